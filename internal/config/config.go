@@ -1,0 +1,126 @@
+// Package config reads and checks Paidup's configuration, whether it comes from
+// a TOML file or is written in Go.
+package config
+
+import "time"
+
+// Config is all that Paidup needs to run. Each field has the name of its key in
+// the file. Secrets are literal here: Load has resolved "env:" and "file:".
+type Config struct {
+	// Listen is the address of "paidup serve". The default is 127.0.0.1:8080.
+	Listen string
+	// Database is the path of a SQLite file, or a postgres:// URL. The default is
+	// paidup.db.
+	Database string
+	// MaxBodyBytes is the largest delivery accepted. The default is 1 MiB.
+	MaxBodyBytes int64
+	// PruneAfter is how long the payloads of finished events are kept. The
+	// default is 90 days; zero keeps them for ever.
+	PruneAfter *time.Duration
+
+	Keys        map[string]Key
+	Connections map[string]Connection
+	Features    map[string]Feature
+	Plans       map[string]Plan
+
+	origin origin
+}
+
+// origin is what a Config remembers of its file. It is zero for one made in Go.
+type origin struct {
+	path           string
+	places         *place
+	withoutSecrets bool
+}
+
+// HasSecrets is false only for a Config from LoadWithoutSecrets, which can
+// neither verify a delivery nor call a provider.
+func HasSecrets(c Config) bool { return !c.origin.withoutSecrets }
+
+// Key is a bearer key for the HTTP API.
+type Key struct {
+	// Secret has 24 characters or more.
+	Secret string
+	// Scope is "read", "app" or "admin". Each includes those before it.
+	Scope string
+}
+
+// Connection is one provider account in one mode.
+type Connection struct {
+	// Provider names the billing provider, such as "polar".
+	Provider string
+	// Mode is "sandbox" or "live".
+	Mode string
+	// WebhookSecrets are tried in turn, so that a secret can be rotated.
+	WebhookSecrets []string
+	// APIToken lets Paidup ask the provider. Without it, webhooks alone decide.
+	APIToken string
+	// APIURL is the API's scheme and host. The default follows Mode.
+	APIURL string
+	// APIVersion overrides the API version that this release pins.
+	APIVersion string
+	// APIRequestsPerMinute is shared by all processes. The default is half of the
+	// provider's limit.
+	APIRequestsPerMinute int
+	// SettleAfter is how long the provider's API may lag behind its webhooks.
+	// The default is two minutes.
+	SettleAfter time.Duration
+	// PastDueGrace ends access that long after a renewal failed. Without it,
+	// access lasts until the provider ends the subscription.
+	PastDueGrace *time.Duration
+	// LapseAfter ends access that long after a period ended with no news.
+	LapseAfter *time.Duration
+	// SubjectMetadataKey is the metadata key that names a purchase's subject.
+	SubjectMetadataKey string
+	// ReconcileEvery is the time between reconciliations. The default is six
+	// hours; zero turns the schedule off, the run at start included.
+	ReconcileEvery *time.Duration
+}
+
+// Feature declares a switch or a limit.
+type Feature struct {
+	// Type is "switch" or "limit".
+	Type string
+	// Combine is "max" (the default) or "sum", and applies to limits.
+	Combine string
+}
+
+// Plan gives features to whoever buys one of its products.
+type Plan struct {
+	// Default makes this plan the floor for every subject.
+	Default  bool
+	Features map[string]Value
+	// Products holds the offers of each connection.
+	Products map[string]Offers
+}
+
+// Offers maps an offer's name to the provider's ids for it. The first id is the
+// one sold, and all give access.
+type Offers map[string][]string
+
+// Value is what a plan gives of one feature. The zero Value gives nothing.
+type Value struct {
+	kind  valueKind
+	count int64
+}
+
+type valueKind int
+
+const (
+	switchValue valueKind = iota + 1
+	limitValue
+	unlimitedValue
+	quantityValue
+)
+
+// On turns a switch on.
+func On() Value { return Value{kind: switchValue, count: 1} }
+
+// Limit gives n of a limit.
+func Limit(n int64) Value { return Value{kind: limitValue, count: n} }
+
+// Unlimited lifts a limit.
+func Unlimited() Value { return Value{kind: unlimitedValue} }
+
+// Quantity gives as much of a limit as the seats or units that were bought.
+func Quantity() Value { return Value{kind: quantityValue} }

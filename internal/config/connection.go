@@ -1,0 +1,92 @@
+package config
+
+import (
+	"cmp"
+	"net/url"
+	"strings"
+	"time"
+)
+
+func (r *report) connection(at keyPath, c Connection) Connection {
+	if c.Provider = normalWord(c.Provider); c.Provider == "" {
+		r.addf(at.with("provider"), `is missing; name the billing provider, such as "polar"`)
+	}
+	c.Mode = r.word(at.with("mode"), "mode", c.Mode, "sandbox", "live")
+	if !r.origin.withoutSecrets {
+		c.WebhookSecrets = r.webhookSecrets(at.with("webhook_secrets"), c.WebhookSecrets)
+	}
+	if c.APIToken != "" {
+		c.APIToken = strings.TrimSpace(c.APIToken)
+		if fault := secretFault(c.APIToken); fault != "" {
+			r.addf(at.with("api_token"), "%s", fault)
+		}
+	}
+	c.APIURL = r.apiURL(at.with("api_url"), strings.TrimSpace(c.APIURL))
+	c.APIVersion = strings.TrimSpace(c.APIVersion)
+	if c.APIRequestsPerMinute < 0 {
+		r.addf(at.with("api_requests_per_minute"), "is negative; use 1 or more, or leave it out for half of the provider's limit")
+	}
+	if c.SubjectMetadataKey != strings.TrimSpace(c.SubjectMetadataKey) {
+		r.addf(at.with("subject_metadata_key"), "has white space around it; remove that")
+	}
+
+	c.SettleAfter = cmp.Or(c.SettleAfter, defaultSettleAfter)
+	if c.SettleAfter < 0 || c.SettleAfter > day {
+		r.addf(at.with("settle_after"), `is out of range; use more than 0 and at most a day, such as "2m"`)
+	}
+	c.PastDueGrace = r.duration(at.with("past_due_grace"), c.PastDueGrace)
+	c.LapseAfter = r.duration(at.with("lapse_after"), c.LapseAfter)
+	if c.LapseAfter != nil && *c.LapseAfter == 0 {
+		r.addf(at.with("lapse_after"), `0 would cut off every payer until each renewal is reported; use more, such as "7d", or leave it out`)
+	}
+	c.ReconcileEvery = r.duration(at.with("reconcile_every"), cmp.Or(c.ReconcileEvery, new(defaultReconcileEvery)))
+	if every := *c.ReconcileEvery; every > 0 && every < time.Minute {
+		r.addf(at.with("reconcile_every"), `is too often; use "1m" or more, or "0" to turn the schedule off`)
+	}
+	return c
+}
+
+func (r *report) webhookSecrets(at keyPath, secrets []string) []string {
+	if len(secrets) == 0 {
+		r.addf(at, "is missing or empty; add the signing secret of the provider's webhook endpoint")
+	}
+	checked := make([]string, len(secrets))
+	for i, secret := range secrets {
+		checked[i] = strings.TrimSpace(secret)
+		if fault := secretFault(checked[i]); fault != "" {
+			r.addf(at, "%s%s", entryOf(i, len(secrets)), fault)
+		}
+	}
+	return checked
+}
+
+// apiURL never quotes its value, which may hold credentials.
+func (r *report) apiURL(at keyPath, raw string) string {
+	if raw == "" {
+		return ""
+	}
+	switch u, err := url.Parse(raw); {
+	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "":
+		r.addf(at, `is not an http or https URL; write it like "https://api.example.com"`)
+	case u.User != nil:
+		r.addf(at, "has a user name or password; remove it, and put the token in api_token")
+	case strings.Trim(u.Path, "/") != "" || u.RawQuery != "" || u.Fragment != "":
+		r.addf(at, "has a path, query or fragment; keep only the scheme and host")
+	default:
+		return (&url.URL{Scheme: u.Scheme, Host: u.Host}).String()
+	}
+	return raw
+}
+
+func (r *report) oneMode(connections map[string]Connection) {
+	var first keyPath
+	var firstMode string
+	for _, name := range inFileOrder(r, keyPath{"connections"}, connections) {
+		at, mode := keyPath{"connections", name}, connections[name].Mode
+		if firstMode == "" {
+			first, firstMode = at, mode
+		} else if mode != "" && mode != firstMode {
+			r.addf(at.with("mode"), "is %q, but %s is %q; give each mode its own configuration and database, so that test purchases never give real access", mode, first, firstMode)
+		}
+	}
+}

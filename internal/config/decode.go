@@ -1,0 +1,110 @@
+package config
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// decodeConfig names every key of the file. It only turns TOML into Go values;
+// the rules are in Check, so that they hold for a Config made in Go too.
+func decodeConfig(t *table) Config {
+	defer t.refuseUnknown()
+	c := Config{
+		Listen:       t.listen("listen"),
+		Database:     t.database("database"),
+		MaxBodyBytes: t.positive("max_body_bytes"),
+		PruneAfter:   t.duration("prune_after"),
+	}
+	t.topKeys = slices.Clone(t.known)
+	c.Keys = sections(t, "keys", decodeKey)
+	c.Connections = sections(t, "connections", decodeConnection)
+	c.Features = sections(t, "features", decodeFeature)
+	c.Plans = sections(t, "plans", decodePlan)
+	return c
+}
+
+func (t *table) listen(key string) string {
+	address, _ := typed[string](t, key, `a host and port in quotes, such as "`+defaultListen+`"`)
+	return address
+}
+
+func decodeKey(t *table) Key {
+	return Key{Secret: t.secret("secret"), Scope: t.text("scope")}
+}
+
+func decodeConnection(t *table) Connection {
+	return Connection{
+		Provider:             t.text("provider"),
+		Mode:                 t.text("mode"),
+		WebhookSecrets:       t.secrets("webhook_secrets"),
+		APIToken:             t.secret("api_token"),
+		APIURL:               t.text("api_url"),
+		APIVersion:           t.text("api_version"),
+		APIRequestsPerMinute: int(min(t.positive("api_requests_per_minute"), math.MaxInt)),
+		SettleAfter:          t.positiveDuration("settle_after"),
+		PastDueGrace:         t.duration("past_due_grace"),
+		LapseAfter:           t.duration("lapse_after"),
+		SubjectMetadataKey:   t.text("subject_metadata_key"),
+		ReconcileEvery:       t.duration("reconcile_every"),
+	}
+}
+
+func decodeFeature(t *table) Feature {
+	return Feature{Type: t.text("type"), Combine: t.text("combine")}
+}
+
+func decodePlan(t *table) Plan {
+	return Plan{
+		Default:  t.flag("default"),
+		Features: each(t.table("features", "a table, such as { pro = true, projects = 3 }"), decodeValue),
+		Products: each(t.table("products", `offers for each connection, such as products.polar = { monthly = "<id>" }`), decodeOffers),
+	}
+}
+
+func decodeValue(t *table, feature string) Value {
+	const want = `true, false, a whole number, "unlimited" or "quantity"`
+	switch raw := t.values[feature].(type) {
+	case bool:
+		if raw {
+			return On()
+		}
+		return Value{kind: switchValue}
+	case int64:
+		return Limit(raw)
+	case string:
+		switch normalWord(raw) {
+		case "unlimited":
+			return Unlimited()
+		case "quantity":
+			return Quantity()
+		}
+		t.fail(feature, shown(raw)+" is not a value; use "+want+", with quotes on the last two only")
+	default:
+		t.wrongType(feature, want)
+	}
+	return Value{}
+}
+
+func decodeOffers(t *table, connection string) Offers {
+	return each(t.table(connection, `a table of offers, such as { monthly = "<id>" }`), decodeProductIDs)
+}
+
+func decodeProductIDs(t *table, offer string) []string {
+	var ids []string
+	for _, entry := range t.list(offer) {
+		switch id := entry.(type) {
+		case string:
+			ids = append(ids, id)
+		case int64: // Some providers' ids are numbers.
+			ids = append(ids, strconv.FormatInt(id, 10))
+		default:
+			t.fail(offer, "is not a product id; use an id in quotes, or a list of them")
+			return nil
+		}
+	}
+	return ids
+}
+
+func normalWord(s string) string { return strings.ToLower(strings.TrimSpace(s)) }

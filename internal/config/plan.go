@@ -1,0 +1,126 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/paidup-dev/paidup/internal/entitlement"
+)
+
+const (
+	switchType = "switch"
+	limitType  = "limit"
+	combineMax = "max"
+	combineSum = "sum"
+)
+
+func (r *report) feature(at keyPath, f Feature) Feature {
+	switch f.Type = r.word(at.with("type"), "feature type", f.Type, switchType, limitType); {
+	case f.Type == limitType:
+		f.Combine = r.word(at.with("combine"), "way to combine limits", cmp.Or(f.Combine, combineMax), combineMax, combineSum)
+	case f.Type == switchType && f.Combine != "":
+		r.addf(at.with("combine"), `applies only to limits; remove it, or set type = "limit"`)
+	}
+	return f
+}
+
+// plan checks p against the features and connections of c, already checked.
+func (r *report) plan(at keyPath, p Plan, c Config) Plan {
+	for _, name := range sortedKeys(p.Features) {
+		at := at.with("features", name)
+		if feature, ok := declared(r, at, "features", c.Features); ok {
+			r.value(at, p.Features[name], feature, p.Default)
+		}
+	}
+	products := make(map[string]Offers, len(p.Products))
+	for _, name := range sortedKeys(p.Products) {
+		at := at.with("products", name)
+		declared(r, at, "connections", c.Connections)
+		products[name] = named(r, at, p.Products[name], r.offer)
+	}
+	return Plan{Default: p.Default, Features: maps.Clone(p.Features), Products: products}
+}
+
+// declared looks up the name that ends at in a section, and reports it if it dangles.
+func declared[T any](r *report, at keyPath, section string, entries map[string]T) (T, bool) {
+	name := at[len(at)-1]
+	entry, ok := entries[name]
+	if !ok && !r.isUnread(keyPath{section}) {
+		remedy := fmt.Sprintf("add %s, or remove this", keyPath{section, name})
+		if meant := nearest(name, sortedKeys(entries)); meant != "" {
+			remedy = fmt.Sprintf("did you mean %q?", meant)
+		}
+		r.addf(at, "is not one of the %s; %s", section, remedy)
+	}
+	return entry, ok
+}
+
+func (r *report) value(at keyPath, v Value, f Feature, inDefault bool) {
+	switch {
+	case v == Value{}:
+	case f.Type == switchType && v.kind != switchValue:
+		r.addf(at, "is a switch; use true or false")
+	case f.Type == limitType && v.kind == switchValue:
+		r.addf(at, `is a limit; use a whole number, "unlimited" or "quantity"`)
+	case v.count < 0:
+		r.addf(at, `%d is negative; use 0 or more, or "unlimited"`, v.count)
+	case v.kind == quantityValue && inDefault:
+		r.addf(at, `the default plan is held without a purchase, so it has no "quantity"; use a whole number`)
+	}
+}
+
+func (r *report) offer(at keyPath, ids []string) []string {
+	// "Once" would pass for a free name, and its orders would give no access.
+	if name := at[len(at)-1]; name != entitlement.OnceOffer && strings.EqualFold(name, entitlement.OnceOffer) {
+		r.addf(at, "only %q in lower case marks a one-time product; write it so, or choose another name", entitlement.OnceOffer)
+	}
+	if len(ids) == 0 {
+		r.addf(at, "has no product id; add one, or remove the offer")
+	}
+	for i, id := range ids {
+		switch trimmed := strings.TrimSpace(id); {
+		case trimmed == "":
+			r.addf(at, "%sis empty; copy the id from the provider's dashboard", entryOf(i, len(ids)))
+		case trimmed != id || !isOneLine(id):
+			r.addf(at, "%q has white space around it or a control character; remove that", id)
+		}
+	}
+	return slices.Clone(ids)
+}
+
+func (r *report) oneDefault(plans map[string]Plan) {
+	var first keyPath
+	for _, name := range inFileOrder(r, keyPath{"plans"}, plans) {
+		switch at := (keyPath{"plans", name}); {
+		case !plans[name].Default:
+		case first == nil:
+			first = at
+		default:
+			r.addf(at.with("default"), "%s is the default already; keep one default plan", first)
+		}
+	}
+}
+
+// distinctProducts makes sure that a product sells one plan through one offer.
+func (r *report) distinctProducts(plans map[string]Plan) {
+	type product struct{ connection, id string }
+	offers := map[product]keyPath{}
+	for _, plan := range inFileOrder(r, keyPath{"plans"}, plans) {
+		for _, connection := range sortedKeys(plans[plan].Products) {
+			in := keyPath{"plans", plan, "products", connection}
+			ids := plans[plan].Products[connection]
+			for _, offer := range inFileOrder(r, in, ids) {
+				for _, id := range ids[offer] {
+					if first, taken := offers[product{connection, id}]; taken {
+						r.addf(in.with(offer), "%q is already listed under %s; list each product once", id, first)
+					} else if id != "" {
+						offers[product{connection, id}] = in.with(offer)
+					}
+				}
+			}
+		}
+	}
+}
