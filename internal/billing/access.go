@@ -1,0 +1,84 @@
+package billing
+
+import "time"
+
+// Rules are a connection's access settings.
+type Rules struct {
+	// PastDueGrace ends access that long after a renewal failed. Without it,
+	// access lasts until the provider ends the subscription.
+	PastDueGrace *time.Duration `json:"past_due_grace,omitempty"`
+	// LapseAfter ends access that long after a period ended with no news. It is
+	// for a provider that is closing; without it, silence never ends access.
+	LapseAfter *time.Duration `json:"lapse_after,omitempty"`
+}
+
+// Reason names the rule that gives, denies or will end access. Where the status
+// alone decides, the reason is that status.
+type Reason string
+
+// The reasons that are not a status.
+const (
+	NotSeen     Reason = "not_seen"
+	Canceled    Reason = "scheduled_cancellation"
+	PauseBegan  Reason = "scheduled_pause"
+	GraceOver   Reason = "past_due_grace"
+	Lapsed      Reason = "lapse_after"
+	DisputeLost Reason = "dispute_lost"
+)
+
+// Access is what a purchase gives at one moment.
+type Access struct {
+	Granted bool
+	Reason  Reason
+	// End is when access ends or ended by the clock, or zero.
+	End time.Time
+	// EndReason is the rule behind End.
+	EndReason Reason
+}
+
+// Access applies the access rules to a subscription or a one-time order. An
+// end is the first instant without access.
+func (o *Object) Access(rules Rules, now time.Time) Access {
+	status := o.State.Status
+	switch {
+	case !o.Known():
+		return Access{Reason: NotSeen}
+	case o.Kind == Order && o.RefundedInFull():
+		return Access{Reason: Reason(Refunded)}
+	case o.Kind == Order && o.DisputeLost():
+		return Access{Reason: DisputeLost}
+	case o.Kind == Order:
+		return Access{Granted: status == Paid || status == PartiallyRefunded, Reason: Reason(status)}
+	case !o.Live():
+		return Access{Reason: Reason(status)}
+	}
+	end, why := o.End(rules)
+	if !end.IsZero() && !now.Before(end) {
+		return Access{Reason: why, End: end, EndReason: why}
+	}
+	return Access{Granted: true, Reason: Reason(status), End: end, EndReason: why}
+}
+
+// Live reports whether the provider still counts a subscription as running.
+func (o *Object) Live() bool {
+	s := o.State.Status
+	return o.Kind == Subscription && (s == Trialing || s == Active || s == PastDue)
+}
+
+// End returns the earliest end by the clock of a live subscription, or zero.
+func (o *Object) End(rules Rules) (end time.Time, why Reason) {
+	consider := func(t time.Time, r Reason) {
+		if !t.IsZero() && (end.IsZero() || t.Before(end)) {
+			end, why = t, r
+		}
+	}
+	consider(o.State.EndsAt, Canceled)
+	consider(o.State.PausesAt, PauseBegan)
+	if rules.PastDueGrace != nil && o.State.Status == PastDue {
+		consider(o.pastDueSince().Add(*rules.PastDueGrace), GraceOver)
+	}
+	if rules.LapseAfter != nil && !o.State.PeriodEnd.IsZero() {
+		consider(o.State.PeriodEnd.Add(*rules.LapseAfter), Lapsed)
+	}
+	return end, why
+}

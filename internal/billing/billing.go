@@ -1,0 +1,221 @@
+// Package billing holds what Paidup believes about a provider's objects and
+// why: copies, the rules that merge them, who owns a purchase, and when it
+// gives access. It is provider-neutral and pure: no I/O, and time is passed in.
+package billing
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// Kind is a kind of provider object. Provider ids are unique only within one
+// connection and one kind.
+type Kind string
+
+// The kinds of object.
+const (
+	Subscription Kind = "subscription"
+	Order        Kind = "order"
+	Refund       Kind = "refund"
+	Dispute      Kind = "dispute"
+)
+
+// Ref names one object of a connection.
+type Ref struct {
+	Kind Kind   `json:"kind"`
+	ID   string `json:"id"`
+}
+
+func (r Ref) String() string { return string(r.Kind) + " " + r.ID }
+
+// Status is an object's state in Paidup's own words.
+type Status string
+
+// The statuses of a subscription.
+const (
+	Trialing  Status = "trialing"
+	Active    Status = "active"
+	PastDue   Status = "past_due"
+	Paused    Status = "paused"
+	Ended     Status = "ended"
+	NeverPaid Status = "never_paid"
+)
+
+// The statuses of an order. A refund can be Pending too.
+const (
+	Pending           Status = "pending"
+	Void              Status = "void"
+	Paid              Status = "paid"
+	PartiallyRefunded Status = "partially_refunded"
+	Refunded          Status = "refunded"
+)
+
+// The statuses of a refund and of a dispute.
+const (
+	Succeeded Status = "succeeded"
+	Failed    Status = "failed"
+	Open      Status = "open"
+	Won       Status = "won"
+	Lost      Status = "lost"
+)
+
+// Unknown stands for a status that the provider added after this release.
+// A copy that carries it never replaces what is known.
+const Unknown Status = "unknown"
+
+// Item is one product in a purchase.
+type Item struct {
+	Product  string `json:"product"`
+	Quantity int64  `json:"quantity"`
+}
+
+// Money is an amount in a currency's smallest unit, tax included.
+type Money struct {
+	Amount int64 `json:"amount"`
+	// Currency is an ISO 4217 code in lower case.
+	Currency string `json:"currency"`
+}
+
+// State is the part of an object that changes over time. It holds no personal
+// details, so history can keep it for ever. A zero time means "none".
+type State struct {
+	Status Status `json:"status"`
+	// ProviderStatus is the provider's own word for Status.
+	ProviderStatus string `json:"provider_status,omitempty"`
+	// Final marks a status that the provider never leaves.
+	Final bool   `json:"final,omitempty"`
+	Items []Item `json:"items,omitempty"`
+
+	StartedAt   time.Time `json:"started_at,omitzero"`
+	PeriodStart time.Time `json:"period_start,omitzero"`
+	PeriodEnd   time.Time `json:"period_end,omitzero"`
+	// EndsAt is a scheduled cancellation, or when an ended subscription ended.
+	EndsAt    time.Time `json:"ends_at,omitzero"`
+	PausesAt  time.Time `json:"pauses_at,omitzero"`
+	PastDueAt time.Time `json:"past_due_at,omitzero"`
+
+	// Money is what an order charged, or what a refund or dispute takes back.
+	Money Money `json:"money,omitzero"`
+	// Refunded is an order's own running total of its refunds.
+	Refunded int64 `json:"refunded,omitempty"`
+}
+
+// Equal reports whether two states say the same.
+func (s State) Equal(t State) bool { return s.Final == t.Final && compareContent(s, t) == 0 }
+
+// compareContent is an arbitrary but fixed order over everything a state says.
+func compareContent(s, t State) int {
+	return cmp.Or(
+		slices.CompareFunc(s.Items, t.Items, func(a, b Item) int {
+			return cmp.Or(cmp.Compare(a.Quantity, b.Quantity), cmp.Compare(a.Product, b.Product))
+		}),
+		s.PeriodEnd.Compare(t.PeriodEnd),
+		s.PeriodStart.Compare(t.PeriodStart),
+		s.StartedAt.Compare(t.StartedAt),
+		s.EndsAt.Compare(t.EndsAt),
+		s.PausesAt.Compare(t.PausesAt),
+		s.PastDueAt.Compare(t.PastDueAt),
+		cmp.Compare(s.Refunded, t.Refunded),
+		cmp.Compare(s.Money.Amount, t.Money.Amount),
+		cmp.Compare(s.Money.Currency, t.Money.Currency),
+		cmp.Compare(s.Status, t.Status),
+		cmp.Compare(s.ProviderStatus, t.ProviderStatus),
+	)
+}
+
+// Billing says what an order paid for.
+type Billing string
+
+// The zero Billing means that nobody has said yet.
+const (
+	OneTime   Billing = "one_time"
+	Recurring Billing = "recurring"
+)
+
+// Facts are what stays true of an object once any copy has said it, however
+// old or nested that copy is. A copy that lacks a fact removes nothing.
+type Facts struct {
+	CustomerID string  `json:"customer_id,omitempty"`
+	CheckoutID string  `json:"checkout_id,omitempty"`
+	Billing    Billing `json:"billing,omitempty"`
+	// SubscriptionID is the subscription that an order paid for.
+	SubscriptionID string `json:"subscription_id,omitempty"`
+	// OrderID is the order that a refund or a dispute is about.
+	OrderID string `json:"order_id,omitempty"`
+	// Metadata is the subject that the seller's own metadata key names.
+	Metadata Evidence `json:"metadata,omitzero"`
+}
+
+// merge takes the greater of two values that should never differ, so that even
+// a contradiction ends the same in every order. "recurring" sorts after
+// "one_time": a payment must never turn into a lifetime purchase.
+func (f Facts) merge(g Facts) Facts {
+	return Facts{
+		CustomerID:     max(f.CustomerID, g.CustomerID),
+		CheckoutID:     max(f.CheckoutID, g.CheckoutID),
+		Billing:        max(f.Billing, g.Billing),
+		SubscriptionID: max(f.SubscriptionID, g.SubscriptionID),
+		OrderID:        max(f.OrderID, g.OrderID),
+		Metadata:       f.Metadata.Merge(g.Metadata),
+	}
+}
+
+// Copy is one sighting of a provider's object.
+type Copy struct {
+	Ref
+	// Version is the provider's own; where it has none, the event's time or the
+	// time the read began.
+	Version time.Time `json:"version,omitzero"`
+	// State is nil in a copy nested in another object, which only adds facts.
+	State *State `json:"state,omitempty"`
+	Facts Facts  `json:"facts,omitzero"`
+}
+
+// Customer is a provider's customer, or one sighting of it. Name and Email are
+// the only personal details that Paidup keeps outside payloads.
+type Customer struct {
+	ID string
+	// ExternalID is the subject that the provider holds for this customer.
+	ExternalID Evidence
+	// Version dates Name and Email.
+	Version time.Time
+	Name    string
+	Email   string
+}
+
+// Merge returns what is known of the customer after another sighting.
+func (c Customer) Merge(d Customer) Customer {
+	merged := c
+	if cmp.Or(d.Version.Compare(c.Version), cmp.Compare(d.Email, c.Email), cmp.Compare(d.Name, c.Name)) > 0 {
+		merged = d
+	}
+	merged.ExternalID = c.ExternalID.Merge(d.ExternalID)
+	return merged
+}
+
+// Sighting is all that one event or one read shows.
+type Sighting struct {
+	// Copies start with the object that the event or read is about.
+	Copies []Copy
+	// Customer has no ID where the provider names none.
+	Customer Customer
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+// Earliest returns the earliest of the times that are set, or zero.
+func Earliest(times ...time.Time) time.Time {
+	var first time.Time
+	for _, t := range times {
+		if !t.IsZero() && (first.IsZero() || t.Before(first)) {
+			first = t
+		}
+	}
+	return first
+}

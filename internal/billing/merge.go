@@ -1,0 +1,199 @@
+package billing
+
+import (
+	"cmp"
+	"time"
+)
+
+// Trust says how a copy was obtained, which decides what it can overrule.
+type Trust string
+
+const (
+	// Signed is a copy from a verified event.
+	Signed Trust = "signed"
+	// Read is a copy from the provider's API, which may lag behind its events.
+	Read Trust = "read"
+	// Settled is a read that began long enough after the object's last delivery
+	// or change for any lag to have passed.
+	Settled Trust = "settled"
+	// Overtaken is a read during which a delivery arrived. Only its facts count.
+	Overtaken Trust = "overtaken"
+)
+
+// Effect says what a copy did to the state of its object.
+type Effect string
+
+const (
+	// Applied means that the copy's state now stands.
+	Applied Effect = "applied"
+	// Repeated means that the copy says what already stands.
+	Repeated Effect = "repeated"
+	// WonTie means that the copy stands by the fixed order alone.
+	WonTie Effect = "won_tie"
+	// Climbed means that the copy stands by its rung, although it is not newer.
+	Climbed Effect = "climbed"
+	// Older means that a newer copy stands.
+	Older Effect = "older"
+	// LostTie means that a copy of the same version stands.
+	LostTie Effect = "lost_tie"
+	// HeldBack means that the copy is newer but would step an order down.
+	HeldBack Effect = "held_back"
+	// Discarded means that the read was overtaken and must be repeated.
+	Discarded Effect = "discarded"
+	// NotUnderstood means that the copy's status is unknown to this release.
+	NotUnderstood Effect = "not_understood"
+	// FactsOnly means that the copy was nested and has no state.
+	FactsOnly Effect = "facts_only"
+)
+
+// Changed reports whether the copy replaced the state.
+func (e Effect) Changed() bool { return e == Applied || e == WonTie || e == Climbed }
+
+// Disagrees reports whether two copies differ in a way that their versions do
+// not explain. Versions can tie, lag or run backwards, so even an older copy
+// may be the true one, and only a settled read can tell.
+func (e Effect) Disagrees() bool {
+	return e == WonTie || e == Climbed || e == Older || e == LostTie || e == HeldBack
+}
+
+// Merge folds one copy into the object. Signed copies give the same object in
+// every order and however often they are repeated.
+func (o *Object) Merge(c Copy, trust Trust) Effect {
+	o.Facts = o.Facts.merge(c.Facts)
+	switch {
+	case c.State == nil:
+		return FactsOnly
+	case trust == Overtaken && c.State.Equal(o.State):
+		return Repeated
+	case trust == Overtaken:
+		return Discarded
+	case c.State.Status == Unknown:
+		o.noteUnknown(c, trust)
+		return NotUnderstood
+	case trust == Settled:
+		return o.settle(c)
+	}
+
+	effect := o.judge(c, trust)
+	if effect.Changed() || effect == Repeated && c.Version.After(o.StateVersion) {
+		o.State, o.StateVersion, o.Settled = *c.State, c.Version, false
+	}
+	o.Version = later(o.Version, c.Version)
+	if o.Kind == Subscription && (trust == Signed || effect.Changed()) {
+		o.Overdue = o.Overdue.with(*c.State, c.Version)
+	}
+	return effect
+}
+
+// judge decides between the standing copy and a signed or plainly read one.
+func (o *Object) judge(c Copy, trust Trust) Effect {
+	if !o.Known() {
+		return Applied
+	}
+	if c.State.Equal(o.State) {
+		return Repeated
+	}
+	age := c.Version.Compare(o.StateVersion)
+	step := cmp.Compare(o.rung(*c.State), o.rung(o.State))
+	// A read may come from a lagging replica, so it needs a newer version to
+	// win. So does anything that would overrule a settled read.
+	contends := trust == Signed && !o.Settled
+	switch {
+	case age > 0 && step >= 0:
+		return Applied
+	case age > 0:
+		return HeldBack
+	case contends && step > 0:
+		return Climbed
+	case age < 0:
+		return Older
+	case contends && step == 0 && breakTie(*c.State, o.State) > 0:
+		return WonTie
+	}
+	return LostTie
+}
+
+// settle lets a settled read win whatever the versions say.
+func (o *Object) settle(c Copy) Effect {
+	o.Version = later(later(o.Version, c.Version), o.Unknown.Version)
+	for _, a := range o.Adjustments {
+		if a.Kind == Refund {
+			o.Version = later(o.Version, a.Version)
+		}
+	}
+	o.StateVersion, o.Settled, o.Unknown = o.Version, true, Stamp{}
+	if c.State.Equal(o.State) {
+		return Repeated
+	}
+	o.State = *c.State
+	if o.Kind == Subscription {
+		o.Overdue = o.Overdue.with(o.State, o.Version)
+	}
+	return Applied
+}
+
+func (o *Object) noteUnknown(c Copy, trust Trust) {
+	seen := Stamp{Status: c.State.ProviderStatus, Version: c.Version}
+	if trust == Settled {
+		o.Unknown = Stamp{Status: seen.Status, Version: later(seen.Version, o.Version)}
+	} else if cmp.Or(seen.Version.Compare(o.Unknown.Version), cmp.Compare(seen.Status, o.Unknown.Status)) > 0 {
+		o.Unknown = seen
+	}
+}
+
+// rung places an order on its ladder, which keeps a late "paid" from undoing a
+// refund. Other objects go back and forth, and have no ladder.
+func (o *Object) rung(s State) int {
+	if o.Kind != Order {
+		return 0
+	}
+	switch s.Status {
+	case Paid:
+		return 1
+	case PartiallyRefunded:
+		return 2
+	case Refunded:
+		return 3
+	default:
+		return 0
+	}
+}
+
+// breakTie orders two states of one version: a status that the provider never
+// leaves must be the later one; failing that, the buyer gets the benefit of the
+// doubt; failing that, any fixed order will do.
+func breakTie(s, t State) int {
+	return cmp.Or(
+		compareBool(s.Final, t.Final),
+		cmp.Compare(generosity(s.Status), generosity(t.Status)),
+		compareEnds(Earliest(s.EndsAt, s.PausesAt), Earliest(t.EndsAt, t.PausesAt)),
+		compareContent(s, t),
+	)
+}
+
+// generosity ranks statuses by how much access they leave the buyer.
+func generosity(s Status) int {
+	switch s {
+	case Active, Trialing, Paid, PartiallyRefunded, Won, Failed:
+		return 2
+	case PastDue, Open, Pending:
+		return 1
+	default:
+		return 0
+	}
+}
+
+// compareEnds orders ends by date, with no end at all last.
+func compareEnds(a, b time.Time) int {
+	return cmp.Or(compareBool(a.IsZero(), b.IsZero()), a.Compare(b))
+}
+
+func compareBool(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	}
+	return -1
+}

@@ -1,0 +1,73 @@
+package billing
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+)
+
+// MaxSubjectBytes is the longest subject id.
+const MaxSubjectBytes = 255
+
+// ErrInvalidSubject reports a subject id outside the rule that it states.
+var ErrInvalidSubject = errors.New(`a subject id is 1 to 255 bytes of UTF-8 with no control characters, and is not "." or ".."`)
+
+// CheckSubject reports whether s can name a subject. "." and ".." cannot,
+// because HTTP clients and proxies rewrite them in a path.
+func CheckSubject(s string) error {
+	if s == "" || len(s) > MaxSubjectBytes || s == "." || s == ".." ||
+		!utf8.ValidString(s) || strings.ContainsFunc(s, unicode.IsControl) {
+		return ErrInvalidSubject
+	}
+	return nil
+}
+
+// Evidence says that a subject owns something, as of a version.
+type Evidence struct {
+	Subject string    `json:"subject"`
+	Version time.Time `json:"version,omitzero"`
+}
+
+// NewEvidence takes a subject from a payload. An id outside the rule is no
+// evidence; nor is one with U+FFFD, which is what a JSON decoder leaves of
+// broken text, and which would merge different ids into one.
+func NewEvidence(subject string, version time.Time) Evidence {
+	if CheckSubject(subject) != nil || strings.ContainsRune(subject, utf8.RuneError) {
+		return Evidence{}
+	}
+	return Evidence{Subject: subject, Version: version}
+}
+
+// Merge returns the newer evidence.
+func (e Evidence) Merge(f Evidence) Evidence {
+	if cmp.Or(f.Version.Compare(e.Version), cmp.Compare(f.Subject, e.Subject)) > 0 {
+		return f
+	}
+	return e
+}
+
+// Attribution names the evidence that makes a purchase a subject's.
+type Attribution string
+
+// The kinds of evidence, best first.
+const (
+	ByAssignment Attribution = "assignment"
+	ByMetadata   Attribution = "metadata"
+	ByExternalID Attribution = "external_id"
+)
+
+// Owner returns the subject that the best evidence names, or "" for none.
+func (o *Object) Owner(customer Customer) (string, Attribution) {
+	switch {
+	case o.Assigned != "":
+		return o.Assigned, ByAssignment
+	case o.Facts.Metadata.Subject != "":
+		return o.Facts.Metadata.Subject, ByMetadata
+	case customer.ExternalID.Subject != "":
+		return customer.ExternalID.Subject, ByExternalID
+	}
+	return "", ""
+}

@@ -1,0 +1,123 @@
+package billing
+
+import "time"
+
+const (
+	// ReadDelay is how long a read waits for the rest of a burst of events.
+	ReadDelay = 2 * time.Second
+	// endLead is how long before an end by the clock the provider is asked, so
+	// that a lost undo or recovery is found while it still costs nothing.
+	endLead = 10 * time.Minute
+	// Failed reads and failed events are tried again after firstRetry, then at
+	// doubling intervals up to lastRetry.
+	firstRetry = 5 * time.Second
+	lastRetry  = 15 * time.Minute
+)
+
+// Backoff is the pause after a number of failures in a row.
+func Backoff(failures int) time.Duration {
+	return min(firstRetry<<min(max(failures-1, 0), 20), lastRetry)
+}
+
+// Reads is what decides when the provider is next asked about an object.
+type Reads struct {
+	// Touched is the object's last delivery or change.
+	Touched time.Time `json:"touched,omitzero"`
+	// Wanted is when the read that an event asked for is due.
+	Wanted time.Time `json:"wanted,omitzero"`
+	// Doubt marks a disagreement, which only a settled read ends.
+	Doubt bool `json:"doubt,omitempty"`
+	// Last is when the last successful read began.
+	Last time.Time `json:"last,omitzero"`
+	// Failures counts the failed reads since then; RetryAt holds back the next.
+	Failures int       `json:"failures,omitempty"`
+	RetryAt  time.Time `json:"retry_at,omitzero"`
+}
+
+// Want asks for a read. One that is already waiting serves the whole burst.
+func (r *Reads) Want(now time.Time) { r.Wanted = Earliest(r.Wanted, now.Add(ReadDelay)) }
+
+// Outstanding reports whether the object's events must still wait for a read.
+func (r *Reads) Outstanding() bool { return r.Doubt || !r.Wanted.IsZero() }
+
+// Trust says how far to believe a read that began at the given time.
+func (r *Reads) Trust(began time.Time, settleAfter time.Duration) Trust {
+	switch {
+	case r.Touched.IsZero():
+		return Read
+	case !r.Touched.Before(began):
+		return Overtaken
+	case began.Sub(r.Touched) >= settleAfter:
+		return Settled
+	}
+	return Read
+}
+
+// Delivered records a signed copy. Subscriptions go back and forth, so the
+// provider is asked about each, and about anything else only when copies differ.
+func (r *Reads) Delivered(kind Kind, effect Effect, now time.Time, canRead bool) {
+	r.Touched = later(r.Touched, now)
+	if !canRead {
+		return
+	}
+	r.Doubt = r.Doubt || effect.Disagrees()
+	if kind == Subscription {
+		r.Want(now)
+	}
+}
+
+// Succeeded records a read that began at began and was merged at now.
+func (r *Reads) Succeeded(trust Trust, effect Effect, began, now time.Time) {
+	r.Failures, r.RetryAt = 0, time.Time{}
+	if trust == Overtaken {
+		if effect == Discarded || !r.Wanted.IsZero() {
+			r.Wanted = now.Add(ReadDelay)
+		}
+		return
+	}
+	r.Wanted, r.Last = time.Time{}, later(r.Last, began)
+	r.Doubt = trust != Settled && (r.Doubt || effect.Disagrees())
+	if effect.Changed() {
+		r.Touched = later(r.Touched, now)
+	}
+}
+
+// Failed records a read that gave no answer.
+func (r *Reads) Failed(now time.Time) {
+	r.Failures++
+	r.RetryAt = now.Add(Backoff(r.Failures))
+}
+
+// Next returns when the object should next be read, or zero for never.
+func (r *Reads) Next(o *Object, rules Rules, settleAfter time.Duration) time.Time {
+	next := r.Wanted
+	if r.Doubt {
+		next = Earliest(next, r.Touched.Add(settleAfter))
+	}
+	for _, t := range checkpoints(o, rules, settleAfter) {
+		if r.Last.Before(t) {
+			next = Earliest(next, t)
+		}
+	}
+	if next.IsZero() {
+		return next
+	}
+	return later(next, r.RetryAt)
+}
+
+// checkpoints are the moments after which a live subscription must be read,
+// because a lost webhook would otherwise cut off a payer or keep a leaver. The
+// last read of an end waits until the provider's replica cannot be behind.
+func checkpoints(o *Object, rules Rules, settleAfter time.Duration) []time.Time {
+	if !o.Live() {
+		return nil
+	}
+	var times []time.Time
+	if !o.State.PeriodEnd.IsZero() {
+		times = append(times, o.State.PeriodEnd.Add(settleAfter))
+	}
+	if end, _ := o.End(rules); !end.IsZero() {
+		times = append(times, end.Add(-endLead), end, end.Add(settleAfter))
+	}
+	return times
+}
