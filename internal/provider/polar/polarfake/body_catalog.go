@@ -1,0 +1,124 @@
+package polarfake
+
+import "strconv"
+
+// stamps starts nearly every body.
+type stamps struct {
+	ID         id      `json:"id"`
+	CreatedAt  instant `json:"created_at"`
+	ModifiedAt instant `json:"modified_at"`
+}
+
+func (r *row[T]) stamps() stamps { return stamps{r.id, r.createdAt, r.modifiedAt} }
+
+// counts shows a quantity under the name that goes with the product's pricing.
+type counts struct {
+	Seats *int `json:"seats"`
+	Units *int `json:"units"`
+}
+
+func (p *product) counts(quantity int) counts {
+	if p.Pricing == PerUnit {
+		return counts{Units: orNull(quantity)}
+	}
+	return counts{Seats: orNull(quantity)}
+}
+
+// productSummary is a product as an order shows it.
+type productSummary struct {
+	ID                     string      `json:"id"`
+	CreatedAt              instant     `json:"created_at"`
+	ModifiedAt             null        `json:"modified_at"`
+	Name                   string      `json:"name"`
+	Description            null        `json:"description"`
+	Visibility             string      `json:"visibility"`
+	TrialInterval          null        `json:"trial_interval"`
+	TrialIntervalCount     null        `json:"trial_interval_count"`
+	RecurringInterval      *Interval   `json:"recurring_interval"`
+	RecurringIntervalCount *int        `json:"recurring_interval_count"`
+	MeterInterval          null        `json:"meter_interval"`
+	MeterIntervalCount     null        `json:"meter_interval_count"`
+	IsRecurring            bool        `json:"is_recurring"`
+	IsArchived             bool        `json:"is_archived"`
+	OrganizationID         id          `json:"organization_id"`
+	Metadata               emptyObject `json:"metadata"`
+}
+
+func (f *Fake) productSummary(p *product) productSummary {
+	body := productSummary{ID: p.ID, CreatedAt: p.createdAt, Name: p.Name, Visibility: "public", OrganizationID: f.organizationID}
+	if p.Interval != OneTime {
+		body.IsRecurring, body.RecurringInterval, body.RecurringIntervalCount = true, &p.Interval, new(1)
+	}
+	return body
+}
+
+type productBody struct {
+	productSummary
+	Prices               []priceBody `json:"prices"`
+	Benefits             emptyList   `json:"benefits"`
+	Medias               emptyList   `json:"medias"`
+	AttachedCustomFields emptyList   `json:"attached_custom_fields"`
+}
+
+func (f *Fake) productBody(p *product) productBody {
+	return productBody{productSummary: f.productSummary(p), Prices: []priceBody{p.priceBody()}}
+}
+
+type priceBody struct {
+	stamps
+	Source        string  `json:"source"`
+	AmountType    Pricing `json:"amount_type"`
+	PriceCurrency string  `json:"price_currency"`
+	TaxBehavior   null    `json:"tax_behavior"`
+	IsArchived    bool    `json:"is_archived"`
+	ProductID     string  `json:"product_id"`
+
+	// One of these, by AmountType.
+	PriceAmount *int64     `json:"price_amount,omitempty"`
+	SeatTiers   *seatTiers `json:"seat_tiers,omitempty"`
+	*unitPrice
+}
+
+type seatTiers struct {
+	Type         string     `json:"seat_tier_type"`
+	Tiers        []seatTier `json:"tiers"`
+	MinimumSeats int        `json:"minimum_seats"`
+	MaximumSeats null       `json:"maximum_seats"`
+}
+
+type seatTier struct {
+	MinSeats     int   `json:"min_seats"`
+	MaxSeats     null  `json:"max_seats"`
+	PricePerSeat int64 `json:"price_per_seat"`
+}
+
+type unitPrice struct {
+	Tiers struct {
+		Type  string     `json:"type"`
+		Tiers []unitTier `json:"tiers"`
+	} `json:"tiers"`
+	MinimumUnits int  `json:"minimum_units"`
+	MaximumUnits null `json:"maximum_units"`
+}
+
+type unitTier struct {
+	Bound      null   `json:"bound"`
+	UnitAmount string `json:"unit_amount"`
+}
+
+func (p *product) priceBody() priceBody {
+	body := priceBody{
+		stamps: stamps{ID: p.priceID, CreatedAt: p.createdAt},
+		Source: "catalog", AmountType: p.Pricing, PriceCurrency: p.Currency, ProductID: p.ID,
+	}
+	switch p.Pricing {
+	case Fixed:
+		body.PriceAmount = &p.Amount
+	case PerSeat:
+		body.SeatTiers = &seatTiers{Type: "volume", Tiers: []seatTier{{MinSeats: 1, PricePerSeat: p.Amount}}, MinimumSeats: 1}
+	case PerUnit:
+		body.unitPrice = &unitPrice{MinimumUnits: 1}
+		body.Tiers.Type, body.Tiers.Tiers = "volume", []unitTier{{UnitAmount: strconv.FormatInt(p.Amount, 10)}}
+	}
+	return body
+}
