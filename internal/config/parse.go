@@ -41,6 +41,9 @@ var syntaxAdvice = []struct {
 // assignedKey matches only what one of our keys could be, never a stray secret.
 var assignedKey = regexp.MustCompile(`^\s*([a-z_.]{1,23})\s*=`)
 
+// lookalike matches what a word processor or a web page leaves in pasted text.
+var lookalike = regexp.MustCompile(`^([\p{Pi}\p{Pf}\p{Cf}]|[^\P{Z} ]|\r.)`)
+
 func syntaxProblem(path string, text []byte, err error) error {
 	p := &problem{path: path, message: "this is not valid TOML"}
 	decodeErr, ok := errors.AsType[*toml.DecodeError](err)
@@ -49,8 +52,13 @@ func syntaxProblem(path string, text []byte, err error) error {
 	}
 	line, column := decodeErr.Position()
 	p.line = line
-	if key := assignedKey.FindSubmatch(bytes.Split(text, []byte("\n"))[line-1]); key != nil {
+	source := bytes.Split(text, []byte("\n"))[line-1]
+	if key := assignedKey.FindSubmatch(source); key != nil {
 		p.key = strings.Split(string(key[1]), ".")
+	}
+	if lookalike.Match(source[min(column-1, len(source)):]) {
+		p.message = fmt.Sprintf("column %d has a curly quote or an invisible character, such as a non-breaking space or a lone CR; retype it in a plain text editor", column)
+		return p
 	}
 	for _, s := range syntaxAdvice {
 		if s.match.MatchString(decodeErr.Error()) {
@@ -58,7 +66,7 @@ func syntaxProblem(path string, text []byte, err error) error {
 			return p
 		}
 	}
-	p.message += fmt.Sprintf(` at column %d; write key = "value", with text and durations in straight quotes, and start comments with #`, column)
+	p.message += fmt.Sprintf(` at column %d; write key = "value", with text and durations in quotes, and start comments with #`, column)
 	return p
 }
 
