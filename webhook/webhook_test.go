@@ -202,7 +202,7 @@ func TestUnfitSecretsAreRefusedWithoutBeingShown(t *testing.T) {
 
 func TestPrintingAVerifierShowsNoSecret(t *testing.T) {
 	got := fmt.Sprintf("%+v", verifier(t, webhook.Stripe(), "hunter2"))
-	if strings.Contains(got, "hunter2") || strings.Contains(got, fmt.Sprint([]byte("hunter2"))) {
+	if strings.Contains(got, "hunter2") || strings.Contains(got, fmt.Sprintf("%d", []byte("hunter2"))) {
 		t.Errorf("printed %s", got)
 	}
 }
