@@ -12,11 +12,16 @@ const (
 	// doubling intervals up to lastRetry.
 	firstRetry = 5 * time.Second
 	lastRetry  = 15 * time.Minute
+	// An object that the provider keeps denying is asked for ever more rarely,
+	// so that a few thousand of them cannot use up the connection's budget.
+	lastMissingRetry = 24 * time.Hour
 )
 
 // Backoff is the pause after a number of failures in a row.
-func Backoff(failures int) time.Duration {
-	return min(firstRetry<<min(max(failures-1, 0), 20), lastRetry)
+func Backoff(failures int) time.Duration { return backoff(failures, lastRetry) }
+
+func backoff(failures int, limit time.Duration) time.Duration {
+	return min(firstRetry<<min(max(failures-1, 0), 20), limit)
 }
 
 // Reads is what decides when the provider is next asked about an object.
@@ -36,6 +41,18 @@ type Reads struct {
 
 // Want asks for a read. One that is already waiting serves the whole burst.
 func (r *Reads) Want(now time.Time) { r.Wanted = Earliest(r.Wanted, now.Add(ReadDelay)) }
+
+// Hurry asks for a read without the pause that earlier failures would add.
+func (r *Reads) Hurry(now time.Time) {
+	r.RetryAt = time.Time{}
+	r.Want(now)
+}
+
+// Question asks for a settled read, because of news about a related object.
+func (r *Reads) Question(now time.Time) { r.Touched, r.Doubt = later(r.Touched, now), true }
+
+// Abandon drops the reads asked for, where the provider cannot be asked.
+func (r *Reads) Abandon() { r.Wanted, r.Doubt = time.Time{}, false }
 
 // Outstanding reports whether the object's events must still wait for a read.
 func (r *Reads) Outstanding() bool { return r.Doubt || !r.Wanted.IsZero() }
@@ -86,6 +103,13 @@ func (r *Reads) Succeeded(trust Trust, effect Effect, began, now time.Time) {
 func (r *Reads) Failed(now time.Time) {
 	r.Failures++
 	r.RetryAt = now.Add(Backoff(r.Failures))
+}
+
+// Missing records a read that the provider answered with "not found". That may
+// be its replica's lag, so it is a failure like any other and removes nothing.
+func (r *Reads) Missing(now time.Time) {
+	r.Failures++
+	r.RetryAt = now.Add(backoff(r.Failures, lastMissingRetry))
 }
 
 // Next returns when the object should next be read, or zero for never.

@@ -1,0 +1,50 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/billing"
+)
+
+// Customer is a provider's customer as stored.
+type Customer struct {
+	Connection string
+	billing.Customer
+	// ErasedAt is set once the customer's details were erased; none are kept again.
+	ErasedAt time.Time
+	// Stored is false for a customer who has no row yet.
+	Stored bool
+}
+
+const selectCustomers = `
+	SELECT connection, provider_id, external_id, external_id_version, version, name, email, erased_at FROM customers `
+
+func customerFields(c *Customer) []any {
+	return []any{
+		&c.Connection, &c.ID, orZero(&c.ExternalID.Subject), timeOf(&c.ExternalID.Version), timeOf(&c.Version),
+		orZero(&c.Name), orZero(&c.Email), timeOf(&c.ErasedAt),
+	}
+}
+
+// Customer returns a stored customer, or a blank one where none is.
+func (q Queries) Customer(ctx context.Context, connection, id string) (Customer, error) {
+	c, err := optional(ctx, q, customerFields, selectCustomers+`WHERE connection = $1 AND provider_id = $2`, connection, id)
+	c.Stored = c.ID != ""
+	c.Connection, c.ID = connection, id
+	return c, err
+}
+
+// SaveCustomer stores a customer, without name or email once erased.
+func (tx *Tx) SaveCustomer(ctx context.Context, c Customer) error {
+	if !c.ErasedAt.IsZero() {
+		c.Name, c.Email = "", ""
+	}
+	return tx.exec(ctx, `
+		INSERT INTO customers (connection, provider_id, external_id, external_id_version, version, name, email, erased_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+		ON CONFLICT (connection, provider_id) DO UPDATE
+		SET external_id = $3, external_id_version = $4, version = $5, name = $6, email = $7, erased_at = $8`,
+		c.Connection, c.ID, null(c.ExternalID.Subject), micros(c.ExternalID.Version), micros(c.Version),
+		prose(c.Name), prose(c.Email), micros(c.ErasedAt))
+}

@@ -1,0 +1,203 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/billing"
+)
+
+// EventState says how far an event has come.
+type EventState string
+
+// The states of an event.
+const (
+	Pending   EventState = "pending"
+	Failed    EventState = "failed"
+	Abandoned EventState = "abandoned"
+	Processed EventState = "processed"
+	Ignored   EventState = "ignored"
+	// Unfinished is no event's own state: it selects the first three.
+	Unfinished EventState = "unfinished"
+)
+
+// Finished reports whether an event in this state needs no more work.
+func (s EventState) Finished() bool { return s == Processed || s == Ignored }
+
+// Event is a row of the inbox.
+type Event struct {
+	ID         int64
+	Connection string
+	ProviderID string
+	Type       string
+	CustomerID string
+	ReceivedAt time.Time
+	Attempts   int64
+	Progress
+	// Payload is nil once pruned or erased, and in listings.
+	Payload []byte
+}
+
+// Progress is where an event stands. Its constructors are the only ways to
+// make one, which keeps notes and errors opposites.
+type Progress struct {
+	State       EventState
+	ProcessedAt time.Time
+	AbandonedAt time.Time
+	Note, Error string
+	// Awaits names the object whose read will finish the event.
+	Awaits string
+	// RetryAt is when repair next looks at the event.
+	RetryAt time.Time
+}
+
+// Done is an event that was applied and is finished.
+func Done(now time.Time) Progress { return Progress{State: Processed, ProcessedAt: now} }
+
+// Noted is an event that is finished because nothing was ever going to apply.
+func Noted(now time.Time, note string) Progress {
+	return Progress{State: Ignored, ProcessedAt: now, Note: note}
+}
+
+// Awaiting is an event that was applied, and that a read should finish before
+// the deadline.
+func Awaiting(ref billing.Ref, deadline time.Time) Progress {
+	return Progress{State: Pending, Awaits: ref.String(), RetryAt: deadline}
+}
+
+// Errored is an event that could not be applied, and stays repairable.
+func Errored(err error, retryAt time.Time) Progress {
+	return Progress{State: Failed, Error: err.Error(), RetryAt: retryAt}
+}
+
+// Abandon stops the retries. The event stays unfinished, and a read that it
+// awaits still finishes it.
+func (p Progress) Abandon(now time.Time) Progress {
+	p.State, p.AbandonedAt, p.RetryAt = Abandoned, now, time.Time{}
+	return p
+}
+
+const eventColumns = `id, connection, provider_id, type, customer_id, received_at, attempts,
+	state, processed_at, abandoned_at, note, error, awaits, retry_at`
+
+func eventFields(e *Event) []any {
+	return []any{
+		&e.ID, &e.Connection, &e.ProviderID, &e.Type, orZero(&e.CustomerID), timeOf(&e.ReceivedAt), &e.Attempts,
+		&e.State, timeOf(&e.ProcessedAt), timeOf(&e.AbandonedAt), orZero(&e.Note), orZero(&e.Error),
+		orZero(&e.Awaits), timeOf(&e.RetryAt),
+	}
+}
+
+func eventFieldsWithPayload(e *Event) []any { return append(eventFields(e), &e.Payload) }
+
+// values are the columns that an insert and an update share.
+func (e *Event) values() []any {
+	return []any{
+		e.Connection, e.ProviderID, e.Type, null(e.CustomerID), e.Attempts, string(e.State), micros(e.ProcessedAt),
+		micros(e.AbandonedAt), prose(e.Note), prose(e.Error), null(e.Awaits), micros(e.RetryAt), e.Payload,
+	}
+}
+
+// InsertEvent stores a new event and sets its ID. It reports false, and stores
+// nothing, where the connection already has an event with that provider id.
+func (tx *Tx) InsertEvent(ctx context.Context, e *Event) (bool, error) {
+	id, err := one(ctx, tx.Queries, value[int64], `
+		INSERT INTO events (connection, provider_id, type, customer_id, attempts, state, processed_at,
+			abandoned_at, note, error, awaits, retry_at, payload, received_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
+		ON CONFLICT (connection, provider_id) DO NOTHING
+		RETURNING id`, append(e.values(), micros(e.ReceivedAt))...)
+	if errors.Is(err, ErrNotFound) {
+		return false, nil
+	}
+	e.ID = id
+	return err == nil, err
+}
+
+// UpdateEvent rewrites a stored event, payload included.
+func (tx *Tx) UpdateEvent(ctx context.Context, e *Event) error {
+	return tx.exec(ctx, `
+		UPDATE events SET type = $3, customer_id = $4, attempts = $5, state = $6, processed_at = $7,
+			abandoned_at = $8, note = $9, error = $10, awaits = $11, retry_at = $12, payload = $13
+		WHERE connection = $1 AND provider_id = $2`, e.values()...)
+}
+
+// FinishAwaiting finishes the events that waited for a read of an object,
+// abandoned ones included.
+func (tx *Tx) FinishAwaiting(ctx context.Context, connection string, ref billing.Ref) error {
+	return tx.exec(ctx, `
+		UPDATE events SET state = 'processed', processed_at = $3, abandoned_at = NULL, error = NULL,
+			awaits = NULL, retry_at = NULL
+		WHERE connection = $1 AND awaits = $2`, connection, ref.String(), micros(tx.Now))
+}
+
+// FailAwaiting records a failed read on the events that wait for it.
+func (tx *Tx) FailAwaiting(ctx context.Context, connection string, ref billing.Ref, cause error) error {
+	return tx.exec(ctx, `
+		UPDATE events SET state = 'failed', error = $3, attempts = attempts + 1
+		WHERE connection = $1 AND awaits = $2 AND abandoned_at IS NULL`,
+		connection, ref.String(), prose(cause.Error()))
+}
+
+// AbandonEvent abandons an event, unless it is finished or abandoned already.
+func (tx *Tx) AbandonEvent(ctx context.Context, id int64) error {
+	return tx.exec(ctx, `
+		UPDATE events SET state = 'abandoned', abandoned_at = $2, retry_at = NULL
+		WHERE id = $1 AND processed_at IS NULL AND abandoned_at IS NULL`, id, micros(tx.Now))
+}
+
+// RetryAwaiting makes a connection's waiting events due for another try.
+func (tx *Tx) RetryAwaiting(ctx context.Context, connection string) error {
+	return tx.exec(ctx, `
+		UPDATE events SET retry_at = $2 WHERE connection = $1 AND awaits IS NOT NULL AND abandoned_at IS NULL`,
+		connection, micros(tx.Now))
+}
+
+// Event returns an event with its payload.
+func (q Queries) Event(ctx context.Context, id int64) (Event, error) {
+	return one(ctx, q, eventFieldsWithPayload, `SELECT `+eventColumns+`, payload FROM events WHERE id = $1`, id)
+}
+
+// EventByKey returns an event with its payload, by the provider's id for it.
+func (q Queries) EventByKey(ctx context.Context, connection, providerID string) (Event, error) {
+	return one(ctx, q, eventFieldsWithPayload,
+		`SELECT `+eventColumns+`, payload FROM events WHERE connection = $1 AND provider_id = $2`, connection, providerID)
+}
+
+// EventFilter selects events. Zero fields select all.
+type EventFilter struct {
+	State      EventState
+	Connection string
+	Type       string
+	// After continues a listing after the event with this ID.
+	After int64
+	Limit int
+}
+
+// Events lists events without their payloads: unfinished ones oldest first,
+// as they are to be worked through, and any others newest first.
+func (q Queries) Events(ctx context.Context, f EventFilter) ([]Event, error) {
+	where, order, state := `processed_at IS NULL AND id > $1`, `id`, f.State
+	switch {
+	case f.State == Unfinished:
+		state = ""
+	case f.State == "" || f.State.Finished():
+		where, order = `id < $1`, `id DESC`
+		if f.After == 0 {
+			f.After = math.MaxInt64
+		}
+	}
+	return many(ctx, q, eventFields, fmt.Sprintf(`
+		SELECT %s FROM events
+		WHERE %s AND ($2 = '' OR state = $2) AND ($3 = '' OR connection = $3) AND ($4 = '' OR type = $4)
+		ORDER BY %s LIMIT $5`, eventColumns, where, order), f.After, string(state), f.Connection, f.Type, f.Limit)
+}
+
+// EventsToRetry returns the ids of the events whose next try is due, oldest first.
+func (q Queries) EventsToRetry(ctx context.Context, now time.Time, limit int) ([]int64, error) {
+	return many(ctx, q, value[int64],
+		`SELECT id FROM events WHERE retry_at <= $1 ORDER BY received_at, id LIMIT $2`, micros(now), limit)
+}

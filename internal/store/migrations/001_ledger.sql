@@ -1,0 +1,113 @@
+-- One schema for SQLite and PostgreSQL. The types ROW_ID, KEY_TEXT and BYTES are
+-- replaced for each database. Times are Unix microseconds; JSON is stored as text.
+
+-- The catalog and access settings. The newest revision resolves every subject.
+CREATE TABLE revisions (
+    id         BIGINT PRIMARY KEY,
+    created_at BIGINT NOT NULL,
+    catalog    TEXT NOT NULL
+);
+
+-- The inbox. The unique key alone decides what is a duplicate, so rows are never
+-- deleted: pruning only drops the payload.
+CREATE TABLE events (
+    id           ROW_ID,
+    connection   KEY_TEXT NOT NULL,
+    provider_id  KEY_TEXT NOT NULL,
+    type         TEXT NOT NULL,
+    state        TEXT NOT NULL,
+    customer_id  KEY_TEXT,
+    received_at  BIGINT NOT NULL,
+    processed_at BIGINT,
+    abandoned_at BIGINT,
+    attempts     BIGINT NOT NULL,
+    note         TEXT,
+    error        TEXT,
+    -- The object whose read will finish the event, and when repair next looks at it.
+    awaits       KEY_TEXT,
+    retry_at     BIGINT,
+    payload      BYTES,
+    UNIQUE (connection, provider_id),
+    -- A note finishes an event; an error leaves it repairable.
+    CHECK (note IS NULL OR processed_at IS NOT NULL),
+    CHECK (error IS NULL OR processed_at IS NULL),
+    CHECK ((processed_at IS NULL) = (state <> 'processed' AND state <> 'ignored'))
+);
+CREATE INDEX events_unfinished ON events (id) WHERE processed_at IS NULL;
+CREATE INDEX events_awaits ON events (connection, awaits) WHERE awaits IS NOT NULL;
+CREATE INDEX events_retry ON events (retry_at) WHERE retry_at IS NOT NULL;
+CREATE INDEX events_customer ON events (customer_id) WHERE customer_id IS NOT NULL;
+
+CREATE TABLE customers (
+    connection          KEY_TEXT NOT NULL,
+    provider_id         KEY_TEXT NOT NULL,
+    external_id         KEY_TEXT,
+    external_id_version BIGINT,
+    version             BIGINT,
+    name                TEXT,
+    email               TEXT,
+    erased_at           BIGINT,
+    PRIMARY KEY (connection, provider_id)
+);
+CREATE INDEX customers_external_id ON customers (external_id) WHERE external_id IS NOT NULL;
+
+-- Subscriptions, orders, refunds and disputes: the merge of all their copies.
+CREATE TABLE objects (
+    id          ROW_ID,
+    connection  KEY_TEXT NOT NULL,
+    kind        KEY_TEXT NOT NULL,
+    provider_id KEY_TEXT NOT NULL,
+    customer_id KEY_TEXT,
+    subject     KEY_TEXT,
+    attribution TEXT,
+    -- The revision that last judged this object; null where none can matter.
+    revision    BIGINT,
+    read_at     BIGINT,
+    data        TEXT NOT NULL,
+    UNIQUE (provider_id, connection, kind)
+);
+CREATE INDEX objects_subject ON objects (subject) WHERE subject IS NOT NULL;
+CREATE INDEX objects_customer ON objects (customer_id) WHERE customer_id IS NOT NULL;
+CREATE INDEX objects_revision ON objects (revision) WHERE revision IS NOT NULL;
+CREATE INDEX objects_read ON objects (connection, read_at) WHERE read_at IS NOT NULL;
+
+-- Every copy and operator action, without personal details. Never pruned.
+CREATE TABLE history (
+    id        ROW_ID,
+    at        BIGINT NOT NULL,
+    object_id BIGINT,
+    event_id  BIGINT,
+    data      TEXT NOT NULL
+);
+CREATE INDEX history_object ON history (object_id) WHERE object_id IS NOT NULL;
+
+-- Each subject's last change, and when the clock will next overtake it.
+CREATE TABLE subjects (
+    subject      KEY_TEXT PRIMARY KEY,
+    version      BIGINT NOT NULL,
+    revision     BIGINT NOT NULL,
+    resolved_at  BIGINT NOT NULL,
+    expires_at   BIGINT,
+    entitlements TEXT NOT NULL
+);
+CREATE INDEX subjects_revision ON subjects (revision);
+CREATE INDEX subjects_expiry ON subjects (expires_at) WHERE expires_at IS NOT NULL;
+
+CREATE TABLE changes (
+    id           ROW_ID,
+    subject      KEY_TEXT NOT NULL,
+    version      BIGINT NOT NULL,
+    revision     BIGINT NOT NULL,
+    at           BIGINT NOT NULL,
+    source       TEXT NOT NULL,
+    event_id     BIGINT,
+    entitlements TEXT NOT NULL,
+    UNIQUE (subject, version)
+);
+
+-- Each connection's allowance of provider calls, shared by all processes.
+CREATE TABLE budgets (
+    connection    KEY_TEXT PRIMARY KEY,
+    full_at       BIGINT,
+    blocked_until BIGINT
+);

@@ -1,0 +1,116 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"iter"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/billing"
+)
+
+// Object is a provider's object as stored, with its owner and its reads.
+type Object struct {
+	ID         int64  `json:"-"`
+	Connection string `json:"-"`
+	billing.Object
+	Reads billing.Reads `json:"reads,omitzero"`
+
+	// Subject owns a purchase, for the reason in Attribution.
+	Subject     string              `json:"-"`
+	Attribution billing.Attribution `json:"-"`
+	// Revision last judged the object. It is zero where no catalog can matter.
+	Revision int64 `json:"-"`
+	// ReadAt is when the provider is next asked, or zero.
+	ReadAt time.Time `json:"-"`
+}
+
+const selectObjects = `SELECT id, connection, kind, provider_id, subject, attribution, revision, read_at, data FROM objects `
+
+func objectFields(o *Object) []any {
+	return []any{
+		&o.ID, &o.Connection, &o.Kind, &o.Ref.ID, orZero(&o.Subject), orZero(&o.Attribution),
+		orZero(&o.Revision), timeOf(&o.ReadAt), jsonOf(o),
+	}
+}
+
+// Object returns a stored object, or a blank one with no ID where none is.
+func (q Queries) Object(ctx context.Context, connection string, ref billing.Ref) (Object, error) {
+	o, err := optional(ctx, q, objectFields, selectObjects+`WHERE provider_id = $1 AND connection = $2 AND kind = $3`,
+		ref.ID, connection, string(ref.Kind))
+	o.Connection, o.Ref = connection, ref
+	return o, err
+}
+
+// SaveObject stores an object, and sets its ID if it is new.
+func (tx *Tx) SaveObject(ctx context.Context, o *Object) error {
+	data, err := json.Marshal(o)
+	if err != nil {
+		return err
+	}
+	values := []any{
+		null(o.Facts.CustomerID), null(o.Subject), null(string(o.Attribution)), null(o.Revision), micros(o.ReadAt), string(data),
+	}
+	if o.ID != 0 {
+		return tx.exec(ctx, `
+			UPDATE objects SET customer_id = $1, subject = $2, attribution = $3, revision = $4, read_at = $5, data = $6
+			WHERE id = $7`, append(values, o.ID)...)
+	}
+	o.ID, err = one(ctx, tx.Queries, value[int64], `
+		INSERT INTO objects (customer_id, subject, attribution, revision, read_at, data, connection, kind, provider_id)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING id`,
+		append(values, o.Connection, string(o.Kind), o.Ref.ID)...)
+	return err
+}
+
+// ObjectsOfSubject returns what a subject owns, oldest first.
+func (q Queries) ObjectsOfSubject(ctx context.Context, subject string) ([]Object, error) {
+	return many(ctx, q, objectFields, selectObjects+`WHERE subject = $1 ORDER BY id`, subject)
+}
+
+// ObjectsOfCustomer returns everything that names a customer, oldest first.
+func (q Queries) ObjectsOfCustomer(ctx context.Context, connection, customerID string) ([]Object, error) {
+	// The concatenation keeps SQLite from choosing an index on the connection.
+	return many(ctx, q, objectFields, selectObjects+`WHERE customer_id = $1 AND connection || '' = $2 ORDER BY id`,
+		customerID, connection)
+}
+
+// HasObjects reports whether anything is stored for a connection.
+func (q Queries) HasObjects(ctx context.Context, connection string) (bool, error) {
+	id, err := optional(ctx, q, value[int64], `SELECT id FROM objects WHERE connection = $1 LIMIT 1`, connection)
+	return id != 0, err
+}
+
+// AllObjects walks a connection's objects, oldest first, a page at a time.
+func (q Queries) AllObjects(ctx context.Context, connection string) iter.Seq2[Object, error] {
+	return func(yield func(Object, error) bool) {
+		for after := int64(0); ; {
+			page, err := many(ctx, q, objectFields,
+				selectObjects+`WHERE connection || '' = $1 AND id > $2 ORDER BY id LIMIT 1000`, connection, after)
+			if err != nil {
+				yield(Object{}, err)
+			}
+			if err != nil || len(page) == 0 {
+				return
+			}
+			for _, o := range page {
+				if !yield(o, nil) {
+					return
+				}
+				after = o.ID
+			}
+		}
+	}
+}
+
+// ObjectsToRead returns the objects whose read is due, longest overdue first.
+func (q Queries) ObjectsToRead(ctx context.Context, connection string, now time.Time, limit int) ([]Object, error) {
+	return many(ctx, q, objectFields, selectObjects+`WHERE connection = $1 AND read_at <= $2 ORDER BY read_at LIMIT $3`,
+		connection, micros(now), limit)
+}
+
+// ObjectsBehind returns objects last judged by an older revision than the newest.
+func (q Queries) ObjectsBehind(ctx context.Context, limit int) ([]Object, error) {
+	return many(ctx, q, objectFields,
+		selectObjects+`WHERE revision < (SELECT max(id) FROM revisions) ORDER BY revision LIMIT $1`, limit)
+}

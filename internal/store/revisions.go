@@ -1,0 +1,42 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/paidup-dev/paidup/internal/entitlement"
+)
+
+// Revision is a numbered catalog. It never changes once stored.
+type Revision struct {
+	ID int64
+	entitlement.Catalog
+}
+
+func revisionFields(r *Revision) []any { return []any{&r.ID, jsonOf(&r.Catalog)} }
+
+// NewestRevision returns the newest revision's number, or zero in a new database.
+func (q Queries) NewestRevision(ctx context.Context) (int64, error) {
+	return one(ctx, q, value[int64], `SELECT max(id) FROM revisions`)
+}
+
+// Revision returns one revision.
+func (q Queries) Revision(ctx context.Context, id int64) (Revision, error) {
+	return one(ctx, q, revisionFields, `SELECT id, catalog FROM revisions WHERE id = $1`, id)
+}
+
+// Revisions returns every revision, oldest first.
+func (q Queries) Revisions(ctx context.Context) ([]Revision, error) {
+	return many(ctx, q, revisionFields, `SELECT id, catalog FROM revisions ORDER BY id`)
+}
+
+// InsertRevision stores a revision, and reports false if its number is taken.
+func (tx *Tx) InsertRevision(ctx context.Context, r Revision) (bool, error) {
+	catalog, err := json.Marshal(r.Catalog)
+	if err != nil {
+		return false, err
+	}
+	n, err := tx.count(ctx, `INSERT INTO revisions (id, created_at, catalog) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
+		r.ID, micros(tx.Now), string(catalog))
+	return n == 1, err
+}

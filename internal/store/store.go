@@ -1,0 +1,112 @@
+// Package store holds Paidup's SQL and migrations. One code path serves SQLite
+// and PostgreSQL; what differs between them is in sqlite.go and postgres.go.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/riverqueue/river/riverdriver"
+)
+
+// ErrNotFound reports that no row has the key asked for.
+var ErrNotFound = errors.New("not found")
+
+// engine is what differs between the databases.
+type engine interface {
+	// reader runs statements outside a transaction.
+	reader() querier
+	// pool takes writes that go around Write: migrations, and River's own.
+	pool() *sql.DB
+	write(ctx context.Context, work func(context.Context, querier) error) error
+	lock(ctx context.Context, tx querier, keys []string) error
+	// exclusively runs work while no other process does.
+	exclusively(ctx context.Context, work func() error) error
+	now() time.Time
+	dialect() dialect
+	river() riverdriver.Driver[*sql.Tx]
+	close() error
+}
+
+// DB is an open database. Its queries see everything that has been committed.
+type DB struct {
+	Queries
+	engine engine
+	now    func() time.Time
+}
+
+// IsPostgres reports whether a database setting is a PostgreSQL URL, and not
+// the path of a SQLite file.
+func IsPostgres(database string) bool {
+	scheme, _, found := strings.Cut(strings.ToLower(database), "://")
+	return found && (scheme == "postgres" || scheme == "postgresql")
+}
+
+// Open opens a SQLite file or a PostgreSQL URL and brings its schema up to
+// date. A nil now means the database's own clock.
+func Open(ctx context.Context, database string, now func() time.Time) (*DB, error) {
+	open := openSQLite
+	if IsPostgres(database) {
+		open = openPostgres
+	}
+	e, err := open(ctx, database)
+	if err != nil {
+		return nil, err
+	}
+	if err := e.exclusively(ctx, func() error { return migrate(ctx, e) }); err != nil {
+		return nil, errors.Join(err, e.close())
+	}
+	if now == nil {
+		now = e.now
+	}
+	return &DB{Queries: Queries{e.reader()}, engine: e, now: now}, nil
+}
+
+// Close waits for the write in progress and closes the database.
+func (db *DB) Close() error { return db.engine.close() }
+
+// Now is the database's clock, which all replicas share, at the precision that
+// is stored.
+func (db *DB) Now() time.Time { return db.now().UTC().Truncate(time.Microsecond) }
+
+// River returns the driver for the job queue in this database.
+func (db *DB) River() riverdriver.Driver[*sql.Tx] { return db.engine.river() }
+
+// Tx is a write transaction.
+type Tx struct {
+	Queries
+	// Now is read once, so that everything in the transaction agrees on it.
+	Now    time.Time
+	engine engine
+}
+
+// Write runs work in a transaction, and returns nil only after a durable commit.
+//
+// Work may run more than once, after a deadlock or when it shared a commit with
+// work that failed, so it must start from nothing each time and have no effect
+// outside the transaction. It must use the context that it is given.
+func (db *DB) Write(ctx context.Context, work func(context.Context, *Tx) error) error {
+	return db.engine.write(ctx, func(ctx context.Context, q querier) (err error) {
+		// One bad event must not take down the process, or its neighbours in a
+		// shared commit.
+		defer func() {
+			if p := recover(); p != nil {
+				err = fmt.Errorf("a bug in Paidup, please report it: panic in a transaction: %v", p)
+			}
+		}()
+		return work(ctx, &Tx{Queries: Queries{q}, Now: db.Now(), engine: db.engine})
+	})
+}
+
+// Lock takes the named locks, in order, until the transaction ends. A name
+// needs no row, so an object can be locked before it exists.
+func (tx *Tx) Lock(ctx context.Context, keys ...string) error {
+	if len(keys) == 0 {
+		return nil
+	}
+	return tx.engine.lock(ctx, tx.q, keys)
+}

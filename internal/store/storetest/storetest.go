@@ -1,0 +1,99 @@
+// Package storetest gives tests a new database of each kind.
+package storetest
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	_ "github.com/jackc/pgx/v5/stdlib" // the driver for Exec on PostgreSQL
+	_ "modernc.org/sqlite"             // and on SQLite
+
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+// PostgresVariable names the environment variable with a PostgreSQL URL to test on.
+const PostgresVariable = "PAIDUP_TEST_POSTGRES"
+
+// Kind makes an empty database, and returns its setting.
+type Kind func(testing.TB) string
+
+// Each runs a test on SQLite and on PostgreSQL, in parallel with other tests.
+func Each(t *testing.T, test func(t *testing.T, newDatabase Kind)) {
+	t.Parallel()
+	t.Run("sqlite", func(t *testing.T) { t.Parallel(); test(t, SQLite) })
+	t.Run("postgres", func(t *testing.T) { t.Parallel(); PostgresURL(t); test(t, Postgres) })
+}
+
+// SQLite returns the path of a new SQLite database.
+func SQLite(t testing.TB) string { return filepath.Join(t.TempDir(), "paidup.db") }
+
+// PostgresURL returns the server to test on, or skips the test.
+func PostgresURL(t testing.TB) string {
+	server := os.Getenv(PostgresVariable)
+	if server == "" {
+		t.Skipf("set %s to a PostgreSQL URL to run this test", PostgresVariable)
+	}
+	return server
+}
+
+// Postgres returns the URL of a new schema, which is dropped after the test.
+func Postgres(t testing.TB) string {
+	t.Helper()
+	server := PostgresURL(t)
+	u, err := url.Parse(server)
+	if err != nil {
+		t.Fatalf("%s is not a URL", PostgresVariable)
+	}
+	schema := "test_" + strings.ToLower(rand.Text())
+	Exec(t, server, "CREATE SCHEMA "+schema)
+	t.Cleanup(func() { Exec(t, server, "DROP SCHEMA "+schema+" CASCADE") })
+	query := u.Query()
+	query.Set("search_path", schema)
+	u.RawQuery = query.Encode()
+	return u.String()
+}
+
+// Connect opens a database beside Paidup, as an administrator would.
+func Connect(t testing.TB, database string) *sql.DB {
+	t.Helper()
+	driver, source := "sqlite", database+"?_pragma=busy_timeout(30000)"
+	if store.IsPostgres(database) {
+		driver, source = "pgx", database
+	}
+	db, err := sql.Open(driver, source)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return db
+}
+
+// Exec runs SQL beside Paidup.
+func Exec(t testing.TB, database, statement string) {
+	t.Helper()
+	db := Connect(t, database)
+	defer db.Close()
+	if _, err := db.ExecContext(context.Background(), statement); err != nil {
+		t.Fatalf("%s: %v", statement, err)
+	}
+}
+
+// Break makes the database itself refuse every new row in a table for which a
+// SQL condition on NEW holds, until mend is called.
+func Break(t testing.TB, database, table, condition string) (mend func()) {
+	t.Helper()
+	name := "broken_" + table
+	if store.IsPostgres(database) {
+		Exec(t, database, `CREATE FUNCTION `+name+`() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'injected fault'; END $$;
+			CREATE TRIGGER `+name+` BEFORE INSERT ON `+table+` FOR EACH ROW WHEN (`+condition+`) EXECUTE FUNCTION `+name+`()`)
+		return func() { Exec(t, database, `DROP FUNCTION `+name+` CASCADE`) }
+	}
+	Exec(t, database, `CREATE TRIGGER `+name+` BEFORE INSERT ON `+table+` WHEN `+condition+`
+		BEGIN SELECT RAISE(ABORT, 'injected fault'); END`)
+	return func() { Exec(t, database, `DROP TRIGGER `+name) }
+}

@@ -1,0 +1,83 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// Subject is a subject's last change, and how long it holds.
+type Subject struct {
+	Subject string
+	// Version is zero for a subject never seen.
+	Version    int64
+	Revision   int64
+	ResolvedAt time.Time
+	// ExpiresAt is when the clock may change the entitlements, or zero.
+	ExpiresAt time.Time
+	// Entitlements is the JSON of the plans and features.
+	Entitlements string
+}
+
+// Subject returns a subject together with the number of the newest revision.
+// It is one statement because every entitlement check runs it.
+func (q Queries) Subject(ctx context.Context, subject string) (s Subject, newest int64, err error) {
+	s.Subject = subject
+	err = q.q.QueryRowContext(ctx, `
+		SELECT newest.id, s.version, s.revision, s.resolved_at, s.expires_at, s.entitlements
+		FROM (SELECT max(id) AS id FROM revisions) AS newest LEFT JOIN subjects AS s ON s.subject = $1`, subject).
+		Scan(orZero(&newest), orZero(&s.Version), orZero(&s.Revision), timeOf(&s.ResolvedAt), timeOf(&s.ExpiresAt),
+			orZero(&s.Entitlements))
+	return s, newest, err
+}
+
+// SaveSubject stores a subject.
+func (tx *Tx) SaveSubject(ctx context.Context, s Subject) error {
+	return tx.exec(ctx, `
+		INSERT INTO subjects (subject, version, revision, resolved_at, expires_at, entitlements)
+		VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (subject) DO UPDATE
+		SET version = $2, revision = $3, resolved_at = $4, expires_at = $5, entitlements = $6`,
+		s.Subject, s.Version, s.Revision, micros(s.ResolvedAt), micros(s.ExpiresAt), s.Entitlements)
+}
+
+// SubjectsExpired returns subjects whose deadline has passed, earliest first.
+func (q Queries) SubjectsExpired(ctx context.Context, now time.Time, limit int) ([]string, error) {
+	return many(ctx, q, value[string],
+		`SELECT subject FROM subjects WHERE expires_at <= $1 ORDER BY expires_at LIMIT $2`, micros(now), limit)
+}
+
+// SubjectsBehind returns subjects last resolved by an older revision than the newest.
+func (q Queries) SubjectsBehind(ctx context.Context, limit int) ([]string, error) {
+	return many(ctx, q, value[string],
+		`SELECT subject FROM subjects WHERE revision < (SELECT max(id) FROM revisions) ORDER BY revision LIMIT $1`, limit)
+}
+
+// Change is a subject's entitlements from one version on.
+type Change struct {
+	Subject      string
+	Version      int64
+	Revision     int64
+	At           time.Time
+	Source       Source
+	EventID      int64
+	Entitlements string
+}
+
+func changeFields(c *Change) []any {
+	return []any{&c.Subject, &c.Version, &c.Revision, timeOf(&c.At), &c.Source, orZero(&c.EventID), &c.Entitlements}
+}
+
+// InsertChange records a change. A version can be recorded only once.
+func (tx *Tx) InsertChange(ctx context.Context, c Change) error {
+	return tx.exec(ctx, `
+		INSERT INTO changes (subject, version, revision, at, source, event_id, entitlements)
+		VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+		c.Subject, c.Version, c.Revision, micros(c.At), string(c.Source), null(c.EventID), c.Entitlements)
+}
+
+// Changes returns a subject's changes in the order they were recorded.
+func (q Queries) Changes(ctx context.Context, subject string) ([]Change, error) {
+	return many(ctx, q, changeFields, `
+		SELECT subject, version, revision, at, source, event_id, entitlements FROM changes
+		WHERE subject = $1 ORDER BY id`, subject)
+}
