@@ -1,0 +1,105 @@
+package ledger
+
+import (
+	"context"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+// Finish attributes and stores all that was merged, resolves every subject that
+// it may affect, and returns the changes that this recorded.
+func (w *Write) Finish(ctx context.Context) ([]store.Change, error) {
+	if err := w.adjustOrders(ctx); err != nil {
+		return nil, err
+	}
+	var affected []string
+	for _, r := range w.rows {
+		if err := w.attribute(ctx, r); err != nil {
+			return nil, err
+		}
+		if r.dirty() {
+			affected = append(affected, r.stored.Subject, r.Subject)
+		}
+	}
+
+	// The revision is read under the subjects' locks, so that no subject is ever
+	// taken back to an older catalog.
+	subjects, revision, err := w.ledger.lockSubjects(ctx, w.tx, affected)
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range w.rows {
+		if err := w.save(ctx, r, revision); err != nil {
+			return nil, err
+		}
+	}
+	for _, e := range w.entries {
+		if e.row != nil {
+			e.ObjectID, e.Subject, e.Attribution = e.row.ID, e.row.Subject, e.row.Attribution
+		}
+		if err := w.tx.SaveEntry(ctx, e.Entry); err != nil {
+			return nil, err
+		}
+	}
+	return resolveAll(ctx, w.tx, subjects, revision, w.Origin)
+}
+
+// adjustOrders tells each order of its refunds and disputes. An order that is
+// still unknown gets a row all the same, so they are waiting when it arrives.
+func (w *Write) adjustOrders(ctx context.Context) error {
+	for _, r := range w.rows {
+		if r.Facts.OrderID == "" || !r.Known() || !r.learned() {
+			continue
+		}
+		order, err := w.row(ctx, orderOf(r.Facts))
+		if err != nil {
+			return err
+		}
+		order.Adjust(&r.Object.Object)
+		w.askIfUnknown(order)
+		if order.RefundsAhead() && w.settings.canRead(order.Ref) {
+			// The order's own word on this refund may never come.
+			order.Reads.Question(w.tx.Now)
+		}
+	}
+	return nil
+}
+
+// mayBePurchase is true of all that some catalog could count as a purchase.
+func mayBePurchase(o *billing.Object) bool {
+	return o.Known() && (o.Kind == billing.Subscription || o.Kind == billing.Order && o.Facts.Billing != billing.Recurring)
+}
+
+func (w *Write) attribute(ctx context.Context, r *row) error {
+	// A customer row for every object means that a new customer has no objects.
+	if _, err := w.sightCustomer(ctx, billing.Customer{ID: r.Facts.CustomerID}); err != nil {
+		return err
+	}
+	customer := w.customers[r.Facts.CustomerID]
+	r.Subject, r.Attribution = "", ""
+	if mayBePurchase(&r.Object.Object) {
+		r.Subject, r.Attribution = r.Owner(customer.Customer)
+	}
+	if r.Subject != r.stored.Subject && !w.recorded(r) {
+		w.record(r, store.Entry{CustomerID: customer.ID, ExternalID: customer.ExternalID})
+	}
+	return nil
+}
+
+func (w *Write) save(ctx context.Context, r *row, revision *store.Revision) error {
+	r.Revision, r.ReadAt = 0, time.Time{}
+	if mayBePurchase(&r.Object.Object) {
+		r.Revision = revision.ID
+	}
+	// Reads by the clock are planned even without a token, for when one is added.
+	if !madeUp(r.Ref) {
+		rules := revision.Connections[w.connection].Rules
+		r.ReadAt = r.Reads.Next(&r.Object.Object, rules, w.settings.SettleAfter).Truncate(time.Microsecond)
+	}
+	if r.ID != 0 && !r.dirty() {
+		return nil
+	}
+	return w.tx.SaveObject(ctx, &r.Object)
+}

@@ -1,0 +1,109 @@
+// Package ledger is the one write path. Whatever its source, a copy is merged,
+// attributed to a subject, resolved and recorded here, in one transaction.
+package ledger
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+// TestPrefix starts the provider id of every purchase that "paidup test-webhook"
+// makes up. No provider is ever asked about one.
+const TestPrefix = "paidup_test_"
+
+// defaultSettleAfter serves for a connection that only another replica knows.
+const defaultSettleAfter = 2 * time.Minute
+
+// Connection is what this process knows of a connection beyond the catalog.
+type Connection struct {
+	SettleAfter time.Duration
+	// Readable lists the kinds that the provider can be asked about. It is empty
+	// without an API token.
+	Readable []billing.Kind
+}
+
+func (c Connection) canRead(ref billing.Ref) bool {
+	return slices.Contains(c.Readable, ref.Kind) && !madeUp(ref)
+}
+
+func madeUp(ref billing.Ref) bool { return strings.HasPrefix(ref.ID, TestPrefix) }
+
+// Ledger keeps purchases and entitlements.
+type Ledger struct {
+	db          *store.DB
+	connections map[string]Connection
+	// cached is the revision last used. Revisions never change.
+	cached atomic.Pointer[store.Revision]
+}
+
+// New returns the ledger in a database.
+func New(db *store.DB, connections map[string]Connection) *Ledger {
+	return &Ledger{db: db, connections: connections}
+}
+
+func (l *Ledger) connection(name string) Connection {
+	if c, ok := l.connections[name]; ok {
+		return c
+	}
+	return Connection{SettleAfter: defaultSettleAfter}
+}
+
+func (l *Ledger) revision(ctx context.Context, q store.Queries, id int64) (*store.Revision, error) {
+	if r := l.cached.Load(); r != nil && r.ID == id {
+		return r, nil
+	}
+	r, err := q.Revision(ctx, id)
+	if err != nil {
+		return nil, fmt.Errorf("load catalog revision %d: %w", id, err)
+	}
+	l.cached.Store(&r)
+	return &r, nil
+}
+
+func (l *Ledger) newest(ctx context.Context, q store.Queries) (*store.Revision, error) {
+	id, err := q.NewestRevision(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return l.revision(ctx, q, id)
+}
+
+// Catalog returns the newest stored revision, which may be newer than this
+// process's own configuration.
+func (l *Ledger) Catalog(ctx context.Context) (*store.Revision, error) {
+	return l.newest(ctx, l.db.Queries)
+}
+
+// Write runs work in a transaction of its own, and finishes the write.
+func (l *Ledger) Write(ctx context.Context, connection string, origin Origin, work func(context.Context, *Write) error) error {
+	return l.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+		w := l.Begin(tx, connection, origin)
+		if err := work(ctx, w); err != nil {
+			return err
+		}
+		_, err := w.Finish(ctx)
+		return err
+	})
+}
+
+// together does the work for all items at once and, if that fails, for each
+// alone, so that one bad row holds up no other.
+func together[T any](items []T, work func([]T) error) error {
+	err := work(items)
+	if err == nil || len(items) == 1 {
+		return err
+	}
+	var errs []error
+	for i := range items {
+		errs = append(errs, work(items[i:i+1]))
+	}
+	return errors.Join(errs...)
+}

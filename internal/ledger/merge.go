@@ -1,0 +1,175 @@
+package ledger
+
+import (
+	"context"
+	"reflect"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+// Awaits names the object whose read an event is expected to wait for. The zero
+// Ref means none. Deliver has the last word; this lets the event be stored right
+// the first time in the usual case.
+func (w *Write) Awaits(s billing.Sighting) billing.Ref {
+	if len(s.Copies) > 0 && s.Copies[0].Kind == billing.Subscription && w.settings.canRead(s.Copies[0].Ref) {
+		return s.Copies[0].Ref
+	}
+	return billing.Ref{}
+}
+
+// Deliver merges what a new event shows. It returns the object whose read the
+// event must wait for, or the zero Ref.
+func (w *Write) Deliver(ctx context.Context, s billing.Sighting) (billing.Ref, error) {
+	r, err := w.sight(ctx, s)
+	if err != nil || r == nil {
+		return billing.Ref{}, err
+	}
+	effect := r.Merge(s.Copies[0], billing.Signed)
+	w.record(r, sighted(s, billing.Signed, effect))
+
+	canRead := w.settings.canRead(r.Ref)
+	r.Reads.Delivered(r.Kind, effect, w.tx.Now, canRead)
+	if canRead && (r.Kind == billing.Subscription || effect.Disagrees()) {
+		return r.Ref, nil
+	}
+	return billing.Ref{}, nil
+}
+
+// Merged is what a read did to its object.
+type Merged struct {
+	// New reports that the object's state was not known before.
+	New    bool
+	Effect billing.Effect
+}
+
+// Read merges what the provider's API showed to a call that began at began, and
+// finishes the object's waiting events once nothing is left in doubt.
+func (w *Write) Read(ctx context.Context, s billing.Sighting, began time.Time) (Merged, error) {
+	r, err := w.sight(ctx, s)
+	if err != nil || r == nil {
+		return Merged{}, err
+	}
+	isNew, waiting := !r.Known(), r.Reads.Outstanding()
+	trust := r.Reads.Trust(began, w.settings.SettleAfter)
+	effect := r.Merge(s.Copies[0], trust)
+	r.Reads.Succeeded(trust, effect, began, w.tx.Now)
+	if !w.settings.canRead(r.Ref) {
+		r.Reads.Abandon()
+	}
+	// A listing repeats every object every few hours; only its news is history.
+	if w.Source != store.FromReconciliation || r.learned() || effect != billing.Repeated {
+		w.record(r, sighted(s, trust, effect))
+	}
+	if waiting && !r.Reads.Outstanding() {
+		err = w.tx.FinishAwaiting(ctx, w.connection, r.Ref)
+	}
+	return Merged{New: isNew && r.Known(), Effect: effect}, err
+}
+
+// ReadFailed records that the provider gave no answer about an object. Access
+// is left as it is, and the events that wait for the read carry the cause.
+func (w *Write) ReadFailed(ctx context.Context, o store.Object, cause error, missing bool) error {
+	if err := w.lockStored(ctx, o); err != nil {
+		return err
+	}
+	r, err := w.row(ctx, o.Ref)
+	if err != nil {
+		return err
+	}
+	if missing {
+		r.Reads.Missing(w.tx.Now)
+	} else {
+		r.Reads.Failed(w.tx.Now)
+	}
+	return w.tx.FailAwaiting(ctx, w.connection, r.Ref, cause)
+}
+
+// lockStored takes the locks of objects that were looked up before the write.
+func (w *Write) lockStored(ctx context.Context, objects ...store.Object) error {
+	var s billing.Sighting
+	for _, o := range objects {
+		s.Copies = append(s.Copies, billing.Copy{Ref: o.Ref, Facts: o.Facts})
+	}
+	return w.Lock(ctx, []billing.Sighting{s})
+}
+
+func sighted(s billing.Sighting, trust billing.Trust, effect billing.Effect) store.Entry {
+	return store.Entry{
+		Copy: &s.Copies[0], Trust: trust, Effect: effect,
+		CustomerID: s.Customer.ID, ExternalID: s.Customer.ExternalID,
+	}
+}
+
+// sight merges the customer and the nested copies, which count the same from
+// any source. It returns the row of the first copy, or nil where there is none.
+func (w *Write) sight(ctx context.Context, s billing.Sighting) (*row, error) {
+	if err := w.Lock(ctx, []billing.Sighting{s}); err != nil {
+		return nil, err
+	}
+	news, err := w.sightCustomer(ctx, s.Customer)
+	if err != nil {
+		return nil, err
+	}
+	if len(s.Copies) == 0 {
+		if news {
+			w.record(nil, store.Entry{CustomerID: s.Customer.ID, ExternalID: s.Customer.ExternalID})
+		}
+		return nil, nil
+	}
+	for _, c := range s.Copies[1:] {
+		r, err := w.row(ctx, c.Ref)
+		if err != nil {
+			return nil, err
+		}
+		c.State = nil
+		before := r.Facts
+		effect := r.Merge(c, billing.Signed)
+		if !reflect.DeepEqual(before, r.Facts) {
+			w.record(r, store.Entry{Copy: &c, Effect: effect})
+		}
+		w.askIfUnknown(r)
+	}
+	return w.row(ctx, s.Copies[0].Ref)
+}
+
+// askIfUnknown reads an object that is known only from another: its own events
+// may have been lost.
+func (w *Write) askIfUnknown(r *row) {
+	if !r.Known() && w.settings.canRead(r.Ref) {
+		r.Reads.Want(w.tx.Now)
+	}
+}
+
+// sightCustomer reports whether the sighting said anything new.
+func (w *Write) sightCustomer(ctx context.Context, seen billing.Customer) (bool, error) {
+	c, err := w.Customer(ctx, seen.ID)
+	if err != nil || seen.ID == "" {
+		return false, err
+	}
+	if !c.ErasedAt.IsZero() {
+		seen.Name, seen.Email = "", ""
+	}
+	before := *c
+	if c.Customer = c.Merge(seen); c.Stored && reflect.DeepEqual(*c, before) {
+		return false, nil
+	}
+	c.Stored = true
+	if err := w.tx.SaveCustomer(ctx, *c); err != nil {
+		return false, err
+	}
+	if !before.Stored || c.ExternalID.Subject == before.ExternalID.Subject {
+		return true, nil
+	}
+
+	// The external id can arrive long after the purchases, with no event of theirs.
+	// The customer's lock covers them all.
+	objects, err := w.tx.ObjectsOfCustomer(ctx, w.connection, c.ID)
+	for _, o := range objects {
+		if w.loaded(o.Ref) == nil {
+			w.adopt(o)
+		}
+	}
+	return true, err
+}

@@ -1,0 +1,122 @@
+package ledger
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/paidup-dev/paidup/internal/entitlement"
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+// content is the part of a subject's entitlements that a change stores.
+type content struct {
+	Plans    []string                           `json:"plans"`
+	Features map[string]entitlement.Entitlement `json:"features"`
+}
+
+// lockSubjects locks and loads subjects, and then the newest revision. Without
+// the locks, two replicas could each record a change that misses the other's
+// purchase.
+func (l *Ledger) lockSubjects(ctx context.Context, tx *store.Tx, names []string) ([]store.Subject, *store.Revision, error) {
+	names = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(names))), func(s string) bool { return s == "" })
+	if len(names) == 0 {
+		revision, err := l.newest(ctx, tx.Queries)
+		return nil, revision, err
+	}
+	keys := make([]string, len(names))
+	for i, name := range names {
+		keys[i] = ":subject " + name
+	}
+	err := tx.Lock(ctx, keys...)
+	subjects := make([]store.Subject, len(names))
+	var newest int64
+	for i := 0; i < len(names) && err == nil; i++ {
+		subjects[i], newest, err = tx.Subject(ctx, names[i])
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	revision, err := l.revision(ctx, tx.Queries, newest)
+	return subjects, revision, err
+}
+
+// resolveAll brings locked subjects up to date, in place.
+func resolveAll(ctx context.Context, tx *store.Tx, subjects []store.Subject, revision *store.Revision, origin Origin) ([]store.Change, error) {
+	var changes []store.Change
+	for i := range subjects {
+		s := &subjects[i]
+		before := *s
+		if err := resolve(ctx, tx, s, revision); err != nil {
+			return nil, err
+		}
+		// A subject's first sighting is a change even if it gives nothing: after a
+		// restore, the application may remember more than this database does.
+		if s.Entitlements != before.Entitlements {
+			// The clock keeps versions rising across a restore, too.
+			s.Version = max(s.Version+1, tx.Now.UnixMilli())
+			change := store.Change{
+				Subject: s.Subject, Version: s.Version, Revision: s.Revision, At: s.ResolvedAt,
+				Source: origin.source(before, revision), EventID: origin.EventID, Entitlements: s.Entitlements,
+			}
+			if err := tx.InsertChange(ctx, change); err != nil {
+				return nil, err
+			}
+			changes = append(changes, change)
+		} else if s.Revision == before.Revision && s.ExpiresAt.Equal(before.ExpiresAt) {
+			continue
+		}
+		if err := tx.SaveSubject(ctx, *s); err != nil {
+			return nil, err
+		}
+	}
+	return changes, nil
+}
+
+func resolve(ctx context.Context, tx *store.Tx, s *store.Subject, revision *store.Revision) error {
+	objects, err := tx.ObjectsOfSubject(ctx, s.Subject)
+	if err != nil {
+		return err
+	}
+	// A transaction that waited for the lock has an older clock than the one
+	// before it, and must not undo an end that has been recorded.
+	if tx.Now.After(s.ResolvedAt) {
+		s.ResolvedAt = tx.Now
+	}
+	held, until := revision.Holdings(purchases(objects), s.ResolvedAt)
+	e := revision.Resolve(held)
+	text, err := json.Marshal(content{Plans: e.Plans, Features: e.Features})
+	s.Revision, s.ExpiresAt, s.Entitlements = revision.ID, until, string(text)
+	return err
+}
+
+func purchases(objects []store.Object) []entitlement.Purchase {
+	all := make([]entitlement.Purchase, len(objects))
+	for i := range objects {
+		all[i] = entitlement.Purchase{Connection: objects[i].Connection, Object: &objects[i].Object}
+	}
+	return all
+}
+
+// source names the cause of a change that no write brought about.
+func (o Origin) source(before store.Subject, revision *store.Revision) store.Source {
+	switch {
+	case o.Source != "":
+		return o.Source
+	case before.Revision != revision.ID:
+		return store.FromCatalog
+	}
+	return store.FromClock
+}
+
+// refresh resolves subjects whose deadline or revision has passed.
+func (l *Ledger) refresh(ctx context.Context, names []string) (subjects []store.Subject, err error) {
+	err = l.db.Write(ctx, func(ctx context.Context, tx *store.Tx) (err error) {
+		var revision *store.Revision
+		if subjects, revision, err = l.lockSubjects(ctx, tx, names); err == nil {
+			_, err = resolveAll(ctx, tx, subjects, revision, Origin{})
+		}
+		return err
+	})
+	return subjects, err
+}

@@ -1,0 +1,109 @@
+package ledger
+
+import (
+	"context"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/entitlement"
+	"github.com/paidup-dev/paidup/internal/ids"
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+// Subject is a subject's entitlements, and what lies behind them.
+type Subject struct {
+	Subject      string                   `json:"subject"`
+	Entitlements entitlement.Entitlements `json:"entitlements"`
+	Purchases    []Purchase               `json:"purchases" nullable:"false"`
+	Next         *Next                    `json:"next,omitempty" doc:"The earliest of the purchases' next steps."`
+}
+
+// Purchase is a subscription or a one-time order, as people and applications see it.
+type Purchase struct {
+	ID          string              `json:"id"`
+	Connection  string              `json:"connection"`
+	Kind        billing.Kind        `json:"kind" enum:"subscription,order"`
+	ProviderID  string              `json:"provider_id"`
+	CustomerID  string              `json:"customer_id,omitempty" doc:"The provider's id for the buyer."`
+	Subject     string              `json:"subject,omitempty"`
+	Attribution billing.Attribution `json:"attribution,omitempty" doc:"The evidence that makes it this subject's."`
+	Status      billing.Status      `json:"status"`
+	Items       []Item              `json:"items" nullable:"false"`
+	Access      bool                `json:"access" doc:"Whether the purchase gives access now."`
+	Reason      billing.Reason      `json:"reason" doc:"The rule that gives or denies access."`
+	StartedAt   time.Time           `json:"started_at,omitzero"`
+	PeriodEnd   time.Time           `json:"period_end,omitzero"`
+	EndsAt      time.Time           `json:"ends_at,omitzero" doc:"When access ends, or ended."`
+	Next        *Next               `json:"next,omitempty"`
+}
+
+// Item is one product in a purchase.
+type Item struct {
+	Product  string `json:"product"`
+	Quantity int64  `json:"quantity"`
+	Plan     string `json:"plan,omitempty" doc:"Absent where no plan names the product."`
+	Offer    string `json:"offer,omitempty"`
+}
+
+// Next is what will happen to a purchase if nobody does anything.
+type Next struct {
+	What     string         `json:"what" enum:"access_ends,trial_ends,renews"`
+	At       time.Time      `json:"at"`
+	Reason   billing.Reason `json:"reason,omitempty" doc:"The rule that will end access."`
+	Purchase string         `json:"purchase"`
+}
+
+// Subject returns a subject's purchases, and what happens next and when.
+func (l *Ledger) Subject(ctx context.Context, subject string) (Subject, error) {
+	s := Subject{Subject: subject, Purchases: []Purchase{}}
+	var err error
+	if s.Entitlements, err = l.Entitlements(ctx, subject); err != nil {
+		return s, err
+	}
+	revision, err := l.Catalog(ctx)
+	if err != nil {
+		return s, err
+	}
+	objects, err := l.db.ObjectsOfSubject(ctx, subject)
+	now := l.db.Now()
+	for _, o := range objects {
+		conn := revision.Connections[o.Connection]
+		if !conn.IsPurchase(&o.Object) {
+			continue
+		}
+		p := describe(o, conn, now)
+		s.Purchases = append(s.Purchases, p)
+		if p.Next != nil && (s.Next == nil || p.Next.At.Before(s.Next.At)) {
+			s.Next = p.Next
+		}
+	}
+	return s, err
+}
+
+func describe(o store.Object, conn entitlement.Connection, now time.Time) Purchase {
+	access := o.Access(conn.Rules, now)
+	p := Purchase{
+		ID: ids.Purchase.Format(o.ID), Connection: o.Connection, Kind: o.Kind, ProviderID: o.Ref.ID,
+		CustomerID: o.Facts.CustomerID, Subject: o.Subject, Attribution: o.Attribution,
+		Status: o.State.Status, Items: []Item{}, Access: access.Granted, Reason: access.Reason,
+		StartedAt: o.State.StartedAt, PeriodEnd: o.State.PeriodEnd, EndsAt: access.End,
+	}
+	for _, item := range o.State.Items {
+		offer := conn.Products[item.Product]
+		p.Items = append(p.Items, Item{Product: item.Product, Quantity: item.Quantity, Plan: offer.Plan, Offer: offer.Name})
+	}
+
+	periodRuns := o.State.PeriodEnd.After(now) && (access.End.IsZero() || o.State.PeriodEnd.Before(access.End))
+	switch {
+	case !o.Live():
+		p.EndsAt = o.State.EndsAt
+	case !access.Granted:
+	case periodRuns && p.Status == billing.Trialing:
+		p.Next = &Next{What: "trial_ends", At: o.State.PeriodEnd, Purchase: p.ID}
+	case periodRuns && p.Status == billing.Active:
+		p.Next = &Next{What: "renews", At: o.State.PeriodEnd, Purchase: p.ID}
+	case !access.End.IsZero():
+		p.Next = &Next{What: "access_ends", At: access.End, Reason: access.EndReason, Purchase: p.ID}
+	}
+	return p
+}

@@ -1,0 +1,83 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+// sweepBatch is how many rows one transaction of a sweep takes. It keeps the
+// wait of a delivery behind it short.
+const sweepBatch = 100
+
+// Expiry records the changes that the clock brings about, for subjects whom
+// nobody happens to ask about.
+type Expiry struct{ *Ledger }
+
+// Due reports whether any subject's deadline has passed.
+func (e Expiry) Due(ctx context.Context) (bool, error) {
+	subjects, err := e.db.SubjectsExpired(ctx, e.db.Now(), 1)
+	return len(subjects) > 0, err
+}
+
+// Step resolves some of those subjects.
+func (e Expiry) Step(ctx context.Context) error {
+	subjects, err := e.db.SubjectsExpired(ctx, e.db.Now(), sweepBatch)
+	return errors.Join(err, e.refreshAll(ctx, subjects))
+}
+
+// Sweep takes every subject and purchase to the newest revision.
+type Sweep struct{ *Ledger }
+
+// Due reports whether anything was last judged by an older revision.
+func (s Sweep) Due(ctx context.Context) (bool, error) {
+	subjects, objects, err := s.behind(ctx, 1)
+	return len(subjects)+len(objects) > 0, err
+}
+
+// Step judges some of it again.
+func (s Sweep) Step(ctx context.Context) error {
+	subjects, objects, err := s.behind(ctx, sweepBatch)
+	errs := []error{err, s.refreshAll(ctx, subjects)}
+	byConnection := map[string][]store.Object{}
+	for _, o := range objects {
+		byConnection[o.Connection] = append(byConnection[o.Connection], o)
+	}
+	for connection, objects := range byConnection {
+		errs = append(errs, together(objects, func(some []store.Object) error {
+			return s.Write(ctx, connection, Origin{Source: store.FromCatalog}, func(ctx context.Context, w *Write) error {
+				return w.review(ctx, some)
+			})
+		}))
+	}
+	return errors.Join(errs...)
+}
+
+func (s Sweep) behind(ctx context.Context, limit int) ([]string, []store.Object, error) {
+	subjects, err := s.db.SubjectsBehind(ctx, limit)
+	if err != nil {
+		return nil, nil, err
+	}
+	objects, err := s.db.ObjectsBehind(ctx, limit)
+	return subjects, objects, err
+}
+
+func (l *Ledger) refreshAll(ctx context.Context, subjects []string) error {
+	if len(subjects) == 0 {
+		return nil
+	}
+	return together(subjects, func(some []string) error {
+		_, err := l.refresh(ctx, some)
+		return err
+	})
+}
+
+// review takes objects into the write as they are, so that Finish judges them.
+func (w *Write) review(ctx context.Context, objects []store.Object) error {
+	err := w.lockStored(ctx, objects...)
+	for i := 0; i < len(objects) && err == nil; i++ {
+		_, err = w.row(ctx, objects[i].Ref)
+	}
+	return err
+}

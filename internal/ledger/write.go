@@ -1,0 +1,174 @@
+package ledger
+
+import (
+	"context"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+// Origin says what a write is on behalf of.
+type Origin struct {
+	Source  store.Source
+	EventID int64
+	// Actor and Reason are set for an operator's action.
+	Actor, Reason string
+}
+
+// Write is one pass through the write path, for one connection.
+//
+// It locks customers, then objects, then subjects, each in order of name, so
+// that two writes wait for each other instead of deadlocking. Whoever changes
+// an object holds its customer's lock as well as its own.
+type Write struct {
+	Origin
+
+	ledger     *Ledger
+	tx         *store.Tx
+	connection string
+	settings   Connection
+
+	locked    map[string]bool
+	customers map[string]*store.Customer
+	rows      []*row
+	entries   []entry
+}
+
+// row is an object being written, beside what is stored.
+type row struct {
+	store.Object
+	stored store.Object
+}
+
+// entry is a line of history that waits for its object's id and owner.
+type entry struct {
+	store.Entry
+	row *row
+}
+
+// Begin starts a write in the caller's transaction. Nothing is stored until Finish.
+func (l *Ledger) Begin(tx *store.Tx, connection string, origin Origin) *Write {
+	return &Write{
+		Origin: origin, ledger: l, tx: tx, connection: connection, settings: l.connection(connection),
+		locked: map[string]bool{}, customers: map[string]*store.Customer{},
+	}
+}
+
+// Lock takes, in one step and in the right order, the locks for all that the
+// sightings name, and then the caller's own.
+func (w *Write) Lock(ctx context.Context, sightings []billing.Sighting, own ...string) error {
+	var customers, objects []string
+	for _, s := range sightings {
+		customers = append(customers, w.customerKey(s.Customer.ID))
+		for _, c := range s.Copies {
+			customers = append(customers, w.customerKey(c.Facts.CustomerID))
+			objects = append(objects, w.objectKey(c.Ref), w.objectKey(orderOf(c.Facts)))
+		}
+	}
+	slices.Sort(customers)
+	slices.Sort(objects)
+	return w.lock(ctx, slices.Concat(customers, objects, own)...)
+}
+
+func (w *Write) lock(ctx context.Context, keys ...string) error {
+	var wanted []string
+	for _, key := range keys {
+		if key != "" && !w.locked[key] {
+			w.locked[key] = true
+			wanted = append(wanted, key)
+		}
+	}
+	return w.tx.Lock(ctx, wanted...)
+}
+
+func (w *Write) customerKey(id string) string {
+	return w.objectKey(billing.Ref{Kind: "customer", ID: id})
+}
+
+func (w *Write) objectKey(ref billing.Ref) string {
+	if ref.ID == "" {
+		return ""
+	}
+	return w.connection + " " + ref.String()
+}
+
+func orderOf(f billing.Facts) billing.Ref { return billing.Ref{Kind: billing.Order, ID: f.OrderID} }
+
+// Customer locks and returns a customer; a blank one where id is empty.
+func (w *Write) Customer(ctx context.Context, id string) (*store.Customer, error) {
+	if c, ok := w.customers[id]; ok {
+		return c, nil
+	}
+	var c store.Customer
+	if id != "" {
+		err := w.lock(ctx, w.customerKey(id))
+		if err == nil {
+			c, err = w.tx.Customer(ctx, w.connection, id)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	w.customers[id] = &c
+	return &c, nil
+}
+
+// row locks and returns an object, blank where it is new.
+func (w *Write) row(ctx context.Context, ref billing.Ref) (*row, error) {
+	if r := w.loaded(ref); r != nil {
+		return r, nil
+	}
+	for key := w.objectKey(ref); ; {
+		if err := w.lock(ctx, key); err != nil {
+			return nil, err
+		}
+		o, err := w.tx.Object(ctx, w.connection, ref)
+		if err != nil {
+			return nil, err
+		}
+		// Only the stored row may name the customer. That lock then comes out of
+		// order, and the store runs the transaction again if it deadlocks.
+		if key = w.customerKey(o.Facts.CustomerID); key == "" || w.locked[key] {
+			return w.adopt(o), nil
+		}
+	}
+}
+
+func (w *Write) loaded(ref billing.Ref) *row {
+	for _, r := range w.rows {
+		if r.Ref == ref {
+			return r
+		}
+	}
+	return nil
+}
+
+func (w *Write) adopt(o store.Object) *row {
+	r := &row{Object: o, stored: o}
+	w.rows = append(w.rows, r)
+	return r
+}
+
+// learned reports whether the write changed what is believed about the object.
+func (r *row) learned() bool { return !reflect.DeepEqual(r.Object.Object, r.stored.Object) }
+
+// dirty reports whether the row needs storing. The time of the last read is no
+// reason by itself, or every reconciliation would rewrite every row.
+func (r *row) dirty() bool {
+	now, before := r.Object, r.stored
+	now.Reads.Last, before.Reads.Last = time.Time{}, time.Time{}
+	return !reflect.DeepEqual(now, before)
+}
+
+// record adds a line to history.
+func (w *Write) record(r *row, e store.Entry) {
+	e.Source, e.EventID, e.Actor, e.Reason = w.Source, w.EventID, w.Actor, w.Reason
+	w.entries = append(w.entries, entry{Entry: e, row: r})
+}
+
+func (w *Write) recorded(r *row) bool {
+	return slices.ContainsFunc(w.entries, func(e entry) bool { return e.row == r })
+}
