@@ -1,0 +1,50 @@
+package provider
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/paidup-dev/paidup/internal/billing"
+)
+
+// CheckSighting refuses a translation that lacks what the ledger needs. Taken as
+// it is, such a copy could replace a good one and take access away.
+func CheckSighting(s billing.Sighting) error {
+	if (len(s.Copies) == 0 || s.Customer.ID != "") && !ValidID(s.Customer.ID) {
+		return errors.New("the customer has no usable id")
+	}
+	for _, c := range s.Copies {
+		if problem := copyProblem(c); problem != "" {
+			return fmt.Errorf("the %s has no usable %s", c.Kind, problem)
+		}
+	}
+	return nil
+}
+
+func copyProblem(c billing.Copy) string {
+	for _, id := range []string{c.Facts.CustomerID, c.Facts.CheckoutID, c.Facts.SubscriptionID, c.Facts.OrderID} {
+		if id != "" && !ValidID(id) {
+			return "reference to another object"
+		}
+	}
+	switch {
+	case !ValidID(c.ID):
+		return "id"
+	case c.State == nil:
+		return ""
+	case !ValidID(c.State.ProviderStatus):
+		return "status"
+	case c.Version.IsZero():
+		return "time of creation"
+	case c.Kind == billing.Subscription && len(c.State.Items) == 0:
+		return "product"
+	case (c.Kind == billing.Refund || c.Kind == billing.Dispute) && c.Facts.OrderID == "":
+		return "order"
+	}
+	for _, item := range c.State.Items {
+		if !ValidID(item.Product) || item.Quantity < 0 {
+			return "product or quantity"
+		}
+	}
+	return ""
+}

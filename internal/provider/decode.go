@@ -1,0 +1,50 @@
+package provider
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Decode is json.Unmarshal with errors that never quote the input: they are
+// stored and logged, and must not carry a buyer's details past an erasure.
+func Decode(data []byte, into any) error {
+	err := json.Unmarshal(data, into)
+	if e, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Errorf("it is not JSON, or is cut short (at byte %d)", e.Offset)
+	}
+	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		if e.Field == "" {
+			return errors.New("it is not a JSON object")
+		}
+		return fmt.Errorf("the field %q has an unexpected type", e.Field)
+	}
+	if err != nil {
+		return errors.New("a time is not in RFC 3339 format")
+	}
+	return nil
+}
+
+// UTC returns a time that may be absent, in the form that is stored. An absent
+// time stays zero, and never becomes 1970.
+func UTC(t *time.Time) time.Time {
+	if t == nil {
+		return time.Time{}
+	}
+	return t.UTC()
+}
+
+// MetadataText returns a metadata value that is a string or a number as text,
+// digit for digit, and anything else as "".
+func MetadataText(value json.RawMessage) string {
+	var text string
+	if json.Unmarshal(value, &text) == nil {
+		return text
+	}
+	var number json.Number
+	if json.Unmarshal(value, &number) == nil {
+		return number.String()
+	}
+	return ""
+}

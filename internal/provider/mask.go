@@ -1,0 +1,33 @@
+package provider
+
+import (
+	"bytes"
+	"regexp"
+)
+
+// Masked stands where a secret was.
+const Masked = "[masked]"
+
+// secretField matches the fields in which providers put credentials. It works on
+// text, so that a payload that is not JSON is masked too.
+var secretField = regexp.MustCompile(`"(?:[a-z_]*(?:secret|token)|customer_portal_url)"\s*:\s*"((?:[^"\\]|\\.)+)"`)
+
+// minSecretBytes keeps a short value from masking unrelated text.
+const minSecretBytes = 12
+
+// MaskSecrets returns a payload that is fit to show or export. A secret is
+// masked wherever it stands, since a checkout's URL repeats its client secret.
+func MaskSecrets(payload []byte) []byte {
+	var secrets [][]byte
+	masked := secretField.ReplaceAllFunc(payload, func(field []byte) []byte {
+		at := secretField.FindSubmatchIndex(field)
+		if secret := field[at[2]:at[3]]; len(secret) >= minSecretBytes {
+			secrets = append(secrets, secret)
+		}
+		return bytes.Join([][]byte{field[:at[2]], []byte(Masked), field[at[3]:]}, nil)
+	})
+	for _, secret := range secrets {
+		masked = bytes.ReplaceAll(masked, secret, []byte(Masked))
+	}
+	return masked
+}

@@ -1,0 +1,112 @@
+package polar
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/provider"
+)
+
+// envelope is a webhook's body. The chat formats have none of its first fields.
+type envelope struct {
+	Type      string          `json:"type"`
+	Timestamp json.RawMessage `json:"timestamp"`
+	Data      json.RawMessage `json:"data"`
+
+	DiscordContent json.RawMessage `json:"content"`
+	DiscordEmbeds  json.RawMessage `json:"embeds"`
+	SlackText      json.RawMessage `json:"text"`
+	SlackBlocks    json.RawMessage `json:"blocks"`
+}
+
+func (e envelope) chat() bool {
+	return e.Type == "" && (e.DiscordContent != nil || e.DiscordEmbeds != nil || e.SlackText != nil || e.SlackBlocks != nil)
+}
+
+// shape returns what an event type carries, or nil where it is ignored. The name
+// only picks the shape; state decides. "subscription.canceled" comes both while
+// access lasts and when it ends, and "order.refunded" for partial refunds too.
+func shape(eventType string) object {
+	switch eventType {
+	case "subscription.created", "subscription.updated", "subscription.active", "subscription.canceled",
+		"subscription.uncanceled", "subscription.cycled", "subscription.past_due", "subscription.paused",
+		"subscription.resumed", "subscription.revoked", "subscription.migrated":
+		return new(subscription)
+	case "order.created", "order.updated", "order.paid", "order.refunded":
+		return new(order)
+	case "refund.created", "refund.updated":
+		return new(refund)
+	case "customer.created", "customer.updated", "customer.deleted":
+		return new(customer)
+	}
+	return nil
+}
+
+func (r *receiver) Translate(d provider.Delivery) (provider.Event, error) {
+	// Polar's body has no event id: a retry is known by this header alone.
+	event := provider.Event{ID: d.Header.Get("webhook-id")}
+	var body envelope
+	if err := provider.Decode(d.Body, &body); err != nil {
+		return event, fmt.Errorf("the body cannot be read: %w", err)
+	}
+	event.Type = body.Type
+
+	data := shape(body.Type)
+	switch {
+	case body.chat():
+		event.Note, event.WrongFormat = `the body is a chat message; set the endpoint's format to "raw" in Polar`, true
+		return event, nil
+	case body.Type == "":
+		return event, errors.New(`the body has no "type"`)
+	case data == nil:
+		event.Note = "this type of event does not affect access"
+		event.Sighting.Customer.ID = namedCustomer(body)
+		return event, nil
+	}
+
+	// The event's time stands in for a version only where the object has none.
+	var sent time.Time
+	_ = sent.UnmarshalJSON(body.Timestamp)
+	var err error
+	if event.Sighting, err = r.sight(body.Data, data, sent.UTC()); err != nil {
+		event.Sighting = billing.Sighting{Customer: billing.Customer{ID: namedCustomer(body)}}
+		return event, fmt.Errorf("the data of %s cannot be read: %w", body.Type, err)
+	}
+	return event, nil
+}
+
+// namedCustomer finds the customer in an event of any shape, or returns "".
+func namedCustomer(body envelope) string {
+	var data struct {
+		ID         string `json:"id"`
+		CustomerID string `json:"customer_id"`
+		Customer   struct {
+			ID string `json:"id"`
+		} `json:"customer"`
+	}
+	// A field of another type is skipped, and the others are still filled in.
+	_ = json.Unmarshal(body.Data, &data)
+	if strings.HasPrefix(body.Type, "customer.") {
+		return data.ID
+	}
+	if data.CustomerID != "" {
+		return data.CustomerID
+	}
+	return data.Customer.ID
+}
+
+// sight decodes one of Polar's objects, from an event or from the API.
+func (r *receiver) sight(data []byte, into object, fallback time.Time) (billing.Sighting, error) {
+	if len(data) == 0 {
+		return billing.Sighting{}, errors.New("it is missing")
+	}
+	if err := provider.Decode(data, into); err != nil {
+		return billing.Sighting{}, err
+	}
+	s := into.sighting(reading{metadataKey: r.metadataKey, fallback: fallback})
+	return s, provider.CheckSighting(s)
+}

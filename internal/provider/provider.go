@@ -1,0 +1,109 @@
+// Package provider says what Paidup needs from a billing provider. A provider
+// must verify and translate; everything else is a small optional interface,
+// found by type assertion. Nothing outside this tree branches on a provider's name.
+package provider
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/paidup-dev/paidup/internal/billing"
+)
+
+// Delivery is one HTTP request from a provider.
+type Delivery struct {
+	// Header is nil when a stored payload is translated again.
+	Header http.Header
+	Body   []byte
+}
+
+// Event is a delivery in Paidup's words.
+type Event struct {
+	// ID is the provider's id for the event, or empty where it gives none.
+	ID   string
+	Type string
+	// Sighting names the customer even in an ignored event, for erasure.
+	Sighting billing.Sighting
+	// Note says why the event will never apply, and is empty where it does.
+	Note string
+	// WrongFormat marks a body meant for a chat program, not for Paidup.
+	WrongFormat bool
+}
+
+// Provider is all that receiving needs.
+type Provider interface {
+	// Verify checks the raw bytes. Its error names the step that failed, and
+	// holds no secret, signature or body.
+	Verify(ctx context.Context, d Delivery, now time.Time) error
+	// Translate is pure. With an error, which means that an upgrade may be able
+	// to repair the event, it still returns as much as it could read.
+	Translate(d Delivery) (Event, error)
+}
+
+// Reader asks the provider about one object.
+type Reader interface {
+	// Readable lists the kinds that Read takes.
+	Readable() []billing.Kind
+	// Read returns a sighting whose first copy is of ref.
+	Read(ctx context.Context, ref billing.Ref) (billing.Sighting, error)
+}
+
+// TestOrder is a made-up one-time order.
+type TestOrder struct {
+	ID, CustomerID string
+	Subject        string
+	Product        string
+	Quantity       int64
+	Email          string
+	Refunded       bool
+}
+
+// Signer makes the delivery that the provider would send for a made-up order.
+// Its event id follows from the order's id and from whether it is refunded.
+type Signer interface {
+	SignOrder(order TestOrder, now time.Time) (Delivery, error)
+}
+
+// Settings are a connection's, with secrets resolved.
+type Settings struct {
+	Live bool
+	// WebhookSecrets is empty for a command that only translates stored payloads.
+	WebhookSecrets     []string
+	SubjectMetadataKey string
+
+	APIToken, APIURL, APIVersion string
+	// Gate rations the API calls.
+	Gate Gate
+	// Transport carries the API calls; nil means the default.
+	Transport http.RoundTripper
+}
+
+// Factory makes the connections of one provider.
+type Factory struct {
+	// New returns a Provider that is a Reader only where there is an API token.
+	New func(Settings) (Provider, error)
+	// RateLimit is the provider's own limit, in requests a minute.
+	RateLimit func(live bool) int
+}
+
+// SettingError is a Factory's refusal of one of a connection's keys.
+type SettingError struct{ Key, Message string }
+
+func (e *SettingError) Error() string { return e.Key + ": " + e.Message }
+
+// ErrNoSecrets is what Verify returns where Settings had no webhook secrets.
+var ErrNoSecrets = errors.New("this process was opened without the connection's webhook secrets")
+
+// MaxIDBytes is the longest provider id or event type that is stored as it is.
+const MaxIDBytes = 255
+
+// ValidID reports whether a provider's id is fit to be a key in both databases,
+// and to be printed.
+func ValidID(id string) bool {
+	return id != "" && len(id) <= MaxIDBytes && utf8.ValidString(id) && !strings.ContainsFunc(id, unicode.IsControl)
+}
