@@ -1,0 +1,110 @@
+// Package budget rations a connection's calls to its provider. The allowance is
+// kept in the database, so all replicas and commands share it.
+package budget
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+// Priority says how much of the allowance a call may use. What a lower priority
+// must leave is there at once for a higher one.
+type Priority int
+
+const (
+	// Fresh is for reads that follow a webhook or a deadline.
+	Fresh Priority = iota
+	// Background is for reconciliation.
+	Background
+)
+
+type priorityKey struct{}
+
+// WithPriority sets the priority of the calls made with a context.
+func WithPriority(ctx context.Context, p Priority) context.Context {
+	return context.WithValue(ctx, priorityKey{}, p)
+}
+
+// ErrSpent reports that a call must wait. It is no failure of the provider's.
+var ErrSpent = errors.New("the connection's allowance of provider calls is used up for the moment")
+
+// Budget is a token bucket, stored as the time at which it is full again.
+type Budget struct {
+	db         *store.DB
+	connection string
+	burst      int
+	interval   time.Duration
+}
+
+// New returns a budget that admits at most perMinute calls in any minute.
+func New(db *store.DB, connection string, perMinute int) *Budget {
+	// A full bucket and a minute's refill together must stay within the limit.
+	burst := max(1, perMinute/5)
+	interval := time.Minute / time.Duration(perMinute-burst+1)
+	return &Budget{db: db, connection: connection, burst: burst, interval: interval}
+}
+
+// opensAt is the earliest time for a call of the context's priority.
+func (b *Budget) opensAt(ctx context.Context, state store.Budget) time.Time {
+	share := b.burst
+	if ctx.Value(priorityKey{}) == Background {
+		share = max(1, b.burst/2)
+	}
+	opens := state.FullAt.Add(-time.Duration(share-1) * b.interval)
+	if state.BlockedUntil.After(opens) {
+		return state.BlockedUntil
+	}
+	return opens
+}
+
+// Open reports whether a call would be admitted now.
+func (b *Budget) Open(ctx context.Context) (bool, error) {
+	state, err := b.db.Budget(ctx, b.connection)
+	return err == nil && !b.opensAt(ctx, state).After(b.db.Now()), err
+}
+
+// Admit spends one call, or returns ErrSpent. It never waits.
+func (b *Budget) Admit(ctx context.Context) error {
+	var spent bool
+	err := b.update(ctx, func(state *store.Budget, now time.Time) bool {
+		if spent = b.opensAt(ctx, *state).After(now); spent {
+			return false
+		}
+		if state.FullAt.Before(now) {
+			state.FullAt = now
+		}
+		// Rounded up to what is stored, so that rounding never gains a call.
+		state.FullAt = state.FullAt.Add(b.interval + time.Microsecond - 1).Truncate(time.Microsecond)
+		return true
+	})
+	if err == nil && spent {
+		return ErrSpent
+	}
+	return err
+}
+
+// Block stops all calls for as long as the provider asked.
+func (b *Budget) Block(ctx context.Context, wait time.Duration) error {
+	return b.update(ctx, func(state *store.Budget, now time.Time) bool {
+		until := now.Add(wait)
+		longer := until.After(state.BlockedUntil)
+		state.BlockedUntil = until
+		return longer
+	})
+}
+
+func (b *Budget) update(ctx context.Context, change func(*store.Budget, time.Time) (save bool)) error {
+	return b.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+		if err := tx.Lock(ctx, b.connection+" budget"); err != nil {
+			return err
+		}
+		state, err := tx.Budget(ctx, b.connection)
+		if err != nil || !change(&state, b.db.Now()) {
+			return err
+		}
+		return tx.SaveBudget(ctx, b.connection, state)
+	})
+}

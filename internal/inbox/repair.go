@@ -1,0 +1,79 @@
+package inbox
+
+import (
+	"context"
+	"errors"
+
+	"github.com/paidup-dev/paidup/internal/provider"
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+const repairBatch = 50
+
+// Repair tries unfinished events again.
+type Repair struct{ *Inbox }
+
+// Due reports whether any event's next try has come.
+func (r Repair) Due(ctx context.Context) (bool, error) {
+	due, err := r.db.EventsToRetry(ctx, r.db.Now(), 1)
+	return len(due) > 0, err
+}
+
+// Step tries the oldest of them, each in a transaction of its own.
+func (r Repair) Step(ctx context.Context) error {
+	due, err := r.db.EventsToRetry(ctx, r.db.Now(), repairBatch)
+	errs := []error{err}
+	for _, id := range due {
+		errs = append(errs, r.repair(ctx, id))
+	}
+	return errors.Join(errs...)
+}
+
+func (r Repair) repair(ctx context.Context, id int64) error {
+	e, err := r.db.Event(ctx, id)
+	if err != nil {
+		return err
+	}
+	_, canRead := r.providers[e.Connection].(provider.Reader)
+	if e.Awaits != "" && canRead && !r.db.Now().Before(e.ReceivedAt.Add(AbandonAfter)) {
+		_, err = r.abandon(ctx, e)
+		return err
+	}
+	_, _, err = r.run(ctx, r.again(e))
+	return err
+}
+
+// again translates a stored event for another attempt.
+func (in *Inbox) again(e store.Event) attempt {
+	a := in.translate(e.Connection, provider.Delivery{Body: e.Payload})
+	a.key = e.ProviderID
+	return a
+}
+
+// abandon stops the retries of an event, unless it has finished meanwhile.
+func (in *Inbox) abandon(ctx context.Context, e store.Event) (now store.Event, err error) {
+	err = in.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+		if err := tx.AbandonEvent(ctx, e.ID); err != nil {
+			return err
+		}
+		now, err = tx.Event(ctx, e.ID)
+		return err
+	})
+	return now, err
+}
+
+// Resume releases the events that wait for a read which will never come,
+// because their connection no longer has an API token.
+func (in *Inbox) Resume(ctx context.Context) error {
+	return in.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+		for connection, p := range in.providers {
+			if _, canRead := p.(provider.Reader); canRead {
+				continue
+			}
+			if err := tx.RetryAwaiting(ctx, connection); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
