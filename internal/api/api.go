@@ -1,0 +1,192 @@
+// Package api serves Paidup's HTTP routes, and the OpenAPI document that
+// describes them. It holds no rules of its own.
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"reflect"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/paidup-dev/paidup/internal/inbox"
+	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+// requestTimeout is shorter than the ten seconds after which Polar hangs up, so
+// that it hears 503 rather than nothing.
+const requestTimeout = 8 * time.Second
+
+// Options are what the routes serve.
+type Options struct {
+	DB     *store.DB
+	Ledger *ledger.Ledger
+	Inbox  *inbox.Inbox
+
+	Keys         []Key
+	MaxBodyBytes int64
+	Log          *slog.Logger
+}
+
+type server struct {
+	Options
+	mux  *http.ServeMux
+	huma huma.API
+	keys keyring
+}
+
+// New returns the handler of all routes.
+func New(opts Options) http.Handler {
+	s := &server{Options: opts, mux: http.NewServeMux(), keys: newKeyring(opts.Keys)}
+	s.huma = humago.New(s.mux, huma.Config{
+		OpenAPI: &huma.OpenAPI{
+			OpenAPI: "3.1.0",
+			Info:    &huma.Info{Title: "Paidup", Version: "1", Description: "What has this customer paid for, right now?"},
+			Components: &huma.Components{
+				Schemas:         huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer),
+				SecuritySchemes: map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}},
+			},
+		},
+		Formats:       map[string]huma.Format{"application/json": jsonFormat, "json": jsonFormat},
+		DefaultFormat: "application/json",
+		Transformers:  []huma.Transformer{asProblem},
+	})
+	s.webhookRoutes()
+	s.subjectRoutes()
+	s.eventRoutes()
+	s.healthRoutes()
+	s.openAPIRoute()
+	s.mux.HandleFunc("/", s.noRoute)
+	return s
+}
+
+var jsonFormat = huma.DefaultJSONFormat
+
+// ServeHTTP routes on the path as it was sent. Left to itself, ServeMux would
+// redirect an id such as "" or "..", and fail to match the id "/".
+func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	parts := strings.Split(r.URL.EscapedPath(), "/")
+	if len(parts) > 2 && parts[len(parts)-1] == "" {
+		parts = parts[:len(parts)-1]
+	}
+	for i, part := range parts {
+		if i > 0 && (part == "" || part == "." || part == "..") {
+			parts[i] = part + segmentEnd
+		}
+	}
+	routed := *r
+	routed.URL = &url.URL{Path: strings.Join(parts, "/"), RawQuery: r.URL.RawQuery}
+	s.mux.ServeHTTP(w, &routed)
+}
+
+// segmentEnd hides a segment from ServeMux's cleaning. It cannot occur in an
+// escaped path.
+const segmentEnd = " "
+
+// segment is a path parameter, still escaped.
+type segment string
+
+func (p segment) text() string {
+	// The server has parsed the path already, so its escapes are valid.
+	text, _ := url.PathUnescape(strings.TrimSuffix(string(p), segmentEnd))
+	return text
+}
+
+func (s *server) noRoute(w http.ResponseWriter, r *http.Request) {
+	var allowed []string
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodDelete} {
+		if _, pattern := s.mux.Handler(&http.Request{Method: method, URL: r.URL}); pattern != "/" {
+			allowed = append(allowed, method)
+		}
+	}
+	if len(allowed) == 0 {
+		problem(http.StatusNotFound, "unknown_route", "there is no such route; /openapi.json lists them").Write(w)
+		return
+	}
+	w.Header().Set("Allow", strings.Join(allowed, ", "))
+	problem(http.StatusMethodNotAllowed, "method_not_allowed", "this route takes "+strings.Join(allowed, " or ")).Write(w)
+}
+
+// route is one operation of the API.
+type route struct {
+	id, method, path, summary string
+	scope                     Scope
+	// status is that of success; the default is 200.
+	status int
+	// long lifts the request timeout, for work that pages through the database.
+	long bool
+}
+
+type answer[T any] struct{ Body T }
+
+// handle serves a route whose answer is a JSON body.
+func handle[In, Out any](s *server, r route, serve func(context.Context, *In) (Out, error)) {
+	huma.Register(s.huma, s.operation(r), func(ctx context.Context, in *In) (*answer[Out], error) {
+		if !r.long {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeout(ctx, requestTimeout)
+			defer cancel()
+		}
+		out, err := serve(ctx, in)
+		if err != nil {
+			return nil, ProblemFor(ctx, s.Log, r.id, err)
+		}
+		return &answer[Out]{Body: out}, nil
+	})
+}
+
+func (s *server) operation(r route) huma.Operation {
+	op := huma.Operation{
+		OperationID: r.id, Method: r.method, Path: r.path, Summary: r.summary, DefaultStatus: r.status,
+		Responses: map[string]*huma.Response{"default": s.response("A problem, with a stable code.", problemType, Problem{})},
+	}
+	if r.scope != Public {
+		op.Security = []map[string][]string{{"key": {r.scope.String()}}}
+		op.Middlewares = huma.Middlewares{s.authorize(r.scope)}
+	}
+	return op
+}
+
+func (s *server) response(description, mediaType string, body any) *huma.Response {
+	schema := s.huma.OpenAPI().Components.Schemas.Schema(reflect.TypeOf(body), true, "")
+	return &huma.Response{Description: description, Content: map[string]*huma.MediaType{mediaType: {Schema: schema}}}
+}
+
+// openAPIRoute comes after every route that the document describes.
+func (s *server) openAPIRoute() {
+	schemas := s.huma.OpenAPI().Components.Schemas.Map()
+	// huma's own error types never leave asProblem.
+	delete(schemas, "ErrorModel")
+	delete(schemas, "ErrorDetail")
+	for name, schema := range schemas {
+		// Later releases add fields to answers, and generated clients must take them.
+		if !strings.HasSuffix(name, "Request") {
+			schema.AdditionalProperties = nil
+		}
+	}
+	document := sync.OnceValues(func() ([]byte, error) { return json.Marshal(s.huma.OpenAPI()) })
+	s.mux.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, r *http.Request) {
+		text, err := document()
+		if err != nil {
+			ProblemFor(r.Context(), s.Log, "openapi", err).Write(w)
+			return
+		}
+		writeJSON(w, http.StatusOK, "application/json", json.RawMessage(text))
+	})
+}
+
+func writeJSON(w http.ResponseWriter, status int, mediaType string, body any) {
+	w.Header().Set("Content-Type", mediaType)
+	w.WriteHeader(status)
+	// The only failure is a client that has gone.
+	_ = jsonFormat.Marshal(w, body)
+}

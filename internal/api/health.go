@@ -1,0 +1,27 @@
+package api
+
+import (
+	"context"
+	"net/http"
+)
+
+// Health is the answer of a probe that passes.
+type Health struct {
+	Status string `json:"status" enum:"ok"`
+}
+
+func (s *server) healthRoutes() {
+	handle(s, route{
+		id: "healthz", method: http.MethodGet, path: "/healthz", summary: "Whether the process runs",
+	}, func(context.Context, *struct{}) (Health, error) {
+		return Health{Status: "ok"}, nil
+	})
+
+	// A provider's outage is no reason to take a replica out of service.
+	handle(s, route{
+		id: "readyz", method: http.MethodGet, path: "/readyz", summary: "Whether the database answers",
+	}, func(ctx context.Context, _ *struct{}) (Health, error) {
+		_, err := s.DB.NewestRevision(ctx)
+		return Health{Status: "ok"}, err
+	})
+}

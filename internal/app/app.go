@@ -1,0 +1,107 @@
+// Package app wires Paidup's parts from a configuration, for the library and
+// the command line alike.
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/api"
+	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/inbox"
+	"github.com/paidup-dev/paidup/internal/jobs"
+	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+// Options say how an App is opened. The zero value suits a command.
+type Options struct {
+	// Publish stores the configuration's catalog as the newest revision, as a
+	// server does. Without it, the catalog is stored only in a new database.
+	Publish bool
+	// AcceptAccessLoss lets a published catalog unmap purchases that give access.
+	AcceptAccessLoss bool
+
+	// Log defaults to slog.Default.
+	Log *slog.Logger
+	// Now replaces every clock, for tests and the demo. Work on such a clock is
+	// done by Drain, not by Run.
+	Now func() time.Time
+	// Transport carries calls to providers; nil means the default.
+	Transport http.RoundTripper
+	// Serial makes one provider call at a time, so that a seed decides their order.
+	Serial bool
+}
+
+// App is an open Paidup.
+type App struct {
+	Config config.Config
+	Log    *slog.Logger
+	DB     *store.DB
+	Ledger *ledger.Ledger
+	Inbox  *inbox.Inbox
+
+	connections []*connection
+	jobs        *jobs.Runner
+}
+
+// Open checks the configuration, opens and migrates the database, and wires the
+// parts. It starts nothing and calls no provider.
+func Open(ctx context.Context, cfg config.Config, opts Options) (*App, error) {
+	cfg, err := config.Check(cfg)
+	if err != nil {
+		return nil, err
+	}
+	a := &App{Config: cfg, Log: cmp.Or(opts.Log, slog.Default())}
+	// A mistake in a connection is found before a database is created.
+	if a.connections, err = connect(cfg, opts.Transport); err != nil {
+		return nil, err
+	}
+	if a.DB, err = store.Open(ctx, cfg.Database, opts.Now); err != nil {
+		return nil, err
+	}
+	a.wire(opts)
+	if err := a.adoptCatalog(ctx, opts); err != nil {
+		return nil, errors.Join(err, a.Close())
+	}
+	return a, nil
+}
+
+func (a *App) adoptCatalog(ctx context.Context, opts Options) error {
+	catalog := config.Catalog(a.Config)
+	if opts.Publish {
+		if err := a.Ledger.Publish(ctx, catalog, opts.AcceptAccessLoss); err != nil {
+			return err
+		}
+		return a.Inbox.Resume(ctx)
+	}
+	if err := a.Ledger.PublishFirst(ctx, catalog); err != nil || !config.HasSecrets(a.Config) {
+		return err
+	}
+	return a.Ledger.CheckAccounts(ctx, catalog)
+}
+
+// Handler returns the handler of all HTTP routes.
+func (a *App) Handler() http.Handler {
+	var keys []api.Key
+	for name, k := range a.Config.Keys {
+		keys = append(keys, api.Key{Name: name, Secret: k.Secret, Scope: api.ParseScope(k.Scope)})
+	}
+	return api.New(api.Options{
+		DB: a.DB, Ledger: a.Ledger, Inbox: a.Inbox,
+		Keys: keys, MaxBodyBytes: a.Config.MaxBodyBytes, Log: a.Log,
+	})
+}
+
+// Run does the background work until ctx ends.
+func (a *App) Run(ctx context.Context) error { return a.jobs.Run(ctx) }
+
+// Drain does all the background work that is due, and returns.
+func (a *App) Drain(ctx context.Context) error { return a.jobs.Drain(ctx) }
+
+// Close closes the database. Run must have returned.
+func (a *App) Close() error { return a.DB.Close() }

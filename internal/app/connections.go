@@ -1,0 +1,91 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/paidup-dev/paidup/internal/budget"
+	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/provider"
+	"github.com/paidup-dev/paidup/internal/provider/polar"
+)
+
+// factories is the one place that names the providers.
+var factories = map[string]provider.Factory{
+	"polar": polar.Factory(),
+}
+
+// connection is a configured connection with its provider. It is that
+// provider's Gate.
+type connection struct {
+	config.Connection
+	name     string
+	provider provider.Provider
+
+	// These are set once the database is open, before any call.
+	budget *budget.Budget
+	log    *slog.Logger
+}
+
+func connect(cfg config.Config, transport http.RoundTripper) ([]*connection, error) {
+	var connections []*connection
+	var errs []error
+	for _, name := range slices.Sorted(maps.Keys(cfg.Connections)) {
+		c := &connection{Connection: cfg.Connections[name], name: name}
+		err := c.connect(transport)
+		if setting, ok := errors.AsType[*provider.SettingError](err); ok {
+			err = config.Problem(cfg, setting.Message, "connections", name, setting.Key)
+		}
+		connections, errs = append(connections, c), append(errs, err)
+	}
+	return connections, errors.Join(errs...)
+}
+
+func (c *connection) connect(transport http.RoundTripper) (err error) {
+	factory, ok := factories[c.Provider]
+	if !ok {
+		return &provider.SettingError{Key: "provider", Message: fmt.Sprintf("%q is not a provider that this release knows; use %s",
+			c.Provider, strings.Join(slices.Sorted(maps.Keys(factories)), ", "))}
+	}
+	live := c.Mode == "live"
+	if c.APIRequestsPerMinute == 0 {
+		// The other half is left for the seller's own software.
+		c.APIRequestsPerMinute = factory.RateLimit(live) / 2
+	}
+	c.provider, err = factory.New(provider.Settings{
+		Live: live, WebhookSecrets: c.WebhookSecrets, SubjectMetadataKey: c.SubjectMetadataKey,
+		APIToken: c.APIToken, APIURL: c.APIURL, APIVersion: c.APIVersion, Gate: c, Transport: transport,
+	})
+	return err
+}
+
+func (c *connection) Admit(ctx context.Context) error { return c.budget.Admit(ctx) }
+
+func (c *connection) Observe(ctx context.Context, call provider.Call) {
+	if call.Err == nil || call.Err.RetryAfter == 0 {
+		return
+	}
+	if err := c.budget.Block(ctx, call.Err.RetryAfter); err != nil {
+		c.log.ErrorContext(ctx, "could not store the provider's Retry-After", "connection", c.name, "error", err)
+	}
+}
+
+// Signer returns what signs made-up orders for a connection. It opens no database.
+func Signer(cfg config.Config, name string) (provider.Signer, error) {
+	connections, err := connect(cfg, nil)
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range connections {
+		if signer, ok := c.provider.(provider.Signer); ok && c.name == name {
+			return signer, nil
+		}
+	}
+	return nil, fmt.Errorf("there is no connection %q that can sign test webhooks", name)
+}
