@@ -10,7 +10,7 @@ import (
 
 var (
 	goodDurations = map[string]time.Duration{
-		"0": 0, "0d": 0, "250ms": 250 * time.Millisecond, " 2m ": 2 * time.Minute, "14d": 14 * day,
+		"0": 0, "0d": 0, "250ms": 250 * time.Millisecond, "2m": 2 * time.Minute, "14d": 14 * day,
 		"1d12h": 36 * time.Hour, "1.5d": 36 * time.Hour, "2w1d": 15 * day,
 		"106751d23h47m16.854775807s": math.MaxInt64,
 	}

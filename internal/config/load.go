@@ -12,8 +12,9 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// maxFileBytes bounds the configuration and each file that holds a secret.
-const maxFileBytes = 1 << 20
+// maxFileBytes bounds the configuration and each file that holds a secret. It
+// allows thousands of lines; the TOML parser slows with the square of a table's size.
+const maxFileBytes = 256 << 10
 
 // Load reads a TOML file, resolves its "env:" and "file:" secrets and its
 // relative paths, which start from the file's folder, and checks the result. The
@@ -81,7 +82,7 @@ func readText(path string) ([]byte, error) {
 		return nil, withoutPath(err)
 	}
 	if len(raw) > maxFileBytes {
-		return nil, errors.New("the file is larger than 1 MiB")
+		return nil, fmt.Errorf("the file is larger than %d KiB", maxFileBytes>>10)
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
 	return text, err

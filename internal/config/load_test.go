@@ -220,9 +220,9 @@ func TestUnreadableFileSaysWhatToDo(t *testing.T) {
 	_, err = config.Load(t.TempDir())
 	wantError(t, err, "name a TOML file")
 
-	mustLoad(t, strings.Repeat("#", 1<<20))
-	_, err = load(t, strings.Repeat("#", 1<<20+1))
-	wantError(t, err, "paidup.toml: the file is larger than 1 MiB")
+	mustLoad(t, strings.Repeat("#", 256<<10))
+	_, err = load(t, strings.Repeat("#", 256<<10+1))
+	wantError(t, err, "paidup.toml: the file is larger than 256 KiB")
 }
 
 func FuzzLoad(f *testing.F) {
