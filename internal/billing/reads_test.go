@@ -91,6 +91,7 @@ func TestOvertakenReadIsDiscardedAndRepeated(t *testing.T) {
 
 func TestOvertakenReadThatAgreesFinishesNoEvent(t *testing.T) {
 	w := watch(t, subscription)
+	w.deliver(second(0), signed(1, active))
 	w.deliver(second(3), signed(1, active))
 	w.answer(second(2), read(1, active))
 	w.wantNext(second(5), true)
@@ -215,5 +216,41 @@ func TestBackoffDoublesUpToACeiling(t *testing.T) {
 		if got := billing.Backoff(failures); got != want {
 			t.Errorf("after %d failures: %s, want %s", failures, got, want)
 		}
+	}
+}
+
+func TestHurriedReadSkipsThePauseAfterFailures(t *testing.T) {
+	w := watch(t, order)
+	w.deliver(second(0), signed(1, paid))
+	w.reads.Failed(second(10))
+	w.reads.Hurry(second(11))
+	w.wantNext(second(13), true)
+}
+
+func TestNewsOfARelatedObjectAsksForASettledRead(t *testing.T) {
+	w := watch(t, order)
+	w.deliver(second(0), signed(1, paid))
+	w.reads.Question(second(500))
+	w.wantNext(second(620), true)
+}
+
+func TestAbandonedReadsHoldNoEventBack(t *testing.T) {
+	w := watch(t, subscription)
+	w.deliver(second(0), signed(2, paused))
+	w.deliver(second(1), signed(1, active))
+	w.reads.Abandon()
+	w.wantDone(billing.Paused)
+}
+
+func TestMissingObjectIsAskedForSoonAtFirstThenRarely(t *testing.T) {
+	w := watch(t, subscription)
+	w.deliver(second(0), signed(1, active))
+	w.reads.Missing(second(2))
+	w.wantNext(second(7), true)
+	for range 30 {
+		w.reads.Missing(day(2))
+	}
+	if pause := w.next().Sub(day(2)); pause <= billing.Backoff(30) || pause > oneDay {
+		t.Errorf("pause = %s; want longer than after other failures, and a day at most", pause)
 	}
 }
