@@ -1,0 +1,31 @@
+package cli
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/paidup-dev/paidup/internal/config"
+)
+
+// choose returns the value of a flag that may be left out where there is only
+// one choice.
+func choose(flag, given, what string, choices []string) (string, error) {
+	switch {
+	case slices.Contains(choices, given):
+		return given, nil
+	case given != "":
+		return "", usagef("%s %q is not one of the %s: %s", flag, given, what, strings.Join(choices, ", "))
+	case len(choices) == 1:
+		return choices[0], nil
+	}
+	return "", usagef("add %s with one of the %s: %s", flag, what, strings.Join(choices, ", "))
+}
+
+// chooseConnection returns the value of a --connection flag.
+func chooseConnection(cfg config.Config, given string) (string, error) {
+	if len(cfg.Connections) == 0 {
+		return "", config.Problem(cfg, "there are none; add one, such as [connections.polar]", "connections")
+	}
+	return choose("--connection", given, "connections", slices.Sorted(maps.Keys(cfg.Connections)))
+}

@@ -1,0 +1,99 @@
+// Package cli is the command line: flags, output and exit codes. It holds no
+// rules of its own.
+//
+// A command is a struct in a file of its own and a field of root. Its Help
+// method ends with an example, and its Run method takes the context and the env.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/paidup-dev/paidup/internal/fault"
+)
+
+const (
+	exitOK     = 0
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+type root struct {
+	Config string `placeholder:"FILE" env:"PAIDUP_CONFIG" help:"The configuration file; the default is ./paidup.toml."`
+
+	Serve        serveCommand        `cmd:"" help:"Receive webhooks and answer questions about entitlements."`
+	Entitlements entitlementsCommand `cmd:"" help:"Show what a subject has paid for, right now."`
+	Events       eventsCommand       `cmd:"" help:"Look at the events that providers sent."`
+	TestWebhook  testWebhookCommand  `cmd:"" help:"Send a made-up order, or its refund, to the running server."`
+	Version      versionCommand      `cmd:"" help:"Show this program's version."`
+}
+
+const description = `Paidup turns a billing provider's webhooks into entitlements.
+
+Example:
+
+	paidup demo`
+
+// Main runs one command line, given without the program's name, and returns the
+// exit code. The end of ctx asks the command to stop.
+func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	var commands root
+	helped := false
+	parser := kong.Must(&commands,
+		kong.Name("paidup"), kong.Description(description), kong.Writers(stdout, stderr),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+		// kong would end the process after --help.
+		kong.Exit(func(int) { helped = true }),
+	)
+	if len(args) == 0 {
+		// Help that nobody asked for is a usage error.
+		parser.Stdout = stderr
+		_, _ = parser.Parse([]string{"--help"})
+		return exitUsage
+	}
+	parsed, err := parser.Parse(args)
+	if helped {
+		return exitOK
+	}
+	if err != nil {
+		report(stderr, fmt.Errorf("%w\nRun \"%s --help\" for the usage and an example", err, commandOf(err)))
+		return exitUsage
+	}
+	err = parsed.Run(&env{config: commands.Config, stdin: stdin, stdout: stdout, stderr: stderr})
+	if err == nil {
+		return exitOK
+	}
+	report(stderr, err)
+	if f, ok := errors.AsType[*fault.Error](err); ok && f.Class == fault.Invalid {
+		return exitUsage
+	}
+	return exitFailed
+}
+
+// usagef returns a mistake in the command line that only Run can find.
+func usagef(format string, args ...any) error {
+	return fault.New(fault.Invalid, "wrong_usage", format, args...)
+}
+
+// commandOf names as much of the command as was understood.
+func commandOf(err error) string {
+	if e, ok := errors.AsType[*kong.ParseError](err); ok && e.Context != nil && e.Context.Selected() != nil {
+		return e.Context.Selected().FullPath()
+	}
+	return "paidup"
+}
+
+// report prints an error, which may quote a provider or a buyer.
+func report(stderr io.Writer, err error) {
+	lines := strings.Split(err.Error(), "\n")
+	for i, line := range lines {
+		lines[i] = printable(line)
+	}
+	fmt.Fprintln(stderr, "paidup:", strings.Join(lines, "\n"))
+}

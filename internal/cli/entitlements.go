@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/paidup-dev/paidup/internal/app"
+	"github.com/paidup-dev/paidup/internal/entitlement"
+	"github.com/paidup-dev/paidup/internal/ledger"
+)
+
+type entitlementsCommand struct {
+	Subject string `arg:"" help:"Your application's id for a user, a team or a licence."`
+	output
+}
+
+func (*entitlementsCommand) Help() string {
+	return `A subject that was never seen has the default plan, at version 0.
+
+Example:
+
+	paidup entitlements org_42`
+}
+
+func (c *entitlementsCommand) Run(ctx context.Context, e *env) error {
+	if err := ledger.CheckSubject(c.Subject); err != nil {
+		return err
+	}
+	return e.withDatabase(ctx, func(a *app.App) error {
+		held, err := a.Ledger.Entitlements(ctx, c.Subject)
+		if err != nil {
+			return err
+		}
+		return c.print(e, held, func(t *table) { showEntitlements(t, held) })
+	})
+}
+
+func showEntitlements(t *table, held entitlement.Entitlements) {
+	version := strconv.FormatInt(held.Version, 10)
+	if held.Version == 0 {
+		version += " (never seen)"
+	}
+	t.row("Subject", held.Subject)
+	t.row("Plans", orDash(strings.Join(held.Plans, ", ")))
+	t.row("Version", version)
+	t.row()
+	t.row("FEATURE", "VALUE")
+	for _, name := range slices.Sorted(maps.Keys(held.Features)) {
+		t.row(name, featureValue(held.Features[name]))
+	}
+}
+
+func featureValue(f entitlement.Entitlement) string {
+	switch {
+	case f.Unlimited:
+		return "unlimited"
+	case f.Limit != nil:
+		return strconv.FormatInt(*f.Limit, 10)
+	case f.Granted:
+		return "on"
+	}
+	return "off"
+}

@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+
+	"github.com/paidup-dev/paidup/internal/app"
+	"github.com/paidup-dev/paidup/internal/config"
+)
+
+// env is what every command has to work with. Results go to stdout; progress,
+// hints and logs go to stderr.
+type env struct {
+	config         string
+	stdin          io.Reader
+	stdout, stderr io.Writer
+}
+
+func (e *env) configPath() string { return cmp.Or(e.config, "paidup.toml") }
+
+// withDatabase runs work that needs only the database, and so none of the secrets.
+func (e *env) withDatabase(ctx context.Context, work func(*app.App) error) error {
+	return e.withApp(ctx, config.LoadWithoutSecrets, work)
+}
+
+// withApp runs work on the configuration as load reads it. It publishes no
+// catalog, so the command resolves as the running servers do.
+func (e *env) withApp(ctx context.Context, load func(string) (config.Config, error), work func(*app.App) error) error {
+	cfg, err := load(e.configPath())
+	if err != nil {
+		return err
+	}
+	a, err := app.Open(ctx, cfg, app.Options{Log: e.logger("text", slog.LevelWarn)})
+	if err != nil {
+		return err
+	}
+	return errors.Join(work(a), a.Close())
+}
+
+func (e *env) logger(format string, level slog.Level) *slog.Logger {
+	opts := &slog.HandlerOptions{Level: level}
+	if format == "json" {
+		return slog.New(slog.NewJSONHandler(printableJSON{e.stderr}, opts))
+	}
+	return slog.New(slog.NewTextHandler(e.stderr, opts))
+}

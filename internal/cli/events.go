@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+
+	"github.com/paidup-dev/paidup/internal/app"
+	"github.com/paidup-dev/paidup/internal/inbox"
+)
+
+type eventsCommand struct {
+	List eventsListCommand `cmd:"" help:"List events: unfinished ones oldest first, others newest first."`
+	Show eventsShowCommand `cmd:"" help:"Show one event, with its payload."`
+}
+
+func (*eventsCommand) Help() string {
+	return `Example:
+
+	paidup events list --state unfinished`
+}
+
+type eventsListCommand struct {
+	State      string `placeholder:"STATE" help:"pending, failed, abandoned, processed or ignored; or unfinished, for the first three."`
+	Connection string `placeholder:"NAME" help:"Only this connection's events."`
+	Type       string `placeholder:"TYPE" help:"Only events of this type, such as order.paid."`
+	Limit      int    `placeholder:"N" help:"Events on a page, up to 500; the default is 50."`
+	Cursor     string `placeholder:"CURSOR" help:"Continue after an earlier page."`
+	output
+}
+
+func (*eventsListCommand) Help() string {
+	return `Example:
+
+	paidup events list --state unfinished --connection polar`
+}
+
+func (c *eventsListCommand) Run(ctx context.Context, e *env) error {
+	return e.withDatabase(ctx, func(a *app.App) error {
+		page, err := a.Inbox.List(ctx, inbox.Filter{
+			State: c.State, Connection: c.Connection, Type: c.Type, Cursor: c.Cursor, Limit: c.Limit,
+		})
+		if err != nil {
+			return err
+		}
+		if err := c.print(e, page, func(t *table) { showEvents(t, page.Items) }); err != nil || c.JSON {
+			return err
+		}
+		if len(page.Items) == 0 {
+			fmt.Fprintln(e.stderr, "No events match.")
+		}
+		if page.NextCursor != nil {
+			fmt.Fprintf(e.stderr, "There are more: add --cursor %s\n", *page.NextCursor)
+		}
+		return nil
+	})
+}
+
+func showEvents(t *table, events []inbox.Event) {
+	if len(events) == 0 {
+		return
+	}
+	t.row("ID", "RECEIVED", "CONNECTION", "TYPE", "STATE", "ATTEMPTS", "WHY")
+	for _, event := range events {
+		why := cmp.Or(event.Error, event.Note)
+		if why == "" && event.Awaits != "" {
+			why = "awaits a read of " + event.Awaits
+		}
+		t.row(event.ID, timestamp(event.ReceivedAt), event.Connection, orDash(event.Type), string(event.State),
+			strconv.FormatInt(event.Attempts, 10), orDash(why))
+	}
+}
+
+type eventsShowCommand struct {
+	ID string `arg:"" help:"Paidup's id for the event, or the provider's."`
+	output
+}
+
+func (*eventsShowCommand) Help() string {
+	return `Secrets in the payload are masked.
+
+Example:
+
+	paidup events show ev_12`
+}
+
+func (c *eventsShowCommand) Run(ctx context.Context, e *env) error {
+	return e.withDatabase(ctx, func(a *app.App) error {
+		event, err := a.Inbox.Event(ctx, c.ID)
+		if err != nil {
+			return err
+		}
+		if err := c.print(e, event, func(t *table) { showEvent(t, event) }); err != nil || c.JSON || event.Payload == nil {
+			return err
+		}
+		fmt.Fprintln(e.stdout)
+		return writeJSON(e.stdout, event.Payload)
+	})
+}
+
+func showEvent(t *table, event inbox.Event) {
+	t.field("ID", event.ID)
+	t.field("Connection", event.Connection)
+	t.field("Provider ID", event.ProviderID)
+	t.field("Type", event.Type)
+	t.field("State", string(event.State))
+	t.field("Customer", event.CustomerID)
+	t.field("Received", timestamp(event.ReceivedAt))
+	t.field("Processed", timestamp(event.ProcessedAt))
+	t.field("Abandoned", timestamp(event.AbandonedAt))
+	t.field("Attempts", strconv.FormatInt(event.Attempts, 10))
+	t.field("Note", event.Note)
+	t.field("Error", event.Error)
+	t.field("Awaits", event.Awaits)
+	t.field("Next try", timestamp(event.RetryAt))
+	if event.Payload == nil {
+		t.field("Payload", cmp.Or(event.PayloadText, "(empty, pruned or erased)"))
+	}
+}

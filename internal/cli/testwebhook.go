@@ -1,0 +1,211 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/api"
+	"github.com/paidup-dev/paidup/internal/app"
+	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/inbox"
+	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/provider"
+)
+
+type testWebhookCommand struct {
+	Subject    string `required:"" placeholder:"ID" help:"Who made the purchase."`
+	Plan       string `placeholder:"PLAN" help:"The plan bought; needed where several have products."`
+	Quantity   int32  `default:"1" help:"The seats or units bought."`
+	Email      string `placeholder:"ADDRESS" help:"The buyer's address."`
+	Order      string `placeholder:"ID" help:"The order's id; the default is a new one."`
+	Refund     bool   `help:"Refund the order named by --order, in full."`
+	Connection string `placeholder:"NAME" help:"The connection to sign for; needed where there are several."`
+	URL        string `placeholder:"URL" help:"Where the server is; the default follows \"listen\"."`
+	Force      bool   `help:"Allow a live connection, where the order gives real access."`
+	output
+}
+
+func (*testWebhookCommand) Help() string {
+	return `The order is signed with the connection's own secret. Its id starts with ` + ledger.TestPrefix + `,
+and no provider is ever asked about it. The same --order twice is a duplicate.
+
+Example:
+
+	paidup test-webhook --subject org_42 --plan team --quantity 5 --order first
+	paidup test-webhook --subject org_42 --plan team --order first --refund`
+}
+
+// sentOrder is the server's answer, and what it was about.
+type sentOrder struct {
+	api.Received
+	Order string `json:"order"`
+	Plan  string `json:"plan"`
+}
+
+func (c *testWebhookCommand) Run(ctx context.Context, e *env) error {
+	if err := c.checkFlags(); err != nil {
+		return err
+	}
+	cfg, err := config.Load(e.configPath())
+	if err != nil {
+		return err
+	}
+	connection, err := chooseConnection(cfg, c.Connection)
+	if err != nil {
+		return err
+	}
+	if cfg.Connections[connection].Mode == "live" && !c.Force {
+		return fmt.Errorf("connection %q is live, so a made-up order would give real access; add --force if you mean it", connection)
+	}
+	plan, product, err := chooseProduct(cfg, connection, c.Plan)
+	if err != nil {
+		return err
+	}
+	endpoint, err := c.endpoint(cfg, connection)
+	if err != nil {
+		return err
+	}
+	signer, err := app.Signer(cfg, connection)
+	if err != nil {
+		return err
+	}
+	order := c.order(product)
+	delivery, err := signer.SignOrder(order, time.Now())
+	if err != nil {
+		return err
+	}
+	sent := sentOrder{Order: order.ID, Plan: plan}
+	if sent.Received, err = deliver(ctx, endpoint, delivery); err != nil {
+		return err
+	}
+	err = c.print(e, sent, func(t *table) {
+		t.row("Outcome", string(sent.Outcome))
+		t.row("Order", sent.Order)
+		t.row("Plan", sent.Plan)
+	})
+	if err == nil && sent.Outcome != inbox.Processed && sent.Outcome != inbox.Duplicate {
+		return errors.New(`the server stored the event but did not apply it; "paidup events list" says why`)
+	}
+	return err
+}
+
+func (c *testWebhookCommand) checkFlags() error {
+	if err := ledger.CheckSubject(c.Subject); err != nil {
+		return fmt.Errorf("--subject: %w", err)
+	}
+	switch {
+	case c.Refund && c.Order == "":
+		return usagef("--refund needs --order, with the id that the purchase printed")
+	case c.Quantity < 1:
+		return usagef("--quantity must be 1 or more")
+	case !provider.ValidID(madeUpID(c.Order)):
+		return usagef("--order must be at most %d bytes of UTF-8, with no control characters", provider.MaxIDBytes-len(ledger.TestPrefix))
+	}
+	return nil
+}
+
+func (c *testWebhookCommand) order(product string) provider.TestOrder {
+	id := c.Order
+	if id == "" {
+		id = strings.ToLower(rand.Text()[:12])
+	}
+	// A hash fits where a subject of 255 bytes and the prefix would not.
+	customer := sha256.Sum256([]byte(c.Subject))
+	return provider.TestOrder{
+		ID: madeUpID(id), CustomerID: madeUpID(fmt.Sprintf("customer_%x", customer[:8])),
+		Subject: c.Subject, Product: product, Quantity: int64(c.Quantity), Email: c.Email, Refunded: c.Refund,
+	}
+}
+
+func madeUpID(id string) string { return ledger.TestPrefix + strings.TrimPrefix(id, ledger.TestPrefix) }
+
+// endpoint returns the URL of the connection's webhook route.
+func (c *testWebhookCommand) endpoint(cfg config.Config, connection string) (*url.URL, error) {
+	path := webhookPath(connection)
+	if c.URL != "" {
+		u, err := url.Parse(strings.TrimSuffix(strings.TrimRight(c.URL, "/"), path))
+		if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
+			return nil, usagef("--url is not an http or https URL; write it like http://127.0.0.1:8080")
+		}
+		return u.JoinPath(path), nil
+	}
+	host, port, err := net.SplitHostPort(cfg.Listen)
+	if err != nil {
+		return nil, err
+	}
+	if port == "0" {
+		return nil, usagef(`"listen" has port 0, so only the server's log knows its address; pass that with --url`)
+	}
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	return &url.URL{Scheme: "http", Host: net.JoinHostPort(host, port), Path: path}, nil
+}
+
+// deliver posts as a provider does: it waits ten seconds and follows no redirect.
+func deliver(ctx context.Context, endpoint *url.URL, d provider.Delivery) (answer api.Received, err error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, endpoint.String(), bytes.NewReader(d.Body))
+	if err != nil {
+		return answer, err
+	}
+	maps.Copy(request.Header, d.Header)
+	request.Header.Set("Content-Type", "application/json")
+	client := http.Client{
+		Timeout:       10 * time.Second,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return answer, fmt.Errorf("%w\nStart the server with \"paidup serve\", or say where it is with --url", err)
+	}
+	defer response.Body.Close()
+
+	var body struct {
+		api.Received
+		Code   string `json:"code"`
+		Detail string `json:"detail"`
+	}
+	// A body of another shape leaves these empty, which is reported below.
+	_ = json.NewDecoder(io.LimitReader(response.Body, 64<<10)).Decode(&body)
+	remedy := "check that --url or \"listen\" leads to Paidup, with no redirect on the way"
+	switch {
+	case response.StatusCode == http.StatusOK && body.Received.Received:
+		return body.Received, nil
+	case body.Code == "webhook_unverified":
+		remedy = "the server has other webhook_secrets than this configuration, or its clock is off; " +
+			"restart it with the same secrets, and see its log for the step that failed"
+	case body.Code == "unknown_connection":
+		remedy = "the server has no such connection; restart it with this configuration"
+	case body.Code != "" && body.Detail != "":
+		remedy = body.Detail
+	}
+	return answer, fmt.Errorf("%s answered %s: %s", endpoint.Redacted(), response.Status, remedy)
+}
+
+// chooseProduct returns a plan, and one of its products on a connection.
+func chooseProduct(cfg config.Config, connection, plan string) (chosen, product string, err error) {
+	products := map[string]string{}
+	for name := range cfg.Plans {
+		if _, id, ok := config.ProductFor(cfg, connection, name); ok {
+			products[name] = id
+		}
+	}
+	if len(products) == 0 {
+		return "", "", config.Problem(cfg, fmt.Sprintf("no plan can be bought through connection %q; add products.%s to one", connection, connection), "plans")
+	}
+	chosen, err = choose("--plan", plan, "plans with products on "+connection, slices.Sorted(maps.Keys(products)))
+	return chosen, products[chosen], err
+}
