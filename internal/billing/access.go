@@ -74,10 +74,10 @@ func (o *Object) End(rules Rules) (end time.Time, why Reason) {
 	}
 	consider(o.State.EndsAt, Canceled)
 	consider(o.State.PausesAt, PauseBegan)
+	// Grace is the more exact rule, so a lapse never cuts it short.
 	if rules.PastDueGrace != nil && o.State.Status == PastDue {
 		consider(o.pastDueSince().Add(*rules.PastDueGrace), GraceOver)
-	}
-	if rules.LapseAfter != nil && !o.State.PeriodEnd.IsZero() {
+	} else if rules.LapseAfter != nil && !o.State.PeriodEnd.IsZero() {
 		consider(o.State.PeriodEnd.Add(*rules.LapseAfter), Lapsed)
 	}
 	return end, why

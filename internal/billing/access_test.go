@@ -126,10 +126,18 @@ func TestReadsDateGraceButNeverProlongIt(t *testing.T) {
 	for name, arrivals := range map[string][]arrival{
 		"found by a read":               {signed(1, active), read(3, pastDue), read(6, pastDue), settled(9, pastDue)},
 		"found by a settled read":       {signed(1, active), settled(3, pastDue), read(6, pastDue)},
+		"after a read that agreed":      {signed(1, active), read(3, active), signed(2, pastDue), signed(3, pastDue), signed(4, pastDue)},
+		"after an overruled copy":       {signed(2, pastDue), settled(1, active), signed(2, pastDue), signed(3, pastDue)},
 		"after a recovery only read of": {signed(1, pastDue), read(2, active), signed(3, pastDue)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			wantEnd(t, merged(billing.Subscription, arrivals...), rules, day(17), billing.GraceOver)
 		})
 	}
+}
+
+func TestALapseNeverCutsGraceShort(t *testing.T) {
+	o := merged(billing.Subscription, signed(3, billing.State{Status: billing.PastDue, PastDueAt: day(3), PeriodEnd: day(3)}))
+	wantEnd(t, o, billing.Rules{LapseAfter: new(7 * oneDay)}, day(10), billing.Lapsed)
+	wantEnd(t, o, billing.Rules{LapseAfter: new(7 * oneDay), PastDueGrace: new(14 * oneDay)}, day(17), billing.GraceOver)
 }

@@ -190,7 +190,7 @@ func (c Customer) Merge(d Customer) Customer {
 	if cmp.Or(d.Version.Compare(c.Version), cmp.Compare(d.Email, c.Email), cmp.Compare(d.Name, c.Name)) > 0 {
 		merged = d
 	}
-	merged.ExternalID = c.ExternalID.Merge(d.ExternalID)
+	merged.ID, merged.ExternalID = cmp.Or(c.ID, d.ID), c.ExternalID.Merge(d.ExternalID)
 	return merged
 }
 

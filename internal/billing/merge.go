@@ -79,7 +79,8 @@ func (o *Object) Merge(c Copy, trust Trust) Effect {
 		o.State, o.StateVersion, o.Settled = *c.State, c.Version, false
 	}
 	o.Version = later(o.Version, c.Version)
-	if o.Kind == Subscription && (trust == Signed || effect.Changed()) {
+	// A read that only repeats "past due" says nothing about when that began.
+	if o.Kind == Subscription && (trust == Signed || effect.Changed() || c.State.Status != PastDue) {
 		o.Overdue = o.Overdue.with(*c.State, c.Version)
 	}
 	return effect
@@ -122,14 +123,20 @@ func (o *Object) settle(c Copy) Effect {
 		}
 	}
 	o.StateVersion, o.Settled, o.Unknown = o.Version, true, Stamp{}
+	effect := Applied
 	if c.State.Equal(o.State) {
-		return Repeated
+		effect = Repeated
 	}
 	o.State = *c.State
-	if o.Kind == Subscription {
-		o.Overdue = o.Overdue.with(o.State, o.Version)
+	switch {
+	case o.Kind != Subscription:
+	case o.State.Status != PastDue:
+		// It overrules a past-due copy of this very version too.
+		o.Overdue = Overdue{Floor: o.Version.Add(time.Nanosecond)}
+	case effect == Applied:
+		o.Overdue = o.Overdue.with(o.State, later(o.Version, o.Overdue.Floor))
 	}
-	return Applied
+	return effect
 }
 
 func (o *Object) noteUnknown(c Copy, trust Trust) {

@@ -48,8 +48,8 @@ func (r *Reads) Hurry(now time.Time) {
 	r.Want(now)
 }
 
-// Question asks for a settled read, because of news about a related object.
-func (r *Reads) Question(now time.Time) { r.Touched, r.Doubt = later(r.Touched, now), true }
+// Touch records a delivery or a change, which puts off a settled read.
+func (r *Reads) Touch(now time.Time) { r.Touched = later(r.Touched, now) }
 
 // Abandon drops the reads asked for, where the provider cannot be asked.
 func (r *Reads) Abandon() { r.Wanted, r.Doubt = time.Time{}, false }
@@ -73,7 +73,7 @@ func (r *Reads) Trust(began time.Time, settleAfter time.Duration) Trust {
 // Delivered records a signed copy. Subscriptions go back and forth, so the
 // provider is asked about each, and about anything else only when copies differ.
 func (r *Reads) Delivered(kind Kind, effect Effect, now time.Time, canRead bool) {
-	r.Touched = later(r.Touched, now)
+	r.Touch(now)
 	if !canRead {
 		return
 	}
@@ -95,7 +95,7 @@ func (r *Reads) Succeeded(trust Trust, effect Effect, began, now time.Time) {
 	r.Wanted, r.Last = time.Time{}, later(r.Last, began)
 	r.Doubt = trust != Settled && (r.Doubt || effect.Disagrees())
 	if effect.Changed() {
-		r.Touched = later(r.Touched, now)
+		r.Touch(now)
 	}
 }
 
@@ -115,8 +115,9 @@ func (r *Reads) Missing(now time.Time) {
 // Next returns when the object should next be read, or zero for never.
 func (r *Reads) Next(o *Object, rules Rules, settleAfter time.Duration) time.Time {
 	next := r.Wanted
-	if r.Doubt {
-		next = Earliest(next, r.Touched.Add(settleAfter))
+	// An order's own word on a refund may never come, or the refund may have failed.
+	if settled := r.Touched.Add(settleAfter); r.Doubt || o.RefundsAhead() && r.Last.Before(settled) {
+		next = Earliest(next, settled)
 	}
 	for _, t := range checkpoints(o, rules, settleAfter) {
 		if r.Last.Before(t) {

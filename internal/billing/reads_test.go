@@ -227,13 +227,6 @@ func TestHurriedReadSkipsThePauseAfterFailures(t *testing.T) {
 	w.wantNext(second(13), true)
 }
 
-func TestNewsOfARelatedObjectAsksForASettledRead(t *testing.T) {
-	w := watch(t, order)
-	w.deliver(second(0), signed(1, paid))
-	w.reads.Question(second(500))
-	w.wantNext(second(620), true)
-}
-
 func TestAbandonedReadsHoldNoEventBack(t *testing.T) {
 	w := watch(t, subscription)
 	w.deliver(second(0), signed(2, paused))

@@ -59,9 +59,8 @@ func (w *Write) adjustOrders(ctx context.Context) error {
 		}
 		order.Adjust(&r.Object.Object)
 		w.askIfUnknown(order)
-		if order.RefundsAhead() && w.settings.canRead(order.Ref) {
-			// The order's own word on this refund may never come.
-			order.Reads.Question(w.tx.Now)
+		if r.Kind == billing.Refund {
+			order.Reads.Touch(w.tx.Now)
 		}
 	}
 	return nil
