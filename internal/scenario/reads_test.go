@@ -1,0 +1,336 @@
+package scenario
+
+import (
+	"net/http"
+	"slices"
+	"strconv"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/apptest"
+	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/provider/polar/polarfake"
+)
+
+// subscribed is a subject whose ten seats have been delivered and read, an hour ago.
+func subscribed(w *world, subject string) string {
+	id := w.Subscribe(subject, apptest.Monthly, 10)
+	w.Flush()
+	w.Settle()
+	w.Pass(time.Hour)
+	w.WantFinished()
+	return id
+}
+
+func TestABurstCostsOneReadAfterTheAnswers(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		var version string
+		w.API.Set(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
+			version = r.Header.Get("Polar-Version")
+			w.Polar.ServeHTTP(rw, r)
+		}))
+		w.Subscribe("acme", apptest.Monthly, 10)
+		w.Flush()
+		w.WantSeats("acme", 10)
+		want(t, "events that wait for the read", len(w.Events("pending")), 3)
+
+		w.Pass(2*time.Second - time.Millisecond)
+		want(t, "calls in the first two seconds", w.Polar.Calls("/"), 0)
+		w.Pass(time.Millisecond)
+		w.WantFinished()
+		w.Pass(time.Hour)
+		want(t, "calls", w.Polar.Calls("/"), 1)
+		want(t, "Polar-Version", version, "2026-10")
+	}, apptest.WithToken)
+}
+
+func TestOrdersThatClimbCostNoRead(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		id := w.Buy("acme", apptest.Lifetime, 5)
+		w.Flush()
+		w.Must(w.Polar.Refund(id, polarfake.InFull))
+		w.Flush()
+		w.WantFinished()
+		w.Settle()
+		wantSeatHistory(w, "acme", 5, 0)
+		want(t, "calls", w.Polar.Calls("/"), 0)
+	}, apptest.WithToken)
+}
+
+func TestARepeatOfAnUnfinishedEventIsNoDuplicate(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		w.Subscribe("acme", apptest.Monthly, 10)
+		active := only(w, "subscription.active")[0]
+		want(t, "first outcome", w.Deliver(active), "pending")
+		want(t, "second outcome", w.Deliver(active), "pending")
+		w.Settle()
+		want(t, "outcome after the read", w.Deliver(active), "duplicate")
+		want(t, "attempts", w.Events("")[0].Attempts, 2)
+	}, apptest.WithToken)
+}
+
+func TestAFailedRefundRestoresAccessAfterTheSettledRead(t *testing.T) {
+	for _, order := range permutations(3) {
+		t.Run(strconv.Itoa(order[0]*100+order[1]*10+order[2]), func(t *testing.T) {
+			onBoth(t, func(_ *testing.T, w *world) {
+				id := w.Buy("acme", apptest.Lifetime, 5)
+				w.Flush()
+				w.Clock.Advance(time.Hour)
+				w.Must(w.Polar.Refund(id, polarfake.InFull))
+				refund := slices.DeleteFunc(w.Polar.Take(), func(e event) bool { return e.Type != "refund.created" && e.Type != "order.refunded" })
+				w.Clock.Advance(time.Hour)
+				w.Must(w.Polar.FailRefund(id))
+				all := append(refund, only(w, "order.updated")...)
+				for _, i := range order {
+					w.Deliver(all[i])
+				}
+				w.WantSeats("acme", 0)
+				w.Settle()
+				w.WantSeats("acme", 5)
+				w.WantFinished()
+
+				// The refund's own event, sent once more, must not cut the payer off again.
+				w.Deliver(raw("order.refunded", string(refund[1].Body)))
+				w.WantSeats("acme", 5)
+			}, apptest.WithToken)
+		})
+	}
+}
+
+func TestARefundThatItsOrderNeverConfirmsIsAskedAbout(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		id := w.Buy("acme", apptest.Lifetime, 5)
+		w.Flush()
+		w.Clock.Advance(time.Hour)
+		w.Must(w.Polar.Refund(id, polarfake.InFull))
+		w.Deliver(only(w, "refund.created")...)
+		w.Must(w.Polar.FailRefund(id))
+		w.Settle()
+		w.Pass(day)
+		wantSeatHistory(w, "acme", 5, 0, 5)
+		want(t, "calls", w.Polar.Calls("/"), 1)
+	}, apptest.WithToken)
+}
+
+func TestAStaleReadNeverUndoesAWebhook(t *testing.T) {
+	for name, tie := range map[string]bool{"older": false, "of the same version": true} {
+		t.Run(name, func(t *testing.T) {
+			onBoth(t, func(t *testing.T, w *world) {
+				id := subscribed(w, "acme")
+				w.Polar.SetLag(time.Minute)
+				if tie {
+					w.Polar.KeepNextVersion()
+				}
+				w.Must(w.Polar.ChangeSeats(id, 60, polarfake.Prorate))
+				w.Flush()
+				w.Pass(2 * time.Second)
+				want(t, "events waiting after the stale read", len(w.Events("pending")), 1)
+				w.Pass(2 * time.Minute)
+				w.WantFinished()
+				wantSeatHistory(w, "acme", 10, 60)
+				want(t, "calls", w.Polar.Calls("/"), 3)
+			}, apptest.WithToken)
+		})
+	}
+}
+
+func TestANotFoundFromALaggingReplicaRemovesNothing(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		w.Polar.SetLag(30 * time.Second)
+		w.Subscribe("acme", apptest.Monthly, 10)
+		w.Flush()
+		w.Pass(2 * time.Second)
+		wantText(t, "the event's error", w.Events("unfinished")[0].Error, "404")
+		w.Pass(30 * time.Second)
+		w.WantFinished()
+		wantSeatHistory(w, "acme", 10)
+	}, apptest.WithToken)
+}
+
+func TestASettledReadBeatsAVersionThatRanBackwards(t *testing.T) {
+	for _, order := range permutations(2) {
+		t.Run(strconv.Itoa(order[0]), func(t *testing.T) {
+			onBoth(t, func(_ *testing.T, w *world) {
+				id := subscribed(w, "acme")
+				w.Must(w.Polar.Pause(id))
+				w.Flush()
+				w.Clock.Advance(30 * day)
+				w.Polar.Tick()
+				paused := only(w, "subscription.paused")
+				w.Polar.SetSkew(-time.Hour)
+				w.Must(w.Polar.Resume(id))
+				all := append(paused, only(w, "subscription.resumed")...)
+
+				w.Deliver(all[order[0]], all[order[1]])
+				w.Pass(2 * time.Second)
+				w.WantSeats("acme", 0)
+				w.Pass(2 * time.Minute)
+				w.WantSeats("acme", 10)
+				w.WantFinished()
+
+				w.Deliver(raw("subscription.paused", string(paused[0].Body)))
+				w.WantSeats("acme", 10)
+			}, apptest.WithToken)
+		})
+	}
+}
+
+func TestAReadOvertakenByADeliveryIsRepeated(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		id := subscribed(w, "acme")
+		w.Deliver(buyer("acme").subscription("subscription.updated", "x", t0, fields{"id": id, "seats": 1}))
+		w.Pass(2 * time.Second)
+
+		// The settled read has its answer, and is slow to bring it home.
+		var once sync.Once
+		w.API.Set(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
+			w.Polar.ServeHTTP(rw, r)
+			once.Do(func() {
+				if err := w.Polar.ChangeSeats(id, 60, polarfake.Prorate); err != nil {
+					t.Error(err)
+				}
+				w.Flush()
+			})
+		}))
+		w.Pass(2 * time.Minute)
+		wantSeatHistory(w, "acme", 10, 60)
+		want(t, "events still waiting", len(w.Events("pending")), 2)
+		w.Settle()
+		wantSeatHistory(w, "acme", 10, 60)
+		w.WantFinished()
+	}, apptest.WithToken)
+}
+
+func TestALostUndoIsFound(t *testing.T) {
+	undone := func(w *world) {
+		id := subscribed(w, "acme")
+		w.Must(w.Polar.Cancel(id))
+		w.Flush()
+		w.Settle()
+		w.Must(w.Polar.Uncancel(id))
+		w.Polar.Take()
+		w.Clock.Advance(w.Subject("acme").Next.At.Sub(w.Clock.Now()) - time.Hour)
+	}
+	t.Run("before the end, at no cost to the payer", func(t *testing.T) {
+		onBoth(t, func(_ *testing.T, w *world) {
+			undone(w)
+			for range 24 {
+				w.Pass(5 * time.Minute)
+			}
+			wantSeatHistory(w, "acme", 10)
+		}, apptest.WithToken)
+	})
+	t.Run("or with the first read that succeeds after it", func(t *testing.T) {
+		onBoth(t, func(_ *testing.T, w *world) {
+			undone(w)
+			w.Polar.FailAll(http.StatusInternalServerError)
+			for range 24 {
+				w.Pass(5 * time.Minute)
+			}
+			w.WantSeats("acme", 0)
+			w.Polar.Heal()
+			w.Pass(15 * time.Minute)
+			wantSeatHistory(w, "acme", 10, 0, 10)
+		}, apptest.WithToken)
+	})
+}
+
+func TestATrialExtendedInSilenceIsPickedUp(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		s, err := w.Polar.Subscribe(polarfake.Checkout{ExternalCustomerID: "acme", ProductID: apptest.Monthly, Quantity: 10, Trial: 7 * day})
+		w.Must(err)
+		w.Flush()
+		w.Settle()
+		extended := s.TrialEnd.Add(7 * day)
+		w.Must(w.Polar.ExtendTrial(s.ID, extended))
+
+		w.Pass(7*day + time.Hour)
+		wantSeatHistory(w, "acme", 10)
+		next := w.Subject("acme").Next
+		want(t, "next", *next, ledger.Next{What: "trial_ends", At: extended, Purchase: next.Purchase})
+	}, apptest.WithToken)
+}
+
+func TestAnOrderAloneFindsItsSubscription(t *testing.T) {
+	onBoth(t, func(_ *testing.T, w *world) {
+		w.Subscribe("acme", apptest.Monthly, 10)
+		w.Deliver(only(w, "order.paid")...)
+		w.WantSeats("acme", 0)
+		w.Pass(2 * time.Second)
+		w.WantSeats("acme", 10)
+	}, apptest.WithToken)
+}
+
+func TestARefusingAPILeavesAccessAndEventsRepairable(t *testing.T) {
+	for status, cause := range map[int]string{429: "rate limit", 401: "refused the API token", 403: "scopes", 404: "API version", 500: "answered 500"} {
+		t.Run(strconv.Itoa(status), func(t *testing.T) {
+			onBoth(t, func(t *testing.T, w *world) {
+				w.Polar.FailAll(status)
+				w.Subscribe("acme", apptest.Monthly, 10)
+				w.Flush()
+				w.Settle()
+				failed := w.Events("failed")
+				want(t, "failed events", len(failed), 3)
+				wantText(t, "the error", failed[0].Error, cause)
+				want(t, "attempts", failed[0].Attempts, 3)
+
+				w.Polar.Heal()
+				w.Pass(time.Minute)
+				w.WantFinished()
+				wantSeatHistory(w, "acme", 10)
+				wantNoSecrets(w, w.Log()+failed[0].Error)
+			}, apptest.WithToken)
+		})
+	}
+}
+
+func TestReplicasShareOneBudgetAndObeyRetryAfter(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		replica := w.Replica()
+		for i := range 25 {
+			w.Subscribe("team-"+strconv.Itoa(i), apptest.Monthly, 10)
+		}
+		w.Deliver(only(w, "subscription.active")...)
+		tick := func(seconds int) (calls int) {
+			before := w.Polar.Calls("/")
+			for range seconds / 2 {
+				w.Pass(time.Second)
+				replica.Pass(time.Second)
+			}
+			return w.Polar.Calls("/") - before
+		}
+		want(t, "calls in the first minute", tick(60), 11)
+
+		w.Polar.SetRetryAfter(time.Minute)
+		w.Polar.FailNext(1, http.StatusTooManyRequests)
+		want(t, "calls up to the end of Retry-After", tick(60), 1)
+		tick(120)
+		w.WantFinished()
+	}, apptest.WithToken, apptest.Connection(func(c *config.Connection) { c.APIRequestsPerMinute = 11 }))
+}
+
+func TestNobodyIsAskedAboutAMadeUpPurchase(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		b := buyer(ledger.TestPrefix + "acme")
+		w.Deliver(
+			b.order("order.refunded", "o", t1, refundedInFull), b.order("order.paid", "o", t2, nil),
+			b.subscription("subscription.canceled", "s", t1, fields{"cancel_at_period_end": true}),
+		)
+		w.WantFinished()
+		w.Pass(30 * day)
+		want(t, "calls", w.Polar.Calls("/"), 0)
+	}, apptest.WithToken)
+}
+
+func TestEventsStopWaitingWhenTheTokenIsRemoved(t *testing.T) {
+	onBoth(t, func(_ *testing.T, w *world) {
+		w.Subscribe("acme", apptest.Monthly, 10)
+		w.Flush()
+		w = w.Replica(apptest.Connection(func(c *config.Connection) { c.APIToken = "" }))
+		w.Pass(0)
+		w.WantFinished()
+		w.WantSeats("acme", 10)
+	}, apptest.WithToken)
+}
