@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -28,4 +29,19 @@ func chooseConnection(cfg config.Config, given string) (string, error) {
 		return "", config.Problem(cfg, "there are none; add one, such as [connections.polar]", "connections")
 	}
 	return choose("--connection", given, "connections", slices.Sorted(maps.Keys(cfg.Connections)))
+}
+
+// chooseProduct returns a plan, and one of its products on a connection.
+func chooseProduct(cfg config.Config, connection, plan string) (chosen, product string, err error) {
+	products := map[string]string{}
+	for name := range cfg.Plans {
+		if _, id, ok := config.ProductFor(cfg, connection, name); ok {
+			products[name] = id
+		}
+	}
+	if len(products) == 0 {
+		return "", "", config.Problem(cfg, fmt.Sprintf("no plan can be bought through connection %q; add products.%s to one", connection, connection), "plans")
+	}
+	chosen, err = choose("--plan", plan, "plans with products on "+connection, slices.Sorted(maps.Keys(products)))
+	return chosen, products[chosen], err
 }

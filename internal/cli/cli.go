@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -26,6 +27,7 @@ const (
 type root struct {
 	Config string `placeholder:"FILE" env:"PAIDUP_CONFIG" help:"The configuration file; the default is ./paidup.toml."`
 
+	Demo         demoCommand         `cmd:"" help:"See Paidup work, with no account and no set-up."`
 	Serve        serveCommand        `cmd:"" help:"Receive webhooks and answer questions about entitlements."`
 	Entitlements entitlementsCommand `cmd:"" help:"Show what a subject has paid for, right now."`
 	Events       eventsCommand       `cmd:"" help:"Look at the events that providers sent."`
@@ -48,6 +50,7 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 		kong.Name("paidup"), kong.Description(description), kong.Writers(stdout, stderr),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.KindMapper(reflect.String, kong.MapperFunc(exactString)),
 		// kong would end the process after --help.
 		kong.Exit(func(int) { helped = true }),
 	)
@@ -74,6 +77,16 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 		return exitUsage
 	}
 	return exitFailed
+}
+
+// exactString keeps an argument's bytes. kong's own mapper replaces those that
+// are not UTF-8, which would turn an invalid subject into some other subject.
+func exactString(c *kong.DecodeContext, target reflect.Value) error {
+	token, err := c.Scan.PopValue("string")
+	if err == nil {
+		target.SetString(fmt.Sprint(token.Value))
+	}
+	return err
 }
 
 // usagef returns a mistake in the command line that only Run can find.
