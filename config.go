@@ -1,0 +1,79 @@
+package paidup
+
+import "github.com/paidup-dev/paidup/internal/config"
+
+// Config is all that Paidup needs. Write it in Go, or read it with [LoadConfig];
+// the rules and defaults are those of paidup.toml. Secrets are given as they
+// are, never as "env:NAME". The maps are keyed by names of your choice.
+//
+//	Database     string         // a SQLite file (default paidup.db), or a postgres:// URL
+//	Connections  map[string]Connection
+//	Features     map[string]Feature
+//	Plans        map[string]Plan
+//	Keys         map[string]Key // only for the routes under /v1/
+//	MaxBodyBytes int64          // the largest delivery; default 1 MiB
+//	PruneAfter   *time.Duration // how long finished events keep their payloads; default 90 days, 0 for ever
+//	Listen       string         // the address of "paidup serve"; the library opens no port
+type Config = config.Config
+
+// Connection is one provider account in one mode. The connection named NAME
+// receives on POST /webhooks/NAME. The first three fields are required.
+//
+//	Provider             string         // such as "polar"
+//	Mode                 string         // "sandbox" or "live"; a database holds one mode
+//	WebhookSecrets       []string       // all are tried, so that one can be rotated
+//	APIToken             string         // lets Paidup ask the provider; without it, webhooks alone decide
+//	APIURL               string         // scheme and host; the default follows Mode
+//	APIVersion           string         // overrides the version that this release pins
+//	APIRequestsPerMinute int            // for all processes together; default half the provider's limit
+//	SettleAfter          time.Duration  // how long the API may lag behind webhooks; default 2 minutes
+//	PastDueGrace         *time.Duration // ends access that long after a renewal failed; default never
+//	LapseAfter           *time.Duration // ends access that long after a period ended with no news; default never
+//	SubjectMetadataKey   string         // the metadata key that names a purchase's subject
+//	ReconcileEvery       *time.Duration // default 6 hours; 0 turns the schedule off
+type Connection = config.Connection
+
+// Feature declares something that a plan can give.
+//
+//	Type    string // "switch" or "limit"
+//	Combine string // for a limit held through several purchases: "max" (the default) or "sum"
+type Feature = config.Feature
+
+// Plan gives features to whoever buys one of its products.
+//
+//	Features map[string]Value  // by the feature's name
+//	Products map[string]Offers // by the connection's name
+//	Default  bool              // every subject has at least this plan
+type Plan = config.Plan
+
+// Offers is a map[string][]string from an offer's name to the provider's ids for
+// it. The first id is the one sold, and all give access. Names are free, though
+// "monthly", "yearly" and "once" mean what they say.
+type Offers = config.Offers
+
+// Key is a bearer key for the HTTP API.
+//
+//	Secret string // 24 characters or more
+//	Scope  string // "read", "app" or "admin"; each includes those before it
+type Key = config.Key
+
+// Value is what a plan gives of one feature: [On], [Limit], [Unlimited] or
+// [Quantity]. The zero Value gives nothing.
+type Value = config.Value
+
+// On turns a switch on.
+func On() Value { return config.On() }
+
+// Limit gives n of a limit.
+func Limit(n int64) Value { return config.Limit(n) }
+
+// Unlimited lifts a limit.
+func Unlimited() Value { return config.Unlimited() }
+
+// Quantity gives as much of a limit as the seats or units that were bought.
+func Quantity() Value { return config.Quantity() }
+
+// LoadConfig reads a paidup.toml, and resolves its "env:" and "file:" secrets and
+// its relative paths, which start from the file's folder. The error names every
+// problem with its key, line and remedy, and never quotes a secret.
+func LoadConfig(path string) (Config, error) { return config.Load(path) }
