@@ -3,7 +3,10 @@
 // own, and is logged rather than sent.
 package fault
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // Class says what kind of mistake a fault is, which decides its HTTP status.
 type Class int
@@ -32,3 +35,14 @@ func New(class Class, code, format string, args ...any) *Error {
 
 func (e *Error) Error() string { return e.Message }
 func (e *Error) Unwrap() error { return e.cause }
+
+// MaxReasonBytes is the longest reason for an operator's action.
+const MaxReasonBytes = 1000
+
+// CheckReason refuses an operator's action that does not say why.
+func CheckReason(reason string) error {
+	if strings.TrimSpace(reason) == "" || len(reason) > MaxReasonBytes {
+		return New(Invalid, "invalid_reason", "give a reason of up to %d bytes; it is kept, so that others can see why", MaxReasonBytes)
+	}
+	return nil
+}

@@ -15,8 +15,10 @@ type Prefix string
 
 // The prefixes.
 const (
-	Event    Prefix = "ev_"
-	Purchase Prefix = "pur_"
+	Event          Prefix = "ev_"
+	Purchase       Prefix = "pur_"
+	Alert          Prefix = "al_"
+	Reconciliation Prefix = "rec_"
 )
 
 // Format returns a row's id, or "" for no row.

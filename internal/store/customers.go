@@ -48,3 +48,11 @@ func (tx *Tx) SaveCustomer(ctx context.Context, c Customer) error {
 		c.Connection, c.ID, null(c.ExternalID.Subject), micros(c.ExternalID.Version), micros(c.Version),
 		prose(c.Name), prose(c.Email), micros(c.ErasedAt))
 }
+
+// CustomersOfSubject returns the customers who made a subject's purchases, or
+// whose external id it is.
+func (q Queries) CustomersOfSubject(ctx context.Context, subject string) ([]Customer, error) {
+	return many(ctx, q, customerFields, selectCustomers+`WHERE external_id = $1 UNION `+selectCustomers+`
+		WHERE (connection, provider_id) IN (SELECT connection, customer_id FROM objects WHERE subject = $1)
+		ORDER BY 1, 2`, subject)
+}

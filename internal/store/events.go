@@ -1,10 +1,12 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/billing"
@@ -71,6 +73,12 @@ func Awaiting(ref billing.Ref, deadline time.Time) Progress {
 // Errored is an event that could not be applied, and stays repairable.
 func Errored(err error, retryAt time.Time) Progress {
 	return Progress{State: Failed, Error: err.Error(), RetryAt: retryAt}
+}
+
+// Awaited is the object whose read will finish the event, or the zero Ref.
+func (p Progress) Awaited() billing.Ref {
+	kind, id, _ := strings.Cut(p.Awaits, " ")
+	return billing.Ref{Kind: billing.Kind(kind), ID: id}
 }
 
 // Abandon stops the retries. The event stays unfinished, and a read that it
@@ -172,6 +180,10 @@ type EventFilter struct {
 	State      EventState
 	Connection string
 	Type       string
+	// Since leaves out the events received before it.
+	Since time.Time
+	// OldestFirst holds for every state; otherwise only for the unfinished ones.
+	OldestFirst bool
 	// After continues a listing after the event with this ID.
 	After int64
 	Limit int
@@ -184,20 +196,41 @@ func (q Queries) Events(ctx context.Context, f EventFilter) ([]Event, error) {
 	switch {
 	case f.State == Unfinished:
 		state = ""
-	case f.State == "" || f.State.Finished():
-		where, order = `id < $1`, `id DESC`
-		if f.After == 0 {
-			f.After = math.MaxInt64
-		}
+	case f.State != "" && !f.State.Finished():
+	case f.OldestFirst:
+		where = `id > $1`
+	default:
+		where, order, f.After = `id < $1`, `id DESC`, cmp.Or(f.After, math.MaxInt64)
 	}
 	return many(ctx, q, eventFields, fmt.Sprintf(`
 		SELECT %s FROM events
 		WHERE %s AND ($2 = '' OR state = $2) AND ($3 = '' OR connection = $3) AND ($4 = '' OR type = $4)
-		ORDER BY %s LIMIT $5`, eventColumns, where, order), f.After, string(state), f.Connection, f.Type, f.Limit)
+			AND received_at >= $5
+		ORDER BY %s LIMIT $6`, eventColumns, where, order),
+		f.After, string(state), f.Connection, f.Type, f.Since.UnixMicro(), f.Limit)
 }
 
 // EventsToRetry returns the ids of the events whose next try is due, oldest first.
 func (q Queries) EventsToRetry(ctx context.Context, now time.Time, limit int) ([]int64, error) {
 	return many(ctx, q, value[int64],
 		`SELECT id FROM events WHERE retry_at <= $1 ORDER BY received_at, id LIMIT $2`, micros(now), limit)
+}
+
+// CountUnfinished counts the unfinished events by connection, with the earliest.
+func (q Queries) CountUnfinished(ctx context.Context) ([]Tally, error) {
+	return many(ctx, q, tallyFields, `
+		SELECT connection, count(*), min(received_at) FROM events WHERE processed_at IS NULL GROUP BY connection || '', connection`)
+}
+
+// CountAbandoned counts the abandoned events by connection, with the latest abandonment.
+func (q Queries) CountAbandoned(ctx context.Context) ([]Tally, error) {
+	return many(ctx, q, tallyFields, `
+		SELECT connection, count(*), max(abandoned_at) FROM events
+		WHERE processed_at IS NULL AND state = 'abandoned' GROUP BY connection || '', connection`)
+}
+
+// NewestEvent returns the id of a connection's newest event after a given one, or zero.
+func (q Queries) NewestEvent(ctx context.Context, connection string, after int64) (int64, error) {
+	return optional(ctx, q, value[int64],
+		`SELECT id FROM events WHERE id > $2 AND connection || '' = $1 ORDER BY id DESC LIMIT 1`, connection, after)
 }

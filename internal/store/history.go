@@ -38,7 +38,8 @@ type Entry struct {
 	// Subject owned the purchase after this entry, for the reason in Attribution.
 	Subject     string              `json:"subject,omitempty"`
 	Attribution billing.Attribution `json:"attribution,omitempty"`
-	// Actor and Reason say who took an operator's action, and why.
+	// Action is what an operator did. Actor and Reason say who, and why.
+	Action string `json:"action,omitempty"`
 	Actor  string `json:"actor,omitempty"`
 	Reason string `json:"reason,omitempty"`
 }

@@ -42,7 +42,7 @@ func migrate(ctx context.Context, e engine) error {
 		return fmt.Errorf("the database has schema version %d, and this release knows only %d; upgrade Paidup", current, newest)
 	}
 	if _, err := ours.Up(ctx); err != nil {
-		return fmt.Errorf("migrate the database: %w", err)
+		return fmt.Errorf("migrate the database: %w; Paidup needs a database or a schema (search_path) of its own, and the right to create tables there", err)
 	}
 
 	rivers, err := rivermigrate.New(e.river(), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})

@@ -15,6 +15,9 @@ type Object struct {
 	Connection string `json:"-"`
 	billing.Object
 	Reads billing.Reads `json:"reads,omitzero"`
+	// Alerts holds a digest of each of the object's alerts by code, so that the
+	// usual write, which changes none, need not look them up.
+	Alerts map[string]string `json:"alerts,omitempty"`
 
 	// Subject owns a purchase, for the reason in Attribution.
 	Subject     string              `json:"-"`
@@ -40,6 +43,16 @@ func (q Queries) Object(ctx context.Context, connection string, ref billing.Ref)
 		ref.ID, connection, string(ref.Kind))
 	o.Connection, o.Ref = connection, ref
 	return o, err
+}
+
+// ObjectByID returns an object by Paidup's id for it.
+func (q Queries) ObjectByID(ctx context.Context, id int64) (Object, error) {
+	return one(ctx, q, objectFields, selectObjects+`WHERE id = $1`, id)
+}
+
+// ObjectsByProviderID returns the objects of any connection and kind with an id.
+func (q Queries) ObjectsByProviderID(ctx context.Context, providerID string) ([]Object, error) {
+	return many(ctx, q, objectFields, selectObjects+`WHERE provider_id = $1 ORDER BY id`, providerID)
 }
 
 // SaveObject stores an object, and sets its ID if it is new.

@@ -92,6 +92,9 @@ func (e *postgresEngine) dialect() dialect {
 	}
 }
 
+// scrub leaves old row versions to autovacuum.
+func (e *postgresEngine) scrub(context.Context) error { return nil }
+
 func (e *postgresEngine) close() error {
 	e.listener.Close()
 	return errors.Join(e.reads.Close(), e.writer.Close())

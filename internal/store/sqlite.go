@@ -108,6 +108,11 @@ func (e *sqliteEngine) exclusively(ctx context.Context, work func() error) error
 	return errors.Join(work(), file.Unlock())
 }
 
+// scrub empties the write-ahead log; secure_delete has zeroed the pages themselves.
+func (e *sqliteEngine) scrub(ctx context.Context) error {
+	return Queries{e.writer.db}.exec(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`)
+}
+
 func (e *sqliteEngine) close() error {
 	select {
 	case <-e.closing:

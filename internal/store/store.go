@@ -3,6 +3,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -26,6 +27,8 @@ type engine interface {
 	lock(ctx context.Context, tx querier, keys []string) error
 	// exclusively runs work while no other process does.
 	exclusively(ctx context.Context, work func() error) error
+	// scrub overwrites what deleted data it can.
+	scrub(ctx context.Context) error
 	now() time.Time
 	dialect() dialect
 	river() riverdriver.Driver[*sql.Tx]
@@ -75,6 +78,21 @@ func (db *DB) Now() time.Time { return db.now().UTC().Truncate(time.Microsecond)
 
 // River returns the driver for the job queue in this database.
 func (db *DB) River() riverdriver.Driver[*sql.Tx] { return db.engine.river() }
+
+// Scrub removes the traces of deleted data from the database's files, as far as
+// the database allows.
+func (db *DB) Scrub(ctx context.Context) error { return db.engine.scrub(ctx) }
+
+// Rehearse is Write with a rollback in place of the commit.
+func (db *DB) Rehearse(ctx context.Context, work func(context.Context, *Tx) error) error {
+	err := db.Write(ctx, func(ctx context.Context, tx *Tx) error { return cmp.Or(work(ctx, tx), errRehearsed) })
+	if errors.Is(err, errRehearsed) {
+		return nil
+	}
+	return err
+}
+
+var errRehearsed = errors.New("rehearsed")
 
 // Tx is a write transaction.
 type Tx struct {

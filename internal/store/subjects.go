@@ -16,6 +16,10 @@ type Subject struct {
 	ExpiresAt time.Time
 	// Entitlements is the JSON of the plans and features.
 	Entitlements string
+	// Alert is a digest of the subject's alert, or empty.
+	Alert string
+	// ErasedAt is set once the details of the subject's customers were erased.
+	ErasedAt time.Time
 }
 
 // Subject returns a subject together with the number of the newest revision.
@@ -23,21 +27,21 @@ type Subject struct {
 func (q Queries) Subject(ctx context.Context, subject string) (s Subject, newest int64, err error) {
 	s.Subject = subject
 	err = q.q.QueryRowContext(ctx, `
-		SELECT newest.id, s.version, s.revision, s.resolved_at, s.expires_at, s.entitlements
+		SELECT newest.id, s.version, s.revision, s.resolved_at, s.expires_at, s.entitlements, s.alert, s.erased_at
 		FROM (SELECT max(id) AS id FROM revisions) AS newest LEFT JOIN subjects AS s ON s.subject = $1`, subject).
 		Scan(orZero(&newest), orZero(&s.Version), orZero(&s.Revision), timeOf(&s.ResolvedAt), timeOf(&s.ExpiresAt),
-			orZero(&s.Entitlements))
+			orZero(&s.Entitlements), orZero(&s.Alert), timeOf(&s.ErasedAt))
 	return s, newest, err
 }
 
 // SaveSubject stores a subject.
 func (tx *Tx) SaveSubject(ctx context.Context, s Subject) error {
 	return tx.exec(ctx, `
-		INSERT INTO subjects (subject, version, revision, resolved_at, expires_at, entitlements)
-		VALUES ($1, $2, $3, $4, $5, $6)
+		INSERT INTO subjects (subject, version, revision, resolved_at, expires_at, entitlements, alert, erased_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
 		ON CONFLICT (subject) DO UPDATE
-		SET version = $2, revision = $3, resolved_at = $4, expires_at = $5, entitlements = $6`,
-		s.Subject, s.Version, s.Revision, micros(s.ResolvedAt), micros(s.ExpiresAt), s.Entitlements)
+		SET version = $2, revision = $3, resolved_at = $4, expires_at = $5, entitlements = $6, alert = $7, erased_at = $8`,
+		s.Subject, s.Version, s.Revision, micros(s.ResolvedAt), micros(s.ExpiresAt), s.Entitlements, null(s.Alert), micros(s.ErasedAt))
 }
 
 // SubjectsExpired returns subjects whose deadline has passed, earliest first.
