@@ -16,8 +16,11 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"github.com/paidup-dev/paidup/internal/alert"
 	"github.com/paidup-dev/paidup/internal/inbox"
 	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/metrics"
+	"github.com/paidup-dev/paidup/internal/reconcile"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
@@ -25,11 +28,16 @@ import (
 // that it hears 503 rather than nothing.
 const requestTimeout = 8 * time.Second
 
+const longTimeout = 10 * time.Minute
+
 // Options are what the routes serve.
 type Options struct {
-	DB     *store.DB
-	Ledger *ledger.Ledger
-	Inbox  *inbox.Inbox
+	DB         *store.DB
+	Ledger     *ledger.Ledger
+	Inbox      *inbox.Inbox
+	Alerts     alert.Alerts
+	Reconciler *reconcile.Reconciler
+	Metrics    *metrics.Metrics
 
 	Keys         []Key
 	MaxBodyBytes int64
@@ -62,7 +70,12 @@ func New(opts Options) http.Handler {
 	s.webhookRoutes()
 	s.subjectRoutes()
 	s.eventRoutes()
+	s.repairRoutes()
+	s.alertRoutes()
+	s.correctionRoutes()
+	s.reconciliationRoutes()
 	s.healthRoutes()
+	s.metricsRoute()
 	s.openAPIRoute()
 	s.mux.HandleFunc("/", s.noRoute)
 	return s
@@ -122,8 +135,15 @@ type route struct {
 	scope                     Scope
 	// status is that of success; the default is 200.
 	status int
-	// long lifts the request timeout, for work that pages through the database.
+	// long marks work that pages through the database.
 	long bool
+}
+
+func (r route) timeout() time.Duration {
+	if r.long {
+		return longTimeout
+	}
+	return requestTimeout
 }
 
 type answer[T any] struct{ Body T }
@@ -131,11 +151,8 @@ type answer[T any] struct{ Body T }
 // handle serves a route whose answer is a JSON body.
 func handle[In, Out any](s *server, r route, serve func(context.Context, *In) (Out, error)) {
 	huma.Register(s.huma, s.operation(r), func(ctx context.Context, in *In) (*answer[Out], error) {
-		if !r.long {
-			var cancel context.CancelFunc
-			ctx, cancel = context.WithTimeout(ctx, requestTimeout)
-			defer cancel()
-		}
+		ctx, cancel := context.WithTimeout(ctx, r.timeout())
+		defer cancel()
 		out, err := serve(ctx, in)
 		if err != nil {
 			return nil, ProblemFor(ctx, s.Log, r.id, err)
@@ -152,6 +169,14 @@ func (s *server) operation(r route) huma.Operation {
 	if r.scope != Public {
 		op.Security = []map[string][]string{{"key": {r.scope.String()}}}
 		op.Middlewares = huma.Middlewares{s.authorize(r.scope)}
+	}
+	if r.long {
+		op.Middlewares = append(op.Middlewares, func(ctx huma.Context, next func(huma.Context)) {
+			_, w := humago.Unwrap(ctx)
+			// A server that has no deadlines has none to lift.
+			_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(longTimeout))
+			next(ctx)
+		})
 	}
 	return op
 }

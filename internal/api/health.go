@@ -3,6 +3,9 @@ package api
 import (
 	"context"
 	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
 )
 
 // Health is the answer of a probe that passes.
@@ -24,4 +27,14 @@ func (s *server) healthRoutes() {
 		_, err := s.DB.NewestRevision(ctx)
 		return Health{Status: "ok"}, err
 	})
+}
+
+func (s *server) metricsRoute() {
+	op := s.operation(route{id: "metrics", method: http.MethodGet, path: "/metrics", scope: Read, summary: "Metrics for Prometheus"})
+	op.Responses["200"] = s.response("The metrics.", "text/plain", "")
+	s.huma.OpenAPI().AddOperation(&op)
+	s.huma.Adapter().Handle(&op, op.Middlewares.Handler(func(ctx huma.Context) {
+		r, w := humago.Unwrap(ctx)
+		s.Metrics.ServeHTTP(w, r)
+	}))
 }

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/paidup-dev/paidup/internal/inbox"
+	"github.com/paidup-dev/paidup/internal/metrics"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/webhook"
 )
@@ -40,11 +42,18 @@ func (s *server) receive(w http.ResponseWriter, r *http.Request) {
 		ProblemFor(r.Context(), s.Log, "receive-webhook", err).Write(w)
 		return
 	}
+	began := time.Now()
+	outcome := s.answerDelivery(w, r, connection)
+	s.Metrics.Delivery(connection, outcome, time.Since(began))
+}
+
+// answerDelivery returns the outcome, for the metrics.
+func (s *server) answerDelivery(w http.ResponseWriter, r *http.Request, connection string) string {
 	body, refused := s.readBody(w, r)
 	if refused != nil {
 		s.Log.WarnContext(r.Context(), "delivery refused", "connection", connection, "step", refused.Code, "error", refused.Detail)
 		refused.Write(w)
-		return
+		return metrics.Refused
 	}
 
 	ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
@@ -54,11 +63,13 @@ func (s *server) receive(w http.ResponseWriter, r *http.Request) {
 	case errors.Is(err, inbox.ErrUnverified):
 		s.Log.WarnContext(ctx, "delivery refused", "connection", connection, "step", "verification", "error", err)
 		webhook.Refuse(w)
+		return metrics.Unverified
 	case err != nil:
 		ProblemFor(ctx, s.Log, "receive-webhook", err).Write(w)
-	default:
-		writeJSON(w, http.StatusOK, "application/json", Received{Received: true, Outcome: outcome})
+		return metrics.Unavailable
 	}
+	writeJSON(w, http.StatusOK, "application/json", Received{Received: true, Outcome: outcome})
+	return string(outcome)
 }
 
 // usualBodyBytes is the most that is set aside on the word of Content-Length.

@@ -10,11 +10,14 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/paidup-dev/paidup/internal/alert"
 	"github.com/paidup-dev/paidup/internal/api"
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/inbox"
 	"github.com/paidup-dev/paidup/internal/jobs"
 	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/metrics"
+	"github.com/paidup-dev/paidup/internal/reconcile"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
@@ -39,12 +42,15 @@ type Options struct {
 
 // App is an open Paidup.
 type App struct {
-	Config config.Config
-	Log    *slog.Logger
-	DB     *store.DB
-	Ledger *ledger.Ledger
-	Inbox  *inbox.Inbox
+	Config     config.Config
+	Log        *slog.Logger
+	DB         *store.DB
+	Ledger     *ledger.Ledger
+	Inbox      *inbox.Inbox
+	Alerts     alert.Alerts
+	Reconciler *reconcile.Reconciler
 
+	metrics     *metrics.Metrics
 	connections []*connection
 	jobs        *jobs.Runner
 }
@@ -77,12 +83,16 @@ func (a *App) adoptCatalog(ctx context.Context, opts Options) error {
 		if err := a.Ledger.Publish(ctx, catalog, opts.AcceptAccessLoss); err != nil {
 			return err
 		}
-		return a.Inbox.Resume(ctx)
+		return errors.Join(a.Inbox.Resume(ctx), a.Alerts.Retire(ctx, a.hasToken), a.Reconciler.AtStart(ctx))
 	}
 	if err := a.Ledger.PublishFirst(ctx, catalog); err != nil || !config.HasSecrets(a.Config) {
 		return err
 	}
 	return a.Ledger.CheckAccounts(ctx, catalog)
+}
+
+func (a *App) hasToken(connection string) bool {
+	return a.Config.Connections[connection].APIToken != ""
 }
 
 // Handler returns the handler of all HTTP routes.
@@ -92,7 +102,7 @@ func (a *App) Handler() http.Handler {
 		keys = append(keys, api.Key{Name: name, Secret: k.Secret, Scope: api.ParseScope(k.Scope)})
 	}
 	return api.New(api.Options{
-		DB: a.DB, Ledger: a.Ledger, Inbox: a.Inbox,
+		DB: a.DB, Ledger: a.Ledger, Inbox: a.Inbox, Alerts: a.Alerts, Reconciler: a.Reconciler, Metrics: a.metrics,
 		Keys: keys, MaxBodyBytes: a.Config.MaxBodyBytes, Log: a.Log,
 	})
 }

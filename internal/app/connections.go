@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"maps"
 	"net/http"
 	"slices"
@@ -30,7 +29,7 @@ type connection struct {
 
 	// These are set once the database is open, before any call.
 	budget *budget.Budget
-	log    *slog.Logger
+	app    *App
 }
 
 func connect(cfg config.Config, transport http.RoundTripper) ([]*connection, error) {
@@ -59,7 +58,7 @@ func (c *connection) connect(transport http.RoundTripper) (err error) {
 		c.APIRequestsPerMinute = factory.RateLimit(live) / 2
 	}
 	c.provider, err = factory.New(provider.Settings{
-		Live: live, WebhookSecrets: c.WebhookSecrets, SubjectMetadataKey: c.SubjectMetadataKey,
+		Connection: c.name, Live: live, WebhookSecrets: c.WebhookSecrets, SubjectMetadataKey: c.SubjectMetadataKey,
 		APIToken: c.APIToken, APIURL: c.APIURL, APIVersion: c.APIVersion, Gate: c, Transport: transport,
 	})
 	return err
@@ -68,11 +67,13 @@ func (c *connection) connect(transport http.RoundTripper) (err error) {
 func (c *connection) Admit(ctx context.Context) error { return c.budget.Admit(ctx) }
 
 func (c *connection) Observe(ctx context.Context, call provider.Call) {
-	if call.Err == nil || call.Err.RetryAfter == 0 {
-		return
+	c.app.metrics.Call(c.name, call)
+	err := c.app.Alerts.Observe(ctx, c.name, call)
+	if call.Err != nil && call.Err.RetryAfter > 0 {
+		err = errors.Join(err, c.budget.Block(ctx, call.Err.RetryAfter))
 	}
-	if err := c.budget.Block(ctx, call.Err.RetryAfter); err != nil {
-		c.log.ErrorContext(ctx, "could not store the provider's Retry-After", "connection", c.name, "error", err)
+	if err != nil {
+		c.app.Log.ErrorContext(ctx, "could not store what the provider's answer showed", "connection", c.name, "error", err)
 	}
 }
 

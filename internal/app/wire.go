@@ -3,12 +3,15 @@ package app
 import (
 	"time"
 
+	"github.com/paidup-dev/paidup/internal/alert"
 	"github.com/paidup-dev/paidup/internal/budget"
 	"github.com/paidup-dev/paidup/internal/inbox"
 	"github.com/paidup-dev/paidup/internal/jobs"
 	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/metrics"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/reader"
+	"github.com/paidup-dev/paidup/internal/reconcile"
 )
 
 // readsAtOnce keeps up with any provider's rate limit at a second a call.
@@ -17,24 +20,35 @@ const readsAtOnce = 8
 func (a *App) wire(opts Options) {
 	providers := map[string]provider.Provider{}
 	settings := map[string]ledger.Connection{}
+	reconciled := map[string]reconcile.Connection{}
+	tokens := map[string]bool{}
 	for _, c := range a.connections {
-		c.budget, c.log = budget.New(a.DB, c.name, c.APIRequestsPerMinute), a.Log
-		s := ledger.Connection{SettleAfter: c.SettleAfter}
+		c.budget, c.app = budget.New(a.DB, c.name, c.APIRequestsPerMinute), a
+		s := ledger.Connection{SettleAfter: c.SettleAfter, Strip: c.provider.Strip}
 		if r, ok := c.provider.(provider.Reader); ok {
 			s.Readable = r.Readable()
 		}
-		providers[c.name], settings[c.name] = c.provider, s
+		lister, _ := c.provider.(provider.Lister)
+		reconciled[c.name] = reconcile.Connection{Lister: lister, Budget: c.budget, Every: *c.ReconcileEvery, SettleAfter: c.SettleAfter}
+		providers[c.name], settings[c.name], tokens[c.name] = c.provider, s, a.hasToken(c.name)
 	}
-	now, atOnce := opts.Now, readsAtOnce
+	now := opts.Now
 	if now == nil {
 		now = time.Now
 	}
+	a.Ledger = ledger.New(a.DB, settings)
+	a.Inbox = inbox.New(a.DB, a.Ledger, providers, now, a.Log)
+	a.Alerts = alert.Alerts{DB: a.DB}
+	a.Reconciler = &reconcile.Reconciler{DB: a.DB, Ledger: a.Ledger, Connections: reconciled, Log: a.Log}
+	a.metrics = metrics.New(a.DB, tokens, a.Log)
+	a.addLanes(opts)
+}
+
+func (a *App) addLanes(opts Options) {
+	atOnce := readsAtOnce
 	if opts.Serial {
 		atOnce = 1
 	}
-	a.Ledger = ledger.New(a.DB, settings)
-	a.Inbox = inbox.New(a.DB, a.Ledger, providers, now, a.Log)
-
 	a.jobs = jobs.New(a.DB, a.Log)
 	a.jobs.Add("repair", inbox.Repair{Inbox: a.Inbox})
 	for _, c := range a.connections {
@@ -43,7 +57,13 @@ func (a *App) wire(opts Options) {
 				Connection: c.name, Provider: r, Budget: c.budget, AtOnce: atOnce, DB: a.DB, Ledger: a.Ledger, Log: a.Log,
 			})
 		}
+		if _, ok := c.provider.(provider.Lister); ok {
+			a.jobs.Add("reconcile "+c.name, reconcile.Lane{Reconciler: a.Reconciler, Connection: c.name})
+		}
 	}
 	a.jobs.Add("expiry", ledger.Expiry{Ledger: a.Ledger})
 	a.jobs.Add("sweep", ledger.Sweep{Ledger: a.Ledger})
+	if after := *a.Config.PruneAfter; after > 0 {
+		a.jobs.Add("prune", inbox.Pruning{Inbox: a.Inbox, After: after})
+	}
 }

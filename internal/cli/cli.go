@@ -30,7 +30,11 @@ type root struct {
 	Demo         demoCommand         `cmd:"" help:"See Paidup work, with no account and no set-up."`
 	Serve        serveCommand        `cmd:"" help:"Receive webhooks and answer questions about entitlements."`
 	Entitlements entitlementsCommand `cmd:"" help:"Show what a subject has paid for, right now."`
-	Events       eventsCommand       `cmd:"" help:"Look at the events that providers sent."`
+	Events       eventsCommand       `cmd:"" help:"Look at, repair and prune the events that providers sent."`
+	Alerts       alertsCommand       `cmd:"" help:"Show what needs a person, and exit 1 if anything does."`
+	Reconcile    reconcileCommand    `cmd:"" help:"Read everything from the provider, and take in what was missed."`
+	Assign       assignCommand       `cmd:"" help:"Give or move a purchase to a subject."`
+	Erase        eraseCommand        `cmd:"" help:"Remove a person's details, and keep their access."`
 	TestWebhook  testWebhookCommand  `cmd:"" help:"Send a made-up order, or its refund, to the running server."`
 	Version      versionCommand      `cmd:"" help:"Show this program's version."`
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"os/user"
 
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/config"
@@ -46,4 +47,12 @@ func (e *env) logger(format string, level slog.Level) *slog.Logger {
 		return slog.New(slog.NewJSONHandler(printableJSON{e.stderr}, opts))
 	}
 	return slog.New(slog.NewTextHandler(e.stderr, opts))
+}
+
+// operator names whoever runs the command, in history.
+func operator() string {
+	if u, err := user.Current(); err == nil {
+		return "cli:" + u.Username
+	}
+	return "cli"
 }

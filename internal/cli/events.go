@@ -4,15 +4,18 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strconv"
 
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/inbox"
 )
 
 type eventsCommand struct {
-	List eventsListCommand `cmd:"" help:"List events: unfinished ones oldest first, others newest first."`
-	Show eventsShowCommand `cmd:"" help:"Show one event, with its payload."`
+	List    eventsListCommand    `cmd:"" help:"List events: unfinished ones oldest first, others newest first."`
+	Show    eventsShowCommand    `cmd:"" help:"Show one event, with its payload."`
+	Retry   eventsRetryCommand   `cmd:"" help:"Try unfinished events now."`
+	Abandon eventsAbandonCommand `cmd:"" help:"Stop retrying an event."`
+	Replay  eventsReplayCommand  `cmd:"" help:"Translate stored payloads again."`
+	Prune   eventsPruneCommand   `cmd:"" help:"Drop the payloads of old finished events."`
 }
 
 func (*eventsCommand) Help() string {
@@ -25,8 +28,7 @@ type eventsListCommand struct {
 	State      string `placeholder:"STATE" help:"pending, failed, abandoned, processed or ignored; or unfinished, for the first three."`
 	Connection string `placeholder:"NAME" help:"Only this connection's events."`
 	Type       string `placeholder:"TYPE" help:"Only events of this type, such as order.paid."`
-	Limit      int    `placeholder:"N" help:"Events on a page, up to 500; the default is 50."`
-	Cursor     string `placeholder:"CURSOR" help:"Continue after an earlier page."`
+	paging
 	output
 }
 
@@ -50,9 +52,7 @@ func (c *eventsListCommand) Run(ctx context.Context, e *env) error {
 		if len(page.Items) == 0 {
 			fmt.Fprintln(e.stderr, "No events match.")
 		}
-		if page.NextCursor != nil {
-			fmt.Fprintf(e.stderr, "There are more: add --cursor %s\n", *page.NextCursor)
-		}
+		c.hintAtMore(e, page.NextCursor)
 		return nil
 	})
 }
@@ -68,7 +68,7 @@ func showEvents(t *table, events []inbox.Event) {
 			why = "awaits a read of " + event.Awaits
 		}
 		t.row(event.ID, timestamp(event.ReceivedAt), event.Connection, orDash(event.Type), string(event.State),
-			strconv.FormatInt(event.Attempts, 10), orDash(why))
+			number(event.Attempts), orDash(why))
 	}
 }
 
@@ -109,7 +109,7 @@ func showEvent(t *table, event inbox.Event) {
 	t.field("Received", timestamp(event.ReceivedAt))
 	t.field("Processed", timestamp(event.ProcessedAt))
 	t.field("Abandoned", timestamp(event.AbandonedAt))
-	t.field("Attempts", strconv.FormatInt(event.Attempts, 10))
+	t.field("Attempts", number(event.Attempts))
 	t.field("Note", event.Note)
 	t.field("Error", event.Error)
 	t.field("Awaits", event.Awaits)

@@ -67,6 +67,28 @@ func (t *table) write(w io.Writer) error {
 	return aligned.Flush()
 }
 
+// paging gives a list its flags.
+type paging struct {
+	Limit  int    `placeholder:"N" help:"Rows on a page, up to 500; the default is 50."`
+	Cursor string `placeholder:"CURSOR" help:"Continue after an earlier page."`
+}
+
+func (paging) hintAtMore(e *env, next *string) {
+	if next != nil {
+		fmt.Fprintf(e.stderr, "There are more: add --cursor %s\n", *next)
+	}
+}
+
+func number[N int | int64](n N) string { return strconv.FormatInt(int64(n), 10) }
+
+// dryOr picks the words for a dry run or a real one.
+func dryOr(dryRun bool, would, did string) string {
+	if dryRun {
+		return would
+	}
+	return did
+}
+
 // orDash fills a cell that would be empty.
 func orDash(s string) string { return cmp.Or(s, "-") }
 

@@ -1,9 +1,11 @@
 package inbox
 
 import (
+	"cmp"
 	"context"
 	"time"
 
+	"github.com/paidup-dev/paidup/internal/alert"
 	"github.com/paidup-dev/paidup/internal/billing"
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/provider"
@@ -23,6 +25,8 @@ type attempt struct {
 	err error
 	// replay applies the event even if it is finished.
 	replay bool
+	// awaits is set in place of a payload that was erased after it was applied.
+	awaits billing.Ref
 }
 
 // run stores the event and its effects in one transaction. Where that fails, it
@@ -45,57 +49,80 @@ func (in *Inbox) run(ctx context.Context, a attempt) (e store.Event, repeat bool
 
 func (in *Inbox) write(ctx context.Context, tx *store.Tx, a attempt) (e store.Event, repeat bool, err error) {
 	w := in.ledger.Begin(tx, a.connection, ledger.Origin{Source: store.FromEvent})
-	s := a.event.Sighting
 	// The event's lock comes after its object's, since a read holds that one when
 	// it finishes the events that wait for it.
-	if err := w.Lock(ctx, []billing.Sighting{s}, eventKey(a.connection, a.key)); err != nil {
+	if err := w.Lock(ctx, []billing.Sighting{a.event.Sighting}, a.connection+" event "+a.key); err != nil {
 		return e, false, err
 	}
-
-	e = store.Event{Connection: a.connection, ProviderID: a.key, ReceivedAt: tx.Now}
-	a.fill(&e, w.Awaits(s), tx.Now)
+	e = store.Event{Connection: a.connection, ProviderID: a.key, ReceivedAt: tx.Now, Payload: a.payload}
+	if err := a.count(ctx, w, &e, w.Awaits(a.event.Sighting), tx.Now); err != nil {
+		return e, false, err
+	}
 	isNew, err := tx.InsertEvent(ctx, &e)
-	if err != nil {
-		return e, false, err
-	}
-	if !isNew {
+	switch {
+	case err != nil:
+	case isNew:
+		err = a.first(ctx, tx, w, &e)
+	default:
 		if e, err = tx.EventByKey(ctx, a.connection, a.key); err != nil || e.State.Finished() && !a.replay {
 			return e, err == nil, err
 		}
+		err = a.later(ctx, tx, w, &e)
 	}
-
-	var awaits billing.Ref
-	if a.err == nil && a.event.Note == "" {
-		if w.EventID = e.ID; isNew {
-			awaits, err = w.Deliver(ctx, s)
-		} else {
-			awaits, err = w.Redeliver(ctx, s, !e.State.Finished())
-		}
-		if err == nil {
-			_, err = w.Finish(ctx)
-		}
+	if err == nil && a.applies() {
+		_, err = w.Finish(ctx)
 	}
-	switch {
-	case err != nil, isNew && (a.err != nil || awaits == w.Awaits(s)):
-		return e, false, err
-	case isNew:
-		e.Progress = a.progress(e, awaits, tx.Now)
-	default:
-		a.fill(&e, awaits, tx.Now)
+	if err == nil && a.event.WrongFormat && isNew {
+		chat := alert.About(a.connection, alert.ChatFormat, "The provider sends chat messages to this endpoint, which carry no event.")
+		chat.Mark = e.ID
+		err = tx.RaiseAlert(ctx, chat)
 	}
-	return e, false, tx.UpdateEvent(ctx, &e)
+	return e, false, err
 }
 
-func eventKey(connection, key string) string { return connection + " event " + key }
+func (a attempt) applies() bool { return a.err == nil && a.event.Note == "" }
 
-// fill counts the attempt and sets all that it decides.
-func (a attempt) fill(e *store.Event, awaits billing.Ref, now time.Time) {
-	e.Attempts++
-	e.Payload = a.payload
-	if a.err == nil || e.ID == 0 {
-		e.Type, e.CustomerID = a.event.Type, a.event.Sighting.Customer.ID
+// first merges an event that has just been stored as it was expected to end.
+func (a attempt) first(ctx context.Context, tx *store.Tx, w *ledger.Write, e *store.Event) error {
+	if !a.applies() {
+		return nil
 	}
+	w.EventID = e.ID
+	awaits, err := w.Deliver(ctx, a.event.Sighting)
+	if err != nil || awaits == e.Awaited() {
+		return err
+	}
+	e.Progress = a.progress(*e, awaits, tx.Now)
+	return tx.UpdateEvent(ctx, e)
+}
+
+// later merges an event that was stored before.
+func (a attempt) later(ctx context.Context, tx *store.Tx, w *ledger.Write, e *store.Event) (err error) {
+	var awaits billing.Ref
+	switch w.EventID = e.ID; {
+	case a.awaits != billing.Ref{}:
+		awaits, err = w.Hurry(ctx, a.awaits)
+	case a.applies():
+		awaits, err = w.Redeliver(ctx, a.event.Sighting, !e.State.Finished())
+	}
+	before := e.Progress
+	if err == nil {
+		err = a.count(ctx, w, e, awaits, tx.Now)
+	}
+	if err != nil || before.State.Finished() && before.State == e.State {
+		// A replay that ends as the event did leaves its row alone.
+		e.Attempts, e.Progress = e.Attempts-1, before
+		return err
+	}
+	return tx.UpdateEvent(ctx, e)
+}
+
+// count adds the attempt to an event, with all that it decides.
+func (a attempt) count(ctx context.Context, w *ledger.Write, e *store.Event, awaits billing.Ref, now time.Time) error {
+	e.Attempts++
+	e.Type, e.CustomerID = cmp.Or(a.event.Type, e.Type), cmp.Or(a.event.Sighting.Customer.ID, e.CustomerID)
 	e.Progress = a.progress(*e, awaits, now)
+	return w.Redact(ctx, e)
 }
 
 func (a attempt) progress(e store.Event, awaits billing.Ref, now time.Time) store.Progress {

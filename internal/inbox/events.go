@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -70,20 +71,25 @@ var listableStates = []store.EventState{
 // List returns a page of events: unfinished ones oldest first, and any others
 // newest first.
 func (in *Inbox) List(ctx context.Context, f Filter) (ids.Page[Event], error) {
-	if !slices.Contains(listableStates, store.EventState(f.State)) {
-		return ids.Page[Event]{}, fault.New(fault.Invalid, "invalid_state",
+	return list(ctx, in, f, store.EventFilter{}, Show)
+}
+
+// list pages through the events that both filters select.
+func list[T any](ctx context.Context, in *Inbox, f Filter, more store.EventFilter, show func(store.Event) T) (ids.Page[T], error) {
+	more.State, more.Connection, more.Type = store.EventState(strings.ToLower(f.State)), f.Connection, f.Type
+	if !slices.Contains(listableStates, more.State) {
+		return ids.Page[T]{}, fault.New(fault.Invalid, "invalid_state",
 			"state must be unfinished, pending, failed, abandoned, processed or ignored")
 	}
 	if f.Connection != "" && !provider.ValidID(f.Connection) || f.Type != "" && !provider.ValidID(f.Type) {
-		return ids.Page[Event]{Items: []Event{}}, nil
+		return ids.Page[T]{Items: []T{}}, nil
 	}
 	return ids.List(ids.Event, f.Cursor, f.Limit,
 		func(after int64, limit int) ([]store.Event, error) {
-			return in.db.Events(ctx, store.EventFilter{
-				State: store.EventState(f.State), Connection: f.Connection, Type: f.Type, After: after, Limit: limit,
-			})
+			more.After, more.Limit = after, limit
+			return in.db.Events(ctx, more)
 		},
-		func(e store.Event) (int64, Event) { return e.ID, Show(e) })
+		func(e store.Event) (int64, T) { return e.ID, show(e) })
 }
 
 // Event returns one event with its payload, by Paidup's id or by the provider's.

@@ -39,12 +39,20 @@ func (r Repair) repair(ctx context.Context, id int64) error {
 		_, err = r.abandon(ctx, e)
 		return err
 	}
-	_, _, err = r.run(ctx, r.again(e))
+	_, err = r.retry(ctx, e)
 	return err
+}
+
+func (in *Inbox) retry(ctx context.Context, e store.Event) (store.Event, error) {
+	e, _, err := in.run(ctx, in.again(e))
+	return e, err
 }
 
 // again translates a stored event for another attempt.
 func (in *Inbox) again(e store.Event) attempt {
+	if e.Payload == nil && e.Awaits != "" {
+		return attempt{connection: e.Connection, key: e.ProviderID, awaits: e.Awaited()}
+	}
 	a := in.translate(e.Connection, provider.Delivery{Body: e.Payload})
 	a.key = e.ProviderID
 	return a

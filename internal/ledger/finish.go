@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/paidup-dev/paidup/internal/alert"
 	"github.com/paidup-dev/paidup/internal/billing"
 	"github.com/paidup-dev/paidup/internal/store"
 )
@@ -42,6 +43,9 @@ func (w *Write) Finish(ctx context.Context) ([]store.Change, error) {
 		if err := w.tx.SaveEntry(ctx, e.Entry); err != nil {
 			return nil, err
 		}
+	}
+	if err := w.eraseNewcomers(ctx, subjects); err != nil {
+		return nil, err
 	}
 	return resolveAll(ctx, w.tx, subjects, revision, w.Origin)
 }
@@ -97,8 +101,36 @@ func (w *Write) save(ctx context.Context, r *row, revision *store.Revision) erro
 		rules := revision.Connections[w.connection].Rules
 		r.ReadAt = r.Reads.Next(&r.Object.Object, rules, w.settings.SettleAfter).Truncate(time.Microsecond)
 	}
+	alerts := alert.OfObject(&r.Object, &revision.Catalog, w.tx.Now)
+	r.Alerts = nil
+	for _, a := range alerts {
+		if r.Alerts == nil {
+			r.Alerts = map[string]string{}
+		}
+		r.Alerts[a.Code] = alert.Digest(a)
+	}
 	if r.ID != 0 && !r.dirty() {
 		return nil
 	}
-	return w.tx.SaveObject(ctx, &r.Object)
+	if err := w.tx.SaveObject(ctx, &r.Object); err != nil {
+		return err
+	}
+	return w.saveAlerts(ctx, r, alerts)
+}
+
+// saveAlerts stores how a saved object's alerts differ from those it had.
+func (w *Write) saveAlerts(ctx context.Context, r *row, alerts []store.Alert) error {
+	var u alert.Update
+	for code := range r.stored.Alerts {
+		if r.Alerts[code] == "" {
+			u.Clear = append(u.Clear, alert.KeyOf(&r.Object, code))
+		}
+	}
+	for _, a := range alerts {
+		history := w.Import && !r.stored.Known() && a.Code == alert.RefundedPayment
+		if a.ObjectID = r.ID; !history && r.Alerts[a.Code] != r.stored.Alerts[a.Code] {
+			u.Raise = append(u.Raise, a)
+		}
+	}
+	return u.Apply(ctx, w.tx)
 }

@@ -28,6 +28,8 @@ type Connection struct {
 	// Readable lists the kinds that the provider can be asked about. It is empty
 	// without an API token.
 	Readable []billing.Kind
+	// Strip is the provider's.
+	Strip func(payload []byte) []byte
 }
 
 func (c Connection) canRead(ref billing.Ref) bool {

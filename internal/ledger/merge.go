@@ -39,9 +39,13 @@ func (w *Write) Deliver(ctx context.Context, s billing.Sighting) (billing.Ref, e
 
 // Merged is what a read did to its object.
 type Merged struct {
-	// New reports that the object's state was not known before.
-	New    bool
 	Effect billing.Effect
+	// Was is the status before, and empty for an object that was not known.
+	Was billing.Status
+	// Awaited reports that an event had asked for the read.
+	Awaited bool
+	// Object has its owner once the write is finished.
+	Object *store.Object
 }
 
 // Read merges what the provider's API showed to a call that began at began, and
@@ -51,7 +55,7 @@ func (w *Write) Read(ctx context.Context, s billing.Sighting, began time.Time) (
 	if err != nil || r == nil {
 		return Merged{}, err
 	}
-	isNew, waiting := !r.Known(), r.Reads.Outstanding()
+	was, waiting := r.State.Status, r.Reads.Outstanding()
 	trust := r.Reads.Trust(began, w.settings.SettleAfter)
 	effect := r.Merge(s.Copies[0], trust)
 	r.Reads.Succeeded(trust, effect, began, w.tx.Now)
@@ -65,16 +69,13 @@ func (w *Write) Read(ctx context.Context, s billing.Sighting, began time.Time) (
 	if waiting && !r.Reads.Outstanding() {
 		err = w.tx.FinishAwaiting(ctx, w.connection, r.Ref)
 	}
-	return Merged{New: isNew && r.Known(), Effect: effect}, err
+	return Merged{Effect: effect, Was: was, Awaited: waiting, Object: &r.Object}, err
 }
 
 // ReadFailed records that the provider gave no answer about an object. Access
 // is left as it is, and the events that wait for the read carry the cause.
 func (w *Write) ReadFailed(ctx context.Context, o store.Object, cause error, missing bool) error {
-	if err := w.lockStored(ctx, o); err != nil {
-		return err
-	}
-	r, err := w.row(ctx, o.Ref)
+	r, err := w.storedRow(ctx, o)
 	if err != nil {
 		return err
 	}
@@ -84,15 +85,6 @@ func (w *Write) ReadFailed(ctx context.Context, o store.Object, cause error, mis
 		r.Reads.Failed(w.tx.Now)
 	}
 	return w.tx.FailAwaiting(ctx, w.connection, r.Ref, cause)
-}
-
-// lockStored takes the locks of objects that were looked up before the write.
-func (w *Write) lockStored(ctx context.Context, objects ...store.Object) error {
-	var s billing.Sighting
-	for _, o := range objects {
-		s.Copies = append(s.Copies, billing.Copy{Ref: o.Ref, Facts: o.Facts})
-	}
-	return w.Lock(ctx, []billing.Sighting{s})
 }
 
 func sighted(s billing.Sighting, trust billing.Trust, effect billing.Effect) store.Entry {
@@ -135,16 +127,16 @@ func (w *Write) sight(ctx context.Context, s billing.Sighting) (*row, error) {
 }
 
 // askIfUnknown reads an object that is known only from another: its own events
-// may have been lost.
+// may have been lost. A reconciliation comes to it in its own listing.
 func (w *Write) askIfUnknown(r *row) {
-	if !r.Known() && w.settings.canRead(r.Ref) {
+	if !r.Known() && w.settings.canRead(r.Ref) && w.Source != store.FromReconciliation {
 		r.Reads.Want(w.tx.Now)
 	}
 }
 
 // sightCustomer reports whether the sighting said anything new.
 func (w *Write) sightCustomer(ctx context.Context, seen billing.Customer) (bool, error) {
-	c, err := w.Customer(ctx, seen.ID)
+	c, err := w.customer(ctx, seen.ID)
 	if err != nil || seen.ID == "" {
 		return false, err
 	}
@@ -159,7 +151,8 @@ func (w *Write) sightCustomer(ctx context.Context, seen billing.Customer) (bool,
 	if err := w.tx.SaveCustomer(ctx, *c); err != nil {
 		return false, err
 	}
-	if !before.Stored || c.ExternalID.Subject == before.ExternalID.Subject {
+	linked := c.ExternalID.Subject != before.ExternalID.Subject
+	if w.linked[c.ID] = w.linked[c.ID] || linked; !linked || !before.Stored {
 		return true, nil
 	}
 

@@ -37,17 +37,26 @@ func (w *Write) Redeliver(ctx context.Context, s billing.Sighting, unfinished bo
 		}
 	}
 
-	switch {
-	case !corrected && !unfinished:
-		return billing.Ref{}, nil
-	case !w.settings.canRead(r.Ref):
-		r.Reads.Abandon()
+	if !corrected && !unfinished {
 		return billing.Ref{}, nil
 	}
 	// Reads made before a correction went through the same faulty translation.
 	r.Reads.Doubt = r.Reads.Doubt || corrected
+	return w.Hurry(ctx, r.Ref)
+}
+
+// Hurry has an object read without further delay, and returns what Deliver does.
+func (w *Write) Hurry(ctx context.Context, ref billing.Ref) (billing.Ref, error) {
+	r, err := w.row(ctx, ref)
+	if err != nil {
+		return billing.Ref{}, err
+	}
+	if !w.settings.canRead(ref) {
+		r.Reads.Abandon()
+		return billing.Ref{}, nil
+	}
 	r.Reads.Hurry(w.tx.Now)
-	return r.Ref, nil
+	return ref, nil
 }
 
 // rebuild merges an object again from its history, noting each new effect.

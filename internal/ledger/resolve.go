@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/paidup-dev/paidup/internal/alert"
 	"github.com/paidup-dev/paidup/internal/entitlement"
 	"github.com/paidup-dev/paidup/internal/store"
 )
@@ -63,7 +64,7 @@ func resolveAll(ctx context.Context, tx *store.Tx, subjects []store.Subject, rev
 				return nil, err
 			}
 			changes = append(changes, change)
-		} else if s.Revision == before.Revision && s.ExpiresAt.Equal(before.ExpiresAt) {
+		} else if s.Revision == before.Revision && s.ExpiresAt.Equal(before.ExpiresAt) && s.Alert == before.Alert {
 			continue
 		}
 		if err := tx.SaveSubject(ctx, *s); err != nil {
@@ -86,8 +87,18 @@ func resolve(ctx context.Context, tx *store.Tx, s *store.Subject, revision *stor
 	held, until := revision.Holdings(purchases(objects), s.ResolvedAt)
 	e := revision.Resolve(held)
 	text, err := json.Marshal(content{Plans: e.Plans, Features: e.Features})
+	if err != nil {
+		return err
+	}
 	s.Revision, s.ExpiresAt, s.Entitlements = revision.ID, until, string(text)
-	return err
+
+	var u alert.Update
+	twice := alert.OfSubject(s.Subject, objects, &revision.Catalog, s.ResolvedAt)
+	if digest := alert.Digest(twice); digest != s.Alert {
+		s.Alert = digest
+		u.Set(digest != "", twice)
+	}
+	return u.Apply(ctx, tx)
 }
 
 func purchases(objects []store.Object) []entitlement.Purchase {

@@ -16,6 +16,9 @@ type Origin struct {
 	EventID int64
 	// Actor and Reason are set for an operator's action.
 	Actor, Reason string
+	// Import marks a connection's first reconciliation. What it finds of the past
+	// is history, and raises no alert.
+	Import bool
 }
 
 // Write is one pass through the write path, for one connection.
@@ -33,8 +36,10 @@ type Write struct {
 
 	locked    map[string]bool
 	customers map[string]*store.Customer
-	rows      []*row
-	entries   []entry
+	// linked holds the customers whose external id this write has changed.
+	linked  map[string]bool
+	rows    []*row
+	entries []entry
 }
 
 // row is an object being written, beside what is stored.
@@ -53,7 +58,7 @@ type entry struct {
 func (l *Ledger) Begin(tx *store.Tx, connection string, origin Origin) *Write {
 	return &Write{
 		Origin: origin, ledger: l, tx: tx, connection: connection, settings: l.connection(connection),
-		locked: map[string]bool{}, customers: map[string]*store.Customer{},
+		locked: map[string]bool{}, linked: map[string]bool{}, customers: map[string]*store.Customer{},
 	}
 }
 
@@ -97,8 +102,8 @@ func (w *Write) objectKey(ref billing.Ref) string {
 
 func orderOf(f billing.Facts) billing.Ref { return billing.Ref{Kind: billing.Order, ID: f.OrderID} }
 
-// Customer locks and returns a customer; a blank one where id is empty.
-func (w *Write) Customer(ctx context.Context, id string) (*store.Customer, error) {
+// customer locks and returns a customer; a blank one where id is empty.
+func (w *Write) customer(ctx context.Context, id string) (*store.Customer, error) {
 	if c, ok := w.customers[id]; ok {
 		return c, nil
 	}
@@ -135,6 +140,22 @@ func (w *Write) row(ctx context.Context, ref billing.Ref) (*row, error) {
 			return w.adopt(o), nil
 		}
 	}
+}
+
+// storedRow is row for an object that was looked up before the write.
+func (w *Write) storedRow(ctx context.Context, o store.Object) (*row, error) {
+	if err := w.lockStored(ctx, o); err != nil {
+		return nil, err
+	}
+	return w.row(ctx, o.Ref)
+}
+
+func (w *Write) lockStored(ctx context.Context, objects ...store.Object) error {
+	var s billing.Sighting
+	for _, o := range objects {
+		s.Copies = append(s.Copies, billing.Copy{Ref: o.Ref, Facts: o.Facts})
+	}
+	return w.Lock(ctx, []billing.Sighting{s})
 }
 
 func (w *Write) loaded(ref billing.Ref) *row {

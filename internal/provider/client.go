@@ -44,8 +44,6 @@ const (
 // CallError is a failed call. It holds neither the token nor the answer's body.
 type CallError struct {
 	Cause Cause
-	// Resource is the first part of the path, such as "orders".
-	Resource string
 	// Message names the cause and the remedy.
 	Message    string
 	RetryAfter time.Duration
@@ -61,9 +59,19 @@ func CauseOf(err error) Cause {
 	return ""
 }
 
+// Request is a call to make.
+type Request struct {
+	// Resource names what a token needs a scope for, such as "orders".
+	Resource string
+	Path     string
+	Query    url.Values
+	// Optional marks a call that Paidup can do without, whose refusal is no alert.
+	Optional bool
+}
+
 // Call is a finished call, as a Gate hears of it.
 type Call struct {
-	Resource string
+	Request
 	// Err is nil where the provider answered 2xx.
 	Err *CallError
 	// Sunset is when the provider says that this API version ends, or zero.
@@ -105,17 +113,17 @@ func NewClient(s Settings, baseURL string, header http.Header, notFound func(bod
 
 // Get makes one call and hands a 2xx answer's body to decode. It never retries:
 // the caller's row says when to try again.
-func (c *Client) Get(ctx context.Context, resource, path string, query url.Values, decode func([]byte) error) error {
+func (c *Client) Get(ctx context.Context, r Request, decode func([]byte) error) error {
 	if err := c.gate.Admit(ctx); err != nil {
 		return err
 	}
-	call := Call{Resource: resource}
-	call.Err = c.get(ctx, path, query, decode, &call.Sunset)
+	call := Call{Request: r}
+	call.Err = c.get(ctx, r, decode, &call.Sunset)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	if call.Err != nil {
-		call.Err.Resource, call.Err.Message = resource, "GET "+path+": "+call.Err.Message
+		call.Err.Message = "GET " + r.Path + ": " + call.Err.Message
 	}
 	c.gate.Observe(ctx, call)
 	if call.Err != nil {
@@ -124,12 +132,12 @@ func (c *Client) Get(ctx context.Context, resource, path string, query url.Value
 	return nil
 }
 
-func (c *Client) get(ctx context.Context, path string, query url.Values, decode func([]byte) error, sunset *time.Time) *CallError {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.baseURL+path, nil)
+func (c *Client) get(ctx context.Context, r Request, decode func([]byte) error, sunset *time.Time) *CallError {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.baseURL+r.Path, nil)
 	if err != nil {
 		return failure(Refused, "%v; check api_url", err)
 	}
-	req.URL.RawQuery, req.Header = query.Encode(), c.header.Clone()
+	req.URL.RawQuery, req.Header = r.Query.Encode(), c.header.Clone()
 	resp, err := c.http.Do(req)
 	if err != nil {
 		return failure(Unreachable, "the provider could not be reached: %v", errors.Unwrap(err))

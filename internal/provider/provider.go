@@ -43,6 +43,9 @@ type Provider interface {
 	// Translate is pure. With an error, which means that an upgrade may be able
 	// to repair the event, it still returns as much as it could read.
 	Translate(d Delivery) (Event, error)
+	// Strip returns a payload that translates the same but holds no personal
+	// details, or nil where that cannot be done.
+	Strip(payload []byte) []byte
 }
 
 // Reader asks the provider about one object.
@@ -71,7 +74,9 @@ type Signer interface {
 
 // Settings are a connection's, with secrets resolved.
 type Settings struct {
-	Live bool
+	// Connection is the name in the webhook route.
+	Connection string
+	Live       bool
 	// WebhookSecrets is empty for a command that only translates stored payloads.
 	WebhookSecrets     []string
 	SubjectMetadataKey string

@@ -13,14 +13,16 @@ import (
 
 // resource is one of the API's collections.
 type resource struct {
-	name  string
-	shape func() object
+	name string
+	// oldestFirst is the sort key that puts new rows last.
+	oldestFirst string
+	shape       func() object
 }
 
 var resources = map[billing.Kind]resource{
-	billing.Subscription: {"subscriptions", func() object { return new(subscription) }},
-	billing.Order:        {"orders", func() object { return new(order) }},
-	billing.Dispute:      {"disputes", func() object { return new(dispute) }},
+	billing.Subscription: {"subscriptions", "started_at", func() object { return new(subscription) }},
+	billing.Order:        {"orders", "created_at", func() object { return new(order) }},
+	billing.Dispute:      {"disputes", "created_at", func() object { return new(dispute) }},
 }
 
 func (c *client) Readable() []billing.Kind {
@@ -29,7 +31,8 @@ func (c *client) Readable() []billing.Kind {
 
 func (c *client) Read(ctx context.Context, ref billing.Ref) (s billing.Sighting, err error) {
 	r := resources[ref.Kind]
-	err = c.api.Get(ctx, r.name, "/v1/"+r.name+"/"+url.PathEscape(ref.ID), nil, func(body []byte) (err error) {
+	request := provider.Request{Resource: r.name, Path: "/v1/" + r.name + "/" + url.PathEscape(ref.ID)}
+	err = c.api.Get(ctx, request, func(body []byte) (err error) {
 		if s, err = c.sight(body, r.shape(), time.Time{}); err == nil && s.Copies[0].Ref != ref {
 			err = errors.New("it is about another object")
 		}

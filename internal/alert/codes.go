@@ -1,0 +1,109 @@
+package alert
+
+import "strings"
+
+// The codes of alerts. They are stable.
+const (
+	NoSubject         = "no_subject"
+	UnmappedProduct   = "unmapped_product"
+	UnclassifiedOrder = "unclassified_order"
+	ContestedOrder    = "contested_order"
+	UnknownStatus     = "unknown_status"
+	RefundedPayment   = "refunded_payment"
+	PayingTwice       = "paying_twice"
+
+	AbandonedEvents = "abandoned_events"
+	ChatFormat      = "chat_format"
+
+	TokenRefused     = "token_refused"
+	RateLimited      = "rate_limited"
+	APIVersionGone   = "api_version_gone"
+	APIVersionEnding = "api_version_ending"
+	EndpointDisabled = "endpoint_disabled"
+	MissingWebhooks  = "missing_webhooks"
+	RunIncomplete    = "reconciliation_incomplete"
+)
+
+type kind struct {
+	// remedy may hold {id}, {purchase} and {connection}.
+	remedy string
+	// dismissible marks a past fact, or a cause that the seller may have meant.
+	dismissible bool
+	// needsToken marks what only the provider's API can show or clear.
+	needsToken bool
+	// endedByEvent marks a fault of the endpoint, which any later event disproves.
+	endedByEvent bool
+}
+
+const orDismiss = `paidup alerts dismiss {id} --reason "…"`
+
+var kinds = map[string]kind{
+	NoSubject: {
+		remedy: `Find out whose it is, then run: paidup assign {purchase} SUBJECT --reason "…"`,
+	},
+	UnmappedProduct: {
+		remedy: "Name the product under a plan's products.{connection} and restart. If it should give nothing, use a plan with no features.",
+	},
+	UnclassifiedOrder: {
+		remedy:      `If the product is sold once, put it in an offer named "once" and restart. Otherwise: ` + orDismiss,
+		dismissible: true,
+	},
+	ContestedOrder: {
+		remedy:      "Set api_token and run paidup reconcile, so that the provider decides. Or look at the order there, and if Paidup is right: " + orDismiss,
+		dismissible: true,
+	},
+	UnknownStatus: {
+		remedy:      "Upgrade Paidup and run paidup events replay --all. If the last known state is right: " + orDismiss,
+		dismissible: true,
+	},
+	RefundedPayment: {
+		remedy:      "If access should end, revoke the subscription at the provider. Then: " + orDismiss,
+		dismissible: true,
+	},
+	PayingTwice: {
+		remedy:      "Cancel one of them at the provider, and consider a refund. If both are meant: " + orDismiss,
+		dismissible: true,
+	},
+	AbandonedEvents: {
+		remedy:      "See why with paidup events list --state abandoned, fix the cause, and run paidup events retry --all. If they do not matter: " + orDismiss,
+		dismissible: true,
+	},
+	ChatFormat: {
+		remedy:       "Set the endpoint's format to raw at the provider, then run paidup reconcile. The next event clears this alert.",
+		dismissible:  true,
+		endedByEvent: true,
+	},
+	TokenRefused: {
+		remedy:     "Make a new token with the scopes that the provider's page lists, set connections.{connection}.api_token and restart.",
+		needsToken: true,
+	},
+	RateLimited: {
+		remedy:     "Paidup waits and tries again. If this lasts, lower connections.{connection}.api_requests_per_minute.",
+		needsToken: true,
+	},
+	APIVersionGone: {
+		remedy:     "Upgrade Paidup, or set connections.{connection}.api_version to a current version. Check api_url too.",
+		needsToken: true,
+	},
+	APIVersionEnding: {
+		remedy:     "Before then, upgrade Paidup or set connections.{connection}.api_version to a current version.",
+		needsToken: true,
+	},
+	EndpointDisabled: {
+		remedy:       "Enable the endpoint at the provider, then run paidup reconcile: what happened meanwhile is never sent.",
+		needsToken:   true,
+		endedByEvent: true,
+	},
+	MissingWebhooks: {
+		remedy:      "Access is right again. Check the endpoint's URL, secret, events and delivery log at the provider. Then: " + orDismiss,
+		dismissible: true,
+	},
+	RunIncomplete: {
+		remedy:     "Nothing unread was changed. Fix the cause if it is yours, and run paidup reconcile --connection {connection}.",
+		needsToken: true,
+	},
+}
+
+func (k kind) remedyFor(a Alert) string {
+	return strings.NewReplacer("{id}", a.ID, "{purchase}", a.Purchase, "{connection}", a.Connection).Replace(k.remedy)
+}

@@ -1,0 +1,103 @@
+package alert
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/entitlement"
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+// KeyOf returns the key of an object's alert.
+func KeyOf(o *store.Object, code string) store.AlertKey {
+	return store.AlertKey{Connection: o.Connection, Code: code, About: o.Ref.String()}
+}
+
+// OfObject returns the alerts that an object calls for. Messages hold ids and no
+// personal details. It is pure.
+func OfObject(o *store.Object, catalog *entitlement.Catalog, now time.Time) (alerts []store.Alert) {
+	conn, configured := catalog.Connections[o.Connection]
+	if !configured {
+		return nil
+	}
+	raise := func(code string, mark int64, expires time.Time, format string, args ...any) {
+		alerts = append(alerts, store.Alert{
+			AlertKey: KeyOf(o, code), Subject: o.Subject, Mark: mark, ExpiresAt: expires,
+			Message: "The " + o.Ref.String() + " " + fmt.Sprintf(format, args...),
+		})
+	}
+	if status := o.UnknownStatus(); status != "" {
+		raise(UnknownStatus, o.Unknown.Version.UnixMicro(), time.Time{},
+			"has the status %q, which this release does not know. Its last known state stands.", status)
+	}
+
+	// What gives no access anyway needs nobody.
+	access := o.Access(conn.Rules, now)
+	switch {
+	case conn.IsPurchase(&o.Object):
+		if o.Contested() && !o.Reads.Doubt {
+			raise(ContestedOrder, o.Version.UnixMicro(), time.Time{},
+				"is taken as %s, but a newer event says less, as after a failed refund.", o.State.Status)
+		}
+		if access.Granted && o.Subject == "" {
+			raise(NoSubject, 0, access.End, "of customer %s is paid for, but names no valid subject, so nobody has access.", o.Facts.CustomerID)
+		}
+		if products := conn.Unmapped(&o.Object); access.Granted && len(products) > 0 {
+			raise(UnmappedProduct, 0, access.End, "is for product %s, which no plan names, so it gives nothing.", strings.Join(products, ", "))
+		}
+	case o.Kind != billing.Order:
+	case o.Facts.Billing == billing.Recurring && o.RefundedInFull():
+		raise(RefundedPayment, 0, time.Time{}, "was refunded in full. It paid for subscription %s, whose access is unchanged.", o.Facts.SubscriptionID)
+	case o.Facts.Billing == "" && access.Granted:
+		raise(UnclassifiedOrder, 0, time.Time{}, "is paid, but nothing says whether it is a one-time purchase, so it gives nothing.")
+	}
+	return alerts
+}
+
+// OfSubject returns the alert for a subject who goes on paying for a plan that
+// another purchase gives already. Its Message is empty where there is none.
+func OfSubject(subject string, objects []store.Object, catalog *entitlement.Catalog, now time.Time) store.Alert {
+	a := store.Alert{AlertKey: store.AlertKey{Code: PayingTwice, About: subject}, Subject: subject}
+	if len(objects) < 2 {
+		return a
+	}
+	lasting := map[string][]*store.Object{}
+	for i := range objects {
+		o, conn := &objects[i], catalog.Connections[objects[i].Connection]
+		if conn.IsPurchase(&o.Object) && o.Access(conn.Rules, now).Granted && o.State.EndsAt.IsZero() && o.State.PausesAt.IsZero() {
+			for _, plan := range conn.Plans(&o.Object) {
+				lasting[plan] = append(lasting[plan], o)
+			}
+		}
+	}
+	var sentences []string
+	for _, plan := range slices.Sorted(maps.Keys(lasting)) {
+		purchases := lasting[plan]
+		if len(purchases) < 2 || !slices.ContainsFunc(purchases, func(o *store.Object) bool { return o.Live() }) {
+			continue
+		}
+		var names []string
+		for _, o := range purchases {
+			names, a.Mark = append(names, o.Ref.String()), max(a.Mark, o.ID)
+		}
+		sentences = append(sentences, fmt.Sprintf("Subject %q pays for plan %s more than once: %s.", subject, plan, strings.Join(names, ", ")))
+	}
+	a.Message = strings.Join(sentences, " ")
+	return a
+}
+
+// Digest stands for an alert's content in the row that it is about. It is empty
+// for an alert with no message.
+func Digest(a store.Alert) string {
+	if a.Message == "" {
+		return ""
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %d %d", a.Message, a.Subject, a.Mark, a.ExpiresAt.UnixMicro()))
+	return hex.EncodeToString(sum[:8])
+}

@@ -1,0 +1,168 @@
+package ledger
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/paidup-dev/paidup/internal/fault"
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+// Erasure is what erasing a subject removed.
+type Erasure struct {
+	Subject   string `json:"subject"`
+	Customers int    `json:"customers" doc:"The provider's customers whose name and address are no longer kept."`
+	Payloads  int    `json:"payloads" doc:"The events whose payload was dropped, or stripped until it can be applied."`
+}
+
+// Erase removes the names, addresses and payloads of a subject's customers, and
+// keeps ids and access. Whatever arrives for them later is stripped too. It is
+// safe to repeat, which also finishes one that was cut short.
+func (l *Ledger) Erase(ctx context.Context, subject, actor, reason string) (Erasure, error) {
+	e := Erasure{Subject: subject}
+	if err := CheckSubject(subject); err != nil {
+		return e, err
+	}
+	if reason != "" {
+		if err := fault.CheckReason(reason); err != nil {
+			return e, err
+		}
+	}
+	// The mark comes first, so that a customer who turns up meanwhile is not missed.
+	origin := Origin{Source: store.FromOperator, Actor: actor, Reason: reason}
+	if err := l.markErased(ctx, subject, origin); err != nil {
+		return e, err
+	}
+	customers, err := l.db.CustomersOfSubject(ctx, subject)
+	if err != nil {
+		return e, err
+	}
+	if e.Payloads, err = l.eraseMentions(ctx, customers); err != nil {
+		return e, err
+	}
+	for _, c := range customers {
+		var payloads int
+		err := l.Write(ctx, c.Connection, origin, func(ctx context.Context, w *Write) (err error) {
+			payloads, err = w.eraseCustomer(ctx, c.ID)
+			return err
+		})
+		if err != nil {
+			return e, err
+		}
+		e.Customers, e.Payloads = e.Customers+1, e.Payloads+payloads
+	}
+	return e, l.db.Scrub(ctx)
+}
+
+func (l *Ledger) markErased(ctx context.Context, subject string, origin Origin) error {
+	return l.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+		subjects, revision, err := l.lockSubjects(ctx, tx, []string{subject})
+		if err != nil {
+			return err
+		}
+		if _, err := resolveAll(ctx, tx, subjects, revision, origin); err != nil {
+			return err
+		}
+		subjects[0].ErasedAt = tx.Now
+		if err := tx.SaveSubject(ctx, subjects[0]); err != nil {
+			return err
+		}
+		return tx.SaveEntry(ctx, store.Entry{Source: origin.Source, Action: "erase", Subject: subject, Actor: origin.Actor, Reason: origin.Reason})
+	})
+}
+
+// eraseMentions finds the customers' addresses in events that name no customer,
+// such as a checkout from before the customer existed.
+func (l *Ledger) eraseMentions(ctx context.Context, customers []store.Customer) (erased int, err error) {
+	var emails [][]byte
+	for _, c := range customers {
+		if c.Email != "" {
+			emails = append(emails, bytes.ToLower([]byte(c.Email)))
+		}
+	}
+	for after := int64(0); len(emails) > 0; {
+		page, err := l.db.PayloadsOfNobody(ctx, after, sweepBatch)
+		if err != nil || len(page) == 0 {
+			return erased, err
+		}
+		for _, e := range page {
+			after = e.ID
+			text := bytes.ToLower(e.Payload)
+			if !slices.ContainsFunc(emails, func(email []byte) bool { return bytes.Contains(text, email) }) {
+				continue
+			}
+			err := l.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return tx.SetPayload(ctx, e.ID, l.erased(e)) })
+			if err != nil {
+				return erased, err
+			}
+			erased++
+		}
+	}
+	return erased, nil
+}
+
+func (w *Write) eraseCustomer(ctx context.Context, id string) (payloads int, err error) {
+	c, err := w.customer(ctx, id)
+	if err != nil {
+		return 0, err
+	}
+	c.ErasedAt, c.Name, c.Email = w.tx.Now, "", ""
+	if err := w.tx.SaveCustomer(ctx, *c); err != nil {
+		return 0, err
+	}
+	events, err := w.tx.PayloadsOfCustomer(ctx, w.connection, id)
+	for i := 0; i < len(events) && err == nil; i++ {
+		err = w.tx.SetPayload(ctx, events[i].ID, w.ledger.erased(events[i]))
+	}
+	return len(events), err
+}
+
+// eraseNewcomers erases the customers whom this write has linked to a subject
+// that was erased before.
+func (w *Write) eraseNewcomers(ctx context.Context, subjects []store.Subject) error {
+	erased := map[string]bool{"": false}
+	for _, s := range subjects {
+		erased[s.Subject] = !s.ErasedAt.IsZero()
+	}
+	for _, id := range slices.Sorted(maps.Keys(w.customers)) {
+		c := w.customers[id]
+		if id == "" || !c.ErasedAt.IsZero() {
+			continue
+		}
+		if _, known := erased[c.ExternalID.Subject]; !known && w.linked[id] {
+			s, _, err := w.tx.Subject(ctx, c.ExternalID.Subject)
+			if err != nil {
+				return err
+			}
+			erased[s.Subject] = !s.ErasedAt.IsZero()
+		}
+		if erased[c.ExternalID.Subject] || slices.ContainsFunc(w.rows, func(r *row) bool { return r.Facts.CustomerID == id && erased[r.Subject] }) {
+			if _, err := w.eraseCustomer(ctx, id); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Redact leaves in an event only as much of its payload as may be kept.
+func (w *Write) Redact(ctx context.Context, e *store.Event) error {
+	c, err := w.customer(ctx, e.CustomerID)
+	if err == nil && !c.ErasedAt.IsZero() {
+		e.Payload = w.ledger.erased(*e)
+	}
+	return err
+}
+
+// erased is what stays of an erased customer's payload: nothing, unless the event
+// has yet to be applied. Then it keeps the fields that decide access, since
+// nothing that was acknowledged may be lost.
+func (l *Ledger) erased(e store.Event) []byte {
+	strip := l.connection(e.Connection).Strip
+	if e.State.Finished() || e.Awaits != "" || strip == nil {
+		return nil
+	}
+	return strip(e.Payload)
+}

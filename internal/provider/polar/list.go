@@ -1,0 +1,136 @@
+package polar
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/provider"
+)
+
+// pageSize is the most that Polar gives.
+const pageSize = "100"
+
+// Listings never filters by status, so that ended subscriptions are listed too.
+func (c *client) Listings(scope provider.Scope) []provider.Listing {
+	// Polar has no event for a dispute, and a lost one leaves its order "paid".
+	disputes := provider.Listing{Kind: billing.Dispute, Silent: true}
+	if scope.Subject == "" {
+		// Disputes go first, so that an import never gives access only to take it back.
+		return []provider.Listing{disputes, {Kind: billing.Subscription}, {Kind: billing.Order}}
+	}
+
+	filters := []url.Values{{"external_customer_id": {scope.Subject}}}
+	if c.metadataKey != "" {
+		filters = append(filters, url.Values{"metadata[" + c.metadataKey + "]": {scope.Subject}})
+	}
+	for _, id := range scope.CustomerIDs {
+		filters = append(filters, url.Values{"customer_id": {id}})
+	}
+	var listings []provider.Listing
+	for _, filter := range filters {
+		listings = append(listings,
+			provider.Listing{Kind: billing.Subscription, Filter: filter.Encode()}, provider.Listing{Kind: billing.Order, Filter: filter.Encode()})
+	}
+	for _, id := range scope.OrderIDs {
+		disputes.Filter = url.Values{"order_id": {id}}.Encode()
+		listings = append(listings, disputes)
+	}
+	return listings
+}
+
+// listPage is the envelope of every list.
+type listPage[T any] struct {
+	Items      *[]T `json:"items"`
+	Pagination *struct {
+		TotalCount int64 `json:"total_count"`
+		MaxPage    int   `json:"max_page"`
+	} `json:"pagination"`
+}
+
+func (p *listPage[T]) decode(body []byte) error {
+	if err := provider.Decode(body, p); err != nil {
+		return err
+	}
+	if p.Items == nil || p.Pagination == nil {
+		return errors.New(`it lacks "items" or "pagination"`)
+	}
+	return nil
+}
+
+func (c *client) List(ctx context.Context, l provider.Listing, cursor string) (provider.Page, error) {
+	r := resources[l.Kind]
+	query, err := url.ParseQuery(l.Filter)
+	if err != nil {
+		return provider.Page{}, err
+	}
+	number, _ := strconv.Atoi(cursor)
+	number = max(number, 1)
+	query.Set("page", strconv.Itoa(number))
+	query.Set("limit", pageSize)
+	// Pages are plain offsets, so only oldest first keeps a new sale from shifting them.
+	query.Set("sorting", r.oldestFirst)
+
+	var answer listPage[json.RawMessage]
+	// A collection's path ends in a slash, or Polar redirects.
+	if err := c.api.Get(ctx, provider.Request{Resource: r.name, Path: "/v1/" + r.name + "/", Query: query}, answer.decode); err != nil {
+		return provider.Page{}, err
+	}
+	page := provider.Page{Total: answer.Pagination.TotalCount}
+	if number < answer.Pagination.MaxPage {
+		page.Next = strconv.Itoa(number + 1)
+	}
+	for _, item := range *answer.Items {
+		page.Rows = append(page.Rows, c.row(item, r))
+	}
+	return page, nil
+}
+
+func (c *client) row(item json.RawMessage, r resource) provider.Row {
+	s, err := c.sight(item, r.shape(), time.Time{})
+	if err == nil {
+		return provider.Row{ID: s.Copies[0].ID, Sighting: s}
+	}
+	var named struct {
+		ID string `json:"id"`
+	}
+	if json.Unmarshal(item, &named) != nil || !provider.ValidID(named.ID) {
+		named.ID = ""
+	}
+	return provider.Row{ID: named.ID, Err: err}
+}
+
+type endpoint struct {
+	ID      string `json:"id"`
+	URL     string `json:"url"`
+	Secret  string `json:"secret"`
+	Enabled bool   `json:"enabled"`
+}
+
+// Endpoints knows ours by their secret, which Polar shows, or else by their path.
+func (c *client) Endpoints(ctx context.Context) ([]provider.Endpoint, error) {
+	var answer listPage[endpoint]
+	request := provider.Request{Resource: "webhooks", Path: "/v1/webhooks/endpoints", Query: url.Values{"limit": {pageSize}}, Optional: true}
+	if err := c.api.Get(ctx, request, answer.decode); err != nil {
+		return nil, err
+	}
+	var bySecret, byPath []provider.Endpoint
+	for _, e := range *answer.Items {
+		found := provider.Endpoint{ID: e.ID, Enabled: e.Enabled}
+		if slices.Contains(c.secrets, e.Secret) {
+			bySecret = append(bySecret, found)
+		} else if strings.HasSuffix(strings.TrimSuffix(e.URL, "/"), "/webhooks/"+c.connection) {
+			byPath = append(byPath, found)
+		}
+	}
+	if len(bySecret) > 0 {
+		return bySecret, nil
+	}
+	return byPath, nil
+}

@@ -1,0 +1,155 @@
+package reconcile
+
+import (
+	"context"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/provider"
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+const (
+	// maxBarren pages in a row without a new row mean that a listing goes in circles.
+	maxBarren = 3
+	// A listing that has grown to twice its first count and this many more is endless.
+	endlessMargin = 10_000
+)
+
+// merged is what one page did.
+type merged struct {
+	rows    []ledger.Merged
+	changes int
+}
+
+// takePage merges a page and records the step in one transaction. If that fails,
+// it leaves out the rows that fail by themselves.
+func (r *Reconciler) takePage(ctx context.Context, current run, at walk, page provider.Page, began time.Time) error {
+	merge := func(ctx context.Context, tx *store.Tx, rows []provider.Row) (merged, error) {
+		origin := ledger.Origin{Source: store.FromReconciliation, Import: current.Import}
+		return mergeRows(ctx, r.Ledger.Begin(tx, current.Connection, origin), rows, began)
+	}
+	rehearse := func(rows []provider.Row) (m merged, err error) {
+		err = r.DB.Rehearse(ctx, func(ctx context.Context, tx *store.Tx) (err error) {
+			m, err = merge(ctx, tx, rows)
+			return err
+		})
+		return m, err
+	}
+	take := func() (err error) {
+		var m merged
+		if current.DryRun {
+			if m, err = rehearse(page.Rows); err != nil {
+				return err
+			}
+		}
+		return r.record(ctx, current, func(ctx context.Context, tx *store.Tx, next *run) (err error) {
+			if !current.DryRun {
+				if m, err = merge(ctx, tx, page.Rows); err != nil {
+					return err
+				}
+			}
+			// A webhook for anything newer may still be on its way.
+			next.count(at.Listing, m, began.Add(-r.Connections[current.Connection].SettleAfter))
+			return next.advance(ctx, tx, at, page)
+		})
+	}
+
+	if err := take(); err == nil || ctx.Err() != nil {
+		return err
+	}
+	for i, row := range page.Rows {
+		if row.Err == nil {
+			_, page.Rows[i].Err = rehearse(page.Rows[i : i+1])
+		}
+	}
+	return take()
+}
+
+func mergeRows(ctx context.Context, w *ledger.Write, rows []provider.Row, began time.Time) (m merged, err error) {
+	var sightings []billing.Sighting
+	for _, row := range rows {
+		if row.Err == nil {
+			sightings = append(sightings, row.Sighting)
+		}
+	}
+	err = w.Lock(ctx, sightings)
+	m.rows = make([]ledger.Merged, len(sightings))
+	for i := 0; i < len(sightings) && err == nil; i++ {
+		m.rows[i], err = w.Read(ctx, sightings[i], began)
+	}
+	if err != nil {
+		return m, err
+	}
+	changes, err := w.Finish(ctx)
+	m.changes = len(changes)
+	return m, err
+}
+
+// count adds a page's findings to the report.
+func (r *run) count(l provider.Listing, m merged, overdue time.Time) {
+	r.Changes += int64(m.changes)
+	tally := r.tally(l.Kind)
+	for _, row := range m.rows {
+		if !row.Effect.Changed() {
+			continue
+		}
+		isNew, o := row.Was == "", row.Object
+		if isNew {
+			tally.New++
+		} else {
+			tally.Changed++
+		}
+		if history := isNew && r.Import; !history && !l.Silent && !row.Awaited && o.Version.Before(overdue) {
+			r.Missed++
+		}
+		if len(r.Findings) < maxFindings {
+			r.Findings = append(r.Findings, Finding{Kind: o.Kind, ProviderID: o.Ref.ID, Subject: o.Subject, Was: row.Was, Status: o.State.Status})
+		}
+	}
+}
+
+// advance counts a page's distinct rows and moves on to the next page or listing.
+// Providers page by offset, so rows can repeat, and then others are skipped.
+func (r *run) advance(ctx context.Context, tx *store.Tx, at walk, page provider.Page) error {
+	var fresh int64
+	for i, row := range page.Rows {
+		first, err := row.ID == "", error(nil)
+		if !first {
+			first, err = tx.SeeRow(ctx, r.ID, row.ID)
+		}
+		if err != nil {
+			return err
+		}
+		if first {
+			fresh++
+		}
+		if first && row.Err != nil {
+			r.problem("%s %s (page %d, row %d) was left alone: %v", at.Kind, row.ID, at.Pages+1, i+1, row.Err)
+		}
+	}
+	tally := r.tally(at.Kind)
+	tally.Seen += fresh
+	tally.Counted += max(0, page.Total-at.Counted)
+	if at.Pages == 0 {
+		at.FirstCounted = page.Total
+	}
+	if at.Barren++; fresh > 0 {
+		at.Barren = 0
+	}
+	at.Pages, at.Seen, at.Counted, at.Cursor = at.Pages+1, at.Seen+fresh, max(at.Counted, page.Total), page.Next
+
+	switch more := page.Next != ""; {
+	case more && (at.Barren >= maxBarren || at.FirstCounted > 0 && at.Seen > 2*at.FirstCounted+endlessMargin):
+		r.problem("%ss: the listing does not end; stopped after page %d, with %d distinct rows", at.Kind, at.Pages, at.Seen)
+		r.Gaps = true
+	case more:
+		r.Walk, r.Tries = &at, 0
+		return nil
+	case at.Seen < at.Counted:
+		r.problem("%ss: the provider counts %d, but its pages held only %d distinct rows", at.Kind, at.Counted, at.Seen)
+		r.Gaps = true
+	}
+	return r.endWalk(ctx, tx, at)
+}
