@@ -16,7 +16,7 @@ import (
 
 // KeyOf returns the key of an object's alert.
 func KeyOf(o *store.Object, code string) store.AlertKey {
-	return store.AlertKey{Connection: o.Connection, Code: code, About: o.Ref.String()}
+	return store.AlertKey{Connection: o.Connection, Code: code, About: o.String()}
 }
 
 // OfObject returns the alerts that an object calls for. Messages hold ids and no
@@ -29,7 +29,7 @@ func OfObject(o *store.Object, catalog *entitlement.Catalog, now time.Time) (ale
 	raise := func(code string, mark int64, expires time.Time, format string, args ...any) {
 		alerts = append(alerts, store.Alert{
 			AlertKey: KeyOf(o, code), Subject: o.Subject, Mark: mark, ExpiresAt: expires,
-			Message: "The " + o.Ref.String() + " " + fmt.Sprintf(format, args...),
+			Message: "The " + o.String() + " " + fmt.Sprintf(format, args...),
 		})
 	}
 	if status := o.UnknownStatus(); status != "" {
@@ -84,7 +84,7 @@ func OfSubject(subject string, objects []store.Object, catalog *entitlement.Cata
 		}
 		var names []string
 		for _, o := range purchases {
-			names, a.Mark = append(names, o.Ref.String()), max(a.Mark, o.ID)
+			names, a.Mark = append(names, o.String()), max(a.Mark, o.ID)
 		}
 		sentences = append(sentences, fmt.Sprintf("Subject %q pays for plan %s more than once: %s.", subject, plan, strings.Join(names, ", ")))
 	}

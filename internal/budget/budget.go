@@ -44,6 +44,8 @@ func New(db *store.DB, connection string, perMinute int) *Budget {
 	// A full bucket and a minute's refill together must stay within the limit.
 	burst := max(1, perMinute/5)
 	interval := time.Minute / time.Duration(perMinute-burst+1)
+	// Rounded up to the precision that is stored, so that rounding never gains a call.
+	interval = (interval + time.Microsecond - 1).Truncate(time.Microsecond)
 	return &Budget{db: db, connection: connection, burst: burst, interval: interval}
 }
 
@@ -76,8 +78,7 @@ func (b *Budget) Admit(ctx context.Context) error {
 		if state.FullAt.Before(now) {
 			state.FullAt = now
 		}
-		// Rounded up to what is stored, so that rounding never gains a call.
-		state.FullAt = state.FullAt.Add(b.interval + time.Microsecond - 1).Truncate(time.Microsecond)
+		state.FullAt = state.FullAt.Add(b.interval)
 		return true
 	})
 	if err == nil && spent {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/paidup-dev/paidup/internal/alert"
 	"github.com/paidup-dev/paidup/internal/app"
@@ -53,11 +54,11 @@ func (c *alertsListCommand) Run(ctx context.Context, e *env) error {
 			return nil
 		}
 		c.hintAtMore(e, page.NextCursor)
-		summary := "open alerts:"
+		var summary []string
 		for _, count := range counts {
-			summary += fmt.Sprintf(" %d %s,", count.Count, count.Name)
+			summary = append(summary, fmt.Sprintf("%d %s", count.Count, count.Name))
 		}
-		return errors.New(summary[:len(summary)-1])
+		return errors.New("open alerts: " + strings.Join(summary, ", "))
 	})
 }
 

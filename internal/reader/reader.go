@@ -68,7 +68,7 @@ func (r *Reader) read(ctx context.Context, o store.Object) error {
 		return cause
 	}
 	r.Log.WarnContext(ctx, "provider read failed; access is unchanged, and it will be tried again",
-		"connection", r.Connection, "object", o.Ref.String(), "error", cause)
+		"connection", r.Connection, "object", o.String(), "error", cause)
 	return r.Ledger.Write(ctx, r.Connection, origin, func(ctx context.Context, w *ledger.Write) error {
 		return w.ReadFailed(ctx, o, cause, provider.CauseOf(cause) == provider.Missing)
 	})

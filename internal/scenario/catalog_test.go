@@ -27,7 +27,7 @@ func TestACatalogEditReachesStoredPurchases(t *testing.T) {
 		for _, b := range []buyer{"asked", "unasked"} {
 			w.Deliver(b.subscription("subscription.active", "s", t1, fields{"product_id": apptest.Unmapped}))
 		}
-		w.Deliver(buyer("untouched").order("order.paid", "o", t1, nil))
+		w.Deliver(buyer("untouched").order("order.paid", t1, nil))
 		w.WantSeats("asked", 0)
 
 		edited := w.Replica(withMonthlyIDs(apptest.Monthly, apptest.Unmapped), withProjects("free", 5))

@@ -17,7 +17,7 @@ func TestAFailedEventIsAppliedOnce(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			onBoth(t, func(t *testing.T, w *world) {
-				e := buyer("acme").order("order.paid", "o", t1, nil)
+				e := buyer("acme").order("order.paid", t1, nil)
 				mend := storetest.Break(t, w.Config.Database, "changes", "true")
 				want(t, "outcome", w.Deliver(e), "pending")
 				want(t, "state", stored(w, e).State, "failed")
@@ -42,7 +42,7 @@ func TestOneBadEventFailsNoNeighbour(t *testing.T) {
 		storetest.Break(t, w.Config.Database, "changes", "NEW.subject LIKE 'bad%'")
 		var all events
 		for i := range 20 {
-			all = append(all, buyer("good"+strconv.Itoa(i)).order("order.paid", "o", t1, nil), buyer("bad"+strconv.Itoa(i)).order("order.paid", "o", t1, nil))
+			all = append(all, buyer("good"+strconv.Itoa(i)).order("order.paid", t1, nil), buyer("bad"+strconv.Itoa(i)).order("order.paid", t1, nil))
 		}
 		outcomes := w.DeliverAtOnce(all...)
 		want(t, "processed", outcomes["processed"], 20)
@@ -55,7 +55,7 @@ func TestOneBadEventFailsNoNeighbour(t *testing.T) {
 
 func TestWhatCannotBeStoredGets503(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
-		e := buyer("acme").order("order.paid", "o", t1, nil)
+		e := buyer("acme").order("order.paid", t1, nil)
 		mend := storetest.Break(t, w.Config.Database, "events", "true")
 		a := w.Post(e)
 		want(t, "status", a.Status, 503)

@@ -60,19 +60,19 @@ func (b buyer) subscription(eventType, name string, version any, overrides field
 	}, overrides))
 }
 
-func (b buyer) order(eventType, name string, version any, overrides fields) event {
+func (b buyer) order(eventType string, version any, overrides fields) event {
 	return body(eventType, merged(fields{
-		"id": fmt.Sprint(b, "-", name), "created_at": t0, "modified_at": version, "status": "paid", "paid": true,
+		"id": b + "-o", "created_at": t0, "modified_at": version, "status": "paid", "paid": true,
 		"billing_reason": "purchase", "product_id": apptest.Lifetime, "seats": 25,
 		"currency": "usd", "net_amount": 1000, "total_amount": 1200, "refunded_amount": 0,
 		"customer_id": "cus-" + b, "customer": b.customer(nil),
 	}, overrides))
 }
 
-func (b buyer) refund(name, order string, version time.Time, status string, amount int) event {
+func (b buyer) refund(name string, version time.Time, status string, amount int) event {
 	return body("refund.updated", fields{
 		"id": fmt.Sprint(b, "-", name), "created_at": t0, "modified_at": version, "status": status,
-		"order_id": fmt.Sprint(b, "-", order), "customer_id": "cus-" + b, "amount": amount, "tax_amount": amount / 5,
+		"order_id": b + "-o", "customer_id": "cus-" + b, "amount": amount, "tax_amount": amount / 5,
 	})
 }
 

@@ -34,7 +34,7 @@ func TestAnySubjectWithinTheRuleCanBeAskedAbout(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
 		for i, subject := range []string{"org/42", "/", "a/../b", "...", "100%", "%2F", "a b+c?d#e", " ", "Ünï 名前", "Case", "case", "'; --", strings.Repeat("é", 127)} {
 			b := buyer(strconv.Itoa(i))
-			w.Deliver(b.order("order.paid", "o", t1, fields{"seats": i + 1, "customer": b.customer(fields{"external_id": subject})}))
+			w.Deliver(b.order("order.paid", t1, fields{"seats": i + 1, "customer": b.customer(fields{"external_id": subject})}))
 			w.WantSeats(subject, int64(i+1))
 			want(t, "subject", w.Subject(subject).Subject, subject)
 		}
@@ -82,7 +82,7 @@ func TestRefusalsAreProblemsWithStableCodes(t *testing.T) {
 
 func TestTheWebhookRouteTakesATrailingSlash(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
-		a := w.Do(w.Polar.Request(t.Context(), w.URL+"/webhooks/polar/", buyer("acme").order("order.paid", "o", t1, nil)))
+		a := w.Do(w.Polar.Request(t.Context(), w.URL+"/webhooks/polar/", buyer("acme").order("order.paid", t1, nil)))
 		want(t, "outcome", a.Field("outcome"), "processed")
 	})
 }

@@ -67,7 +67,7 @@ func TestWhatCannotBeReadIsKeptForRepair(t *testing.T) {
 
 func TestAnEventIDUnfitForAKeyStillDedupes(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
-		e := buyer("acme").order("order.paid", "o", t1, nil)
+		e := buyer("acme").order("order.paid", t1, nil)
 		e.ID = strings.Repeat(e.ID, 200)
 		want(t, "first outcome", w.Deliver(e), "processed")
 		want(t, "second outcome", w.Deliver(e), "duplicate")
@@ -79,7 +79,7 @@ func TestASubjectOutsideTheRuleLeavesThePurchaseWithoutAnOwner(t *testing.T) {
 		b := buyer("acme")
 		for _, bad := range []string{"", "..", "a\nb", "a\x00b", strings.Repeat("x", 256), "a\xffb"} {
 			customer := b.customer(fields{"external_id": bad, "name": "N\x00L"})
-			want(t, "outcome", w.Deliver(b.order("order.paid", "o", t1, fields{"customer": customer})), "processed")
+			want(t, "outcome", w.Deliver(b.order("order.paid", t1, fields{"customer": customer})), "processed")
 		}
 		w.WantSeats("a\uFFFDb", 0)
 		w.Deliver(body("customer.updated", b.customer(nil)))
@@ -90,11 +90,11 @@ func TestASubjectOutsideTheRuleLeavesThePurchaseWithoutAnOwner(t *testing.T) {
 func TestMetadataNamesASubjectOnlyWhereItIsTurnedOn(t *testing.T) {
 	onBoth(t, func(_ *testing.T, w *world) {
 		metadata := fields{"metadata": fields{"user_id": 9007199254740993, "": "nobody"}}
-		w.Deliver(buyer("before").order("order.paid", "o", t1, metadata))
+		w.Deliver(buyer("before").order("order.paid", t1, metadata))
 		w.WantSeats("before", 25)
 
 		w = w.Replica(apptest.Connection(func(c *config.Connection) { c.SubjectMetadataKey = "user_id" }))
-		w.Deliver(buyer("after").order("order.paid", "o", t1, metadata))
+		w.Deliver(buyer("after").order("order.paid", t1, metadata))
 		w.WantSeats("after", 0)
 		w.WantSeats("9007199254740993", 25)
 	})
@@ -102,7 +102,7 @@ func TestMetadataNamesASubjectOnlyWhereItIsTurnedOn(t *testing.T) {
 
 func TestProviderIDsAreScopedByConnection(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
-		e := buyer("acme").order("order.paid", "o", t1, nil)
+		e := buyer("acme").order("order.paid", t1, nil)
 		w.Deliver(e)
 		want(t, "outcome", w.Do(w.Polar.Request(t.Context(), w.URL+"/webhooks/second", e)).Field("outcome"), "processed")
 		want(t, "purchases", len(w.Subject("acme").Purchases), 2)

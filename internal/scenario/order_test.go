@@ -29,50 +29,50 @@ var lives = []struct {
 	life      func(b buyer) events
 }{
 	{"two events for one paid order", 25, 1, func(b buyer) events {
-		return events{b.order("order.paid", "o", t1, nil), b.order("order.paid", "o", t1, nil)}
+		return events{b.order("order.paid", t1, nil), b.order("order.paid", t1, nil)}
 	}},
 	{"a refund beats a paid copy with a later time", 0, 1, func(b buyer) events {
-		return events{b.order("order.refunded", "o", t1, refundedInFull), b.order("order.paid", "o", t2, nil)}
+		return events{b.order("order.refunded", t1, refundedInFull), b.order("order.paid", t2, nil)}
 	}},
 	{"a partial refund keeps access", 25, 1, func(b buyer) events {
 		return events{
-			b.order("order.paid", "o", t1, nil),
-			b.order("order.refunded", "o", t2, fields{"status": "partially_refunded", "refunded_amount": 400}),
+			b.order("order.paid", t1, nil),
+			b.order("order.refunded", t2, fields{"status": "partially_refunded", "refunded_amount": 400}),
 		}
 	}},
 	{"an order of 0 is not taken for refunded", 25, 1, func(b buyer) events {
-		return events{b.order("order.paid", "o", nil, fields{"net_amount": 0, "total_amount": 0})}
+		return events{b.order("order.paid", nil, fields{"net_amount": 0, "total_amount": 0})}
 	}},
 	{"a pending order that is voided gives nothing", 0, 1, func(b buyer) events {
 		return events{
-			b.order("order.created", "o", nil, fields{"status": "pending"}),
-			b.order("order.updated", "o", t1, fields{"status": "void"}),
+			b.order("order.created", nil, fields{"status": "pending"}),
+			b.order("order.updated", t1, fields{"status": "void"}),
 		}
 	}},
 	{"refunds that add up end access before the order says so", 0, 1, func(b buyer) events {
 		return events{
-			b.order("order.paid", "o", t1, nil),
-			b.refund("r1", "o", t2, "succeeded", 400), b.refund("r2", "o", t3, "succeeded", 600),
+			b.order("order.paid", t1, nil),
+			b.refund("r1", t2, "succeeded", 400), b.refund("r2", t3, "succeeded", 600),
 		}
 	}},
 	{"a refund that failed takes nothing", 25, 1, func(b buyer) events {
 		return events{
-			b.order("order.paid", "o", t1, nil),
-			b.refund("r", "o", t2, "succeeded", 1000), b.refund("r", "o", t3, "failed", 1000),
+			b.order("order.paid", t1, nil),
+			b.refund("r", t2, "succeeded", 1000), b.refund("r", t3, "failed", 1000),
 		}
 	}},
 	{"a subscription's own order is no lifetime purchase", 0, 1, func(b buyer) events {
 		return events{
-			b.order("order.paid", "o", t1, fields{"billing_reason": "subscription_create", "subscription_id": b + "-s"}),
+			b.order("order.paid", t1, fields{"billing_reason": "subscription_create", "subscription_id": b + "-s"}),
 			b.subscription("subscription.active", "s", t1, nil),
 			b.subscription("subscription.revoked", "s", t2, ended(t2)),
 		}
 	}},
 	{"an order of unknown billing counts through an offer named once", 25, 1, func(b buyer) events {
-		return events{b.order("order.paid", "o", t1, fields{"billing_reason": "gift"})}
+		return events{b.order("order.paid", t1, fields{"billing_reason": "gift"})}
 	}},
 	{"and through no other offer", 0, 0, func(b buyer) events {
-		return events{b.order("order.paid", "o", t1, fields{"billing_reason": "gift", "product_id": apptest.Monthly})}
+		return events{b.order("order.paid", t1, fields{"billing_reason": "gift", "product_id": apptest.Monthly})}
 	}},
 	{"state decides, not the event's name", 0, 1, func(b buyer) events {
 		return events{
@@ -113,13 +113,13 @@ var lives = []struct {
 		nested := fields{"id": b + "-s", "created_at": t0, "modified_at": t3, "status": "canceled"}
 		return events{
 			b.subscription("subscription.active", "s", t1, nil),
-			b.order("order.updated", "o", t3, fields{"billing_reason": "subscription_cycle", "subscription_id": b + "-s", "subscription": nested}),
+			b.order("order.updated", t3, fields{"billing_reason": "subscription_cycle", "subscription_id": b + "-s", "subscription": nested}),
 		}
 	}},
 	{"an external id that is set later reaches every purchase", 25, 2, func(b buyer) events {
 		anonymous := fields{"customer": b.customer(fields{"external_id": nil})}
 		return events{
-			b.subscription("subscription.active", "s", t1, anonymous), b.order("order.paid", "o", t3, anonymous),
+			b.subscription("subscription.active", "s", t1, anonymous), b.order("order.paid", t3, anonymous),
 			body("customer.updated", b.customer(fields{"modified_at": t2})),
 		}
 	}},
@@ -134,7 +134,7 @@ var lives = []struct {
 		anonymous := b.customer(fields{"external_id": nil})
 		return events{
 			b.subscription("subscription.active", "s", t1, fields{"customer": anonymous}),
-			b.order("order.paid", "o", t1, fields{"customer": anonymous, "subscription_id": b + "-s", "metadata": fields{"account": b}}),
+			b.order("order.paid", t1, fields{"customer": anonymous, "subscription_id": b + "-s", "metadata": fields{"account": b}}),
 		}
 	}},
 	{"the newest metadata takes the purchase away from the old owner", 0, 0, func(b buyer) events {
@@ -151,7 +151,7 @@ func TestAnUpgradeNeverAddsSeatsOrLosesThem(t *testing.T) {
 			"yearly": func(b buyer) event {
 				return b.subscription("subscription.active", "y", t2, fields{"product_id": apptest.Yearly, "seats": 25})
 			},
-			"lifetime": func(b buyer) event { return b.order("order.paid", "o", t2, nil) },
+			"lifetime": func(b buyer) event { return b.order("order.paid", t2, nil) },
 		} {
 			inEveryOrder(t, w, name, func(b buyer) events {
 				return events{
@@ -178,12 +178,12 @@ func TestARevokedSubscriptionIsNeverBrieflyActive(t *testing.T) {
 
 func TestRepeatsGiveOneEventAndOnePurchase(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
-		twice := buyer("twice").order("order.paid", "o", t1, nil)
+		twice := buyer("twice").order("order.paid", t1, nil)
 		want(t, "first outcome", w.Deliver(twice), "processed")
 		w.Clock.Advance(time.Hour)
 		want(t, "second answer", w.Post(twice).Body, `{"received":true,"outcome":"duplicate"}`+"\n")
 
-		outcomes := w.DeliverAtOnce(slices.Repeat(events{buyer("fifty").order("order.paid", "o", t1, nil)}, 50)...)
+		outcomes := w.DeliverAtOnce(slices.Repeat(events{buyer("fifty").order("order.paid", t1, nil)}, 50)...)
 		want(t, "processed", outcomes["processed"], 1)
 		want(t, "duplicates", outcomes["duplicate"], 49)
 

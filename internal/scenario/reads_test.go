@@ -82,7 +82,7 @@ func TestAFailedRefundRestoresAccessAfterTheSettledRead(t *testing.T) {
 				refund := slices.DeleteFunc(w.Polar.Take(), func(e event) bool { return e.Type != "refund.created" && e.Type != "order.refunded" })
 				w.Clock.Advance(time.Hour)
 				w.Must(w.Polar.FailRefund(id))
-				all := append(refund, only(w, "order.updated")...)
+				all := slices.Concat(refund, only(w, "order.updated"))
 				for _, i := range order {
 					w.Deliver(all[i])
 				}
@@ -161,7 +161,7 @@ func TestASettledReadBeatsAVersionThatRanBackwards(t *testing.T) {
 				paused := only(w, "subscription.paused")
 				w.Polar.SetSkew(-time.Hour)
 				w.Must(w.Polar.Resume(id))
-				all := append(paused, only(w, "subscription.resumed")...)
+				all := slices.Concat(paused, only(w, "subscription.resumed"))
 
 				w.Deliver(all[order[0]], all[order[1]])
 				w.Pass(2 * time.Second)
@@ -315,7 +315,7 @@ func TestNobodyIsAskedAboutAMadeUpPurchase(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
 		b := buyer(ledger.TestPrefix + "acme")
 		w.Deliver(
-			b.order("order.refunded", "o", t1, refundedInFull), b.order("order.paid", "o", t2, nil),
+			b.order("order.refunded", t1, refundedInFull), b.order("order.paid", t2, nil),
 			b.subscription("subscription.canceled", "s", t1, fields{"cancel_at_period_end": true}),
 		)
 		w.WantFinished()

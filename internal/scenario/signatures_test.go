@@ -110,7 +110,7 @@ func TestABlankSecretStopsTheStart(t *testing.T) {
 func TestBodiesAreAcceptedUpToTheLimit(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
 		sized := func(size int) event {
-			e := buyer("acme").order("order.paid", "o", t1, nil)
+			e := buyer("acme").order("order.paid", t1, nil)
 			e.Body = append(e.Body, bytes.Repeat([]byte(" "), size-len(e.Body))...)
 			return e
 		}

@@ -1,0 +1,94 @@
+package cli_test
+
+import (
+	"fmt"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/paidup-dev/paidup/internal/alert"
+	"github.com/paidup-dev/paidup/internal/apptest"
+	"github.com/paidup-dev/paidup/internal/ids"
+	"github.com/paidup-dev/paidup/internal/provider/polar/polarfake"
+	"github.com/paidup-dev/paidup/internal/reconcile"
+)
+
+// shows looks for phrases on both streams, however the columns are padded.
+func (r result) shows(phrases ...string) result {
+	r.t.Helper()
+	text := strings.Join(strings.Fields(r.stdout+r.stderr), " ")
+	for _, phrase := range phrases {
+		if !strings.Contains(text, phrase) {
+			r.t.Errorf("%q lacks %q in:\n%s%s", r.args, phrase, r.stdout, r.stderr)
+		}
+	}
+	return r
+}
+
+// connect gives the site's commands a fake Polar that has one subscriber for each subject.
+func (s *site) connect(subjects ...string) *polarfake.Fake {
+	polar := apptest.NewPolar(polarfake.Options{Secret: webhookSecret})
+	api := httptest.NewServer(polar)
+	s.t.Cleanup(api.Close)
+	s.edit(`mode = "sandbox"`, fmt.Sprintf("mode = \"sandbox\"\napi_token = %q\napi_url = %q\napi_requests_per_minute = 6000", polar.Token(), api.URL))
+	for _, subject := range subjects {
+		if _, err := polar.Subscribe(polarfake.Checkout{ExternalCustomerID: subject, ProductID: apptest.Monthly, Quantity: 7}); err != nil {
+			s.t.Fatal(err)
+		}
+	}
+	return polar
+}
+
+func TestReconcileImportsAndSaysWhenItCouldNot(t *testing.T) {
+	s := newSite(t)
+	s.run("reconcile").want(1).shows("api_token")
+	polar := s.connect("acme")
+
+	s.run("reconcile", "--dry-run").want(0).shows("dry run", "acme", "1 of 1 subscriptions")
+	s.run("entitlements", "acme").want(0).shows("never seen")
+	s.run("reconcile", "--subject", "").want(2).shows("subject id")
+	run := decode[ids.Page[reconcile.Run]](t, s.run("reconcile", "--json").want(0).stdout).Items[0]
+	if run.State != "complete" || run.Changes != 1 {
+		t.Errorf("the run is %+v", run)
+	}
+	s.run("entitlements", "acme").want(0).shows("team")
+
+	polar.FailAll(401)
+	s.run("reconcile").want(1).shows("is incomplete", "refused the API token")
+	s.run("alerts").want(1).shows("token_refused", "Remedy")
+	s.run("entitlements", "acme").want(0).shows("team")
+}
+
+func TestAlertsFailUntilTheirRemedyIsRun(t *testing.T) {
+	s := newSite(t)
+	s.run("alerts").want(0).shows("No alerts")
+	s.connect("")
+	s.run("reconcile").want(0)
+	open := decode[ids.Page[alert.Alert]](t, s.run("alerts", "--json").want(1).shows("1 no_subject").stdout).Items[0]
+
+	s.run("alerts", "dismiss", open.ID, "--reason", "whatever").want(1).shows("clears only with its cause")
+	s.run("assign", open.Purchase, "acme").want(2).shows("--reason")
+	s.run("assign", open.Purchase, "acme", "--reason", "wrote in").want(0).shows("now belongs to acme", "team")
+	s.run("alerts").want(0)
+	s.run("erase", "acme").want(0).shows("Customers erased 1")
+	s.run("erase", "acmee").want(0).shows("check its spelling")
+}
+
+func TestEventsCanBeRetriedAbandonedReplayedAndPruned(t *testing.T) {
+	s := newSite(t)
+	s.deliver("broken", `{`)
+	s.deliver("fine", `{"type":"product.updated"}`)
+
+	s.run("events", "retry").want(2).shows("--all")
+	s.run("events", "retry", "broken").want(1).shows("still failed", "not JSON")
+	s.run("events", "abandon", "broken").want(0).shows("abandoned")
+	s.run("alerts").want(1).shows("abandoned_events")
+	s.run("alerts", "dismiss", "al_1", "--reason", "not ours").want(0).shows("closed")
+	s.run("events", "retry", "--all").want(1).shows("Tried: 1. Failed: 1.")
+	s.run("events", "replay", "--all", "--state", "ignored", "--since", "1d").want(0).shows("Tried: 1. Failed: 0.")
+
+	s.run("events", "prune", "--older-than", "90").want(2).shows("unit")
+	s.run("events", "prune", "--older-than", "90d").want(0).shows("Payloads dropped 0")
+	s.run("events", "prune", "--older-than", "0").want(0).shows("Payloads dropped 1", "Unfinished, left whole 1")
+	s.run("events", "replay", "fine").want(1).shows("pruned")
+}

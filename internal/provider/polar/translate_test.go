@@ -1,0 +1,84 @@
+package polar_test
+
+import (
+	"bytes"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/paidup-dev/paidup/internal/provider"
+	"github.com/paidup-dev/paidup/internal/provider/polar"
+	"github.com/paidup-dev/paidup/internal/provider/polar/polarfake"
+)
+
+const email = "buyer@example.com"
+
+// lifeEvents returns bodies that between them use every field that is read.
+func lifeEvents(t testing.TB) []polarfake.Event {
+	fake := polarfake.New(polarfake.Options{TaxPercent: 20})
+	must := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	monthly, err := fake.AddProduct(polarfake.Product{Interval: polarfake.Monthly, Pricing: polarfake.PerSeat, Amount: 300})
+	must(err)
+	once, err := fake.AddProduct(polarfake.Product{Pricing: polarfake.PerUnit, Amount: 900})
+	must(err)
+	buyer, err := fake.AddCustomer(polarfake.Customer{ExternalID: "acme", Email: email, Name: "A Buyer"})
+	must(err)
+	metadata := polarfake.Metadata{"account": "team", "contact": email}
+	s, err := fake.Subscribe(polarfake.Checkout{ProductID: monthly.ID, CustomerID: buyer.ID, Quantity: 3, Trial: time.Hour, Metadata: metadata})
+	must(err)
+	for _, action := range []func(string) error{fake.Renew, fake.Cancel, fake.Uncancel, fake.FailRenewal, fake.Recover, fake.Pause, fake.Revoke} {
+		must(action(s.ID))
+	}
+	o, err := fake.Buy(polarfake.Checkout{ProductID: once.ID, CustomerID: buyer.ID, Quantity: 2})
+	must(err)
+	must(fake.Refund(o.ID, 100))
+	return fake.Take()
+}
+
+func connection(t testing.TB) provider.Provider {
+	p, err := polar.Factory().New(provider.Settings{SubjectMetadataKey: "account"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+func TestAStrippedPayloadTranslatesTheSameWithoutPersonalDetails(t *testing.T) {
+	p := connection(t)
+	for _, e := range lifeEvents(t) {
+		whole, err := p.Translate(provider.Delivery{Body: e.Body})
+		if err != nil {
+			t.Fatalf("%s: %v", e.Type, err)
+		}
+		whole.Sighting.Customer.Name, whole.Sighting.Customer.Email = "", ""
+		body := p.Strip(e.Body)
+		stripped, err := p.Translate(provider.Delivery{Body: body})
+		if diff := cmp.Diff(whole, stripped); diff != "" || err != nil || bytes.Contains(body, []byte(email)) {
+			t.Errorf("%s: %v\n%s\n%s", e.Type, err, diff, body)
+		}
+	}
+}
+
+// FuzzTranslate checks that whatever translates is fit for the ledger.
+func FuzzTranslate(f *testing.F) {
+	for _, e := range lifeEvents(f) {
+		f.Add(e.Body)
+	}
+	p := connection(f)
+	f.Fuzz(func(t *testing.T, body []byte) {
+		p.Strip(body)
+		e, err := p.Translate(provider.Delivery{Body: body})
+		if err != nil || e.Note != "" {
+			return
+		}
+		if err := provider.CheckSighting(e.Sighting); err != nil {
+			t.Error(err)
+		}
+	})
+}

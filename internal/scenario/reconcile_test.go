@@ -1,0 +1,345 @@
+package scenario
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/apptest"
+	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/ids"
+	"github.com/paidup-dev/paidup/internal/provider/polar/polarfake"
+	"github.com/paidup-dev/paidup/internal/reconcile"
+	"github.com/paidup-dev/paidup/internal/store/storetest"
+)
+
+// unheardOf gives Polar n subscribers, team-0 and on, of whom Paidup knows nothing.
+func unheardOf(w *world, n int) {
+	w.Polar.DisableEndpoint()
+	for i := range n {
+		w.Subscribe("team-"+strconv.Itoa(i), apptest.Monthly, 10)
+	}
+	w.Polar.EnableEndpoint()
+	w.Clock.Advance(time.Hour)
+}
+
+func tallies(run reconcile.Run) string { return fmt.Sprint(run.Listings) }
+
+func runs(w *world) []reconcile.Run {
+	return apptest.Get[ids.Page[reconcile.Run]](w, "/v1/reconciliations").Items
+}
+
+func TestOneReconciliationFindsAllThatADisabledEndpointMissed(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		leaver, refunded := subscribed(w, "leaver"), w.Buy("refunded", apptest.Lifetime, 5)
+		w.Flush()
+		want(t, "first run", w.Reconcile("").State, "complete")
+		w.WantAlerts()
+
+		w.Polar.DisableEndpoint()
+		w.Subscribe("newcomer", apptest.Monthly, 20)
+		w.Must(w.Polar.Revoke(leaver))
+		w.Must(w.Polar.Refund(refunded, polarfake.InFull))
+		w.Pass(day)
+		run := w.Reconcile("")
+		want(t, "state", run.State, "complete")
+		want(t, "tallies", tallies(run), "[{dispute 0 0 0 0} {subscription 2 2 1 1} {order 3 3 1 1}]")
+		want(t, "changes", run.Changes, 3)
+		want(t, "first finding", run.Findings[0], reconcile.Finding{Kind: "subscription", ProviderID: leaver, Subject: "leaver", Was: "active", Status: "ended"})
+		w.WantSeats("newcomer", 20)
+		w.WantSeats("leaver", 0)
+		w.WantSeats("refunded", 0)
+		open := w.WantAlerts("endpoint_disabled", "missing_webhooks")
+
+		w.Polar.EnableEndpoint()
+		w.Dismiss(open[1])
+		want(t, "changes of the next run", w.Reconcile("").Changes, 0)
+		w.WantAlerts()
+	}, apptest.WithToken)
+}
+
+func TestAnImportUsesListsAndRaisesNoAlertsAboutThePast(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		unheardOf(w, 2000)
+		w.Must(w.Polar.Refund(w.Polar.Orders()[0].ID, polarfake.InFull))
+		w.Pass(time.Hour)
+		run := w.Reconcile("")
+		want(t, "state", run.State, "complete")
+		want(t, "import", run.Import, true)
+		want(t, "changes", run.Changes, 2000)
+		w.WantSeats("team-0", 10)
+		w.WantSeats("team-1999", 10)
+		w.Pass(day)
+		want(t, "calls", w.Polar.Calls("/"), 1+20+20+1)
+		w.WantAlerts()
+	}, apptest.WithToken)
+}
+
+func TestALostChargebackEndsAccessForGood(t *testing.T) {
+	onBoth(t, func(_ *testing.T, w *world) {
+		chargeBack := func(subject, outcome string) {
+			d, err := w.Polar.OpenDispute(w.Buy(subject, apptest.Lifetime, 5))
+			w.Must(err)
+			if outcome != "" {
+				w.Must(w.Polar.CloseDispute(d.ID, outcome))
+			}
+		}
+		chargeBack("lost", polarfake.Lost)
+		chargeBack("won", polarfake.Won)
+		chargeBack("open", "")
+		paid := w.Polar.Take()
+		w.Deliver(paid...)
+		chargeBack("imported", polarfake.Lost)
+		for range 2 {
+			w.Pass(time.Hour)
+			w.Reconcile("")
+		}
+		for _, e := range paid {
+			w.Deliver(raw(e.Type, string(e.Body)))
+		}
+		w.Settle()
+		wantSeatHistory(w, "lost", 5, 0)
+		wantSeatHistory(w, "won", 5)
+		wantSeatHistory(w, "open", 5)
+		wantSeatHistory(w, "imported", 0)
+		w.WantAlerts()
+	}, apptest.WithToken)
+}
+
+func TestADryRunReportsAndChangesNothing(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		unheardOf(w, 150)
+		dry := w.Reconcile(`{"dry_run":true}`)
+		want(t, "version after the dry run", w.Entitlements("team-0").Version, 0)
+		want(t, "subject of the first finding", dry.Findings[0].Subject, "team-0")
+		w.WantAlerts()
+
+		wet := w.Reconcile("")
+		want(t, "the real run is still the import", wet.Import, true)
+		want(t, "tallies", tallies(dry), tallies(wet))
+		want(t, "changes", dry.Changes, wet.Changes)
+	}, apptest.WithToken)
+}
+
+func TestOneSubjectCanBeReconciledAlone(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		unheardOf(w, 3)
+		_, err := w.Polar.Subscribe(polarfake.Checkout{ProductID: apptest.Yearly, Quantity: 25, Metadata: polarfake.Metadata{"account": "team-1"}})
+		w.Must(err)
+		d, err := w.Polar.OpenDispute(w.Buy("team-1", apptest.Lifetime, 99))
+		w.Must(err)
+		w.Must(w.Polar.CloseDispute(d.ID, polarfake.Lost))
+
+		want(t, "state", w.Reconcile(`{"subject":"team-1"}`).State, "complete")
+		w.WantSeats("team-1", 25)
+		want(t, "purchases", len(w.Subject("team-1").Purchases), 3)
+		w.WantSeats("team-0", 0)
+		want(t, "an empty subject", w.Admin("POST", "/v1/reconciliations", `{"subject":""}`).Field("code"), "invalid_subject")
+	}, apptest.WithToken, apptest.Connection(func(c *config.Connection) { c.SubjectMetadataKey = "account" }))
+}
+
+// spoilPage has a page of the subscriptions answered by spoil, which is given the true body.
+func spoilPage(w *world, page string, spoil func(rw http.ResponseWriter, body string)) {
+	w.API.Set(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/v1/subscriptions/" || page != "" && r.URL.Query().Get("page") != page {
+			w.Polar.ServeHTTP(rw, r)
+			return
+		}
+		truth := httptest.NewRecorder()
+		w.Polar.ServeHTTP(truth, r)
+		spoil(rw, truth.Body.String())
+	}))
+}
+
+func TestABadPageMakesTheRunIncompleteAndRevokesNothing(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		unheardOf(w, 201)
+		w.Reconcile("")
+		for cause, spoil := range map[string]func(http.ResponseWriter, string){
+			"answered 500": func(rw http.ResponseWriter, _ string) { rw.WriteHeader(http.StatusInternalServerError) },
+			"answered 307": func(rw http.ResponseWriter, _ string) {
+				rw.Header().Set("Location", "/elsewhere")
+				rw.WriteHeader(http.StatusTemporaryRedirect)
+			},
+			"HTML":                      func(rw http.ResponseWriter, _ string) { fmt.Fprint(rw, "<!DOCTYPE html><title>Just a moment</title>") },
+			"not JSON, or is cut short": func(rw http.ResponseWriter, body string) { fmt.Fprint(rw, body[:5000]) },
+			"was cut short": func(rw http.ResponseWriter, body string) {
+				rw.Header().Set("Content-Length", strconv.Itoa(len(body)))
+				fmt.Fprint(rw, body[:5000])
+			},
+			"longer than 16 MiB": func(rw http.ResponseWriter, body string) {
+				for i, err := 0, error(nil); err == nil && i < 1000; i++ {
+					_, err = fmt.Fprint(rw, body)
+				}
+			},
+			`lacks "items"`: func(rw http.ResponseWriter, _ string) { fmt.Fprint(rw, `{}`) },
+			"counts 201, but its pages held only 101": func(rw http.ResponseWriter, _ string) {
+				fmt.Fprint(rw, `{"items":[],"pagination":{"total_count":201,"max_page":3}}`)
+			},
+		} {
+			spoilPage(w, "2", spoil)
+			run := w.Reconcile("")
+			want(t, cause+": state", run.State, "incomplete")
+			wantText(t, "the problem", strings.Join(run.Problems, "\n"), cause)
+			want(t, cause+": orders seen afterwards", run.Listings[2].Seen, 201)
+			wantText(t, "the alert", w.WantAlerts("reconciliation_incomplete")[0].Message, cause)
+			wantSeatHistory(w, "team-150", 10)
+		}
+		w.API.Set(w.Polar)
+		want(t, "state once the API is well", w.Reconcile("").State, "complete")
+		w.WantAlerts()
+	}, apptest.WithToken)
+}
+
+func TestAListingThatNeverEndsIsGivenUp(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		unheardOf(w, 2)
+		var first string
+		spoilPage(w, "", func(rw http.ResponseWriter, body string) {
+			if first == "" {
+				first = strings.Replace(body, `"max_page":1`, `"max_page":999999999`, 1)
+			}
+			fmt.Fprint(rw, first)
+		})
+		wantText(t, "the problem", strings.Join(w.Reconcile("").Problems, "\n"), "does not end")
+		w.WantSeats("team-1", 10)
+	}, apptest.WithToken)
+}
+
+func TestOneBadObjectDoesNotStopTheRest(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		unheardOf(w, 4)
+		storetest.Break(t, w.Config.Database, "changes", "NEW.subject = 'team-2'")
+		spoilPage(w, "1", func(rw http.ResponseWriter, body string) {
+			var page map[string]any
+			if err := json.Unmarshal([]byte(body), &page); err != nil {
+				t.Error(err)
+			}
+			page["items"].([]any)[0].(fields)["seats"] = "ten"
+			page["items"] = append(page["items"].([]any), 42)
+			if err := json.NewEncoder(rw).Encode(page); err != nil {
+				t.Error(err)
+			}
+		})
+		run := w.Reconcile("")
+		want(t, "state", run.State, "incomplete")
+		want(t, "problems", len(run.Problems), 3)
+		wantText(t, "the problems", strings.Join(run.Problems, "\n"), w.Polar.Subscriptions()[0].ID, "seats", "injected fault", "row 5")
+		w.WantSeats("team-1", 10)
+		w.WantSeats("team-3", 10)
+	}, apptest.WithToken)
+}
+
+func TestARefusingAPIMakesTheRunIncompleteAndAnAlertNamesWhy(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		subscribed(w, "acme")
+		for code, refuse := range map[string]func(){
+			"rate_limited":     func() { w.Polar.FailAll(429) },
+			"token_refused":    func() { w.Polar.FailAll(401) },
+			"api_version_gone": func() { w.Polar.FailAll(404) },
+		} {
+			refuse()
+			want(t, code, w.Reconcile("").State, "incomplete")
+			w.WantAlerts(code, "reconciliation_incomplete")
+			w.Polar.Heal()
+			w.Reconcile("")
+			w.WantAlerts()
+		}
+
+		w.Polar.Deny(polarfake.ReadDisputes)
+		want(t, "state without the scope for disputes", w.Reconcile("").State, "incomplete")
+		wantText(t, "the alert", w.WantAlerts("token_refused", "reconciliation_incomplete")[0].Message, "disputes")
+
+		w.Polar.Heal()
+		w.Polar.Deny(polarfake.ReadWebhooks)
+		run := w.Reconcile("")
+		want(t, "state without the scope for endpoints", run.State, "complete")
+		wantText(t, "the note", run.Notes[0], "not checked")
+		w.WantAlerts()
+		wantSeatHistory(w, "acme", 10)
+	}, apptest.WithToken)
+}
+
+func TestAPageOvertakenByAWebhookDoesNotUndoIt(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		id := subscribed(w, "acme")
+		spoilPage(w, "1", func(rw http.ResponseWriter, body string) {
+			if err := w.Polar.ChangeSeats(id, 60, polarfake.Prorate); err != nil {
+				t.Error(err)
+			}
+			w.Flush()
+			fmt.Fprint(rw, body)
+		})
+		w.Reconcile("")
+		w.Settle()
+		wantSeatHistory(w, "acme", 10, 60)
+		w.WantFinished()
+		w.WantAlerts()
+	}, apptest.WithToken)
+}
+
+func TestAWebhookThatIsStillOnItsWayIsNotMissing(t *testing.T) {
+	onBoth(t, func(_ *testing.T, w *world) {
+		w.Reconcile("")
+		w.Subscribe("acme", apptest.Monthly, 10)
+		w.Reconcile("")
+		w.WantSeats("acme", 10)
+		w.WantAlerts()
+	}, apptest.WithToken)
+}
+
+func TestARunLeavesRoomForFreshReadsAndSurvivesARestart(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		unheardOf(w, 250)
+		w.Admin("POST", "/v1/reconciliations", "")
+		w.Pass(0)
+		want(t, "calls of the run before it waits", w.Polar.Calls("/"), 2)
+
+		w = w.Replica()
+		w.Subscribe("fresh", apptest.Monthly, 10)
+		w.Flush()
+		w.Pass(2 * time.Second)
+		w.WantFinished()
+
+		run := w.Reconcile("")
+		want(t, "the run", run.ID+" "+string(run.State), "rec_1 complete")
+		want(t, "calls", w.Polar.Calls("/"), 1+3+3+1+1)
+	}, apptest.WithToken, apptest.Connection(func(c *config.Connection) { c.APIRequestsPerMinute = 20 }))
+}
+
+func TestScheduledRunsHappenOnceAndFailedOnesSooner(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		other := w.Replica()
+		pass := func(d time.Duration, wantRuns int) {
+			t.Helper()
+			w.Pass(d)
+			other.Pass(0)
+			want(t, "runs", len(runs(w)), wantRuns)
+		}
+		pass(0, 1)
+		pass(6*time.Hour-time.Second, 1)
+		w.Polar.FailAll(401)
+		pass(time.Second, 2)
+		pass(5*time.Minute, 3)
+		pass(5*time.Minute, 3)
+		w.Polar.Heal()
+		pass(5*time.Minute, 4)
+		pass(time.Hour, 4)
+		w.Replica()
+		pass(0, 5)
+	}, apptest.WithToken, apptest.Connection(func(c *config.Connection) { c.ReconcileEvery = nil }))
+}
+
+func TestReconcilingNeedsAToken(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		want(t, "code", w.Admin("POST", "/v1/reconciliations", "").Field("code"), "no_api_token")
+		want(t, "code", w.Admin("POST", "/v1/reconciliations", `{"connection":"x"}`).Field("code"), "unknown_connection")
+		want(t, "code", w.Admin("POST", "/v1/reconciliations", `{"dryrun":true}`).Field("code"), "invalid_request")
+		want(t, "code", w.Admin("GET", "/v1/reconciliations/rec_9", "").Field("code"), "unknown_reconciliation")
+	})
+}
