@@ -5,6 +5,7 @@ package entitlement
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/paidup-dev/paidup/internal/billing"
 )
@@ -20,6 +21,9 @@ type Catalog struct {
 	// Default names the plan that every subject has at least, or is empty.
 	Default     string                `json:"default,omitempty"`
 	Connections map[string]Connection `json:"connections"`
+	// Targets names who is pushed every change. It is here so that a replica or a
+	// command with another configuration queues the same pushes.
+	Targets []string `json:"targets,omitempty"`
 }
 
 // Feature is a switch or a limit.
@@ -50,6 +54,10 @@ type Connection struct {
 	Rules    billing.Rules `json:"rules,omitzero"`
 	// Products maps the provider's product ids to what they sell.
 	Products map[string]Offer `json:"products"`
+	// Receipts are due for payments made from ReceiptsSince, which is set when the
+	// catalog that turns them on is stored.
+	Receipts      bool      `json:"receipts,omitempty"`
+	ReceiptsSince time.Time `json:"receipts_since,omitzero"`
 }
 
 // Offer is one way to buy a plan.
