@@ -10,6 +10,8 @@ import "github.com/paidup-dev/paidup/internal/config"
 //	Connections  map[string]Connection
 //	Features     map[string]Feature
 //	Plans        map[string]Plan
+//	Pushes       map[string]Push
+//	Mail         Mail           // only for receipts
 //	Keys         map[string]Key // only for the routes under /v1/
 //	MaxBodyBytes int64          // the largest delivery; default 1 MiB
 //	PruneAfter   *time.Duration // how long finished events keep their payloads; default 90 days, 0 for ever
@@ -31,7 +33,29 @@ type Config = config.Config
 //	LapseAfter           *time.Duration // ends access that long after a period ended with no news; default never
 //	SubjectMetadataKey   string         // the metadata key that names a purchase's subject
 //	ReconcileEvery       *time.Duration // default 6 hours; 0 turns the schedule off
+//	Receipts             bool           // mails the buyer once for each payment; needs Config.Mail
 type Connection = config.Connection
+
+// Push is a target: one of your own URLs, which is sent every change, signed by
+// the Standard Webhooks specification.
+//
+//	URL     string   // http or https
+//	Secrets []string // each is "whsec_" and the base64 of 24 to 64 bytes; all sign, so that one can be rotated
+type Push = config.Push
+
+// Mail says how receipts are sent. It needs From, and exactly one of SMTPURL and
+// ResendAPIKey. The templates are text, not paths; docs/configuration.md lists
+// their fields.
+//
+//	From            string // such as "Acme <billing@example.com>"
+//	ReplyTo         string // takes replies in place of From
+//	SMTPURL         string // such as "smtps://user:password@smtp.example.com"
+//	ResendAPIKey    string
+//	ResendURL       string // scheme and host; the default is Resend's own
+//	SubjectTemplate string // for text/template
+//	TextTemplate    string // for text/template
+//	HTMLTemplate    string // for html/template
+type Mail = config.Mail
 
 // Feature declares something that a plan can give.
 //

@@ -13,6 +13,7 @@ func Catalog(c Config) entitlement.Catalog {
 		Features:    make(map[string]entitlement.Feature, len(c.Features)),
 		Plans:       make(map[string]entitlement.Plan, len(c.Plans)),
 		Connections: make(map[string]entitlement.Connection, len(c.Connections)),
+		Targets:     sortedKeys(c.Pushes),
 	}
 	for name, f := range c.Features {
 		catalog.Features[name] = entitlement.Feature{Limit: f.Type == limitType, Sum: f.Combine == combineSum}
@@ -37,6 +38,7 @@ func Catalog(c Config) entitlement.Catalog {
 			Mode:     conn.Mode,
 			Rules:    billing.Rules{PastDueGrace: conn.PastDueGrace, LapseAfter: conn.LapseAfter},
 			Products: productsOf(c.Plans, name),
+			Receipts: conn.Receipts,
 		}
 	}
 	return catalog

@@ -57,6 +57,9 @@ func (r *report) config(c Config) Config {
 	c.Plans = named(r, keyPath{"plans"}, c.Plans, func(at keyPath, p Plan) Plan { return r.plan(at, p, c) })
 	r.oneDefault(c.Plans)
 	r.distinctProducts(c.Plans)
+	c.Pushes = named(r, keyPath{"pushes"}, c.Pushes, r.push)
+	c.Mail = r.mail(keyPath{"mail"}, c.Mail)
+	r.receiptsHaveMail(c)
 	return c
 }
 

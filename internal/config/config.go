@@ -22,6 +22,8 @@ type Config struct {
 	Connections map[string]Connection
 	Features    map[string]Feature
 	Plans       map[string]Plan
+	Pushes      map[string]Push
+	Mail        Mail
 
 	origin origin
 }
@@ -34,7 +36,7 @@ type origin struct {
 }
 
 // HasSecrets is false only for a Config from LoadWithoutSecrets, which can
-// neither verify a delivery nor call a provider.
+// not verify a delivery, call a provider, push or send mail.
 func HasSecrets(c Config) bool { return !c.origin.withoutSecrets }
 
 // Key is a bearer key for the HTTP API.
@@ -75,6 +77,34 @@ type Connection struct {
 	// ReconcileEvery is the time between reconciliations. The default is six
 	// hours; zero turns the schedule off, the run at start included.
 	ReconcileEvery *time.Duration
+	// Receipts mails the buyer once for each payment. It needs Config.Mail.
+	Receipts bool
+}
+
+// Push is a target: one of the seller's own URLs, which is sent every change.
+type Push struct {
+	// URL is http or https. It may hold credentials, so treat it as a secret.
+	URL string
+	// Secrets each sign every push, so that one can be rotated. A secret is
+	// "whsec_" and the base64 of 24 to 64 bytes.
+	Secrets []string
+}
+
+// Mail says how receipts are sent and what they say. The zero Mail sends none.
+type Mail struct {
+	// From is the sender, such as "Acme <billing@example.com>".
+	From string
+	// ReplyTo takes the buyers' replies in place of From.
+	ReplyTo string
+	// SMTPURL names an SMTP server. Exactly one of it and ResendAPIKey is set.
+	SMTPURL string
+	// ResendAPIKey sends through Resend.
+	ResendAPIKey string
+	// ResendURL is the scheme and host of Resend's API. The default is its own.
+	ResendURL string
+	// SubjectTemplate, TextTemplate and HTMLTemplate replace the built-in
+	// templates. They are text, not paths: Load has read the files.
+	SubjectTemplate, TextTemplate, HTMLTemplate string
 }
 
 // Feature declares a switch or a limit.

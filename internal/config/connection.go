@@ -15,13 +15,8 @@ func (r *report) connection(at keyPath, c Connection) Connection {
 	if !r.origin.withoutSecrets {
 		c.WebhookSecrets = r.webhookSecrets(at.with("webhook_secrets"), c.WebhookSecrets)
 	}
-	if c.APIToken != "" {
-		c.APIToken = strings.TrimSpace(c.APIToken)
-		if fault := secretFault(c.APIToken); fault != "" {
-			r.addf(at.with("api_token"), "%s", fault)
-		}
-	}
-	c.APIURL = r.apiURL(at.with("api_url"), strings.TrimSpace(c.APIURL))
+	c.APIToken = r.optionalSecret(at.with("api_token"), c.APIToken)
+	c.APIURL = r.apiURL(at.with("api_url"), strings.TrimSpace(c.APIURL), "api_token")
 	c.APIVersion = strings.TrimSpace(c.APIVersion)
 	if c.APIRequestsPerMinute < 0 {
 		r.addf(at.with("api_requests_per_minute"), "is negative; use 1 or more, or leave it out for half of the provider's limit")
@@ -61,21 +56,25 @@ func (r *report) webhookSecrets(at keyPath, secrets []string) []string {
 }
 
 // apiURL never quotes its value, which may hold credentials.
-func (r *report) apiURL(at keyPath, raw string) string {
+func (r *report) apiURL(at keyPath, raw, tokenKey string) string {
 	if raw == "" {
 		return ""
 	}
 	switch u, err := url.Parse(raw); {
-	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "":
+	case err != nil || !isHTTP(u):
 		r.addf(at, `is not an http or https URL; write it like "https://api.example.com"`)
 	case u.User != nil:
-		r.addf(at, "has a user name or password; remove it, and put the token in api_token")
+		r.addf(at, "has a user name or password; remove it, and put the token in %s", tokenKey)
 	case strings.Trim(u.Path, "/") != "" || u.RawQuery != "" || u.Fragment != "":
 		r.addf(at, "has a path, query or fragment; keep only the scheme and host")
 	default:
 		return (&url.URL{Scheme: u.Scheme, Host: u.Host}).String()
 	}
 	return raw
+}
+
+func isHTTP(u *url.URL) bool {
+	return (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != ""
 }
 
 func (r *report) oneMode(connections map[string]Connection) {

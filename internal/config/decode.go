@@ -22,6 +22,8 @@ func decodeConfig(t *table) Config {
 	c.Connections = sections(t, "connections", decodeConnection)
 	c.Features = sections(t, "features", decodeFeature)
 	c.Plans = sections(t, "plans", decodePlan)
+	c.Pushes = sections(t, "pushes", decodePush)
+	c.Mail = decodeMail(t.table("mail", "a table, written [mail]"))
 	return c
 }
 
@@ -48,6 +50,25 @@ func decodeConnection(t *table) Connection {
 		LapseAfter:           t.duration("lapse_after"),
 		SubjectMetadataKey:   t.text("subject_metadata_key"),
 		ReconcileEvery:       t.duration("reconcile_every"),
+		Receipts:             t.flag("receipts"),
+	}
+}
+
+func decodePush(t *table) Push {
+	return Push{URL: t.secret("url"), Secrets: t.secrets("secrets")}
+}
+
+func decodeMail(t *table) Mail {
+	defer t.refuseUnknown()
+	return Mail{
+		From:            t.text("from"),
+		ReplyTo:         t.text("reply_to"),
+		SMTPURL:         t.secret("smtp_url"),
+		ResendAPIKey:    t.secret("resend_api_key"),
+		ResendURL:       t.text("resend_url"),
+		SubjectTemplate: t.text("subject_template"),
+		TextTemplate:    t.template("text_template"),
+		HTMLTemplate:    t.template("html_template"),
 	}
 }
 

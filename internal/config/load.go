@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// maxFileBytes bounds the configuration and each file that holds a secret. It
+// maxFileBytes bounds the configuration and each file that it names. It
 // allows thousands of lines; the TOML parser slows with the square of a table's size.
 const maxFileBytes = 256 << 10
 
@@ -23,7 +23,8 @@ func Load(path string) (Config, error) { return load(origin{path: path}) }
 
 // LoadWithoutSecrets is Load for commands that only use the database, and so
 // should run where the other secrets are not set. It resolves "database" alone:
-// the Config has no Keys, no WebhookSecrets and no APIToken.
+// the Config has no Keys, WebhookSecrets, APIToken, SMTPURL or ResendAPIKey, and
+// its Pushes have only their names.
 func LoadWithoutSecrets(path string) (Config, error) {
 	return load(origin{path: path, withoutSecrets: true})
 }

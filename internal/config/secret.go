@@ -134,6 +134,17 @@ func entryOf(i, count int) string {
 	return fmt.Sprintf("entry %d: ", i+1)
 }
 
+func (r *report) optionalSecret(at keyPath, secret string) string {
+	if secret == "" {
+		return ""
+	}
+	secret = strings.TrimSpace(secret)
+	if fault := secretFault(secret); fault != "" {
+		r.addf(at, "%s", fault)
+	}
+	return secret
+}
+
 // secretFault says what is wrong with a resolved secret, or "".
 func secretFault(secret string) string {
 	switch {
