@@ -20,8 +20,9 @@ import (
 
 const (
 	stampedVersion = "v0.0.0-e2e"
-	// patience bounds every wait. Only a failing test uses it up.
-	patience = time.Minute
+	// patience bounds every wait. Only a failing test uses it up. It is as long
+	// as the work of a crashed process may take to resume.
+	patience = 2 * time.Minute
 )
 
 // binary is the path of the program under test.
@@ -62,7 +63,7 @@ func (o *transcript) String() string {
 
 // process is a run of the binary. It is killed when its test ends.
 type process struct {
-	t              *testing.T
+	t              testing.TB
 	cmd            *exec.Cmd
 	stdout, stderr transcript
 	exited         chan struct{}
@@ -70,7 +71,7 @@ type process struct {
 
 // start runs the binary in a folder, with env as its whole environment besides
 // what a PostgreSQL client may need.
-func start(t *testing.T, folder string, env []string, args ...string) *process {
+func start(t testing.TB, folder string, env []string, args ...string) *process {
 	t.Helper()
 	p := &process{t: t, cmd: exec.CommandContext(t.Context(), binary, args...), exited: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = folder, &p.stdout, &p.stderr
@@ -100,6 +101,13 @@ func (p *process) signal(s os.Signal) {
 	if err := p.cmd.Process.Signal(s); err != nil {
 		p.t.Fatalf("%v: %s", err, p)
 	}
+}
+
+// kill ends the process as a crash would.
+func (p *process) kill() {
+	p.t.Helper()
+	p.signal(os.Kill)
+	p.wantExit(-1)
 }
 
 // wantExit waits for the end, and returns stdout. A process that a signal

@@ -40,9 +40,7 @@ func TestReadsFinishASubscriptionsEvents(t *testing.T) {
 		}
 		s.deliver(polar, events)
 		s.await("outcome=pending")
-		s.until("every event to finish", func() bool {
-			return len(get[ids.Page[inbox.Event]](s, "/v1/events?state=unfinished").Items) == 0
-		})
+		s.awaitFinished()
 		if e := get[entitlement.Entitlements](s, "/v1/subjects/org_42/entitlements"); !e.Allows("seats", 9) {
 			t.Errorf("after %d reads: %+v", polar.Calls("/v1/subscriptions/"), e)
 		}
@@ -50,7 +48,7 @@ func TestReadsFinishASubscriptionsEvents(t *testing.T) {
 }
 
 // signWithOpenSSL shares no code with Paidup's own signing.
-func signWithOpenSSL(t *testing.T, id, body string) http.Header {
+func signWithOpenSSL(t testing.TB, id, body string) http.Header {
 	t.Helper()
 	timestamp := strconv.FormatInt(time.Now().Unix(), 10)
 	openssl := exec.CommandContext(t.Context(), "openssl", "dgst", "-sha256", "-binary", "-hmac", webhookSecret)

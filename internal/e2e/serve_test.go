@@ -58,9 +58,9 @@ func beginDelivery(s *server, polar *polarfake.Fake, event polarfake.Event) (fin
 	return func() int { return exchange(string(event.Body)) }
 }
 
-// subscriptionEvent returns one event that gives org_42 the team plan.
-func subscriptionEvent(t *testing.T, polar *polarfake.Fake) polarfake.Event {
-	subscribe(t, polar, "org_42", 5)
+// subscriptionEvent returns one event that gives a subject five seats.
+func subscriptionEvent(t testing.TB, polar *polarfake.Fake, subject string) polarfake.Event {
+	subscribe(t, polar, subject, 5)
 	for _, event := range polar.Take() {
 		if event.Type == "subscription.created" {
 			return event
@@ -74,7 +74,7 @@ func TestASignalFinishesTheRequestInFlight(t *testing.T) {
 		for _, signal := range []os.Signal{syscall.SIGTERM, os.Interrupt} {
 			site, polar := newSite(t, newDatabase(t)), newPolar(t)
 			s := site.serve()
-			finish := beginDelivery(s, polar, subscriptionEvent(t, polar))
+			finish := beginDelivery(s, polar, subscriptionEvent(t, polar, "org_42"))
 			s.signal(signal)
 			s.await("stopping")
 			if status := finish(); status != http.StatusOK {
@@ -93,7 +93,7 @@ func TestASecondSignalEndsItAtOnce(t *testing.T) {
 	t.Parallel()
 	polar := newPolar(t)
 	s := newSite(t, storetest.SQLite(t)).serve()
-	beginDelivery(s, polar, subscriptionEvent(t, polar))
+	beginDelivery(s, polar, subscriptionEvent(t, polar, "org_42"))
 	s.signal(syscall.SIGTERM)
 	s.await("stopping")
 	s.signal(os.Interrupt)
@@ -133,7 +133,7 @@ func TestAStartThatWouldTakeAccessAwayNeedsTheFlag(t *testing.T) {
 	t.Parallel()
 	site := newSite(t, storetest.SQLite(t))
 	site.run("test-webhook", "--subject", "org_42", "--url", site.serve().url())
-	site.edit(teamProduct, "mistyped")
+	site.edit(teamForLife, "mistyped")
 
 	refused := site.start("serve")
 	refused.wantExit(1)
@@ -153,7 +153,7 @@ func TestSecretsNeverReachTheLog(t *testing.T) {
 		s := site.serve("--log-format", "json", "--log-level", "debug")
 
 		const wrongKey = "a-key-with-a-typing-mistake"
-		event := subscriptionEvent(t, polar)
+		event := subscriptionEvent(t, polar, "org_42")
 		signed := polar.Request(t.Context(), s.webhookURL(), event)
 		s.do(signed, http.StatusOK)
 		s.do(s.request(http.MethodPost, "/webhooks/polar", signed.Header, `{"private":"words"}`), http.StatusUnauthorized)

@@ -9,9 +9,13 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/paidup-dev/paidup/internal/entitlement"
+	"github.com/paidup-dev/paidup/internal/ids"
+	"github.com/paidup-dev/paidup/internal/inbox"
 	"github.com/paidup-dev/paidup/internal/provider/polar/polarfake"
 )
 
@@ -20,6 +24,8 @@ const (
 	webhookSecret = "whsec_dGhlIHdlYmhvb2sgc2VjcmV0IG9mIHRoZXNlIHRlc3Rz"
 	apiToken      = "polar_oat_the_token_of_these_tests"
 	teamProduct   = "team-monthly"
+	teamForLife   = "team-lifetime"
+	noRateLimit   = "api_requests_per_minute = 10_000_000"
 )
 
 const baseConfig = `listen = "127.0.0.1:0"
@@ -43,19 +49,19 @@ default = true
 
 [plans.team]
 features = { pro = true, seats = "quantity" }
-products.polar = { monthly = "` + teamProduct + `" }
+products.polar = { monthly = "` + teamProduct + `", once = "` + teamForLife + `" }
 `
 
 // site is an installation: a folder with a paidup.toml, and its environment.
 type site struct {
-	t      *testing.T
+	t      testing.TB
 	folder string
 	env    []string
 	config string
 }
 
 // newSite installs baseConfig, which has no API token, on a database.
-func newSite(t *testing.T, database string) *site {
+func newSite(t testing.TB, database string) *site {
 	t.Helper()
 	s := &site{t: t, folder: t.TempDir(), env: []string{
 		"DATABASE=" + database, "ADMIN_KEY=" + adminKey, "WEBHOOK_SECRET=" + webhookSecret, "API_TOKEN=" + apiToken,
@@ -78,17 +84,22 @@ func (s *site) edit(oldAndNew ...string) {
 	s.save(strings.NewReplacer(oldAndNew...).Replace(s.config))
 }
 
-// newPolar returns a fake that sells teamProduct by the seat, and signs for any site.
-func newPolar(t *testing.T) *polarfake.Fake {
+// newPolar returns a fake that sells the team plan by the seat, and signs for any site.
+func newPolar(t testing.TB) *polarfake.Fake {
 	t.Helper()
 	polar := polarfake.New(polarfake.Options{Secret: webhookSecret, Token: apiToken})
-	if _, err := polar.AddProduct(polarfake.Product{ID: teamProduct, Interval: polarfake.Monthly, Pricing: polarfake.PerSeat, Amount: 1000}); err != nil {
-		t.Fatal(err)
+	for _, product := range []polarfake.Product{
+		{ID: teamProduct, Interval: polarfake.Monthly, Pricing: polarfake.PerSeat, Amount: 1000},
+		{ID: teamForLife, Pricing: polarfake.PerUnit, Amount: 9000},
+	} {
+		if _, err := polar.AddProduct(product); err != nil {
+			t.Fatal(err)
+		}
 	}
 	return polar
 }
 
-func subscribe(t *testing.T, polar *polarfake.Fake, subject string, seats int) polarfake.Subscription {
+func subscribe(t testing.TB, polar *polarfake.Fake, subject string, seats int) polarfake.Subscription {
 	t.Helper()
 	subscription, err := polar.Subscribe(polarfake.Checkout{ProductID: teamProduct, ExternalCustomerID: subject, Quantity: seats})
 	if err != nil {
@@ -97,12 +108,27 @@ func subscribe(t *testing.T, polar *polarfake.Fake, subject string, seats int) p
 	return subscription
 }
 
-// connect serves the fake's API on loopback, and gives the site its token.
-func (s *site) connect(polar *polarfake.Fake) {
+// newAccount returns a fake whose subscribers, org_0 and so on, have five seats
+// each. No webhook tells of them.
+func newAccount(t testing.TB, subscribers int) *polarfake.Fake {
+	t.Helper()
+	polar := newPolar(t)
+	polar.DisableEndpoint()
+	for i := range subscribers {
+		subscribe(t, polar, "org_"+strconv.Itoa(i), 5)
+	}
+	polar.EnableEndpoint()
+	return polar
+}
+
+// connect serves the fake's API on loopback, and gives the site its token and
+// any further settings of the connection.
+func (s *site) connect(polar http.Handler, settings ...string) {
 	s.t.Helper()
 	api := httptest.NewServer(polar)
 	s.t.Cleanup(api.Close)
-	s.edit("[connections.polar]", "[connections.polar]\napi_token = 'env:API_TOKEN'\napi_url = '"+api.URL+"'")
+	settings = append(settings, "api_token = 'env:API_TOKEN'", "api_url = '"+api.URL+"'")
+	s.edit("[connections.polar]", "[connections.polar]\n"+strings.Join(settings, "\n"))
 }
 
 func (s *site) start(args ...string) *process {
@@ -123,10 +149,15 @@ type server struct {
 	client  *http.Client
 }
 
-// serve starts a server, and learns from its log which port it got.
+// serve starts a server, and waits until it listens.
 func (s *site) serve(flags ...string) *server {
 	s.t.Helper()
-	p := s.start(append([]string{"serve"}, flags...)...)
+	return s.listening(s.start(append([]string{"serve"}, flags...)...))
+}
+
+// listening learns from a server's log which port it got.
+func (s *site) listening(p *process) *server {
+	s.t.Helper()
 	client := &http.Client{Timeout: patience, Transport: &http.Transport{}}
 	s.t.Cleanup(client.CloseIdleConnections)
 	return &server{process: p, client: client, address: p.await(`listening\W+address\W+([\d.]+:\d+)\W`)}
@@ -163,11 +194,28 @@ func (s *server) do(r *http.Request, status int) string {
 // get reads a route with the admin key.
 func get[T any](s *server, path string) T {
 	s.t.Helper()
-	r := s.request(http.MethodGet, path, http.Header{"Authorization": {"Bearer " + adminKey}}, "")
-	return decode[T](s.t, s.do(r, http.StatusOK))
+	return decode[T](s.t, s.do(s.asAdmin(path), http.StatusOK))
 }
 
-func decode[T any](t *testing.T, text string) (value T) {
+func (s *server) asAdmin(path string) *http.Request {
+	s.t.Helper()
+	return s.request(http.MethodGet, path, http.Header{"Authorization": {"Bearer " + adminKey}}, "")
+}
+
+func (s *server) seats(subject string) int {
+	s.t.Helper()
+	return int(*get[entitlement.Entitlements](s, "/v1/subjects/"+subject+"/entitlements").Features["seats"].Limit)
+}
+
+// awaitFinished waits until no event is unfinished.
+func (s *server) awaitFinished() {
+	s.t.Helper()
+	s.until("every event to finish", func() bool {
+		return len(get[ids.Page[inbox.Event]](s, "/v1/events?state=unfinished&limit=1").Items) == 0
+	})
+}
+
+func decode[T any](t testing.TB, text string) (value T) {
 	t.Helper()
 	if err := json.Unmarshal([]byte(text), &value); err != nil {
 		t.Fatalf("%v in:\n%s", err, text)
@@ -183,7 +231,7 @@ func (s *server) deliver(polar *polarfake.Fake, events []polarfake.Event) {
 	}
 }
 
-func wantText(t *testing.T, text string, phrases ...string) {
+func wantText(t testing.TB, text string, phrases ...string) {
 	t.Helper()
 	for _, phrase := range phrases {
 		if !strings.Contains(text, phrase) {

@@ -1,0 +1,72 @@
+//go:build unix
+
+package e2e
+
+import (
+	"flag"
+	"math/rand/v2"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/store/storetest"
+)
+
+var (
+	crashes   = flag.Int("crashes", 3, "how often each crash test kills Paidup")
+	crashSeed = flag.Uint64("crash-seed", 1, "decides the moments of the kills")
+)
+
+// crash puts servers under load, and kills the first at a seeded moment: a little
+// after some delivery's 200, so that kills fall in every part of a commit.
+//
+// The sites have no API token, so no read can make up for a lost delivery.
+func crash(moments *rand.Rand, shop *shop, servers ...*server) *load {
+	shop.t.Helper()
+	after, delay := 1+moments.Int64N(100), time.Duration(moments.Int64N(int64(5*time.Millisecond)))
+	victim := servers[0]
+	l := shop.load(func(accepted int64) {
+		if accepted == after {
+			// If this fails, the victim has ended in some other way, which wantExit reports.
+			time.AfterFunc(delay, func() { _ = victim.cmd.Process.Kill() })
+		}
+	}, servers...)
+	victim.wantExit(-1)
+	return l
+}
+
+func TestACrashLosesNoAcceptedDelivery(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, newDatabase storetest.Kind) {
+		site, shop, moments := newSite(t, newDatabase(t)), newShop(t), rand.New(rand.NewPCG(*crashSeed, 0))
+		var all []life
+		s := site.serve()
+		for range *crashes {
+			lives := crash(moments, shop, s).stop()
+			wantAnswers(s, lives, http.StatusOK, noAnswer)
+			s = site.serve()
+			shop.wantNothingLost(s, lives)
+			all = append(all, lives...)
+		}
+		// A later crash must not have undone what survived an earlier one.
+		t.Logf("%d kills with seed %d: %+v", *crashes, *crashSeed, shop.wantNothingLost(s, all))
+	})
+}
+
+func TestACrashOfOneReplicaLosesNothingAndTheOtherKeepsServing(t *testing.T) {
+	t.Parallel()
+	site, shop, moments := newSite(t, storetest.Postgres(t)), newShop(t), rand.New(rand.NewPCG(*crashSeed, 1))
+	var all []life
+	survivor := site.serve()
+	for range *crashes {
+		victim := survivor
+		survivor = site.serve()
+		l := crash(moments, shop, victim, survivor)
+		l.awaitAccepted(survivor, 2*senders)
+		lives := l.stop()
+		wantAnswers(victim, lives, http.StatusOK, noAnswer)
+		wantAnswers(survivor, lives, http.StatusOK)
+		shop.wantNothingLost(survivor, lives)
+		all = append(all, lives...)
+	}
+	t.Logf("%d kills with seed %d: %+v", *crashes, *crashSeed, shop.wantNothingLost(survivor, all))
+}
