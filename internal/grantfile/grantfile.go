@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/paidup-dev/paidup/internal/fault"
 	"github.com/paidup-dev/paidup/internal/sheet"
@@ -68,6 +70,9 @@ func Read(r io.Reader, plans []string) ([]Row, error) {
 	if err := report.Err(); err != nil {
 		return nil, err
 	}
+	if len(rows) == 0 {
+		return nil, errors.New("the file has a header and no rows; check that the right sheet was saved")
+	}
 	return rows, nil
 }
 
@@ -78,7 +83,7 @@ func parseRow(cells sheet.Row, plans []string) (Row, []error) {
 	until, badUntil := parseUntil(cells.Text("until"))
 	reason := cells.Text("reason")
 	return Row{Line: cells.Line, Subject: subject, Plan: plan, Quantity: quantity, Until: until, Reason: reason},
-		[]error{badSubject, badPlan, badQuantity, cells.Problem("until", badUntil), cells.Problem("reason", fault.CheckReason(reason))}
+		[]error{badSubject, badPlan, badQuantity, cells.Problem("until", badUntil), cells.Problem("reason", checkReason(reason))}
 }
 
 func parseQuantity(cells sheet.Row) (int64, error) {
@@ -90,4 +95,13 @@ func parseQuantity(cells sheet.Row) (int64, error) {
 		err = cells.Problem("quantity", errors.New("write 1 or more, or remove the row"))
 	}
 	return n, err
+}
+
+// checkReason also refuses the control characters that nobody types into a cell.
+// PostgreSQL cannot store a NUL, and would fail the import without naming the row.
+func checkReason(reason string) error {
+	if strings.ContainsFunc(reason, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }) {
+		return errors.New("this holds a control character; type the text again")
+	}
+	return fault.CheckReason(reason)
 }

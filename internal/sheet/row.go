@@ -38,7 +38,10 @@ func (r Row) Problem(column string, cause error) error {
 }
 
 var (
-	rounded       = regexp.MustCompile(`^-?\d([.,]\d+)?[Ee]\+\d+$`)
+	rounded = regexp.MustCompile(`^-?\d([.,]\d+)?[Ee]\+\d+$`)
+	// formatted is a whole number with decimals or thousands marks. Three points
+	// would be an IP address.
+	formatted     = regexp.MustCompile(`^(\d+[.,]00?|[1-9]\d{0,2}(([,'’\p{Zs}]\d{3})+|(\.\d{3}){1,2})([.,]00?)?)$`)
 	formulaErrors = []string{"#N/A", "#REF!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!", "#DIV/0!", "#SPILL!", "#ERROR!"}
 )
 
@@ -52,6 +55,8 @@ func (r Row) Subject(column string) (string, error) {
 		cause = errors.New("fill in the application's id for the subject")
 	case rounded.MatchString(subject):
 		cause = errors.New("a spreadsheet took this id for a number and dropped digits; format the column as text, and enter the ids again from their source")
+	case formatted.MatchString(subject):
+		cause = errors.New("a spreadsheet took this id for a number and added marks to it; format the column as text, with the id as the application writes it")
 	case slices.Contains(formulaErrors, subject):
 		cause = errors.New("this is a formula's error, not an id; repair the formula and save again")
 	case strings.ContainsRune(subject, utf8.RuneError):
@@ -81,7 +86,7 @@ func (r Row) Plan(column string, plans []string) (string, error) {
 
 var (
 	// whole is digits, plain or in thousands, and perhaps the zeros of a number format.
-	whole = regexp.MustCompile(`^\+?(\d+|[1-9]\d{0,2}(?:[,.'’\p{Zs}]\d{3})+)([.,]00?)?$`)
+	whole = regexp.MustCompile(`^\+?(\d+|[1-9]\d{0,2}(?:(?:,\d{3})+|(?:\.\d{3})+|(?:['’\p{Zs}]\d{3})+))([.,]00?)?$`)
 	// oneMark is a thousand and more in one country, and a fraction in the next.
 	oneMark  = regexp.MustCompile(`^\+?\d+[.,]\d{3}$`)
 	notDigit = regexp.MustCompile(`\D`)
@@ -90,6 +95,9 @@ var (
 // Count returns a cell as a whole number that is not negative.
 func (r Row) Count(column string) (int64, error) {
 	text := r.Text(column)
+	if rounded.MatchString(text) {
+		return 0, r.Problem(column, errors.New("scientific notation may have dropped digits; format the column as a plain number"))
+	}
 	m := whole.FindStringSubmatch(text)
 	if m == nil {
 		return 0, r.Problem(column, errors.New("write a whole number in plain digits, such as 25"))
