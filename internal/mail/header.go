@@ -3,6 +3,7 @@ package mail
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"mime"
 	netmail "net/mail"
 	"strings"
 	"unicode"
@@ -40,6 +41,21 @@ func (m Message) header() (header, error) {
 	h.to.Name = headerText(m.ToName, maxNameRunes)
 	return h, nil
 }
+
+// recipient is the value of the To header. It encodes a name itself, since net/mail
+// leaves a backslash bare in a name that is not ASCII, which no parser accepts.
+func (h header) recipient() string {
+	address := bracketed(h.to)
+	switch encoded := mime.BEncoding.Encode("utf-8", h.to.Name); {
+	case h.to.Name == "":
+		return address[1 : len(address)-1] // Resend documents "a@b" and "Name <a@b>", but not "<a@b>".
+	case encoded != h.to.Name:
+		return encoded + " " + address
+	}
+	return h.to.String()
+}
+
+func bracketed(a *netmail.Address) string { return (&netmail.Address{Address: a.Address}).String() }
 
 // parseAddress drops the parser's error, which quotes the address.
 func parseAddress(s string) (*netmail.Address, bool) {

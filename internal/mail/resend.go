@@ -86,11 +86,7 @@ func (s *resendSender) request(ctx context.Context, m Message) (*http.Request, e
 	if err != nil {
 		return nil, err
 	}
-	to := h.to.String()
-	if h.to.Name == "" {
-		to = to[1 : len(to)-1] // Resend documents "a@b" and "Name <a@b>", but not "<a@b>".
-	}
-	body, err := json.Marshal(resendEmail{From: m.From, To: []string{to}, ReplyTo: m.ReplyTo, Subject: h.subject, Text: m.Text, HTML: m.HTML})
+	body, err := json.Marshal(resendEmail{From: m.From, To: []string{h.recipient()}, ReplyTo: m.ReplyTo, Subject: h.subject, Text: m.Text, HTML: m.HTML})
 	if err != nil {
 		return nil, failf(Refused, "the message could not be encoded; check the mail templates")
 	}

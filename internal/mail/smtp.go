@@ -122,12 +122,10 @@ func (c boundedConn) Read(p []byte) (int, error) { return c.answers.Read(p) }
 // transmit gives the commands itself, since the outcome depends on which of them
 // failed and how.
 func transmit(client *smtp.Client, h header, content []byte) (step, error) {
-	from, to := *h.from, *h.to
-	from.Name, to.Name = "", ""
-	if err := client.Mail(from.String()); err != nil {
+	if err := client.Mail(bracketed(h.from)); err != nil {
 		return stepSender, err
 	}
-	if err := client.Rcpt(to.String()); err != nil {
+	if err := client.Rcpt(bracketed(h.to)); err != nil {
 		return stepRecipient, err
 	}
 	w, err := client.Data()
@@ -150,7 +148,8 @@ func quit(client *smtp.Client) {
 func compose(m Message, h header) ([]byte, error) {
 	msg := gomail.NewMsg(gomail.WithNoDefaultUserAgent())
 	msg.FromMailAddress(h.from)
-	msg.ToMailAddress(h.to)
+	// Each encoded word of the name gets a line of its own.
+	msg.SetGenHeaderPreformatted("To", strings.ReplaceAll(h.recipient(), "?= ", "?=\r\n "))
 	if h.replyTo != nil {
 		msg.ReplyToMailAddress(h.replyTo)
 	}
