@@ -1,0 +1,93 @@
+// Package exampletest runs an example's own paidup.toml against the fake Polar.
+package exampletest
+
+import (
+	"io"
+	"log/slog"
+	"net/http"
+	"path/filepath"
+	"testing"
+
+	"github.com/paidup-dev/paidup"
+	"github.com/paidup-dev/paidup/internal/apptest"
+	"github.com/paidup-dev/paidup/internal/provider/polar/polarfake"
+)
+
+// Shop is a running Paidup, and the provider that sells its plans.
+type Shop struct {
+	Paidup *paidup.Paidup
+	Polar  *polarfake.Fake
+	t      *testing.T
+}
+
+// Open starts Paidup on a new database, from the paidup.toml beside the test.
+func Open(t *testing.T, changes ...func(*paidup.Config)) Shop {
+	t.Helper()
+	s := Shop{t: t, Polar: apptest.NewPolar(polarfake.Options{})}
+	t.Setenv("POLAR_WEBHOOK_SECRET", s.Polar.Secret())
+	cfg, err := paidup.LoadConfig("paidup.toml")
+	s.Must(err)
+	cfg.Database = filepath.Join(t.TempDir(), "paidup.db")
+	for _, change := range changes {
+		change(&cfg)
+	}
+	s.Paidup, err = paidup.Open(t.Context(), cfg, paidup.WithLogger(slog.New(slog.NewTextHandler(t.Output(), nil))))
+	s.Must(err)
+	stopped := make(chan error)
+	go func() { stopped <- s.Paidup.Run(t.Context()) }()
+	t.Cleanup(func() {
+		s.Must(<-stopped)
+		s.Must(s.Paidup.Close())
+	})
+	return s
+}
+
+// Must stops the test at an error.
+func (s Shop) Must(err error) {
+	s.t.Helper()
+	if err != nil {
+		s.t.Fatal(err)
+	}
+}
+
+// Subscribe has a subject buy the team plan, and returns the subscription's id.
+// The webhooks wait for Deliver.
+func (s Shop) Subscribe(subject string, seats int) string {
+	s.t.Helper()
+	subscription, err := s.Polar.Subscribe(polarfake.Checkout{ExternalCustomerID: subject, ProductID: apptest.Monthly, Quantity: seats})
+	s.Must(err)
+	return subscription.ID
+}
+
+// Deliver sends the waiting webhooks to the server at base.
+func (s Shop) Deliver(base string) {
+	s.t.Helper()
+	for _, event := range s.Polar.Take() {
+		s.Want(http.StatusOK, s.Polar.Request(s.t.Context(), base+"/webhooks/polar", event))
+	}
+}
+
+// Request returns a request with no body, signed in as org unless that is empty.
+func (s Shop) Request(method, url, org string) *http.Request {
+	s.t.Helper()
+	r, err := http.NewRequestWithContext(s.t.Context(), method, url, nil)
+	s.Must(err)
+	if org != "" {
+		r.Header.Set("X-Org", org)
+	}
+	return r
+}
+
+// Want sends a request, checks the status of its answer, and returns the body.
+func (s Shop) Want(status int, r *http.Request) string {
+	s.t.Helper()
+	response, err := http.DefaultClient.Do(r)
+	s.Must(err)
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	s.Must(err)
+	if response.StatusCode != status {
+		s.t.Fatalf("%s %s: got %s %s, want %d", r.Method, r.URL.Path, response.Status, body, status)
+	}
+	return string(body)
+}
