@@ -35,7 +35,7 @@ func show(a store.Alert) Alert {
 		Purchase: ids.Purchase.Format(a.ObjectID), Message: a.Message, Dismissible: k.dismissible,
 		OpenedAt: a.OpenedAt, ClosedAt: a.ClosedAt, DismissedBy: a.DismissedBy, Reason: a.Reason,
 	}
-	shown.Remedy = k.remedyFor(shown)
+	shown.Remedy = k.remedyFor(shown, a.About)
 	return shown
 }
 

@@ -22,10 +22,14 @@ const (
 	EndpointDisabled = "endpoint_disabled"
 	MissingWebhooks  = "missing_webhooks"
 	RunIncomplete    = "reconciliation_incomplete"
+
+	TargetFailing  = "target_failing"
+	MailFailing    = "mail_failing"
+	ReceiptUnknown = "receipt_unknown"
 )
 
 type kind struct {
-	// remedy may hold {id}, {purchase} and {connection}.
+	// remedy may hold {id}, {purchase}, {connection} and {about}.
 	remedy string
 	// dismissible marks a past fact, or a cause that the seller may have meant.
 	dismissible bool
@@ -102,8 +106,18 @@ var kinds = map[string]kind{
 		remedy:     "Nothing unread was changed. Fix the cause if it is yours, and run paidup reconcile --connection {connection}.",
 		needsToken: true,
 	},
+	TargetFailing: {
+		remedy: "See paidup pushes list, and fix the target or pushes.{about}. It gets each subject's latest state when it answers again.",
+	},
+	MailFailing: {
+		remedy: "Check the mail service and the [mail] settings. The receipts are kept, and go out when it works again.",
+	},
+	ReceiptUnknown: {
+		remedy:      "Look in the mail service's log. If it was not sent: paidup receipts retry {about}. If it was: " + orDismiss,
+		dismissible: true,
+	},
 }
 
-func (k kind) remedyFor(a Alert) string {
-	return strings.NewReplacer("{id}", a.ID, "{purchase}", a.Purchase, "{connection}", a.Connection).Replace(k.remedy)
+func (k kind) remedyFor(a Alert, about string) string {
+	return strings.NewReplacer("{id}", a.ID, "{purchase}", a.Purchase, "{connection}", a.Connection, "{about}", about).Replace(k.remedy)
 }

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"path"
 	"reflect"
 	"strings"
 	"sync"
@@ -17,9 +18,12 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/paidup-dev/paidup/internal/alert"
+	"github.com/paidup-dev/paidup/internal/grant"
 	"github.com/paidup-dev/paidup/internal/inbox"
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/metrics"
+	"github.com/paidup-dev/paidup/internal/push"
+	"github.com/paidup-dev/paidup/internal/receipt"
 	"github.com/paidup-dev/paidup/internal/reconcile"
 	"github.com/paidup-dev/paidup/internal/store"
 )
@@ -37,11 +41,16 @@ type Options struct {
 	Inbox      *inbox.Inbox
 	Alerts     alert.Alerts
 	Reconciler *reconcile.Reconciler
+	Grants     grant.Grants
+	Pushes     push.Pushes
+	Receipts   receipt.Receipts
 	Metrics    *metrics.Metrics
 
 	Keys         []Key
 	MaxBodyBytes int64
 	Log          *slog.Logger
+	// Stopping is closed when the server stops, which ends the long polls.
+	Stopping <-chan struct{}
 }
 
 type server struct {
@@ -59,7 +68,7 @@ func New(opts Options) http.Handler {
 			OpenAPI: "3.1.0",
 			Info:    &huma.Info{Title: "Paidup", Version: "1", Description: "What has this customer paid for, right now?"},
 			Components: &huma.Components{
-				Schemas:         huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer),
+				Schemas:         huma.NewMapRegistry("#/components/schemas/", schemaName),
 				SecuritySchemes: map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}},
 			},
 		},
@@ -69,6 +78,11 @@ func New(opts Options) http.Handler {
 	})
 	s.webhookRoutes()
 	s.subjectRoutes()
+	s.feedRoute()
+	s.ofrepRoutes()
+	s.grantRoutes()
+	s.pushRoutes()
+	s.receiptRoutes()
 	s.eventRoutes()
 	s.repairRoutes()
 	s.alertRoutes()
@@ -79,6 +93,19 @@ func New(opts Options) http.Handler {
 	s.openAPIRoute()
 	s.mux.HandleFunc("/", s.noRoute)
 	return s
+}
+
+// schemaName tells apart the types that several packages call Request.
+func schemaName(t reflect.Type, hint string) string {
+	name := huma.DefaultSchemaNamer(t, hint)
+	if name != "Request" {
+		return name
+	}
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	pkg := path.Base(t.PkgPath())
+	return strings.ToUpper(pkg[:1]) + pkg[1:] + name
 }
 
 var jsonFormat = huma.DefaultJSONFormat
@@ -135,7 +162,7 @@ type route struct {
 	scope                     Scope
 	// status is that of success; the default is 200.
 	status int
-	// long marks work that pages through the database.
+	// long marks a long poll, or work that pages through the database.
 	long bool
 }
 
@@ -150,15 +177,34 @@ type answer[T any] struct{ Body T }
 
 // handle serves a route whose answer is a JSON body.
 func handle[In, Out any](s *server, r route, serve func(context.Context, *In) (Out, error)) {
-	huma.Register(s.huma, s.operation(r), func(ctx context.Context, in *In) (*answer[Out], error) {
+	register(s, r, s.operation(r), func(ctx context.Context, in *In) (*answer[Out], error) {
+		out, err := serve(ctx, in)
+		return &answer[Out]{Body: out}, err
+	})
+}
+
+func register[In, Out any](s *server, r route, op huma.Operation, serve func(context.Context, *In) (*Out, error)) {
+	huma.Register(s.huma, op, func(ctx context.Context, in *In) (*Out, error) {
 		ctx, cancel := context.WithTimeout(ctx, r.timeout())
 		defer cancel()
 		out, err := serve(ctx, in)
 		if err != nil {
 			return nil, ProblemFor(ctx, s.Log, r.id, err)
 		}
-		return &answer[Out]{Body: out}, nil
+		return out, nil
 	})
+}
+
+// handleRaw serves a route with a plain handler, whose answers have the given type.
+func (s *server) handleRaw(r route, mediaType string, body any, serve http.HandlerFunc) *huma.Operation {
+	op := s.operation(r)
+	op.Responses["200"] = s.response("OK", mediaType, body)
+	s.huma.OpenAPI().AddOperation(&op)
+	s.huma.Adapter().Handle(&op, op.Middlewares.Handler(func(ctx huma.Context) {
+		r, w := humago.Unwrap(ctx)
+		serve(w, r)
+	}))
+	return &op
 }
 
 func (s *server) operation(r route) huma.Operation {
@@ -174,11 +220,21 @@ func (s *server) operation(r route) huma.Operation {
 		op.Middlewares = append(op.Middlewares, func(ctx huma.Context, next func(huma.Context)) {
 			_, w := humago.Unwrap(ctx)
 			// A server that has no deadlines has none to lift.
-			_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(longTimeout))
+			control, deadline := http.NewResponseController(w), time.Now().Add(longTimeout)
+			_, _ = control.SetReadDeadline(deadline), control.SetWriteDeadline(deadline)
 			next(ctx)
 		})
 	}
 	return op
+}
+
+// pathParameter and anyJSON describe what huma cannot see in a plain handler.
+func pathParameter(name string) []*huma.Param {
+	return []*huma.Param{{Name: name, In: "path", Required: true, Schema: &huma.Schema{Type: "string"}}}
+}
+
+func anyJSON() *huma.RequestBody {
+	return &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/json": {Schema: &huma.Schema{}}}}
 }
 
 func (s *server) response(description, mediaType string, body any) *huma.Response {

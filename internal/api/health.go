@@ -3,9 +3,6 @@ package api
 import (
 	"context"
 	"net/http"
-
-	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humago"
 )
 
 // Health is the answer of a probe that passes.
@@ -30,11 +27,6 @@ func (s *server) healthRoutes() {
 }
 
 func (s *server) metricsRoute() {
-	op := s.operation(route{id: "metrics", method: http.MethodGet, path: "/metrics", scope: Read, summary: "Metrics for Prometheus"})
-	op.Responses["200"] = s.response("The metrics.", "text/plain", "")
-	s.huma.OpenAPI().AddOperation(&op)
-	s.huma.Adapter().Handle(&op, op.Middlewares.Handler(func(ctx huma.Context) {
-		r, w := humago.Unwrap(ctx)
-		s.Metrics.ServeHTTP(w, r)
-	}))
+	s.handleRaw(route{id: "metrics", method: http.MethodGet, path: "/metrics", scope: Read, summary: "Metrics for Prometheus"},
+		"text/plain", "", s.Metrics.ServeHTTP)
 }

@@ -50,6 +50,10 @@ func newKeyring(keys []Key) keyring {
 // check returns the request's key, or why it may not pass.
 func (ring keyring) check(r *http.Request, need Scope) (Key, *Problem) {
 	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if scheme == "" {
+		// OpenFeature's providers may send the key this way.
+		scheme, secret = "Bearer", r.Header.Get("X-API-Key")
+	}
 	key, known := ring[sha256.Sum256([]byte(strings.TrimSpace(secret)))]
 	switch {
 	case !known || !strings.EqualFold(scheme, "Bearer"):

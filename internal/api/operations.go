@@ -27,8 +27,8 @@ type AssignRequest struct {
 	Reason  string `json:"reason"`
 }
 
-// EraseRequest is the optional body of an erasure.
-type EraseRequest struct {
+// ReasonRequest is the optional body of an action that needs no reason.
+type ReasonRequest struct {
 	Reason string `json:"reason,omitempty"`
 }
 
@@ -69,7 +69,7 @@ func (s *server) correctionRoutes() {
 		summary: "Remove a person's details, and keep their access",
 	}, func(ctx context.Context, in *struct {
 		SubjectPath
-		Body *EraseRequest
+		Body *ReasonRequest
 	},
 	) (ledger.Erasure, error) {
 		return s.Ledger.Erase(ctx, in.Subject.text(), actor(ctx), orZero(in.Body).Reason)

@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/paidup-dev/paidup/internal/entitlement"
+	"github.com/paidup-dev/paidup/internal/ids"
 	"github.com/paidup-dev/paidup/internal/ledger"
 )
 
@@ -21,33 +22,50 @@ type FeatureEntitlement struct {
 	entitlement.Entitlement
 }
 
+func (p SubjectPath) subject() string { return p.Subject.text() }
+
+type entitlementsInput struct {
+	SubjectPath
+	Conditional
+}
+
+type featureInput struct {
+	SubjectPath
+	Feature segment `path:"feature"`
+	Conditional
+}
+
+// BatchRequest names the subjects to read.
+type BatchRequest struct {
+	Subjects []string `json:"subjects" nullable:"false" doc:"At most 500."`
+}
+
 func (s *server) subjectRoutes() {
-	handle(s, route{
+	handleTagged(s, route{
 		id: "get-entitlements", method: http.MethodGet, path: "/v1/subjects/{subject}/entitlements", scope: Read,
 		summary: "What a subject has paid for, right now",
-	}, func(ctx context.Context, in *SubjectPath) (entitlement.Entitlements, error) {
-		return s.Ledger.Entitlements(ctx, in.Subject.text())
-	})
+	}, func(_ entitlementsInput, e entitlement.Entitlements) (entitlement.Entitlements, error) { return e, nil })
 
-	handle(s, route{
+	handleTagged(s, route{
 		id: "get-entitlement", method: http.MethodGet, path: "/v1/subjects/{subject}/entitlements/{feature}", scope: Read,
 		summary: "One feature of a subject",
-	}, func(ctx context.Context, in *struct {
-		SubjectPath
-		Feature segment `path:"feature"`
-	},
-	) (FeatureEntitlement, error) {
-		e, err := s.Ledger.Entitlements(ctx, in.Subject.text())
-		f := FeatureEntitlement{Subject: e.Subject, Version: e.Version, Feature: in.Feature.text()}
-		if err == nil {
-			f.Entitlement, err = ledger.Feature(e, f.Feature)
-		}
+	}, func(in featureInput, e entitlement.Entitlements) (f FeatureEntitlement, err error) {
+		f = FeatureEntitlement{Subject: e.Subject, Version: e.Version, Feature: in.Feature.text()}
+		f.Entitlement, err = ledger.Feature(e, f.Feature)
 		return f, err
 	})
 
 	handle(s, route{
+		id: "get-entitlements-batch", method: http.MethodPost, path: "/v1/entitlements/batch", scope: Read,
+		summary: "The entitlements of many subjects, in the order asked",
+	}, func(ctx context.Context, in *struct{ Body BatchRequest }) (ids.Page[entitlement.Entitlements], error) {
+		all, err := s.Ledger.Batch(ctx, in.Body.Subjects)
+		return ids.Page[entitlement.Entitlements]{Items: all}, err
+	})
+
+	handle(s, route{
 		id: "get-subject", method: http.MethodGet, path: "/v1/subjects/{subject}", scope: App,
-		summary: "A subject's purchases, and what happens next",
+		summary: "A subject's purchases and grants, and what happens next",
 	}, func(ctx context.Context, in *SubjectPath) (ledger.Subject, error) {
 		return s.Ledger.Subject(ctx, in.Subject.text())
 	})

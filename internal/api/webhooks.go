@@ -8,8 +8,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"github.com/paidup-dev/paidup/internal/inbox"
 	"github.com/paidup-dev/paidup/internal/metrics"
 	"github.com/paidup-dev/paidup/internal/provider"
@@ -29,8 +27,7 @@ func (s *server) webhookRoutes() {
 		id: "receive-webhook", method: http.MethodPost, path: "/webhooks/{connection}",
 		summary: "Receive a provider's signed delivery",
 	})
-	op.Parameters = []*huma.Param{{Name: "connection", In: "path", Required: true, Schema: &huma.Schema{Type: "string"}}}
-	op.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/json": {Schema: &huma.Schema{}}}}
+	op.Parameters, op.RequestBody = pathParameter("connection"), anyJSON()
 	op.Responses["200"] = s.response("The event is stored.", "application/json", Received{})
 	s.huma.OpenAPI().AddOperation(&op)
 	s.mux.HandleFunc(op.Method+" "+op.Path, s.receive)

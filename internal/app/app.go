@@ -13,10 +13,13 @@ import (
 	"github.com/paidup-dev/paidup/internal/alert"
 	"github.com/paidup-dev/paidup/internal/api"
 	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/grant"
 	"github.com/paidup-dev/paidup/internal/inbox"
 	"github.com/paidup-dev/paidup/internal/jobs"
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/metrics"
+	"github.com/paidup-dev/paidup/internal/push"
+	"github.com/paidup-dev/paidup/internal/receipt"
 	"github.com/paidup-dev/paidup/internal/reconcile"
 	"github.com/paidup-dev/paidup/internal/store"
 )
@@ -34,9 +37,9 @@ type Options struct {
 	// Now replaces every clock, for tests and the demo. Work on such a clock is
 	// done by Drain, not by Run.
 	Now func() time.Time
-	// Transport carries calls to providers; nil means the default.
+	// Transport carries calls to providers, targets and Resend; nil means the default.
 	Transport http.RoundTripper
-	// Serial makes one provider call at a time, so that a seed decides their order.
+	// Serial makes one outside call at a time, so that a seed decides their order.
 	Serial bool
 }
 
@@ -49,7 +52,12 @@ type App struct {
 	Inbox      *inbox.Inbox
 	Alerts     alert.Alerts
 	Reconciler *reconcile.Reconciler
+	Grants     grant.Grants
+	Pushes     push.Pushes
+	Receipts   receipt.Receipts
 
+	// mail is nil where none is sent.
+	mail        *receipt.Lane
 	metrics     *metrics.Metrics
 	connections []*connection
 	jobs        *jobs.Runner
@@ -65,6 +73,9 @@ func Open(ctx context.Context, cfg config.Config, opts Options) (*App, error) {
 	a := &App{Config: cfg, Log: cmp.Or(opts.Log, slog.Default())}
 	// A mistake in a connection is found before a database is created.
 	if a.connections, err = connect(cfg, opts.Transport); err != nil {
+		return nil, err
+	}
+	if a.mail, err = receiptLane(cfg, opts.Transport); err != nil {
 		return nil, err
 	}
 	if a.DB, err = store.Open(ctx, cfg.Database, opts.Now); err != nil {
@@ -83,7 +94,8 @@ func (a *App) adoptCatalog(ctx context.Context, opts Options) error {
 		if err := a.Ledger.Publish(ctx, catalog, opts.AcceptAccessLoss); err != nil {
 			return err
 		}
-		return errors.Join(a.Inbox.Resume(ctx), a.Alerts.Retire(ctx, a.hasToken), a.Reconciler.AtStart(ctx))
+		return errors.Join(a.Inbox.Resume(ctx), a.Alerts.Retire(ctx, a.hasToken), a.Reconciler.AtStart(ctx),
+			a.Pushes.Resume(ctx, a.targets()), a.Receipts.Resume(ctx))
 	}
 	if err := a.Ledger.PublishFirst(ctx, catalog); err != nil || !config.HasSecrets(a.Config) {
 		return err
@@ -96,14 +108,17 @@ func (a *App) hasToken(connection string) bool {
 }
 
 // Handler returns the handler of all HTTP routes.
-func (a *App) Handler() http.Handler {
+func (a *App) Handler() http.Handler { return a.handler(nil) }
+
+func (a *App) handler(stopping <-chan struct{}) http.Handler {
 	var keys []api.Key
 	for name, k := range a.Config.Keys {
 		keys = append(keys, api.Key{Name: name, Secret: k.Secret, Scope: api.ParseScope(k.Scope)})
 	}
 	return api.New(api.Options{
 		DB: a.DB, Ledger: a.Ledger, Inbox: a.Inbox, Alerts: a.Alerts, Reconciler: a.Reconciler, Metrics: a.metrics,
-		Keys: keys, MaxBodyBytes: a.Config.MaxBodyBytes, Log: a.Log,
+		Grants: a.Grants, Pushes: a.Pushes, Receipts: a.Receipts,
+		Stopping: stopping, Keys: keys, MaxBodyBytes: a.Config.MaxBodyBytes, Log: a.Log,
 	})
 }
 

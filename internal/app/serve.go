@@ -17,8 +17,9 @@ const shutdownTimeout = 15 * time.Second
 // Serve answers HTTP on a listener and does the background work. When ctx ends
 // it stops accepting, finishes the requests and steps in progress, and returns nil.
 func (a *App) Serve(ctx context.Context, listener net.Listener) error {
+	group, ctx := errgroup.WithContext(ctx)
 	server := &http.Server{
-		Handler:           a.Handler(),
+		Handler:           a.handler(ctx.Done()),
 		ReadHeaderTimeout: 5 * time.Second,
 		ReadTimeout:       15 * time.Second,
 		WriteTimeout:      30 * time.Second,
@@ -26,7 +27,6 @@ func (a *App) Serve(ctx context.Context, listener net.Listener) error {
 		MaxHeaderBytes:    32 << 10,
 		ErrorLog:          slog.NewLogLogger(a.Log.Handler(), slog.LevelWarn),
 	}
-	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return a.Run(ctx) })
 	group.Go(func() error {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

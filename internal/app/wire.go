@@ -5,12 +5,15 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/alert"
 	"github.com/paidup-dev/paidup/internal/budget"
+	"github.com/paidup-dev/paidup/internal/grant"
 	"github.com/paidup-dev/paidup/internal/inbox"
 	"github.com/paidup-dev/paidup/internal/jobs"
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/metrics"
 	"github.com/paidup-dev/paidup/internal/provider"
+	"github.com/paidup-dev/paidup/internal/push"
 	"github.com/paidup-dev/paidup/internal/reader"
+	"github.com/paidup-dev/paidup/internal/receipt"
 	"github.com/paidup-dev/paidup/internal/reconcile"
 )
 
@@ -41,7 +44,11 @@ func (a *App) wire(opts Options) {
 	a.Alerts = alert.Alerts{DB: a.DB}
 	a.Reconciler = &reconcile.Reconciler{DB: a.DB, Ledger: a.Ledger, Connections: reconciled, Log: a.Log}
 	a.metrics = metrics.New(a.DB, tokens, a.Log)
+	a.Grants = grant.Grants{DB: a.DB, Ledger: a.Ledger}
+	a.Pushes = push.Pushes{DB: a.DB, Ledger: a.Ledger}
+	a.Receipts = receipt.Receipts{DB: a.DB}
 	a.addLanes(opts)
+	a.addOutboundLanes(opts, now)
 }
 
 func (a *App) addLanes(opts Options) {

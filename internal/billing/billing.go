@@ -97,6 +97,8 @@ type State struct {
 
 	// Money is what an order charged, or what a refund or dispute takes back.
 	Money Money `json:"money,omitzero"`
+	// Tax is the part of an order's Money that is tax.
+	Tax int64 `json:"tax,omitempty"`
 	// Refunded is an order's own running total of its refunds.
 	Refunded int64 `json:"refunded,omitempty"`
 }
@@ -118,6 +120,7 @@ func compareContent(s, t State) int {
 		s.PastDueAt.Compare(t.PastDueAt),
 		cmp.Compare(s.Refunded, t.Refunded),
 		cmp.Compare(s.Money.Amount, t.Money.Amount),
+		cmp.Compare(s.Tax, t.Tax),
 		cmp.Compare(s.Money.Currency, t.Money.Currency),
 		cmp.Compare(s.Status, t.Status),
 		cmp.Compare(s.ProviderStatus, t.ProviderStatus),
@@ -145,6 +148,13 @@ type Facts struct {
 	OrderID string `json:"order_id,omitempty"`
 	// Metadata is the subject that the seller's own metadata key names.
 	Metadata Evidence `json:"metadata,omitzero"`
+
+	// Title is the name of what an order sold, for its receipt.
+	Title string `json:"title,omitempty"`
+	// SeenUnpaid and FirstPaid, the version of its earliest paid copy, date an
+	// order's payment. Merge derives them from the copies' states.
+	SeenUnpaid bool      `json:"seen_unpaid,omitempty"`
+	FirstPaid  time.Time `json:"first_paid,omitzero"`
 }
 
 // merge takes the greater of two values that should never differ, so that even
@@ -158,6 +168,9 @@ func (f Facts) merge(g Facts) Facts {
 		SubscriptionID: max(f.SubscriptionID, g.SubscriptionID),
 		OrderID:        max(f.OrderID, g.OrderID),
 		Metadata:       f.Metadata.Merge(g.Metadata),
+		Title:          max(f.Title, g.Title),
+		SeenUnpaid:     f.SeenUnpaid || g.SeenUnpaid,
+		FirstPaid:      Earliest(f.FirstPaid, g.FirstPaid),
 	}
 }
 

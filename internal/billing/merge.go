@@ -59,7 +59,7 @@ func (e Effect) Disagrees() bool {
 // Merge folds one copy into the object. Signed copies give the same object in
 // every order and however often they are repeated.
 func (o *Object) Merge(c Copy, trust Trust) Effect {
-	o.Facts = o.Facts.merge(c.Facts)
+	o.Facts = o.Facts.merge(c.Facts).merge(o.paymentFacts(c))
 	switch {
 	case c.State == nil:
 		return FactsOnly

@@ -53,7 +53,7 @@ func (c *alertsListCommand) Run(ctx context.Context, e *env) error {
 			fmt.Fprintln(e.stderr, "No alerts are open.")
 			return nil
 		}
-		c.hintAtMore(e, page.NextCursor)
+		hintAtMore(e, page.NextCursor)
 		var summary []string
 		for _, count := range counts {
 			summary = append(summary, fmt.Sprintf("%d %s", count.Count, count.Name))

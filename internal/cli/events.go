@@ -43,24 +43,11 @@ func (c *eventsListCommand) Run(ctx context.Context, e *env) error {
 		page, err := a.Inbox.List(ctx, inbox.Filter{
 			State: c.State, Connection: c.Connection, Type: c.Type, Cursor: c.Cursor, Limit: c.Limit,
 		})
-		if err != nil {
-			return err
-		}
-		if err := c.print(e, page, func(t *table) { showEvents(t, page.Items) }); err != nil || c.JSON {
-			return err
-		}
-		if len(page.Items) == 0 {
-			fmt.Fprintln(e.stderr, "No events match.")
-		}
-		c.hintAtMore(e, page.NextCursor)
-		return nil
+		return printPage(e, c.output, page, err, "events", func(t *table) { showEvents(t, page.Items) })
 	})
 }
 
 func showEvents(t *table, events []inbox.Event) {
-	if len(events) == 0 {
-		return
-	}
 	t.row("ID", "RECEIVED", "CONNECTION", "TYPE", "STATE", "ATTEMPTS", "WHY")
 	for _, event := range events {
 		why := cmp.Or(event.Error, event.Note)

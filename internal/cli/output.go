@@ -13,6 +13,8 @@ import (
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/paidup-dev/paidup/internal/ids"
 )
 
 // output gives a command the --json flag.
@@ -73,7 +75,22 @@ type paging struct {
 	Cursor string `placeholder:"CURSOR" help:"Continue after an earlier page."`
 }
 
-func (paging) hintAtMore(e *env, next *string) {
+// printPage prints the result of a list, or returns its error.
+func printPage[T any](e *env, o output, page ids.Page[T], err error, what string, forPeople func(*table)) error {
+	switch {
+	case err != nil:
+		return err
+	case o.JSON:
+	case len(page.Items) == 0:
+		fmt.Fprintf(e.stderr, "No %s match.\n", what)
+		return nil
+	default:
+		defer hintAtMore(e, page.NextCursor)
+	}
+	return o.print(e, page, forPeople)
+}
+
+func hintAtMore(e *env, next *string) {
 	if next != nil {
 		fmt.Fprintf(e.stderr, "There are more: add --cursor %s\n", *next)
 	}

@@ -42,10 +42,20 @@ type Purchase struct {
 	Object     *billing.Object
 }
 
-// Holding is one plan that a subject holds, and the quantity bought.
+// Holding is one thing that a subject holds: a plan with the quantity bought or,
+// from a grant, one feature's value.
 type Holding struct {
-	Plan     string
-	Quantity int64
+	Plan     string `json:"plan,omitempty"`
+	Quantity int64  `json:"quantity,omitempty"`
+	Feature  string `json:"feature,omitempty"`
+	Value    Value  `json:"value,omitzero"`
+}
+
+func (c *Catalog) valueOf(h Holding, feature string) Value {
+	if h.Feature == feature {
+		return h.Value
+	}
+	return c.Plans[h.Plan].Features[feature].of(h.Quantity)
 }
 
 // Holdings returns what the purchases give at now, and the next moment at which
@@ -72,9 +82,11 @@ func (c *Catalog) Holdings(purchases []Purchase, now time.Time) (held []Holding,
 func (c *Catalog) Resolve(held []Holding) Entitlements {
 	e := Entitlements{Plans: []string{}, Features: make(map[string]Entitlement, len(c.Features))}
 	for _, h := range held {
-		e.Plans = append(e.Plans, h.Plan)
+		if h.Plan != "" {
+			e.Plans = append(e.Plans, h.Plan)
+		}
 	}
-	if len(held) == 0 && c.Default != "" {
+	if len(e.Plans) == 0 && c.Default != "" {
 		e.Plans = append(e.Plans, c.Default)
 	}
 	slices.Sort(e.Plans)
@@ -83,7 +95,7 @@ func (c *Catalog) Resolve(held []Holding) Entitlements {
 	for name, feature := range c.Features {
 		var total Value
 		for _, h := range held {
-			total = total.combine(c.Plans[h.Plan].Features[name].of(h.Quantity), feature.Sum)
+			total = total.combine(c.valueOf(h, name), feature.Sum)
 		}
 		// The default plan is a floor, never added to.
 		total = total.combine(c.Plans[c.Default].Features[name].of(1), false)

@@ -4,6 +4,7 @@
 package fault
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
@@ -46,3 +47,6 @@ func CheckReason(reason string) error {
 	}
 	return nil
 }
+
+// CheckOptionalReason is CheckReason for an action that needs none.
+func CheckOptionalReason(reason string) error { return CheckReason(cmp.Or(reason, "none")) }

@@ -19,6 +19,8 @@ const (
 	Purchase       Prefix = "pur_"
 	Alert          Prefix = "al_"
 	Reconciliation Prefix = "rec_"
+	Grant          Prefix = "gr_"
+	Receipt        Prefix = "rcp_"
 )
 
 // Format returns a row's id, or "" for no row.

@@ -1,6 +1,10 @@
 package ids
 
-import "github.com/paidup-dev/paidup/internal/fault"
+import (
+	"cmp"
+
+	"github.com/paidup-dev/paidup/internal/fault"
+)
 
 // The sizes of a page.
 const (
@@ -14,17 +18,23 @@ type Page[T any] struct {
 	NextCursor *string `json:"next_cursor" doc:"Continues the list; null on the last page."`
 }
 
+// PageSize checks the size that a caller asked for; zero means the default.
+func PageSize(size int) (int, error) {
+	if size < 0 || size > MaxPageSize {
+		return 0, fault.New(fault.Invalid, "invalid_limit", "limit must be from 1 to %d; follow next_cursor for more", MaxPageSize)
+	}
+	return cmp.Or(size, DefaultPageSize), nil
+}
+
 // List returns the page at a cursor. fetch gets the row to continue after and
 // how many rows to return; show turns a row into its number and its item.
 func List[R, T any](p Prefix, cursor string, size int,
 	fetch func(after int64, limit int) ([]R, error), show func(R) (int64, T),
 ) (Page[T], error) {
 	page := Page[T]{Items: []T{}}
-	if size == 0 {
-		size = DefaultPageSize
-	}
-	if size < 0 || size > MaxPageSize {
-		return page, fault.New(fault.Invalid, "invalid_limit", "limit must be from 1 to %d; follow next_cursor for more", MaxPageSize)
+	size, err := PageSize(size)
+	if err != nil {
+		return page, err
 	}
 	last, err := p.ParseCursor(cursor)
 	if err != nil {

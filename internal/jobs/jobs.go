@@ -9,9 +9,11 @@ package jobs
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -33,6 +35,12 @@ const (
 	// failurePause keeps a lane whose database fails from spinning.
 	failurePause = 2 * time.Second
 	stopTimeout  = 5 * time.Second
+	// An eager lane's job stays for linger after its last step, looking for more
+	// every lingerPoll, since queuing a new job takes longer than a push does.
+	linger     = 2 * time.Second
+	lingerPoll = 25 * time.Millisecond
+	// newsGap bounds how often a stream of commits makes anyone look for work.
+	newsGap = 5 * time.Millisecond
 )
 
 // Work is one kind of background work.
@@ -45,11 +53,14 @@ type Work interface {
 
 type lane struct {
 	Work
-	name string
+	name  string
+	eager bool
 	// running is set while this process works the lane.
 	running atomic.Bool
 	// pausedUntil is in Unix nanoseconds.
 	pausedUntil atomic.Int64
+	// queuedAt is when dispatch last queued a job, or found one there.
+	queuedAt time.Time
 }
 
 // Runner runs lanes.
@@ -65,6 +76,12 @@ func New(db *store.DB, log *slog.Logger) *Runner { return &Runner{db: db, log: l
 // Add adds a lane. Its name is the same on every replica.
 func (r *Runner) Add(name string, work Work) {
 	r.lanes = append(r.lanes, &lane{Work: work, name: name})
+}
+
+// AddEager adds a lane that starts as soon as this process commits work for it,
+// and not at the next poll.
+func (r *Runner) AddEager(name string, work Work) {
+	r.lanes = append(r.lanes, &lane{Work: work, name: name, eager: true})
 }
 
 // Drain takes every step that is due, here and now, until none is. It is how
@@ -111,25 +128,40 @@ func (r *Runner) Run(ctx context.Context) error {
 	if err := client.Start(ctx); err != nil && ctx.Err() == nil {
 		return fmt.Errorf("start the job queue: %w", err)
 	}
+	r.dispatch(ctx, client)
+	return client.Stop(context.WithoutCancel(ctx))
+}
+
+// dispatch queues a job for each lane that has work, until ctx ends.
+func (r *Runner) dispatch(ctx context.Context, client *river.Client[*sql.Tx]) {
 	poll := time.NewTicker(pollEvery)
 	defer poll.Stop()
-	for ctx.Err() == nil {
+	anyEager := slices.ContainsFunc(r.lanes, func(l *lane) bool { return l.eager })
+	for polled := true; ctx.Err() == nil; {
+		var news <-chan struct{}
+		if anyEager {
+			news = r.db.News()
+		}
 		for _, l := range r.lanes {
-			if l.running.Load() || time.Now().UnixNano() < l.pausedUntil.Load() {
+			if !polled && !l.eager || l.running.Load() || time.Now().UnixNano() < l.pausedUntil.Load() {
 				continue
 			}
 			due, err := l.Due(ctx)
-			if due {
+			if due && (polled || time.Since(l.queuedAt) > pollEvery) {
+				l.queuedAt = time.Now()
 				_, err = client.Insert(ctx, laneArgs{Lane: l.name}, nil)
 			}
 			r.pauseIfFailed(ctx, l, err)
 		}
+		time.Sleep(newsGap)
 		select {
 		case <-ctx.Done():
 		case <-poll.C:
+			polled = true
+		case <-news:
+			polled = false
 		}
 	}
-	return client.Stop(context.WithoutCancel(ctx))
 }
 
 func (r *Runner) pauseIfFailed(ctx context.Context, l *lane, err error) {
@@ -177,19 +209,30 @@ func (w *worker) Work(ctx context.Context, job *river.Job[laneArgs]) error {
 
 func (w *worker) work(ctx context.Context, l *lane) error {
 	defer l.running.Store(false)
-	over := time.After(slice)
-	for {
-		if stepped, err := l.step(ctx); err != nil || !stepped {
-			return err
+	began := time.Now()
+	for lastStep := began; time.Since(began) < slice; {
+		news := w.runner.db.News()
+		stepped, err := l.step(ctx)
+		if stepped {
+			lastStep = time.Now()
+		} else if err == nil && l.eager && time.Since(lastStep) < linger {
+			time.Sleep(newsGap)
+			select {
+			case <-news:
+			case <-time.After(lingerPoll):
+			}
+			stepped = true
 		}
 		select {
-		case <-over:
-			return nil
 		case <-w.stopping:
-			return nil
+			return err
 		default:
+			if err != nil || !stepped {
+				return err
+			}
 		}
 	}
+	return nil
 }
 
 // warningsOnly keeps River's routine reports out of the seller's log.

@@ -2,11 +2,12 @@ package ledger
 
 import (
 	"context"
-	"encoding/json"
+	"errors"
 
 	"github.com/paidup-dev/paidup/internal/billing"
 	"github.com/paidup-dev/paidup/internal/entitlement"
 	"github.com/paidup-dev/paidup/internal/fault"
+	"github.com/paidup-dev/paidup/internal/store"
 )
 
 // CheckSubject refuses a subject id that a caller gave, where it is outside the rule.
@@ -46,9 +47,27 @@ func (l *Ledger) Entitlements(ctx context.Context, subject string) (entitlement.
 		}
 		s = refreshed[0]
 	}
-	e.Subject, e.Version = subject, s.Version
-	err = json.Unmarshal([]byte(s.Entitlements), &e)
-	return e, err
+	return store.Change{Subject: subject, Version: s.Version, Entitlements: s.Entitlements}.Decode()
+}
+
+// MaxBatch is how many subjects one batch may name.
+const MaxBatch = 500
+
+// Batch returns the entitlements of many subjects, in the order asked.
+func (l *Ledger) Batch(ctx context.Context, subjects []string) ([]entitlement.Entitlements, error) {
+	if len(subjects) > MaxBatch {
+		return nil, fault.New(fault.Invalid, "invalid_request", "subjects: name at most %d at a time", MaxBatch)
+	}
+	all := make([]entitlement.Entitlements, len(subjects))
+	for i, subject := range subjects {
+		var err error
+		if all[i], err = l.Entitlements(ctx, subject); errors.Is(err, billing.ErrInvalidSubject) {
+			return nil, fault.New(fault.Invalid, "invalid_subject", "subjects[%d]: %w", i, billing.ErrInvalidSubject)
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
 }
 
 // Feature returns a subject's entitlement to one declared feature.

@@ -3,6 +3,7 @@ package ledger
 import (
 	"bytes"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -22,13 +23,8 @@ type Erasure struct {
 // safe to repeat, which also finishes one that was cut short.
 func (l *Ledger) Erase(ctx context.Context, subject, actor, reason string) (Erasure, error) {
 	e := Erasure{Subject: subject}
-	if err := CheckSubject(subject); err != nil {
+	if err := errors.Join(CheckSubject(subject), fault.CheckOptionalReason(reason)); err != nil {
 		return e, err
-	}
-	if reason != "" {
-		if err := fault.CheckReason(reason); err != nil {
-			return e, err
-		}
 	}
 	// The mark comes first, so that a customer who turns up meanwhile is not missed.
 	origin := Origin{Source: store.FromOperator, Actor: actor, Reason: reason}
@@ -58,18 +54,10 @@ func (l *Ledger) Erase(ctx context.Context, subject, actor, reason string) (Eras
 
 func (l *Ledger) markErased(ctx context.Context, subject string, origin Origin) error {
 	return l.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		subjects, revision, err := l.lockSubjects(ctx, tx, []string{subject})
-		if err != nil {
-			return err
-		}
-		if _, err := resolveAll(ctx, tx, subjects, revision, origin); err != nil {
-			return err
-		}
-		subjects[0].ErasedAt = tx.Now
-		if err := tx.SaveSubject(ctx, subjects[0]); err != nil {
-			return err
-		}
-		return tx.SaveEntry(ctx, store.Entry{Source: origin.Source, Action: "erase", Subject: subject, Actor: origin.Actor, Reason: origin.Reason})
+		return l.Amend(ctx, tx, []string{subject}, func(subjects []store.Subject, _ *store.Revision) error {
+			subjects[0].ErasedAt = tx.Now
+			return tx.SaveEntry(ctx, store.Entry{Source: origin.Source, Action: "erase", Subject: subject, Actor: origin.Actor, Reason: origin.Reason})
+		})
 	})
 }
 
@@ -110,6 +98,9 @@ func (w *Write) eraseCustomer(ctx context.Context, id string) (payloads int, err
 	}
 	c.ErasedAt, c.Name, c.Email = w.tx.Now, "", ""
 	if err := w.tx.SaveCustomer(ctx, *c); err != nil {
+		return 0, err
+	}
+	if err := w.tx.EraseReceipts(ctx, w.connection, id); err != nil {
 		return 0, err
 	}
 	events, err := w.tx.PayloadsOfCustomer(ctx, w.connection, id)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/alert"
 	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/entitlement"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
@@ -101,6 +102,9 @@ func (w *Write) save(ctx context.Context, r *row, revision *store.Revision) erro
 		rules := revision.Connections[w.connection].Rules
 		r.ReadAt = r.Reads.Next(&r.Object.Object, rules, w.settings.SettleAfter).Truncate(time.Microsecond)
 	}
+	if err := w.queueReceipt(ctx, r, revision.Connections[w.connection]); err != nil {
+		return err
+	}
 	alerts := alert.OfObject(&r.Object, &revision.Catalog, w.tx.Now)
 	r.Alerts = nil
 	for _, a := range alerts {
@@ -116,6 +120,15 @@ func (w *Write) save(ctx context.Context, r *row, revision *store.Revision) erro
 		return err
 	}
 	return w.saveAlerts(ctx, r, alerts)
+}
+
+func (w *Write) queueReceipt(ctx context.Context, r *row, conn entitlement.Connection) error {
+	payment, paid := r.Payment()
+	if !conn.Receipts || !paid || r.Receipted || !payment.NeedsReceipt(conn.ReceiptsSince, w.tx.Now) {
+		return nil
+	}
+	r.Receipted = true
+	return w.tx.QueueReceipt(ctx, &r.Object, payment)
 }
 
 // saveAlerts stores how a saved object's alerts differ from those it had.

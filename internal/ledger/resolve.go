@@ -3,9 +3,12 @@ package ledger
 import (
 	"context"
 	"encoding/json"
+	"hash/crc32"
 	"slices"
+	"strconv"
 
 	"github.com/paidup-dev/paidup/internal/alert"
+	"github.com/paidup-dev/paidup/internal/billing"
 	"github.com/paidup-dev/paidup/internal/entitlement"
 	"github.com/paidup-dev/paidup/internal/store"
 )
@@ -16,7 +19,11 @@ type content struct {
 	Features map[string]entitlement.Entitlement `json:"features"`
 }
 
-// lockSubjects locks and loads subjects, and then the newest revision. Without
+// subjectLocks is how many locks all subjects share, so that an import of any
+// size fits in PostgreSQL's lock table.
+const subjectLocks = 2048
+
+// lockSubjects locks and loads subjects, in order of name, and then the newest revision. Without
 // the locks, two replicas could each record a change that misses the other's
 // purchase.
 func (l *Ledger) lockSubjects(ctx context.Context, tx *store.Tx, names []string) ([]store.Subject, *store.Revision, error) {
@@ -27,9 +34,10 @@ func (l *Ledger) lockSubjects(ctx context.Context, tx *store.Tx, names []string)
 	}
 	keys := make([]string, len(names))
 	for i, name := range names {
-		keys[i] = ":subject " + name
+		keys[i] = ":subjects " + strconv.Itoa(int(crc32.ChecksumIEEE([]byte(name))%subjectLocks))
 	}
-	err := tx.Lock(ctx, keys...)
+	slices.Sort(keys)
+	err := tx.Lock(ctx, slices.Compact(keys)...)
 	subjects := make([]store.Subject, len(names))
 	var newest int64
 	for i := 0; i < len(names) && err == nil; i++ {
@@ -60,7 +68,7 @@ func resolveAll(ctx context.Context, tx *store.Tx, subjects []store.Subject, rev
 				Subject: s.Subject, Version: s.Version, Revision: s.Revision, At: s.ResolvedAt,
 				Source: origin.source(before, revision), EventID: origin.EventID, Entitlements: s.Entitlements,
 			}
-			if err := tx.InsertChange(ctx, change); err != nil {
+			if err := recordChange(ctx, tx, change, revision.Targets); err != nil {
 				return nil, err
 			}
 			changes = append(changes, change)
@@ -74,6 +82,15 @@ func resolveAll(ctx context.Context, tx *store.Tx, subjects []store.Subject, rev
 	return changes, nil
 }
 
+// recordChange queues a change's pushes with it, so that neither exists alone.
+func recordChange(ctx context.Context, tx *store.Tx, c store.Change, targets []string) error {
+	err := tx.InsertChange(ctx, c)
+	for i := 0; i < len(targets) && err == nil; i++ {
+		err = tx.QueuePush(ctx, targets[i], c.Subject, c.Version)
+	}
+	return err
+}
+
 func resolve(ctx context.Context, tx *store.Tx, s *store.Subject, revision *store.Revision) error {
 	objects, err := tx.ObjectsOfSubject(ctx, s.Subject)
 	if err != nil {
@@ -84,8 +101,13 @@ func resolve(ctx context.Context, tx *store.Tx, s *store.Subject, revision *stor
 	if tx.Now.After(s.ResolvedAt) {
 		s.ResolvedAt = tx.Now
 	}
-	held, until := revision.Holdings(purchases(objects), s.ResolvedAt)
-	e := revision.Resolve(held)
+	grants, err := granted(ctx, tx.Queries, s)
+	if err != nil {
+		return err
+	}
+	bought, boughtUntil := revision.Holdings(purchases(objects), s.ResolvedAt)
+	given, givenUntil := revision.Granted(grants, s.ResolvedAt)
+	e, until := revision.Resolve(append(bought, given...)), billing.Earliest(boughtUntil, givenUntil)
 	text, err := json.Marshal(content{Plans: e.Plans, Features: e.Features})
 	if err != nil {
 		return err

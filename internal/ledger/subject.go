@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"math"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/billing"
@@ -15,7 +16,8 @@ type Subject struct {
 	Subject      string                   `json:"subject"`
 	Entitlements entitlement.Entitlements `json:"entitlements"`
 	Purchases    []Purchase               `json:"purchases" nullable:"false"`
-	Next         *Next                    `json:"next,omitempty" doc:"The earliest of the purchases' next steps."`
+	Grants       []Grant                  `json:"grants" nullable:"false"`
+	Next         *Next                    `json:"next,omitempty" doc:"The earliest of what will happen to the purchases and grants."`
 }
 
 // Purchase is a subscription or a one-time order, as people and applications see it.
@@ -45,17 +47,18 @@ type Item struct {
 	Offer    string `json:"offer,omitempty"`
 }
 
-// Next is what will happen to a purchase if nobody does anything.
+// Next is what will happen to a purchase or a grant if nobody does anything.
 type Next struct {
-	What     string         `json:"what" enum:"access_ends,trial_ends,renews"`
+	What     string         `json:"what" enum:"access_ends,trial_ends,renews,grant_ends"`
 	At       time.Time      `json:"at"`
 	Reason   billing.Reason `json:"reason,omitempty" doc:"The rule that will end access."`
-	Purchase string         `json:"purchase"`
+	Purchase string         `json:"purchase,omitempty"`
+	Grant    string         `json:"grant,omitempty"`
 }
 
-// Subject returns a subject's purchases, and what happens next and when.
+// Subject returns a subject's purchases and grants, and what happens next and when.
 func (l *Ledger) Subject(ctx context.Context, subject string) (Subject, error) {
-	s := Subject{Subject: subject, Purchases: []Purchase{}}
+	s := Subject{Subject: subject, Purchases: []Purchase{}, Grants: []Grant{}}
 	var err error
 	if s.Entitlements, err = l.Entitlements(ctx, subject); err != nil {
 		return s, err
@@ -65,6 +68,9 @@ func (l *Ledger) Subject(ctx context.Context, subject string) (Subject, error) {
 		return s, err
 	}
 	objects, err := l.db.ObjectsOfSubject(ctx, subject)
+	if err != nil {
+		return s, err
+	}
 	now := l.db.Now()
 	for _, o := range objects {
 		conn := revision.Connections[o.Connection]
@@ -73,11 +79,22 @@ func (l *Ledger) Subject(ctx context.Context, subject string) (Subject, error) {
 		}
 		p := describe(o, conn, now)
 		s.Purchases = append(s.Purchases, p)
-		if p.Next != nil && (s.Next == nil || p.Next.At.Before(s.Next.At)) {
-			s.Next = p.Next
+		s.expect(p.Next)
+	}
+	grants, err := l.db.GrantsOfSubject(ctx, subject, 0, math.MaxInt32)
+	for _, stored := range grants {
+		g := ShowGrant(stored, &revision.Catalog, now)
+		if s.Grants = append(s.Grants, g); g.State == "active" && !g.Until.IsZero() {
+			s.expect(&Next{What: "grant_ends", At: g.Until, Grant: g.ID})
 		}
 	}
 	return s, err
+}
+
+func (s *Subject) expect(next *Next) {
+	if next != nil && (s.Next == nil || next.At.Before(s.Next.At)) {
+		s.Next = next
+	}
 }
 
 func describe(o store.Object, conn entitlement.Connection, now time.Time) Purchase {

@@ -88,6 +88,7 @@ var (
 		"Age of the oldest of them, or 0.", []string{"connection"}, nil)
 	lastReconciliation = prometheus.NewDesc("paidup_last_complete_reconciliation_timestamp_seconds",
 		"When the whole account was last reconciled completely, or 0. Only for connections with an API token.", []string{"connection"}, nil)
+	queuedPushes     = prometheus.NewDesc("paidup_queued_pushes", "Subjects whose latest state a target has yet to take.", []string{"target"}, nil)
 	openAlerts       = prometheus.NewDesc("paidup_open_alerts", "Open alerts.", nil, nil)
 	openAlertsByCode = prometheus.NewDesc("paidup_open_alerts_by_code", "Open alerts, by code.", []string{"code"}, nil)
 )
@@ -101,7 +102,7 @@ type stored struct {
 }
 
 func (s stored) Describe(out chan<- *prometheus.Desc) {
-	for _, d := range []*prometheus.Desc{unfinished, oldestUnfinished, lastReconciliation, openAlerts, openAlertsByCode} {
+	for _, d := range []*prometheus.Desc{unfinished, oldestUnfinished, lastReconciliation, queuedPushes, openAlerts, openAlertsByCode} {
 		out <- d
 	}
 }
@@ -112,7 +113,8 @@ func (s stored) Collect(out chan<- prometheus.Metric) {
 	events, errEvents := s.db.CountUnfinished(ctx)
 	runs, errRuns := s.db.CountCompleteRuns(ctx)
 	alerts, errAlerts := alert.Alerts{DB: s.db}.Count(ctx)
-	if err := cmp.Or(errEvents, errRuns, errAlerts); err != nil {
+	pushes, errPushes := s.db.CountPushes(ctx)
+	if err := cmp.Or(errEvents, errRuns, errAlerts, errPushes); err != nil {
 		out <- prometheus.NewInvalidMetric(unfinished, err)
 		return
 	}
@@ -121,12 +123,15 @@ func (s stored) Collect(out chan<- prometheus.Metric) {
 	}
 	now := s.db.Now()
 	for name, hasToken := range s.connections {
-		waiting := find(events, name, now)
+		waiting := store.TallyOf(events, name)
 		gauge(unfinished, float64(waiting.Count), name)
-		gauge(oldestUnfinished, now.Sub(waiting.Time).Seconds(), name)
+		gauge(oldestUnfinished, now.Sub(cmp.Or(waiting.Time, now)).Seconds(), name)
 		if hasToken {
-			gauge(lastReconciliation, float64(find(runs, name, time.Unix(0, 0)).Time.Unix()), name)
+			gauge(lastReconciliation, float64(max(store.TallyOf(runs, name).Time.Unix(), 0)), name)
 		}
+	}
+	for _, t := range pushes {
+		gauge(queuedPushes, float64(t.Count), t.Name)
 	}
 	var total int64
 	for _, t := range alerts {
@@ -134,14 +139,4 @@ func (s stored) Collect(out chan<- prometheus.Metric) {
 		gauge(openAlertsByCode, float64(t.Count), t.Name)
 	}
 	gauge(openAlerts, float64(total))
-}
-
-// find returns a name's tally, or an empty one with the given time.
-func find(tallies []store.Tally, name string, none time.Time) store.Tally {
-	for _, t := range tallies {
-		if t.Name == name {
-			return t
-		}
-	}
-	return store.Tally{Time: none}
 }

@@ -171,7 +171,7 @@ func (c *Client) refusal(resp *http.Response, body []byte) *CallError {
 		return failure(ScopeMissing, "the API token may not read this (403); make a token with the scopes that the provider's page lists")
 	case status == http.StatusTooManyRequests:
 		e := failure(RateLimited, "the provider's rate limit was reached (429); if this lasts, lower api_requests_per_minute")
-		e.RetryAfter = retryAfter(resp.Header, defaultRetryAfter)
+		e.RetryAfter = RetryAfter(resp.Header, defaultRetryAfter)
 		return e
 	case status == http.StatusNotFound && c.notFound(body) == VersionGone:
 		return failure(VersionGone, "the provider does not serve this API version or route (404); upgrade Paidup or set api_version, and check api_url")
@@ -179,7 +179,7 @@ func (c *Client) refusal(resp *http.Response, body []byte) *CallError {
 		return failure(Missing, "the provider has no such object yet (404); if this lasts, check that api_token belongs to the account that sends the webhooks")
 	case status >= 500:
 		e := failure(Unreachable, "the provider answered %d", status)
-		e.RetryAfter = retryAfter(resp.Header, 0)
+		e.RetryAfter = RetryAfter(resp.Header, 0)
 		return e
 	default:
 		return failure(Refused, "the provider answered %d; check api_url and api_version", status)
@@ -190,7 +190,8 @@ func failure(cause Cause, format string, args ...any) *CallError {
 	return &CallError{Cause: cause, Message: fmt.Sprintf(format, args...)}
 }
 
-func retryAfter(h http.Header, fallback time.Duration) time.Duration {
+// RetryAfter returns the wait that an answer asks for, within sane bounds.
+func RetryAfter(h http.Header, fallback time.Duration) time.Duration {
 	value := h.Get("Retry-After")
 	if seconds, err := strconv.ParseUint(value, 10, 31); err == nil {
 		return min(max(time.Duration(seconds)*time.Second, time.Second), maxRetryAfter)

@@ -103,6 +103,16 @@ type Tally struct {
 	Time time.Time
 }
 
+// TallyOf returns the tally of a name, which is empty where there is none.
+func TallyOf(tallies []Tally, name string) Tally {
+	for _, t := range tallies {
+		if t.Name == name {
+			return t
+		}
+	}
+	return Tally{Name: name}
+}
+
 func tallyFields(t *Tally) []any { return []any{&t.Name, &t.Count, timeOf(&t.Time)} }
 
 // CountOpenAlerts counts the open alerts by code, with the earliest.

@@ -18,6 +18,8 @@ type Object struct {
 	// Alerts holds a digest of each of the object's alerts by code, so that the
 	// usual write, which changes none, need not look them up.
 	Alerts map[string]string `json:"alerts,omitempty"`
+	// Receipted likewise marks an order whose receipt has been queued.
+	Receipted bool `json:"receipted,omitempty"`
 
 	// Subject owns a purchase, for the reason in Attribution.
 	Subject     string              `json:"-"`

@@ -40,6 +40,7 @@ type DB struct {
 	Queries
 	engine engine
 	now    func() time.Time
+	news   news
 }
 
 // IsPostgres reports whether a database setting is a PostgreSQL URL, and not
@@ -100,6 +101,8 @@ type Tx struct {
 	// Now is read once, so that everything in the transaction agrees on it.
 	Now    time.Time
 	engine engine
+	// news is set by the statements that somebody may be waiting for.
+	news bool
 }
 
 // Write runs work in a transaction, and returns nil only after a durable commit.
@@ -108,7 +111,8 @@ type Tx struct {
 // work that failed, so it must start from nothing each time and have no effect
 // outside the transaction. It must use the context that it is given.
 func (db *DB) Write(ctx context.Context, work func(context.Context, *Tx) error) error {
-	return db.engine.write(ctx, func(ctx context.Context, q querier) (err error) {
+	var tx *Tx
+	err := db.engine.write(ctx, func(ctx context.Context, q querier) (err error) {
 		// One bad event must not take down the process, or its neighbours in a
 		// shared commit.
 		defer func() {
@@ -116,8 +120,13 @@ func (db *DB) Write(ctx context.Context, work func(context.Context, *Tx) error) 
 				err = fmt.Errorf("a bug in Paidup, please report it: panic in a transaction: %v", p)
 			}
 		}()
-		return work(ctx, &Tx{Queries: Queries{q}, Now: db.Now(), engine: db.engine})
+		tx = &Tx{Queries: Queries{q}, Now: db.Now(), engine: db.engine}
+		return work(ctx, tx)
 	})
+	if err == nil && tx.news {
+		db.news.announce()
+	}
+	return err
 }
 
 // Lock takes the named locks, in order, until the transaction ends. A name

@@ -20,6 +20,8 @@ type Subject struct {
 	Alert string
 	// ErasedAt is set once the details of the subject's customers were erased.
 	ErasedAt time.Time
+	// GrantedAt is zero for a subject who never had a grant.
+	GrantedAt time.Time
 }
 
 // Subject returns a subject together with the number of the newest revision.
@@ -27,21 +29,21 @@ type Subject struct {
 func (q Queries) Subject(ctx context.Context, subject string) (s Subject, newest int64, err error) {
 	s.Subject = subject
 	err = q.q.QueryRowContext(ctx, `
-		SELECT newest.id, s.version, s.revision, s.resolved_at, s.expires_at, s.entitlements, s.alert, s.erased_at
+		SELECT newest.id, s.version, s.revision, s.resolved_at, s.expires_at, s.entitlements, s.alert, s.erased_at, s.granted_at
 		FROM (SELECT max(id) AS id FROM revisions) AS newest LEFT JOIN subjects AS s ON s.subject = $1`, subject).
 		Scan(orZero(&newest), orZero(&s.Version), orZero(&s.Revision), timeOf(&s.ResolvedAt), timeOf(&s.ExpiresAt),
-			orZero(&s.Entitlements), orZero(&s.Alert), timeOf(&s.ErasedAt))
+			orZero(&s.Entitlements), orZero(&s.Alert), timeOf(&s.ErasedAt), timeOf(&s.GrantedAt))
 	return s, newest, err
 }
 
 // SaveSubject stores a subject.
 func (tx *Tx) SaveSubject(ctx context.Context, s Subject) error {
 	return tx.exec(ctx, `
-		INSERT INTO subjects (subject, version, revision, resolved_at, expires_at, entitlements, alert, erased_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+		INSERT INTO subjects (subject, version, revision, resolved_at, expires_at, entitlements, alert, erased_at, granted_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 		ON CONFLICT (subject) DO UPDATE
-		SET version = $2, revision = $3, resolved_at = $4, expires_at = $5, entitlements = $6, alert = $7, erased_at = $8`,
-		s.Subject, s.Version, s.Revision, micros(s.ResolvedAt), micros(s.ExpiresAt), s.Entitlements, null(s.Alert), micros(s.ErasedAt))
+		SET version = $2, revision = $3, resolved_at = $4, expires_at = $5, entitlements = $6, alert = $7, erased_at = $8, granted_at = $9`,
+		s.Subject, s.Version, s.Revision, micros(s.ResolvedAt), micros(s.ExpiresAt), s.Entitlements, null(s.Alert), micros(s.ErasedAt), micros(s.GrantedAt))
 }
 
 // SubjectsExpired returns subjects whose deadline has passed, earliest first.
@@ -54,34 +56,4 @@ func (q Queries) SubjectsExpired(ctx context.Context, now time.Time, limit int) 
 func (q Queries) SubjectsBehind(ctx context.Context, limit int) ([]string, error) {
 	return many(ctx, q, value[string],
 		`SELECT subject FROM subjects WHERE revision < (SELECT max(id) FROM revisions) ORDER BY revision LIMIT $1`, limit)
-}
-
-// Change is a subject's entitlements from one version on.
-type Change struct {
-	Subject      string
-	Version      int64
-	Revision     int64
-	At           time.Time
-	Source       Source
-	EventID      int64
-	Entitlements string
-}
-
-func changeFields(c *Change) []any {
-	return []any{&c.Subject, &c.Version, &c.Revision, timeOf(&c.At), &c.Source, orZero(&c.EventID), &c.Entitlements}
-}
-
-// InsertChange records a change. A version can be recorded only once.
-func (tx *Tx) InsertChange(ctx context.Context, c Change) error {
-	return tx.exec(ctx, `
-		INSERT INTO changes (subject, version, revision, at, source, event_id, entitlements)
-		VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-		c.Subject, c.Version, c.Revision, micros(c.At), string(c.Source), null(c.EventID), c.Entitlements)
-}
-
-// Changes returns a subject's changes in the order they were recorded.
-func (q Queries) Changes(ctx context.Context, subject string) ([]Change, error) {
-	return many(ctx, q, changeFields, `
-		SELECT subject, version, revision, at, source, event_id, entitlements FROM changes
-		WHERE subject = $1 ORDER BY id`, subject)
 }

@@ -3,6 +3,7 @@ package polar
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"strings"
 	"time"
 
@@ -73,6 +74,7 @@ type sale struct {
 	ProductID  string                     `json:"product_id"`
 	Product    struct {
 		ID          string `json:"id"`
+		Name        string `json:"name"`
 		IsRecurring *bool  `json:"is_recurring"`
 	} `json:"product"`
 	Seats *int64 `json:"seats"`
@@ -149,6 +151,7 @@ type order struct {
 	Subscription   *sale  `json:"subscription"`
 	Currency       string `json:"currency"`
 	Total          int64  `json:"total_amount"`
+	Tax            int64  `json:"tax_amount"`
 	AppliedBalance int64  `json:"applied_balance_amount"`
 	Refunded       int64  `json:"refunded_amount"`
 	RefundedTax    int64  `json:"refunded_tax_amount"`
@@ -163,6 +166,7 @@ var orderStatuses = map[string]billing.Status{
 
 func (o *order) sighting(in reading) billing.Sighting {
 	facts := o.facts(in)
+	facts.Title = fmt.Sprintf("%.200s", o.Product.Name)
 	if facts.SubscriptionID = o.SubscriptionID; o.Subscription != nil {
 		facts.SubscriptionID = cmp.Or(o.SubscriptionID, o.Subscription.ID)
 	}
@@ -177,7 +181,7 @@ func (o *order) sighting(in reading) billing.Sighting {
 		State: &billing.State{
 			Status: status(orderStatuses, o.Status), ProviderStatus: o.Status,
 			Items: o.items(), StartedAt: provider.UTC(o.CreatedAt), Refunded: o.Refunded + o.RefundedTax,
-			Money: billing.Money{Amount: max(0, o.Total+o.AppliedBalance), Currency: o.Currency},
+			Money: billing.Money{Amount: max(0, o.Total+o.AppliedBalance), Currency: o.Currency}, Tax: o.Tax,
 		},
 	}}
 	if facts.SubscriptionID != "" {

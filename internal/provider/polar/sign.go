@@ -17,7 +17,7 @@ func (r *receiver) SignOrder(t provider.TestOrder, now time.Time) (provider.Deli
 	now = now.UTC().Truncate(time.Microsecond)
 	o := order{BillingReason: "purchase", Currency: "usd", Total: testAmount}
 	o.ID, o.CreatedAt, o.Status, o.ProductID, o.Seats = t.ID, &now, "paid", t.Product, &t.Quantity
-	o.CustomerID = t.CustomerID
+	o.CustomerID, o.Product.Name = t.CustomerID, "Test order"
 	o.Customer = &customer{record: record{ID: t.CustomerID, CreatedAt: &now}, ExternalID: t.Subject, Email: t.Email}
 	eventType := "order.paid"
 	if t.Refunded {

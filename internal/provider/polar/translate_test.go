@@ -57,6 +57,10 @@ func TestAStrippedPayloadTranslatesTheSameWithoutPersonalDetails(t *testing.T) {
 			t.Fatalf("%s: %v", e.Type, err)
 		}
 		whole.Sighting.Customer.Name, whole.Sighting.Customer.Email = "", ""
+		if copies := whole.Sighting.Copies; len(copies) > 0 {
+			// A product's name goes too; an erased customer gets no receipt.
+			copies[0].Facts.Title = ""
+		}
 		body := p.Strip(e.Body)
 		stripped, err := p.Translate(provider.Delivery{Body: body})
 		if diff := cmp.Diff(whole, stripped); diff != "" || err != nil || bytes.Contains(body, []byte(email)) {

@@ -1,0 +1,30 @@
+package api
+
+import (
+	"encoding/json"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/paidup-dev/paidup/internal/ofrep"
+)
+
+// ofrepRoutes serves OpenFeature, whose bodies and errors have its own shapes.
+func (s *server) ofrepRoutes() {
+	h := ofrep.Handler{Source: s.Ledger.Entitlements, Log: s.Log}
+	describe := func(op *huma.Operation) {
+		op.ExternalDocs = &huma.ExternalDocs{URL: "https://github.com/open-feature/protocol"}
+		op.RequestBody = anyJSON()
+	}
+	describe(s.handleRaw(route{
+		id: "evaluate-flags", method: http.MethodPost, path: "/ofrep/v1/evaluate/flags", scope: Read,
+		summary: "Every feature of the subject in context.targetingKey, by OFREP",
+	}, "application/json", json.RawMessage{}, h.Flags))
+
+	one := s.handleRaw(route{
+		id: "evaluate-flag", method: http.MethodPost, path: "/ofrep/v1/evaluate/flags/{key}", scope: Read,
+		summary: "One feature of the subject in context.targetingKey, by OFREP",
+	}, "application/json", json.RawMessage{}, func(w http.ResponseWriter, r *http.Request) { h.Flag(w, r, segment(r.PathValue("key")).text()) })
+	one.Parameters = pathParameter("key")
+	describe(one)
+}

@@ -1,0 +1,54 @@
+package app
+
+import (
+	"errors"
+	"maps"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/mail"
+	"github.com/paidup-dev/paidup/internal/push"
+	"github.com/paidup-dev/paidup/internal/receipt"
+	"github.com/paidup-dev/paidup/internal/receipt/layout"
+)
+
+// receiptLane returns nil where the configuration sends no mail.
+func receiptLane(cfg config.Config, transport http.RoundTripper) (*receipt.Lane, error) {
+	m := cfg.Mail
+	lane := &receipt.Lane{From: m.From, ReplyTo: m.ReplyTo}
+	var err error
+	switch {
+	case m.SMTPURL != "":
+		if lane.Sender, err = mail.NewSMTP(m.SMTPURL); err != nil {
+			return nil, config.Problem(cfg, err.Error(), "mail", "smtp_url")
+		}
+	case m.ResendAPIKey != "":
+		lane.Sender = mail.NewResend(m.ResendAPIKey, m.ResendURL, transport)
+	default:
+		return nil, nil
+	}
+	lane.Layout, err = layout.New(m.SubjectTemplate, m.TextTemplate, m.HTMLTemplate)
+	if mistake, ok := errors.AsType[*layout.Error](err); ok {
+		err = config.Problem(cfg, mistake.Message, "mail", mistake.Key)
+	}
+	return lane, err
+}
+
+func (a *App) targets() []string { return slices.Sorted(maps.Keys(a.Config.Pushes)) }
+
+// addOutboundLanes gives each target a lane, so that a dead one delays no other.
+func (a *App) addOutboundLanes(opts Options, now func() time.Time) {
+	for _, name := range a.targets() {
+		target := a.Config.Pushes[name]
+		a.jobs.AddEager("push "+name, &push.Lane{
+			Target: name, URL: target.URL, Secrets: target.Secrets, Client: push.NewClient(opts.Transport),
+			Serial: opts.Serial, Now: now, DB: a.DB, Log: a.Log,
+		})
+	}
+	if a.mail != nil {
+		a.mail.DB, a.mail.Log = a.DB, a.Log
+		a.jobs.AddEager("receipts", a.mail)
+	}
+}

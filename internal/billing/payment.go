@@ -1,0 +1,47 @@
+package billing
+
+import "time"
+
+// receiptWindow is how old a payment may be and still get a receipt. It covers a
+// week's outage, and keeps an import from mailing years of customers.
+const receiptWindow = 7 * 24 * time.Hour
+
+// Payment is money taken once.
+type Payment struct {
+	Money
+	Tax      int64     `json:"tax,omitempty"`
+	Title    string    `json:"title,omitempty"`
+	Quantity int64     `json:"quantity,omitempty"`
+	PaidAt   time.Time `json:"paid_at"`
+}
+
+// Payment returns what an order took, and false where it took nothing. A later
+// refund does not unmake the payment, so the answer is the same in any order.
+func (o *Object) Payment() (Payment, bool) {
+	p := Payment{Money: o.State.Money, Tax: o.State.Tax, Title: o.Facts.Title, PaidAt: o.State.StartedAt}
+	if len(o.State.Items) == 1 {
+		p.Quantity = o.State.Items[0].Quantity
+	}
+	// An order's version moves for many reasons, so it dates the payment only of
+	// an order that was seen waiting for one.
+	if o.Facts.SeenUnpaid {
+		p.PaidAt = o.Facts.FirstPaid
+	}
+	return p, o.rung(o.State) > 0 && p.Amount > 0
+}
+
+// NeedsReceipt reports whether a receipt is due, where they were turned on at since.
+func (p Payment) NeedsReceipt(since, now time.Time) bool {
+	return !p.PaidAt.Before(since) && now.Sub(p.PaidAt) <= receiptWindow
+}
+
+// paymentFacts are what the state of an order's copy says about when it was paid.
+func (o *Object) paymentFacts(c Copy) Facts {
+	switch {
+	case o.Kind != Order || c.State == nil || c.State.Status == Unknown:
+		return Facts{}
+	case o.rung(*c.State) == 0:
+		return Facts{SeenUnpaid: true}
+	}
+	return Facts{FirstPaid: c.Version}
+}

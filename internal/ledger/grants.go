@@ -1,0 +1,83 @@
+package ledger
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/entitlement"
+	"github.com/paidup-dev/paidup/internal/ids"
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+// Grant is a grant as people and applications see it.
+type Grant struct {
+	ID           string    `json:"id"`
+	Subject      string    `json:"subject"`
+	State        string    `json:"state" enum:"active,expired,revoked"`
+	Plan         string    `json:"plan,omitempty"`
+	Quantity     int64     `json:"quantity,omitempty" doc:"The seats or units of a plan."`
+	Feature      string    `json:"feature,omitempty"`
+	Limit        int64     `json:"limit,omitempty"`
+	Unlimited    bool      `json:"unlimited,omitempty"`
+	Until        time.Time `json:"until,omitzero" doc:"The first instant without it."`
+	Reason       string    `json:"reason"`
+	CreatedAt    time.Time `json:"created_at"`
+	CreatedBy    string    `json:"created_by"`
+	RevokedAt    time.Time `json:"revoked_at,omitzero"`
+	RevokedBy    string    `json:"revoked_by,omitempty"`
+	RevokeReason string    `json:"revoke_reason,omitempty"`
+}
+
+// ShowGrant returns a stored grant as it is seen at a moment.
+func ShowGrant(g store.Grant, catalog *entitlement.Catalog, now time.Time) Grant {
+	shown := Grant{
+		ID: ids.Grant.Format(g.ID), Subject: g.Subject, State: "active", Plan: g.Plan, Quantity: g.Quantity, Feature: g.Feature,
+		Unlimited: g.Value.Unlimited, Until: g.Until, Reason: g.Reason, CreatedAt: g.CreatedAt, CreatedBy: g.CreatedBy,
+		RevokedAt: g.RevokedAt, RevokedBy: g.RevokedBy, RevokeReason: g.RevokeReason,
+	}
+	if catalog.Features[g.Feature].Limit {
+		shown.Limit = g.Value.Count
+	}
+	switch {
+	case !g.RevokedAt.IsZero():
+		shown.State = "revoked"
+	case !g.Until.IsZero() && !now.Before(g.Until):
+		shown.State = "expired"
+	}
+	return shown
+}
+
+// Amend is the write path for what belongs to subjects and to no connection,
+// such as grants. It locks the subjects, lets change alter their rows and
+// whatever else they resolve from, and resolves them.
+func (l *Ledger) Amend(ctx context.Context, tx *store.Tx, names []string, change func([]store.Subject, *store.Revision) error) error {
+	subjects, revision, err := l.lockSubjects(ctx, tx, names)
+	if err != nil {
+		return err
+	}
+	if err := change(subjects, revision); err != nil {
+		return err
+	}
+	for i := range subjects {
+		// With no revision, the row is saved even where its entitlements stay.
+		subjects[i].Revision = 0
+	}
+	_, err = resolveAll(ctx, tx, subjects, revision, Origin{Source: store.FromOperator})
+	return err
+}
+
+// granted returns a subject's grants that have not been revoked.
+func granted(ctx context.Context, q store.Queries, s *store.Subject) ([]entitlement.Grant, error) {
+	if s.GrantedAt.IsZero() {
+		return nil, nil
+	}
+	stored, err := q.GrantsOfSubject(ctx, s.Subject, 0, math.MaxInt32)
+	var grants []entitlement.Grant
+	for _, g := range stored {
+		if g.RevokedAt.IsZero() {
+			grants = append(grants, g.Grant)
+		}
+	}
+	return grants, err
+}

@@ -1,0 +1,109 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"math"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/billing"
+)
+
+// ReceiptState says how far a receipt has come.
+type ReceiptState string
+
+// The states of a receipt.
+const (
+	Queued ReceiptState = "queued"
+	// Sending is committed before the message goes out, so a crash cannot hide a send.
+	Sending ReceiptState = "sending"
+	Sent    ReceiptState = "sent"
+	// Unknown may have been sent, and sending it again could mail twice.
+	Unknown ReceiptState = "unknown"
+	Refused ReceiptState = "refused"
+	// Skipped has no address to go to.
+	Skipped ReceiptState = "skipped"
+)
+
+// Receipt is the receipt for one payment.
+type Receipt struct {
+	ID                              int64
+	Connection, OrderID, CustomerID string
+	Payment                         billing.Payment
+	State                           ReceiptState
+	CreatedAt, SentAt               time.Time
+	// NextAt is the next try, or when a send in progress counts as cut off.
+	NextAt time.Time
+	// UncertainAt is the first try that may have sent it.
+	UncertainAt time.Time
+	Attempts    int64
+	Error       string
+	// Message is the JSON of the rendered mail: empty before the first send, and
+	// after an erasure.
+	Message string
+}
+
+const selectReceipts = `SELECT id, connection, order_id, customer_id, data, state, created_at, sent_at, next_at, uncertain_at,
+	attempts, error, message FROM receipts `
+
+func receiptFields(r *Receipt) []any {
+	return []any{
+		&r.ID, &r.Connection, &r.OrderID, orZero(&r.CustomerID), jsonOf(&r.Payment), &r.State, timeOf(&r.CreatedAt),
+		timeOf(&r.SentAt), timeOf(&r.NextAt), timeOf(&r.UncertainAt), &r.Attempts, orZero(&r.Error), orZero(&r.Message),
+	}
+}
+
+// QueueReceipt queues the receipt for an order, unless it has one.
+func (tx *Tx) QueueReceipt(ctx context.Context, o *Object, p billing.Payment) error {
+	data, err := json.Marshal(p)
+	if err != nil {
+		return err
+	}
+	tx.news = true
+	return tx.exec(ctx, `
+		INSERT INTO receipts (connection, order_id, customer_id, data, state, created_at, next_at, attempts)
+		VALUES ($1, $2, $3, $4, 'queued', $5, $5, 0) ON CONFLICT (connection, order_id) DO NOTHING`,
+		o.Connection, o.Ref.ID, null(o.Facts.CustomerID), string(data), micros(tx.Now))
+}
+
+// AdvanceReceipt moves a receipt from one state to the next, and reports false
+// where somebody else has moved it first. It writes the message only if that
+// differs between the two, so it never brings back one that was erased meanwhile.
+func (tx *Tx) AdvanceReceipt(ctx context.Context, from, to Receipt) (bool, error) {
+	n, err := tx.count(ctx, `
+		UPDATE receipts SET state = $4, sent_at = $5, next_at = $6, uncertain_at = $7, attempts = $8, error = $9
+		WHERE id = $1 AND state = $2 AND attempts = $3`,
+		from.ID, string(from.State), from.Attempts,
+		string(to.State), micros(to.SentAt), micros(to.NextAt), micros(to.UncertainAt), to.Attempts, prose(to.Error))
+	if err == nil && n == 1 && to.Message != from.Message {
+		err = tx.exec(ctx, `UPDATE receipts SET message = $2 WHERE id = $1`, from.ID, null(to.Message))
+	}
+	return n == 1, err
+}
+
+// EraseReceipts drops the messages to a customer, and skips those not yet sent.
+func (tx *Tx) EraseReceipts(ctx context.Context, connection, customerID string) error {
+	return tx.exec(ctx, `
+		UPDATE receipts SET message = NULL,
+			next_at = CASE WHEN state = 'queued' THEN NULL ELSE next_at END,
+			error = CASE WHEN state = 'queued' THEN 'the customer was erased' ELSE error END,
+			state = CASE WHEN state = 'queued' THEN 'skipped' ELSE state END
+		WHERE customer_id = $1 AND connection || '' = $2`, customerID, connection)
+}
+
+// Receipt returns one receipt.
+func (q Queries) Receipt(ctx context.Context, id int64) (Receipt, error) {
+	return one(ctx, q, receiptFields, selectReceipts+`WHERE id = $1`, id)
+}
+
+// ReceiptDue returns the receipt that is longest due, or one with no ID.
+func (q Queries) ReceiptDue(ctx context.Context, now time.Time) (Receipt, error) {
+	return optional(ctx, q, receiptFields, selectReceipts+`WHERE next_at <= $1 ORDER BY next_at, id LIMIT 1`, micros(now))
+}
+
+// Receipts lists the receipts in a state, or all for "", newest first.
+func (q Queries) Receipts(ctx context.Context, state ReceiptState, before int64, limit int) ([]Receipt, error) {
+	return many(ctx, q, receiptFields, selectReceipts+`WHERE id < $1 AND ($2 = '' OR state = $2) ORDER BY id DESC LIMIT $3`,
+		cmp.Or(before, math.MaxInt64), string(state), limit)
+}
