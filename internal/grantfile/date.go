@@ -72,7 +72,7 @@ func eitherOrder(year, first, second string) (time.Time, error) {
 	switch {
 	case notEuropean != nil:
 		return american, notAmerican
-	case notAmerican != nil || american.Equal(european):
+	case american.IsZero() || american.Equal(european):
 		return european, nil
 	}
 	return time.Time{}, fmt.Errorf("this is ambiguous, since it could be %s or %s; write %s or %s",

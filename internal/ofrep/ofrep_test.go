@@ -16,9 +16,9 @@ import (
 const flags = "/ofrep/v1/evaluate/flags"
 
 // newWorld has one subscriber, "acme/eu", with five seats on the team plan.
-func newWorld(t *testing.T, database string, options ...apptest.Option) (w *apptest.World, subscription string) {
+func newWorld(t *testing.T, database string) (w *apptest.World, subscription string) {
 	t.Helper()
-	w = apptest.New(t, database, options...)
+	w = apptest.New(t, database)
 	subscription = w.Subscribe("acme/eu", apptest.Monthly, 5)
 	w.Flush()
 	return w, subscription
