@@ -13,22 +13,29 @@ import (
 )
 
 var (
-	crashes   = flag.Int("crashes", 3, "how often each crash test kills Paidup")
+	crashes   = flag.Int("crashes", 8, "how often each crash test kills Paidup")
 	crashSeed = flag.Uint64("crash-seed", 1, "decides the moments of the kills")
 )
 
-// crash puts servers under load, and kills the first at a seeded moment: a little
-// after some delivery's 200, so that kills fall in every part of a commit.
+// crash puts servers under load, and kills the first at a seeded moment. Half
+// of the kills follow some delivery's 200 at once, which is when an early answer
+// would show. The others come up to 5 ms later, in any part of the next commits.
 //
 // The sites have no API token, so no read can make up for a lost delivery.
 func crash(moments *rand.Rand, shop *shop, servers ...*server) *load {
 	shop.t.Helper()
-	after, delay := 1+moments.Int64N(100), time.Duration(moments.Int64N(int64(5*time.Millisecond)))
+	after := 1 + moments.Int64N(60)
+	delay := time.Duration(moments.Int64N(2) * moments.Int64N(int64(5*time.Millisecond)))
 	victim := servers[0]
+	// If this fails, the victim has ended in some other way, which wantExit reports.
+	kill := func() { _ = victim.cmd.Process.Kill() }
 	l := shop.load(func(accepted int64) {
-		if accepted == after {
-			// If this fails, the victim has ended in some other way, which wantExit reports.
-			time.AfterFunc(delay, func() { _ = victim.cmd.Process.Kill() })
+		switch {
+		case accepted != after:
+		case delay == 0:
+			kill()
+		default:
+			time.AfterFunc(delay, kill)
 		}
 	}, servers...)
 	victim.wantExit(-1)

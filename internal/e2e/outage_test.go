@@ -62,7 +62,7 @@ func TestPostgreSQLRestartingUnderLoadLosesNothing(t *testing.T) {
 	}
 
 	// This change's webhook is lost, so only background work can find it.
-	subscription := subscribe(t, shop.polar, "org_42", 5)
+	subscription := subscribe(t, shop.polar, "org_42")
 	events := shop.polar.Take()
 	if err := shop.polar.ChangeSeats(subscription.ID, 9, polarfake.Prorate); err != nil {
 		t.Fatal(err)

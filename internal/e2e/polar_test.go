@@ -32,7 +32,7 @@ func TestReadsFinishASubscriptionsEvents(t *testing.T) {
 		site.connect(polar)
 		s := site.serve()
 
-		subscription := subscribe(t, polar, "org_42", 5)
+		subscription := subscribe(t, polar, "org_42")
 		events := polar.Take()
 		// This change's webhook is lost, so only a read can tell of it.
 		if err := polar.ChangeSeats(subscription.ID, 9, polarfake.Prorate); err != nil {

@@ -60,8 +60,10 @@ func (a *tap) awaitHanging(p *process) {
 // once, and that there were these calls besides.
 func (a *tap) wantCalls(t *testing.T, besides ...string) {
 	t.Helper()
-	want := append(besides, "disputes/1", "subscriptions/1", "subscriptions/2", "subscriptions/3",
-		"orders/1", "orders/2", "orders/3", "webhooks/endpoints")
+	want := append([]string{
+		"disputes/1", "subscriptions/1", "subscriptions/2", "subscriptions/3",
+		"orders/1", "orders/2", "orders/3", "webhooks/endpoints",
+	}, besides...)
 	calls := a.seen()
 	if !slices.Equal(slices.Sorted(slices.Values(calls)), slices.Sorted(slices.Values(want))) {
 		t.Errorf("the calls were %q, want %q", calls, want)

@@ -60,7 +60,7 @@ func beginDelivery(s *server, polar *polarfake.Fake, event polarfake.Event) (fin
 
 // subscriptionEvent returns one event that gives a subject five seats.
 func subscriptionEvent(t testing.TB, polar *polarfake.Fake, subject string) polarfake.Event {
-	subscribe(t, polar, subject, 5)
+	subscribe(t, polar, subject)
 	for _, event := range polar.Take() {
 		if event.Type == "subscription.created" {
 			return event

@@ -99,9 +99,10 @@ func newPolar(t testing.TB) *polarfake.Fake {
 	return polar
 }
 
-func subscribe(t testing.TB, polar *polarfake.Fake, subject string, seats int) polarfake.Subscription {
+// subscribe gives a subject five seats at Polar.
+func subscribe(t testing.TB, polar *polarfake.Fake, subject string) polarfake.Subscription {
 	t.Helper()
-	subscription, err := polar.Subscribe(polarfake.Checkout{ProductID: teamProduct, ExternalCustomerID: subject, Quantity: seats})
+	subscription, err := polar.Subscribe(polarfake.Checkout{ProductID: teamProduct, ExternalCustomerID: subject, Quantity: 5})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -115,7 +116,7 @@ func newAccount(t testing.TB, subscribers int) *polarfake.Fake {
 	polar := newPolar(t)
 	polar.DisableEndpoint()
 	for i := range subscribers {
-		subscribe(t, polar, "org_"+strconv.Itoa(i), 5)
+		subscribe(t, polar, "org_"+strconv.Itoa(i))
 	}
 	polar.EnableEndpoint()
 	return polar
