@@ -34,7 +34,13 @@ type root struct {
 	Alerts       alertsCommand       `cmd:"" help:"Show what needs a person, and exit 1 if anything does."`
 	Reconcile    reconcileCommand    `cmd:"" help:"Read everything from the provider, and take in what was missed."`
 	Assign       assignCommand       `cmd:"" help:"Give or move a purchase to a subject."`
+	Backup       backupCommand       `cmd:"" help:"Copy a SQLite database to a file, while it is in use."`
+	Export       exportCommand       `cmd:"" help:"Write all the data as JSON lines."`
+	Clone        cloneCommand        `cmd:"" help:"Move a SQLite database to PostgreSQL."`
 	Erase        eraseCommand        `cmd:"" help:"Remove a person's details, and keep their access."`
+	Grants       grantsCommand       `cmd:"" help:"Give plans and features by hand."`
+	Pushes       pushesCommand       `cmd:"" help:"See failing pushes, and push again."`
+	Receipts     receiptsCommand     `cmd:"" help:"See the receipts, and retry one."`
 	TestWebhook  testWebhookCommand  `cmd:"" help:"Send a made-up order, or its refund, to the running server."`
 	Version      versionCommand      `cmd:"" help:"Show this program's version."`
 }
@@ -69,7 +75,7 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 		return exitOK
 	}
 	if err != nil {
-		report(stderr, fmt.Errorf("%w\nRun \"%s --help\" for the usage and an example", err, commandOf(err)))
+		report(stderr, fmt.Errorf("%s\nRun \"%s --help\" for the usage and an example", withoutPasswords(err), commandOf(err)))
 		return exitUsage
 	}
 	err = parsed.Run(&env{config: commands.Config, stdin: stdin, stdout: stdout, stderr: stderr})
