@@ -1,0 +1,74 @@
+package simulation
+
+import (
+	"encoding/json"
+	"errors"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"time"
+)
+
+// RoundTrip serves one of Paidup's calls from the fake, and tells the witness
+// what the answer showed. While it is on its way, anything may happen.
+func (r *run) RoundTrip(req *http.Request) (*http.Response, error) {
+	r.catchUp()
+	s := sighting{sure: !r.broken(), at: r.clock.Now()}
+	answer := httptest.NewRecorder()
+	r.polar.ServeHTTP(answer, req)
+	r.tick()
+	r.Counts["API calls"]++
+
+	if !r.calming && !r.ending {
+		switch {
+		case r.chance(0.005):
+			r.Counts["crashes in the middle of a call"]++
+			r.tracef("FAULT Paidup crashes during GET %s", req.URL.Path)
+			r.paidup.crash()
+			return nil, req.Context().Err()
+		case r.chance(0.02):
+			r.Counts["API failures"]++
+			r.tracef("  GET %s: the connection breaks", req.URL.Path)
+			return nil, errors.New("connection reset")
+		case r.chance(0.3) && r.overtake():
+			r.Counts["deliveries during a call"]++
+			s.sure = false
+		}
+	}
+
+	r.tracef("  GET %s: %d", req.URL.Path, answer.Code)
+	if answer.Code != http.StatusOK {
+		r.Counts["API failures"]++
+	} else {
+		r.witnessAnswer(req.URL.Path, answer.Body.Bytes(), s)
+	}
+	return answer.Result(), nil
+}
+
+// overtake makes the next delivery arrive now, if it is nearly due.
+func (r *run) overtake() bool {
+	if len(r.agenda) == 0 || !r.agenda[0].delivery || r.agenda[0].at.Sub(r.clock.Now()) > time.Minute {
+		return false
+	}
+	next := r.agenda[0]
+	r.agenda = r.agenda[1:]
+	next.do()
+	return true
+}
+
+func (r *run) witnessAnswer(path string, body []byte, s sighting) {
+	collection, id, _ := strings.Cut(strings.TrimPrefix(path, "/v1/"), "/")
+	var objects page[wireObject]
+	switch {
+	case collection == "webhooks":
+	case id == "":
+		s.listed = true
+		r.must(json.Unmarshal(body, &objects))
+	default:
+		objects.Items = make([]wireObject, 1)
+		r.must(json.Unmarshal(body, &objects.Items[0]))
+	}
+	for _, o := range objects.Items {
+		r.show(strings.TrimSuffix(collection, "s"), o, s)
+	}
+}

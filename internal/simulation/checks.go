@@ -1,0 +1,184 @@
+package simulation
+
+import (
+	"encoding/json"
+	"net/http"
+	"slices"
+	"time"
+)
+
+// Check names a promise.
+type Check string
+
+// The promises.
+const (
+	// Converged: in the end every subject has what the oracle says, and no event
+	// is unfinished.
+	Converged Check = "converged"
+	// Versions: they only rise, and none has two contents.
+	Versions Check = "versions"
+	// Justified: at every moment, access is lost or gained only by the word of
+	// the provider that should stand.
+	Justified Check = "justified"
+	// Once: exactly the repeats of a finished event are duplicates, and the inbox
+	// holds each acknowledged event once.
+	Once Check = "once"
+	// Settled: reads alone end a disagreement, and finish the waiting events.
+	Settled Check = "settled"
+	// Available: nothing fails while the database is sound, and work comes to an end.
+	Available Check = "available"
+)
+
+// entitlements are one of Paidup's answers.
+type entitlements struct {
+	version int64
+	access
+}
+
+func (e *entitlements) UnmarshalJSON(text []byte) error {
+	type feature struct {
+		Granted   bool `json:"granted"`
+		Limit     int  `json:"limit"`
+		Unlimited bool `json:"unlimited"`
+	}
+	var wire struct {
+		Version  int64              `json:"version"`
+		Plans    []string           `json:"plans"`
+		Features map[string]feature `json:"features"`
+	}
+	err := json.Unmarshal(text, &wire)
+	limit := func(name string) int {
+		switch f := wire.Features[name]; {
+		case !f.Granted:
+			return 0
+		case f.Unlimited:
+			return unlimited
+		default:
+			return f.Limit
+		}
+	}
+	*e = entitlements{wire.Version, access{
+		Free: slices.Contains(wire.Plans, "free"), Solo: slices.Contains(wire.Plans, "solo"), Team: slices.Contains(wire.Plans, "team"),
+		Pro: wire.Features["pro"].Granted, Projects: limit("projects"), Seats: limit("seats"),
+	}}
+	return err
+}
+
+// ask asks for a buyer's entitlements, as the application would.
+func (r *run) ask(b *buyer) (now entitlements, ok bool) {
+	if !r.call(http.MethodGet, "/v1/subjects/"+b.subject+"/entitlements", &now) {
+		return now, false
+	}
+	last := entitlements{access: nothingHeld}
+	if earlier := r.answers[b.subject]; len(earlier) > 0 {
+		last = earlier[len(earlier)-1]
+	}
+	if now != last {
+		r.tracef("PAIDUP %s has %v, version %d", b.subject, now.access, now.version)
+		r.answers[b.subject] = append(r.answers[b.subject], now)
+		r.countIf(!now.covers(last.access), "losses of access")
+		if now.version <= last.version {
+			r.failf(Versions, "%s had %v at version %d, and now has %v at version %d", b.subject, last.access, last.version, now.access, now.version)
+		}
+	}
+	return now, true
+}
+
+// observe holds a buyer's entitlements to the witness.
+func (r *run) observe(b *buyer, check Check) {
+	now, ok := r.ask(b)
+	if !ok {
+		return
+	}
+	allowed := r.allowed(b)
+	r.Counts["answers checked"]++
+	r.countIf(len(allowed) == 1, "answers checked with one allowed")
+	if slices.Contains(allowed, now.access) {
+		return
+	}
+	wrong := "lacks access"
+	if slices.ContainsFunc(allowed, now.covers) {
+		wrong = "has too much"
+	}
+	r.failf(check, "%s %s: it has %v, and what Polar has said allows only %v", b.subject, wrong, now.access, allowed)
+}
+
+func (r *run) observeAll(check Check) {
+	r.witness.unchecked = nil
+	for _, b := range r.buyers {
+		r.observe(b, check)
+	}
+}
+
+// observeShown checks after every copy, so that no wrong answer is too brief to see.
+func (r *run) observeShown() {
+	for _, customerID := range distinct(r.witness.unchecked) {
+		r.observe(r.buyerOf(customerID), Justified)
+	}
+	r.witness.unchecked = nil
+}
+
+// checkSettled requires Paidup to believe the truth about each object that it was
+// in doubt about, and has had the quiet to read.
+func (r *run) checkSettled(quietSince time.Time) {
+	for _, o := range r.witness.objects {
+		if o.doubt == nil || o.disturbed.After(quietSince) {
+			continue
+		}
+		o.beliefs = slices.DeleteFunc(o.beliefs, func(b belief) bool { return b.terms != o.doubt.truth })
+		if len(o.beliefs) == 0 {
+			r.failf(Settled, "copies of %s %s disagreed, and no settled read found that it is %v", o.kind, short(o.id), o.doubt.truth)
+		}
+		r.countIf(!o.doubt.listed, "disagreements settled by reads alone")
+		o.doubt = nil
+	}
+	r.observeAll(Settled)
+}
+
+func (r *run) checkFinished(check Check) {
+	if left := r.events("unfinished"); len(left) > 0 {
+		r.failf(check, "%d events are unfinished; the first is #%d: %+v", len(left), r.post.acknowledged[left[0].ProviderID].number, left[0])
+	}
+}
+
+func (r *run) checkConverged() {
+	for _, b := range r.buyers {
+		if now, ok := r.ask(b); ok && now.access != r.oracle(b) {
+			r.failf(Converged, "%s has %v, and has paid for %v", b.subject, now.access, r.oracle(b))
+		}
+	}
+}
+
+func (r *run) checkInbox() {
+	rows := map[string]bool{}
+	for _, e := range r.events("") {
+		if rows[e.ProviderID] || r.post.acknowledged[e.ProviderID] == nil {
+			r.failf(Once, "the inbox holds event %s twice, or without having acknowledged it", e.ProviderID)
+		}
+		rows[e.ProviderID] = true
+	}
+	if len(rows) != len(r.post.acknowledged) {
+		r.failf(Once, "%d events were acknowledged, and the inbox holds %d", len(r.post.acknowledged), len(rows))
+	}
+}
+
+// checkChanges requires the recorded changes to rise, and to hold every answer given.
+func (r *run) checkChanges() {
+	for i := 0; i < len(r.buyers) && r.Failure == nil; i++ {
+		subject := r.buyers[i].subject
+		changes, err := r.paidup.app.DB.Changes(r.t.Context(), subject)
+		r.must(err)
+		recorded := make([]entitlements, len(changes))
+		for j, c := range changes {
+			r.must(json.Unmarshal([]byte(c.Entitlements), &recorded[j]))
+			if recorded[j].version = c.Version; j > 0 && c.Version <= changes[j-1].Version {
+				r.failf(Versions, "%s: change %d was recorded after %d", subject, c.Version, changes[j-1].Version)
+			}
+		}
+		for _, answer := range r.answers[subject] {
+			if !slices.Contains(recorded, answer) {
+				r.failf(Versions, "%s was told %v at version %d, which no change records", subject, answer.access, answer.version)
+			}
+		}
+	}
+}

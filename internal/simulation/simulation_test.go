@@ -1,0 +1,137 @@
+package simulation
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/paidup-dev/paidup/internal/store"
+	"github.com/paidup-dev/paidup/internal/store/storetest"
+)
+
+const (
+	quickSeeds    = 80
+	postgresSeeds = 4
+	// tracedFailures is how many failures are printed with their trace.
+	tracedFailures = 1
+)
+
+var (
+	seeds = flag.Uint64("seeds", 0, "run seeds 1 to `N`, in place of the quick batch")
+	seed  = flag.Uint64("seed", 0, "run only seed `S`, and log its trace")
+)
+
+// happenings must each occur in the quick batch, as must every action and fault.
+var happenings = []string{
+	"run without a token", "run with past_due_grace", "run with a schedule",
+	"deliveries", "drops", "delays", "deliveries out of order", "deliveries retried", "deliveries given up",
+	"repeats", "repeats of an unfinished event", "repeats over a week later",
+	"API calls", "API failures", "deliveries during a call", "crashes in the middle of a call",
+	"failed commits", "events repaired", "restarts", "losses of access", "disagreements settled by reads alone",
+}
+
+func TestMain(m *testing.M) {
+	// A run keeps little and discards much, so the default would collect without pause.
+	debug.SetGCPercent(800)
+	m.Run()
+}
+
+func TestEveryLifeKeepsThePromises(t *testing.T) {
+	t.Run("sqlite", func(t *testing.T) {
+		totals := runSeeds(t, quickSeeds, freshSQLite(t))
+		if t.Failed() || *seed != 0 || *seeds != 0 && *seeds < quickSeeds {
+			return
+		}
+		wanted := slices.Clone(happenings)
+		for _, m := range slices.Concat(actions, faults) {
+			wanted = append(wanted, m.name)
+		}
+		for _, what := range wanted {
+			if totals[what] == 0 {
+				t.Errorf("the mix has gone dull: %q never happened", what)
+			}
+		}
+		// A witness that allowed several answers as a rule would catch little.
+		if exact, all := totals["answers checked with one allowed"], totals["answers checked"]; exact < all*9/10 {
+			t.Errorf("the witness has gone lax: it allowed just one answer in only %d of %d checks", exact, all)
+		}
+	})
+	t.Run("postgres", func(t *testing.T) {
+		storetest.PostgresURL(t)
+		runSeeds(t, postgresSeeds, func() string { return storetest.Postgres(t) })
+	})
+}
+
+func TestASeedDecidesTheWholeRun(t *testing.T) {
+	database := freshSQLite(t)
+	var previous []string
+	for seed := range uint64(4) {
+		first, second := Run(t, seed+1, database()).Trace, Run(t, seed+1, database()).Trace
+		if !slices.Equal(first, second) {
+			t.Fatalf("seed %d ran in two ways:\n%s\n\nand:\n%s", seed+1, strings.Join(first, "\n"), strings.Join(second, "\n"))
+		}
+		if slices.Equal(first, previous) {
+			t.Fatalf("seeds %d and %d ran alike", seed, seed+1)
+		}
+		previous = first
+	}
+}
+
+// runSeeds runs the seeds that the flags ask for, or else the usual number, and
+// returns their totals.
+func runSeeds(t *testing.T, usual uint64, database func() string) map[string]int {
+	first, last := uint64(1), usual
+	if *seeds != 0 {
+		last = *seeds
+	}
+	if *seed != 0 {
+		first, last = *seed, *seed
+	}
+	totals, failures := map[string]int{}, 0
+	for s := first; s <= last; s++ {
+		result := Run(t, s, database())
+		for what, n := range result.Counts {
+			totals[what] += n
+		}
+		if result.Failure != nil {
+			failures++
+		}
+		if *seed != 0 || result.Failure != nil && failures <= tracedFailures {
+			t.Logf("trace of seed %d:\n%s", s, strings.Join(result.Trace, "\n"))
+		}
+		if f := result.Failure; f != nil {
+			t.Errorf("seed %d fails check %q: %s\nreplay: go test ./internal/simulation -v -run %s -seed %d", s, f.Check, f.Detail, t.Name(), s)
+		}
+	}
+	var table strings.Builder
+	for _, what := range slices.Sorted(maps.Keys(totals)) {
+		fmt.Fprintf(&table, "\n%9d  %s", totals[what], what)
+	}
+	t.Logf("seeds %d to %d, of which %d failed:%s", first, last, failures, &table)
+	return totals
+}
+
+// freshSQLite returns a function that puts an empty database in place of the
+// last. It copies a migrated one, since migrating costs more than a run.
+func freshSQLite(t *testing.T) func() string {
+	must := func(err error) {
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	path := storetest.SQLite(t)
+	db, err := store.Open(t.Context(), path, nil)
+	must(err)
+	must(db.Close())
+	empty, err := os.ReadFile(path)
+	must(err)
+	return func() string {
+		must(os.WriteFile(path, empty, 0o600))
+		return path
+	}
+}
