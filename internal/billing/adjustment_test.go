@@ -59,7 +59,7 @@ func TestRefundsAndDisputesDecideAnOrderInEveryOrder(t *testing.T) {
 		{"one half seen twice", []sighting{bought, refund("a", 2, billing.Succeeded, 500), refund("a", 3, billing.Succeeded, 500)}, stays},
 		{"refund pending", []sighting{bought, refund("a", 2, billing.Pending, 1000)}, stays},
 		{"refund fails afterwards", []sighting{bought, refund("a", 2, billing.Succeeded, 1000), refund("a", 3, billing.Failed, 1000)}, stays},
-		{"an order's later word sums up its refunds", []sighting{refund("a", 2, billing.Succeeded, 1000), ofOrder(3, paid)}, stays},
+		{"a later paid copy cannot undo a refund", []sighting{refund("a", 2, billing.Succeeded, 1000), ofOrder(3, paid)}, moneyOut},
 		{"a free order is not refunded", []sighting{ofOrder(1, billing.State{Status: billing.Paid}), refund("a", 2, billing.Succeeded, 0)}, stays},
 
 		{"dispute open", []sighting{bought, dispute("a", 2, billing.Open)}, stays},
@@ -104,5 +104,28 @@ func TestAdjustLeavesAnEarlierSnapshotAlone(t *testing.T) {
 	o.Adjust(merged(billing.Dispute, dispute("1", 3, billing.Won).arrival))
 	if !before.DisputeLost() || o.DisputeLost() {
 		t.Errorf("lost before: %t, after: %t; want true, false", before.DisputeLost(), o.DisputeLost())
+	}
+}
+
+func TestAnOrderIsContestedOnlyByANewerWord(t *testing.T) {
+	back := billing.State{Status: billing.Refunded, Money: price}
+	for name, tt := range map[string]struct {
+		sightings []sighting
+		want      bool
+	}{
+		"a refund that its order has yet to confirm": {[]sighting{ofOrder(1, paid), refund("a", 2, billing.Succeeded, 1000)}, false},
+		"a paid copy after the refund":               {[]sighting{refund("a", 2, billing.Succeeded, 1000), ofOrder(3, paid)}, true},
+		"a failure after the refunded copy":          {[]sighting{ofOrder(2, back), refund("a", 3, billing.Failed, 1000)}, true},
+		"a failure before it":                        {[]sighting{refund("a", 2, billing.Failed, 1000), ofOrder(3, back)}, false},
+	} {
+		inEveryOrder(tt.sightings, func(sightings []sighting) {
+			o := adjusted(sightings...)
+			if o.Contested() != tt.want {
+				t.Errorf("%s: contested = %t", name, !tt.want)
+			}
+			if o.Merge(billing.Copy{State: &o.State}, billing.Settled); o.Contested() {
+				t.Errorf("%s: still contested after a settled read", name)
+			}
+		})
 	}
 }

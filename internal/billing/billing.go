@@ -148,6 +148,8 @@ type Facts struct {
 	OrderID string `json:"order_id,omitempty"`
 	// Metadata is the subject that the seller's own metadata key names.
 	Metadata Evidence `json:"metadata,omitzero"`
+	// MetadataInvalid marks a value under that key which is no valid subject.
+	MetadataInvalid bool `json:"metadata_invalid,omitempty"`
 
 	// Title is the name of what an order sold, for its receipt.
 	Title string `json:"title,omitempty"`
@@ -162,15 +164,16 @@ type Facts struct {
 // "one_time": a payment must never turn into a lifetime purchase.
 func (f Facts) merge(g Facts) Facts {
 	return Facts{
-		CustomerID:     max(f.CustomerID, g.CustomerID),
-		CheckoutID:     max(f.CheckoutID, g.CheckoutID),
-		Billing:        max(f.Billing, g.Billing),
-		SubscriptionID: max(f.SubscriptionID, g.SubscriptionID),
-		OrderID:        max(f.OrderID, g.OrderID),
-		Metadata:       f.Metadata.Merge(g.Metadata),
-		Title:          max(f.Title, g.Title),
-		SeenUnpaid:     f.SeenUnpaid || g.SeenUnpaid,
-		FirstPaid:      Earliest(f.FirstPaid, g.FirstPaid),
+		CustomerID:      max(f.CustomerID, g.CustomerID),
+		CheckoutID:      max(f.CheckoutID, g.CheckoutID),
+		Billing:         max(f.Billing, g.Billing),
+		SubscriptionID:  max(f.SubscriptionID, g.SubscriptionID),
+		OrderID:         max(f.OrderID, g.OrderID),
+		Metadata:        f.Metadata.Merge(g.Metadata),
+		MetadataInvalid: f.MetadataInvalid || g.MetadataInvalid,
+		Title:           max(f.Title, g.Title),
+		SeenUnpaid:      f.SeenUnpaid || g.SeenUnpaid,
+		FirstPaid:       Earliest(f.FirstPaid, g.FirstPaid),
 	}
 }
 

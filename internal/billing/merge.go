@@ -117,11 +117,6 @@ func (o *Object) judge(c Copy, trust Trust) Effect {
 // settle lets a settled read win whatever the versions say.
 func (o *Object) settle(c Copy) Effect {
 	o.Version = later(later(o.Version, c.Version), o.Unknown.Version)
-	for _, a := range o.Adjustments {
-		if a.Kind == Refund {
-			o.Version = later(o.Version, a.Version)
-		}
-	}
 	o.StateVersion, o.Settled, o.Unknown = o.Version, true, Stamp{}
 	effect := Applied
 	if c.State.Equal(o.State) {
@@ -130,6 +125,7 @@ func (o *Object) settle(c Copy) Effect {
 	o.State = *c.State
 	switch {
 	case o.Kind != Subscription:
+		o.overruleRefunds()
 	case o.State.Status != PastDue:
 		// It overrules a past-due copy of this very version too.
 		o.Overdue = Overdue{Floor: o.Version.Add(time.Nanosecond)}

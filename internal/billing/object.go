@@ -1,7 +1,6 @@
 package billing
 
 import (
-	"cmp"
 	"slices"
 	"time"
 )
@@ -52,20 +51,8 @@ type Overdue struct {
 	Floor time.Time `json:"floor,omitzero"`
 }
 
-// Adjustment is a refund or a dispute as its order sees it.
-type Adjustment struct {
-	Ref
-	Status  Status    `json:"status"`
-	Amount  int64     `json:"amount,omitempty"`
-	Version time.Time `json:"version"`
-}
-
 // Known reports whether a copy has shown the object's state.
 func (o *Object) Known() bool { return o.State.Status != "" }
-
-// Contested reports whether a newer copy of an order was held back because it
-// steps down the ladder. Only the provider can say which is right.
-func (o *Object) Contested() bool { return o.Version.After(o.StateVersion) }
 
 // UnknownStatus returns the provider's latest status where this release does
 // not know it, and otherwise "".
@@ -74,46 +61,6 @@ func (o *Object) UnknownStatus() string {
 		return ""
 	}
 	return o.Unknown.Status
-}
-
-// Adjust records on an order what is now believed about one of its refunds or
-// disputes. No copy of the order itself ever changes that.
-func (o *Object) Adjust(by *Object) {
-	a := Adjustment{Ref: by.Ref, Status: by.State.Status, Amount: by.State.Money.Amount, Version: by.Version}
-	i, found := slices.BinarySearchFunc(o.Adjustments, a, func(x, y Adjustment) int {
-		return cmp.Or(cmp.Compare(x.Kind, y.Kind), cmp.Compare(x.ID, y.ID))
-	})
-	o.Adjustments = slices.Clone(o.Adjustments)
-	if found {
-		o.Adjustments[i] = a
-		return
-	}
-	o.Adjustments = slices.Insert(o.Adjustments, i, a)
-}
-
-// DisputeLost reports whether the seller lost any dispute about an order.
-func (o *Object) DisputeLost() bool {
-	return slices.ContainsFunc(o.Adjustments, func(a Adjustment) bool { return a.Status == Lost })
-}
-
-// RefundedInFull reports whether all of an order's money went back, in one go
-// or in parts.
-func (o *Object) RefundedInFull() bool { return o.State.Status == Refunded || o.RefundsAhead() }
-
-// RefundsAhead reports whether refunds that the order has not caught up with
-// cover its amount. An order's status sums up the refunds before it, so older
-// ones do not count: the word that one of them failed may have been lost.
-func (o *Object) RefundsAhead() bool {
-	var sum int64
-	var newest time.Time
-	for _, a := range o.Adjustments {
-		if a.Status == Succeeded {
-			sum += a.Amount
-			newest = later(newest, a.Version)
-		}
-	}
-	amount := o.State.Money.Amount
-	return o.State.Status != Refunded && amount > 0 && sum >= amount && newest.After(o.Version)
 }
 
 // pastDueSince is when grace starts to count.

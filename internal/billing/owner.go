@@ -66,6 +66,8 @@ func (o *Object) Owner(customer Customer) (string, Attribution) {
 		return o.Assigned, ByAssignment
 	case o.Facts.Metadata.Subject != "":
 		return o.Facts.Metadata.Subject, ByMetadata
+	case o.Facts.MetadataInvalid:
+		// The seller meant somebody, and the customer may well be somebody else.
 	case customer.ExternalID.Subject != "":
 		return customer.ExternalID.Subject, ByExternalID
 	}

@@ -79,7 +79,7 @@ func TestEvidenceIsTakenFromEveryCopy(t *testing.T) {
 }
 
 func TestFactsAddUpAndAPaymentStaysAPayment(t *testing.T) {
-	want := billing.Facts{CustomerID: "c", CheckoutID: "k", OrderID: "o", SubscriptionID: "s", Billing: billing.Recurring}
+	want := billing.Facts{CustomerID: "c", CheckoutID: "k", OrderID: "o", SubscriptionID: "s", Billing: billing.Recurring, FirstPaid: day(9)}
 	inEveryOrder([]arrival{
 		nested(billing.Facts{CustomerID: "c", CheckoutID: "k", OrderID: "o", Billing: billing.OneTime}),
 		nested(billing.Facts{SubscriptionID: "s", Billing: billing.Recurring}),

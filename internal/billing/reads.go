@@ -51,6 +51,18 @@ func (r *Reads) Hurry(now time.Time) {
 // Touch records a delivery or a change, which puts off a settled read.
 func (r *Reads) Touch(now time.Time) { r.Touched = later(r.Touched, now) }
 
+// Rewind forgets the times that a clock wrote while it was far ahead, which
+// would otherwise put off every read until they came.
+func (r *Reads) Rewind(now time.Time) {
+	if Ahead(later(r.Touched, r.Last), now) {
+		*r = Reads{Touched: now, Wanted: Earliest(r.Wanted, now), Doubt: r.Doubt}
+	}
+}
+
+// Ahead reports whether a stored time lies further in the future than the
+// difference between two transactions' clocks explains.
+func Ahead(stored, now time.Time) bool { return stored.Sub(now) > 15*time.Minute }
+
 // Abandon drops the reads asked for, where the provider cannot be asked.
 func (r *Reads) Abandon() { r.Wanted, r.Doubt = time.Time{}, false }
 
@@ -77,7 +89,8 @@ func (r *Reads) Delivered(kind Kind, effect Effect, now time.Time, canRead bool)
 	if !canRead {
 		return
 	}
-	r.Doubt = r.Doubt || effect.Disagrees()
+	// What the provider has just sent, its API may well know by now.
+	r.Doubt, r.RetryAt = r.Doubt || effect.Disagrees(), time.Time{}
 	if kind == Subscription {
 		r.Want(now)
 	}
@@ -115,8 +128,9 @@ func (r *Reads) Missing(now time.Time) {
 // Next returns when the object should next be read, or zero for never.
 func (r *Reads) Next(o *Object, rules Rules, settleAfter time.Duration) time.Time {
 	next := r.Wanted
-	// An order's own word on a refund may never come, or the refund may have failed.
-	if settled := r.Touched.Add(settleAfter); r.Doubt || o.RefundsAhead() && r.Last.Before(settled) {
+	// A disagreement from before there was an API token is no Doubt, and nor is one
+	// that the next event of a refund usually ends.
+	if settled := r.Touched.Add(settleAfter); r.Doubt || (o.Contested() || o.refundsDisagree()) && r.Last.Before(settled) {
 		next = Earliest(next, settled)
 	}
 	for _, t := range checkpoints(o, rules, settleAfter) {

@@ -31,6 +31,9 @@ func WithPriority(ctx context.Context, p Priority) context.Context {
 // ErrSpent reports that a call must wait. It is no failure of the provider's.
 var ErrSpent = errors.New("the connection's allowance of provider calls is used up for the moment")
 
+// longestWait is more than any Retry-After that is obeyed.
+const longestWait = 2 * time.Hour
+
 // Budget is a token bucket, stored as the time at which it is full again.
 type Budget struct {
 	db         *store.DB
@@ -49,6 +52,15 @@ func New(db *store.DB, connection string, perMinute int) *Budget {
 	return &Budget{db: db, connection: connection, burst: burst, interval: interval}
 }
 
+// load forgets a wait that only a clock far ahead can have written.
+func (b *Budget) load(ctx context.Context, q store.Queries) (store.Budget, error) {
+	state, err := q.Budget(ctx, b.connection)
+	if horizon := b.db.Now().Add(longestWait); state.FullAt.After(horizon) || state.BlockedUntil.After(horizon) {
+		state = store.Budget{}
+	}
+	return state, err
+}
+
 // opensAt is the earliest time for a call of the context's priority.
 func (b *Budget) opensAt(ctx context.Context, state store.Budget) time.Time {
 	share := b.burst
@@ -64,7 +76,7 @@ func (b *Budget) opensAt(ctx context.Context, state store.Budget) time.Time {
 
 // Open reports whether a call would be admitted now.
 func (b *Budget) Open(ctx context.Context) (bool, error) {
-	state, err := b.db.Budget(ctx, b.connection)
+	state, err := b.load(ctx, b.db.Queries)
 	return err == nil && !b.opensAt(ctx, state).After(b.db.Now()), err
 }
 
@@ -102,7 +114,7 @@ func (b *Budget) update(ctx context.Context, change func(*store.Budget, time.Tim
 		if err := tx.Lock(ctx, b.connection+" budget"); err != nil {
 			return err
 		}
-		state, err := tx.Budget(ctx, b.connection)
+		state, err := b.load(ctx, tx.Queries)
 		if err != nil || !change(&state, b.db.Now()) {
 			return err
 		}

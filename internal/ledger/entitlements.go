@@ -40,7 +40,7 @@ func (l *Ledger) Entitlements(ctx context.Context, subject string) (entitlement.
 		e.Subject = subject
 		return e, nil
 	}
-	if s.Revision != newest || !s.ExpiresAt.IsZero() && !l.db.Now().Before(s.ExpiresAt) {
+	if now := l.db.Now(); s.Revision != newest || !s.ExpiresAt.IsZero() && !now.Before(s.ExpiresAt) || billing.Ahead(s.ResolvedAt, now) {
 		refreshed, err := l.refresh(ctx, []string{subject})
 		if err != nil {
 			return e, err

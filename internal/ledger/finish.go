@@ -97,6 +97,9 @@ func (w *Write) save(ctx context.Context, r *row, revision *store.Revision) erro
 	if mayBePurchase(&r.Object.Object) {
 		r.Revision = revision.ID
 	}
+	if r.Contested() && r.learned() && w.settings.canRead(r.Ref) {
+		r.Reads.Doubt = true
+	}
 	// Reads by the clock are planned even without a token, for when one is added.
 	if !madeUp(r.Ref) {
 		rules := revision.Connections[w.connection].Rules

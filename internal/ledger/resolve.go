@@ -72,7 +72,8 @@ func resolveAll(ctx context.Context, tx *store.Tx, subjects []store.Subject, rev
 				return nil, err
 			}
 			changes = append(changes, change)
-		} else if s.Revision == before.Revision && s.ExpiresAt.Equal(before.ExpiresAt) && s.Alert == before.Alert {
+		} else if s.Revision == before.Revision && s.ExpiresAt.Equal(before.ExpiresAt) && s.Alert == before.Alert &&
+			!s.ResolvedAt.Before(before.ResolvedAt) {
 			continue
 		}
 		if err := tx.SaveSubject(ctx, *s); err != nil {
@@ -97,8 +98,9 @@ func resolve(ctx context.Context, tx *store.Tx, s *store.Subject, revision *stor
 		return err
 	}
 	// A transaction that waited for the lock has an older clock than the one
-	// before it, and must not undo an end that has been recorded.
-	if tx.Now.After(s.ResolvedAt) {
+	// before it, and must not undo an end that has been recorded. A clock that was
+	// plainly wrong is another matter.
+	if tx.Now.After(s.ResolvedAt) || billing.Ahead(s.ResolvedAt, tx.Now) {
 		s.ResolvedAt = tx.Now
 	}
 	grants, err := granted(ctx, tx.Queries, s)

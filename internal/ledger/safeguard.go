@@ -41,7 +41,7 @@ func (l *Ledger) checkAccounts(ctx context.Context, revisions []store.Revision, 
 		if conflict == "" {
 			continue
 		}
-		stored, err := l.db.HasObjects(ctx, name)
+		stored, err := l.db.HasPurchases(ctx, name)
 		if err != nil {
 			return err
 		}

@@ -169,6 +169,7 @@ func (w *Write) loaded(ref billing.Ref) *row {
 
 func (w *Write) adopt(o store.Object) *row {
 	r := &row{Object: o, stored: o}
+	r.Reads.Rewind(w.tx.Now)
 	w.rows = append(w.rows, r)
 	return r
 }

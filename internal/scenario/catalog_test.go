@@ -2,12 +2,14 @@ package scenario
 
 import (
 	"errors"
+	"fmt"
 	"testing"
 
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/apptest"
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/store/storetest"
 )
 
 func withMonthlyIDs(ids ...string) apptest.Option {
@@ -106,6 +108,15 @@ func TestAStartThatWouldTakeAccessAwayStops(t *testing.T) {
 		accepted, err := w.TryReplica(app.Options{Publish: true, AcceptAccessLoss: true}, dropped)
 		w.Must(err)
 		accepted.WantSeats("payer", 0)
+	})
+}
+
+func TestAFailedSandboxEventCannotBeRepairedIntoLiveAccess(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		storetest.Break(t, w.Config.Database, "objects", "true")
+		w.Deliver(buyer("tester").order("order.paid", t1, nil))
+		_, err := w.TryReplica(app.Options{Publish: true}, apptest.Connection(func(c *config.Connection) { c.Mode = "live" }))
+		wantText(t, "the refusal", fmt.Sprint(err), "new database")
 	})
 }
 

@@ -97,6 +97,10 @@ func TestMetadataNamesASubjectOnlyWhereItIsTurnedOn(t *testing.T) {
 		w.Deliver(buyer("after").order("order.paid", t1, metadata))
 		w.WantSeats("after", 0)
 		w.WantSeats("9007199254740993", 25)
+
+		w.Deliver(buyer("payer").order("order.paid", t1, fields{"metadata": fields{"user_id": "team\n2"}}))
+		w.WantSeats("payer", 0)
+		w.WantAlerts("no_subject")
 	})
 }
 

@@ -114,6 +114,97 @@ func TestARefundThatItsOrderNeverConfirmsIsAskedAbout(t *testing.T) {
 	}, apptest.WithToken)
 }
 
+func TestAnyHalfOfARefundsStoryIsEnough(t *testing.T) {
+	onBoth(t, func(_ *testing.T, w *world) {
+		buy := func(subject string) string {
+			id := w.Buy(subject, apptest.Lifetime, 5)
+			w.Flush()
+			w.Clock.Advance(time.Hour)
+			w.Must(w.Polar.Refund(id, polarfake.InFull))
+			return id
+		}
+
+		// Only the refund is heard of, and then a paid copy with a later time.
+		id := buy("refunded")
+		w.Deliver(only(w, "refund.created")...)
+		w.Deliver(buyer("refunded").order("order.updated", w.Clock.Now().Add(time.Second), fields{"id": id, "seats": 5}))
+
+		// Only the refund tells of its failure.
+		id = buy("failed")
+		w.Flush()
+		w.Clock.Advance(time.Hour)
+		w.Must(w.Polar.FailRefund(id))
+		w.Deliver(only(w, "refund.updated")...)
+
+		// Only the order tells of the failure, and a small refund follows.
+		id = buy("small")
+		w.Flush()
+		w.Clock.Advance(time.Hour)
+		w.Must(w.Polar.FailRefund(id))
+		w.Deliver(only(w, "order.updated")...)
+		w.WantAlerts()
+		w.Settle()
+		w.Must(w.Polar.Refund(id, 1))
+		w.Flush()
+		w.Settle()
+
+		wantSeatHistory(w, "refunded", 5, 0)
+		wantSeatHistory(w, "failed", 5, 0, 5)
+		wantSeatHistory(w, "small", 5, 0, 5)
+		w.WantAlerts()
+	}, apptest.WithToken)
+}
+
+func TestATokenThatIsAddedEndsOldDisagreements(t *testing.T) {
+	onBoth(t, func(_ *testing.T, w *world) {
+		id := w.Buy("acme", apptest.Lifetime, 5)
+		w.Must(w.Polar.Refund(id, polarfake.InFull))
+		w.Must(w.Polar.FailRefund(id))
+		w.Flush()
+		w.WantAlerts("contested_order")
+		w = w.Replica(apptest.WithToken)
+		w.Settle()
+		w.WantSeats("acme", 5)
+		w.WantAlerts()
+	})
+}
+
+func TestADeliveryEndsTheBackOffOfItsObject(t *testing.T) {
+	onBoth(t, func(_ *testing.T, w *world) {
+		w.Polar.SetLag(100 * day)
+		id := w.Subscribe("acme", apptest.Monthly, 10)
+		w.Flush()
+		for range 30 {
+			w.Pass(time.Hour)
+		}
+		w.Polar.SetLag(0)
+		w.Must(w.Polar.ChangeSeats(id, 20, polarfake.Prorate))
+		w.Flush()
+		w.Pass(2 * time.Second)
+		w.WantFinished()
+	}, apptest.WithToken)
+}
+
+func TestAClockThatWasFarAheadLeavesNoHarm(t *testing.T) {
+	onBoth(t, func(_ *testing.T, w *world) {
+		id := subscribed(w, "acme")
+		w.Must(w.Polar.Cancel(id))
+		w.Flush()
+		w.Settle()
+		w.API.Set(http.NotFoundHandler())
+		w.Pass(365 * day)
+		w.WantSeats("acme", 0)
+
+		w.Clock.Advance(-365 * day)
+		w.API.Set(w.Polar)
+		w.WantSeats("acme", 10)
+		w.Must(w.Polar.Uncancel(id))
+		w.Flush()
+		w.Settle()
+		w.WantFinished()
+	}, apptest.WithToken)
+}
+
 func TestAStaleReadNeverUndoesAWebhook(t *testing.T) {
 	for name, tie := range map[string]bool{"older": false, "of the same version": true} {
 		t.Run(name, func(t *testing.T) {

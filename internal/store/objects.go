@@ -90,10 +90,12 @@ func (q Queries) ObjectsOfCustomer(ctx context.Context, connection, customerID s
 		customerID, connection)
 }
 
-// HasObjects reports whether anything is stored for a connection.
-func (q Queries) HasObjects(ctx context.Context, connection string) (bool, error) {
-	id, err := optional(ctx, q, value[int64], `SELECT id FROM objects WHERE connection = $1 LIMIT 1`, connection)
-	return id != 0, err
+// HasPurchases reports whether a connection has objects, or events that may yet
+// become some.
+func (q Queries) HasPurchases(ctx context.Context, connection string) (bool, error) {
+	return one(ctx, q, value[bool], `
+		SELECT EXISTS (SELECT 1 FROM objects WHERE connection = $1)
+			OR EXISTS (SELECT 1 FROM events WHERE connection = $1 AND state <> 'ignored')`, connection)
 }
 
 // AllObjects walks a connection's objects, oldest first, a page at a time.

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -60,7 +61,7 @@ func openPostgres(ctx context.Context, url string) (engine, error) {
 		return nil, err
 	}
 	pool := func(size int) *sql.DB {
-		db := stdlib.OpenDB(*conn)
+		db := stdlib.OpenDB(*conn, stdlib.OptionAfterConnect(requireDurability))
 		db.SetMaxOpenConns(size)
 		db.SetMaxIdleConns(size)
 		db.SetConnMaxIdleTime(5 * time.Minute)
@@ -76,6 +77,13 @@ func openPostgres(ctx context.Context, url string) (engine, error) {
 		return nil, errors.Join(fmt.Errorf("reach PostgreSQL: %w; check that it runs, and the database setting", err), e.close())
 	}
 	return e, nil
+}
+
+// requireDurability overrides a server that would acknowledge a commit before
+// it is on disk. Settings that wait for more than that are left alone.
+func requireDurability(ctx context.Context, conn *pgx.Conn) error {
+	_, err := conn.Exec(ctx, `SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`)
+	return err
 }
 
 func (e *postgresEngine) reader() querier { return e.reads }

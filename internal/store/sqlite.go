@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -38,6 +39,36 @@ type pendingWrite struct {
 	ctx  context.Context
 	work func(context.Context, querier) error
 	done chan error
+	// state moves once from waiting: to started, or to withdrawn by its caller.
+	state atomic.Int32
+}
+
+const (
+	waiting = iota
+	started
+	withdrawn
+)
+
+func (w *pendingWrite) run(tx querier) error {
+	if w.state.CompareAndSwap(waiting, started); w.state.Load() == withdrawn {
+		return nil
+	}
+	// A caller that gives up must not interrupt the others' transaction.
+	return w.work(context.WithoutCancel(w.ctx), tx)
+}
+
+// wait returns early only while the work has not begun, as when another process
+// holds the database.
+func (w *pendingWrite) wait() error {
+	select {
+	case err := <-w.done:
+		return err
+	case <-w.ctx.Done():
+		if w.state.CompareAndSwap(waiting, withdrawn) {
+			return w.ctx.Err()
+		}
+		return <-w.done
+	}
 }
 
 func openSQLite(_ context.Context, path string) (engine, error) {
@@ -128,7 +159,7 @@ func (e *sqliteEngine) write(ctx context.Context, work func(context.Context, que
 	w := &pendingWrite{ctx: ctx, work: work, done: make(chan error, 1)}
 	select {
 	case e.writes <- w:
-		return <-w.done
+		return w.wait()
 	case <-ctx.Done():
 		return ctx.Err()
 	case <-e.closing:
@@ -166,8 +197,7 @@ func (e *sqliteEngine) commit(first *pendingWrite, limit int) ([]*pendingWrite, 
 		return group, err
 	}
 	for i := 0; i < len(group); i++ {
-		// A caller that gives up must not interrupt the others' transaction.
-		if err := group[i].work(context.WithoutCancel(group[i].ctx), e.writer.in(tx)); err != nil {
+		if err := group[i].run(e.writer.in(tx)); err != nil {
 			// After a full disk SQLite has rolled back already, and says so again here.
 			_ = tx.Rollback()
 			return group, err

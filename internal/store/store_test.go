@@ -199,6 +199,34 @@ func TestADeadlockIsRunAgain(t *testing.T) {
 	all.Wait()
 }
 
+func TestAServerSetToCommitAsynchronouslyIsOverridden(t *testing.T) {
+	t.Parallel()
+	database := storetest.Postgres(t)
+	db := open(t, database+"&synchronous_commit=off")
+	storetest.Break(t, database, "events", "current_setting('synchronous_commit') = 'off'")
+	_, err := insert(t.Context(), db, event("a"), nil)
+	must(t, err)
+}
+
+func TestAWriteGivesUpWithItsCallerWhileAnotherProcessHoldsSQLite(t *testing.T) {
+	t.Parallel()
+	database := storetest.SQLite(t)
+	db, other := open(t, database), open(t, database)
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	must(t, other.Write(t.Context(), func(context.Context, *store.Tx) error {
+		if _, err := insert(ctx, db, event("late"), nil); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("the write gave %v", err)
+		}
+		return nil
+	}))
+	_, err := insert(t.Context(), db, event("next"), nil)
+	must(t, err)
+	if _, err := db.EventByKey(t.Context(), "polar", "late"); !errors.Is(err, store.ErrNotFound) {
+		t.Errorf("the write that was given up: %v", err)
+	}
+}
+
 func TestProcessesCanStartTogether(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, newDatabase storetest.Kind) {
 		database := newDatabase(t)

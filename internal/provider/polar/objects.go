@@ -84,7 +84,9 @@ type sale struct {
 func (s *sale) facts(in reading) billing.Facts {
 	f := billing.Facts{CustomerID: s.buyer(in).ID, CheckoutID: s.CheckoutID}
 	if value, ok := s.Metadata[in.metadataKey]; ok && in.metadataKey != "" {
-		f.Metadata = billing.NewEvidence(provider.MetadataText(value), s.version(in))
+		subject := provider.MetadataText(value)
+		f.Metadata = billing.NewEvidence(subject, s.version(in))
+		f.MetadataInvalid = subject != "" && f.Metadata.Subject == ""
 	}
 	return f
 }
