@@ -1,0 +1,289 @@
+package scenario
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/paidup-dev/paidup/internal/app"
+	"github.com/paidup-dev/paidup/internal/apptest"
+	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/entitlement"
+	"github.com/paidup-dev/paidup/internal/ids"
+	"github.com/paidup-dev/paidup/internal/push"
+	"github.com/paidup-dev/paidup/internal/store/storetest"
+)
+
+const (
+	pushSecret    = "whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw"
+	newPushSecret = standardSecret
+)
+
+// target takes pushes, and checks each with the official Standard Webhooks library.
+type target struct {
+	url string
+	// answer, unless it is nil or returns false, answers a push in place of a 204.
+	answer func(rw http.ResponseWriter, subject string) bool
+
+	mu       sync.Mutex
+	attempts []pushed
+	taken    []pushed
+}
+
+type pushed struct {
+	header http.Header
+	body   []byte
+	Data   entitlement.Entitlements
+}
+
+func newTarget(t testing.TB) *target {
+	tg := &target{}
+	server := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
+		p := pushed{header: r.Header}
+		var err error
+		if p.body, err = io.ReadAll(r.Body); err != nil || json.Unmarshal(p.body, &p) != nil || p.verify(pushSecret) != nil {
+			t.Errorf("a push is not sound: %v, %v, %s", err, p.verify(pushSecret), p.body)
+		}
+		refused := tg.answer != nil && tg.answer(rw, p.Data.Subject)
+		tg.mu.Lock()
+		defer tg.mu.Unlock()
+		if tg.attempts = append(tg.attempts, p); !refused {
+			tg.taken = append(tg.taken, p)
+			rw.WriteHeader(http.StatusNoContent)
+		}
+	}))
+	t.Cleanup(server.Close)
+	tg.url = server.URL + "/hook?token=in-the-url"
+	return tg
+}
+
+// verify leaves out the library's check of the time, which follows the real clock.
+func (p pushed) verify(secret string) error {
+	official, err := standardwebhooks.NewWebhook(secret)
+	if err != nil {
+		return err
+	}
+	return official.VerifyIgnoringTimestamp(p.body, p.header)
+}
+
+func (tg *target) as(name string, moreSecrets ...string) apptest.Option {
+	return func(w *world) {
+		w.Config.Pushes = maps.Clone(w.Config.Pushes)
+		if w.Config.Pushes == nil {
+			w.Config.Pushes = map[string]config.Push{}
+		}
+		w.Config.Pushes[name] = config.Push{URL: tg.url, Secrets: append(moreSecrets, pushSecret)}
+	}
+}
+
+func (tg *target) fail(status int) {
+	tg.answer = func(rw http.ResponseWriter, _ string) bool { rw.WriteHeader(status); return true }
+}
+
+// seats lists what the target has taken for a subject.
+func (tg *target) seats(subject string) string {
+	tg.mu.Lock()
+	defer tg.mu.Unlock()
+	seats := []int64{}
+	for _, p := range tg.taken {
+		if p.Data.Subject == subject {
+			seats = append(seats, *p.Data.Features["seats"].Limit)
+		}
+	}
+	return fmt.Sprint(seats)
+}
+
+func withTarget(t *testing.T, test func(t *testing.T, w *world, tg *target)) {
+	storetest.Each(t, func(t *testing.T, newDatabase storetest.Kind) {
+		tg := newTarget(t)
+		test(t, apptest.New(t, newDatabase(t), tg.as("licensing")), tg)
+	})
+}
+
+func seatChanges(b buyer, seats ...int) (all events) {
+	for i, n := range seats {
+		all = append(all, b.subscription("subscription.updated", "s", t1.Add(time.Duration(i)*time.Second), fields{"seats": n}))
+	}
+	return all
+}
+
+func TestEveryChangeIsPushedWhateverItsCause(t *testing.T) {
+	withTarget(t, func(t *testing.T, w *world, tg *target) {
+		b := buyer("acme")
+		w.Deliver(seatChanges(b, 50, 20, 20, 60)...)
+		w.Pass(0)
+		want(t, "after events", tg.seats("acme"), "[50 20 60]")
+		want(t, "the first body", string(tg.taken[0].body),
+			`{"type":"entitlements.changed","timestamp":"2026-11-02T09:00:00Z","data":{"subject":"acme","version":1793610000000,"plans":["team"],`+
+				`"features":{"pro":{"granted":true},"projects":{"granted":true,"unlimited":true},"seats":{"granted":true,"limit":50}}}}`)
+
+		w.Deliver(b.subscription("subscription.canceled", "s", t3, fields{"seats": 60, "cancel_at_period_end": true}))
+		w.Pass(20 * day)
+		want(t, "after the clock", tg.seats("acme"), "[50 20 60 0]")
+		want(t, "signed now", tg.taken[3].header.Get("webhook-timestamp"), strconv.FormatInt(w.Clock.Now().Unix(), 10))
+
+		// A command has no target's URL or secret, and must queue the push all the same.
+		command, err := w.TryReplica(app.Options{}, func(w *world) { w.Config.Pushes = nil })
+		w.Must(err)
+		addGrant(command, `"subject":"acme","feature":"seats","limit":5`)
+		w.Pass(0)
+		w.Replica(withProjects("free", 4)).Pass(0)
+		want(t, "after a grant and a catalog edit", tg.seats("acme"), "[50 20 60 0 5 5]")
+		want(t, "the last version", tg.taken[5].Data.Version, w.Entitlements("acme").Version)
+	})
+}
+
+func TestAChangeAndItsPushCommitTogether(t *testing.T) {
+	withTarget(t, func(t *testing.T, w *world, tg *target) {
+		mend := storetest.Break(t, w.Config.Database, "pushes", "true")
+		want(t, "outcome", w.Deliver(seatChanges("acme", 50)...), "pending")
+		wantSeatHistory(w, "acme")
+		mend()
+		w.Pass(time.Minute)
+		want(t, "pushed", tg.seats("acme"), "[50]")
+	})
+}
+
+func TestADeadTargetDelaysNoOtherAndEndsWithTheLatestState(t *testing.T) {
+	withTarget(t, func(t *testing.T, w *world, dead *target) {
+		healthy := newTarget(t)
+		w = w.Replica(healthy.as("analytics"))
+		dead.fail(http.StatusBadGateway)
+		for _, e := range seatChanges("acme", 50, 20, 60) {
+			w.Deliver(e)
+			w.Pass(time.Minute)
+		}
+		want(t, "the healthy target", healthy.seats("acme"), "[50 20 60]")
+		wantText(t, "the alert", w.WantAlerts("target_failing")[0].Message, "licensing", "502")
+		state := apptest.Get[ids.Page[push.Target]](w, "/v1/pushes").Items[1]
+		want(t, "the failure", state.Failures[0].Subject+" "+state.Failures[0].Error, "acme the target answered 502")
+
+		for range 5 {
+			w.Pass(day)
+		}
+		dead.answer = nil
+		w.Pass(15 * time.Minute)
+		want(t, "the target that was dead", dead.seats("acme"), "[60]")
+		want(t, "the id of a retry", dead.taken[0].header.Get("webhook-id"), dead.attempts[len(dead.attempts)-2].header.Get("webhook-id"))
+		w.WantAlerts()
+		wantNoSecrets(w, w.Log(), pushSecret, "in-the-url")
+	})
+}
+
+func TestABacklogCostsOneProbeAMinuteAndThenDrainsAtOnce(t *testing.T) {
+	withTarget(t, func(t *testing.T, w *world, tg *target) {
+		tg.fail(http.StatusServiceUnavailable)
+		for i := range 60 {
+			w.Deliver(seatChanges(buyer(strconv.Itoa(i)), 1, 2)...)
+		}
+		for range 60 {
+			w.Pass(10 * time.Second)
+		}
+		if n := len(tg.attempts); n < 16+10 || n > 16+14 {
+			t.Errorf("%d attempts in ten minutes, want the first 16 and then about one a minute", n)
+		}
+		w.WantAlerts("target_failing")
+		tg.answer = nil
+		w.Pass(time.Minute)
+		want(t, "pushes taken", len(tg.taken), 60)
+		want(t, "seats", tg.seats("59"), "[2]")
+		w.WantAlerts()
+	})
+}
+
+func TestOneSubjectThatATargetChokesOnHoldsUpNoOther(t *testing.T) {
+	withTarget(t, func(t *testing.T, w *world, tg *target) {
+		tg.answer = func(rw http.ResponseWriter, subject string) bool {
+			if subject == "odd" {
+				rw.WriteHeader(http.StatusInternalServerError)
+			}
+			return subject == "odd"
+		}
+		w.Deliver(seatChanges("odd", 1)...)
+		for range 10 {
+			w.Pass(time.Hour)
+		}
+		w.Deliver(seatChanges("acme", 5)...)
+		w.Pass(0)
+		want(t, "pushed", tg.seats("acme"), "[5]")
+		w.WantAlerts("target_failing")
+
+		w.Replica(func(w *world) { w.Config.Pushes = nil }).WantAlerts()
+	})
+}
+
+func TestAMisbehavingTargetCostsOneAttempt(t *testing.T) {
+	withTarget(t, func(t *testing.T, w *world, tg *target) {
+		elsewhere := newTarget(t)
+		tg.answer = func(rw http.ResponseWriter, subject string) bool {
+			switch subject {
+			case "redirected":
+				rw.Header().Set("Location", elsewhere.url)
+				rw.WriteHeader(http.StatusTemporaryRedirect)
+			case "streamed":
+				for i, err := 0, error(nil); err == nil && i < 1<<20; i++ {
+					_, err = io.WriteString(rw, strings.Repeat("x", 1024))
+				}
+			case "slowed":
+				rw.Header().Set("Retry-After", "120")
+				rw.WriteHeader(http.StatusTooManyRequests)
+			}
+			return true
+		}
+		for _, b := range []buyer{"streamed", "redirected", "slowed"} {
+			w.Deliver(seatChanges(b, 1)...)
+			w.Pass(0)
+		}
+		w.Pass(119 * time.Second)
+		state := apptest.Get[ids.Page[push.Target]](w, "/v1/pushes").Items[0]
+		want(t, "pushes left", state.Queued, 2)
+		want(t, "attempts during Retry-After", state.Failures[0].Attempts+state.Failures[1].Attempts, 2)
+		wantText(t, "the failures", fmt.Sprint(state.Failures), "redirects are not followed", "429")
+		want(t, "pushes that followed the redirect", len(elsewhere.attempts), 0)
+	})
+}
+
+func TestSecretsRotateWithOverlap(t *testing.T) {
+	withTarget(t, func(_ *testing.T, w *world, tg *target) {
+		w = w.Replica(tg.as("licensing", newPushSecret))
+		w.Deliver(seatChanges("acme", 5)...)
+		w.Pass(0)
+		w.Must(tg.taken[0].verify(newPushSecret))
+	})
+}
+
+func TestAnOperatorCanPushAgain(t *testing.T) {
+	withTarget(t, func(t *testing.T, w *world, tg *target) {
+		w.Deliver(append(seatChanges("a", 1, 2), seatChanges("b", 3)...)...)
+		w.Pass(0)
+		added := newTarget(t)
+		w = w.Replica(added.as("added"))
+		again := func(body string) apptest.Answer { return w.Admin("POST", "/v1/pushes", body) }
+
+		want(t, "all, to one target", again(`{"all":true,"target":"added"}`).Body, `{"queued":2}`+"\n")
+		w.Pass(time.Second)
+		want(t, "the new target", added.seats("a")+added.seats("b"), "[2][3]")
+		want(t, "one, to all targets", again(`{"subject":"b"}`).Body, `{"queued":2}`+"\n")
+		w.Pass(time.Second)
+		want(t, "the old target", tg.seats("a")+tg.seats("b"), "[1 2][3 3]")
+		messageIDs := map[string]bool{}
+		for _, p := range tg.taken {
+			messageIDs[p.header.Get("webhook-id")] = true
+		}
+		want(t, "distinct ids", len(messageIDs), 4)
+
+		want(t, "neither", again(`{}`).Field("code"), "invalid_request")
+		want(t, "a stranger", again(`{"subject":"c"}`).Field("code"), "unknown_subject")
+		want(t, "an unknown target", again(`{"all":true,"target":"x"}`).Field("code"), "unknown_target")
+	})
+}
