@@ -59,20 +59,24 @@ func Run(ctx context.Context, opts Options) (err error) {
 	if s.polar, err = newPolar(s.webhookURL()); err != nil {
 		return err
 	}
-	polarListener, err := listen(AnyPort)
+	var others http.Handler
+	if s.outside, others, err = newOutside(s.polar); err != nil {
+		return err
+	}
+	othersListener, err := listen(AnyPort)
 	if err != nil {
 		return err
 	}
-	polarServer := &http.Server{Handler: s.polar, ReadHeaderTimeout: 5 * time.Second}
-	defer polarServer.Close()
+	othersServer := &http.Server{Handler: others, ReadHeaderTimeout: 5 * time.Second}
+	defer othersServer.Close()
 	// Should it fail, the server's log shows the reads that fail with it.
-	go func() { _ = polarServer.Serve(polarListener) }()
+	go func() { _ = othersServer.Serve(othersListener) }()
 
 	// Routine lines would break up the story, so they start after it.
 	var level slog.LevelVar
 	level.Set(slog.LevelError)
 	log := slog.New(slog.NewTextHandler(opts.Stderr, &slog.HandlerOptions{Level: &level}))
-	a, err := s.open(ctx, listener.Addr(), polarListener.Addr(), log)
+	a, err := s.open(ctx, listener.Addr(), othersListener.Addr(), log)
 	if err != nil {
 		return err
 	}
@@ -145,6 +149,16 @@ webhook_secrets = [%q]
 api_token = %q
 api_url = "http://%s"
 settle_after = "3s" # the fake's API never lags
+receipts = true
+
+[mail]
+from = "Acme <billing@example.com>"
+resend_api_key = %q
+resend_url = "http://%s"
+
+[pushes.licensing]
+url = "http://%s/licensing"
+secrets = [%q]
 
 [features]
 pro = { type = "switch" }
@@ -165,8 +179,9 @@ products.polar = { once = %q }
 `
 
 // open starts from a real file, so that the suggested commands can use it too.
-func (s *story) open(ctx context.Context, server, polar net.Addr, log *slog.Logger) (*app.App, error) {
-	text := fmt.Sprintf(configFormat, server, s.key, s.polar.Secret(), s.polar.Token(), polar, monthly, yearly, lifetime)
+func (s *story) open(ctx context.Context, server, others net.Addr, log *slog.Logger) (*app.App, error) {
+	text := fmt.Sprintf(configFormat, server, s.key, s.polar.Secret(), s.polar.Token(), others,
+		resendKey, others, others, s.outside.pushSecret, monthly, yearly, lifetime)
 	if err := os.WriteFile(s.configPath, []byte(text), 0o600); err != nil {
 		return nil, err
 	}

@@ -28,6 +28,7 @@ var steps = []step{
 	{"A cancellation keeps what was paid for", cancellation},
 	{"An upgrade whose webhooks race", upgradeRace},
 	{`A late "paid" after a refund`, latePaid},
+	{"A push and a receipt", receiptAndPush},
 }
 
 // The subjects.

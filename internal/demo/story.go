@@ -31,6 +31,7 @@ type story struct {
 	url, key   string
 	configPath string
 	polar      *polarfake.Fake
+	outside    *outside
 	err        error
 
 	// These are what later steps use of earlier ones.

@@ -16,27 +16,33 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/apptest"
+	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/provider/polar/polarfake"
 	"github.com/paidup-dev/paidup/internal/store/storetest"
 )
 
 // bench is Paidup's handler on the real clock, without a network.
 type bench struct {
+	app     *app.App
 	handler http.Handler
-	polar   *polarfake.Fake
+	// delivered counts the subjects so far.
+	delivered atomic.Int64
+	polar     *polarfake.Fake
 	// sample is a real-sized subscription, whose ids each delivery replaces.
 	sample       []byte
 	subscription polarfake.Subscription
 }
 
+var benchDatabases = []struct {
+	name string
+	kind storetest.Kind
+}{{"sqlite", storetest.SQLite}, {"postgres", storetest.Postgres}}
+
 func eachBench(b *testing.B, prepare func(*testing.B, *bench), request func(*bench, int64) (*http.Request, string)) {
-	for _, db := range []struct {
-		name string
-		kind storetest.Kind
-	}{{"sqlite", storetest.SQLite}, {"postgres", storetest.Postgres}} {
+	for _, db := range benchDatabases {
 		for _, callers := range []int{1, 64} {
 			b.Run(fmt.Sprintf("%s/callers=%d", db.name, callers), func(b *testing.B) {
-				s := newBench(b, db.kind(b))
+				s := newBench(b, db.kind(b), nil)
 				prepare(b, s)
 				b.ReportAllocs()
 				b.ResetTimer()
@@ -46,9 +52,11 @@ func eachBench(b *testing.B, prepare func(*testing.B, *bench), request func(*ben
 	}
 }
 
-func newBench(b *testing.B, database string) *bench {
+func newBench(b *testing.B, database string, pushes map[string]config.Push) *bench {
 	s := &bench{polar: apptest.NewPolar(polarfake.Options{Events: []string{"subscription.active"}})}
-	a, err := app.Open(b.Context(), apptest.Config(database, s.polar.Secret(), ""), app.Options{Log: slog.New(slog.DiscardHandler)})
+	cfg := apptest.Config(database, s.polar.Secret(), "")
+	cfg.Pushes = pushes
+	a, err := app.Open(b.Context(), cfg, app.Options{Log: slog.New(slog.DiscardHandler)})
 	if err == nil {
 		b.Cleanup(func() { a.Close() })
 		s.subscription, err = s.polar.Subscribe(polarfake.Checkout{ExternalCustomerID: "SUBJECT", ProductID: apptest.Monthly, Quantity: 10})
@@ -56,7 +64,7 @@ func newBench(b *testing.B, database string) *bench {
 	if err != nil {
 		b.Fatal(err)
 	}
-	s.handler, s.sample = a.Handler(), s.polar.Take()[0].Body
+	s.app, s.handler, s.sample = a, a.Handler(), s.polar.Take()[0].Body
 	return s
 }
 
@@ -78,8 +86,10 @@ func (s *bench) run(b *testing.B, callers, n int, request func(*bench, int64) (*
 	all.Wait()
 }
 
-func (s *bench) delivery(i int64) (*http.Request, string) {
-	n := strconv.FormatInt(i, 10)
+func (s *bench) deliverMore(b *testing.B, callers, n int) { s.run(b, callers, n, (*bench).delivery) }
+
+func (s *bench) delivery(int64) (*http.Request, string) {
+	n := strconv.FormatInt(s.delivered.Add(1), 10)
 	text := strings.NewReplacer(s.subscription.ID, rand.Text(), s.subscription.CustomerID, rand.Text(), "SUBJECT", n).Replace(string(s.sample))
 	return s.polar.Request(context.Background(), "/webhooks/polar", raw("subscription.active", text)), "processed"
 }
@@ -93,7 +103,7 @@ func BenchmarkDelivery(b *testing.B) {
 // BenchmarkRead reads the entitlements of one of 2,000 paying subjects.
 func BenchmarkRead(b *testing.B) {
 	const subjects = 2000
-	eachBench(b, func(b *testing.B, s *bench) { s.run(b, 64, subjects, (*bench).delivery) },
+	eachBench(b, func(b *testing.B, s *bench) { s.deliverMore(b, 64, subjects) },
 		func(_ *bench, i int64) (*http.Request, string) {
 			req, _ := http.NewRequest(http.MethodGet, "/v1/subjects/"+strconv.FormatInt(i%subjects+1, 10)+"/entitlements", nil)
 			req.Header.Set("Authorization", "Bearer "+apptest.ReadKey)
