@@ -18,6 +18,8 @@ type sighting struct {
 	signed, listed bool
 	// sure is false for a read that may have been overtaken or not committed.
 	sure bool
+	// maySettle marks a read that began long enough after the last delivery.
+	maySettle bool
 }
 
 // A belief is a copy that Paidup may be standing by. The zero one is ignorance.
@@ -26,6 +28,8 @@ type belief struct {
 	// version is the copy's, and highest that of any copy so far.
 	version, highest time.Time
 	settled          bool
+	// overruled counts an order's first refunds, which a settled read has summed up.
+	overruled int
 }
 
 // rung is an order's place on the ladder. No other object has these statuses.
@@ -33,21 +37,21 @@ func (t terms) rung() int {
 	return slices.Index([]string{polarfake.Paid, polarfake.PartiallyRefunded, polarfake.Refunded}, t.status)
 }
 
-// beatenBy is the plain case: a newer copy that does not step down.
-func (b belief) beatenBy(s sighting) bool {
+// beats is the plain case: a newer copy that does not step down.
+func (s sighting) beats(b belief) bool {
 	return b.status == "" || s.version.After(b.version) && s.rung() >= b.rung()
 }
 
-// contradictedBy is a disagreement: a copy that differs, and does not beat it.
-func (b belief) contradictedBy(s sighting) bool { return s.terms != b.terms && !b.beatenBy(s) }
+// contradicts is a disagreement: a copy that differs, and does not beat it.
+func (s sighting) contradicts(b belief) bool { return s.terms != b.terms && !s.beats(b) }
 
 // after returns all that the rules allow a belief to become, by a copy that is
 // not a settled read.
 func (b belief) after(s sighting) []belief {
 	b.highest = latest(b.highest, s.version)
-	kept, taken := b, belief{terms: s.terms, version: s.version, highest: b.highest}
+	kept, taken := b, belief{terms: s.terms, version: s.version, highest: b.highest, overruled: b.overruled}
 	switch step := cmp.Compare(s.rung(), b.rung()); {
-	case b.beatenBy(s):
+	case s.beats(b):
 		return []belief{taken}
 	case !s.signed || b.settled || step < 0:
 		return []belief{kept}
@@ -66,9 +70,9 @@ func (b belief) after(s sighting) []belief {
 
 // settledBy is a belief after a settled read, which wins whatever the versions
 // say, though the stored version never falls.
-func (b belief) settledBy(s sighting, floor time.Time) belief {
-	version := latest(b.highest, s.version, floor)
-	return belief{terms: s.terms, version: version, highest: version, settled: true}
+func (b belief) settledBy(s sighting) belief {
+	version := latest(b.highest, s.version)
+	return belief{terms: s.terms, version: version, highest: version, settled: true, overruled: b.overruled}
 }
 
 func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }

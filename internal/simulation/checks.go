@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"net/http"
 	"slices"
-	"time"
 )
 
 // Check names a promise.
@@ -116,23 +115,6 @@ func (r *run) observeShown() {
 		r.observe(r.buyerOf(customerID), Justified)
 	}
 	r.witness.unchecked = nil
-}
-
-// checkSettled requires Paidup to believe the truth about each object that it was
-// in doubt about, and has had the quiet to read.
-func (r *run) checkSettled(quietSince time.Time) {
-	for _, o := range r.witness.objects {
-		if o.doubt == nil || o.disturbed.After(quietSince) {
-			continue
-		}
-		o.beliefs = slices.DeleteFunc(o.beliefs, func(b belief) bool { return b.terms != o.doubt.truth })
-		if len(o.beliefs) == 0 {
-			r.failf(Settled, "copies of %s %s disagreed, and no settled read found that it is %v", o.kind, short(o.id), o.doubt.truth)
-		}
-		r.countIf(!o.doubt.listed, "disagreements settled by reads alone")
-		o.doubt = nil
-	}
-	r.observeAll(Settled)
 }
 
 func (r *run) checkFinished(check Check) {

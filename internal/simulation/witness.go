@@ -54,24 +54,17 @@ type witness struct {
 // An object is a subscription, a one-time order, a refund or a dispute.
 type object struct {
 	kind, id, customerID string
-	// orderID is what a refund or a dispute is about.
-	orderID string
+	// order is what a refund or a dispute is about.
+	order *object
 	// amount is an order's or a refund's, without tax.
 	amount  int64
 	beliefs []belief
-	// delivered is when its last event was applied. disturbed counts those of its
-	// refunds too, which also put off a settled read.
-	delivered, disturbed time.Time
+	// delivered is when an event last told of it, or brought news of its refunds.
+	delivered time.Time
 	// doubt is set from a disagreement until it is checked or overtaken by news.
 	doubt *doubt
-}
-
-// A doubt is a disagreement that Paidup was shown.
-type doubt struct {
-	// truth is what a settled read will find.
-	truth terms
-	// listed marks one that a reconciliation may have ended.
-	listed bool
+	// refunds and disputes are an order's, in the order shown.
+	refunds, disputes []*object
 }
 
 func newWitness() witness { return witness{linked: map[string]bool{}} }
@@ -97,91 +90,82 @@ func (r *run) show(kind string, wire wireObject, s sighting) {
 		return
 	}
 	o := w.object(kind, wire.ID)
-	o.customerID, o.orderID, o.amount = customer.ID, wire.OrderID, cmp.Or(wire.NetAmount, wire.Amount)
-	s.terms, s.version = wire.terms(), cmp.Or(wire.ModifiedAt, wire.CreatedAt)
-	r.tracef("      shows %s %s of %s: %v, version %s", kind, short(o.id), r.buyerOf(o.customerID).subject, s.terms, s.version.Format("Jan 02 15:04:05.000000"))
-	if kind == "refund" {
-		w.object("order", o.orderID).disturbed = s.at
+	o.customerID, o.amount = customer.ID, cmp.Or(wire.NetAmount, wire.Amount)
+	if o.order == nil && wire.OrderID != "" {
+		o.attachTo(w.object("order", wire.OrderID))
 	}
-	r.noteDoubt(o, s)
-	w.merge(o, s)
+	s.terms, s.version = wire.terms(), cmp.Or(wire.ModifiedAt, wire.CreatedAt)
+	s.maySettle = !s.signed && s.at.Sub(o.delivered) >= settleAfter
+	r.tracef("      shows %s %s of %s: %v, version %s",
+		kind, short(o.id), r.buyerOf(o.customerID).subject, s.terms, s.version.Format("Jan 02 15:04:05.000000"))
+
+	before := o.beliefs[0]
+	r.doubtCopy(o, s)
+	o.merge(s)
+	switch {
+	case kind == "order" && !s.maySettle:
+		r.doubtRefunds(o)
+	case kind == "refund" && o.beliefs[0] != before:
+		o.order.delivered = s.at
+		r.doubtRefunds(o.order)
+	}
 }
 
-func (w *witness) merge(o *object, s sighting) {
-	maySettle := !s.signed && s.at.Sub(o.delivered) >= settleAfter
-	_, refunded := w.refunds(o)
+func (o *object) attachTo(order *object) {
+	if o.order = order; o.kind == "refund" {
+		order.refunds = append(order.refunds, o)
+	} else {
+		order.disputes = append(order.disputes, o)
+	}
+}
+
+func (o *object) merge(s sighting) {
 	var next []belief
 	for _, b := range o.beliefs {
 		if next = append(next, b.after(s)...); !s.sure {
 			next = append(next, b)
 		}
-		if maySettle && b.status != "" {
-			next = append(next, b.settledBy(s, refunded))
-		}
-	}
-	o.beliefs = distinct(next)
-	if s.signed {
-		o.delivered, o.disturbed = s.at, s.at
-	}
-}
-
-// noteDoubt records a copy that disagrees with whatever Paidup believes.
-func (r *run) noteDoubt(o *object, s sighting) {
-	agreeable := func(b belief) bool { return !b.contradictedBy(s) }
-	switch {
-	case !r.Token || o.orderID != "":
-	case s.sure && !slices.ContainsFunc(o.beliefs, agreeable) && (s.signed || s.at.Sub(o.delivered) < settleAfter):
-		o.doubt = &doubt{truth: r.trueTerms(o.id)}
-	case o.doubt == nil:
-	case s.signed && s.terms != o.doubt.truth && slices.ContainsFunc(o.beliefs, func(b belief) bool { return b.beatenBy(s) }):
-		// A wrong copy with a newer version is believed, and raises no doubt of its own.
-		o.doubt = nil
-	case s.listed:
-		o.doubt.listed = true
-	}
-}
-
-// noteChanges drops the doubts about what has changed at Polar since: their
-// settled read may have come before the change.
-func (r *run) noteChanges() {
-	for _, o := range r.witness.objects {
-		if o.doubt != nil && o.doubt.truth != r.trueTerms(o.id) {
-			o.doubt = nil
-		}
-	}
-}
-
-// refunds returns the sum of an order's refunds that stand, and the newest
-// version of any. They come only signed and with true versions, so each has one belief.
-func (w *witness) refunds(order *object) (sum int64, newest time.Time) {
-	for _, o := range w.objects {
-		if o.kind == "refund" && o.orderID == order.id {
-			if newest = latest(newest, o.beliefs[0].version); o.beliefs[0].status == "succeeded" {
-				sum += o.amount
-			}
-		}
-	}
-	return sum, newest
-}
-
-// takenBack reports whether refunds or a dispute may, and must, keep an order
-// from giving access under a belief.
-func (w *witness) takenBack(order *object, b belief) (may, must bool) {
-	for _, o := range w.objects {
-		if o.kind != "refund" && o.kind != "dispute" || o.orderID != order.id {
+		// With nothing before it, a read has nothing to settle.
+		if !s.maySettle || b.status == "" && o.delivered.IsZero() {
 			continue
 		}
-		lost := func(b belief) bool { return b.status == polarfake.Lost }
-		may = may || slices.ContainsFunc(o.beliefs, lost)
-		must = must || !slices.ContainsFunc(o.beliefs, func(b belief) bool { return !lost(b) })
-		// An order sums up the refunds before it, so only a later one can add anything.
-		if refund := o.beliefs[0]; refund.status == "succeeded" && refund.version.After(b.highest) {
-			if sum, _ := w.refunds(order); sum >= order.amount {
-				return true, true
-			}
+		// It must overrule the refunds that it contradicts, and may sum up any others.
+		if b = b.settledBy(s); !o.refundsContradict(b) {
+			next = append(next, b)
+		}
+		b.overruled = len(o.refunds)
+		next = append(next, b)
+	}
+	if o.beliefs = distinct(next); s.signed {
+		o.delivered = s.at
+	}
+}
+
+// refundsContradict reports whether an order's refunds add up to its amount, though
+// its status does not say so. Refunds come only signed and with true versions, so
+// each has one belief.
+func (o *object) refundsContradict(b belief) bool {
+	var sum int64
+	for _, refund := range o.refunds[b.overruled:] {
+		if refund.beliefs[0].status == "succeeded" {
+			sum += refund.amount
 		}
 	}
+	return o.amount > 0 && sum >= o.amount && b.status != polarfake.Refunded
+}
+
+// disputeLost reports whether Paidup may, and must, believe an order's dispute lost.
+func (o *object) disputeLost() (may, must bool) {
+	lost := func(b belief) bool { return b.status == polarfake.Lost }
+	for _, d := range o.disputes {
+		may, must = may || slices.ContainsFunc(d.beliefs, lost), must || d.surely(lost)
+	}
 	return may, must
+}
+
+// surely reports whether something holds whatever Paidup believes.
+func (o *object) surely(holds func(belief) bool) bool {
+	return !slices.ContainsFunc(o.beliefs, func(b belief) bool { return !holds(b) })
 }
 
 // allowed returns every answer that Paidup may give about a buyer now.
@@ -192,13 +176,13 @@ func (r *run) allowed(who *buyer) []access {
 		return answers
 	}
 	for _, o := range w.objects {
-		if o.customerID != who.customerID || o.orderID != "" {
+		if o.customerID != who.customerID || o.order != nil {
 			continue
 		}
 		var next []access
+		may, must := o.disputeLost()
 		for _, b := range o.beliefs {
-			gives := b.giveAccess(r.clock.Now(), r.Grace)
-			may, must := w.takenBack(o, b)
+			gives := b.giveAccess(r.clock.Now(), r.Grace) && !o.refundsContradict(b)
 			for _, a := range answers {
 				if gives && !must {
 					next = append(next, a.with(b.terms))
