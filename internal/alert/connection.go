@@ -107,7 +107,7 @@ func (s Alerts) review(ctx context.Context) error {
 // Observe updates the alerts that follow from one call to a provider.
 func (s Alerts) Observe(ctx context.Context, connection string, call provider.Call) error {
 	return s.apply(ctx, func(_ []store.Alert, u *Update) error {
-		noScope := About(connection, TokenRefused, fmt.Sprintf("The API token may not read %s (403).", call.Resource))
+		noScope := About(connection, TokenRefused, fmt.Sprintf("The API token lacks the scope for %s (403).", call.Resource))
 		noScope.About = call.Resource
 		for cause, a := range map[provider.Cause]store.Alert{
 			provider.TokenRefused: About(connection, TokenRefused, "The provider refuses the API token (401)."),

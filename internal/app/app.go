@@ -18,6 +18,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/jobs"
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/metrics"
+	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/push"
 	"github.com/paidup-dev/paidup/internal/receipt"
 	"github.com/paidup-dev/paidup/internal/reconcile"
@@ -72,7 +73,7 @@ func Open(ctx context.Context, cfg config.Config, opts Options) (*App, error) {
 	}
 	a := &App{Config: cfg, Log: cmp.Or(opts.Log, slog.Default())}
 	// A mistake in a connection is found before a database is created.
-	if a.connections, err = connect(cfg, opts.Transport); err != nil {
+	if a.connections, err = connect(cfg, func(c *connection) provider.Gate { return c }, opts.Transport); err != nil {
 		return nil, err
 	}
 	if a.mail, err = receiptLane(cfg, opts.Transport); err != nil {

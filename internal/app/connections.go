@@ -32,12 +32,12 @@ type connection struct {
 	app    *App
 }
 
-func connect(cfg config.Config, transport http.RoundTripper) ([]*connection, error) {
+func connect(cfg config.Config, gate func(*connection) provider.Gate, transport http.RoundTripper) ([]*connection, error) {
 	var connections []*connection
 	var errs []error
 	for _, name := range slices.Sorted(maps.Keys(cfg.Connections)) {
 		c := &connection{Connection: cfg.Connections[name], name: name}
-		err := c.connect(transport)
+		err := c.connect(gate(c), transport)
 		if setting, ok := errors.AsType[*provider.SettingError](err); ok {
 			err = config.Problem(cfg, setting.Message, "connections", name, setting.Key)
 		}
@@ -46,7 +46,7 @@ func connect(cfg config.Config, transport http.RoundTripper) ([]*connection, err
 	return connections, errors.Join(errs...)
 }
 
-func (c *connection) connect(transport http.RoundTripper) (err error) {
+func (c *connection) connect(gate provider.Gate, transport http.RoundTripper) (err error) {
 	factory, ok := factories[c.Provider]
 	if !ok {
 		return &provider.SettingError{Key: "provider", Message: fmt.Sprintf("%q is not a provider that this release knows; use %s",
@@ -59,7 +59,7 @@ func (c *connection) connect(transport http.RoundTripper) (err error) {
 	}
 	c.provider, err = factory.New(provider.Settings{
 		Connection: c.name, Live: live, WebhookSecrets: c.WebhookSecrets, SubjectMetadataKey: c.SubjectMetadataKey,
-		APIToken: c.APIToken, APIURL: c.APIURL, APIVersion: c.APIVersion, Gate: c, Transport: transport,
+		APIToken: c.APIToken, APIURL: c.APIURL, APIVersion: c.APIVersion, Gate: gate, Transport: transport,
 	})
 	return err
 }
@@ -77,16 +77,27 @@ func (c *connection) Observe(ctx context.Context, call provider.Call) {
 	}
 }
 
-// Signer returns what signs made-up orders for a connection. It opens no database.
-func Signer(cfg config.Config, name string) (provider.Signer, error) {
-	connections, err := connect(cfg, nil)
+// Provider returns a connection's provider for a command that opens no database,
+// and so has no shared budget.
+func Provider(cfg config.Config, name string) (provider.Provider, error) {
+	connections, err := connect(cfg, func(*connection) provider.Gate { return provider.Unrationed{} }, nil)
 	if err != nil {
 		return nil, err
 	}
 	for _, c := range connections {
-		if signer, ok := c.provider.(provider.Signer); ok && c.name == name {
-			return signer, nil
+		if c.name == name {
+			return c.provider, nil
 		}
 	}
-	return nil, fmt.Errorf("there is no connection %q that can sign test webhooks", name)
+	return nil, fmt.Errorf("there is no connection %q", name)
+}
+
+// Signer returns what signs made-up orders for a connection.
+func Signer(cfg config.Config, name string) (provider.Signer, error) {
+	p, err := Provider(cfg, name)
+	signer, ok := p.(provider.Signer)
+	if err == nil && !ok {
+		err = fmt.Errorf("connection %q cannot sign test webhooks", name)
+	}
+	return signer, err
 }

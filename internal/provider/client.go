@@ -1,12 +1,15 @@
 package provider
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -22,86 +25,29 @@ const (
 	maxRetryAfter     = time.Hour
 )
 
-// Cause is why a call gave no usable answer.
-type Cause string
-
-// The causes.
-const (
-	// Unreachable covers timeouts, broken connections and 5xx answers.
-	Unreachable Cause = "unreachable"
-	RateLimited Cause = "rate_limited"
-	// TokenRefused is a token that is wrong, expired or of the other mode.
-	TokenRefused Cause = "token_refused"
-	ScopeMissing Cause = "scope_missing"
-	// VersionGone is an API version that the provider no longer serves.
-	VersionGone Cause = "version_gone"
-	// Missing is the provider's word that it has no such object, at least yet.
-	Missing   Cause = "missing"
-	Malformed Cause = "malformed"
-	Refused   Cause = "refused"
-)
-
-// CallError is a failed call. It holds neither the token nor the answer's body.
-type CallError struct {
-	Cause Cause
-	// Message names the cause and the remedy.
-	Message    string
-	RetryAfter time.Duration
-}
-
-func (e *CallError) Error() string { return e.Message }
-
-// CauseOf returns the cause of a failed call, or "" for any other error.
-func CauseOf(err error) Cause {
-	if e, ok := errors.AsType[*CallError](err); ok {
-		return e.Cause
-	}
-	return ""
-}
-
-// Request is a call to make.
-type Request struct {
-	// Resource names what a token needs a scope for, such as "orders".
-	Resource string
-	Path     string
-	Query    url.Values
-	// Optional marks a call that Paidup can do without, whose refusal is no alert.
-	Optional bool
-}
-
-// Call is a finished call, as a Gate hears of it.
-type Call struct {
-	Request
-	// Err is nil where the provider answered 2xx.
-	Err *CallError
-	// Sunset is when the provider says that this API version ends, or zero.
-	Sunset time.Time
-}
-
-// Gate stands before every call of a connection.
-type Gate interface {
-	// Admit returns an error where the call must not be made now.
-	Admit(ctx context.Context) error
-	Observe(ctx context.Context, call Call)
+// Refusal is what the body of a 4xx answer says.
+type Refusal struct {
+	// Cause overrides what the status alone suggests, unless it is empty.
+	Cause       Cause
+	Code, Field string
 }
 
 // Client is the HTTP client that all providers share.
 type Client struct {
-	baseURL string
-	header  http.Header
-	gate    Gate
-	http    *http.Client
-	// notFound reads the body of a 404, which can mean several things.
-	notFound func(body []byte) Cause
+	baseURL     string
+	header      http.Header
+	gate        Gate
+	http        *http.Client
+	readRefusal func(status int, body []byte) Refusal
 }
 
 // NewClient returns a client that sends header with every call.
-func NewClient(s Settings, baseURL string, header http.Header, notFound func(body []byte) Cause) *Client {
+func NewClient(s Settings, baseURL string, header http.Header, readRefusal func(status int, body []byte) Refusal) *Client {
 	header.Set("Authorization", "Bearer "+s.APIToken)
 	header.Set("Accept", "application/json")
 	header.Set("User-Agent", "paidup")
 	return &Client{
-		baseURL: strings.TrimRight(baseURL, "/"), header: header, gate: s.Gate, notFound: notFound,
+		baseURL: strings.TrimRight(baseURL, "/"), header: header, gate: s.Gate, readRefusal: readRefusal,
 		http: &http.Client{
 			Transport: s.Transport,
 			Timeout:   callTimeout,
@@ -111,19 +57,20 @@ func NewClient(s Settings, baseURL string, header http.Header, notFound func(bod
 	}
 }
 
-// Get makes one call and hands a 2xx answer's body to decode. It never retries:
+// Do makes one call and hands a 2xx answer's body to decode. It never retries:
 // the caller's row says when to try again.
-func (c *Client) Get(ctx context.Context, r Request, decode func([]byte) error) error {
+func (c *Client) Do(ctx context.Context, r Request, decode func([]byte) error) error {
 	if err := c.gate.Admit(ctx); err != nil {
 		return err
 	}
+	r.Method = cmp.Or(r.Method, http.MethodGet)
 	call := Call{Request: r}
-	call.Err = c.get(ctx, r, decode, &call.Sunset)
+	call.Err = c.do(ctx, r, decode, &call.Sunset)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	if call.Err != nil {
-		call.Err.Message = "GET " + r.Path + ": " + call.Err.Message
+		call.Err.Message = r.Method + " " + r.Path + ": " + call.Err.Message
 	}
 	c.gate.Observe(ctx, call)
 	if call.Err != nil {
@@ -132,15 +79,35 @@ func (c *Client) Get(ctx context.Context, r Request, decode func([]byte) error) 
 	return nil
 }
 
-func (c *Client) get(ctx context.Context, r Request, decode func([]byte) error, sunset *time.Time) *CallError {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.baseURL+r.Path, nil)
+func (c *Client) request(ctx context.Context, r Request) (*http.Request, error) {
+	var body bytes.Buffer
+	header := c.header.Clone()
+	if r.Body != nil {
+		header.Set("Content-Type", "application/json")
+		if err := json.NewEncoder(&body).Encode(r.Body); err != nil {
+			return nil, err
+		}
+	}
+	req, err := http.NewRequestWithContext(ctx, r.Method, c.baseURL+r.Path, &body)
+	if err == nil {
+		req.URL.RawQuery, req.Header = r.Query.Encode(), header
+	}
+	return req, err
+}
+
+func (c *Client) do(ctx context.Context, r Request, decode func([]byte) error, sunset *time.Time) *CallError {
+	req, err := c.request(ctx, r)
 	if err != nil {
 		return failure(Refused, "%v; check api_url", err)
 	}
-	req.URL.RawQuery, req.Header = r.Query.Encode(), c.header.Clone()
 	resp, err := c.http.Do(req)
 	if err != nil {
-		return failure(Unreachable, "the provider could not be reached: %v", errors.Unwrap(err))
+		e := failure(Unreachable, "the provider could not be reached: %v", errors.Unwrap(err))
+		e.Timeout = os.IsTimeout(err)
+		return e
+	}
+	if r.OnHeader != nil {
+		r.OnHeader(resp.Header)
 	}
 	defer resp.Body.Close()
 	// Most answers have no Sunset, which leaves it zero.
@@ -149,7 +116,10 @@ func (c *Client) get(ctx context.Context, r Request, decode func([]byte) error, 
 	body, err := io.ReadAll(io.LimitReader(resp.Body, MaxAnswerBytes+1))
 	switch {
 	case resp.StatusCode/100 != 2:
-		return c.refusal(resp, body)
+		said := c.readRefusal(resp.StatusCode, body)
+		e := refusal(resp, said.Cause)
+		e.Status, e.Code, e.Field = resp.StatusCode, said.Code, said.Field
+		return e
 	case err != nil:
 		return failure(Unreachable, "the answer was cut short: %v", err)
 	case len(body) > MaxAnswerBytes:
@@ -163,17 +133,19 @@ func (c *Client) get(ctx context.Context, r Request, decode func([]byte) error, 
 	return nil
 }
 
-func (c *Client) refusal(resp *http.Response, body []byte) *CallError {
+func refusal(resp *http.Response, cause Cause) *CallError {
 	switch status := resp.StatusCode; {
+	case cause == Refused:
+		return failure(Refused, "the provider refused the request (%d)", status)
 	case status == http.StatusUnauthorized:
 		return failure(TokenRefused, "the provider refused the API token (401); check that api_token is current and belongs to this mode")
 	case status == http.StatusForbidden:
-		return failure(ScopeMissing, "the API token may not read this (403); make a token with the scopes that the provider's page lists")
+		return failure(ScopeMissing, "the API token may not do this (403); make a token with the scopes that the provider's page lists")
 	case status == http.StatusTooManyRequests:
 		e := failure(RateLimited, "the provider's rate limit was reached (429); if this lasts, lower api_requests_per_minute")
 		e.RetryAfter = RetryAfter(resp.Header, defaultRetryAfter)
 		return e
-	case status == http.StatusNotFound && c.notFound(body) == VersionGone:
+	case cause == VersionGone:
 		return failure(VersionGone, "the provider does not serve this API version or route (404); upgrade Paidup or set api_version, and check api_url")
 	case status == http.StatusNotFound:
 		return failure(Missing, "the provider has no such object yet (404); if this lasts, check that api_token belongs to the account that sends the webhooks")

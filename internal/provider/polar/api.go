@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"net/http"
 	"net/url"
 	"time"
 
@@ -32,7 +33,7 @@ func (c *client) Readable() []billing.Kind {
 func (c *client) Read(ctx context.Context, ref billing.Ref) (s billing.Sighting, err error) {
 	r := resources[ref.Kind]
 	request := provider.Request{Resource: r.name, Path: "/v1/" + r.name + "/" + url.PathEscape(ref.ID)}
-	err = c.api.Get(ctx, request, func(body []byte) (err error) {
+	err = c.api.Do(ctx, request, func(body []byte) (err error) {
 		if s, err = c.sight(body, r.shape(), time.Time{}); err == nil && s.Copies[0].Ref != ref {
 			err = errors.New("it is about another object")
 		}
@@ -41,14 +42,32 @@ func (c *client) Read(ctx context.Context, ref billing.Ref) (s billing.Sighting,
 	return s, err
 }
 
-// notFound tells Polar's two 404s apart. The one for a removed API version has
-// no "error", and must never be taken to mean that an object is gone.
-func notFound(body []byte) provider.Cause {
+func readRefusal(status int, body []byte) provider.Refusal {
 	var answer struct {
 		Error string `json:"error"`
+		// Detail is a list only in a validation error.
+		Detail []struct {
+			Loc []any `json:"loc"`
+		} `json:"detail"`
 	}
-	if json.Unmarshal(body, &answer) == nil && answer.Error != "" {
-		return provider.Missing
+	// A field of another type is skipped, and the others are still filled in.
+	_ = json.Unmarshal(body, &answer)
+	r := provider.Refusal{Code: answer.Error}
+	if len(answer.Detail) > 0 {
+		for _, part := range answer.Detail[0].Loc {
+			if name, ok := part.(string); ok {
+				r.Field = name
+			}
+		}
 	}
-	return provider.VersionGone
+	switch {
+	case status == http.StatusNotFound && r.Code == "":
+		// The 404 of a removed API version must never be taken to mean that an
+		// object is gone.
+		r.Cause = provider.VersionGone
+	case status == http.StatusForbidden && r.Code != "" && r.Code != "insufficient_scope" && r.Code != "NotPermitted":
+		// Polar also answers 403 to a change that a subscription's state forbids.
+		r.Cause = provider.Refused
+	}
+	return r
 }

@@ -79,7 +79,7 @@ func (c *client) List(ctx context.Context, l provider.Listing, cursor string) (p
 
 	var answer listPage[json.RawMessage]
 	// A collection's path ends in a slash, or Polar redirects.
-	if err := c.api.Get(ctx, provider.Request{Resource: r.name, Path: "/v1/" + r.name + "/", Query: query}, answer.decode); err != nil {
+	if err := c.api.Do(ctx, provider.Request{Resource: r.name, Path: "/v1/" + r.name + "/", Query: query}, answer.decode); err != nil {
 		return provider.Page{}, err
 	}
 	page := provider.Page{Total: answer.Pagination.TotalCount}
@@ -117,7 +117,7 @@ type endpoint struct {
 func (c *client) Endpoints(ctx context.Context) ([]provider.Endpoint, error) {
 	var answer listPage[endpoint]
 	request := provider.Request{Resource: "webhooks", Path: "/v1/webhooks/endpoints", Query: url.Values{"limit": {pageSize}}, Optional: true}
-	if err := c.api.Get(ctx, request, answer.decode); err != nil {
+	if err := c.api.Do(ctx, request, answer.decode); err != nil {
 		return nil, err
 	}
 	var bySecret, byPath []provider.Endpoint

@@ -62,7 +62,7 @@ func connect(s provider.Settings) (provider.Provider, error) {
 		host = "https://api.polar.sh"
 	}
 	header := http.Header{"Polar-Version": {version}}
-	return &client{receiver: r, connection: s.Connection, api: provider.NewClient(s, cmp.Or(s.APIURL, host), header, notFound)}, nil
+	return &client{receiver: r, connection: s.Connection, api: provider.NewClient(s, cmp.Or(s.APIURL, host), header, readRefusal)}, nil
 }
 
 func (r *receiver) Verify(_ context.Context, d provider.Delivery, now time.Time) error {

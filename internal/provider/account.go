@@ -1,0 +1,158 @@
+package provider
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/pricing"
+)
+
+// ProductLister shows what the account sells.
+type ProductLister interface {
+	// Products includes those that can no longer be sold.
+	Products(ctx context.Context) ([]Product, error)
+}
+
+// Product is something that an offer can name.
+type Product struct {
+	ID, Name string
+	Interval Interval
+	// NotOnSale says why it cannot be checked out, such as "archived", or is empty.
+	NotOnSale string
+	// Public marks a product that the provider's own pages offer to buyers.
+	Public bool
+	// Prices has one entry for each currency.
+	Prices []pricing.Price
+	// PriceErr says why Prices is empty, where they could not be read.
+	PriceErr error
+}
+
+// Counted reports whether a purchase of the product has seats or units.
+func (p Product) Counted() bool {
+	for _, price := range p.Prices {
+		if !price.Counted() {
+			return false
+		}
+	}
+	return len(p.Prices) > 0
+}
+
+// Interval is how often a product is billed. The zero Interval is one-time.
+type Interval struct {
+	Count int
+	// Unit is "day", "week", "month" or "year".
+	Unit string
+}
+
+// Offer returns the name of the offer that means this interval, or "".
+func (i Interval) Offer() string {
+	switch i {
+	case Interval{}:
+		return "once"
+	case Interval{1, "month"}:
+		return "monthly"
+	case Interval{1, "year"}, Interval{12, "month"}:
+		return "yearly"
+	}
+	return ""
+}
+
+func (i Interval) String() string {
+	switch i.Count {
+	case 0:
+		return "once"
+	case 1:
+		return "every " + i.Unit
+	}
+	return fmt.Sprintf("every %d %ss", i.Count, i.Unit)
+}
+
+// Registrar sets up the provider's webhook endpoint.
+type Registrar interface {
+	// Register returns the endpoint for a URL, and creates it only if there is none.
+	Register(ctx context.Context, url string) (Registration, error)
+}
+
+// Registration is an endpoint with its secret.
+type Registration struct {
+	ID, Secret string
+	// Existed marks an endpoint that was found, and left as it was.
+	Existed bool
+}
+
+// Auditor shows how the account is set up. None of its calls changes anything.
+type Auditor interface {
+	// Greet makes one call, and succeeds if the token is valid, whatever its scopes.
+	Greet(ctx context.Context) (Greeting, error)
+	// Permissions tries each scope that Paidup uses.
+	Permissions(ctx context.Context) []Permission
+	Policy(ctx context.Context) (Policy, error)
+	// AllEndpoints includes those that deliver to other software.
+	AllEndpoints(ctx context.Context) ([]EndpointSetup, error)
+	// Attempts returns an endpoint's latest deliveries since a time, newest first.
+	Attempts(ctx context.Context, endpointID string, since time.Time) ([]Attempt, error)
+}
+
+// Greeting is what the provider says about itself. A time that it omits is zero.
+type Greeting struct {
+	Sandbox bool
+	// Now is the provider's clock, and Sunset the end of the API version in use.
+	Now, Sunset time.Time
+	Deprecated  bool
+}
+
+// Purpose is what Paidup needs a scope for.
+type Purpose string
+
+// The purposes.
+const (
+	ForAccess  Purpose = "access"
+	ForSelling Purpose = "selling"
+	ForAudit   Purpose = "audit"
+)
+
+// Permission is the result of trying one scope.
+type Permission struct {
+	Scope   string
+	Purpose Purpose
+	// Err is nil where the token has the scope. Only the cause ScopeMissing shows
+	// that it does not.
+	Err error
+}
+
+// Policy is how the account treats subscriptions.
+type Policy struct {
+	// BenefitGraceDays is how long the provider's own benefits outlast a failed renewal.
+	BenefitGraceDays      int
+	MultipleSubscriptions bool
+	// Proration is the provider's word for how a change is billed.
+	Proration             string
+	ProratesOnNextInvoice bool
+}
+
+// EndpointSetup is an endpoint in full, except for its secret and the rest of
+// its URL, which can be a secret too.
+type EndpointSetup struct {
+	Endpoint
+	Host string
+	// Ours marks one that delivers to this connection, as far as can be told.
+	Ours          bool
+	SecretMatches bool
+	// PathMatches marks a URL that ends in this connection's route.
+	PathMatches bool
+	// WrongFormat names a format that Paidup cannot read, or is empty.
+	WrongFormat string
+	// MissingEvents are needed for correct access, and are not sent.
+	MissingEvents []string
+}
+
+// Attempt is one delivery, as the provider logged it.
+type Attempt struct {
+	At        time.Time
+	Succeeded bool
+	// Status is zero where no answer came.
+	Status int
+	// Recovered marks a failure whose event got through later.
+	Recovered bool
+}

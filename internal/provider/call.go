@@ -1,0 +1,93 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"time"
+)
+
+// Cause is why a call gave no usable answer.
+type Cause string
+
+// The causes.
+const (
+	// Unreachable covers timeouts, broken connections and 5xx answers.
+	Unreachable Cause = "unreachable"
+	RateLimited Cause = "rate_limited"
+	// TokenRefused is a token that is wrong, expired or of the other mode.
+	TokenRefused Cause = "token_refused"
+	ScopeMissing Cause = "scope_missing"
+	// VersionGone is an API version that the provider no longer serves.
+	VersionGone Cause = "version_gone"
+	// Missing is the provider's word that it has no such object, at least yet.
+	Missing   Cause = "missing"
+	Malformed Cause = "malformed"
+	Refused   Cause = "refused"
+)
+
+// CallError is a failed call. It holds neither the token nor the answer's body.
+type CallError struct {
+	Cause Cause
+	// Status is the answer's, or zero where none came.
+	Status int
+	// Code and Field are the provider's own name for a refusal, and the field of
+	// the request that it is about.
+	Code, Field string
+	Timeout     bool
+	// Message names the cause and the remedy.
+	Message    string
+	RetryAfter time.Duration
+}
+
+func (e *CallError) Error() string { return e.Message }
+
+// CauseOf returns the cause of a failed call, or "" for any other error.
+func CauseOf(err error) Cause {
+	if e, ok := errors.AsType[*CallError](err); ok {
+		return e.Cause
+	}
+	return ""
+}
+
+// Request is a call to make.
+type Request struct {
+	// Resource names what a token needs a scope for, such as "orders".
+	Resource string
+	// Method defaults to GET.
+	Method string
+	Path   string
+	Query  url.Values
+	// Body, unless it is nil, is sent as JSON.
+	Body any
+	// OnHeader, unless it is nil, is shown the answer's header.
+	OnHeader func(http.Header)
+	// Optional marks a call that Paidup can do without, whose refusal is no alert.
+	Optional bool
+}
+
+// Call is a finished call, as a Gate hears of it.
+type Call struct {
+	Request
+	// Err is nil where the provider answered 2xx.
+	Err *CallError
+	// Sunset is when the provider says that this API version ends, or zero.
+	Sunset time.Time
+}
+
+// Gate stands before every call of a connection.
+type Gate interface {
+	// Admit returns an error where the call must not be made now.
+	Admit(ctx context.Context) error
+	Observe(ctx context.Context, call Call)
+}
+
+// Unrationed is the Gate of a command that makes a few calls and has no database.
+type Unrationed struct{}
+
+// Admit admits every call.
+func (Unrationed) Admit(context.Context) error { return nil }
+
+// Observe does nothing.
+func (Unrationed) Observe(context.Context, Call) {}
