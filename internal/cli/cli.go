@@ -28,6 +28,7 @@ type root struct {
 	Config string `placeholder:"FILE" env:"PAIDUP_CONFIG" help:"The configuration file; the default is ./paidup.toml."`
 
 	Demo         demoCommand         `cmd:"" help:"See Paidup work, with no account and no set-up."`
+	Init         initCommand         `cmd:"" help:"Write a first paidup.toml, with fresh keys."`
 	Serve        serveCommand        `cmd:"" help:"Receive webhooks and answer questions about entitlements."`
 	Entitlements entitlementsCommand `cmd:"" help:"Show what a subject has paid for, right now."`
 	Events       eventsCommand       `cmd:"" help:"Look at, repair and prune the events that providers sent."`

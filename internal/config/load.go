@@ -32,7 +32,7 @@ func LoadWithoutSecrets(path string) (Config, error) {
 func load(o origin) (Config, error) {
 	text, err := readText(o.path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return Config{}, fmt.Errorf("%s: %w; create it as docs/configuration.md shows, or name another file with --config or PAIDUP_CONFIG", o.path, fs.ErrNotExist)
+		return Config{}, fmt.Errorf("%s: %w; create it with \"paidup init\", or name another file with --config or PAIDUP_CONFIG", o.path, fs.ErrNotExist)
 	}
 	if err != nil {
 		return Config{}, fmt.Errorf("%s: %w; name a TOML file that this user can read, with --config or PAIDUP_CONFIG", o.path, err)

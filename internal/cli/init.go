@@ -1,0 +1,123 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/paidup-dev/paidup/internal/app"
+	"github.com/paidup-dev/paidup/internal/setup"
+)
+
+const (
+	initProvider  = "polar"
+	tokenVariable = "POLAR_ACCESS_TOKEN"
+	maxTokenBytes = 4 << 10
+)
+
+type initCommand struct {
+	TokenFile string `placeholder:"FILE" help:"A file that holds the API token, in place of POLAR_ACCESS_TOKEN."`
+	Mode      string `enum:"sandbox,live" default:"sandbox" help:"The token's mode: sandbox or live."`
+	PublicURL string `placeholder:"URL" help:"Where the provider can reach this server. An endpoint is registered for it."`
+	Listen    string `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"The server's address; the default is 127.0.0.1:8080."`
+	APIURL    string `name:"api-url" placeholder:"URL" help:"The provider's API. Without a token it is the emulator's, by default http://127.0.0.1:9000."`
+}
+
+func (*initCommand) Help() string {
+	return `Writes paidup.toml, and fresh keys in a .paidup folder that Git ignores. It asks nothing and overwrites nothing.
+
+Without a token, the catalog is a sample for "paidup emulator". With one, in POLAR_ACCESS_TOKEN or a file, it is drafted from your products.
+
+Example:
+
+	paidup init
+	paidup init --token-file polar.token --public-url https://billing.example.com`
+}
+
+func (c *initCommand) Run(ctx context.Context, e *env) (err error) {
+	o := setup.Options{Path: e.configPath(), Provider: initProvider, Mode: c.Mode, Listen: c.Listen, APIURL: c.APIURL, Connect: app.Provider}
+	if o.Token, o.TokenRef, err = c.token(); err != nil {
+		return err
+	}
+	if o.Token == "" && (c.Mode == "live" || c.PublicURL != "") {
+		return usagef("--mode live and --public-url need a token; set %s, or add --token-file", tokenVariable)
+	}
+	if o.EndpointURL, err = c.endpointURL(); err != nil {
+		return err
+	}
+	result, err := setup.Run(ctx, o)
+	if err != nil {
+		return err
+	}
+	t := &table{}
+	showSetup(t, o, result)
+	if e.config != "" {
+		t.row()
+		t.row("Give each command the same --config, or set PAIDUP_CONFIG.")
+	}
+	return t.write(e.stdout)
+}
+
+// token returns the token, if there is one, and how the configuration refers to it.
+func (c *initCommand) token() (token, ref string, err error) {
+	if c.TokenFile == "" {
+		return strings.TrimSpace(os.Getenv(tokenVariable)), "env:" + tokenVariable, nil
+	}
+	// The flag's value is never shown, in case it is the token itself.
+	unusable := usagef("--token-file must name a regular file that this user can read, and that holds only the token")
+	path, err := filepath.Abs(c.TokenFile)
+	if err != nil {
+		return "", "", err
+	}
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxTokenBytes {
+		return "", "", unusable
+	}
+	text, err := os.ReadFile(path)
+	if token = strings.TrimSpace(string(text)); err != nil || token == "" {
+		return "", "", unusable
+	}
+	return token, "file:" + path, nil
+}
+
+// endpointURL takes the server's address with or without the webhook route.
+func (c *initCommand) endpointURL() (string, error) {
+	if c.PublicURL == "" {
+		return "", nil
+	}
+	u, err := url.Parse(c.PublicURL)
+	if err != nil || u.Scheme != "https" || u.Hostname() == "" || u.User != nil || strings.ContainsAny(c.PublicURL, "?#") {
+		return "", usagef("--public-url must be an https URL with no password or query, such as https://billing.example.com")
+	}
+	const route = "/webhooks/" + initProvider
+	return strings.TrimSuffix(strings.TrimRight(u.String(), "/"), route) + route, nil
+}
+
+func showSetup(t *table, o setup.Options, r setup.Result) {
+	folder := filepath.Join(filepath.Dir(o.Path), setup.Folder)
+	t.row(fmt.Sprintf("Wrote %s, and fresh keys in %s, which Git ignores.", o.Path, folder))
+	if o.Token == "" {
+		t.row("The catalog is a sample, and needs no account. Next, each in a terminal of its own:")
+		t.row()
+		t.row("  paidup emulator")
+		t.row("  paidup serve")
+		t.row()
+		t.row("Your application's key is in " + filepath.Join(folder, "app.key") + ".")
+		return
+	}
+	t.row(fmt.Sprintf("Products found: %d. Plans drafted: %d. Edit the file to say what each plan gives.", r.Products, r.Plans))
+	switch secret := filepath.Join(folder, setup.SecretFile); {
+	case r.EndpointID == "":
+		t.row("No endpoint was registered. Add one for https://<your host>/webhooks/" + o.Provider + ", and put its secret in " + secret + ".")
+	case r.EndpointExisted:
+		t.row("Endpoint " + r.EndpointID + " already delivers to " + o.EndpointURL + ", and was left as it is. Its secret is in " + secret + ".")
+	default:
+		t.row("Registered endpoint " + r.EndpointID + " for " + o.EndpointURL + ". Its secret is in " + secret + ".")
+	}
+	t.row("Next:")
+	t.row()
+	t.row("  paidup doctor")
+	t.row("  paidup serve")
+}
