@@ -18,6 +18,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/paidup-dev/paidup/internal/alert"
+	"github.com/paidup-dev/paidup/internal/checkout"
 	"github.com/paidup-dev/paidup/internal/grant"
 	"github.com/paidup-dev/paidup/internal/inbox"
 	"github.com/paidup-dev/paidup/internal/ledger"
@@ -44,6 +45,7 @@ type Options struct {
 	Grants     grant.Grants
 	Pushes     push.Pushes
 	Receipts   receipt.Receipts
+	Shop       *checkout.Shop
 	Metrics    *metrics.Metrics
 
 	Keys         []Key
@@ -80,6 +82,7 @@ func New(opts Options) http.Handler {
 	s.subjectRoutes()
 	s.feedRoute()
 	s.ofrepRoutes()
+	s.checkoutRoutes()
 	s.grantRoutes()
 	s.pushRoutes()
 	s.receiptRoutes()
@@ -143,7 +146,7 @@ func (p segment) text() string {
 
 func (s *server) noRoute(w http.ResponseWriter, r *http.Request) {
 	var allowed []string
-	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodDelete} {
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPatch} {
 		if _, pattern := s.mux.Handler(&http.Request{Method: method, URL: r.URL}); pattern != "/" {
 			allowed = append(allowed, method)
 		}

@@ -29,10 +29,15 @@ func problem(status int, code, detail string) *Problem {
 }
 
 var statuses = map[fault.Class]int{
-	fault.Invalid:  http.StatusUnprocessableEntity,
-	fault.NotFound: http.StatusNotFound,
-	fault.Conflict: http.StatusConflict,
-	fault.Gone:     http.StatusGone,
+	fault.Invalid:         http.StatusUnprocessableEntity,
+	fault.NotFound:        http.StatusNotFound,
+	fault.Conflict:        http.StatusConflict,
+	fault.Gone:            http.StatusGone,
+	fault.Forbidden:       http.StatusForbidden,
+	fault.PaymentRequired: http.StatusPaymentRequired,
+	fault.BadGateway:      http.StatusBadGateway,
+	fault.Timeout:         http.StatusGatewayTimeout,
+	fault.Busy:            http.StatusServiceUnavailable,
 }
 
 // ProblemFor is the one mapping from errors to answers. An error that is not the

@@ -12,6 +12,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/alert"
 	"github.com/paidup-dev/paidup/internal/api"
+	"github.com/paidup-dev/paidup/internal/checkout"
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/grant"
 	"github.com/paidup-dev/paidup/internal/inbox"
@@ -56,6 +57,7 @@ type App struct {
 	Grants     grant.Grants
 	Pushes     push.Pushes
 	Receipts   receipt.Receipts
+	Shop       *checkout.Shop
 
 	// mail is nil where none is sent.
 	mail        *receipt.Lane
@@ -118,7 +120,7 @@ func (a *App) handler(stopping <-chan struct{}) http.Handler {
 	}
 	return api.New(api.Options{
 		DB: a.DB, Ledger: a.Ledger, Inbox: a.Inbox, Alerts: a.Alerts, Reconciler: a.Reconciler, Metrics: a.metrics,
-		Grants: a.Grants, Pushes: a.Pushes, Receipts: a.Receipts,
+		Grants: a.Grants, Pushes: a.Pushes, Receipts: a.Receipts, Shop: a.Shop,
 		Stopping: stopping, Keys: keys, MaxBodyBytes: a.Config.MaxBodyBytes, Log: a.Log,
 	})
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/alert"
 	"github.com/paidup-dev/paidup/internal/budget"
+	"github.com/paidup-dev/paidup/internal/checkout"
 	"github.com/paidup-dev/paidup/internal/grant"
 	"github.com/paidup-dev/paidup/internal/inbox"
 	"github.com/paidup-dev/paidup/internal/jobs"
@@ -47,6 +48,7 @@ func (a *App) wire(opts Options) {
 	a.Grants = grant.Grants{DB: a.DB, Ledger: a.Ledger}
 	a.Pushes = push.Pushes{DB: a.DB, Ledger: a.Ledger}
 	a.Receipts = receipt.Receipts{DB: a.DB}
+	a.Shop = &checkout.Shop{Plans: a.Config.Plans, Providers: providers, DB: a.DB, Ledger: a.Ledger, Log: a.Log}
 	a.addLanes(opts)
 	a.addOutboundLanes(opts, now)
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -58,6 +59,8 @@ func lineOf(t store.Table, row []any) line {
 		name, value := c.Name, row[i]
 		switch {
 		case value == nil:
+		case strings.HasPrefix(name, "secret_"):
+			value = provider.Masked
 		case c.Type == store.TimeColumn:
 			value = time.UnixMicro(value.(int64)).UTC().Format(time.RFC3339Nano)
 		case c.Type == store.JSONColumn:

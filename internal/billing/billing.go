@@ -139,9 +139,11 @@ const (
 // Facts are what stays true of an object once any copy has said it, however
 // old or nested that copy is. A copy that lacks a fact removes nothing.
 type Facts struct {
-	CustomerID string  `json:"customer_id,omitempty"`
-	CheckoutID string  `json:"checkout_id,omitempty"`
-	Billing    Billing `json:"billing,omitempty"`
+	CustomerID string `json:"customer_id,omitempty"`
+	CheckoutID string `json:"checkout_id,omitempty"`
+	// Reference is what Paidup put in the metadata of a checkout that it made.
+	Reference string  `json:"reference,omitempty"`
+	Billing   Billing `json:"billing,omitempty"`
 	// SubscriptionID is the subscription that an order paid for.
 	SubscriptionID string `json:"subscription_id,omitempty"`
 	// OrderID is the order that a refund or a dispute is about.
@@ -166,6 +168,7 @@ func (f Facts) merge(g Facts) Facts {
 	return Facts{
 		CustomerID:      max(f.CustomerID, g.CustomerID),
 		CheckoutID:      max(f.CheckoutID, g.CheckoutID),
+		Reference:       max(f.Reference, g.Reference),
 		Billing:         max(f.Billing, g.Billing),
 		SubscriptionID:  max(f.SubscriptionID, g.SubscriptionID),
 		OrderID:         max(f.OrderID, g.OrderID),

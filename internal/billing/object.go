@@ -13,6 +13,8 @@ type Object struct {
 	Facts Facts `json:"facts,omitzero"`
 	// Assigned is the subject that an operator gave this purchase to.
 	Assigned string `json:"assigned,omitempty"`
+	// Minted is the subject that Paidup made this purchase's checkout for.
+	Minted string `json:"minted,omitempty"`
 	// Adjustments are an order's refunds and disputes, ordered by Ref. Each is an
 	// object of its own; they are repeated here so that one row decides access.
 	Adjustments []Adjustment `json:"adjustments,omitempty"`

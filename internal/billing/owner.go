@@ -55,6 +55,7 @@ type Attribution string
 // The kinds of evidence, best first.
 const (
 	ByAssignment Attribution = "assignment"
+	ByCheckout   Attribution = "checkout"
 	ByMetadata   Attribution = "metadata"
 	ByExternalID Attribution = "external_id"
 )
@@ -64,6 +65,8 @@ func (o *Object) Owner(customer Customer) (string, Attribution) {
 	switch {
 	case o.Assigned != "":
 		return o.Assigned, ByAssignment
+	case o.Minted != "":
+		return o.Minted, ByCheckout
 	case o.Facts.Metadata.Subject != "":
 		return o.Facts.Metadata.Subject, ByMetadata
 	case o.Facts.MetadataInvalid:

@@ -3,6 +3,7 @@
 package budget
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -19,6 +20,8 @@ const (
 	Fresh Priority = iota
 	// Background is for reconciliation.
 	Background
+	// Buyer is for calls that a person is waiting for. They go first.
+	Buyer
 )
 
 type priorityKey struct{}
@@ -63,8 +66,11 @@ func (b *Budget) load(ctx context.Context, q store.Queries) (store.Budget, error
 
 // opensAt is the earliest time for a call of the context's priority.
 func (b *Budget) opensAt(ctx context.Context, state store.Budget) time.Time {
-	share := b.burst
-	if ctx.Value(priorityKey{}) == Background {
+	share := b.burst - b.burst/5
+	switch ctx.Value(priorityKey{}) {
+	case Buyer:
+		share = b.burst
+	case Background:
 		share = max(1, b.burst/2)
 	}
 	opens := state.FullAt.Add(-time.Duration(share-1) * b.interval)
@@ -80,8 +86,30 @@ func (b *Budget) Open(ctx context.Context) (bool, error) {
 	return err == nil && !b.opensAt(ctx, state).After(b.db.Now()), err
 }
 
-// Admit spends one call, or returns ErrSpent. It never waits.
+// buyerWait is how long a buyer's call waits for its turn before it is refused.
+const buyerWait = 2 * time.Second
+
+// Admit spends one call, or returns ErrSpent. Only a buyer's call waits: all
+// others are asked for again by their lane.
 func (b *Budget) Admit(ctx context.Context) error {
+	err := b.spend(ctx)
+	if !errors.Is(err, ErrSpent) || ctx.Value(priorityKey{}) != Buyer {
+		return err
+	}
+	state, err := b.load(ctx, b.db.Queries)
+	wait := b.opensAt(ctx, state).Sub(b.db.Now())
+	if err != nil || wait > buyerWait {
+		return cmp.Or(err, ErrSpent)
+	}
+	select {
+	case <-time.After(wait):
+		return b.spend(ctx)
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (b *Budget) spend(ctx context.Context) error {
 	var spent bool
 	err := b.update(ctx, func(state *store.Budget, now time.Time) bool {
 		if spent = b.opensAt(ctx, *state).After(now); spent {

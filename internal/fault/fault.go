@@ -18,6 +18,12 @@ const (
 	NotFound
 	Conflict
 	Gone
+	Forbidden
+	PaymentRequired
+	// BadGateway, Timeout and Busy are the provider's doing.
+	BadGateway
+	Timeout
+	Busy
 )
 
 // Error is a fault. Message names the cause and the remedy.

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -84,12 +85,30 @@ func (w *Write) attribute(ctx context.Context, r *row) error {
 	customer := w.customers[r.Facts.CustomerID]
 	r.Subject, r.Attribution = "", ""
 	if mayBePurchase(&r.Object.Object) {
+		if err := w.findCheckout(ctx, r); err != nil {
+			return err
+		}
 		r.Subject, r.Attribution = r.Owner(customer.Customer)
 	}
 	if r.Subject != r.stored.Subject && !w.recorded(r) {
 		w.record(r, store.Entry{CustomerID: customer.ID, ExternalID: customer.ExternalID})
 	}
 	return nil
+}
+
+// findCheckout looks only when there is a new lead, since a checkout is stored
+// before anybody can pay it.
+func (w *Write) findCheckout(ctx context.Context, r *row) (err error) {
+	now, before := r.Facts, r.stored.Facts
+	if !mayBePurchase(&r.stored.Object) {
+		before = billing.Facts{}
+	}
+	if now.CheckoutID != before.CheckoutID || now.Reference != before.Reference {
+		var subject string
+		subject, err = w.tx.CheckoutSubject(ctx, w.connection, now.CheckoutID, now.Reference)
+		r.Minted = cmp.Or(subject, r.Minted)
+	}
+	return err
 }
 
 func (w *Write) save(ctx context.Context, r *row, revision *store.Revision) error {

@@ -51,12 +51,29 @@ type Merged struct {
 // Read merges what the provider's API showed to a call that began at began, and
 // finishes the object's waiting events once nothing is left in doubt.
 func (w *Write) Read(ctx context.Context, s billing.Sighting, began time.Time) (Merged, error) {
+	return w.read(ctx, s, began, func(r *row) billing.Trust { return r.Reads.Trust(began, w.settings.SettleAfter) })
+}
+
+// Answer merges the provider's answer to a change that Paidup made. That comes
+// from no replica, so it is as good as a settled read. If a delivery overtook it,
+// versions decide, since the caller must see the change now.
+func (w *Write) Answer(ctx context.Context, s billing.Sighting, began time.Time) error {
+	_, err := w.read(ctx, s, began, func(r *row) billing.Trust {
+		if r.Reads.Trust(began, 0) == billing.Overtaken {
+			return billing.Read
+		}
+		return billing.Settled
+	})
+	return err
+}
+
+func (w *Write) read(ctx context.Context, s billing.Sighting, began time.Time, trustIn func(*row) billing.Trust) (Merged, error) {
 	r, err := w.sight(ctx, s)
 	if err != nil || r == nil {
 		return Merged{}, err
 	}
 	was, waiting := r.State.Status, r.Reads.Outstanding()
-	trust := r.Reads.Trust(began, w.settings.SettleAfter)
+	trust := trustIn(r)
 	effect := r.Merge(s.Copies[0], trust)
 	r.Reads.Succeeded(trust, effect, began, w.tx.Now)
 	if !w.settings.canRead(r.Ref) {

@@ -27,6 +27,7 @@ type Purchase struct {
 	Kind        billing.Kind        `json:"kind" enum:"subscription,order"`
 	ProviderID  string              `json:"provider_id"`
 	CustomerID  string              `json:"customer_id,omitempty" doc:"The provider's id for the buyer."`
+	CheckoutID  string              `json:"checkout_id,omitempty" doc:"The provider's id for the checkout that made it."`
 	Subject     string              `json:"subject,omitempty"`
 	Attribution billing.Attribution `json:"attribution,omitempty" doc:"The evidence that makes it this subject's."`
 	Status      billing.Status      `json:"status"`
@@ -101,7 +102,7 @@ func describe(o store.Object, conn entitlement.Connection, now time.Time) Purcha
 	access := o.Access(conn.Rules, now)
 	p := Purchase{
 		ID: ids.Purchase.Format(o.ID), Connection: o.Connection, Kind: o.Kind, ProviderID: o.Ref.ID,
-		CustomerID: o.Facts.CustomerID, Subject: o.Subject, Attribution: o.Attribution,
+		CustomerID: o.Facts.CustomerID, CheckoutID: o.Facts.CheckoutID, Subject: o.Subject, Attribution: o.Attribution,
 		Status: o.State.Status, Items: []Item{}, Access: access.Granted, Reason: access.Reason,
 		StartedAt: o.State.StartedAt, PeriodEnd: o.State.PeriodEnd, EndsAt: access.End,
 	}

@@ -16,6 +16,8 @@ const (
 	FromEvent          Source = "event"
 	FromRead           Source = "read"
 	FromReconciliation Source = "reconciliation"
+	FromReturn         Source = "return"
+	FromChange         Source = "change"
 	FromOperator       Source = "operator"
 	FromClock          Source = "clock"
 	FromCatalog        Source = "catalog"

@@ -83,6 +83,9 @@ type sale struct {
 
 func (s *sale) facts(in reading) billing.Facts {
 	f := billing.Facts{CustomerID: s.buyer(in).ID, CheckoutID: s.CheckoutID}
+	if reference := provider.MetadataText(s.Metadata[provider.ReferenceKey]); provider.ValidID(reference) {
+		f.Reference = reference
+	}
 	if value, ok := s.Metadata[in.metadataKey]; ok && in.metadataKey != "" {
 		subject := provider.MetadataText(value)
 		f.Metadata = billing.NewEvidence(subject, s.version(in))

@@ -6,6 +6,7 @@ import (
 	"context"
 	"net/http"
 	"regexp"
+	"sync"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/provider"
@@ -40,6 +41,7 @@ type client struct {
 	*receiver
 	connection string
 	api        *provider.Client
+	countings  sync.Map // product id → counting
 }
 
 func connect(s provider.Settings) (provider.Provider, error) {

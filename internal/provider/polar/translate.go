@@ -112,7 +112,7 @@ func (r *receiver) sight(data []byte, into object, fallback time.Time) (billing.
 }
 
 func (r *receiver) Strip(payload []byte) []byte {
-	return provider.KeepOnly(payload, r.metadataKey, "metadata",
+	return provider.KeepOnly(payload, r.metadataKey, provider.ReferenceKey, "metadata",
 		"type", "timestamp", "data", "id", "created_at", "modified_at", "status",
 		"customer", "customer_id", "external_id", "checkout_id", "product", "product_id", "is_recurring", "seats", "units",
 		"started_at", "current_period_start", "current_period_end", "cancel_at_period_end", "pause_at_period_end",

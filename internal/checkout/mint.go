@@ -1,0 +1,127 @@
+package checkout
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/mail"
+	"slices"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/entitlement"
+	"github.com/paidup-dev/paidup/internal/fault"
+	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/provider"
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+// Request asks for a checkout.
+type Request struct {
+	Subject string `json:"subject"`
+	Plan    string `json:"plan"`
+	// Offer and Connection are needed where the plan has several.
+	Offer      string `json:"offer,omitempty" doc:"Needed where the plan has several."`
+	Connection string `json:"connection,omitempty" doc:"Needed where the plan is sold through several."`
+	// Quantity is fixed for the buyer. The default is the product's least.
+	Quantity *int64 `json:"quantity,omitempty" doc:"Seats or units, which the buyer cannot change. The default is the product's least."`
+	// SuccessURL may hold {CHECKOUT_ID}, which the provider replaces.
+	SuccessURL string `json:"success_url,omitempty" doc:"Where the buyer returns. The provider replaces {CHECKOUT_ID} in it."`
+	Email      string `json:"email,omitempty" doc:"Fills in the buyer's address. Paidup does not keep it."`
+	// AllowMultiple sells a second subscription to a plan that the subject has.
+	AllowMultiple bool `json:"allow_multiple,omitempty" doc:"Sells a second subscription to a plan that the subject has."`
+	// IdempotencyKey, where set, makes a repeat return the first checkout.
+	IdempotencyKey string `json:"-"`
+}
+
+// Checkout is a checkout to send the buyer to.
+type Checkout struct {
+	// ID is the provider's, and is what {CHECKOUT_ID} becomes.
+	ID         string    `json:"id" doc:"The provider's id, which is what {CHECKOUT_ID} becomes."`
+	Connection string    `json:"connection"`
+	URL        string    `json:"url"`
+	ExpiresAt  time.Time `json:"expires_at,omitzero"`
+}
+
+// Create makes a checkout for a subject. It is stored before its URL is handed
+// out, so no purchase can come of one that Paidup does not know.
+func (s *Shop) Create(ctx context.Context, r Request) (Checkout, error) {
+	if r.IdempotencyKey == "" {
+		return s.mint(ctx, r, store.Checkout{})
+	}
+	text, err := json.Marshal(r)
+	if err != nil {
+		return Checkout{}, err
+	}
+	keyed := store.Checkout{RequestKey: fmt.Sprintf("%x", sha256.Sum256([]byte(r.IdempotencyKey))), RequestHash: fmt.Sprintf("%x", sha256.Sum256(text))}
+	// A double click makes one call. Two replicas may each make one; the key's
+	// unique row then picks the checkout that both hand out.
+	_, err, _ = s.minting.Do(keyed.RequestKey+keyed.RequestHash, func() (any, error) {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*providerTimeout)
+		defer cancel()
+		if first, err := s.DB.CheckoutByKey(ctx, keyed.RequestKey); err != nil || first.ProviderID != "" {
+			return nil, err
+		}
+		return s.mint(ctx, r, keyed)
+	})
+	if err != nil {
+		return Checkout{}, err
+	}
+	first, err := s.DB.CheckoutByKey(ctx, keyed.RequestKey)
+	if err == nil && first.RequestHash != keyed.RequestHash {
+		return Checkout{}, fault.New(fault.Invalid, "idempotency_key_reused", "this Idempotency-Key was used for another checkout; use a new key for each")
+	}
+	return Checkout{ID: first.ProviderID, Connection: first.Connection, URL: first.URL, ExpiresAt: first.ExpiresAt}, err
+}
+
+func (s *Shop) mint(ctx context.Context, r Request, row store.Checkout) (Checkout, error) {
+	o, seller, err := s.check(ctx, r)
+	if err != nil {
+		return Checkout{}, err
+	}
+	request := provider.CheckoutRequest{Subject: r.Subject, Reference: rand.Text(), Product: o.product, Email: r.Email, SuccessURL: r.SuccessURL}
+	if r.Quantity != nil {
+		request.Quantity = *r.Quantity
+	}
+	made, err := call(ctx, func(ctx context.Context) (provider.Checkout, error) { return seller.CreateCheckout(ctx, request) })
+	if err != nil {
+		return Checkout{}, s.failed(ctx, o.connection, err)
+	}
+	row.Connection, row.ProviderID, row.Reference, row.Subject, row.ExpiresAt = o.connection, made.ID, request.Reference, r.Subject, made.ExpiresAt
+	if row.RequestKey != "" {
+		row.URL = made.URL
+	}
+	if err := s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return tx.InsertCheckout(ctx, row) }); err != nil {
+		return Checkout{}, err
+	}
+	return Checkout{ID: made.ID, Connection: o.connection, URL: made.URL, ExpiresAt: made.ExpiresAt}, nil
+}
+
+// check refuses all that it can without asking the provider.
+func (s *Shop) check(ctx context.Context, r Request) (offer, provider.Seller, error) {
+	o, err := s.offer(r.Plan, r.Connection, r.Offer)
+	if _, bad := mail.ParseAddress(r.Email); bad != nil && r.Email != "" {
+		err = errors.Join(err, invalid("email: it is not an email address"))
+	}
+	if err := errors.Join(ledger.CheckSubject(r.Subject), err, checkURL("success_url", r.SuccessURL)); err != nil {
+		return o, nil, err
+	}
+	seller, err := able[provider.Seller](s, o.connection, "make checkouts")
+	if err == nil {
+		err = checkQuantity(r.Quantity, seller.MaxQuantity())
+	}
+	if err != nil || r.AllowMultiple || o.name == entitlement.OnceOffer {
+		return o, seller, err
+	}
+	held, subscribed, err := s.result(ctx, r.Subject, func(p ledger.Purchase) bool {
+		return running(p) && slices.ContainsFunc(p.Items, func(item ledger.Item) bool { return item.Plan == r.Plan })
+	})
+	if subscribed {
+		err = fault.New(fault.Conflict, "already_subscribed",
+			"the subject has plan %s through %s; change that with PATCH /v1/subjects/{subject}/subscription, or set allow_multiple to sell a second",
+			r.Plan, held.Purchase.ID)
+	}
+	return o, seller, err
+}

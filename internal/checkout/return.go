@@ -1,0 +1,117 @@
+package checkout
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/fault"
+	"github.com/paidup-dev/paidup/internal/ids"
+	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/provider"
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+// ReturnRequest says that a buyer is back from a checkout.
+type ReturnRequest struct {
+	// Subject is who is signed in, and never comes from the URL.
+	Subject string `json:"subject" doc:"Who is signed in to your application."`
+	// Connection is needed where there are several.
+	Connection string `json:"connection,omitempty" doc:"Needed where there are several."`
+	CheckoutID string `json:"checkout_id"`
+}
+
+// ErrNotPaid reports a checkout that may yet be paid.
+var ErrNotPaid = errors.New("the checkout is not paid yet; ask again in a few seconds")
+
+// errNotYours is one text for every such case, so that it tells nothing.
+var errNotYours = fault.New(fault.Forbidden, "not_your_checkout", "this checkout is not this subject's")
+
+// Return gives access as soon as the buyer is back, without waiting for the
+// webhook. A checkout's id is in a URL that anybody may hold, so submitting one
+// never decides whose the purchase is.
+func (s *Shop) Return(ctx context.Context, r ReturnRequest) (Result, error) {
+	connection, err := choose("connection", r.Connection, s.Providers)
+	if !provider.ValidID(r.CheckoutID) || strings.Trim(r.CheckoutID, ".") == "" {
+		err = errors.Join(err, invalid("checkout_id: pass the id that the provider put in the success URL"))
+	}
+	if err := errors.Join(ledger.CheckSubject(r.Subject), err); err != nil {
+		return Result{}, err
+	}
+	paid := func(p ledger.Purchase) bool {
+		return p.Connection == connection && p.CheckoutID == r.CheckoutID && wasPaid(p)
+	}
+	if known, ok, err := s.result(ctx, r.Subject, paid); ok || err != nil {
+		return known, err
+	}
+	minted, err := s.DB.CheckoutSubject(ctx, connection, r.CheckoutID, "")
+	if err != nil {
+		return Result{}, err
+	}
+	if minted != "" && minted != r.Subject {
+		return Result{}, errNotYours
+	}
+
+	purchase, err := s.fetch(ctx, connection, r, minted != "")
+	switch {
+	case err != nil:
+		return Result{}, err
+	case purchase.Subject == "":
+		return Result{}, fault.New(fault.Conflict, "no_subject",
+			"the purchase is stored, but nothing says whose it is; an operator can assign it, and paidup alerts shows how")
+	case purchase.Subject != r.Subject:
+		return Result{}, errNotYours
+	}
+	result, ok, err := s.result(ctx, r.Subject, func(p ledger.Purchase) bool { return p.ID == ids.Purchase.Format(purchase.ID) && wasPaid(p) })
+	if err == nil && !ok {
+		err = ErrNotPaid
+	}
+	return result, err
+}
+
+func wasPaid(p ledger.Purchase) bool {
+	return p.Status != billing.Pending && p.Status != billing.NeverPaid
+}
+
+// fetch asks the provider about a checkout, and stores and returns its purchase.
+func (s *Shop) fetch(ctx context.Context, connection string, r ReturnRequest, minted bool) (*store.Object, error) {
+	seller, err := able[provider.Seller](s, connection, "read checkouts")
+	if err != nil {
+		return nil, err
+	}
+	began := s.DB.Now()
+	found, err := call(ctx, func(ctx context.Context) (provider.CheckoutResult, error) {
+		return seller.ReadCheckout(ctx, r.CheckoutID)
+	})
+	switch missing := provider.CauseOf(err) == provider.Missing; {
+	case missing && minted:
+		// The provider's replica has not heard of it yet.
+		return nil, ErrNotPaid
+	case missing:
+		return nil, fault.New(fault.NotFound, "unknown_checkout", "the provider has no such checkout")
+	case err != nil:
+		return nil, s.failed(ctx, connection, err)
+	case len(found.Sightings) > 0:
+		return s.merge(ctx, connection, found.Sightings, began)
+	case !minted && cmp.Or(found.Subject, r.Subject) != r.Subject:
+		return nil, errNotYours
+	case found.Closed:
+		return nil, fault.New(fault.Gone, "checkout_closed", "the checkout expired or failed without a payment; make a new one")
+	}
+	return nil, ErrNotPaid
+}
+
+func (s *Shop) merge(ctx context.Context, connection string, sightings []billing.Sighting, began time.Time) (*store.Object, error) {
+	var last ledger.Merged
+	err := s.Ledger.Write(ctx, connection, ledger.Origin{Source: store.FromReturn}, func(ctx context.Context, w *ledger.Write) error {
+		err := w.Lock(ctx, sightings)
+		for i := 0; i < len(sightings) && err == nil; i++ {
+			last, err = w.Read(ctx, sightings[i], began)
+		}
+		return err
+	})
+	return last.Object, err
+}

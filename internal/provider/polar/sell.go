@@ -1,0 +1,179 @@
+package polar
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/fault"
+	"github.com/paidup-dev/paidup/internal/provider"
+)
+
+func (c *client) MaxQuantity() int64 { return 10_000 }
+
+// counting is how a product's quantity is named and where it starts. The zero
+// counting is a product that has none.
+type counting struct {
+	seats, units bool
+	least        int64
+}
+
+// countingOf asks once for each product, since its kind of price never changes.
+func (c *client) countingOf(ctx context.Context, productID string) (counting, error) {
+	if known, ok := c.countings.Load(productID); ok {
+		return known.(counting), nil
+	}
+	var product struct {
+		Prices []struct {
+			AmountType   string `json:"amount_type"`
+			MinimumUnits int64  `json:"minimum_units"`
+			SeatTiers    struct {
+				MinimumSeats int64 `json:"minimum_seats"`
+			} `json:"seat_tiers"`
+		} `json:"prices"`
+	}
+	err := c.api.Do(ctx, provider.Request{Resource: "products", Path: "/v1/products/" + url.PathEscape(productID)}, into(&product))
+	if provider.CauseOf(err) == provider.Missing || refusalOf(err).Status == http.StatusUnprocessableEntity {
+		err = unsellable(productID)
+	}
+	if err != nil {
+		return counting{}, err
+	}
+	n := counting{least: 1}
+	for _, p := range product.Prices {
+		n.seats, n.units = n.seats || p.AmountType == "seat_based", n.units || p.AmountType == "unit_based"
+		n.least = max(n.least, p.MinimumUnits, p.SeatTiers.MinimumSeats)
+	}
+	c.countings.Store(productID, n)
+	return n, nil
+}
+
+func into(answer any) func([]byte) error {
+	return func(body []byte) error { return provider.Decode(body, answer) }
+}
+
+// refusalOf returns a failed call, or an empty one for any other error.
+func refusalOf(err error) *provider.CallError {
+	refused, _ := errors.AsType[*provider.CallError](err)
+	return cmp.Or(refused, &provider.CallError{})
+}
+
+func unsellable(productID string) error {
+	return fault.New(fault.Conflict, "product_unavailable", "the provider cannot sell product %q; run paidup doctor to see why", productID)
+}
+
+var (
+	errNoQuantity = fault.New(fault.Invalid, "not_per_seat", "quantity: this product is not sold by the seat or unit")
+	errOutOfRange = fault.New(fault.Invalid, "quantity_out_of_range", "quantity: it is outside the product's tiers; paidup quote shows them")
+)
+
+// checkoutCreate leaves out what is unset, since later versions refuse null.
+type checkoutCreate struct {
+	Products           []string          `json:"products"`
+	ExternalCustomerID string            `json:"external_customer_id"`
+	CustomerEmail      string            `json:"customer_email,omitempty"`
+	Metadata           map[string]string `json:"metadata"`
+	SuccessURL         string            `json:"success_url,omitempty"`
+
+	Seats    int64 `json:"seats,omitempty"`
+	MinSeats int64 `json:"min_seats,omitempty"`
+	MaxSeats int64 `json:"max_seats,omitempty"`
+	Units    int64 `json:"units,omitempty"`
+	MinUnits int64 `json:"min_units,omitempty"`
+	MaxUnits int64 `json:"max_units,omitempty"`
+}
+
+func (c *client) CreateCheckout(ctx context.Context, r provider.CheckoutRequest) (provider.Checkout, error) {
+	counted, err := c.countingOf(ctx, r.Product)
+	if err != nil {
+		return provider.Checkout{}, err
+	}
+	// Polar drops the external id when the buyer types the address of a customer
+	// that it has already. The reference reaches the purchase all the same.
+	body := checkoutCreate{
+		Products: []string{r.Product}, ExternalCustomerID: r.Subject, CustomerEmail: r.Email,
+		Metadata: map[string]string{provider.ReferenceKey: r.Reference}, SuccessURL: r.SuccessURL,
+	}
+	// Without both bounds, the buyer could change the number on Polar's page.
+	switch n := cmp.Or(r.Quantity, counted.least); {
+	case counted.seats:
+		body.Seats, body.MinSeats, body.MaxSeats = n, n, n
+	case counted.units:
+		body.Units, body.MinUnits, body.MaxUnits = n, n, n
+	case n > 1:
+		return provider.Checkout{}, errNoQuantity
+	}
+
+	var made struct {
+		ID        string    `json:"id"`
+		URL       string    `json:"url"`
+		ExpiresAt time.Time `json:"expires_at"`
+	}
+	err = c.api.Do(ctx, provider.Request{Resource: "checkouts", Method: http.MethodPost, Path: "/v1/checkouts/", Body: body}, func(body []byte) error {
+		if err := provider.Decode(body, &made); err != nil || provider.ValidID(made.ID) && made.URL != "" {
+			return err
+		}
+		return errors.New(`it lacks "id" or "url"`)
+	})
+	switch refusalOf(err).Field {
+	case "seats", "min_seats", "max_seats", "units", "min_units", "max_units":
+		err = errOutOfRange
+	case "products":
+		err = unsellable(r.Product)
+	case "customer_email":
+		err = fault.New(fault.Invalid, "invalid_request", "email: the provider does not accept this address; leave it out, and the buyer types it")
+	case "success_url":
+		err = fault.New(fault.Invalid, "invalid_request", "success_url: the provider does not accept this URL")
+	}
+	return provider.Checkout{ID: made.ID, URL: made.URL, ExpiresAt: made.ExpiresAt.UTC()}, err
+}
+
+// ReadCheckout goes by way of the order. The checkout itself names none, and its
+// subscription_id stays null after a purchase.
+func (c *client) ReadCheckout(ctx context.Context, id string) (result provider.CheckoutResult, err error) {
+	var checkout struct {
+		Status             string                     `json:"status"`
+		ExternalCustomerID string                     `json:"external_customer_id"`
+		Metadata           map[string]json.RawMessage `json:"metadata"`
+	}
+	err = c.api.Do(ctx, provider.Request{Resource: "checkouts", Path: "/v1/checkouts/" + url.PathEscape(id)}, into(&checkout))
+	if refused := refusalOf(err); refused.Status == http.StatusUnprocessableEntity {
+		// That is Polar's answer to an id that is no UUID.
+		refused.Cause = provider.Missing
+	}
+	result.Subject, result.Closed = checkout.ExternalCustomerID, checkout.Status == "expired" || checkout.Status == "failed"
+	if c.metadataKey != "" {
+		result.Subject = cmp.Or(provider.MetadataText(checkout.Metadata[c.metadataKey]), result.Subject)
+	}
+	// "confirmed" only means that the buyer has pressed the button.
+	if err != nil || checkout.Status != "succeeded" {
+		return result, err
+	}
+
+	orders, err := c.List(ctx, provider.Listing{Kind: billing.Order, Filter: url.Values{"checkout_id": {id}}.Encode()}, "")
+	if err != nil || len(orders.Rows) == 0 {
+		return result, err
+	}
+	order := orders.Rows[0]
+	if order.Err != nil || order.Sighting.Copies[0].Facts.CheckoutID != id {
+		return result, &provider.CallError{Cause: provider.Malformed, Message: "the checkout's order is not what the API documents"}
+	}
+	sightings := []billing.Sighting{order.Sighting}
+	if subscription := order.Sighting.Copies[0].Facts.SubscriptionID; subscription != "" {
+		s, err := c.Read(ctx, billing.Ref{Kind: billing.Subscription, ID: subscription})
+		if provider.CauseOf(err) == provider.Missing {
+			return result, nil
+		}
+		if err != nil {
+			return result, err
+		}
+		sightings = append(sightings, s)
+	}
+	result.Sightings = sightings
+	return result, nil
+}

@@ -1,0 +1,76 @@
+package provider
+
+import (
+	"context"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/billing"
+)
+
+// ReferenceKey is the metadata key for Paidup's own reference to a checkout.
+const ReferenceKey = "paidup_reference"
+
+// Seller makes checkouts. Like the other calls that a buyer waits for, it returns
+// a refusal that the caller can act on as a fault, under a code of Paidup's own.
+type Seller interface {
+	// MaxQuantity is the most that one checkout can sell.
+	MaxQuantity() int64
+	CreateCheckout(ctx context.Context, r CheckoutRequest) (Checkout, error)
+	// ReadCheckout fails with the cause Missing where the provider has none.
+	ReadCheckout(ctx context.Context, id string) (CheckoutResult, error)
+}
+
+// CheckoutRequest is a checkout to make.
+type CheckoutRequest struct {
+	Subject, Reference string
+	Product            string
+	// Quantity is fixed for the buyer. Zero means the product's least.
+	Quantity   int64
+	Email      string
+	SuccessURL string
+}
+
+// Checkout is a checkout that has been made. Its URL is a secret.
+type Checkout struct {
+	ID, URL   string
+	ExpiresAt time.Time
+}
+
+// CheckoutResult is what has become of a checkout.
+type CheckoutResult struct {
+	// Subject is whom the checkout names, by the metadata key or the external id.
+	Subject string
+	// Closed reports that it will never be paid.
+	Closed bool
+	// Sightings are its payment and, last, its purchase. They are empty until it
+	// is paid and the provider's API shows that.
+	Sightings []billing.Sighting
+}
+
+// Portal opens the provider's own pages for a customer.
+type Portal interface {
+	OpenPortal(ctx context.Context, customerID, returnURL string) (PortalSession, error)
+}
+
+// PortalSession is a signed-in link. It is a secret, and is never stored.
+type PortalSession struct {
+	URL       string    `json:"url"`
+	ExpiresAt time.Time `json:"expires_at,omitzero"`
+}
+
+// Changer changes subscriptions.
+type Changer interface {
+	// ChangeSubscription returns the subscription as the change left it.
+	ChangeSubscription(ctx context.Context, c Change) (billing.Sighting, error)
+}
+
+// Change is one change to a subscription: one of its last three fields is set.
+type Change struct {
+	SubscriptionID string
+	// Current is the product that the subscription has now.
+	Current string
+
+	Quantity          int64
+	Product           string
+	CancelAtPeriodEnd *bool
+}

@@ -1,0 +1,43 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// Checkout is a checkout that Paidup made.
+type Checkout struct {
+	Connection, ProviderID, Reference string
+	Subject                           string
+	ExpiresAt                         time.Time
+	// RequestKey, where set, is unique; RequestHash and URL then replay the answer.
+	RequestKey, RequestHash, URL string
+}
+
+const selectCheckouts = `SELECT connection, provider_id, reference, subject, expires_at, request_key, request_hash, secret_url FROM checkouts `
+
+func checkoutFields(c *Checkout) []any {
+	return []any{&c.Connection, &c.ProviderID, &c.Reference, &c.Subject, timeOf(&c.ExpiresAt), orZero(&c.RequestKey), orZero(&c.RequestHash), orZero(&c.URL)}
+}
+
+// InsertCheckout stores a checkout, unless another has its request key.
+func (tx *Tx) InsertCheckout(ctx context.Context, c Checkout) error {
+	return tx.exec(ctx, `
+		INSERT INTO checkouts (connection, provider_id, reference, subject, created_at, expires_at, request_key, request_hash, secret_url)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (request_key) DO NOTHING`,
+		c.Connection, c.ProviderID, c.Reference, c.Subject, micros(tx.Now), micros(c.ExpiresAt), null(c.RequestKey), null(c.RequestHash), prose(c.URL))
+}
+
+// CheckoutByKey returns the checkout with a request key, or one with no ProviderID.
+func (q Queries) CheckoutByKey(ctx context.Context, key string) (Checkout, error) {
+	return optional(ctx, q, checkoutFields, selectCheckouts+`WHERE request_key = $1`, key)
+}
+
+// CheckoutSubject returns whom Paidup made a checkout for, by the provider's id
+// or else by the reference, and "" where it made none.
+func (q Queries) CheckoutSubject(ctx context.Context, connection, providerID, reference string) (string, error) {
+	return one(ctx, q, value[string], `
+		SELECT coalesce(
+			(SELECT subject FROM checkouts WHERE connection = $1 AND provider_id = $2),
+			(SELECT subject FROM checkouts WHERE reference = $3 AND connection || '' = $1))`, connection, providerID, reference)
+}
