@@ -33,6 +33,8 @@ type root struct {
 	Entitlements entitlementsCommand `cmd:"" help:"Show what a subject has paid for, right now."`
 	Events       eventsCommand       `cmd:"" help:"Look at, repair and prune the events that providers sent."`
 	Alerts       alertsCommand       `cmd:"" help:"Show what needs a person, and exit 1 if anything does."`
+	Doctor       doctorCommand       `cmd:"" help:"Compare the configuration with the provider's account, and exit 1 on a problem."`
+	Quote        quoteCommand        `cmd:"" help:"Price a number of seats from the provider's tiers."`
 	Reconcile    reconcileCommand    `cmd:"" help:"Read everything from the provider, and take in what was missed."`
 	Assign       assignCommand       `cmd:"" help:"Give or move a purchase to a subject."`
 	Backup       backupCommand       `cmd:"" help:"Copy a SQLite database to a file, while it is in use."`

@@ -24,17 +24,23 @@ type draft struct {
 	Folder string
 	Sample bool
 	Plans  []*plan
+	// LeftOut are not on sale, and have no successor that is.
+	LeftOut []provider.Product
 }
 
 type plan struct {
 	Name    string
 	Counted bool
-	Offers  []offer
+	Offers  []*offer
 	// title is the name that the plan's products share.
 	title string
 }
 
-type offer struct{ Name, ID, Title, NotOnSale string }
+// offer holds the product to sell, and then any retired ones.
+type offer struct {
+	Name     string
+	Products []provider.Product
+}
 
 var (
 	intervalWords = regexp.MustCompile(`\b((billed|paid|per) )?(month(ly)?|year(ly)?|annual(ly)?)\b`)
@@ -42,27 +48,41 @@ var (
 	notInAName    = regexp.MustCompile(`[^a-z0-9]+`)
 )
 
-// draftPlans makes one plan of the products whose names differ only in their
-// interval. Those no longer on sale are included, since their buyers still pay.
-func draftPlans(products []provider.Product) []*plan {
-	// Products on sale choose first, so that the plain names are theirs.
+// addPlans makes one plan of the products whose names differ only in their interval.
+func (d *draft) addPlans(products []provider.Product) {
+	// Products on sale go first, so that a retired one finds its successor.
 	slices.SortStableFunc(products, func(a, b provider.Product) int { return cmp.Compare(a.NotOnSale, b.NotOnSale) })
-	var plans []*plan
 	names := map[string]bool{"free": true}
 	for _, p := range products {
 		title := intervalWords.ReplaceAllString(strings.ToLower(p.Name), "")
 		title = strings.TrimSpace(punctuation.ReplaceAllString(title, " "))
-		o := offer{cmp.Or(p.Interval.Offer(), slug(p.Interval.String())), p.ID, p.Name, p.NotOnSale}
-		i := slices.IndexFunc(plans, func(other *plan) bool {
-			return other.title == title && other.Counted == p.Counted() &&
-				!slices.ContainsFunc(other.Offers, func(taken offer) bool { return taken.Name == o.Name })
+		name := cmp.Or(p.Interval.Offer(), slug(p.Interval.String()))
+		retired := p.NotOnSale != ""
+		// A retired product joins an offer, and one on sale needs an offer of its own.
+		i := slices.IndexFunc(d.Plans, func(other *plan) bool {
+			return other.title == title && other.Counted == p.Counted() && (other.offer(name) != nil) == retired
 		})
-		if i < 0 {
-			i, plans = len(plans), append(plans, &plan{Name: unused(names, slug(title)), Counted: p.Counted(), title: title})
+		switch {
+		case retired && i < 0:
+			d.LeftOut = append(d.LeftOut, p)
+		case retired:
+			o := d.Plans[i].offer(name)
+			o.Products = append(o.Products, p)
+		case i < 0:
+			d.Plans = append(d.Plans, &plan{unused(names, slug(title)), p.Counted(), []*offer{{name, []provider.Product{p}}}, title})
+		default:
+			d.Plans[i].Offers = append(d.Plans[i].Offers, &offer{name, []provider.Product{p}})
 		}
-		plans[i].Offers = append(plans[i].Offers, o)
 	}
-	return plans
+}
+
+func (p *plan) offer(name string) *offer {
+	for _, o := range p.Offers {
+		if o.Name == name {
+			return o
+		}
+	}
+	return nil
 }
 
 // slug returns a valid name for a plan or an offer, with room for a number after it.

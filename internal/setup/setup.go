@@ -76,7 +76,7 @@ func Run(ctx context.Context, o Options) (Result, error) {
 		if err != nil {
 			return Result{}, fmt.Errorf("read the products in %s mode: %w", o.Mode, err)
 		}
-		d.Plans = draftPlans(products)
+		d.addPlans(products)
 		result.Products, result.Plans = len(products), len(d.Plans)
 	}
 

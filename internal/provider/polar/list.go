@@ -5,9 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/url"
-	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/billing"
@@ -104,33 +102,4 @@ func (c *client) row(item json.RawMessage, r resource) provider.Row {
 		named.ID = ""
 	}
 	return provider.Row{ID: named.ID, Err: err}
-}
-
-type endpoint struct {
-	ID      string `json:"id"`
-	URL     string `json:"url"`
-	Secret  string `json:"secret"`
-	Enabled bool   `json:"enabled"`
-}
-
-// Endpoints knows ours by their secret, which Polar shows, or else by their path.
-func (c *client) Endpoints(ctx context.Context) ([]provider.Endpoint, error) {
-	var answer listPage[endpoint]
-	request := provider.Request{Resource: "webhooks", Path: "/v1/webhooks/endpoints", Query: url.Values{"limit": {pageSize}}, Optional: true}
-	if err := c.api.Do(ctx, request, answer.decode); err != nil {
-		return nil, err
-	}
-	var bySecret, byPath []provider.Endpoint
-	for _, e := range *answer.Items {
-		found := provider.Endpoint{ID: e.ID, Enabled: e.Enabled}
-		if slices.Contains(c.secrets, e.Secret) {
-			bySecret = append(bySecret, found)
-		} else if strings.HasSuffix(strings.TrimSuffix(e.URL, "/"), "/webhooks/"+c.connection) {
-			byPath = append(byPath, found)
-		}
-	}
-	if len(bySecret) > 0 {
-		return bySecret, nil
-	}
-	return byPath, nil
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/paidup-dev/paidup/internal/money"
 )
 
 // Receipt is what is known of one payment.
@@ -45,11 +47,11 @@ func (r Receipt) fields() fields {
 	f := fields{
 		Seller: oneLine(r.Seller), Name: oneLine(r.Name), Email: oneLine(r.Email),
 		OrderID: oneLine(r.OrderID), Product: oneLine(r.Product), Quantity: r.Quantity,
-		Total: money(r.Amount, code), Subtotal: money(r.Amount-r.Tax, code), Currency: code,
+		Total: money.Format(r.Amount, code), Subtotal: money.Format(r.Amount-r.Tax, code), Currency: code,
 		Date: r.PaidAt.UTC().Format("2 January 2006"), PaidAt: r.PaidAt.UTC(),
 	}
 	if r.Tax != 0 {
-		f.Tax = money(r.Tax, code)
+		f.Tax = money.Format(r.Tax, code)
 	}
 	return f
 }

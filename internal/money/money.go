@@ -1,4 +1,5 @@
-package layout
+// Package money writes amounts for people to read.
+package money
 
 import (
 	"math/big"
@@ -14,8 +15,12 @@ var sentDigits = map[string]uint8{"ISK": 2, "UGX": 2, "MGA": 0}
 
 const unknownDigits = 2
 
-// money writes an amount in minor units for a reader. It never rounds.
-func money(minor int64, code string) string {
+// Format writes an amount in minor units, given its currency's code in upper
+// case. It never rounds.
+func Format(minor int64, code string) string { return FormatExact(big.NewRat(minor, 1), code) }
+
+// FormatExact is Format for a decimal that may hold a fraction of the minor unit.
+func FormatExact(minor *big.Rat, code string) string {
 	usual, known := currency.GetDigits(code)
 	if !known {
 		return strings.TrimSpace(code + "\u00a0" + decimal(minor, unknownDigits))
@@ -26,14 +31,16 @@ func money(minor int64, code string) string {
 	}
 	amount, _ := currency.NewAmount(decimal(minor, sent), code) // The number and the code are both valid.
 	formatter := currency.NewFormatter(currency.NewLocale("en"))
-	formatter.MinDigits = min(usual, sent)
+	fraction, _ := minor.FloatPrec()
+	formatter.MinDigits, formatter.MaxDigits = min(usual, sent), sent+uint8(fraction)
 	return formatter.Format(amount)
 }
 
-func decimal(minor int64, digits uint8) string {
+func decimal(minor *big.Rat, digits uint8) string {
 	unit := int64(1)
 	for range digits {
 		unit *= 10
 	}
-	return big.NewRat(minor, unit).FloatString(int(digits))
+	fraction, _ := minor.FloatPrec()
+	return new(big.Rat).Quo(minor, big.NewRat(unit, 1)).FloatString(int(digits) + fraction)
 }

@@ -1,0 +1,132 @@
+// Package doctor compares a configuration with what the provider's API holds. It
+// changes nothing, and needs no database.
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/provider"
+)
+
+// Severity says whether a finding fails the examination.
+type Severity string
+
+const (
+	// Problem is something that loses money or access, or a check that failed.
+	Problem Severity = "problem"
+	// Warning is something that may be meant.
+	Warning Severity = "warning"
+)
+
+// Finding is one thing to put right. It holds no secret.
+type Finding struct {
+	Connection string   `json:"connection"`
+	Severity   Severity `json:"severity"`
+	// Code is stable, for scripts.
+	Code   string `json:"code"`
+	Cause  string `json:"cause"`
+	Remedy string `json:"remedy"`
+}
+
+// Mapped is a product that an offer names.
+type Mapped struct {
+	provider.Product
+	Connection, Plan, Offer string
+}
+
+// Report is the result of examining one connection or more.
+type Report struct {
+	Products []Mapped
+	Findings []Finding
+}
+
+// Count returns the number of findings of a severity.
+func (r *Report) Count(s Severity) (n int) {
+	for _, f := range r.Findings {
+		if f.Severity == s {
+			n++
+		}
+	}
+	return n
+}
+
+// exam is the examination of one connection.
+type exam struct {
+	config.Connection
+	name   string
+	cfg    config.Config
+	now    func() time.Time
+	report *Report
+}
+
+// Examine adds what it finds on a connection to the report.
+func (r *Report) Examine(ctx context.Context, cfg config.Config, connection string, p provider.Provider, now func() time.Time) {
+	e := &exam{Connection: cfg.Connections[connection], name: connection, cfg: cfg, now: now, report: r}
+	auditor, ok := p.(provider.Auditor)
+	if !ok {
+		cause, remedy := "Paidup cannot ask this provider how an account is set up", "Check them in the provider's dashboard."
+		if e.APIToken == "" {
+			cause, remedy = "The connection has no api_token", "Set api_token. Without it, Paidup also cannot sell, or recover a lost webhook."
+		}
+		e.add(Warning, "not_checked", remedy,
+			"%s, so only the file was checked: not the mode, the API version, the clock, the products, their tiers, the account's settings or the endpoint.", cause)
+		return
+	}
+	if !e.access(ctx, auditor) {
+		return
+	}
+	if lister, ok := p.(provider.ProductLister); ok {
+		if products, err := lister.Products(ctx); e.read("The products", err) {
+			e.products(products)
+		}
+	}
+	if policy, err := auditor.Policy(ctx); e.read("The account's settings", err) {
+		e.policy(policy)
+	}
+	if endpoints, err := auditor.AllEndpoints(ctx); e.read("The endpoints", err) {
+		e.endpoints(ctx, auditor, endpoints)
+	}
+}
+
+func (e *exam) add(s Severity, code, remedy, cause string, args ...any) {
+	e.report.Findings = append(e.report.Findings, Finding{e.name, s, code, fmt.Sprintf(cause, args...), remedy})
+}
+
+// read reports whether a call succeeded, and otherwise says what goes unchecked.
+func (e *exam) read(what string, err error) bool {
+	switch {
+	case err == nil:
+		return true
+	case provider.CauseOf(err) == provider.ScopeMissing:
+		e.add(Warning, "not_checked", "Use a token with the missing scope, or check them in the provider's dashboard.",
+			"%s were not checked, because the token may not read them.", what)
+	default:
+		e.add(Problem, "check_failed", "Run doctor again. If this lasts, check api_url and the provider's status page.", "%s could not be checked: %v.", what, err)
+	}
+	return false
+}
+
+const minGraceDays = 7
+
+func (e *exam) policy(p provider.Policy) {
+	if p.BenefitGraceDays < minGraceDays {
+		ours := "is not set, so Paidup gives access until the provider ends the subscription"
+		if e.PastDueGrace != nil {
+			ours = fmt.Sprintf("ends Paidup's access after %.3g days", e.PastDueGrace.Hours()/24)
+		}
+		e.add(Warning, "benefit_grace_short", "Set the grace period to 7 or 14 days in the provider's subscription settings.",
+			"The provider withdraws its own benefits and seat assignments %d days after a renewal fails, which leaves little time to replace a card. "+
+				"That setting does not affect entitlements: past_due_grace does, and it %s.", p.BenefitGraceDays, ours)
+	}
+	if p.MultipleSubscriptions {
+		e.add(Warning, "multiple_subscriptions", "Turn it off in the provider's subscription settings, unless one customer pays for several subjects.",
+			"The account allows a customer several subscriptions, so someone who means to upgrade can end up paying twice.")
+	}
+	if !p.ProratesOnNextInvoice {
+		e.add(Warning, "proration_not_next_invoice", "Choose proration on the next invoice in the provider's subscription settings.",
+			"Proration is %q, so a change of seats or plan either charges the card at once, which can fail, or waits for the renewal.", p.Proration)
+	}
+}

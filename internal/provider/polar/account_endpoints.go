@@ -1,0 +1,140 @@
+package polar
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/provider"
+)
+
+const (
+	endpointsPath = "/v1/webhooks/endpoints"
+	rawFormat     = "raw"
+)
+
+var (
+	// neededEvents are enough for correct access: each of the others comes with one of them.
+	neededEvents = []string{"subscription.created", "subscription.updated", "order.created", "order.updated", "customer.updated"}
+	// usedEvents are what a new endpoint asks for. They leave out
+	// subscription.migrated, which is newer than some API versions in use.
+	usedEvents = slices.Concat(neededEvents, []string{
+		"subscription.active", "subscription.canceled", "subscription.uncanceled", "subscription.cycled", "subscription.past_due",
+		"subscription.paused", "subscription.resumed", "subscription.revoked",
+		"order.paid", "order.refunded", "refund.created", "refund.updated", "customer.created", "customer.deleted",
+	})
+)
+
+// endpointSettings are what an endpoint is created with.
+type endpointSettings struct {
+	URL    string   `json:"url"`
+	Format string   `json:"format"`
+	Events []string `json:"events"`
+}
+
+type endpoint struct {
+	endpointSettings
+	ID      string `json:"id"`
+	Secret  string `json:"secret"`
+	Enabled bool   `json:"enabled"`
+}
+
+func (c *client) listEndpoints(ctx context.Context) ([]endpoint, error) {
+	return listAll[endpoint](ctx, c, provider.Request{Resource: "webhooks", Path: endpointsPath, Optional: true})
+}
+
+// AllEndpoints knows ours by their secret, which Polar shows, or else by their path.
+func (c *client) AllEndpoints(ctx context.Context) ([]provider.EndpointSetup, error) {
+	endpoints, err := c.listEndpoints(ctx)
+	if err != nil {
+		return nil, err
+	}
+	hasOurSecret := func(e endpoint) bool { return slices.Contains(c.secrets, e.Secret) }
+	bySecret := slices.ContainsFunc(endpoints, hasOurSecret)
+	var setups []provider.EndpointSetup
+	for _, e := range endpoints {
+		s := provider.EndpointSetup{Endpoint: provider.Endpoint{ID: e.ID, Enabled: e.Enabled}, SecretMatches: hasOurSecret(e)}
+		if u, err := url.Parse(e.URL); err == nil {
+			s.Host, s.PathMatches = u.Host, strings.HasSuffix(strings.TrimSuffix(u.Path, "/"), "/webhooks/"+c.connection)
+		}
+		s.Ours = s.SecretMatches || (s.PathMatches && !bySecret)
+		if e.Format != rawFormat {
+			s.WrongFormat = e.Format
+		}
+		s.MissingEvents = slices.DeleteFunc(slices.Clone(neededEvents), func(name string) bool { return slices.Contains(e.Events, name) })
+		setups = append(setups, s)
+	}
+	return setups, nil
+}
+
+func (c *client) Endpoints(ctx context.Context) ([]provider.Endpoint, error) {
+	all, err := c.AllEndpoints(ctx)
+	var ours []provider.Endpoint
+	for _, e := range all {
+		if e.Ours {
+			ours = append(ours, e.Endpoint)
+		}
+	}
+	return ours, err
+}
+
+func (c *client) Register(ctx context.Context, address string) (provider.Registration, error) {
+	endpoints, err := c.listEndpoints(ctx)
+	if err != nil {
+		return provider.Registration{}, err
+	}
+	var e endpoint
+	i := slices.IndexFunc(endpoints, func(e endpoint) bool { return sameURL(e.URL, address) })
+	if i >= 0 {
+		e = endpoints[i]
+	} else {
+		err = c.api.Do(ctx, provider.Request{
+			Resource: "webhooks", Method: http.MethodPost, Path: endpointsPath, Body: endpointSettings{address, rawFormat, usedEvents},
+		}, into(&e))
+	}
+	switch refused, _ := errors.AsType[*provider.CallError](err); {
+	case refused != nil && refused.Field == "url":
+		err = errors.New("the URL was refused; Polar needs https and a public host, so use a tunnel on a laptop")
+	case refused != nil && refused.Cause == provider.ScopeMissing:
+		err = errors.New("the token lacks the scope webhooks:write; use one that has it, or add the endpoint in Polar's dashboard")
+	case err == nil && e.Secret == "":
+		err = errors.New("the answer has no secret; check api_url")
+	}
+	return provider.Registration{ID: e.ID, Secret: e.Secret, Existed: i >= 0}, err
+}
+
+// sameURL allows for what Polar normalises, and for a trailing slash.
+func sameURL(a, b string) bool {
+	normal := func(address string) string {
+		u, err := url.Parse(address)
+		if err != nil {
+			return address
+		}
+		return strings.TrimSuffix(strings.ToLower(u.Host), ":443") + strings.TrimSuffix(u.Path, "/")
+	}
+	return normal(a) == normal(b)
+}
+
+func (c *client) Attempts(ctx context.Context, endpointID string, since time.Time) ([]provider.Attempt, error) {
+	var answer listPage[struct {
+		CreatedAt time.Time `json:"created_at"`
+		Succeeded bool      `json:"succeeded"`
+		HTTPCode  int       `json:"http_code"`
+		Event     struct {
+			Succeeded bool `json:"succeeded"`
+		} `json:"webhook_event"`
+	}]
+	query := url.Values{"endpoint_id": {endpointID}, "start_timestamp": {since.UTC().Format(time.RFC3339)}, "limit": {pageSize}}
+	if err := c.api.Do(ctx, provider.Request{Resource: "webhooks", Path: "/v1/webhooks/deliveries", Query: query, Optional: true}, answer.decode); err != nil {
+		return nil, err
+	}
+	var attempts []provider.Attempt
+	for _, a := range *answer.Items {
+		attempts = append(attempts, provider.Attempt{At: a.CreatedAt.UTC(), Succeeded: a.Succeeded, Status: a.HTTPCode, Recovered: !a.Succeeded && a.Event.Succeeded})
+	}
+	return attempts, nil
+}
