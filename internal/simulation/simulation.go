@@ -196,7 +196,7 @@ func (r *run) failf(check Check, format string, args ...any) {
 	}
 }
 
-func stamp(t time.Time) string { return t.Format("Jan 02 15:04:05.000") }
+func stamp(t time.Time) string { return t.Format("2006-01-02 15:04:05.000") }
 
 // short is enough of a provider's id to follow it through a trace.
 func short(id string) string { return id[:min(len(id), 6)] }

@@ -95,9 +95,12 @@ func (r *run) show(kind string, wire wireObject, s sighting) {
 		o.attachTo(w.object("order", wire.OrderID))
 	}
 	s.terms, s.version = wire.terms(), cmp.Or(wire.ModifiedAt, wire.CreatedAt)
+	// Repair can apply an event at the very instant that a read begins, and nobody
+	// can then say which came first.
+	s.sure = s.sure && (s.signed || s.at.After(o.delivered))
 	s.maySettle = !s.signed && s.at.Sub(o.delivered) >= settleAfter
 	r.tracef("      shows %s %s of %s: %v, version %s",
-		kind, short(o.id), r.buyerOf(o.customerID).subject, s.terms, s.version.Format("Jan 02 15:04:05.000000"))
+		kind, short(o.id), r.buyerOf(o.customerID).subject, s.terms, s.version.Format("2006-01-02 15:04:05.000000"))
 
 	before := o.beliefs[0]
 	r.doubtCopy(o, s)
