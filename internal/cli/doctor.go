@@ -68,7 +68,7 @@ func showReport(t *table, r doctor.Report) {
 			}
 			t.row("  "+price.Currency, kind)
 			if price.Fixed != 0 {
-				t.row("    fixed", money.Format(price.Fixed, price.Currency))
+				t.row("    price", money.Format(price.Fixed, price.Currency))
 			}
 			for span, rate := range price.Rates(price.OnSale()) {
 				t.row("    "+span.String(), money.FormatExact(rate, price.Currency)+" each")

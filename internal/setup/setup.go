@@ -21,7 +21,7 @@ import (
 const (
 	// Folder holds the secrets and the database, beside the configuration file.
 	Folder = ".paidup"
-	// SecretFile, in Folder, holds the endpoint's secret.
+	// SecretFile is the file in Folder that holds the endpoint's secret.
 	SecretFile = "webhook.secret"
 
 	emulatorURL = "http://127.0.0.1:9000"
