@@ -1,7 +1,10 @@
 package polarfake
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -37,6 +40,11 @@ var (
 	unknownRoute = reply{http.StatusNotFound, errorBody{Detail: "Not Found"}}
 )
 
+// failure is one of Polar's own errors, which are named for their class.
+func failure(status int, name, detail string) reply {
+	return reply{status, errorBody{Error: name, Detail: detail}}
+}
+
 // invalid is a 422, whose detail is a list.
 func invalid(place, name, input, message string) reply {
 	type fault struct {
@@ -51,8 +59,22 @@ func invalid(place, name, input, message string) reply {
 	}{"RequestValidationError", []fault{{[]string{place, name}, message, "value_error", input}}}}
 }
 
-// ServeHTTP serves Polar's API under /v1/: subscriptions, orders and disputes,
-// listed and by id, and the list of webhook endpoints.
+// withBody makes a route of a write, which the primary answers with no lag.
+func withBody[T any](write func(*http.Request, T) reply) route {
+	return func(r *http.Request, _ instant) reply {
+		var body T
+		err := json.NewDecoder(r.Body).Decode(&body)
+		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			return invalid("body", wrong.Field, wrong.Value, "Input has the wrong type")
+		}
+		if err != nil {
+			return invalid("body", "0", "", "JSON decode error")
+		}
+		return write(r, body)
+	}
+}
+
+// ServeHTTP serves Polar's API under /v1/.
 func (f *Fake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	f.locked(func() { f.calls[r.URL.Path]++ })
 	f.api.ServeHTTP(w, r)
@@ -65,6 +87,15 @@ func (f *Fake) routes() *http.ServeMux {
 	mux := http.NewServeMux()
 	handle := func(pattern string, scope Scope, answer route) {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+			// Read before the lock is taken, so that a slow client holds up nobody.
+			if r.Method != http.MethodGet && r.Body != nil {
+				body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, 1<<20))
+				if err != nil {
+					reply{status: http.StatusRequestEntityTooLarge}.write(w)
+					return
+				}
+				r.Body = io.NopCloser(bytes.NewReader(body))
+			}
 			f.answer(w.Header(), r, scope, answer).write(w)
 		})
 	}
@@ -75,9 +106,19 @@ func (f *Fake) routes() *http.ServeMux {
 	handle("GET /v1/orders/{id}", ReadOrders, orders.get)
 	handle("GET /v1/disputes/{$}", ReadDisputes, disputes.list)
 	handle("GET /v1/disputes/{id}", ReadDisputes, disputes.get)
-	handle("GET /v1/webhooks/endpoints", ReadWebhooks, func(r *http.Request, _ instant) reply {
-		return page(r.URL.Query(), 1, func(int) any { return f.endpointBody() })
-	})
+	handle("GET /v1/checkouts/{$}", WriteCheckouts, f.checkoutResource().list)
+	handle("GET /v1/checkouts/{id}", WriteCheckouts, f.checkoutResource().get)
+	handle("POST /v1/checkouts/{$}", WriteCheckouts, withBody(f.postCheckout))
+	handle("PATCH /v1/subscriptions/{id}", WriteSubscriptions, withBody(f.patchSubscription))
+	handle("POST /v1/customer-sessions/{$}", WriteCustomerSessions, withBody(f.postSession))
+	handle("GET /v1/customers/{id}/members", ReadMembers, f.listMembers)
+	handle("GET /v1/products/{$}", ReadProducts, f.listProducts)
+	handle("GET /v1/products/{id}", ReadProducts, f.getProduct)
+	handle("GET /v1/organizations/{$}", ReadOrganizations, f.listOrganizations)
+	handle("GET /v1/webhooks/endpoints", ReadWebhooks, f.listEndpoints)
+	handle("POST /v1/webhooks/endpoints", WriteWebhooks, withBody(f.postEndpoint))
+	handle("PATCH /v1/webhooks/endpoints/{id}", WriteWebhooks, withBody(f.patchEndpoint))
+	handle("GET /v1/webhooks/deliveries", ReadWebhooks, f.listDeliveries)
 	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { unknownRoute.write(w) })
 	return mux
 }
@@ -85,6 +126,10 @@ func (f *Fake) routes() *http.ServeMux {
 func (f *Fake) answer(header http.Header, r *http.Request, scope Scope, answer route) reply {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	header.Set("Date", f.opts.Now().UTC().Format(http.TimeFormat))
+	if !f.opts.Live {
+		header.Set("X-Polar-Sandbox", "1")
+	}
 	if failure, ok := f.faults.injected(); ok {
 		if failure.status == http.StatusTooManyRequests {
 			header.Set("Retry-After", strconv.Itoa(int(f.faults.retryAfter/time.Second)))
@@ -111,6 +156,7 @@ func (f *Fake) answer(header http.Header, r *http.Request, scope Scope, answer r
 		return insufficientScope
 	}
 	f.readClock()
+	defer f.finish(f.stamped)
 	return answer(r, f.now.add(-f.faults.lag))
 }
 

@@ -172,6 +172,7 @@ func TestAnswersNameTheVersionAndItsEnd(t *testing.T) {
 	w.Deprecate(start, start.Add(60*day))
 	same(t, "headers", w.get("/v1/orders/", "Polar-Version", "2026-04").Header(), http.Header{
 		"Content-Type": {"application/json"}, "Polar-Version": {"2026-04"},
+		"Date": {"Sun, 31 Jan 2027 12:00:00 GMT"}, "X-Polar-Sandbox": {"1"},
 		"Deprecation": {"@1801396800"}, "Sunset": {"Thu, 01 Apr 2027 12:00:00 GMT"},
 	})
 }

@@ -31,7 +31,7 @@ type productSummary struct {
 	ModifiedAt             null        `json:"modified_at"`
 	Name                   string      `json:"name"`
 	Description            null        `json:"description"`
-	Visibility             string      `json:"visibility"`
+	Visibility             Visibility  `json:"visibility"`
 	TrialInterval          null        `json:"trial_interval"`
 	TrialIntervalCount     null        `json:"trial_interval_count"`
 	RecurringInterval      *Interval   `json:"recurring_interval"`
@@ -45,7 +45,9 @@ type productSummary struct {
 }
 
 func (f *Fake) productSummary(p *product) productSummary {
-	body := productSummary{ID: p.ID, CreatedAt: p.createdAt, Name: p.Name, Visibility: "public", OrganizationID: f.organizationID}
+	body := productSummary{
+		ID: p.ID, CreatedAt: p.createdAt, Name: p.Name, Visibility: p.Visibility, IsArchived: p.Archived, OrganizationID: f.organizationID,
+	}
 	if p.Interval != OneTime {
 		body.IsRecurring, body.RecurringInterval, body.RecurringIntervalCount = true, &p.Interval, new(1)
 	}
@@ -61,7 +63,7 @@ type productBody struct {
 }
 
 func (f *Fake) productBody(p *product) productBody {
-	return productBody{productSummary: f.productSummary(p), Prices: []priceBody{p.priceBody()}}
+	return productBody{productSummary: f.productSummary(p), Prices: p.priceBodies()}
 }
 
 type priceBody struct {
@@ -80,45 +82,56 @@ type priceBody struct {
 }
 
 type seatTiers struct {
-	Type         string     `json:"seat_tier_type"`
+	Type         TierType   `json:"seat_tier_type"`
 	Tiers        []seatTier `json:"tiers"`
 	MinimumSeats int        `json:"minimum_seats"`
-	MaximumSeats null       `json:"maximum_seats"`
+	MaximumSeats *int       `json:"maximum_seats"`
 }
 
 type seatTier struct {
 	MinSeats     int   `json:"min_seats"`
-	MaxSeats     null  `json:"max_seats"`
+	MaxSeats     *int  `json:"max_seats"`
 	PricePerSeat int64 `json:"price_per_seat"`
 }
 
 type unitPrice struct {
 	Tiers struct {
-		Type  string     `json:"type"`
+		Type  TierType   `json:"type"`
 		Tiers []unitTier `json:"tiers"`
 	} `json:"tiers"`
 	MinimumUnits int  `json:"minimum_units"`
-	MaximumUnits null `json:"maximum_units"`
+	MaximumUnits *int `json:"maximum_units"`
 }
 
 type unitTier struct {
-	Bound      null   `json:"bound"`
+	Bound      *int   `json:"bound"`
 	UnitAmount string `json:"unit_amount"`
 }
 
-func (p *product) priceBody() priceBody {
-	body := priceBody{
-		stamps: stamps{ID: p.priceID, CreatedAt: p.createdAt},
-		Source: "catalog", AmountType: p.Pricing, PriceCurrency: p.Currency, ProductID: p.ID,
+func (p *product) priceBodies() (bodies []priceBody) {
+	for i, price := range p.prices() {
+		body := priceBody{
+			stamps: stamps{ID: p.priceID.derive(byte(i)), CreatedAt: p.createdAt},
+			Source: "catalog", AmountType: p.Pricing, PriceCurrency: price.Currency, ProductID: p.ID,
+		}
+		tiers := price.tiers()
+		least, most := tiers[0].Min, orNull(tiers[len(tiers)-1].Max)
+		switch p.Pricing {
+		case Fixed:
+			body.PriceAmount = &price.Amount
+		case PerSeat:
+			body.SeatTiers = &seatTiers{Type: p.TierType, MinimumSeats: least, MaximumSeats: most}
+			for _, t := range tiers {
+				body.SeatTiers.Tiers = append(body.SeatTiers.Tiers, seatTier{t.Min, orNull(t.Max), t.Amount})
+			}
+		case PerUnit:
+			body.unitPrice = &unitPrice{MinimumUnits: least, MaximumUnits: most}
+			body.Tiers.Type = p.TierType
+			for _, t := range tiers {
+				body.Tiers.Tiers = append(body.Tiers.Tiers, unitTier{orNull(t.Max), strconv.FormatInt(t.Amount, 10)})
+			}
+		}
+		bodies = append(bodies, body)
 	}
-	switch p.Pricing {
-	case Fixed:
-		body.PriceAmount = &p.Amount
-	case PerSeat:
-		body.SeatTiers = &seatTiers{Type: "volume", Tiers: []seatTier{{MinSeats: 1, PricePerSeat: p.Amount}}, MinimumSeats: 1}
-	case PerUnit:
-		body.unitPrice = &unitPrice{MinimumUnits: 1}
-		body.Tiers.Type, body.Tiers.Tiers = "volume", []unitTier{{UnitAmount: strconv.FormatInt(p.Amount, 10)}}
-	}
-	return body
+	return bodies
 }

@@ -1,19 +1,18 @@
 package polarfake
 
-import "time"
-
 // checkoutBody holds a client secret and an IP address, as Polar's does, so that
 // tests can show that neither leaks.
 type checkoutBody struct {
 	stamps
 	counts
+	pins
 	PaymentProcessor         string                 `json:"payment_processor"`
 	Status                   string                 `json:"status"`
 	ClientSecret             string                 `json:"client_secret"`
 	URL                      string                 `json:"url"`
 	ExpiresAt                instant                `json:"expires_at"`
 	SuccessURL               string                 `json:"success_url"`
-	ReturnURL                null                   `json:"return_url"`
+	ReturnURL                *string                `json:"return_url"`
 	EmbedOrigin              null                   `json:"embed_origin"`
 	Amount                   int64                  `json:"amount"`
 	DiscountAmount           int64                  `json:"discount_amount"`
@@ -62,6 +61,14 @@ type checkoutBody struct {
 	AttachedCustomFields     emptyList              `json:"attached_custom_fields"`
 }
 
+// pins bound the quantity that the buyer may choose.
+type pins struct {
+	MinSeats *int `json:"min_seats,omitempty"`
+	MaxSeats *int `json:"max_seats,omitempty"`
+	MinUnits *int `json:"min_units,omitempty"`
+	MaxUnits *int `json:"max_units,omitempty"`
+}
+
 type addressFields struct {
 	Country    string `json:"country"`
 	State      string `json:"state"`
@@ -71,15 +78,14 @@ type addressFields struct {
 	Line2      string `json:"line2"`
 }
 
-func (f *Fake) checkoutBody(c *checkout) checkoutBody {
+func (f *Fake) checkoutBody(c *checkout, at instant) checkoutBody {
 	const off = "disabled"
 	p, net := f.productBody(c.product), c.product.price(c.quantity)
-	secret := "polar_c_" + c.id.String()
-	url := "https://polar.example/checkout/" + secret
 	body := checkoutBody{
-		stamps: stamps{c.id, c.createdAt, c.modifiedAt}, counts: c.product.counts(c.quantity),
-		PaymentProcessor: "stripe", Status: c.status, OrganizationID: f.organizationID,
-		ClientSecret: secret, URL: url, SuccessURL: url + "/confirmation", ExpiresAt: c.createdAt.add(24 * time.Hour),
+		stamps: c.stamps(), counts: c.product.counts(c.quantity),
+		PaymentProcessor: "stripe", Status: c.statusAt(at), OrganizationID: f.organizationID,
+		ClientSecret: c.secret(), URL: f.checkoutURL(c), SuccessURL: f.successURL(c), ReturnURL: orNull(c.returnURL), ExpiresAt: c.expiresAt,
+		CustomerEmail: orNull(c.email), pins: pins{MinSeats: orNull(c.least), MaxSeats: orNull(c.most)},
 		Amount: net, NetAmount: net, TaxAmount: f.tax(net), TotalAmount: net + f.tax(net), Currency: c.product.Currency,
 		AllowTrial: true, TrialEnd: c.trialEnd, IsFreeProductPrice: net == 0,
 		IsPaymentRequired: net > 0 && c.trialEnd == 0, IsPaymentSetupRequired: net > 0 && p.IsRecurring, IsPaymentFormRequired: net > 0,
@@ -87,6 +93,9 @@ func (f *Fake) checkoutBody(c *checkout) checkoutBody {
 		BillingAddressFields: addressFields{"required", off, off, off, off, off},
 		ProductID:            p.ID, Product: p, Products: []productBody{p},
 		ProductPriceID: c.product.priceID, ProductPrice: p.Prices[0], Prices: map[string][]priceBody{p.ID: p.Prices},
+	}
+	if c.product.Pricing == PerUnit {
+		body.pins = pins{MinUnits: orNull(c.least), MaxUnits: orNull(c.most)}
 	}
 	if buyer := c.customer; buyer != nil {
 		body.CustomerID, body.CustomerName, body.CustomerEmail = buyer.id, orNull(buyer.name), new(buyer.address())

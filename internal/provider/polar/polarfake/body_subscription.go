@@ -134,7 +134,7 @@ func (f *Fake) subscriptionBody(s *subscription, at instant) subscriptionBody {
 	body := subscriptionBody{
 		subscriptionSummary: s.summary(), Customer: f.customerBody(asOf(s.customer, at)), Product: f.productBody(s.product),
 	}
-	body.Prices = body.Product.Prices
+	body.Prices = body.Product.Prices[:1]
 	if u := s.pending; u != nil {
 		body.PendingUpdate = &pendingUpdateBody{
 			stamps: stamps{ID: u.id, CreatedAt: u.createdAt}, counts: cmp.Or(u.product, s.product).counts(u.quantity), AppliesAt: s.periodEnd,

@@ -7,11 +7,15 @@ func (f *Fake) Cancel(subscriptionID string) error {
 		if s.cancelAtPeriodEnd {
 			return refuse("subscription %s is set to cancel already", s.id)
 		}
-		touch(f, s)
-		s.cancelAtPeriodEnd, s.canceledAt, s.endsAt = true, f.now, s.periodEnd
-		f.emitSubscription(s, "subscription.updated", "subscription.canceled")
+		f.cancel(s)
 		return nil
 	})
+}
+
+func (f *Fake) cancel(s *subscription) {
+	touch(f, s)
+	s.cancelAtPeriodEnd, s.canceledAt, s.endsAt = true, f.now, s.periodEnd
+	f.emitSubscription(s, "subscription.updated", "subscription.canceled")
 }
 
 // Uncancel withdraws a scheduled cancellation.
@@ -20,11 +24,15 @@ func (f *Fake) Uncancel(subscriptionID string) error {
 		if !s.cancelAtPeriodEnd {
 			return refuse("subscription %s is not set to cancel", s.id)
 		}
-		touch(f, s)
-		s.cancelAtPeriodEnd, s.canceledAt, s.endsAt = false, 0, 0
-		f.emitSubscription(s, "subscription.updated", "subscription.uncanceled")
+		f.uncancel(s)
 		return nil
 	})
+}
+
+func (f *Fake) uncancel(s *subscription) {
+	touch(f, s)
+	s.cancelAtPeriodEnd, s.canceledAt, s.endsAt = false, 0, 0
+	f.emitSubscription(s, "subscription.updated", "subscription.uncanceled")
 }
 
 // Revoke ends a subscription now, and leaves its period's end where it was.

@@ -12,24 +12,25 @@ type Checkout struct {
 	// CustomerID names the buyer. Without it the buyer is the customer with
 	// ExternalCustomerID, or else a new one who is given that external id.
 	CustomerID, ExternalCustomerID string
-	// Quantity is the seats or units, by the product's pricing. The default is one.
+	// Quantity is the seats or units, by the product's pricing. The default is the minimum.
 	Quantity int
 	// Trial is the length of a subscription's free trial.
 	Trial    time.Duration
 	Metadata Metadata
 }
 
-// A checkout lives only as long as the action that completes it.
 type checkout struct {
-	id                    id
-	createdAt, modifiedAt instant
-	status                string
-	externalCustomerID    string
-	customer              *customer
-	product               *product
-	quantity              int
-	trialEnd              instant
-	metadata              Metadata
+	row[checkout]
+	status                          string
+	expiresAt                       instant
+	externalCustomerID, email, name string
+	customer                        *customer
+	product                         *product
+	quantity                        int
+	least, most                     int // the buyer's choice of quantity; zero where not pinned
+	trialEnd                        instant
+	metadata                        Metadata
+	successURL, returnURL           string
 }
 
 // Subscribe completes a checkout of a recurring product. The subscription is
@@ -40,20 +41,7 @@ func (f *Fake) Subscribe(in Checkout) (created Subscription, err error) {
 		if err != nil {
 			return err
 		}
-		f.confirm(c)
-		s := f.subscriptions.insert(f, &subscription{
-			status: Active, customer: c.customer, product: c.product, quantity: c.quantity,
-			checkoutID: c.id, metadata: c.metadata, startedAt: f.now,
-		})
-		s.startPeriod(f.now)
-		if c.trialEnd != 0 {
-			s.status = Trialing
-			s.endTrialAt(c.trialEnd)
-		}
-		c.customer.subscriptions = append(c.customer.subscriptions, s)
-		f.emitSubscription(s, "subscription.created", "subscription.active", "subscription.updated")
-		f.succeed(c, "subscription_create", s)
-		created = s.snapshot()
+		created = f.complete(f.open(c)).subscription.snapshot()
 		return nil
 	})
 	return created, err
@@ -68,8 +56,7 @@ func (f *Fake) Buy(in Checkout) (Order, error) {
 		if err != nil {
 			return err
 		}
-		f.confirm(c)
-		o = f.succeed(c, "purchase", nil)
+		o = f.complete(f.open(c))
 		return nil
 	})
 	if err != nil {
@@ -115,14 +102,39 @@ func (f *Fake) checkCheckout(in Checkout, recurring bool) (*checkout, error) {
 	return c, in.Metadata.check()
 }
 
-// confirm takes a checkout from its creation to the press of the pay button.
-func (f *Fake) confirm(c *checkout) {
-	c.id, c.createdAt, c.status = f.newID(), f.stamp(), "open"
+func (f *Fake) open(c *checkout) *checkout {
+	f.checkouts.insert(f, c)
+	c.status, c.expiresAt = Open, c.createdAt.add(24*time.Hour)
 	f.emitCheckout(c, "checkout.created")
+	return c
+}
 
+// complete takes an open checkout through its payment, and returns its order.
+func (f *Fake) complete(c *checkout) *order {
+	f.confirm(c)
+	if c.product.Interval == OneTime {
+		return f.succeed(c, "purchase", nil)
+	}
+	s := f.subscriptions.insert(f, &subscription{
+		status: Active, customer: c.customer, product: c.product, quantity: c.quantity,
+		checkoutID: c.id, metadata: c.metadata, startedAt: f.now,
+	})
+	s.startPeriod(f.now)
+	if c.trialEnd != 0 {
+		s.status = Trialing
+		s.endTrialAt(c.trialEnd)
+	}
+	c.customer.subscriptions = append(c.customer.subscriptions, s)
+	f.emitSubscription(s, "subscription.created", "subscription.active", "subscription.updated")
+	return f.succeed(c, "subscription_create", s)
+}
+
+// confirm is the press of the pay button.
+func (f *Fake) confirm(c *checkout) {
+	remember(f, c)
 	customerEvent := "customer.updated"
 	if c.customer == nil {
-		c.customer, customerEvent = f.createCustomer(&customer{externalID: c.externalCustomerID}), "customer.created"
+		c.customer, customerEvent = f.createCustomer(&customer{externalID: c.externalCustomerID, email: c.email, name: c.name}), "customer.created"
 	} else {
 		touch(f, c.customer)
 	}
@@ -144,7 +156,7 @@ func (f *Fake) succeed(c *checkout, reason string, s *subscription) *order {
 	f.createOrder(o)
 	f.announcePaid(o)
 	// Polar's own event shows the new status with the confirmation's modified_at.
-	c.status = "succeeded"
+	c.status = Succeeded
 	f.emitCheckout(c, "checkout.updated")
 	return o
 }

@@ -18,6 +18,7 @@ type Customer struct {
 type customer struct {
 	row[customer]
 	externalID, email, name string
+	ownerExternalID         string // the external id at creation, which the owning member took
 	team                    bool
 	deletedAt               instant
 	subscriptions           []*subscription
@@ -60,6 +61,7 @@ func (f *Fake) createCustomer(c *customer) *customer {
 	if c.externalID != "" {
 		f.byExternalID[c.externalID] = c
 	}
+	c.ownerExternalID = c.externalID
 	return f.customers.insert(f, c)
 }
 

@@ -87,14 +87,15 @@ func (f *Fake) Send(ctx context.Context, url string, chaos Chaos) ([]Answer, err
 		answers []Answer
 		errs    []error
 	)
-	for _, event := range f.disorder(f.Take(), chaos) {
-		answer, err := f.deliver(ctx, url, event)
+	for _, event := range f.Disorder(f.Take(), chaos) {
+		answer, err := f.Deliver(ctx, url, event)
 		answers, errs = append(answers, answer), append(errs, err)
 	}
 	return answers, errors.Join(errs...)
 }
 
-func (f *Fake) disorder(events []Event, chaos Chaos) []Event {
+// Disorder returns the deliveries that [Fake.Send] would make of events.
+func (f *Fake) Disorder(events []Event, chaos Chaos) []Event {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	var deliveries []Event
@@ -112,8 +113,10 @@ func (f *Fake) disorder(events []Event, chaos Chaos) []Event {
 	return deliveries
 }
 
-// deliver holds no lock while it waits, since the receiver may call the API.
-func (f *Fake) deliver(ctx context.Context, url string, event Event) (Answer, error) {
+// Deliver posts one event once, and records the outcome in the log of deliveries.
+// It holds no lock while it waits, since the receiver may call the API.
+func (f *Fake) Deliver(ctx context.Context, url string, event Event) (answer Answer, err error) {
+	defer func() { f.RecordDelivery(Delivery{Answer: answer}) }()
 	r, err := f.request(ctx, url, event)
 	if err != nil {
 		return Answer{Event: event}, err

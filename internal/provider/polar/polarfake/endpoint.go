@@ -19,6 +19,18 @@ var eventTypes = []string{
 	"subscription.resumed", "subscription.revoked",
 }
 
+// AllEvents returns every type that an endpoint can be subscribed to, those that
+// the fake never sends included.
+func AllEvents() []string {
+	return slices.Concat(eventTypes, []string{
+		"checkout.expired", "subscription.migrated", "organization.updated", "product.created", "product.updated",
+		"customer_seat.assigned", "customer_seat.claimed", "customer_seat.revoked",
+		"member.created", "member.updated", "member.deleted", "discount.created", "discount.updated", "discount.deleted",
+		"benefit.created", "benefit.updated",
+		"benefit_grant.created", "benefit_grant.cycled", "benefit_grant.updated", "benefit_grant.revoked",
+	})
+}
+
 // A Format is the form of an endpoint's bodies.
 type Format string
 
@@ -35,14 +47,13 @@ type Event struct {
 	Body     []byte
 }
 
+// endpoint is the one that events are recorded for.
 type endpoint struct {
-	id        id
-	createdAt instant
-	key       Key
-	format    Format
-	disabled  bool
-	queue     []Event
-	stamped   instant // the last event's timestamp
+	registration
+	vacant  bool // it stands in until one is created through the API
+	key     Key
+	queue   []Event
+	stamped instant // the last event's timestamp
 }
 
 // Take returns the queued events, oldest first, and empties the queue.
@@ -68,7 +79,7 @@ func (f *Fake) emit(render func() any, types ...string) {
 	e := &f.endpoint
 	var data json.RawMessage
 	for _, eventType := range types {
-		if e.disabled || !slices.Contains(f.opts.Events, eventType) {
+		if e.disabled || !slices.Contains(e.events, eventType) {
 			continue
 		}
 		if data == nil {
@@ -113,7 +124,7 @@ func mustMarshal(body any) []byte {
 }
 
 func (f *Fake) emitCheckout(c *checkout, eventType string) {
-	f.emit(func() any { return f.checkoutBody(c) }, eventType)
+	f.emit(func() any { return f.checkoutBody(c, f.now) }, eventType)
 }
 
 func (f *Fake) emitCustomer(c *customer, eventType string) {
@@ -132,26 +143,4 @@ func (f *Fake) emitSubscription(s *subscription, types ...string) {
 
 func (f *Fake) emitOrder(o *order, types ...string) {
 	f.emit(func() any { return f.orderBody(o, f.now) }, types...)
-}
-
-type endpointBody struct {
-	stamps
-	URL               string   `json:"url"`
-	Name              null     `json:"name"`
-	Format            Format   `json:"format"`
-	Secret            string   `json:"secret"`
-	OrganizationID    id       `json:"organization_id"`
-	Events            []string `json:"events"`
-	Enabled           bool     `json:"enabled"`
-	APIVersion        string   `json:"api_version"`
-	StandardSignature bool     `json:"uses_standard_webhook_signature"`
-}
-
-func (f *Fake) endpointBody() endpointBody {
-	e := &f.endpoint
-	return endpointBody{
-		stamps: stamps{ID: e.id, CreatedAt: e.createdAt},
-		URL:    f.opts.EndpointURL, Format: e.format, Secret: f.opts.Secret, OrganizationID: f.organizationID,
-		Events: f.opts.Events, Enabled: !e.disabled, APIVersion: apiVersion, StandardSignature: e.key == DecodedKey,
-	}
 }

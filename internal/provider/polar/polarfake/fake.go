@@ -14,7 +14,6 @@ package polarfake
 
 import (
 	"cmp"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -47,20 +46,26 @@ type Options struct {
 	Format Format
 	// Events are the types that the endpoint is subscribed to; none means all.
 	Events []string
-	// EndpointURL is the address that the API reports for the endpoint.
+	// EndpointURL is the address that the API reports for the endpoint. Without
+	// it, the first endpoint created through the API takes that one's place.
 	EndpointURL string
+	// BaseURL starts the addresses of checkout and portal pages, which the fake
+	// does not serve. The default is https://polar.example.
+	BaseURL string
+	// Live leaves out the header that marks the sandbox's answers.
+	Live bool
 	// Client makes the requests of [Fake.Send]. The default, like Polar, waits ten
 	// seconds and follows no redirect.
 	Client *http.Client
 	// TaxPercent is added to every order.
 	TaxPercent int64
-	// OneSubscriptionEach refuses a customer's second running subscription, as
-	// Polar does until the organization allows several.
+	// OneSubscriptionEach makes [Fake.Subscribe] refuse a customer's second running
+	// subscription. [Fake.Pay] goes by the organization's [Settings].
 	OneSubscriptionEach bool
 }
 
-// A Fake is one organization with one webhook endpoint. It is safe for
-// concurrent use.
+// A Fake is one organization that records events for one webhook endpoint. It is
+// safe for concurrent use.
 type Fake struct {
 	opts           Options // never changed after New
 	api            *http.ServeMux
@@ -68,55 +73,65 @@ type Fake struct {
 
 	mu sync.Mutex
 	// Separate streams, so that what is sent has no effect on what is stored.
-	objectIDs, eventIDs, chaos *rand.Rand
+	objectIDs, eventIDs, chaos, otherIDs *rand.Rand
 
 	now     instant // the clock, read once per action
 	stamped instant // the last time given to a write
 
+	settings      Settings
 	products      map[string]*product
+	catalog       []*product // oldest first
+	checkouts     table[checkout, *checkout]
 	customers     table[customer, *customer]
 	subscriptions table[subscription, *subscription]
 	orders        table[order, *order]
 	disputes      table[dispute, *dispute]
 	byExternalID  map[string]*customer
+	sessions      map[string]session // by token
 
 	// Work that Polar leaves to background jobs, done as an action ends.
 	uninvoiced   []*order
 	stateChanged []*customer
 
-	endpoint endpoint
-	faults   faults
-	calls    map[string]int
+	endpoint   endpoint
+	endpoints  []*registration // the first is that of endpoint
+	deliveries []delivery
+	faults     faults
+	calls      map[string]int
 }
 
 // New returns an organization with no products and no customers.
 func New(opts Options) *Fake {
 	stream := func(n uint64) *rand.Rand { return rand.New(rand.NewPCG(opts.Seed, n)) }
 	f := &Fake{
-		objectIDs: stream(1), eventIDs: stream(2), chaos: stream(3),
+		objectIDs: stream(1), eventIDs: stream(2), chaos: stream(3), otherIDs: stream(4),
 		products:     map[string]*product{},
 		byExternalID: map[string]*customer{},
+		sessions:     map[string]session{},
 		calls:        map[string]int{},
 		faults:       faults{retryAfter: time.Second},
 	}
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
-	a, b := f.newID(), f.newID()
-	opts.Secret = cmp.Or(opts.Secret, "whsec_"+base64.StdEncoding.EncodeToString(slices.Concat(a[:], b[:])))
+	opts.Secret = cmp.Or(opts.Secret, randomSecret(f.objectIDs))
 	opts.Token = cmp.Or(opts.Token, "polar_oat_"+f.newID().String())
 	opts.Events = slices.Clone(opts.Events)
 	if len(opts.Events) == 0 {
 		opts.Events = eventTypes
 	}
-	opts.EndpointURL = cmp.Or(opts.EndpointURL, "https://example.com/webhooks/polar")
+	opts.BaseURL = cmp.Or(opts.BaseURL, "https://polar.example")
 	opts.Client = cmp.Or(opts.Client, &http.Client{
 		Timeout:       10 * time.Second,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	})
 	f.opts = opts
 	f.organizationID = f.newID()
-	f.endpoint = endpoint{id: f.newID(), createdAt: instantOf(opts.Now()), key: opts.Key, format: cmp.Or(opts.Format, Raw)}
+	f.endpoint = endpoint{key: opts.Key, vacant: opts.EndpointURL == "", registration: registration{
+		id: f.newID(), createdAt: instantOf(opts.Now()), url: cmp.Or(opts.EndpointURL, "https://example.com/webhooks/polar"),
+		format: cmp.Or(opts.Format, Raw), events: opts.Events, secret: opts.Secret, version: apiVersion,
+	}}
+	f.endpoints = []*registration{&f.endpoint.registration}
 	f.api = f.routes()
 	return f
 }
@@ -145,6 +160,12 @@ func (f *Fake) act(action func() error) error {
 	f.readClock()
 	before := f.stamped
 	err := action()
+	f.finish(before)
+	return err
+}
+
+// finish ends an action that began when the last write had the given stamp.
+func (f *Fake) finish(before instant) {
 	for _, o := range f.uninvoiced {
 		f.generateInvoice(o)
 	}
@@ -155,7 +176,6 @@ func (f *Fake) act(action func() error) error {
 	if f.stamped != before {
 		f.faults.keepVersion = false
 	}
-	return err
 }
 
 func refuse(format string, args ...any) error {

@@ -7,15 +7,22 @@ import (
 	"time"
 )
 
-// A Scope is the token's permission to read one part of the API.
+// A Scope is the token's permission to use one part of the API.
 type Scope string
 
 // The scopes that the fake's routes need.
 const (
-	ReadSubscriptions Scope = "subscriptions:read"
-	ReadOrders        Scope = "orders:read"
-	ReadDisputes      Scope = "disputes:read"
-	ReadWebhooks      Scope = "webhooks:read"
+	ReadSubscriptions     Scope = "subscriptions:read"
+	ReadOrders            Scope = "orders:read"
+	ReadDisputes          Scope = "disputes:read"
+	ReadWebhooks          Scope = "webhooks:read"
+	ReadProducts          Scope = "products:read"
+	ReadOrganizations     Scope = "organizations:read"
+	ReadMembers           Scope = "members:read"
+	WriteSubscriptions    Scope = "subscriptions:write"
+	WriteCheckouts        Scope = "checkouts:write" // reading them too
+	WriteCustomerSessions Scope = "customer_sessions:write"
+	WriteWebhooks         Scope = "webhooks:write"
 )
 
 type faults struct {
@@ -24,6 +31,7 @@ type faults struct {
 
 	nextCount, nextStatus int
 	allStatus             int
+	nextChange            *reply
 	denied                []Scope
 	retryAfter            time.Duration
 	deprecated, sunset    time.Time
@@ -59,9 +67,17 @@ func (f *Fake) Deny(scopes ...Scope) {
 	f.locked(func() { f.faults.denied = slices.Concat(f.faults.denied, scopes) })
 }
 
-// Heal ends FailNext, FailAll and Deny. Lag and skew stay until they are set to zero.
+// RefuseNextChange answers the next valid PATCH of a subscription with an error
+// whose cause the fake does not model, such as 402 "PaymentFailed", 409
+// "SubscriptionLocked" or 400 "SeatsAlreadyAssigned". Nothing changes.
+func (f *Fake) RefuseNextChange(status int, errorName string) {
+	f.locked(func() { f.faults.nextChange = new(failure(status, errorName, "The subscription was not changed.")) })
+}
+
+// Heal ends FailNext, FailAll, Deny and RefuseNextChange. Lag and skew stay until
+// they are set to zero.
 func (f *Fake) Heal() {
-	f.locked(func() { f.faults.nextCount, f.faults.allStatus, f.faults.denied = 0, 0, nil })
+	f.locked(func() { f.faults.nextCount, f.faults.allStatus, f.faults.denied, f.faults.nextChange = 0, 0, nil, nil })
 }
 
 // SetRetryAfter sets the wait that a 429 asks for, in whole seconds. The default

@@ -69,6 +69,17 @@ func (f *Fake) disputeResource() resource[dispute, *dispute] {
 	}
 }
 
+func (f *Fake) checkoutResource() resource[checkout, *checkout] {
+	return resource[checkout, *checkout]{
+		table: &f.checkouts, sortKey: "created_at",
+		fields: map[string]func(*checkout, instant) string{
+			"status":     (*checkout).statusAt,
+			"product_id": func(c *checkout, _ instant) string { return c.product.ID },
+		},
+		render: func(c *checkout, at instant) any { return f.checkoutBody(c, at) },
+	}
+}
+
 // findableAs is the external id that filters match, which a deletion takes away.
 func (c *customer) findableAs(at instant) string {
 	if c = asOf(c, at); c.deletedAt != 0 {
@@ -122,6 +133,20 @@ func (res resource[T, P]) field(name string) func(P, instant) string {
 		}
 		return ""
 	}
+}
+
+// filter is the filtering of list, for rows that are in no table.
+func filter[T any](query url.Values, rows []T, fields map[string]func(T) string, render func(T) any) reply {
+	for _, name := range slices.Sorted(maps.Keys(query)) {
+		if name == "page" || name == "limit" {
+			continue
+		}
+		if fields[name] == nil {
+			return invalid("query", name, query.Get(name), "The fake has no such parameter on this list")
+		}
+		rows = slices.DeleteFunc(slices.Clone(rows), func(row T) bool { return !slices.Contains(query[name], fields[name](row)) })
+	}
+	return page(query, len(rows), func(i int) any { return render(rows[i]) })
 }
 
 type pageBody struct {

@@ -11,14 +11,48 @@ const retryWindow = 21 * 24 * time.Hour
 // once per period, and dates each end when it fell due.
 func (f *Fake) Tick() {
 	_ = f.act(func() error { // Nothing that is due can be refused.
-		for _, s := range f.subscriptions.rows {
-			if giveUpAt := s.pastDueAt.add(retryWindow); s.status == PastDue && giveUpAt <= f.now {
-				f.revoke(s, giveUpAt)
-			}
-			for s.live() && s.periodEnd <= f.now {
-				f.endPeriod(s)
+		f.tick()
+		return nil
+	})
+}
+
+func (f *Fake) tick() {
+	for _, s := range f.subscriptions.rows {
+		if giveUpAt := s.pastDueAt.add(retryWindow); s.status == PastDue && giveUpAt <= f.now {
+			f.revoke(s, giveUpAt)
+		}
+		for s.live() && s.periodEnd <= f.now {
+			f.endPeriod(s)
+		}
+	}
+}
+
+// Age lets time pass for a receiver whose clock cannot be moved. It shifts the
+// dates of running subscriptions and open checkouts back, announces each
+// subscription's new dates, and does what has then fallen due. created_at and
+// modified_at are versions, and so stay on the clock.
+func (f *Fake) Age(by time.Duration) {
+	_ = f.act(func() error { // Nothing that is due can be refused.
+		for _, c := range f.checkouts.rows {
+			if c.status == Open {
+				remember(f, c)
+				c.expiresAt = c.expiresAt.add(-by)
 			}
 		}
+		for _, s := range f.subscriptions.rows {
+			if !s.running() {
+				continue
+			}
+			touch(f, s)
+			for _, date := range []*instant{&s.startedAt, &s.periodStart, &s.periodEnd, &s.trialEnd, &s.canceledAt, &s.endsAt, &s.pastDueAt} {
+				if *date != 0 {
+					*date = date.add(-by)
+				}
+			}
+			s.billingDay = uint8(s.periodEnd.time().Day())
+			f.emitSubscription(s, "subscription.updated")
+		}
+		f.tick()
 		return nil
 	})
 }
@@ -73,7 +107,11 @@ func (f *Fake) Recover(subscriptionID string) error {
 		touch(f, s)
 		s.status, s.pastDueAt = Active, 0
 		f.emitSubscription(s, "subscription.updated", "subscription.active")
-		f.pay(s.orders[len(s.orders)-1])
+		for _, o := range s.orders {
+			if o.status == Pending {
+				f.pay(o)
+			}
+		}
 		return nil
 	})
 }

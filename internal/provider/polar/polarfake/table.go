@@ -75,14 +75,18 @@ func asOf[T any, P stored[T]](object P, at instant) P {
 
 // touch begins an update. Call it before changing any field.
 func touch[T any, P stored[T]](f *Fake, object P) {
-	r := object.head()
+	remember(f, object)
+	if at := f.stamp(); !f.faults.keepVersion {
+		object.head().modifiedAt = at.add(f.faults.skew)
+	}
+}
+
+// remember is touch for an update that leaves modified_at alone.
+func remember[T any, P stored[T]](f *Fake, object P) {
 	// No replica can stop between two writes of one moment, so those keep no copy.
-	if r.writtenAt != f.now {
+	if r := object.head(); r.writtenAt != f.now {
 		earlier := *object
 		r.was, r.writtenAt = &earlier, f.now
-	}
-	if at := f.stamp(); !f.faults.keepVersion {
-		r.modifiedAt = at.add(f.faults.skew)
 	}
 }
 

@@ -1,6 +1,7 @@
 package polarfake
 
 import (
+	"encoding/base64"
 	"encoding/binary"
 	"encoding/json"
 	"maps"
@@ -25,6 +26,17 @@ func randomID(r *rand.Rand) id {
 }
 
 func (f *Fake) newID() id { return randomID(f.objectIDs) }
+
+// derive returns the id of a part of this object, so that it need not be stored.
+func (i id) derive(part byte) id {
+	i[0] ^= part
+	return i
+}
+
+func randomSecret(r *rand.Rand) string {
+	a, b := randomID(r), randomID(r)
+	return "whsec_" + base64.StdEncoding.EncodeToString(slices.Concat(a[:], b[:]))
+}
 
 func (i id) String() string {
 	if i == (id{}) {
