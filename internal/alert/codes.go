@@ -12,6 +12,7 @@ const (
 	RefundedPayment   = "refunded_payment"
 	PayingTwice       = "paying_twice"
 
+	FailingEvents   = "failing_events"
 	AbandonedEvents = "abandoned_events"
 	ChatFormat      = "chat_format"
 
@@ -68,6 +69,9 @@ var kinds = map[string]kind{
 		remedy:      "Cancel one of them at the provider, and consider a refund. If both are meant: " + orDismiss,
 		dismissible: true,
 	},
+	FailingEvents: {
+		remedy: "See why with paidup events list --state failed. They are retried by themselves; paidup events abandon ID stops that.",
+	},
 	AbandonedEvents: {
 		remedy:      "See why with paidup events list --state abandoned, fix the cause, and run paidup events retry --all. If they do not matter: " + orDismiss,
 		dismissible: true,
@@ -110,7 +114,7 @@ var kinds = map[string]kind{
 		remedy: "See paidup pushes list, and fix the target or pushes.{about}. It gets each subject's latest state when it answers again.",
 	},
 	MailFailing: {
-		remedy: "Check the mail service and the [mail] settings. The receipts are kept, and go out when it works again.",
+		remedy: "Check the mail service and the [mail] settings. Queued receipts go out when it works again; for refused ones, run paidup receipts retry --refused.",
 	},
 	ReceiptUnknown: {
 		remedy:      "Look in the mail service's log. If it was not sent: paidup receipts retry {about}. If it was: " + orDismiss,

@@ -13,6 +13,9 @@ import (
 // sunsetWarning is how long before the end of an API version the alert comes.
 const sunsetWarning = 90 * 24 * time.Hour
 
+// failingAfter is how long retries get before a person is told.
+const failingAfter = time.Hour
+
 // Update is a set of alerts to raise and to clear.
 type Update struct {
 	Raise []store.Alert
@@ -64,7 +67,7 @@ func (s Alerts) apply(ctx context.Context, decide func(standing []store.Alert, u
 	})
 	u.Raise = slices.DeleteFunc(u.Raise, func(b store.Alert) bool {
 		return slices.ContainsFunc(standing, func(a store.Alert) bool {
-			return a.AlertKey == b.AlertKey && a.Message == b.Message && a.Mark == b.Mark
+			return a.AlertKey == b.AlertKey && a.Message == b.Message && a.Mark >= b.Mark
 		})
 	})
 	if len(u.Raise)+len(u.Clear) == 0 {
@@ -86,8 +89,16 @@ func (s Alerts) review(ctx context.Context) error {
 			a.Mark = t.Time.UnixMicro() + t.Count
 			u.Raise = append(u.Raise, a)
 		}
+		failing, err := s.DB.CountFailing(ctx, s.DB.Now().Add(-failingAfter))
+		if err != nil {
+			return err
+		}
+		for _, t := range failing {
+			u.Raise = append(u.Raise, About(t.Name, FailingEvents, fmt.Sprintf("Events that have been failing for over an hour: %d.", t.Count)))
+		}
 		for _, a := range standing {
-			gone := a.Code == AbandonedEvents && !slices.ContainsFunc(abandoned, func(t store.Tally) bool { return t.Name == a.Connection })
+			gone := a.Code == AbandonedEvents && store.TallyOf(abandoned, a.Connection).Count == 0 ||
+				a.Code == FailingEvents && store.TallyOf(failing, a.Connection).Count == 0
 			if kinds[a.Code].endedByEvent {
 				// The mark of such an alert is the newest event at the time.
 				newer, err := s.DB.NewestEvent(ctx, a.Connection, a.Mark)

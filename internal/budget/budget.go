@@ -80,10 +80,10 @@ func (b *Budget) opensAt(ctx context.Context, state store.Budget) time.Time {
 	return opens
 }
 
-// Open reports whether a call would be admitted now.
-func (b *Budget) Open(ctx context.Context) (bool, error) {
+// OpensAt returns the earliest time at which a call would be admitted.
+func (b *Budget) OpensAt(ctx context.Context) (time.Time, error) {
 	state, err := b.load(ctx, b.db.Queries)
-	return err == nil && !b.opensAt(ctx, state).After(b.db.Now()), err
+	return b.opensAt(ctx, state), err
 }
 
 // buyerWait is how long a buyer's call waits for its turn before it is refused.
@@ -96,8 +96,8 @@ func (b *Budget) Admit(ctx context.Context) error {
 	if !errors.Is(err, ErrSpent) || ctx.Value(priorityKey{}) != Buyer {
 		return err
 	}
-	state, err := b.load(ctx, b.db.Queries)
-	wait := b.opensAt(ctx, state).Sub(b.db.Now())
+	opens, err := b.OpensAt(ctx)
+	wait := opens.Sub(b.db.Now())
 	if err != nil || wait > buyerWait {
 		return cmp.Or(err, ErrSpent)
 	}

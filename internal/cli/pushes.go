@@ -56,9 +56,10 @@ func showTargets(t *table, targets []push.Target) {
 }
 
 type pushesAgainCommand struct {
-	Subject string `arg:"" optional:"" help:"Whose entitlements to push."`
-	All     bool   `help:"Every subject that Paidup has seen."`
-	Target  string `placeholder:"NAME" help:"The default is every target."`
+	Subject    string `arg:"" optional:"" help:"Whose entitlements to push."`
+	All        bool   `help:"Every subject that Paidup has seen."`
+	Target     string `placeholder:"NAME" help:"The default is every target."`
+	NewVersion bool   `help:"Give the state a new version, so that it replaces what targets took before a restore."`
 	output
 }
 
@@ -72,7 +73,7 @@ Example:
 
 func (c *pushesAgainCommand) Run(ctx context.Context, e *env) error {
 	return e.withDatabase(ctx, func(a *app.App) error {
-		q, err := a.Pushes.Again(ctx, push.Request{Target: c.Target, Subject: c.Subject, All: c.All}, operator())
+		q, err := a.Pushes.Again(ctx, push.Request{Target: c.Target, Subject: c.Subject, All: c.All, NewVersion: c.NewVersion}, operator())
 		if err != nil {
 			return err
 		}

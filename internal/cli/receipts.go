@@ -41,7 +41,8 @@ func showReceipts(t *table, receipts ...receipt.Receipt) {
 }
 
 type receiptsRetryCommand struct {
-	ID string `arg:"" help:"The receipt's id."`
+	ID      string `arg:"" optional:"" help:"The receipt's id."`
+	Refused bool   `help:"Every refused receipt, as after correcting the mail settings."`
 	output
 }
 
@@ -55,7 +56,14 @@ Example:
 }
 
 func (c *receiptsRetryCommand) Run(ctx context.Context, e *env) error {
+	if c.Refused == (c.ID != "") {
+		return usagef("name one receipt, or give --refused")
+	}
 	return e.withDatabase(ctx, func(a *app.App) error {
+		if c.Refused {
+			queued, err := a.Receipts.RetryRefused(ctx, operator())
+			return printPage(e, c.output, queued, err, "receipts", func(t *table) { showReceipts(t, queued.Items...) })
+		}
 		r, err := a.Receipts.Retry(ctx, c.ID, operator())
 		if err != nil {
 			return err

@@ -64,6 +64,9 @@ func follow(ctx context.Context, e *env, a *app.App, run reconcile.Run) (reconci
 	var shownAt time.Time
 	var kinds int
 	return a.Reconciler.Follow(ctx, run.ID, func(run reconcile.Run) {
+		if !run.WaitingUntil.IsZero() {
+			fmt.Fprintf(e.stderr, "%s: waiting for the provider's rate limit, until %s\n", run.Connection, timestamp(run.WaitingUntil))
+		}
 		if len(run.Listings) == 0 || len(run.Listings) == kinds && time.Since(shownAt) < progressEvery {
 			return
 		}

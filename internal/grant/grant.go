@@ -55,6 +55,8 @@ func (r Request) grant(c *entitlement.Catalog) (entitlement.Grant, error) {
 		return g, invalid("plan: the catalog has no plan %.80q; it has %s", r.Plan, names(c.Plans))
 	case !c.Declares(g):
 		return g, invalid("feature: the catalog has no feature %.80q; it has %s", r.Feature, names(c.Features))
+	case g.Until.Year() > 9998:
+		return g, invalid("until: that is too far ahead; leave it out for no end")
 	case r.Feature != "" && r.Quantity != nil:
 		return g, invalid("quantity: only a plan has one; a feature takes a limit")
 	case !isLimit && hasValue:

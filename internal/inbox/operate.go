@@ -83,6 +83,9 @@ const batchSize = 200
 // ReplayAll replays one page of the events that a filter selects, oldest first.
 // With the state "unfinished", that is a retry of them all.
 func (in *Inbox) ReplayAll(ctx context.Context, f Filter, since time.Time, actor string) (Batch, error) {
+	if err := in.CheckConnection(f.Connection); err != nil && f.Connection != "" {
+		return Batch{}, err
+	}
 	if f.Limit == 0 {
 		f.Limit = batchSize
 	}

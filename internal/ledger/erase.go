@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/paidup-dev/paidup/internal/fault"
 	"github.com/paidup-dev/paidup/internal/store"
@@ -35,7 +36,7 @@ func (l *Ledger) Erase(ctx context.Context, subject, actor, reason string) (Eras
 	if err != nil {
 		return e, err
 	}
-	if e.Payloads, err = l.eraseMentions(ctx, customers); err != nil {
+	if e.Payloads, err = l.eraseMentions(ctx, subject, customers); err != nil {
 		return e, err
 	}
 	for _, c := range customers {
@@ -61,16 +62,16 @@ func (l *Ledger) markErased(ctx context.Context, subject string, origin Origin) 
 	})
 }
 
-// eraseMentions finds the customers' addresses in events that name no customer,
-// such as a checkout from before the customer existed.
-func (l *Ledger) eraseMentions(ctx context.Context, customers []store.Customer) (erased int, err error) {
-	var emails [][]byte
+// eraseMentions finds the subject's id, or its customers' addresses, in events
+// that name no customer, such as a checkout from before the customer existed.
+func (l *Ledger) eraseMentions(ctx context.Context, subject string, customers []store.Customer) (erased int, err error) {
+	marks := [][]byte{bytes.ToLower([]byte(strconv.Quote(subject)))}
 	for _, c := range customers {
 		if c.Email != "" {
-			emails = append(emails, bytes.ToLower([]byte(c.Email)))
+			marks = append(marks, bytes.ToLower([]byte(c.Email)))
 		}
 	}
-	for after := int64(0); len(emails) > 0; {
+	for after := int64(0); ; {
 		page, err := l.db.PayloadsOfNobody(ctx, after, sweepBatch)
 		if err != nil || len(page) == 0 {
 			return erased, err
@@ -78,7 +79,7 @@ func (l *Ledger) eraseMentions(ctx context.Context, customers []store.Customer) 
 		for _, e := range page {
 			after = e.ID
 			text := bytes.ToLower(e.Payload)
-			if !slices.ContainsFunc(emails, func(email []byte) bool { return bytes.Contains(text, email) }) {
+			if !slices.ContainsFunc(marks, func(mark []byte) bool { return bytes.Contains(text, mark) }) {
 				continue
 			}
 			err := l.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return tx.SetPayload(ctx, e.ID, l.erased(e)) })
@@ -113,7 +114,7 @@ func (w *Write) eraseCustomer(ctx context.Context, id string) (payloads int, err
 // eraseNewcomers erases the customers whom this write has linked to a subject
 // that was erased before.
 func (w *Write) eraseNewcomers(ctx context.Context, subjects []store.Subject) error {
-	erased := map[string]bool{"": false}
+	erased := map[string]bool{}
 	for _, s := range subjects {
 		erased[s.Subject] = !s.ErasedAt.IsZero()
 	}
@@ -121,13 +122,6 @@ func (w *Write) eraseNewcomers(ctx context.Context, subjects []store.Subject) er
 		c := w.customers[id]
 		if id == "" || !c.ErasedAt.IsZero() {
 			continue
-		}
-		if _, known := erased[c.ExternalID.Subject]; !known && w.linked[id] {
-			s, _, err := w.tx.Subject(ctx, c.ExternalID.Subject)
-			if err != nil {
-				return err
-			}
-			erased[s.Subject] = !s.ErasedAt.IsZero()
 		}
 		if erased[c.ExternalID.Subject] || slices.ContainsFunc(w.rows, func(r *row) bool { return r.Facts.CustomerID == id && erased[r.Subject] }) {
 			if _, err := w.eraseCustomer(ctx, id); err != nil {

@@ -3,6 +3,7 @@ package ledger
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/alert"
@@ -29,7 +30,7 @@ func (w *Write) Finish(ctx context.Context) ([]store.Change, error) {
 
 	// The revision is read under the subjects' locks, so that no subject is ever
 	// taken back to an older catalog.
-	subjects, revision, err := w.ledger.lockSubjects(ctx, w.tx, affected)
+	subjects, revision, err := w.ledger.lockSubjects(ctx, w.tx, append(slices.Clone(affected), w.linked...))
 	if err != nil {
 		return nil, err
 	}
@@ -49,6 +50,7 @@ func (w *Write) Finish(ctx context.Context) ([]store.Change, error) {
 	if err := w.eraseNewcomers(ctx, subjects); err != nil {
 		return nil, err
 	}
+	subjects = slices.DeleteFunc(subjects, func(s store.Subject) bool { return !slices.Contains(affected, s.Subject) })
 	return resolveAll(ctx, w.tx, subjects, revision, w.Origin)
 }
 
@@ -162,7 +164,7 @@ func (w *Write) saveAlerts(ctx context.Context, r *row, alerts []store.Alert) er
 		}
 	}
 	for _, a := range alerts {
-		history := w.Import && !r.stored.Known() && a.Code == alert.RefundedPayment
+		history := r.Version.Before(w.HistoryBefore) && !r.stored.Known() && a.Code == alert.RefundedPayment
 		if a.ObjectID = r.ID; !history && r.Alerts[a.Code] != r.stored.Alerts[a.Code] {
 			u.Raise = append(u.Raise, a)
 		}

@@ -48,25 +48,6 @@ func ShowGrant(g store.Grant, catalog *entitlement.Catalog, now time.Time) Grant
 	return shown
 }
 
-// Amend is the write path for what belongs to subjects and to no connection,
-// such as grants. It locks the subjects, lets change alter their rows and
-// whatever else they resolve from, and resolves them.
-func (l *Ledger) Amend(ctx context.Context, tx *store.Tx, names []string, change func([]store.Subject, *store.Revision) error) error {
-	subjects, revision, err := l.lockSubjects(ctx, tx, names)
-	if err != nil {
-		return err
-	}
-	if err := change(subjects, revision); err != nil {
-		return err
-	}
-	for i := range subjects {
-		// With no revision, the row is saved even where its entitlements stay.
-		subjects[i].Revision = 0
-	}
-	_, err = resolveAll(ctx, tx, subjects, revision, Origin{Source: store.FromOperator})
-	return err
-}
-
 // granted returns a subject's grants that have not been revoked.
 func granted(ctx context.Context, q store.Queries, s *store.Subject) ([]entitlement.Grant, error) {
 	if s.GrantedAt.IsZero() {

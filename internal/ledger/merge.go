@@ -168,8 +168,10 @@ func (w *Write) sightCustomer(ctx context.Context, seen billing.Customer) (bool,
 	if err := w.tx.SaveCustomer(ctx, *c); err != nil {
 		return false, err
 	}
-	linked := c.ExternalID.Subject != before.ExternalID.Subject
-	if w.linked[c.ID] = w.linked[c.ID] || linked; !linked || !before.Stored {
+	if c.ExternalID.Subject == before.ExternalID.Subject {
+		return true, nil
+	}
+	if w.linked = append(w.linked, c.ExternalID.Subject); !before.Stored {
 		return true, nil
 	}
 

@@ -16,9 +16,9 @@ type Origin struct {
 	EventID int64
 	// Actor and Reason are set for an operator's action.
 	Actor, Reason string
-	// Import marks a connection's first reconciliation. What it finds of the past
-	// is history, and raises no alert.
-	Import bool
+	// HistoryBefore is set in a reconciliation. A refund older than that, of an
+	// order that it is the first to find, raises no alert.
+	HistoryBefore time.Time
 }
 
 // Write is one pass through the write path, for one connection.
@@ -36,8 +36,9 @@ type Write struct {
 
 	locked    map[string]bool
 	customers map[string]*store.Customer
-	// linked holds the customers whose external id this write has changed.
-	linked  map[string]bool
+	// linked holds the external ids that this write has given to customers. Their
+	// subjects are locked too, so that an erasure and a new customer see each other.
+	linked  []string
 	rows    []*row
 	entries []entry
 }
@@ -58,7 +59,7 @@ type entry struct {
 func (l *Ledger) Begin(tx *store.Tx, connection string, origin Origin) *Write {
 	return &Write{
 		Origin: origin, ledger: l, tx: tx, connection: connection, settings: l.connection(connection),
-		locked: map[string]bool{}, linked: map[string]bool{}, customers: map[string]*store.Customer{},
+		locked: map[string]bool{}, customers: map[string]*store.Customer{},
 	}
 }
 

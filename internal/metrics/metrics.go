@@ -83,7 +83,7 @@ func (m *Metrics) Call(connection string, call provider.Call) {
 
 var (
 	unfinished = prometheus.NewDesc("paidup_unfinished_events",
-		"Events that are pending, failed or abandoned.", []string{"connection"}, nil)
+		"Events that are pending or failed.", []string{"connection"}, nil)
 	oldestUnfinished = prometheus.NewDesc("paidup_oldest_unfinished_event_age_seconds",
 		"Age of the oldest of them, or 0.", []string{"connection"}, nil)
 	lastReconciliation = prometheus.NewDesc("paidup_last_complete_reconciliation_timestamp_seconds",

@@ -102,7 +102,7 @@ func (c *Client) do(ctx context.Context, r Request, decode func([]byte) error, s
 	}
 	resp, err := c.http.Do(req)
 	if err != nil {
-		e := failure(Unreachable, "the provider could not be reached: %v", errors.Unwrap(err))
+		e := failure(Unreachable, "the provider could not be reached: %s", NetworkCause(err))
 		e.Timeout = os.IsTimeout(err)
 		return e
 	}
@@ -156,6 +156,13 @@ func refusal(resp *http.Response, cause Cause) *CallError {
 	default:
 		return failure(Refused, "the provider answered %d; check api_url and api_version", status)
 	}
+}
+
+// NetworkCause says why an HTTP client got no answer. It leaves out the URL, and
+// the other side's own bytes, which the client quotes when they are not HTTP.
+func NetworkCause(err error) string {
+	cause, _, _ := strings.Cut(cmp.Or(errors.Unwrap(err), err).Error(), ` "`)
+	return fmt.Sprintf("%.200s", cause)
 }
 
 func failure(cause Cause, format string, args ...any) *CallError {

@@ -20,8 +20,6 @@ type Lister interface {
 type Scope struct {
 	Subject     string
 	CustomerIDs []string
-	// OrderIDs are those of the subject's one-time purchases.
-	OrderIDs []string
 }
 
 // Listing is one list of the provider's.

@@ -62,6 +62,12 @@ func (l *Lane) due(ctx context.Context, limit int) ([]store.Push, store.Circuit,
 	if err != nil || circuit.PausedUntil.After(now) {
 		return nil, circuit, err
 	}
+	if circuit.Failures >= downAfter {
+		// The target may only be rejecting old subjects, so the newest is the best probe.
+		if newest, err := l.DB.NewestUntriedPush(ctx, l.Target); err != nil || len(newest) > 0 {
+			return newest, circuit, err
+		}
+	}
 	if circuit.Failures >= downAfter || l.Serial {
 		limit = 1
 	}
@@ -113,6 +119,7 @@ func (l *Lane) Step(ctx context.Context) error {
 func (l *Lane) record(ctx context.Context, tx *store.Tx, attempts []attempt, before store.Circuit) (err error) {
 	circuit, taken, troubled := store.Circuit{Failures: before.Failures}, false, before != store.Circuit{}
 	var pause time.Duration
+	var gone bool
 	for _, a := range attempts {
 		troubled = troubled || a.Attempts > 0 || a.failed != nil
 		if a.failed == nil {
@@ -122,7 +129,11 @@ func (l *Lane) record(ctx context.Context, tx *store.Tx, attempts []attempt, bef
 				circuit.Failures++
 			}
 			pause = max(pause, a.failed.pause)
-			err = tx.PushFailed(ctx, a.Push, a.failed, tx.Now.Add(billing.Backoff(int(a.Attempts)+1)))
+			wait := billing.Backoff(int(a.Attempts) + 1)
+			if a.failed.gone {
+				wait, gone = gonePause, true
+			}
+			err = tx.PushFailed(ctx, a.Push, a.failed, tx.Now.Add(wait))
 		}
 		if err != nil {
 			return err
@@ -152,13 +163,13 @@ func (l *Lane) record(ctx context.Context, tx *store.Tx, attempts []attempt, bef
 	if err := tx.SaveCircuit(ctx, circuitName(l.Target), circuit); err != nil {
 		return err
 	}
-	return l.judge(ctx, tx, circuit)
+	return l.judge(ctx, tx, gone || circuit.Failures >= downAfter)
 }
 
 // judge raises the target's alert or clears it.
-func (l *Lane) judge(ctx context.Context, tx *store.Tx, circuit store.Circuit) error {
+func (l *Lane) judge(ctx context.Context, tx *store.Tx, urgent bool) error {
 	attempts := alertAfter
-	if circuit.Failures >= downAfter {
+	if urgent {
 		attempts = 1
 	}
 	failing, err := tx.PushesFailing(ctx, l.Target, attempts, 1)

@@ -74,6 +74,8 @@ type Request struct {
 	Target  string `json:"target,omitempty" doc:"The default is every target."`
 	Subject string `json:"subject,omitempty"`
 	All     bool   `json:"all,omitempty" doc:"Every subject that Paidup has seen, in place of one."`
+	// NewVersion is for after a restore, when a target holds later versions than Paidup.
+	NewVersion bool `json:"new_version,omitempty" doc:"Records the state as a new change, for every target and the feed. Use it after a restore."`
 }
 
 // Queued says how many pushes were queued.
@@ -82,7 +84,7 @@ type Queued struct {
 }
 
 // againBatch keeps a delivery's wait behind one step of pushing all again short.
-const againBatch = 1000
+const againBatch = 500
 
 // Again queues the latest state of one subject or of all, and ends any pause.
 func (s Pushes) Again(ctx context.Context, r Request, actor string) (q Queued, err error) {
@@ -99,7 +101,7 @@ func (s Pushes) Again(ctx context.Context, r Request, actor string) (q Queued, e
 		return tx.SaveEntry(ctx, store.Entry{Source: store.FromOperator, Action: "push again", Subject: r.Subject, Actor: actor})
 	})
 	if err == nil && !r.All {
-		err = s.queue(ctx, targets, r.Subject, r.Subject, &q)
+		err = s.queue(ctx, r, targets, []string{r.Subject}, &q)
 		return q, err
 	}
 	for after := ""; err == nil; {
@@ -108,16 +110,21 @@ func (s Pushes) Again(ctx context.Context, r Request, actor string) (q Queued, e
 			break
 		}
 		after = subjects[len(subjects)-1]
-		err = s.queue(ctx, targets, subjects[0], after, &q)
+		err = s.queue(ctx, r, targets, subjects, &q)
 	}
 	return q, err
 }
 
-func (s Pushes) queue(ctx context.Context, targets []string, first, last string, total *Queued) error {
+// queue takes subjects that are neighbours in the order of their ids.
+func (s Pushes) queue(ctx context.Context, r Request, targets, subjects []string, total *Queued) error {
+	if r.NewVersion {
+		total.Queued += int64(len(subjects) * len(targets))
+		return s.Ledger.Restate(ctx, subjects)
+	}
 	for _, target := range targets {
 		var n int64
 		err := s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) (err error) {
-			n, err = tx.QueuePushesAgain(ctx, target, first, last)
+			n, err = tx.QueuePushesAgain(ctx, target, subjects[0], subjects[len(subjects)-1])
 			return err
 		})
 		if err != nil {
@@ -135,6 +142,8 @@ func (s Pushes) check(ctx context.Context, r Request) (targets []string, err err
 		return nil, err
 	case r.All == (r.Subject != ""):
 		return nil, fault.New(fault.Invalid, "invalid_request", "name one subject, or ask for all")
+	case r.NewVersion && r.Target != "":
+		return nil, fault.New(fault.Invalid, "invalid_request", "a new version goes to every target, so name none")
 	case len(revision.Targets) == 0:
 		return nil, fault.New(fault.NotFound, "unknown_target", "there is no target; add one under [pushes.NAME] and restart")
 	case r.Target != "" && !slices.Contains(revision.Targets, r.Target):

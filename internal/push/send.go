@@ -24,8 +24,8 @@ const (
 	// longer or slower one is dropped.
 	maxAnswerBytes = 4 << 10
 	answerTimeout  = time.Second
-	// gonePause follows a 410, by which a target asks for no more. It is tried
-	// again all the same, since nothing else would tell it what it has missed.
+	// gonePause follows a 410, by which a target asks for no more, perhaps of this
+	// subject alone. It is tried again, since nothing else would tell what it missed.
 	gonePause = time.Hour
 )
 
@@ -42,6 +42,7 @@ type failure struct {
 	cause string
 	// pause is how long the target asked to be left alone.
 	pause time.Duration
+	gone  bool
 }
 
 func (f *failure) Error() string { return f.cause }
@@ -49,7 +50,9 @@ func (f *failure) Error() string { return f.cause }
 // NewClient returns the client for a target. A nil transport means the default.
 func NewClient(transport http.RoundTripper) *http.Client {
 	if transport == nil {
-		transport = &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: atOnce, IdleConnTimeout: time.Minute}
+		transport = &http.Transport{
+			Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: atOnce, IdleConnTimeout: time.Minute, MaxResponseHeaderBytes: 64 << 10,
+		}
 	}
 	return &http.Client{
 		Transport: transport, Timeout: attemptTimeout,
@@ -92,7 +95,7 @@ func (l *Lane) send(ctx context.Context, p store.Push, change store.Change) *fai
 	}
 	resp, err := l.Client.Do(req)
 	if err != nil {
-		return &failure{cause: fmt.Sprintf("the target could not be reached: %v", errors.Unwrap(err))}
+		return &failure{cause: "the target could not be reached: " + provider.NetworkCause(err)}
 	}
 	defer resp.Body.Close()
 	defer time.AfterFunc(answerTimeout, cancel).Stop()
@@ -108,7 +111,7 @@ func (l *Lane) send(ctx context.Context, p store.Push, change store.Change) *fai
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		f.cause += "; check that it has one of this target's secrets"
 	case status == http.StatusGone:
-		f.pause = max(f.pause, gonePause)
+		f.gone = true
 	case status == http.StatusTooManyRequests:
 		f.pause = max(f.pause, time.Second)
 	}

@@ -33,7 +33,8 @@ func (r *Reader) Due(ctx context.Context) (bool, error) {
 	if err != nil || len(due) == 0 {
 		return false, err
 	}
-	return r.Budget.Open(ctx)
+	opens, err := r.Budget.OpensAt(ctx)
+	return err == nil && !opens.After(r.DB.Now()), err
 }
 
 // Step makes the reads that are longest overdue.

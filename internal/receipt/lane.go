@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"log/slog"
 	netmail "net/mail"
+	"strconv"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/alert"
@@ -107,6 +108,10 @@ var errNoAddress = errors.New("the provider gave no email address, or the custom
 func (l *Lane) message(ctx context.Context, r store.Receipt, now time.Time) (m mail.Message, err error) {
 	if r.Message != "" {
 		err = json.Unmarshal([]byte(r.Message), &m)
+		// A sender that the service refuses would hold the receipt for ever.
+		if r.UncertainAt.IsZero() && (m.From != l.From || m.ReplyTo != l.ReplyTo) {
+			m.From, m.ReplyTo, m.Key = l.From, l.ReplyTo, key(r)
+		}
 		return m, err
 	}
 	customer, err := l.DB.Customer(ctx, r.Connection, r.CustomerID)
@@ -129,8 +134,16 @@ func (l *Lane) message(ctx context.Context, r store.Receipt, now time.Time) (m m
 	return m, err
 }
 
-// key is the receipt's idempotency key, and the seed of its Message-ID.
-func key(r store.Receipt) string { return "receipt:" + r.OrderID + ":" + r.Connection }
+// key is the receipt's idempotency key, and the seed of its Message-ID. A message
+// that replaces one which surely did not go out has another, in case the failed
+// request used up the first.
+func key(r store.Receipt) string {
+	key := "receipt:" + r.OrderID + ":" + r.Connection
+	if r.Attempts > 0 {
+		key += ":" + strconv.FormatInt(r.Attempts, 10)
+	}
+	return key
+}
 
 func advance(ctx context.Context, tx *store.Tx, from, to store.Receipt) error {
 	moved, err := tx.AdvanceReceipt(ctx, from, to)
@@ -163,8 +176,8 @@ func (l *Lane) record(ctx context.Context, r store.Receipt, began time.Time, out
 				return err
 			}
 		}
-		// A final word from the service, even a refusal, shows that it is up.
-		if outcome == nil || failed != nil && failed.Outcome != mail.Later && next.State != store.Unknown {
+		// One address that is always put off says nothing new about the service.
+		if outcome == nil || failed != nil && next.State != store.Unknown && (failed.Outcome != mail.Later || r.DeferredAt.IsZero()) {
 			return judgeService(ctx, tx, failed)
 		}
 		return nil
@@ -189,12 +202,15 @@ func (l *Lane) after(r store.Receipt, began, now time.Time, outcome error, faile
 	if failed != nil && failed.Outcome == mail.Unknown {
 		r.UncertainAt = billing.Earliest(r.UncertainAt, began)
 	}
+	if failed != nil && failed.Outcome == mail.Later {
+		r.DeferredAt = billing.Earliest(r.DeferredAt, now)
+	}
 	switch {
 	case failed == nil:
 		r.State = store.Skipped
 	case !l.mayRepeat(r, now):
 		r.State = store.Unknown
-	case failed.Outcome == mail.Refused, failed.Outcome == mail.Later && now.Sub(r.CreatedAt) > giveUpAfter:
+	case failed.Outcome == mail.Refused, failed.Outcome == mail.Later && now.Sub(r.DeferredAt) > giveUpAfter:
 		r.State = store.Refused
 	case failed.Outcome == mail.Down:
 		// The circuit paces the tries while nothing can pass.
@@ -205,19 +221,20 @@ func (l *Lane) after(r store.Receipt, began, now time.Time, outcome error, faile
 	return r
 }
 
-// judgeService pauses the lane while the service fails, and raises or clears its alert.
+// judgeService pauses the lane while the service is down, and raises or clears its
+// alert. Refusals count too: a relay that is set up wrongly refuses every address.
 func judgeService(ctx context.Context, tx *store.Tx, failed *mail.Error) error {
 	before, err := tx.Circuit(ctx, circuitName)
-	up := failed == nil || failed.Outcome == mail.Refused
-	if err != nil || up && before.Failures == 0 {
+	if err != nil || failed == nil && before.Failures == 0 {
 		return err
 	}
 	var circuit store.Circuit
 	a := store.Alert{AlertKey: store.AlertKey{Code: alert.MailFailing}}
-	if !up {
-		circuit.Failures = before.Failures + 1
-		circuit.PausedUntil = tx.Now.Add(max(min(billing.Backoff(circuit.Failures), maxProbeGap), failed.RetryAfter))
-		a.Message = "Receipts are waiting, because mail cannot be sent: " + failed.Message + "."
+	if failed != nil {
+		circuit.Failures, a.Message = before.Failures+1, "Receipts are not going out: "+failed.Message+"."
+		if failed.Outcome == mail.Down || failed.Outcome == mail.Unknown {
+			circuit.PausedUntil = tx.Now.Add(max(min(billing.Backoff(circuit.Failures), maxProbeGap), failed.RetryAfter))
+		}
 	}
 	var u alert.Update
 	u.Set(circuit.Failures >= alertAfter, a)

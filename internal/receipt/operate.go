@@ -69,11 +69,27 @@ func (s Receipts) Retry(ctx context.Context, id, actor string) (Receipt, error) 
 			// The customer may have a better address by now.
 			next.Message = ""
 		}
-		next.State, next.NextAt, next.UncertainAt = store.Queued, tx.Now, time.Time{}
+		next.State, next.NextAt, next.UncertainAt, next.DeferredAt = store.Queued, tx.Now, time.Time{}, time.Time{}
 		return errors.Join(advance(ctx, tx, r, next), tx.ClearAlert(ctx, unknownKey(r)),
 			tx.SaveEntry(ctx, store.Entry{Source: store.FromOperator, Action: "retry " + id, Actor: actor}))
 	})
 	return show(next), err
+}
+
+// RetryRefused queues every refused receipt, and returns them.
+func (s Receipts) RetryRefused(ctx context.Context, actor string) (ids.Page[Receipt], error) {
+	queued := ids.Page[Receipt]{Items: []Receipt{}}
+	for cursor := new(""); cursor != nil; {
+		page, err := s.List(ctx, string(store.Refused), *cursor, ids.MaxPageSize)
+		for i := 0; i < len(page.Items) && err == nil; i++ {
+			page.Items[i], err = s.Retry(ctx, page.Items[i].ID, actor)
+		}
+		if err != nil {
+			return queued, err
+		}
+		queued.Items, cursor = append(queued.Items, page.Items...), page.NextCursor
+	}
+	return queued, nil
 }
 
 // Resume has mail tried at once, since a restart may have mended its settings.

@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"context"
+	"strconv"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/billing"
@@ -27,7 +28,7 @@ type merged struct {
 // it leaves out the rows that fail by themselves.
 func (r *Reconciler) takePage(ctx context.Context, current run, at walk, page provider.Page, began time.Time) error {
 	merge := func(ctx context.Context, tx *store.Tx, rows []provider.Row) (merged, error) {
-		origin := ledger.Origin{Source: store.FromReconciliation, Import: current.Import}
+		origin := ledger.Origin{Source: store.FromReconciliation, HistoryBefore: current.HistoryBefore}
 		return mergeRows(ctx, r.Ledger.Begin(tx, current.Connection, origin), rows, began)
 	}
 	rehearse := func(rows []provider.Row) (m merged, err error) {
@@ -101,7 +102,7 @@ func (r *run) count(l provider.Listing, m merged, overdue time.Time) {
 		} else {
 			tally.Changed++
 		}
-		if history := isNew && r.Import; !history && !l.Silent && !row.Awaited && o.Version.Before(overdue) {
+		if history := isNew && o.Version.Before(r.HistoryBefore); !history && !l.Silent && !row.Awaited && o.Version.Before(overdue) {
 			r.Missed++
 		}
 		if len(r.Findings) < maxFindings {
@@ -113,25 +114,24 @@ func (r *run) count(l provider.Listing, m merged, overdue time.Time) {
 // advance counts a page's distinct rows and moves on to the next page or listing.
 // Providers page by offset, so rows can repeat, and then others are skipped.
 func (r *run) advance(ctx context.Context, tx *store.Tx, at walk, page provider.Page) error {
-	var fresh int64
+	var fresh, known int64
 	for i, row := range page.Rows {
-		first, err := row.ID == "", error(nil)
-		if !first {
-			first, err = tx.SeeRow(ctx, r.ID, row.ID)
-		}
-		if err != nil {
+		inWalk, inRun, err := r.see(ctx, tx, at, row.ID)
+		switch {
+		case err != nil:
 			return err
-		}
-		if first {
-			fresh++
-		}
-		if first && row.Err != nil {
+		case !inWalk:
+			continue
+		case !inRun:
+			known++
+		case row.Err != nil:
 			r.problem("%s %s (page %d, row %d) was left alone: %v", at.Kind, row.ID, at.Pages+1, i+1, row.Err)
 		}
+		fresh++
 	}
 	tally := r.tally(at.Kind)
-	tally.Seen += fresh
-	tally.Counted += max(0, page.Total-at.Counted)
+	tally.Seen += fresh - known
+	tally.Counted += max(0, page.Total-at.Counted) - known
 	if at.Pages == 0 {
 		at.FirstCounted = page.Total
 	}
@@ -143,13 +143,24 @@ func (r *run) advance(ctx context.Context, tx *store.Tx, at walk, page provider.
 	switch more := page.Next != ""; {
 	case more && (at.Barren >= maxBarren || at.FirstCounted > 0 && at.Seen > 2*at.FirstCounted+endlessMargin):
 		r.problem("%ss: the listing does not end; stopped after page %d, with %d distinct rows", at.Kind, at.Pages, at.Seen)
-		r.Gaps = true
 	case more:
 		r.Walk, r.Tries = &at, 0
 		return nil
 	case at.Seen < at.Counted:
 		r.problem("%ss: the provider counts %d, but its pages held only %d distinct rows", at.Kind, at.Counted, at.Seen)
-		r.Gaps = true
 	}
 	return r.endWalk(ctx, tx, at)
+}
+
+// see reports whether a row is new to the listing in hand, and to the whole run.
+func (r *run) see(ctx context.Context, tx *store.Tx, at walk, id string) (inWalk, inRun bool, err error) {
+	if id == "" {
+		return true, true, nil
+	}
+	inWalk, err = tx.SeeRow(ctx, r.ID, strconv.Itoa(len(r.Walked))+" "+id)
+	if err != nil || !inWalk || r.Subject == "" {
+		return inWalk, inWalk, err
+	}
+	inRun, err = tx.SeeRow(ctx, r.ID, string(at.Kind)+" "+id)
+	return true, inRun, err
 }

@@ -99,7 +99,7 @@ func (r *Reconciler) start(ctx context.Context, scope store.RunScope, wanted fun
 			return err
 		}
 		next := run{Run: store.Run{RunScope: scope, State: store.Running, StartedAt: tx.Now}}
-		next.Import = whole.ID == 0 || whole.Import && (whole.State == store.Running || whole.Gaps)
+		next.Import, next.HistoryBefore = whole.ID == 0, cmp.Or(whole.HistoryBefore, tx.Now)
 		if current.State == store.Incomplete {
 			next.IncompleteBefore = current.IncompleteBefore + 1
 		}
@@ -118,7 +118,8 @@ const (
 	// holdFor outlasts one step, and soon hands a dead command's run to the workers.
 	holdFor = 20 * time.Second
 	// followPoll is how often a command looks again while it has to wait.
-	followPoll = 50 * time.Millisecond
+	followPoll     = 50 * time.Millisecond
+	noticeableWait = 10 * time.Second
 )
 
 // Follow steps a run to its end in this process, with or without a server
@@ -130,12 +131,15 @@ func (r *Reconciler) Follow(ctx context.Context, id string, progress func(Run)) 
 		if err != nil || current.State != store.Running {
 			return current.show(), err
 		}
-		if current.Step != shown {
-			shown = current.Step
-			progress(current.show())
+		opens, err := r.opensAt(ctx, current)
+		wait := opens.Sub(r.DB.Now())
+		if run := current.show(); current.Step != shown && err == nil {
+			if shown = current.Step; wait > noticeableWait {
+				run.WaitingUntil = opens
+			}
+			progress(run)
 		}
-		ready, err := r.ready(ctx, current)
-		if ready {
+		if wait <= 0 && err == nil {
 			current.HeldUntil = r.DB.Now().Add(holdFor)
 			err = r.step(ctx, current)
 		} else if err == nil {
@@ -150,11 +154,13 @@ func (r *Reconciler) Follow(ctx context.Context, id string, progress func(Run)) 
 	}
 }
 
-func (r *Reconciler) ready(ctx context.Context, current run) (bool, error) {
-	if current.ID == 0 || current.NextAt.After(r.DB.Now()) {
-		return false, nil
+// opensAt is the earliest time for a run's next step.
+func (r *Reconciler) opensAt(ctx context.Context, current run) (time.Time, error) {
+	opens, err := r.Connections[current.Connection].Budget.OpensAt(budget.WithPriority(ctx, budget.Background))
+	if current.NextAt.After(opens) {
+		opens = current.NextAt
 	}
-	return r.Connections[current.Connection].Budget.Open(budget.WithPriority(ctx, budget.Background))
+	return opens, err
 }
 
 // Run returns one reconciliation.

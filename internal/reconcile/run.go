@@ -27,12 +27,14 @@ type Run struct {
 	State      store.RunState `json:"state" enum:"running,complete,incomplete"`
 	StartedAt  time.Time      `json:"started_at"`
 	FinishedAt time.Time      `json:"finished_at,omitzero"`
+	// WaitingUntil is set only for Follow's caller.
+	WaitingUntil time.Time `json:"-"`
 	Report
 }
 
 // Report is what a run has found so far.
 type Report struct {
-	Import   bool      `json:"import" doc:"Whether this is the connection's first import, whose history raises no alerts."`
+	Import   bool      `json:"import" doc:"Whether this is the connection's first run."`
 	Listings []Tally   `json:"listings" nullable:"false"`
 	Changes  int64     `json:"changes" doc:"Changes recorded to subjects' entitlements; in a dry run, an estimate."`
 	Missed   int64     `json:"missed" doc:"Findings that a webhook should have brought."`
@@ -75,8 +77,11 @@ type progress struct {
 	Walk   *walk              `json:"walk,omitempty"`
 	// Tries counts the failures of the present page.
 	Tries int `json:"tries,omitempty"`
-	// Gaps marks a run that did not see some listing to its end.
-	Gaps bool `json:"gaps,omitempty"`
+	// SteppedAt is when the last step was recorded.
+	SteppedAt time.Time `json:"stepped_at,omitzero"`
+	// HistoryBefore is the start of the connection's first run. No webhook was owed
+	// for what is older, and it raises no alert about the past.
+	HistoryBefore time.Time `json:"history_before"`
 	// IncompleteBefore counts the incomplete runs directly before this one.
 	IncompleteBefore int `json:"incomplete_before,omitempty"`
 }

@@ -44,7 +44,8 @@ func (l Lane) Due(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	if current.ID != 0 {
-		return l.ready(ctx, current)
+		opens, err := l.opensAt(ctx, current)
+		return err == nil && !opens.After(l.DB.Now()), err
 	}
 	if l.Connections[l.Connection].Every == 0 {
 		return false, nil

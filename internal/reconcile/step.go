@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/alert"
-	"github.com/paidup-dev/paidup/internal/billing"
 	"github.com/paidup-dev/paidup/internal/budget"
 	"github.com/paidup-dev/paidup/internal/ids"
 	"github.com/paidup-dev/paidup/internal/ledger"
@@ -20,9 +19,21 @@ import (
 // pageTries is how often one page is asked for before its listing is given up.
 const pageTries = 3
 
+// staleAfter is the longest pause after which a run goes on from its page. The
+// provider's own retries cover a pause that short. After a longer one, as in an
+// outage or a restore, the pages already read are too old to call the run complete.
+const staleAfter = 15 * time.Minute
+
 // step reads the run's next page or, after the last, ends the run.
 func (r *Reconciler) step(ctx context.Context, current run) error {
 	ctx = budget.WithPriority(ctx, budget.Background)
+	if !current.SteppedAt.IsZero() && r.DB.Now().Sub(current.SteppedAt) > staleAfter {
+		return r.record(ctx, current, func(ctx context.Context, tx *store.Tx, next *run) error {
+			next.Walked, next.Walk, next.Listings, next.Problems, next.ProblemCount = nil, nil, nil, nil, 0
+			next.Notes = []string{"It began again from the first page at " + tx.Now.Format(time.RFC3339) + ", after a long pause."}
+			return tx.ForgetRows(ctx, next.ID)
+		})
+	}
 	at, err := r.nextWalk(ctx, current)
 	if err != nil {
 		return err
@@ -69,9 +80,6 @@ func (r *Reconciler) scope(ctx context.Context, of store.RunScope) (provider.Sco
 		if o.Connection != of.Connection || strings.HasPrefix(o.Ref.ID, ledger.TestPrefix) {
 			continue
 		}
-		if o.Kind == billing.Order {
-			scope.OrderIDs = append(scope.OrderIDs, o.Ref.ID)
-		}
 		// The listing by external id covers these, unless the customer was deleted.
 		if id := o.Facts.CustomerID; id != "" && !slices.Contains(scope.CustomerIDs, id) {
 			scope.CustomerIDs = append(scope.CustomerIDs, id)
@@ -91,7 +99,7 @@ func (r *Reconciler) record(ctx context.Context, current run, change func(contex
 			next = run{}
 			return err
 		}
-		next.Step, next.HeldUntil = next.Step+1, current.HeldUntil
+		next.Step, next.HeldUntil, next.SteppedAt = next.Step+1, current.HeldUntil, tx.Now
 		if err := change(ctx, tx, &next); err != nil {
 			return err
 		}
@@ -117,7 +125,6 @@ func (r *run) failPage(ctx context.Context, tx *store.Tx, at walk, cause error) 
 		return nil
 	}
 	r.problem("%ss, page %d: %v", at.Kind, at.Pages+1, cause)
-	r.Gaps = true
 	if why == provider.TokenRefused || why == provider.VersionGone || why == provider.RateLimited {
 		return r.end(ctx, tx)
 	}
@@ -126,6 +133,10 @@ func (r *run) failPage(ctx context.Context, tx *store.Tx, at walk, cause error) 
 
 func (r *run) endWalk(ctx context.Context, tx *store.Tx, at walk) error {
 	r.Walked, r.Walk, r.Tries = append(r.Walked, at.Listing), nil, 0
+	if r.Subject != "" {
+		// A subject's listings overlap, so its rows are kept to count each once.
+		return nil
+	}
 	return tx.ForgetRows(ctx, r.ID)
 }
 

@@ -185,3 +185,16 @@ func TestMetricsTellWhatToAlertOn(t *testing.T) {
 		)
 	}, apptest.WithToken)
 }
+
+func TestABurstOfChatMessagesIsNoCure(t *testing.T) {
+	onBoth(t, func(_ *testing.T, w *world) {
+		for range 5 {
+			var burst events
+			for range 8 {
+				burst = append(burst, raw("slack", `{"text":"Paid"}`))
+			}
+			w.DeliverAtOnce(burst...)
+			w.WantAlerts("chat_format")
+		}
+	})
+}

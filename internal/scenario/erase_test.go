@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -127,4 +129,28 @@ func TestAnErasedCustomersFailedEventCanStillBeRepaired(t *testing.T) {
 		w.WantFinished()
 		w.WantSeats("user_7", 20)
 	})
+}
+
+func TestErasureFindsACheckoutThatNeverMadeACustomer(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		w.Deliver(body("checkout.created", fields{"external_customer_id": "user_7", "customer_name": secretName, "customer_email": secretEmail}))
+		w.Deliver(body("checkout.created", fields{"external_customer_id": "user_77"}))
+		want(t, "payloads", erase(w, "user_7").Payloads, 1)
+		wantRemembered(w, false)
+	})
+}
+
+func TestAnErasureAndANewCustomerSeeEachOther(t *testing.T) {
+	t.Parallel()
+	w := apptest.New(t, storetest.Postgres(t))
+	for i := range 30 {
+		b := buyer("user_" + strconv.Itoa(i))
+		var delivery sync.WaitGroup
+		delivery.Go(func() {
+			w.Deliver(body("customer.created", b.customer(fields{"name": secretName, "email": secretEmail})))
+		})
+		erase(w, string(b))
+		delivery.Wait()
+	}
+	wantRemembered(w, false)
 }

@@ -87,16 +87,17 @@ func TestAnIdempotencyKeyMakesOneGrant(t *testing.T) {
 func TestABadGrantNamesItsField(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
 		for what, cause := range map[string]string{
-			`"plan":"gold"`:                                "it has free, solo, team",
-			`"feature":"speed"`:                            "it has pro, projects, seats",
-			`"plan":"team","feature":"pro"`:                "either a plan or a feature",
-			`"feature":"seats"`:                            "either a number or unlimited",
-			`"feature":"pro","limit":2`:                    "takes no value",
-			`"feature":"seats","limit":0`:                  "1 or more",
-			`"feature":"seats","quantity":2`:               "only a plan",
-			`"plan":"team","until":"2020-01-01T00:00:00Z"`: "has passed",
-			`"plan":"team","until":"tomorrow"`:             "until",
-			`"plan":"team","until":"0001-01-01T00:00:01Z"`: "has passed",
+			`"plan":"gold"`:                                     "it has free, solo, team",
+			`"feature":"speed"`:                                 "it has pro, projects, seats",
+			`"plan":"team","feature":"pro"`:                     "either a plan or a feature",
+			`"feature":"seats"`:                                 "either a number or unlimited",
+			`"feature":"pro","limit":2`:                         "takes no value",
+			`"feature":"seats","limit":0`:                       "1 or more",
+			`"feature":"seats","quantity":2`:                    "only a plan",
+			`"plan":"team","until":"2020-01-01T00:00:00Z"`:      "has passed",
+			`"plan":"team","until":"9999-12-31T23:59:59-05:00"`: "too far ahead",
+			`"plan":"team","until":"tomorrow"`:                  "until",
+			`"plan":"team","until":"0001-01-01T00:00:01Z"`:      "has passed",
 		} {
 			a := w.Admin("POST", "/v1/grants", `{"subject":"acme","reason":"x",`+what+`}`)
 			want(t, what, a.Status, 422)

@@ -287,3 +287,51 @@ func TestAnOperatorCanPushAgain(t *testing.T) {
 		want(t, "an unknown target", again(`{"all":true,"target":"x"}`).Field("code"), "unknown_target")
 	})
 }
+
+func TestSubjectsThatATargetRejectsStarveNoOther(t *testing.T) {
+	withTarget(t, func(t *testing.T, w *world, tg *target) {
+		tg.answer = func(rw http.ResponseWriter, subject string) bool {
+			if subject != "acme" {
+				rw.WriteHeader(http.StatusGone)
+			}
+			return subject != "acme"
+		}
+		w.Deliver(seatChanges("deleted", 1)...)
+		w.Pass(0)
+		w.WantAlerts("target_failing")
+		for i := range 40 {
+			w.Deliver(seatChanges(buyer(strconv.Itoa(i)), 1)...)
+		}
+		w.Pass(time.Second)
+		w.Deliver(seatChanges("acme", 5)...)
+		w.Pass(time.Minute)
+		want(t, "pushed", tg.seats("acme"), "[5]")
+	})
+}
+
+func TestWhatATargetSaysOutsideHTTPIsNotKept(t *testing.T) {
+	withTarget(t, func(t *testing.T, w *world, tg *target) {
+		tg.answer = func(rw http.ResponseWriter, _ string) bool {
+			if conn, _, err := http.NewResponseController(rw).Hijack(); err == nil {
+				fmt.Fprintln(conn, strings.Repeat("garbage", 5000))
+				conn.Close()
+			}
+			return true
+		}
+		w.Deliver(seatChanges("acme", 5)...)
+		w.Pass(0)
+		wantText(t, "the log", w.Log(), "malformed HTTP")
+		wantNoSecrets(w, w.Log()+w.Admin("GET", "/v1/pushes", "").Body, "garbage")
+	})
+}
+
+func TestANewVersionOutranksWhatATargetTookBeforeARestore(t *testing.T) {
+	withTarget(t, func(t *testing.T, w *world, tg *target) {
+		w.Deliver(seatChanges("acme", 5)...)
+		w.Pass(time.Hour)
+		w.Admin("POST", "/v1/pushes", `{"all":true,"new_version":true}`)
+		w.Pass(0)
+		want(t, "pushed", tg.seats("acme"), "[5 5]")
+		want(t, "version", tg.taken[1].Data.Version, w.Clock.Now().UnixMilli())
+	})
+}

@@ -277,3 +277,34 @@ func TestErasureReachesReceipts(t *testing.T) {
 		wantRemembered(w, false)
 	})
 }
+
+func TestACorrectedSenderFreesTheReceiptsThatWaited(t *testing.T) {
+	overBoth(t, func(t *testing.T, w *world, box mailbox) {
+		box.Refuse("billing@example.com")
+		w.Deliver(paidNow(w, "acme", nil))
+		w.Pass(0)
+		want(t, "state", receiptStates(w), "queued")
+		w.Replica(func(w *world) { w.Config.Mail.From = "receipts@example.com" }).Pass(0)
+		want(t, "mails", len(box.Sent()), 1)
+	})
+}
+
+func TestAServerThatRefusesEveryoneRaisesAnAlert(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		w, box := overSMTP(w)
+		box.Fail(mailtest.RefuseMessage, mailtest.RefuseMessage, mailtest.RefuseMessage)
+		w.Deliver(paidNow(w, "a", nil), paidNow(w, "b", nil), paidNow(w, "c", nil))
+		w.Pass(0)
+		w.WantAlerts("mail_failing")
+
+		// One "later" after a long wait is no reason to give up.
+		w.Clock.Advance(8 * day)
+		box.Fail(mailtest.DeferRecipient)
+		_, err := w.App.Receipts.RetryRefused(t.Context(), "test")
+		w.Must(err)
+		w.Pass(0)
+		w.Pass(time.Minute)
+		want(t, "states", receiptStates(w), "sent sent sent")
+		w.WantAlerts()
+	})
+}

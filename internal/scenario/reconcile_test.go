@@ -135,7 +135,9 @@ func TestOneSubjectCanBeReconciledAlone(t *testing.T) {
 		w.Must(err)
 		w.Must(w.Polar.CloseDispute(d.ID, polarfake.Lost))
 
-		want(t, "state", w.Reconcile(`{"subject":"team-1"}`).State, "complete")
+		run := w.Reconcile(`{"subject":"team-1"}`)
+		want(t, "state and tallies", string(run.State)+tallies(run), "complete[{dispute 1 1 1 0} {subscription 2 2 2 0} {order 3 3 3 0}]")
+		wantSeatHistory(w, "team-1", 10, 25)
 		w.WantSeats("team-1", 25)
 		want(t, "purchases", len(w.Subject("team-1").Purchases), 3)
 		w.WantSeats("team-0", 0)
@@ -177,7 +179,8 @@ func TestABadPageMakesTheRunIncompleteAndRevokesNothing(t *testing.T) {
 					_, err = fmt.Fprint(rw, body)
 				}
 			},
-			`lacks "items"`: func(rw http.ResponseWriter, _ string) { fmt.Fprint(rw, `{}`) },
+			`counts in "pagination"`: func(rw http.ResponseWriter, _ string) { fmt.Fprint(rw, `{"items":[],"pagination":{"has_next":true}}`) },
+			`lacks "items"`:          func(rw http.ResponseWriter, _ string) { fmt.Fprint(rw, `{}`) },
 			"counts 201, but its pages held only 101": func(rw http.ResponseWriter, _ string) {
 				fmt.Fprint(rw, `{"items":[],"pagination":{"total_count":201,"max_page":3}}`)
 			},
@@ -310,6 +313,44 @@ func TestARunLeavesRoomForFreshReadsAndSurvivesARestart(t *testing.T) {
 		want(t, "the run", run.ID+" "+string(run.State), "rec_1 complete")
 		want(t, "calls", w.Polar.Calls("/"), 1+3+3+1+1)
 	}, apptest.WithToken, apptest.Connection(func(c *config.Connection) { c.APIRequestsPerMinute = 20 }))
+}
+
+func TestARunThatPausedForLongBeginsAgain(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		unheardOf(w, 1)
+		w.Admin("POST", "/v1/reconciliations", "")
+		w.Pass(0)
+		w.WantSeats("team-0", 10)
+		want(t, "state before the outage", runs(w)[0].State, "running")
+
+		w.Must(w.Polar.Revoke(w.Polar.Subscriptions()[0].ID))
+		w.Clock.Advance(2 * day)
+		run := w.Replica().Reconcile("")
+		want(t, "the run", run.ID+" "+string(run.State), "rec_1 complete")
+		w.WantSeats("team-0", 0)
+	}, apptest.WithToken, apptest.Connection(func(c *config.Connection) { c.APIRequestsPerMinute = 20 }))
+}
+
+func TestOnlyWhatPrecedesTheFirstRunIsHistory(t *testing.T) {
+	onBoth(t, func(_ *testing.T, w *world) {
+		refundedSubscriber := func() {
+			unheardOf(w, 1)
+			w.Must(w.Polar.Refund(w.Polar.Orders()[len(w.Polar.Orders())-1].ID, polarfake.InFull))
+			w.Must(w.Polar.Revoke(w.Polar.Subscriptions()[len(w.Polar.Orders())-1].ID))
+			w.Pass(time.Hour)
+		}
+		refundedSubscriber()
+		w.Polar.FailAll(401)
+		w.Reconcile("")
+		w.Polar.Heal()
+		w.Polar.Deny(polarfake.ReadDisputes)
+		w.Reconcile("")
+		w.WantAlerts("token_refused", "reconciliation_incomplete")
+
+		refundedSubscriber()
+		w.Reconcile("")
+		w.WantAlerts("token_refused", "reconciliation_incomplete", "missing_webhooks", "refunded_payment")
+	}, apptest.WithToken)
 }
 
 func TestScheduledRunsHappenOnceAndFailedOnesSooner(t *testing.T) {

@@ -55,7 +55,8 @@ func (tx *Tx) RaiseAlert(ctx context.Context, a Alert) error {
 		INSERT INTO alerts (connection, code, about, subject, object_id, message, mark, opened_at, expires_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 		ON CONFLICT (connection, code, about) DO UPDATE
-		SET subject = $4, object_id = $5, message = $6, mark = $7, expires_at = $9,
+		SET subject = $4, object_id = $5, message = $6, expires_at = $9,
+			mark = CASE WHEN alerts.closed_at IS NULL AND alerts.mark > $7 THEN alerts.mark ELSE $7 END,
 			opened_at = CASE WHEN alerts.closed_at IS NULL THEN alerts.opened_at ELSE $8 END,
 			closed_at = NULL, dismissed_by = NULL, reason = NULL
 		WHERE alerts.dismissed_by IS NULL OR alerts.mark < $7`,

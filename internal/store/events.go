@@ -216,10 +216,19 @@ func (q Queries) EventsToRetry(ctx context.Context, now time.Time, limit int) ([
 		`SELECT id FROM events WHERE retry_at <= $1 ORDER BY received_at, id LIMIT $2`, micros(now), limit)
 }
 
-// CountUnfinished counts the unfinished events by connection, with the earliest.
+// CountUnfinished counts by connection the events that are still being worked
+// on, with the earliest.
 func (q Queries) CountUnfinished(ctx context.Context) ([]Tally, error) {
 	return many(ctx, q, tallyFields, `
-		SELECT connection, count(*), min(received_at) FROM events WHERE processed_at IS NULL GROUP BY connection || '', connection`)
+		SELECT connection, count(*), min(received_at) FROM events
+		WHERE processed_at IS NULL AND state <> 'abandoned' GROUP BY connection || '', connection`)
+}
+
+// CountFailing counts by connection the failed events received before a time.
+func (q Queries) CountFailing(ctx context.Context, before time.Time) ([]Tally, error) {
+	return many(ctx, q, tallyFields, `
+		SELECT connection, count(*), min(received_at) FROM events
+		WHERE processed_at IS NULL AND state = 'failed' AND received_at < $1 GROUP BY connection || '', connection`, micros(before))
 }
 
 // CountAbandoned counts the abandoned events by connection, with the latest abandonment.

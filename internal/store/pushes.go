@@ -56,6 +56,11 @@ func (q Queries) PushesDue(ctx context.Context, target string, now time.Time, li
 	return many(ctx, q, pushFields, selectPushes+`WHERE target = $1 AND next_at <= $2 ORDER BY next_at LIMIT $3`, target, micros(now), limit)
 }
 
+// NewestUntriedPush returns a target's latest push that has not failed, if it has one.
+func (q Queries) NewestUntriedPush(ctx context.Context, target string) ([]Push, error) {
+	return many(ctx, q, pushFields, selectPushes+`WHERE target = $1 AND attempts = 0 ORDER BY next_at DESC LIMIT 1`, target)
+}
+
 // PushesFailing returns a target's pushes that have failed at least so often,
 // most often first.
 func (q Queries) PushesFailing(ctx context.Context, target string, attempts, limit int) ([]Push, error) {

@@ -37,20 +37,23 @@ type Receipt struct {
 	NextAt time.Time
 	// UncertainAt is the first try that may have sent it.
 	UncertainAt time.Time
-	Attempts    int64
-	Error       string
+	// DeferredAt is the first try that was told "later".
+	DeferredAt time.Time
+	Attempts   int64
+	Error      string
 	// Message is the JSON of the rendered mail: empty before the first send, and
 	// after an erasure.
 	Message string
 }
 
 const selectReceipts = `SELECT id, connection, order_id, customer_id, data, state, created_at, sent_at, next_at, uncertain_at,
-	attempts, error, message FROM receipts `
+	deferred_at, attempts, error, message FROM receipts `
 
 func receiptFields(r *Receipt) []any {
 	return []any{
 		&r.ID, &r.Connection, &r.OrderID, orZero(&r.CustomerID), jsonOf(&r.Payment), &r.State, timeOf(&r.CreatedAt),
-		timeOf(&r.SentAt), timeOf(&r.NextAt), timeOf(&r.UncertainAt), &r.Attempts, orZero(&r.Error), orZero(&r.Message),
+		timeOf(&r.SentAt), timeOf(&r.NextAt), timeOf(&r.UncertainAt), timeOf(&r.DeferredAt),
+		&r.Attempts, orZero(&r.Error), orZero(&r.Message),
 	}
 }
 
@@ -72,10 +75,10 @@ func (tx *Tx) QueueReceipt(ctx context.Context, o *Object, p billing.Payment) er
 // differs between the two, so it never brings back one that was erased meanwhile.
 func (tx *Tx) AdvanceReceipt(ctx context.Context, from, to Receipt) (bool, error) {
 	n, err := tx.count(ctx, `
-		UPDATE receipts SET state = $4, sent_at = $5, next_at = $6, uncertain_at = $7, attempts = $8, error = $9
+		UPDATE receipts SET state = $4, sent_at = $5, next_at = $6, uncertain_at = $7, attempts = $8, error = $9, deferred_at = $10
 		WHERE id = $1 AND state = $2 AND attempts = $3`,
 		from.ID, string(from.State), from.Attempts,
-		string(to.State), micros(to.SentAt), micros(to.NextAt), micros(to.UncertainAt), to.Attempts, prose(to.Error))
+		string(to.State), micros(to.SentAt), micros(to.NextAt), micros(to.UncertainAt), to.Attempts, prose(to.Error), micros(to.DeferredAt))
 	if err == nil && n == 1 && to.Message != from.Message {
 		err = tx.exec(ctx, `UPDATE receipts SET message = $2 WHERE id = $1`, from.ID, null(to.Message))
 	}

@@ -23,7 +23,7 @@ func listAll[T any](ctx context.Context, c *client, r provider.Request) ([]T, er
 			return nil, err
 		}
 		items = append(items, *answer.Items...)
-		if number >= answer.Pagination.MaxPage {
+		if number >= *answer.Pagination.MaxPage {
 			return items, nil
 		}
 	}

@@ -18,10 +18,11 @@ const pageSize = "100"
 // Listings never filters by status, so that ended subscriptions are listed too.
 func (c *client) Listings(scope provider.Scope) []provider.Listing {
 	// Polar has no event for a dispute, and a lost one leaves its order "paid".
-	disputes := provider.Listing{Kind: billing.Dispute, Silent: true}
+	// Disputes go first, so that a run never gives access only to take it back.
+	// They are few, and cannot be listed by customer, so a subject's run has them all.
+	listings := []provider.Listing{{Kind: billing.Dispute, Silent: true}}
 	if scope.Subject == "" {
-		// Disputes go first, so that an import never gives access only to take it back.
-		return []provider.Listing{disputes, {Kind: billing.Subscription}, {Kind: billing.Order}}
+		return append(listings, provider.Listing{Kind: billing.Subscription}, provider.Listing{Kind: billing.Order})
 	}
 
 	filters := []url.Values{{"external_customer_id": {scope.Subject}}}
@@ -31,14 +32,9 @@ func (c *client) Listings(scope provider.Scope) []provider.Listing {
 	for _, id := range scope.CustomerIDs {
 		filters = append(filters, url.Values{"customer_id": {id}})
 	}
-	var listings []provider.Listing
 	for _, filter := range filters {
 		listings = append(listings,
 			provider.Listing{Kind: billing.Subscription, Filter: filter.Encode()}, provider.Listing{Kind: billing.Order, Filter: filter.Encode()})
-	}
-	for _, id := range scope.OrderIDs {
-		disputes.Filter = url.Values{"order_id": {id}}.Encode()
-		listings = append(listings, disputes)
 	}
 	return listings
 }
@@ -47,8 +43,8 @@ func (c *client) Listings(scope provider.Scope) []provider.Listing {
 type listPage[T any] struct {
 	Items      *[]T `json:"items"`
 	Pagination *struct {
-		TotalCount int64 `json:"total_count"`
-		MaxPage    int   `json:"max_page"`
+		TotalCount *int64 `json:"total_count"`
+		MaxPage    *int   `json:"max_page"`
 	} `json:"pagination"`
 }
 
@@ -56,8 +52,8 @@ func (p *listPage[T]) decode(body []byte) error {
 	if err := provider.Decode(body, p); err != nil {
 		return err
 	}
-	if p.Items == nil || p.Pagination == nil {
-		return errors.New(`it lacks "items" or "pagination"`)
+	if p.Items == nil || p.Pagination == nil || p.Pagination.TotalCount == nil || p.Pagination.MaxPage == nil {
+		return errors.New(`it lacks "items" or the counts in "pagination"`)
 	}
 	return nil
 }
@@ -80,8 +76,8 @@ func (c *client) List(ctx context.Context, l provider.Listing, cursor string) (p
 	if err := c.api.Do(ctx, provider.Request{Resource: r.name, Path: "/v1/" + r.name + "/", Query: query}, answer.decode); err != nil {
 		return provider.Page{}, err
 	}
-	page := provider.Page{Total: answer.Pagination.TotalCount}
-	if number < answer.Pagination.MaxPage {
+	page := provider.Page{Total: *answer.Pagination.TotalCount}
+	if number < *answer.Pagination.MaxPage {
 		page.Next = strconv.Itoa(number + 1)
 	}
 	for _, item := range *answer.Items {

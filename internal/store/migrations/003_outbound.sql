@@ -40,6 +40,8 @@ CREATE TABLE receipts (
     next_at      BIGINT,
     -- The first try that may have sent it.
     uncertain_at BIGINT,
+    -- The first try that was told "later".
+    deferred_at  BIGINT,
     attempts     BIGINT NOT NULL,
     error        TEXT,
     data         TEXT NOT NULL,
