@@ -30,6 +30,7 @@ type root struct {
 	Demo         demoCommand         `cmd:"" help:"See Paidup work, with no account and no set-up."`
 	Init         initCommand         `cmd:"" help:"Write a first paidup.toml, with fresh keys."`
 	Serve        serveCommand        `cmd:"" help:"Receive webhooks and answer questions about entitlements."`
+	Emulator     emulatorCommand     `cmd:"" help:"Imitate Polar for your catalog, on this machine."`
 	Entitlements entitlementsCommand `cmd:"" help:"Show what a subject has paid for, right now."`
 	Events       eventsCommand       `cmd:"" help:"Look at, repair and prune the events that providers sent."`
 	Alerts       alertsCommand       `cmd:"" help:"Show what needs a person, and exit 1 if anything does."`

@@ -37,6 +37,8 @@ func (f *Fake) Refund(orderID string, amount int64) error {
 		switch {
 		case o.disputed:
 			return refuse("order %s has an open or lost dispute", o.id)
+		case o.refundable() == 0:
+			return refuse("order %s is %s, and holds no money to refund", o.id, o.status)
 		case amount <= 0 || amount > o.refundable():
 			return refuse("order %s is %s with %d to refund, so %d cannot be", o.id, o.status, o.refundable(), amount)
 		}

@@ -144,7 +144,7 @@ func (f *Fake) ExtendTrial(subscriptionID string, until time.Time) error {
 
 func (s *subscription) checkRenews() error {
 	if s.cancelAtPeriodEnd || s.pauseAtPeriodEnd {
-		return refuse("subscription %s is set to stop at %s; move the clock there and call Tick", s.id, s.periodEnd.time())
+		return refuse("subscription %s is set to stop at %s, so it does not renew; undo that, or move time on", s.id, s.periodEnd.time().Format(time.RFC3339))
 	}
 	return nil
 }

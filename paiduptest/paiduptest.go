@@ -1,0 +1,167 @@
+// Package paiduptest runs Paidup's emulator of Polar for a Go application's
+// tests, with no account and no network beyond loopback.
+//
+// [Start] it, open Paidup with the Config that it returns, and name Paidup's
+// handler with [Emulator.DeliverTo]. Each control returns once its webhooks have
+// been attempted, so a test need not wait. The ids are Polar's, as [Emulator.Pay]
+// returns them.
+package paiduptest
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"maps"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/paidup-dev/paidup"
+	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/emulator"
+	"github.com/paidup-dev/paidup/internal/provider/polar/polarfake"
+)
+
+// An Emulator is one Polar organization, in memory. It is safe for concurrent use.
+type Emulator struct {
+	polar    *emulator.Emulator
+	receiver *receiver
+	open     context.Context
+	close    func() error
+}
+
+// Start emulates a connection of cfg, which must be to Polar in sandbox mode, and
+// puts the catalog's products on sale. It returns a copy of cfg in which that
+// connection has the emulator's URL, token and webhook secret. The copy's
+// Database is still cfg's, so give each test its own.
+func Start(cfg paidup.Config, connection string) (*Emulator, paidup.Config, error) {
+	c, ok := cfg.Connections[connection]
+	if !ok {
+		return nil, paidup.Config{}, fmt.Errorf("paiduptest: the Config has no connection %q; name one of its Connections", connection)
+	}
+	listener, err := emulator.Listen("127.0.0.1:0")
+	if err != nil {
+		return nil, paidup.Config{}, err
+	}
+	c.APIURL, c.APIToken, c.WebhookSecrets = "http://"+listener.Addr().String(), "emulator_"+rand.Text(), []string{rand.Text()}
+	// The emulator has no rate limit, and the sandbox's would have tests wait.
+	c.APIRequestsPerMinute = cmp.Or(c.APIRequestsPerMinute, 60_000)
+	cfg.Connections = maps.Clone(cfg.Connections)
+	cfg.Connections[connection] = c
+
+	e := &Emulator{receiver: &receiver{}}
+	checked, err := config.Check(cfg)
+	if err == nil {
+		e.polar, err = emulator.New(emulator.Options{
+			Config: checked, Connection: connection, URL: c.APIURL,
+			WebhookURL: "http://localhost/webhooks/" + connection, Client: e.receiver.client(),
+		})
+	}
+	if err != nil {
+		listener.Close()
+		return nil, paidup.Config{}, err
+	}
+	open, stop := context.WithCancel(context.Background())
+	served := make(chan error, 1)
+	go func() { served <- e.polar.Serve(open, listener) }()
+	e.open, e.close = open, sync.OnceValue(func() error { stop(); return <-served })
+	return e, cfg, nil
+}
+
+// Close stops the emulator. A second call does nothing.
+func (e *Emulator) Close() error { return e.close() }
+
+// DeliverTo has webhooks posted to a handler, at /webhooks/CONNECTION. Until it is
+// called they wait, as they do while the handler answers anything but 2xx.
+func (e *Emulator) DeliverTo(handler http.Handler) {
+	e.receiver.handler.Store(&handler)
+	e.polar.Flush(e.open)
+}
+
+// An Order is one payment.
+type Order struct {
+	ID string
+	// SubscriptionID is empty for a one-time purchase.
+	SubscriptionID string
+}
+
+// Pay pays a checkout, given the ID that [paidup.Paidup.Checkout] returned.
+func (e *Emulator) Pay(checkoutID string) (Order, error) {
+	return orderOf(e.polar.Pay(e.open, checkoutID, polarfake.Buyer{}))
+}
+
+// Renew starts and pays a subscription's next period, without moving time on.
+func (e *Emulator) Renew(subscriptionID string) (Order, error) {
+	return orderOf(e.polar.Act(e.open, subscriptionID, emulator.Renew))
+}
+
+// FailPayment is a renewal with a declined card, which leaves the subscription past due.
+func (e *Emulator) FailPayment(subscriptionID string) error {
+	return errorOf(e.polar.Act(e.open, subscriptionID, emulator.FailPayment))
+}
+
+// Recover pays what a past-due subscription owes.
+func (e *Emulator) Recover(subscriptionID string) error {
+	return errorOf(e.polar.Act(e.open, subscriptionID, emulator.Recover))
+}
+
+// Cancel has a subscription end with its period.
+func (e *Emulator) Cancel(subscriptionID string) error {
+	return errorOf(e.polar.Act(e.open, subscriptionID, emulator.Cancel))
+}
+
+// Revoke ends a subscription now.
+func (e *Emulator) Revoke(subscriptionID string) error {
+	return errorOf(e.polar.Act(e.open, subscriptionID, emulator.Revoke))
+}
+
+// Refund returns all of an order's money. As at Polar, no refund ends a subscription.
+func (e *Emulator) Refund(orderID string) error { return errorOf(e.polar.Refund(e.open, orderID, nil)) }
+
+// An Outcome is how a dispute ends for the seller.
+type Outcome string
+
+// The outcomes.
+const (
+	Won  Outcome = polarfake.Won
+	Lost Outcome = polarfake.Lost
+)
+
+// Dispute opens and closes a chargeback, which either way ends the order's
+// subscription. Polar has no webhook for the dispute itself, so Paidup learns of
+// one on a one-time order only by reconciliation.
+func (e *Emulator) Dispute(orderID string, outcome Outcome) error {
+	return errorOf(e.polar.Dispute(e.open, orderID, string(outcome)))
+}
+
+// Advance moves time on: the dates of subscriptions move back by that much, and
+// whatever falls due happens. No clock changes.
+func (e *Emulator) Advance(by time.Duration) error { return errorOf(e.polar.Advance(e.open, by)) }
+
+// A Mode is what befalls webhooks.
+type Mode string
+
+// The modes.
+const (
+	On       Mode = "on"       // once each, in order; the default
+	Held     Mode = "held"     // kept for the next mode
+	Dropped  Mode = "dropped"  // lost for good
+	Repeated Mode = "repeated" // twice each
+	Shuffled Mode = "shuffled" // those of one control, or all that were held, in random order
+)
+
+// SetWebhooks sets what befalls webhooks from now on. Unless they are held or
+// dropped, it also waits for those that a call to the API left on their way.
+func (e *Emulator) SetWebhooks(mode Mode) error {
+	return errorOf(e.polar.SetWebhooks(e.open, emulator.Mode(mode)))
+}
+
+func orderOf(o emulator.Outcome, err error) (Order, error) {
+	if err != nil {
+		return Order{}, err
+	}
+	return Order{ID: o.Order.ID, SubscriptionID: o.Order.SubscriptionID}, nil
+}
+
+func errorOf(_ emulator.Outcome, err error) error { return err }
