@@ -44,18 +44,21 @@ func crash(moments *rand.Rand, shop *shop, servers ...*server) *load {
 
 func TestACrashLosesNoAcceptedDelivery(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, newDatabase storetest.Kind) {
-		site, shop, moments := newSite(t, newDatabase(t)), newShop(t), rand.New(rand.NewPCG(*crashSeed, 0))
+		database := newDatabase(t)
+		site, shop, moments := newSite(t, database), newShop(t), rand.New(rand.NewPCG(*crashSeed, 0))
+		outside := site.sendOut()
 		var all []life
 		s := site.serve()
 		for range *crashes {
 			lives := crash(moments, shop, s).stop()
 			wantAnswers(s, lives, http.StatusOK, noAnswer)
+			skipRescueWait(t, database)
 			s = site.serve()
 			shop.wantNothingLost(s, lives)
 			all = append(all, lives...)
 		}
 		// A later crash must not have undone what survived an earlier one.
-		t.Logf("%d kills with seed %d: %+v", *crashes, *crashSeed, shop.wantNothingLost(s, all))
+		t.Logf("%d kills with seed %d: %+v, receipts:%d", *crashes, *crashSeed, shop.wantNothingLost(s, all), outside.wantAllTold(s, all))
 	})
 }
 
