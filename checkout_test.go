@@ -1,0 +1,56 @@
+package paidup_test
+
+import (
+	"errors"
+	"log/slog"
+	"net/http/httptest"
+	"testing"
+
+	"github.com/paidup-dev/paidup"
+	"github.com/paidup-dev/paidup/internal/apptest"
+	"github.com/paidup-dev/paidup/internal/provider/polar/polarfake"
+	"github.com/paidup-dev/paidup/internal/store/storetest"
+)
+
+func TestTheLibrarySellsAndChangesASubscription(t *testing.T) {
+	check := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	polar := apptest.NewPolar(polarfake.Options{})
+	api := httptest.NewServer(polar)
+	defer api.Close()
+	cfg := apptest.Config(storetest.SQLite(t), polar.Secret(), api.URL)
+	connection := cfg.Connections["polar"]
+	connection.APIToken = polar.Token()
+	cfg.Connections["polar"] = connection
+	p, err := paidup.Open(t.Context(), cfg, paidup.WithLogger(slog.New(slog.DiscardHandler)))
+	check(err)
+	defer p.Close()
+
+	request := paidup.CheckoutRequest{Subject: "org_42", Plan: "team", Offer: "monthly", Quantity: new(int64(50))}
+	made, err := p.Checkout(t.Context(), request)
+	check(err)
+	back := paidup.ReturnRequest{Subject: "org_42", CheckoutID: made.ID}
+	if _, err := p.Return(t.Context(), back); !errors.Is(err, paidup.ErrNotPaid) {
+		t.Errorf("Return before paying = %v", err)
+	}
+	_, err = polar.Pay(made.ID, polarfake.Buyer{Email: "buyer@example.com"})
+	check(err)
+	bought, err := p.Return(t.Context(), back)
+	check(err)
+	changed, err := p.ChangeSubscription(t.Context(), "org_42", paidup.ChangeRequest{Quantity: new(int64(60))})
+	check(err)
+	if bought.Entitlements.Allows("seats", 51) || !changed.Entitlements.Allows("seats", 60) || changed.Purchase.ID != bought.Purchase.ID {
+		t.Errorf("bought %+v, changed to %+v", bought, changed)
+	}
+
+	if session, err := p.Portal(t.Context(), paidup.PortalRequest{Subject: "org_42"}); err != nil || session.URL == "" {
+		t.Errorf("Portal = %+v, %v", session, err)
+	}
+	if _, err := p.Checkout(t.Context(), request); paidup.ErrorCode(err) != "already_subscribed" {
+		t.Errorf("a second checkout = %v", err)
+	}
+}
