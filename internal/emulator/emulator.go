@@ -69,7 +69,7 @@ func New(opts Options) (*Emulator, error) {
 	}
 	if !isLoopbackURL(opts.WebhookURL, "http", "https") {
 		return nil, fault.New(fault.Invalid, "invalid_webhook_url",
-			"the emulator sends webhooks to loopback only; write --webhook-url like http://127.0.0.1:8080/webhooks/%s", opts.Connection)
+			"the emulator sends webhooks to loopback only, with no password; write --webhook-url like http://127.0.0.1:8080/webhooks/%s", opts.Connection)
 	}
 	c := opts.Config.Connections[opts.Connection]
 	polar := polarfake.New(polarfake.Options{

@@ -30,7 +30,7 @@ func isLoopback(host string) bool {
 
 func isLoopbackURL(text string, schemes ...string) bool {
 	u, err := url.Parse(text)
-	return err == nil && slices.Contains(schemes, u.Scheme) && isLoopback(u.Hostname())
+	return err == nil && u.User == nil && slices.Contains(schemes, u.Scheme) && isLoopback(u.Hostname())
 }
 
 // localOnly keeps out the other sites open in the developer's browser, which can

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -65,7 +66,8 @@ func withBody[T any](write func(*http.Request, T) reply) route {
 		var body T
 		err := json.NewDecoder(r.Body).Decode(&body)
 		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			return invalid("body", wrong.Field, wrong.Value, "Input has the wrong type")
+			// Field starts with the names of embedded structs.
+			return invalid("body", wrong.Field[strings.LastIndex(wrong.Field, ".")+1:], wrong.Value, "Input has the wrong type")
 		}
 		if err != nil {
 			return invalid("body", "0", "", "JSON decode error")

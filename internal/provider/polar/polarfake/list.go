@@ -135,16 +135,18 @@ func (res resource[T, P]) field(name string) func(P, instant) string {
 	}
 }
 
-// filter is the filtering of list, for rows that are in no table.
+// filter is list for rows that are in no table, given newest first. It reorders them.
 func filter[T any](query url.Values, rows []T, fields map[string]func(T) string, render func(T) any) reply {
 	for _, name := range slices.Sorted(maps.Keys(query)) {
-		if name == "page" || name == "limit" {
-			continue
+		switch value := query.Get(name); {
+		case name == "page", name == "limit", name == "sorting" && value == "-created_at":
+		case name == "sorting" && value == "created_at":
+			slices.Reverse(rows)
+		case fields[name] == nil:
+			return invalid("query", name, value, "The fake has no such filter or order on this list")
+		default:
+			rows = slices.DeleteFunc(rows, func(row T) bool { return !slices.Contains(query[name], fields[name](row)) })
 		}
-		if fields[name] == nil {
-			return invalid("query", name, query.Get(name), "The fake has no such parameter on this list")
-		}
-		rows = slices.DeleteFunc(slices.Clone(rows), func(row T) bool { return !slices.Contains(query[name], fields[name](row)) })
 	}
 	return page(query, len(rows), func(i int) any { return render(rows[i]) })
 }
