@@ -12,6 +12,9 @@ import (
 // RoundTrip serves one of Paidup's calls from the fake, and tells the witness
 // what the answer showed. While it is on its way, anything may happen.
 func (r *run) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.Method == http.MethodPost {
+		return r.sendOut(req)
+	}
 	r.catchUp()
 	s := sighting{sure: !r.broken(), at: r.clock.Now()}
 	answer := httptest.NewRecorder()

@@ -24,6 +24,10 @@ const (
 	Once Check = "once"
 	// Settled: reads alone end a disagreement, and finish the waiting events.
 	Settled Check = "settled"
+	// Told: in the end each target and the feed have every subject's last answer.
+	Told Check = "told"
+	// Mailed: a payment gets one receipt.
+	Mailed Check = "mailed"
 	// Available: nothing fails while the database is sound, and work comes to an end.
 	Available Check = "available"
 )

@@ -28,7 +28,7 @@ type process struct {
 
 // maxLooks is far beyond any honest backlog. It stands in for a timeout, which
 // would make the outcome of a seed depend on the machine.
-const maxLooks = 5000
+const maxLooks = 10_000
 
 // now is Paidup's clock.
 func (r *run) now() time.Time {
@@ -38,11 +38,12 @@ func (r *run) now() time.Time {
 	return r.clock.Now()
 }
 
-func (r *run) configure(database string) {
+func (r *run) configure(database string, seed uint64) {
 	// Nothing is dialled: the run itself is the transport.
 	cfg := apptest.Config(database, r.polar.Secret(), "http://127.0.0.1")
 	c := cfg.Connections["polar"]
-	c.SettleAfter, c.ReconcileEvery = settleAfter, &r.Schedule
+	c.SettleAfter, c.ReconcileEvery, c.Receipts = settleAfter, &r.Schedule, true
+	r.configureOutside(&cfg, seed)
 	if r.Token {
 		c.APIToken = r.polar.Token()
 	}

@@ -72,6 +72,7 @@ type run struct {
 	paidup  process
 	post    post
 	witness witness
+	outside outside
 	// answers holds each subject's distinct answers, oldest first.
 	answers map[string][]entitlements
 	// calming spares calls to the API their mishaps.
@@ -88,7 +89,7 @@ func Run(t testing.TB, seed uint64, database string) Result {
 	}
 	r.chooseClimate()
 	r.polar = apptest.NewPolar(polarfake.Options{Seed: seed, Now: r.clock.Now, TaxPercent: 20, Events: r.chooseEvents()})
-	r.configure(database)
+	r.configure(database, seed)
 	r.start()
 	defer r.stop()
 
@@ -137,6 +138,9 @@ func (r *run) end() {
 	r.checkFinished(Converged)
 	r.checkInbox()
 	r.checkChanges()
+	r.pass(16 * time.Minute)
+	r.checkTold()
+	r.checkReceipts()
 }
 
 // A move is an action or a fault. It reports false, having done nothing, where

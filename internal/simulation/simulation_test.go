@@ -32,6 +32,7 @@ var happenings = []string{
 	"deliveries", "drops", "delays", "deliveries out of order", "deliveries retried", "deliveries given up",
 	"repeats", "repeats of an unfinished event", "repeats over a week later",
 	"API calls", "API failures", "deliveries during a call", "crashes in the middle of a call",
+	"pushes", "push failures", "receipts", "mail failures",
 	"failed commits", "events repaired", "restarts", "losses of access", "disagreements settled by reads alone",
 }
 

@@ -79,6 +79,7 @@ func (w *witness) object(kind, id string) *object {
 
 // show tells the witness of one copy.
 func (r *run) show(kind string, wire wireObject, s sighting) {
+	r.notePayment(kind, wire, s)
 	w, customer := &r.witness, cmp.Or(wire.Customer, &wireObject{ID: wire.CustomerID})
 	if kind == "customer" {
 		customer = &wire
