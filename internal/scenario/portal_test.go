@@ -83,7 +83,7 @@ func TestTheProvidersRefusalsHaveOurOwnCodes(t *testing.T) {
 		}{
 			{402, "PaymentFailed", "402 payment_failed"}, {409, "SubscriptionLocked", "409 subscription_locked"},
 			{400, "SeatsAlreadyAssigned", "409 seats_assigned"}, {400, "AboveMaximumSeats", "422 quantity_out_of_range"},
-			{400, "SomethingNew", "502 provider_error"},
+			{409, "SubscriptionNotScheduledToCancel", "409 not_canceled"}, {400, "SomethingNew", "502 provider_error"},
 		} {
 			w.Polar.RefuseNextChange(tt.status, tt.name)
 			want(t, tt.name, verdict(change(w, `{"quantity":5}`)), tt.verdict)

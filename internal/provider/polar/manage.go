@@ -61,11 +61,17 @@ func (c *client) owner(ctx context.Context, customerID string) (string, error) {
 	return "", fault.New(fault.Conflict, "portal_unavailable", "the team has no owner at the provider; give it one there")
 }
 
+var errNotCanceled = fault.New(fault.Conflict, "not_canceled", "no cancellation is scheduled, so there is none to undo")
+
 // changeRefusals maps Polar's error names to Paidup's codes.
 var changeRefusals = map[string]error{
-	"NotASeatBasedSubscription": errNoQuantity,
-	"BelowMinimumSeats":         errOutOfRange,
-	"AboveMaximumSeats":         errOutOfRange,
+	"NotASeatBasedSubscription":        errNoQuantity,
+	"BelowMinimumSeats":                errOutOfRange,
+	"AboveMaximumSeats":                errOutOfRange,
+	"NotAUnitBasedSubscription":        errNoQuantity,
+	"BelowMinimumUnits":                errOutOfRange,
+	"AboveMaximumUnits":                errOutOfRange,
+	"SubscriptionNotScheduledToCancel": errNotCanceled,
 	"AlreadyCanceledSubscription": fault.New(fault.Conflict, "subscription_canceled",
 		"the subscription is cancelled; if it has not ended yet, undo that with cancel_at_period_end false first"),
 	"SeatsAlreadyAssigned": fault.New(fault.Conflict, "seats_assigned", "more seats than that are assigned at the provider; free some in the portal first"),
@@ -99,7 +105,7 @@ func (c *client) ChangeSubscription(ctx context.Context, change provider.Change)
 	case refused.Status == http.StatusGone:
 		err = fault.New(fault.Conflict, "subscription_ended", "the subscription has ended; make a new checkout")
 	case refused.Status == http.StatusBadRequest && undo:
-		err = fault.New(fault.Conflict, "not_canceled", "no cancellation is scheduled, so there is none to undo")
+		err = errNotCanceled
 	case refused.Field == "product_id":
 		err = fault.New(fault.Conflict, "plan_change_refused", "the provider cannot move this subscription to that offer; paidup doctor shows both products")
 	case refused.Field == "seats" || refused.Field == "units":
