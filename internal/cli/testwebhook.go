@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"net"
 	"net/url"
 	"strings"
 	"time"
@@ -136,15 +135,5 @@ func (c *testWebhookCommand) endpoint(cfg config.Config, connection string) (*ur
 		}
 		return u.JoinPath(path), nil
 	}
-	host, port, err := net.SplitHostPort(cfg.Listen)
-	if err != nil {
-		return nil, err
-	}
-	if port == "0" {
-		return nil, usagef(`"listen" has port 0, so only the server's log knows its address; pass that with --url`)
-	}
-	if host == "" || net.ParseIP(host).IsUnspecified() {
-		host = "127.0.0.1"
-	}
-	return &url.URL{Scheme: "http", Host: net.JoinHostPort(host, port), Path: path}, nil
+	return serverURL(cfg, path, "--url")
 }

@@ -109,7 +109,10 @@ func TestTheQuickStart(t *testing.T) {
 		t.Fatalf("a webhook came while they were held:\n%s", events)
 	}
 
-	call(emulator, "POST", "/emulator/webhooks", `{"mode":"on"}`, 200)
+	const on = `button[name="mode"][value="on"]`
+	if err := chromedp.Do(page, chromedp.Navigate(emulator.url()), chromedp.Click(on), chromedp.WaitVisible(on+`[aria-pressed="true"]`)); err != nil {
+		t.Fatal(err)
+	}
 	wantText(t, site.run("events", "list"), "subscription.active", "order.paid")
 	if purchases := subject().Purchases; len(purchases) != 1 {
 		t.Fatalf("%d purchases, want 1", len(purchases))
