@@ -109,11 +109,8 @@ func (s *Shop) changeFor(p ledger.Purchase, r ChangeRequest) (provider.Change, e
 		change.Quantity = *r.Quantity
 		return change, checkQuantity(r.Quantity, maxChangeQuantity)
 	}
-	plan, name := cmp.Or(r.Plan, item.Plan), r.Offer
-	if _, kept := s.Plans[plan].Products[p.Connection][item.Offer]; kept && name == "" {
-		name = item.Offer
-	}
-	o, err := s.offer(plan, p.Connection, name)
+	// Another offer is another interval, and a bill, so it is never chosen unasked.
+	o, err := s.offer(cmp.Or(r.Plan, item.Plan), p.Connection, cmp.Or(r.Offer, item.Offer))
 	if o.name == entitlement.OnceOffer {
 		err = errors.Join(err, invalid("offer: a subscription cannot become a one-time purchase; make a checkout"))
 	}

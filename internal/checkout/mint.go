@@ -120,7 +120,7 @@ func (s *Shop) check(ctx context.Context, r Request) (offer, provider.Seller, er
 	})
 	if subscribed {
 		err = fault.New(fault.Conflict, "already_subscribed",
-			"the subject has plan %s through %s; change that with PATCH /v1/subjects/{subject}/subscription, or set allow_multiple to sell a second",
+			"the subject has plan %s through %s; change that with PATCH /v1/subjects/{subject}/subscription, send the buyer to the portal to mend a payment, or set allow_multiple to sell a second",
 			r.Plan, held.Purchase.ID)
 	}
 	return o, seller, err

@@ -60,19 +60,26 @@ func (s *Shop) checkSoleOwner(ctx context.Context, p ledger.Purchase) error {
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(objects, func(o store.Object) bool { return o.Subject != "" && o.Subject != p.Subject }) {
+	revision, err := s.Ledger.Catalog(ctx)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(objects, func(o store.Object) bool {
+		return revision.Connections[o.Connection].IsPurchase(&o.Object) && o.Subject != p.Subject
+	}) {
 		return fault.New(fault.Conflict, "portal_shared_customer",
-			"whoever pays for this subject pays for another too, and the portal would show both; they can sign in at the provider by email")
+			"whoever pays for this subject has another's purchase too, and the portal would show both; they can sign in at the provider by email")
 	}
 	customer, err := s.DB.Customer(ctx, p.Connection, p.CustomerID)
 	if err != nil {
 		return err
 	}
-	// Metadata says who benefits, not who paid, and a buyer may have set it.
+	// Metadata and our own checkout say who benefits, not who the customer is: a
+	// buyer who types a stranger's address is attached to the stranger's record.
 	if customer.ExternalID.Subject != p.Subject &&
-		!slices.ContainsFunc(objects, func(o store.Object) bool { return o.Subject != "" && o.Attribution != billing.ByMetadata }) {
+		!slices.ContainsFunc(objects, func(o store.Object) bool { return o.Attribution == billing.ByAssignment }) {
 		return fault.New(fault.Conflict, "portal_unverified_owner",
-			"only metadata links this subject to the payer; if it is right, confirm it with: paidup assign %s SUBJECT", p.ID)
+			"the provider does not know the payer as this subject; if they are the same, confirm it with: paidup assign %s SUBJECT", p.ID)
 	}
 	return nil
 }

@@ -151,7 +151,10 @@ func (s *Shop) result(ctx context.Context, subject string, matches func(ledger.P
 	return Result{Purchase: held.Purchases[i], Entitlements: held.Entitlements}, true, nil
 }
 
-// running reports whether a purchase is a subscription that gives access.
-func running(p ledger.Purchase) bool { return p.Kind == billing.Subscription && p.Access && !madeUp(p) }
+// running reports whether a purchase is a subscription that gives access, or that
+// the provider is still trying to charge.
+func running(p ledger.Purchase) bool {
+	return p.Kind == billing.Subscription && (p.Access || p.Status == billing.PastDue) && !madeUp(p)
+}
 
 func madeUp(p ledger.Purchase) bool { return strings.HasPrefix(p.ProviderID, ledger.TestPrefix) }

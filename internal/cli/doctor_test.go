@@ -113,6 +113,7 @@ var setupTraps = []trap{
 	{name: "multiple subscriptions", before: func(s *seller) { s.settings.AllowMultipleSubscriptions = true }, want: "warning multiple_subscriptions"},
 	{name: "proration at once", before: func(s *seller) { s.settings.Proration = polarfake.Invoice }, want: "warning proration_not_next_invoice"},
 	{name: "no endpoint", before: func(s *seller) { s.options.EndpointURL, s.options.Secret = "https://example.com/other", "" }, want: "problem endpoint_missing"},
+	{name: "mistyped route", before: func(s *seller) { s.options.EndpointURL = "https://example.com/webhook/polar" }, want: "warning endpoint_path"},
 	{name: "disabled endpoint", after: func(s *seller) { s.fake.DisableEndpoint() }, want: "problem endpoint_disabled"},
 	{name: "chat format", before: func(s *seller) { s.options.Format = polarfake.Slack }, want: "problem endpoint_format"},
 	{name: "too few events", before: func(s *seller) { s.options.Events = []string{"order.paid"} }, want: "problem endpoint_events", says: "subscription.updated"},

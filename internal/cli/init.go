@@ -34,7 +34,7 @@ Without a token, the catalog is a sample for "paidup emulator". With one, in POL
 Example:
 
 	paidup init
-	paidup init --token-file polar.token --public-url https://billing.example.com`
+	paidup init --token-file ~/polar.token --public-url https://billing.example.com`
 }
 
 func (c *initCommand) Run(ctx context.Context, e *env) (err error) {
@@ -61,25 +61,22 @@ func (c *initCommand) Run(ctx context.Context, e *env) (err error) {
 	return t.write(e.stdout)
 }
 
-// token returns the token, if there is one, and how the configuration refers to it.
+// token returns the token, if there is one, and the variable that holds it. A
+// token from a file has none, and is kept with the other secrets.
 func (c *initCommand) token() (token, ref string, err error) {
 	if c.TokenFile == "" {
 		return strings.TrimSpace(os.Getenv(tokenVariable)), "env:" + tokenVariable, nil
 	}
 	// The flag's value is never shown, in case it is the token itself.
 	unusable := usagef("--token-file must name a regular file that this user can read, and that holds only the token")
-	path, err := filepath.Abs(c.TokenFile)
-	if err != nil {
-		return "", "", err
-	}
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxTokenBytes {
+	if info, err := os.Stat(c.TokenFile); err != nil || !info.Mode().IsRegular() || info.Size() > maxTokenBytes {
 		return "", "", unusable
 	}
-	text, err := os.ReadFile(path)
+	text, err := os.ReadFile(c.TokenFile)
 	if token = strings.TrimSpace(string(text)); err != nil || token == "" {
 		return "", "", unusable
 	}
-	return token, "file:" + path, nil
+	return token, "", nil
 }
 
 // endpointURL takes the server's address with or without the webhook route.
@@ -108,6 +105,9 @@ func showSetup(t *table, o setup.Options, r setup.Result) {
 		return
 	}
 	t.row(fmt.Sprintf("Products found: %d. Plans drafted: %d. Edit the file to say what each plan gives.", r.Products, r.Plans))
+	if o.TokenRef == "" {
+		t.row("The token is now in " + folder + " too. Delete the file that it came from, so that it is not committed.")
+	}
 	switch secret := filepath.Join(folder, setup.SecretFile); {
 	case r.EndpointID == "":
 		t.row("No endpoint was registered. Add one for https://<your host>/webhooks/" + o.Provider + ", and put its secret in " + secret + ".")

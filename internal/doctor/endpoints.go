@@ -62,6 +62,9 @@ func (e *exam) ourEndpoint(which string, p provider.EndpointSetup) {
 	if len(p.MissingEvents) > 0 {
 		e.add(Problem, "endpoint_events", "Add them to the endpoint, then run paidup reconcile.", "%s is not sent these events: %s.", which, strings.Join(p.MissingEvents, ", "))
 	}
+	if !p.PathMatches {
+		e.add(Warning, "endpoint_path", fmt.Sprintf("Unless a proxy rewrites it, make its URL end in /webhooks/%s.", e.name), "%s has our secret, but not our route.", which)
+	}
 	if !p.SecretMatches {
 		e.add(Problem, "endpoint_secret", "Copy the endpoint's secret into webhook_secrets, and restart.", "%s signs with a secret that is not in webhook_secrets, so its deliveries are refused.", which)
 	}

@@ -62,7 +62,7 @@ func (a *tap) wantCalls(t *testing.T, besides ...string) {
 	t.Helper()
 	want := append([]string{
 		"disputes/1", "subscriptions/1", "subscriptions/2", "subscriptions/3",
-		"orders/1", "orders/2", "orders/3", "webhooks/endpoints",
+		"orders/1", "orders/2", "orders/3", "webhooks/endpoints1",
 	}, besides...)
 	calls := a.seen()
 	if !slices.Equal(slices.Sorted(slices.Values(calls)), slices.Sorted(slices.Values(want))) {

@@ -89,7 +89,6 @@ func (l *Ledger) eraseMentions(ctx context.Context, subject string, customers []
 			erased++
 		}
 	}
-	return erased, nil
 }
 
 func (w *Write) eraseCustomer(ctx context.Context, id string) (payloads int, err error) {

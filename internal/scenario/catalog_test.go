@@ -16,8 +16,8 @@ func withMonthlyIDs(ids ...string) apptest.Option {
 	return func(w *world) { w.Config.Plans["team"].Products["polar"]["monthly"] = ids }
 }
 
-func withProjects(plan string, n int64) apptest.Option {
-	return func(w *world) { w.Config.Plans[plan].Features["projects"] = config.Limit(n) }
+func withFreeProjects(n int64) apptest.Option {
+	return func(w *world) { w.Config.Plans["free"].Features["projects"] = config.Limit(n) }
 }
 
 func projects(w *world, subject string) int64 {
@@ -32,7 +32,7 @@ func TestACatalogEditReachesStoredPurchases(t *testing.T) {
 		w.Deliver(buyer("untouched").order("order.paid", t1, nil))
 		w.WantSeats("asked", 0)
 
-		edited := w.Replica(withMonthlyIDs(apptest.Monthly, apptest.Unmapped), withProjects("free", 5))
+		edited := w.Replica(withMonthlyIDs(apptest.Monthly, apptest.Unmapped), withFreeProjects(5))
 		w.WantSeats("asked", 10)
 		want(t, "projects of a subject never seen", projects(w, "stranger"), 5)
 		wantSeatHistory(w, "unasked", 0)
@@ -50,7 +50,7 @@ func TestACatalogEditReachesStoredPurchases(t *testing.T) {
 
 func TestOnlyAServerPublishesAndOnlyWhatIsNew(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
-		command, err := w.TryReplica(app.Options{}, withProjects("free", 99))
+		command, err := w.TryReplica(app.Options{}, withFreeProjects(99))
 		w.Must(err)
 		want(t, "projects", projects(command, "stranger"), 3)
 		newest, err := w.Replica().App.DB.NewestRevision(t.Context())

@@ -125,14 +125,18 @@ func TestAnIdempotencyKeyMakesOneCheckout(t *testing.T) {
 
 func TestASecondSubscriptionToAPlanMustBeAskedFor(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
+		w.Must(w.Polar.FailRenewal(subscribed(w, "lapsed")))
+		w.Flush()
 		subscribed(w, "acme")
+		w.WantSeats("lapsed", 0)
+		want(t, "past its grace", verdict(asApp(w, "POST", "/v1/checkouts", `{"subject":"lapsed",`+fiftyMonthly+`}`)), "409 already_subscribed")
 		a := asApp(w, "POST", "/v1/checkouts", `{"subject":"acme","plan":"team","offer":"yearly"}`)
 		want(t, "verdict", verdict(a), "409 already_subscribed")
 		wantText(t, "the detail", a.Field("detail"), "PATCH /v1/subjects/{subject}/subscription")
 		mint(w, "acme", `"plan":"team","offer":"yearly","allow_multiple":true`)
 		mint(w, "acme", `"plan":"team","offer":"once"`)
 		mint(w, "acme", `"plan":"solo","offer":"monthly"`)
-	}, apptest.WithToken)
+	}, apptest.WithToken, apptest.Connection(func(c *config.Connection) { c.PastDueGrace = new(time.Minute) }))
 }
 
 func TestTwoTeamsOfOneBuyerEachGetTheirOwnPurchase(t *testing.T) {

@@ -134,7 +134,7 @@ func TestAnETagHoldsUntilTheEntitlementsChange(t *testing.T) {
 
 		w.Clock.Advance(20 * day)
 		want(t, "after an end by the clock", get("acme/entitlements", tags["acme/entitlements"]).Status, 200)
-		w.Replica(withProjects("free", 4))
+		w.Replica(withFreeProjects(4))
 		want(t, "a stranger after a catalog edit", get("stranger/entitlements", tags["stranger/entitlements"]).Status, 200)
 	})
 }

@@ -34,6 +34,20 @@ func TestAPortalOpensForThePayerAlone(t *testing.T) {
 	}, apptest.WithToken, apptest.Connection(func(c *config.Connection) { c.SubjectMetadataKey = "account" }))
 }
 
+func TestTypingAStrangersAddressOpensNoPortalOfTheirs(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		for _, externalID := range []string{"", "victim"} {
+			email, subject := externalID+"payer@example.com", "guest"+externalID
+			_, err := w.Polar.AddCustomer(polarfake.Customer{ExternalID: externalID, Email: email})
+			w.Must(err)
+			id := mint(w, subject, `"plan":"team","offer":"once"`)
+			pay(w, id, email)
+			want(t, "the return", verdict(comeBack(w, subject, id)), "200")
+			want(t, "the portal", verdict(portal(w, subject)), "409 portal_unverified_owner")
+		}
+	}, apptest.WithToken)
+}
+
 func change(w *world, body string) apptest.Answer {
 	return asApp(w, "PATCH", "/v1/subjects/acme/subscription", body)
 }
@@ -67,8 +81,10 @@ func TestAChangeOfPlanKeepsTheOffersName(t *testing.T) {
 		w.Subscribe("acme", apptest.Solo, 0)
 		w.Flush()
 		want(t, "seats of a fixed price", verdict(change(w, `{"quantity":2}`)), "422 not_per_seat")
+		want(t, "a plan that is only sold yearly", verdict(change(w, `{"plan":"annual"}`)), "422 invalid_request")
 		wantText(t, "the answer", change(w, `{"plan":"plus"}`).Body, `"plans":["plus"]`)
 	}, apptest.WithToken, func(w *world) {
+		w.Config.Plans["annual"] = config.Plan{Products: map[string]config.Offers{"polar": {"yearly": {"annual"}}}}
 		w.Config.Plans["plus"] = config.Plan{Products: map[string]config.Offers{"polar": {"monthly": {apptest.Unmapped}, "yearly": {"other"}}}}
 	})
 }

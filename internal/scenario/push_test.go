@@ -137,7 +137,7 @@ func TestEveryChangeIsPushedWhateverItsCause(t *testing.T) {
 		w.Must(err)
 		addGrant(command, `"subject":"acme","feature":"seats","limit":5`)
 		w.Pass(0)
-		w.Replica(withProjects("free", 4)).Pass(0)
+		w.Replica(withFreeProjects(4)).Pass(0)
 		want(t, "after a grant and a catalog edit", tg.seats("acme"), "[50 20 60 0 5 5]")
 		want(t, "the last version", tg.taken[5].Data.Version, w.Entitlements("acme").Version)
 	})

@@ -115,7 +115,7 @@ func TestOnlyMoneyTakenSinceReceiptsWereTurnedOnGetsOne(t *testing.T) {
 
 		w.Must(w.Polar.Recover(first))
 		w.Flush()
-		w = w.Replica(withProjects("free", 3))
+		w = w.Replica(withFreeProjects(3))
 		w.Pass(0)
 		want(t, "mails after the recovery", len(box.Sent()), 1)
 	}, apptest.WithToken)
@@ -129,7 +129,7 @@ func TestReconciliationMailsOnlyTheLastSevenDays(t *testing.T) {
 		w.Clock.Advance(2 * day)
 		recent := w.Buy("recent", apptest.Lifetime, 1)
 		w.Clock.Advance(6 * day)
-		w = w.Replica(withProjects("free", 9))
+		w = w.Replica(withFreeProjects(9))
 		w.Reconcile(`{"dry_run":true}`)
 		want(t, "mails after a dry run", len(box.Sent()), 0)
 		w.Reconcile("")
@@ -248,8 +248,8 @@ func TestBuyersTextStaysTextAndAmountsFollowTheCurrency(t *testing.T) {
 func TestTheSellersTemplateIsUsedOrStopsTheStart(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
 		w, box := overResend(w)
-		_, err := w.TryReplica(app.Options{Publish: true}, func(w *world) { w.Config.Mail.TextTemplate = "{{.Nmae}}" })
-		wantText(t, "the refusal", fmt.Sprint(err), "mail.text_template", "Nmae")
+		_, err := w.TryReplica(app.Options{Publish: true}, func(w *world) { w.Config.Mail.TextTemplate = "{{.Nickname}}" })
+		wantText(t, "the refusal", fmt.Sprint(err), "mail.text_template", "Nickname")
 
 		w = w.Replica(func(w *world) { w.Config.Mail.TextTemplate = "Danke, {{.Name}}" })
 		w.Deliver(paidNow(w, "acme", nil))

@@ -35,7 +35,8 @@ type Options struct {
 	// Provider also names the connection.
 	Provider, Mode string
 	Listen, APIURL string
-	// Token is empty for the sample catalog. TokenRef is how the file refers to it.
+	// Token is empty for the sample catalog. TokenRef is how the file refers to it;
+	// without one, the token is kept in the folder.
 	Token, TokenRef string
 	// EndpointURL, unless it is empty, is registered with the provider.
 	EndpointURL string
@@ -65,6 +66,8 @@ func Run(ctx context.Context, o Options) (Result, error) {
 	if d.Sample {
 		d.APIURL, d.TokenRef = cmp.Or(o.APIURL, emulatorURL), "file:"+Folder+"/"+tokenFile
 		secrets[tokenFile] = "emulator_" + rand.Text()
+	} else if o.TokenRef == "" {
+		d.TokenRef, secrets[tokenFile] = "file:"+Folder+"/"+tokenFile, o.Token
 	}
 	p, err := d.connect(secrets[SecretFile])
 	if err != nil {

@@ -87,7 +87,7 @@ func (c *client) ChangeSubscription(ctx context.Context, change provider.Change)
 		CancelAtPeriodEnd *bool  `json:"cancel_at_period_end,omitempty"`
 	}{Seats: change.Quantity, ProductID: change.Product, CancelAtPeriodEnd: change.CancelAtPeriodEnd}
 	if change.Quantity > 0 {
-		counted, err := c.countingOf(ctx, change.Current)
+		counted, err := c.countingOf(ctx, change.Current, false)
 		if err != nil {
 			return s, err
 		}

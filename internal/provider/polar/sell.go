@@ -24,8 +24,9 @@ type counting struct {
 }
 
 // countingOf asks once for each product, since its kind of price never changes.
-func (c *client) countingOf(ctx context.Context, productID string) (counting, error) {
-	if known, ok := c.countings.Load(productID); ok {
+// Its tiers can, so it asks again where the caller needs the least quantity.
+func (c *client) countingOf(ctx context.Context, productID string, needsLeast bool) (counting, error) {
+	if known, ok := c.countings.Load(productID); ok && (!needsLeast || known == counting{}) {
 		return known.(counting), nil
 	}
 	var product struct {
@@ -44,7 +45,7 @@ func (c *client) countingOf(ctx context.Context, productID string) (counting, er
 	if err != nil {
 		return counting{}, err
 	}
-	n := counting{least: 1}
+	var n counting
 	for _, p := range product.Prices {
 		n.seats, n.units = n.seats || p.AmountType == "seat_based", n.units || p.AmountType == "unit_based"
 		n.least = max(n.least, p.MinimumUnits, p.SeatTiers.MinimumSeats)
@@ -89,7 +90,7 @@ type checkoutCreate struct {
 }
 
 func (c *client) CreateCheckout(ctx context.Context, r provider.CheckoutRequest) (provider.Checkout, error) {
-	counted, err := c.countingOf(ctx, r.Product)
+	counted, err := c.countingOf(ctx, r.Product, r.Quantity == 0)
 	if err != nil {
 		return provider.Checkout{}, err
 	}
@@ -100,7 +101,7 @@ func (c *client) CreateCheckout(ctx context.Context, r provider.CheckoutRequest)
 		Metadata: map[string]string{provider.ReferenceKey: r.Reference}, SuccessURL: r.SuccessURL,
 	}
 	// Without both bounds, the buyer could change the number on Polar's page.
-	switch n := cmp.Or(r.Quantity, counted.least); {
+	switch n := cmp.Or(r.Quantity, counted.least, 1); {
 	case counted.seats:
 		body.Seats, body.MinSeats, body.MaxSeats = n, n, n
 	case counted.units:
