@@ -82,6 +82,15 @@ func TestEveryPayloadComesOutWithItsSecretsMasked(t *testing.T) {
 	})
 }
 
+func TestACheckoutsSecretURLIsMasked(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, newDatabase storetest.Kind) {
+		database := apptest.New(t, newDatabase(t)).Config.Database
+		storetest.Exec(t, database, `INSERT INTO checkouts (connection, provider_id, reference, subject, created_at, secret_url)
+			VALUES ('polar', 'c1', 'r1', 'acme', 1, 'https://example.com/checkout/polar_c_0123456789')`)
+		same(t, "the URL", string(exportOf(t, database).rows["checkouts"][0]["secret_url"]), `"[masked]"`)
+	})
+}
+
 type writerFunc func([]byte) (int, error)
 
 func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
