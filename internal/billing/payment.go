@@ -23,9 +23,9 @@ func (o *Object) Payment() (Payment, bool) {
 		p.Quantity = o.State.Items[0].Quantity
 	}
 	// An order's version moves for many reasons, so it dates the payment only of
-	// an order that was seen waiting for one.
+	// an order that was seen waiting for one, and never before the order itself.
 	if o.Facts.SeenUnpaid {
-		p.PaidAt = o.Facts.FirstPaid
+		p.PaidAt = later(p.PaidAt, o.Facts.FirstPaid)
 	}
 	return p, o.rung(o.State) > 0 && p.Amount > 0
 }

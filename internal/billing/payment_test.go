@@ -20,6 +20,7 @@ func TestAReceiptIsDueForARecentPaymentInEveryOrder(t *testing.T) {
 		"an old order, touched now": {[]arrival{read(19, created(2, billing.Paid, 5))}, false},
 		"an old order, paid now":    {[]arrival{signed(2, created(2, billing.Pending, 5)), signed(19, created(2, billing.Paid, 5))}, true},
 		"paid long after, touched":  {[]arrival{signed(2, created(2, billing.Pending, 5)), signed(5, created(2, billing.Paid, 5)), signed(19, created(2, billing.Paid, 5))}, false},
+		"paid on a slow clock":      {[]arrival{signed(15, created(15, billing.Pending, 5)), signed(9, created(15, billing.Paid, 5))}, true},
 		"paid and then refunded":    {[]arrival{signed(18, created(18, billing.Paid, 5)), signed(19, created(18, billing.Refunded, 5))}, true},
 		"not paid":                  {[]arrival{signed(19, created(19, billing.Pending, 5))}, false},
 		"paid with nothing to pay":  {[]arrival{signed(19, created(19, billing.Paid, 0))}, false},
