@@ -15,15 +15,17 @@ import "github.com/paidup-dev/paidup/internal/config"
 //	Keys         map[string]Key // only for the routes under /v1/
 //	MaxBodyBytes int64          // the largest delivery; default 1 MiB
 //	PruneAfter   *time.Duration // how long finished events keep their payloads; default 90 days, 0 for ever
+//	CheckoutConnection string // takes the new checkouts of a plan that several connections sell
 //	Listen       string         // the address of "paidup serve"; the library opens no port
 type Config = config.Config
 
 // Connection is one provider account in one mode. The connection named NAME
 // receives on POST /webhooks/NAME. The first three fields are required.
 //
-//	Provider             string         // such as "polar"
+//	Provider             string         // "polar", "stripe", "paddle" or "lemonsqueezy"
 //	Mode                 string         // "sandbox" or "live"; a database holds one mode
 //	WebhookSecrets       []string       // all are tried, so that one can be rotated
+//	StoreID              string         // required for Lemon Squeezy, and for no other
 //	APIToken             string         // lets Paidup ask the provider; without it, webhooks alone decide
 //	APIURL               string         // scheme and host; the default follows Mode
 //	APIVersion           string         // overrides the version that this release pins

@@ -15,13 +15,16 @@ import (
 const maxSignatures = 32
 
 // A Scheme is a sender's way of signing: its headers, the bytes that it signs,
-// and how a secret becomes a key. Get one from [Standard], [Polar] or [Stripe].
+// and how a secret becomes a key. Get one from [Standard], [Polar], [Stripe],
+// [Paddle] or [LemonSqueezy].
 type Scheme struct {
 	name string
 	// keys gives every key that a secret may stand for. Sign uses the first.
 	keys  func(secret string) ([]key, error)
 	parse func(http.Header) (claim, error)
 	sign  func(Message, []key) (http.Header, error)
+	// timeless marks a scheme that signs no timestamp.
+	timeless bool
 }
 
 // A claim is what a delivery's headers assert, before any of it is believed.

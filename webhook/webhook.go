@@ -53,7 +53,7 @@ func NewVerifier(scheme Scheme, secrets ...string) (*Verifier, error) {
 }
 
 // Verify returns nil if body was signed with one of the secrets, within
-// [Tolerance] of now. Otherwise its error wraps one of this package's.
+// [Tolerance] of now where the scheme signs a time. Otherwise its error wraps one of this package's.
 //
 // Every listed signature is compared with every key in constant time, and the
 // body is hashed once per key. A header that lists more than 32 signatures is
@@ -63,11 +63,11 @@ func (v *Verifier) Verify(header http.Header, body []byte, now time.Time) error 
 	if err != nil {
 		return err
 	}
-	if err := checkFresh(c.signedAt, now.Unix()); err != nil {
+	if err := checkFresh(c.signedAt, now.Unix()); err != nil && !v.scheme.timeless {
 		return err
 	}
 	if len(c.signatures) == 0 {
-		return fmt.Errorf("%w: the header lists no well-formed v1 signature; check that the sender uses the %s scheme",
+		return fmt.Errorf("%w: the header lists no well-formed signature of a supported version; check that the sender uses the %s scheme",
 			ErrNoSupportedSignature, v.scheme.name)
 	}
 	for _, k := range v.keys {
@@ -100,7 +100,7 @@ func checkFresh(signedAt, now int64) error {
 // A Message is what [Sign] signs.
 type Message struct {
 	// ID names the event and stays the same on every attempt. Standard Webhooks
-	// requires one, without a full stop. Stripe's scheme has no use for it.
+	// requires one, without a full stop. The other schemes have no use for it.
 	ID string
 	// Time is the time of this attempt, not of the event.
 	Time time.Time
@@ -121,7 +121,7 @@ func Sign(scheme Scheme, m Message, secrets ...string) (http.Header, error) {
 		return nil, fmt.Errorf("webhook: %d secrets, but a header lists at most %d signatures; drop the retired ones",
 			len(secrets), maxSignatures)
 	}
-	if m.Time.Unix() < 0 {
+	if m.Time.Unix() < 0 && !scheme.timeless {
 		return nil, errors.New("webhook: Message.Time is unset or before 1970; set it to the time of this attempt")
 	}
 	keys := make([]key, len(perSecret))

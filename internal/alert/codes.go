@@ -7,6 +7,8 @@ const (
 	NoSubject         = "no_subject"
 	UnmappedProduct   = "unmapped_product"
 	UnclassifiedOrder = "unclassified_order"
+	UnknownItems      = "unknown_items"
+	FirstPaymentVoid  = "first_payment_void"
 	ContestedOrder    = "contested_order"
 	UnknownStatus     = "unknown_status"
 	RefundedPayment   = "refunded_payment"
@@ -51,6 +53,14 @@ var kinds = map[string]kind{
 	},
 	UnclassifiedOrder: {
 		remedy:      `If the product is sold once, put it in an offer named "once" and restart. Otherwise: ` + orDismiss,
+		dismissible: true,
+	},
+	UnknownItems: {
+		remedy:      "Set connections.{connection}.api_token and run paidup reconcile. Or grant the plan, and then: " + orDismiss,
+		dismissible: true,
+	},
+	FirstPaymentVoid: {
+		remedy:      "Collect the money, or cancel the subscription at the provider. If it may stay: " + orDismiss,
 		dismissible: true,
 	},
 	ContestedOrder: {

@@ -37,24 +37,34 @@ func OfObject(o *store.Object, catalog *entitlement.Catalog, now time.Time) (ale
 			"has the status %q, which this release does not know. Its last known state stands.", status)
 	}
 
-	// What gives no access anyway needs nobody.
+	purchase := conn.IsPurchase(&o.Object)
+	if (purchase || o.Kind == billing.Charge && o.Facts.OrderID != "") && o.Contested() && !o.Reads.Doubt {
+		raise(ContestedOrder, o.Version.UnixMicro(), time.Time{},
+			"is taken as %s, but a newer event says less, as after a failed refund.", o.State.Status)
+	}
+	if o.Kind == billing.Order && o.Known() && (o.Facts.Billing == billing.Recurring || o.Facts.SubscriptionID != "") && o.RefundedInFull() {
+		raise(RefundedPayment, 0, time.Time{}, "was refunded in full. It paid for subscription %s, whose access is unchanged.", o.Facts.SubscriptionID)
+	}
+
+	// What gives no access anyway needs nobody, and nor does what a read is about to tell.
 	access := o.Access(conn.Rules, now)
+	unanswered := o.Incomplete() && (o.Reads.Wanted.IsZero() || o.Reads.Failures > 0)
 	switch {
-	case conn.IsPurchase(&o.Object):
-		if o.Contested() && !o.Reads.Doubt {
-			raise(ContestedOrder, o.Version.UnixMicro(), time.Time{},
-				"is taken as %s, but a newer event says less, as after a failed refund.", o.State.Status)
-		}
-		if access.Granted && o.Subject == "" {
+	case !access.Granted:
+	case purchase:
+		if o.Subject == "" {
 			raise(NoSubject, 0, access.End, "of customer %s is paid for, but names no valid subject, so nobody has access.", o.Facts.CustomerID)
 		}
-		if products := conn.Unmapped(&o.Object); access.Granted && len(products) > 0 {
+		if products := conn.Unmapped(&o.Object); len(products) > 0 {
 			raise(UnmappedProduct, 0, access.End, "is for product %s, which no plan names, so it gives nothing.", strings.Join(products, ", "))
 		}
-	case o.Kind != billing.Order:
-	case o.Facts.Billing == billing.Recurring && o.RefundedInFull():
-		raise(RefundedPayment, 0, time.Time{}, "was refunded in full. It paid for subscription %s, whose access is unchanged.", o.Facts.SubscriptionID)
-	case o.Facts.Billing == "" && access.Granted:
+		if unanswered && o.State.Lacks == billing.LacksItems {
+			raise(UnknownItems, 0, access.End, "is paid for, but its events do not list all that was bought, and the rest gives nothing.")
+		}
+		if o.Facts.FirstPaymentVoid {
+			raise(FirstPaymentVoid, 0, access.End, "gives access, although its first payment failed and will not be tried again.")
+		}
+	case unanswered && o.Facts.Billing == "":
 		raise(UnclassifiedOrder, 0, time.Time{}, "is paid, but nothing says whether it is a one-time purchase, so it gives nothing.")
 	}
 	return alerts

@@ -17,7 +17,7 @@ import (
 
 // factories is the one place that names the providers.
 var factories = map[string]provider.Factory{
-	"polar": polar.Factory(),
+	polar.Name: polar.Factory(),
 }
 
 // connection is a configured connection with its provider. It is that
@@ -52,19 +52,27 @@ func (c *connection) connect(gate provider.Gate, transport http.RoundTripper) (e
 		return &provider.SettingError{Key: "provider", Message: fmt.Sprintf("%q is not a provider that this release knows; use %s",
 			c.Provider, strings.Join(slices.Sorted(maps.Keys(factories)), ", "))}
 	}
+	if c.StoreID != "" && !factory.Stores {
+		return &provider.SettingError{Key: "store_id", Message: "this provider has no stores; remove the key"}
+	}
 	live := c.Mode == "live"
 	if c.APIRequestsPerMinute == 0 {
 		// The other half is left for the seller's own software.
 		c.APIRequestsPerMinute = factory.RateLimit(live) / 2
 	}
 	c.provider, err = factory.New(provider.Settings{
-		Connection: c.name, Live: live, WebhookSecrets: c.WebhookSecrets, SubjectMetadataKey: c.SubjectMetadataKey,
+		Connection: c.name, Live: live, WebhookSecrets: c.WebhookSecrets, SubjectMetadataKey: c.SubjectMetadataKey, StoreID: c.StoreID,
 		APIToken: c.APIToken, APIURL: c.APIURL, APIVersion: c.APIVersion, Gate: gate, Transport: transport,
 	})
 	return err
 }
 
-func (c *connection) Admit(ctx context.Context) error { return c.budget.Admit(ctx) }
+func (c *connection) Admit(ctx context.Context, r provider.Request) error {
+	if r.Continues {
+		return c.budget.Overdraw(ctx)
+	}
+	return c.budget.Admit(ctx)
+}
 
 func (c *connection) Observe(ctx context.Context, call provider.Call) {
 	c.app.metrics.Call(c.name, call)

@@ -48,7 +48,7 @@ func (a *App) wire(opts Options) {
 	a.Grants = grant.Grants{DB: a.DB, Ledger: a.Ledger}
 	a.Pushes = push.Pushes{DB: a.DB, Ledger: a.Ledger}
 	a.Receipts = receipt.Receipts{DB: a.DB}
-	a.Shop = &checkout.Shop{Plans: a.Config.Plans, Providers: providers, DB: a.DB, Ledger: a.Ledger, Log: a.Log}
+	a.Shop = &checkout.Shop{Plans: a.Config.Plans, Connection: a.Config.CheckoutConnection, Providers: providers, DB: a.DB, Ledger: a.Ledger, Log: a.Log}
 	a.addLanes(opts)
 	a.addOutboundLanes(opts, now)
 }

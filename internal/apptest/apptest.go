@@ -1,5 +1,5 @@
 // Package apptest runs the whole of Paidup for a test: real HTTP, a real
-// database, a fake clock and the fake Polar.
+// database, a fake clock and fake providers.
 package apptest
 
 import (
@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -102,10 +103,12 @@ type World struct {
 	Clock *Clock
 	Polar *polarfake.Fake
 	// API answers Paidup's calls to Polar. A test may wrap it before the first.
-	API    *Switch
-	Config config.Config
-	App    *app.App
-	URL    string
+	API *Switch
+	// Accounts stand in place of Polar and API in a world made by NewWith.
+	Accounts []Account
+	Config   config.Config
+	App      *app.App
+	URL      string
 
 	log *syncBuffer
 }
@@ -113,17 +116,26 @@ type World struct {
 // Option changes a world before Paidup starts in it.
 type Option func(*World)
 
-// Connection changes the connection's settings.
+// Connection changes the settings of every connection.
 func Connection(change func(*config.Connection)) Option {
 	return func(w *World) {
-		c := w.Config.Connections["polar"]
-		change(&c)
-		w.Config.Connections["polar"] = c
+		for name, c := range w.Config.Connections {
+			change(&c)
+			w.Config.Connections[name] = c
+		}
 	}
 }
 
-// WithToken gives the connection an API token.
-func WithToken(w *World) { Connection(func(c *config.Connection) { c.APIToken = w.Polar.Token() })(w) }
+// WithToken gives every connection an API token.
+func WithToken(w *World) {
+	Connection(func(c *config.Connection) {
+		if i := slices.IndexFunc(w.Accounts, func(a Account) bool { return a.Name == c.Provider }); i >= 0 {
+			c.APIToken = w.Accounts[i].Setup().Token
+		} else {
+			c.APIToken = w.Polar.Token()
+		}
+	})(w)
+}
 
 // New starts Paidup on a database.
 func New(t testing.TB, database string, options ...Option) *World {

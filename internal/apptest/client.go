@@ -125,10 +125,15 @@ func (w *World) DeliverAtOnce(events ...polarfake.Event) map[string]int {
 	return outcomes
 }
 
-// Flush delivers all that Polar has queued.
+// Flush delivers all that the providers have queued.
 func (w *World) Flush() {
 	w.T.Helper()
-	w.Deliver(w.Polar.Take()...)
+	if w.Polar != nil {
+		w.Deliver(w.Polar.Take()...)
+	}
+	for _, a := range w.Accounts {
+		w.Send(a, a.Take()...)
+	}
 }
 
 // Subscribe has a subject subscribe at Polar, and returns the subscription's id.

@@ -43,7 +43,7 @@ func (o *Object) Access(rules Rules, now time.Time) Access {
 	switch {
 	case !o.Known():
 		return Access{Reason: NotSeen}
-	case o.Kind == Order && o.RefundedInFull():
+	case o.Kind == Order && (o.RefundedInFull() || len(o.Items()) > 0 && len(o.Held()) == 0):
 		return Access{Reason: Reason(Refunded)}
 	case o.Kind == Order && o.DisputeLost():
 		return Access{Reason: DisputeLost}

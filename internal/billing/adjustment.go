@@ -6,41 +6,100 @@ import (
 	"time"
 )
 
-// Adjustment is a refund or a dispute as its order sees it.
+// Adjustment is a refund, a dispute or a charge as its order sees it.
 type Adjustment struct {
 	Ref
 	Status  Status    `json:"status"`
 	Amount  int64     `json:"amount,omitempty"`
+	Lines   []Line    `json:"lines,omitempty"`
 	Version time.Time `json:"version"`
 	// Overruled marks a refund that a settled read of the order contradicted.
 	Overruled bool `json:"overruled,omitempty"`
 }
 
-// Adjust records on an order what is now believed about one of its refunds or
-// disputes. No signed copy of the order itself ever changes that.
+// Line is what a refund takes back of one item.
+type Line struct {
+	ID     string `json:"id"`
+	Amount int64  `json:"amount"`
+	// Whole marks a refund of all that was left of the item.
+	Whole bool `json:"whole,omitempty"`
+}
+
+func compareLines(a, b Line) int {
+	return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Amount, b.Amount), compareBool(a.Whole, b.Whole))
+}
+
+// Adjust records on an order or a charge what is now believed about something that
+// takes money back from it. No signed copy of the order itself ever changes that.
 func (o *Object) Adjust(by *Object) {
-	a := Adjustment{Ref: by.Ref, Status: by.State.Status, Amount: by.State.Money.Amount, Version: by.Version}
+	a := by.asAdjustment()
 	i, found := slices.BinarySearchFunc(o.Adjustments, a, func(x, y Adjustment) int {
 		return cmp.Or(cmp.Compare(x.Kind, y.Kind), cmp.Compare(x.ID, y.ID))
 	})
+	if !found && a.Status == "" {
+		return
+	}
 	o.Adjustments = slices.Clone(o.Adjustments)
 	if !found {
 		o.Adjustments = slices.Insert(o.Adjustments, i, a)
-	} else if a.Overruled = o.Adjustments[i].Overruled; a != o.Adjustments[i] {
-		a.Overruled = false
+	} else if old := o.Adjustments[i]; a.Status != old.Status || a.Amount != old.Amount || !a.Version.Equal(old.Version) || !slices.Equal(a.Lines, old.Lines) {
 		o.Adjustments[i] = a
 	}
 }
 
-// DisputeLost reports whether the seller lost any dispute about an order.
+// asAdjustment has no Status where there is nothing to tell. A charge sums up its
+// own refunds and disputes; its order knows the amount even where it does not.
+func (o *Object) asAdjustment() Adjustment {
+	if o.Kind != Charge {
+		return Adjustment{Ref: o.Ref, Status: o.State.Status, Amount: o.State.Money.Amount, Lines: o.State.Lines, Version: o.Version}
+	}
+	a := Adjustment{Ref: o.Ref}
+	switch a.Amount, _ = o.refunds(Succeeded); {
+	case o.RefundedInFull():
+		a.Status = Refunded
+	case o.DisputeLost():
+		a.Status = Lost
+	case a.Amount > 0:
+		a.Status = Succeeded
+	}
+	return a
+}
+
+func (o *Object) count(status Status) (n int) {
+	for _, a := range o.Adjustments {
+		if a.Status == status {
+			n++
+		}
+	}
+	return n
+}
+
+// DisputeLost reports whether the seller lost any dispute about an order. A reversal
+// undoes one loss, unless it is the twin of a dispute that is shown as won already.
 func (o *Object) DisputeLost() bool {
-	return slices.ContainsFunc(o.Adjustments, func(a Adjustment) bool { return a.Status == Lost })
+	return o.count(Lost) > max(0, o.count(Reversal)-o.count(Won))
+}
+
+func (o *Object) lineRefunded(item Item) bool {
+	var sum int64
+	for _, a := range o.Adjustments {
+		for _, line := range a.Lines {
+			if a.Kind == Refund && a.Status == Succeeded && line.ID == item.Line {
+				if sum += line.Amount; line.Whole || item.Amount > 0 && sum >= item.Amount {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
 
 // RefundedInFull reports whether all of an order's money went back, in one go
 // or in parts. Like a rung of the ladder, the word of its refunds stands until
 // they fail or a settled read overrules them.
-func (o *Object) RefundedInFull() bool { return o.State.Status == Refunded || o.refundsCover() }
+func (o *Object) RefundedInFull() bool {
+	return o.State.Status == Refunded || o.count(Refunded) > 0 || o.refundsCover()
+}
 
 func (o *Object) refundsCover() bool {
 	sum, _ := o.refunds(Succeeded)
@@ -50,7 +109,7 @@ func (o *Object) refundsCover() bool {
 // refunds adds up the refunds in a status that still count, and dates the newest.
 func (o *Object) refunds(status Status) (sum int64, newest time.Time) {
 	for _, a := range o.Adjustments {
-		if a.Kind == Refund && a.Status == status && !a.Overruled {
+		if a.Kind != Dispute && a.Status == status && !a.Overruled {
 			sum, newest = sum+a.Amount, later(newest, a.Version)
 		}
 	}
@@ -60,6 +119,9 @@ func (o *Object) refunds(status Status) (sum int64, newest time.Time) {
 // refundsDisagree reports whether an order and its refunds tell different
 // stories. Usually the next event ends that, but it may have been lost.
 func (o *Object) refundsDisagree() bool {
+	if o.Facts.RefundsApart {
+		return false
+	}
 	if o.State.Status != Refunded {
 		return o.refundsCover()
 	}

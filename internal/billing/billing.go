@@ -6,6 +6,7 @@ package billing
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -19,7 +20,16 @@ const (
 	Order        Kind = "order"
 	Refund       Kind = "refund"
 	Dispute      Kind = "dispute"
+	// Charge is the money behind an order, where refunds and disputes name that and
+	// not the order. It climbs the same ladder, and tells its order the result.
+	Charge Kind = "charge"
 )
+
+// TestPrefix starts the provider id of all that "paidup test-webhook" makes up.
+const TestPrefix = "paidup_test_"
+
+// MadeUp reports whether an id is a made-up one, which no provider is asked about.
+func MadeUp(id string) bool { return strings.HasPrefix(id, TestPrefix) }
 
 // Ref names one object of a connection.
 type Ref struct {
@@ -58,17 +68,14 @@ const (
 	Open      Status = "open"
 	Won       Status = "won"
 	Lost      Status = "lost"
+	// Reversal is a dispute that stands for the undoing of another, which it does
+	// not name and which may never be shown as won.
+	Reversal Status = "reversal"
 )
 
 // Unknown stands for a status that the provider added after this release.
 // A copy that carries it never replaces what is known.
 const Unknown Status = "unknown"
-
-// Item is one product in a purchase.
-type Item struct {
-	Product  string `json:"product"`
-	Quantity int64  `json:"quantity"`
-}
 
 // Money is an amount in a currency's smallest unit, tax included.
 type Money struct {
@@ -86,6 +93,8 @@ type State struct {
 	// Final marks a status that the provider never leaves.
 	Final bool   `json:"final,omitempty"`
 	Items []Item `json:"items,omitempty"`
+	// Lacks says what this copy leaves out of Items. Read them with Object.Items.
+	Lacks Gap `json:"lacks,omitempty"`
 
 	StartedAt   time.Time `json:"started_at,omitzero"`
 	PeriodStart time.Time `json:"period_start,omitzero"`
@@ -101,6 +110,8 @@ type State struct {
 	Tax int64 `json:"tax,omitempty"`
 	// Refunded is an order's own running total of its refunds.
 	Refunded int64 `json:"refunded,omitempty"`
+	// Lines is what a refund takes back of each item, where the provider says.
+	Lines []Line `json:"lines,omitempty"`
 }
 
 // Equal reports whether two states say the same.
@@ -109,9 +120,9 @@ func (s State) Equal(t State) bool { return s.Final == t.Final && compareContent
 // compareContent is an arbitrary but fixed order over everything a state says.
 func compareContent(s, t State) int {
 	return cmp.Or(
-		slices.CompareFunc(s.Items, t.Items, func(a, b Item) int {
-			return cmp.Or(cmp.Compare(a.Quantity, b.Quantity), cmp.Compare(a.Product, b.Product))
-		}),
+		slices.CompareFunc(s.Items, t.Items, compareItems),
+		compareBool(s.Lacks == "", t.Lacks == ""),
+		slices.CompareFunc(s.Lines, t.Lines, compareLines),
 		s.PeriodEnd.Compare(t.PeriodEnd),
 		s.PeriodStart.Compare(t.PeriodStart),
 		s.StartedAt.Compare(t.StartedAt),
@@ -125,6 +136,17 @@ func compareContent(s, t State) int {
 		cmp.Compare(s.Status, t.Status),
 		cmp.Compare(s.ProviderStatus, t.ProviderStatus),
 	)
+}
+
+// LastDate returns the latest of a state's dates that is not after now, or zero.
+// It is all that tells when an object with no version last changed.
+func (s State) LastDate(now time.Time) (last time.Time) {
+	for _, t := range []time.Time{s.StartedAt, s.PeriodStart, s.PastDueAt, s.EndsAt} {
+		if !t.After(now) {
+			last = later(last, t)
+		}
+	}
+	return last
 }
 
 // Billing says what an order paid for.
@@ -146,8 +168,17 @@ type Facts struct {
 	Billing   Billing `json:"billing,omitempty"`
 	// SubscriptionID is the subscription that an order paid for.
 	SubscriptionID string `json:"subscription_id,omitempty"`
-	// OrderID is the order that a refund or a dispute is about.
-	OrderID string `json:"order_id,omitempty"`
+	// OrderID is the order that a refund, a dispute or a charge is about. A refund
+	// or a dispute has ChargeID instead where the provider names only that.
+	OrderID  string `json:"order_id,omitempty"`
+	ChargeID string `json:"charge_id,omitempty"`
+	// RefundsApart marks an order whose own status never shows its refunds.
+	RefundsApart bool `json:"refunds_apart,omitempty"`
+	// ImportedFrom is another provider's id for the subscription that this one continues.
+	ImportedFrom string `json:"imported_from,omitempty"`
+	// FirstPaymentVoid marks a subscription that began before its money arrived,
+	// and whose money then never came.
+	FirstPaymentVoid bool `json:"first_payment_void,omitempty"`
 	// Metadata is the subject that the seller's own metadata key names.
 	Metadata Evidence `json:"metadata,omitzero"`
 	// MetadataInvalid marks a value under that key which is no valid subject.
@@ -166,27 +197,41 @@ type Facts struct {
 // "one_time": a payment must never turn into a lifetime purchase.
 func (f Facts) merge(g Facts) Facts {
 	return Facts{
-		CustomerID:      max(f.CustomerID, g.CustomerID),
-		CheckoutID:      max(f.CheckoutID, g.CheckoutID),
-		Reference:       max(f.Reference, g.Reference),
-		Billing:         max(f.Billing, g.Billing),
-		SubscriptionID:  max(f.SubscriptionID, g.SubscriptionID),
-		OrderID:         max(f.OrderID, g.OrderID),
-		Metadata:        f.Metadata.Merge(g.Metadata),
-		MetadataInvalid: f.MetadataInvalid || g.MetadataInvalid,
-		Title:           max(f.Title, g.Title),
-		SeenUnpaid:      f.SeenUnpaid || g.SeenUnpaid,
-		FirstPaid:       Earliest(f.FirstPaid, g.FirstPaid),
+		CustomerID:       max(f.CustomerID, g.CustomerID),
+		CheckoutID:       max(f.CheckoutID, g.CheckoutID),
+		Reference:        max(f.Reference, g.Reference),
+		Billing:          max(f.Billing, g.Billing),
+		SubscriptionID:   max(f.SubscriptionID, g.SubscriptionID),
+		OrderID:          max(f.OrderID, g.OrderID),
+		ChargeID:         max(f.ChargeID, g.ChargeID),
+		RefundsApart:     f.RefundsApart || g.RefundsApart,
+		ImportedFrom:     max(f.ImportedFrom, g.ImportedFrom),
+		FirstPaymentVoid: f.FirstPaymentVoid || g.FirstPaymentVoid,
+		Metadata:         f.Metadata.Merge(g.Metadata),
+		MetadataInvalid:  f.MetadataInvalid || g.MetadataInvalid,
+		Title:            max(f.Title, g.Title),
+		SeenUnpaid:       f.SeenUnpaid || g.SeenUnpaid,
+		FirstPaid:        Earliest(f.FirstPaid, g.FirstPaid),
 	}
+}
+
+// Adjusts returns the order or the charge that an object takes money back from.
+// Its ID is empty where there is none, or none is known yet.
+func (f Facts) Adjusts() Ref {
+	if f.ChargeID != "" {
+		return Ref{Kind: Charge, ID: f.ChargeID}
+	}
+	return Ref{Kind: Order, ID: f.OrderID}
 }
 
 // Copy is one sighting of a provider's object.
 type Copy struct {
 	Ref
-	// Version is the provider's own; where it has none, the event's time or the
-	// time the read began.
+	// Version is the provider's own; where it has none, the event's time. A read
+	// then leaves it zero, and the ledger dates it by when the read began.
 	Version time.Time `json:"version,omitzero"`
-	// State is nil in a copy nested in another object, which only adds facts.
+	// State is nil in a copy that only adds facts: one nested in another object, or
+	// from an event that names its object without showing it.
 	State *State `json:"state,omitempty"`
 	Facts Facts  `json:"facts,omitzero"`
 }

@@ -60,10 +60,21 @@ func (e Effect) Disagrees() bool {
 // every order and however often they are repeated.
 func (o *Object) Merge(c Copy, trust Trust) Effect {
 	o.Facts = o.Facts.merge(c.Facts).merge(o.paymentFacts(c))
-	switch {
-	case c.State == nil:
+	if c.State == nil {
 		return FactsOnly
-	case trust == Overtaken && c.State.Equal(o.State):
+	}
+	best := o.complete()
+	// An order's items never change, so even an overtaken read may supply them.
+	if trust != Overtaken || o.Kind == Order {
+		best = best.merge(completeIn(*c.State, c.Version))
+	}
+	defer o.keepComplete(best)
+	return o.mergeState(c, trust)
+}
+
+func (o *Object) mergeState(c Copy, trust Trust) Effect {
+	switch {
+	case trust == Overtaken && o.Says(*c.State):
 		return Repeated
 	case trust == Overtaken:
 		return Discarded
@@ -75,7 +86,9 @@ func (o *Object) Merge(c Copy, trust Trust) Effect {
 	}
 
 	effect := o.judge(c, trust)
-	if effect.Changed() || effect == Repeated && c.Version.After(o.StateVersion) {
+	// Of two copies that say the same, the one that would have won stands, since
+	// what a copy lacks may later be filled in otherwise.
+	if effect.Changed() || effect == Repeated && cmp.Or(c.Version.Compare(o.StateVersion), compareContent(*c.State, o.State)) > 0 {
 		o.State, o.StateVersion, o.Settled = *c.State, c.Version, false
 	}
 	o.Version = later(o.Version, c.Version)
@@ -91,7 +104,7 @@ func (o *Object) judge(c Copy, trust Trust) Effect {
 	if !o.Known() {
 		return Applied
 	}
-	if c.State.Equal(o.State) {
+	if o.Says(*c.State) {
 		return Repeated
 	}
 	age := c.Version.Compare(o.StateVersion)
@@ -119,7 +132,7 @@ func (o *Object) settle(c Copy) Effect {
 	o.Version = later(later(o.Version, c.Version), o.Unknown.Version)
 	o.StateVersion, o.Settled, o.Unknown = o.Version, true, Stamp{}
 	effect := Applied
-	if c.State.Equal(o.State) {
+	if o.Says(*c.State) {
 		effect = Repeated
 	}
 	o.State = *c.State
@@ -144,10 +157,10 @@ func (o *Object) noteUnknown(c Copy, trust Trust) {
 	}
 }
 
-// rung places an order on its ladder, which keeps a late "paid" from undoing a
-// refund. Other objects go back and forth, and have no ladder.
+// rung places an order or a charge on the ladder, which keeps a late "paid" from
+// undoing a refund. Other objects go back and forth, and have no ladder.
 func (o *Object) rung(s State) int {
-	if o.Kind != Order {
+	if o.Kind != Order && o.Kind != Charge {
 		return 0
 	}
 	switch s.Status {
@@ -177,7 +190,7 @@ func breakTie(s, t State) int {
 // generosity ranks statuses by how much access they leave the buyer.
 func generosity(s Status) int {
 	switch s {
-	case Active, Trialing, Paid, PartiallyRefunded, Won, Failed:
+	case Active, Trialing, Paid, PartiallyRefunded, Won, Reversal, Failed:
 		return 2
 	case PastDue, Open, Pending:
 		return 1

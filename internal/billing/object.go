@@ -15,8 +15,10 @@ type Object struct {
 	Assigned string `json:"assigned,omitempty"`
 	// Minted is the subject that Paidup made this purchase's checkout for.
 	Minted string `json:"minted,omitempty"`
-	// Adjustments are an order's refunds and disputes, ordered by Ref. Each is an
-	// object of its own; they are repeated here so that one row decides access.
+	// Inherited is the subject of the subscription that this one was imported from.
+	Inherited string `json:"inherited,omitempty"`
+	// Adjustments are an order's refunds, disputes and charges, ordered by Ref. Each
+	// is an object of its own; they are repeated here so that one row decides access.
 	Adjustments []Adjustment `json:"adjustments,omitempty"`
 }
 
@@ -34,6 +36,8 @@ type Standing struct {
 	Settled bool `json:"settled,omitempty"`
 	// Unknown is the newest copy whose status this release does not know.
 	Unknown Stamp `json:"unknown,omitzero"`
+	// Complete stands in for what State lacks.
+	Complete Complete `json:"complete,omitzero"`
 	// Overdue dates a past-due spell where the provider does not.
 	Overdue Overdue `json:"overdue,omitzero"`
 }

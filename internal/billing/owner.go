@@ -58,6 +58,7 @@ const (
 	ByCheckout   Attribution = "checkout"
 	ByMetadata   Attribution = "metadata"
 	ByExternalID Attribution = "external_id"
+	ByImport     Attribution = "import"
 )
 
 // Owner returns the subject that the best evidence names, or "" for none.
@@ -73,6 +74,8 @@ func (o *Object) Owner(customer Customer) (string, Attribution) {
 		// The seller meant somebody, and the customer may well be somebody else.
 	case customer.ExternalID.Subject != "":
 		return customer.ExternalID.Subject, ByExternalID
+	case o.Inherited != "":
+		return o.Inherited, ByImport
 	}
 	return "", ""
 }

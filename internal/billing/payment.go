@@ -2,9 +2,9 @@ package billing
 
 import "time"
 
-// receiptWindow is how old a payment may be and still get a receipt. It covers a
+// ReceiptWindow is how old a payment may be and still get a receipt. It covers a
 // week's outage, and keeps an import from mailing years of customers.
-const receiptWindow = 7 * 24 * time.Hour
+const ReceiptWindow = 7 * 24 * time.Hour
 
 // Payment is money taken once.
 type Payment struct {
@@ -19,20 +19,21 @@ type Payment struct {
 // refund does not unmake the payment, so the answer is the same in any order.
 func (o *Object) Payment() (Payment, bool) {
 	p := Payment{Money: o.State.Money, Tax: o.State.Tax, Title: o.Facts.Title, PaidAt: o.State.StartedAt}
-	if len(o.State.Items) == 1 {
-		p.Quantity = o.State.Items[0].Quantity
+	// An order that also began a subscription was for more than its own items.
+	if items := o.Items(); len(items) == 1 && (o.Facts.Billing != OneTime || o.Facts.SubscriptionID == "") {
+		p.Quantity = items[0].Quantity
 	}
 	// An order's version moves for many reasons, so it dates the payment only of
 	// an order that was seen waiting for one, and never before the order itself.
 	if o.Facts.SeenUnpaid {
 		p.PaidAt = later(p.PaidAt, o.Facts.FirstPaid)
 	}
-	return p, o.rung(o.State) > 0 && p.Amount > 0
+	return p, o.Kind == Order && o.rung(o.State) > 0 && p.Amount > 0
 }
 
 // NeedsReceipt reports whether a receipt is due, where they were turned on at since.
 func (p Payment) NeedsReceipt(since, now time.Time) bool {
-	return !p.PaidAt.Before(since) && now.Sub(p.PaidAt) <= receiptWindow
+	return !p.PaidAt.Before(since) && now.Sub(p.PaidAt) <= ReceiptWindow
 }
 
 // paymentFacts are what the state of an order's copy says about when it was paid.

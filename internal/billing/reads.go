@@ -82,19 +82,23 @@ func (r *Reads) Trust(began time.Time, settleAfter time.Duration) Trust {
 	return Read
 }
 
-// Delivered records a signed copy. Subscriptions go back and forth, so the
-// provider is asked about each, and about anything else only when copies differ.
-func (r *Reads) Delivered(kind Kind, effect Effect, now time.Time, canRead bool) {
+// Delivered records a signed copy. ask says that the event needs a read whether
+// or not copies differ.
+func (r *Reads) Delivered(ask bool, effect Effect, now time.Time, canRead bool) {
 	r.Touch(now)
 	if !canRead {
 		return
 	}
 	// What the provider has just sent, its API may well know by now.
 	r.Doubt, r.RetryAt = r.Doubt || effect.Disagrees(), time.Time{}
-	if kind == Subscription {
+	if ask {
 		r.Want(now)
 	}
 }
+
+// NeedsRead reports whether a signed copy always calls for a read. Subscriptions go
+// back and forth, and a copy with no state only says that something happened.
+func (c Copy) NeedsRead() bool { return c.Kind == Subscription || c.State == nil }
 
 // Succeeded records a read that began at began and was merged at now.
 func (r *Reads) Succeeded(trust Trust, effect Effect, began, now time.Time) {

@@ -27,7 +27,7 @@ func watch(t *testing.T, kind billing.Kind) *watched {
 }
 
 func (w *watched) deliver(at time.Time, a arrival) {
-	w.reads.Delivered(w.object.Kind, w.object.Merge(a.copy, billing.Signed), at, w.token)
+	w.reads.Delivered(w.object.Kind == billing.Subscription, w.object.Merge(a.copy, billing.Signed), at, w.token)
 }
 
 // answer merges the answer to a read that began at began and took a second.

@@ -109,10 +109,20 @@ func (b *Budget) Admit(ctx context.Context) error {
 	}
 }
 
+// Overdraw spends one call whether or not there is one left, unless the provider
+// has asked for a pause. Later calls wait that much longer.
+func (b *Budget) Overdraw(ctx context.Context) error {
+	return b.spendFrom(ctx, func(state store.Budget) time.Time { return state.BlockedUntil })
+}
+
 func (b *Budget) spend(ctx context.Context) error {
+	return b.spendFrom(ctx, func(state store.Budget) time.Time { return b.opensAt(ctx, state) })
+}
+
+func (b *Budget) spendFrom(ctx context.Context, opensAt func(store.Budget) time.Time) error {
 	var spent bool
 	err := b.update(ctx, func(state *store.Budget, now time.Time) bool {
-		if spent = b.opensAt(ctx, *state).After(now); spent {
+		if spent = opensAt(*state).After(now); spent {
 			return false
 		}
 		if state.FullAt.Before(now) {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/paidup-dev/paidup/internal/billing"
 	"github.com/paidup-dev/paidup/internal/entitlement"
 	"github.com/paidup-dev/paidup/internal/fault"
 	"github.com/paidup-dev/paidup/internal/ledger"
@@ -24,7 +25,7 @@ type Request struct {
 	Plan    string `json:"plan"`
 	// Offer and Connection are needed where the plan has several.
 	Offer      string `json:"offer,omitempty" doc:"Needed where the plan has several."`
-	Connection string `json:"connection,omitempty" doc:"Needed where the plan is sold through several."`
+	Connection string `json:"connection,omitempty" doc:"The default is checkout_connection, or the only one that sells the plan."`
 	// Quantity is fixed for the buyer. The default is the product's least.
 	Quantity *int64 `json:"quantity,omitempty" doc:"Seats or units, which the buyer cannot change. The default is the product's least."`
 	// SuccessURL may hold {CHECKOUT_ID}, which the provider replaces.
@@ -85,6 +86,9 @@ func (s *Shop) mint(ctx context.Context, r Request, row store.Checkout) (Checkou
 	if r.Quantity != nil {
 		request.Quantity = *r.Quantity
 	}
+	if request.CustomerID, err = s.payer(ctx, r.Subject, o.connection); err != nil {
+		return Checkout{}, err
+	}
 	made, err := call(ctx, func(ctx context.Context) (provider.Checkout, error) { return seller.CreateCheckout(ctx, request) })
 	if err != nil {
 		return Checkout{}, s.failed(ctx, o.connection, err)
@@ -97,6 +101,22 @@ func (s *Shop) mint(ctx context.Context, r Request, row store.Checkout) (Checkou
 		return Checkout{}, err
 	}
 	return Checkout{ID: made.ID, Connection: o.connection, URL: made.URL, ExpiresAt: made.ExpiresAt}, nil
+}
+
+// payer returns the customer whom a subject's portal would open as, or "". Reusing
+// them keeps the subject's invoices and cards in one place.
+func (s *Shop) payer(ctx context.Context, subject, connection string) (string, error) {
+	if s.Providers[connection].Traits().ExternalIDs {
+		return "", nil
+	}
+	p, err := s.portalPurchase(ctx, subject, connection)
+	if err == nil {
+		err = s.checkSoleOwner(ctx, p)
+	}
+	if _, refused := errors.AsType[*fault.Error](err); refused {
+		return "", nil
+	}
+	return p.CustomerID, err
 }
 
 // check refuses all that it can without asking the provider.
@@ -116,7 +136,9 @@ func (s *Shop) check(ctx context.Context, r Request) (offer, provider.Seller, er
 		return o, seller, err
 	}
 	held, subscribed, err := s.result(ctx, r.Subject, func(p ledger.Purchase) bool {
-		return running(p) && slices.ContainsFunc(p.Items, func(item ledger.Item) bool { return item.Plan == r.Plan })
+		// Leaving one provider for another is a new subscription beside one that is ending.
+		moving := p.Connection != o.connection && p.Next != nil && p.Next.What == "access_ends" && p.Next.Reason == billing.Canceled
+		return running(p) && !moving && slices.ContainsFunc(p.Items, func(item ledger.Item) bool { return item.Plan == r.Plan })
 	})
 	if subscribed {
 		err = fault.New(fault.Conflict, "already_subscribed",

@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -28,29 +29,35 @@ func (s *Shop) Portal(ctx context.Context, r PortalRequest) (session provider.Po
 	if err := errors.Join(ledger.CheckSubject(r.Subject), err, checkURL("return_url", r.ReturnURL)); err != nil {
 		return session, err
 	}
-	held, err := s.Ledger.Subject(ctx, r.Subject)
+	p, err := s.portalPurchase(ctx, r.Subject, r.Connection)
 	if err != nil {
-		return session, err
-	}
-	purchases := slices.DeleteFunc(held.Purchases, func(p ledger.Purchase) bool {
-		return madeUp(p) || p.CustomerID == "" || r.Connection != "" && p.Connection != r.Connection
-	})
-	if len(purchases) == 0 {
-		return session, fault.New(fault.NotFound, "no_customer", "the subject has bought nothing, so there is no portal; make a checkout")
-	}
-	slices.Reverse(purchases)
-	p := purchases[max(0, slices.IndexFunc(purchases, running))]
-	if err := s.checkSoleOwner(ctx, p); err != nil {
 		return session, err
 	}
 	portal, err := able[provider.Portal](s, p.Connection, "open a portal")
-	if err != nil {
+	if err := cmp.Or(err, s.checkSoleOwner(ctx, p)); err != nil {
 		return session, err
 	}
 	session, err = call(ctx, func(ctx context.Context) (provider.PortalSession, error) {
 		return portal.OpenPortal(ctx, p.CustomerID, r.ReturnURL)
 	})
 	return session, s.failed(ctx, p.Connection, err)
+}
+
+// portalPurchase returns a subject's newest running subscription, or else its newest
+// purchase, on one connection or, for "", on any.
+func (s *Shop) portalPurchase(ctx context.Context, subject, connection string) (ledger.Purchase, error) {
+	held, err := s.Ledger.Subject(ctx, subject)
+	if err != nil {
+		return ledger.Purchase{}, err
+	}
+	purchases := slices.DeleteFunc(held.Purchases, func(p ledger.Purchase) bool {
+		return madeUp(p) || p.CustomerID == "" || connection != "" && p.Connection != connection
+	})
+	if len(purchases) == 0 {
+		return ledger.Purchase{}, fault.New(fault.NotFound, "no_customer", "the subject has bought nothing, so there is no portal; make a checkout")
+	}
+	slices.Reverse(purchases)
+	return purchases[max(0, slices.IndexFunc(purchases, running))], nil
 }
 
 // checkSoleOwner guards the portal, which shows a customer's invoices and cards
@@ -74,10 +81,15 @@ func (s *Shop) checkSoleOwner(ctx context.Context, p ledger.Purchase) error {
 	if err != nil {
 		return err
 	}
-	// Metadata and our own checkout say who benefits, not who the customer is: a
-	// buyer who types a stranger's address is attached to the stranger's record.
-	if customer.ExternalID.Subject != p.Subject &&
-		!slices.ContainsFunc(objects, func(o store.Object) bool { return o.Attribution == billing.ByAssignment }) {
+	// Metadata says who benefits, not who the customer is. So does our own checkout,
+	// since a buyer who types a stranger's address can be attached to the stranger's
+	// record; it counts only where the provider has no external id to check it by.
+	connected, ok := s.Providers[p.Connection]
+	byCheckout := ok && !connected.Traits().ExternalIDs
+	proven := func(o store.Object) bool {
+		return o.Attribution == billing.ByAssignment || byCheckout && o.Attribution == billing.ByCheckout && o.Subject == p.Subject
+	}
+	if customer.ExternalID.Subject != p.Subject && !slices.ContainsFunc(objects, proven) {
 		return fault.New(fault.Conflict, "portal_unverified_owner",
 			"the provider does not know the payer as this subject; if they are the same, confirm it with: paidup assign %s SUBJECT", p.ID)
 	}

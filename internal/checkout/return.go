@@ -19,8 +19,8 @@ import (
 type ReturnRequest struct {
 	// Subject is who is signed in, and never comes from the URL.
 	Subject string `json:"subject" doc:"Who is signed in to your application."`
-	// Connection is needed where there are several.
-	Connection string `json:"connection,omitempty" doc:"Needed where there are several."`
+	// Connection is needed where there are several and Paidup did not make the checkout.
+	Connection string `json:"connection,omitempty" doc:"Needed where there are several and Paidup did not make the checkout."`
 	CheckoutID string `json:"checkout_id"`
 }
 
@@ -34,10 +34,7 @@ var errNotYours = fault.New(fault.Forbidden, "not_your_checkout", "this checkout
 // webhook. A checkout's id is in a URL that anybody may hold, so submitting one
 // never decides whose the purchase is.
 func (s *Shop) Return(ctx context.Context, r ReturnRequest) (Result, error) {
-	connection, err := choose("connection", r.Connection, s.Providers)
-	if !provider.ValidID(r.CheckoutID) || strings.Trim(r.CheckoutID, ".") == "" {
-		err = errors.Join(err, invalid("checkout_id: pass the id that the provider put in the success URL"))
-	}
+	connection, err := s.connectionOf(ctx, r)
 	if err := errors.Join(ledger.CheckSubject(r.Subject), err); err != nil {
 		return Result{}, err
 	}
@@ -70,6 +67,22 @@ func (s *Shop) Return(ctx context.Context, r ReturnRequest) (Result, error) {
 		err = ErrNotPaid
 	}
 	return result, err
+}
+
+// connectionOf returns the connection that was named, or else the one that Paidup
+// made the checkout on, or else the one that takes checkouts.
+func (s *Shop) connectionOf(ctx context.Context, r ReturnRequest) (string, error) {
+	if !provider.ValidID(r.CheckoutID) || strings.Trim(r.CheckoutID, ".") == "" {
+		return "", invalid("checkout_id: pass the id that the provider put in the success URL")
+	}
+	if r.Connection == "" && len(s.Providers) > 1 {
+		for connection := range s.Providers {
+			if minted, err := s.DB.CheckoutSubject(ctx, connection, r.CheckoutID, ""); minted != "" || err != nil {
+				return connection, err
+			}
+		}
+	}
+	return choose("connection", cmp.Or(r.Connection, s.Connection), s.Providers)
 }
 
 func wasPaid(p ledger.Purchase) bool {

@@ -4,6 +4,7 @@
 package checkout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -35,8 +36,10 @@ const (
 // Shop sells the catalog.
 type Shop struct {
 	// Plans says which product of an offer is the one on sale.
-	Plans     map[string]config.Plan
-	Providers map[string]provider.Provider
+	Plans map[string]config.Plan
+	// Connection is preferred for a plan that several sell. It may be empty.
+	Connection string
+	Providers  map[string]provider.Provider
 
 	DB     *store.DB
 	Ledger *ledger.Ledger
@@ -78,6 +81,9 @@ func (s *Shop) offer(plan, connection, name string) (o offer, err error) {
 		onSale := slices.DeleteFunc(slices.Sorted(maps.Keys(s.Plans)), func(name string) bool { return len(s.Plans[name].Products) == 0 })
 		return o, invalid("plan: %.80q is not on sale; name one of %s", plan, strings.Join(onSale, ", "))
 	}
+	if _, sells := p.Products[s.Connection]; sells {
+		connection = cmp.Or(connection, s.Connection)
+	}
 	if o.connection, err = choose("connection", connection, p.Products); err != nil {
 		return o, err
 	}
@@ -89,11 +95,12 @@ func (s *Shop) offer(plan, connection, name string) (o offer, err error) {
 
 // able returns a connection's provider as one of the optional interfaces.
 func able[T any](s *Shop, connection, to string) (T, error) {
-	p, ok := s.Providers[connection].(T)
+	p, ok := s.Providers[connection]
 	if !ok {
-		return p, fault.New(fault.Conflict, "no_api_token", "connection %q cannot %s; set its api_token", connection, to)
+		var none T
+		return none, fault.New(fault.Conflict, "unknown_connection", "connection %q is no longer in the configuration, so it cannot %s", connection, to)
 	}
-	return p, nil
+	return provider.As[T](p, connection, to)
 }
 
 func checkURL(field, text string) error {
@@ -157,4 +164,4 @@ func running(p ledger.Purchase) bool {
 	return p.Kind == billing.Subscription && (p.Access || p.Status == billing.PastDue) && !madeUp(p)
 }
 
-func madeUp(p ledger.Purchase) bool { return strings.HasPrefix(p.ProviderID, ledger.TestPrefix) }
+func madeUp(p ledger.Purchase) bool { return billing.MadeUp(p.ProviderID) }

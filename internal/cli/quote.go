@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -53,7 +54,7 @@ func (c *quoteCommand) Run(ctx context.Context, e *env) error {
 
 // product returns what the offer sells, and fills in the flags that were left out.
 func (c *quoteCommand) product(ctx context.Context, cfg config.Config) (none provider.Product, err error) {
-	if c.Connection, err = chooseConnection(cfg, c.Connection); err != nil {
+	if c.Connection, err = chooseConnection(cfg, cmp.Or(c.Connection, cfg.CheckoutConnection)); err != nil {
 		return none, err
 	}
 	if c.Plan, err = choose("the plan", c.Plan, "plans", slices.Sorted(maps.Keys(cfg.Plans))); err != nil {
@@ -70,9 +71,12 @@ func (c *quoteCommand) product(ctx context.Context, cfg config.Config) (none pro
 	if err != nil {
 		return none, err
 	}
-	lister, ok := p.(provider.ProductLister)
-	if !ok {
-		return none, fmt.Errorf("connection %s cannot read prices; that needs an api_token, and a provider that lists its products", c.Connection)
+	if !p.Traits().Quotes {
+		return none, provider.Unsupported(p, c.Connection, "quote a price")
+	}
+	lister, err := provider.As[provider.ProductLister](p, c.Connection, "read prices")
+	if err != nil {
+		return none, err
 	}
 	products, err := lister.Products(ctx)
 	if err != nil {

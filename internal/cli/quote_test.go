@@ -78,5 +78,5 @@ func TestQuoteSaysWhatItCannotPrice(t *testing.T) {
 	s.edit("team-monthly", "a-typo")
 	s.quote("5").want(1, `no product "a-typo"`)
 	s.edit("api_token", "# api_token")
-	s.quote("5").want(1, "needs an api_token")
+	s.quote("5").want(1, "set its api_token")
 }

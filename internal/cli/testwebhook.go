@@ -12,6 +12,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/api"
 	"github.com/paidup-dev/paidup/internal/app"
+	"github.com/paidup-dev/paidup/internal/billing"
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/inbox"
 	"github.com/paidup-dev/paidup/internal/ledger"
@@ -32,7 +33,7 @@ type testWebhookCommand struct {
 }
 
 func (*testWebhookCommand) Help() string {
-	return `The order is signed with the connection's own secret. Its id starts with ` + ledger.TestPrefix + `,
+	return `The order is signed with the connection's own secret. Its id starts with ` + billing.TestPrefix + `,
 and no provider is ever asked about it. The same --order twice is a duplicate.
 
 Example:
@@ -105,7 +106,7 @@ func (c *testWebhookCommand) checkFlags() error {
 	case c.Quantity < 1:
 		return usagef("--quantity must be 1 or more")
 	case !provider.ValidID(madeUpID(c.Order)):
-		return usagef("--order must be at most %d bytes of UTF-8, with no control characters", provider.MaxIDBytes-len(ledger.TestPrefix))
+		return usagef("--order must be at most %d bytes of UTF-8, with no control characters", provider.MaxIDBytes-len(billing.TestPrefix))
 	}
 	return nil
 }
@@ -123,7 +124,9 @@ func (c *testWebhookCommand) order(product string) provider.TestOrder {
 	}
 }
 
-func madeUpID(id string) string { return ledger.TestPrefix + strings.TrimPrefix(id, ledger.TestPrefix) }
+func madeUpID(id string) string {
+	return billing.TestPrefix + strings.TrimPrefix(id, billing.TestPrefix)
+}
 
 // endpoint returns the URL of the connection's webhook route.
 func (c *testWebhookCommand) endpoint(cfg config.Config, connection string) (*url.URL, error) {

@@ -53,6 +53,9 @@ func (r *report) config(c Config) Config {
 	r.distinctSecrets(c.Keys)
 	c.Connections = named(r, keyPath{"connections"}, c.Connections, r.connection)
 	r.oneMode(c.Connections)
+	if _, ok := c.Connections[c.CheckoutConnection]; !ok && c.CheckoutConnection != "" {
+		r.addf(keyPath{"checkout_connection"}, "%.80q is not a connection; use the NAME of a [connections.NAME]", c.CheckoutConnection)
+	}
 	c.Features = named(r, keyPath{"features"}, c.Features, r.feature)
 	c.Plans = named(r, keyPath{"plans"}, c.Plans, func(at keyPath, p Plan) Plan { return r.plan(at, p, c) })
 	r.oneDefault(c.Plans)

@@ -17,6 +17,8 @@ type Config struct {
 	// PruneAfter is how long the payloads of finished events are kept. The
 	// default is 90 days; zero keeps them for ever.
 	PruneAfter *time.Duration
+	// CheckoutConnection takes the new checkouts of a plan that several sell.
+	CheckoutConnection string
 
 	Keys        map[string]Key
 	Connections map[string]Connection
@@ -55,6 +57,8 @@ type Connection struct {
 	Mode string
 	// WebhookSecrets are tried in turn, so that a secret can be rotated.
 	WebhookSecrets []string
+	// StoreID names the store, for a provider whose accounts have several.
+	StoreID string
 	// APIToken lets Paidup ask the provider. Without it, webhooks alone decide.
 	APIToken string
 	// APIURL is the API's scheme and host. The default follows Mode.

@@ -17,7 +17,7 @@ func (r *report) connection(at keyPath, c Connection) Connection {
 	}
 	c.APIToken = r.optionalSecret(at.with("api_token"), c.APIToken)
 	c.APIURL = r.apiURL(at.with("api_url"), strings.TrimSpace(c.APIURL), "api_token")
-	c.APIVersion = strings.TrimSpace(c.APIVersion)
+	c.APIVersion, c.StoreID = strings.TrimSpace(c.APIVersion), strings.TrimSpace(c.StoreID)
 	if c.APIRequestsPerMinute < 0 {
 		r.addf(at.with("api_requests_per_minute"), "is negative; use 1 or more, or leave it out for half of the provider's limit")
 	}

@@ -12,10 +12,11 @@ import (
 func decodeConfig(t *table) Config {
 	defer t.refuseUnknown()
 	c := Config{
-		Listen:       t.listen("listen"),
-		Database:     t.database("database"),
-		MaxBodyBytes: t.positive("max_body_bytes"),
-		PruneAfter:   t.duration("prune_after"),
+		Listen:             t.listen("listen"),
+		Database:           t.database("database"),
+		MaxBodyBytes:       t.positive("max_body_bytes"),
+		PruneAfter:         t.duration("prune_after"),
+		CheckoutConnection: t.text("checkout_connection"),
 	}
 	t.topKeys = slices.Clone(t.known)
 	c.Keys = sections(t, "keys", decodeKey)
@@ -32,6 +33,14 @@ func (t *table) listen(key string) string {
 	return address
 }
 
+// id takes a provider's id, which may be a number.
+func (t *table) id(key string) string {
+	if _, isNumber := t.values[key].(int64); isNumber {
+		return strconv.FormatInt(t.positive(key), 10)
+	}
+	return t.text(key)
+}
+
 func decodeKey(t *table) Key {
 	return Key{Secret: t.secret("secret"), Scope: t.text("scope")}
 }
@@ -41,6 +50,7 @@ func decodeConnection(t *table) Connection {
 		Provider:             t.text("provider"),
 		Mode:                 t.text("mode"),
 		WebhookSecrets:       t.secrets("webhook_secrets"),
+		StoreID:              t.id("store_id"),
 		APIToken:             t.secret("api_token"),
 		APIURL:               t.text("api_url"),
 		APIVersion:           t.text("api_version"),

@@ -67,8 +67,8 @@ func (r *Report) Examine(ctx context.Context, cfg config.Config, connection stri
 	e := &exam{Connection: cfg.Connections[connection], name: connection, cfg: cfg, now: now, report: r}
 	auditor, ok := p.(provider.Auditor)
 	if !ok {
-		cause, remedy := "Paidup cannot ask this provider how an account is set up", "Check them in the provider's dashboard."
-		if e.APIToken == "" {
+		cause, remedy := "Paidup cannot ask "+p.Traits().Name+" how an account is set up", "Check them in the provider's dashboard."
+		if _, could := p.Traits().WithToken.(provider.Auditor); could {
 			cause, remedy = "The connection has no api_token", "Set api_token. Without it, Paidup also cannot sell, or recover a lost webhook."
 		}
 		e.add(Warning, "not_checked", remedy,
@@ -83,8 +83,15 @@ func (r *Report) Examine(ctx context.Context, cfg config.Config, connection stri
 			e.products(products)
 		}
 	}
-	if policy, err := auditor.Policy(ctx); e.read("The account's settings", err) {
-		e.policy(policy)
+	if reader, ok := p.(provider.PolicyReader); ok {
+		if policy, err := reader.Policy(ctx); e.read("The account's settings", err) {
+			e.policy(policy)
+		}
+	}
+	if finder, ok := p.(provider.TrapFinder); ok {
+		if traps, err := finder.Traps(ctx); e.read("The account's settings", err) {
+			e.traps("", traps)
+		}
 	}
 	if endpoints, err := auditor.AllEndpoints(ctx); e.read("The endpoints", err) {
 		e.endpoints(ctx, auditor, endpoints)
@@ -93,6 +100,12 @@ func (r *Report) Examine(ctx context.Context, cfg config.Config, connection stri
 
 func (e *exam) add(s Severity, code, remedy, cause string, args ...any) {
 	e.report.Findings = append(e.report.Findings, Finding{e.name, s, code, fmt.Sprintf(cause, args...), remedy})
+}
+
+func (e *exam) traps(about string, traps []provider.Trap) {
+	for _, t := range traps {
+		e.add(problemIf(t.Problem), t.Code, t.Remedy, "%s%s", about, t.Cause)
+	}
 }
 
 // read reports whether a call succeeded, and otherwise says what goes unchecked.

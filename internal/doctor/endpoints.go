@@ -15,16 +15,16 @@ const recent = 7 * 24 * time.Hour
 
 func (e *exam) endpoints(ctx context.Context, a provider.Auditor, endpoints []provider.EndpointSetup) {
 	if !slices.ContainsFunc(endpoints, func(p provider.EndpointSetup) bool { return p.Ours }) {
-		e.add(Problem, "endpoint_missing", fmt.Sprintf("Add a raw endpoint for https://<your host>/webhooks/%s, and put its secret in webhook_secrets.", e.name),
+		e.add(Problem, "endpoint_missing", fmt.Sprintf("Add an endpoint for https://<your host>/webhooks/%s, and put its secret in webhook_secrets.", e.name),
 			"No endpoint has one of our secrets or our route, so no webhook arrives.")
 	}
 	working := slices.ContainsFunc(endpoints, func(p provider.EndpointSetup) bool { return p.Ours && p.Enabled })
 	for _, p := range endpoints {
 		which := fmt.Sprintf("Endpoint %s on %s", p.ID, p.Host)
 		var attempts []provider.Attempt
-		if p.Enabled {
+		if log, ok := a.(provider.DeliveryLog); ok && p.Enabled {
 			var err error
-			attempts, err = a.Attempts(ctx, p.ID, e.now().Add(-recent))
+			attempts, err = log.Attempts(ctx, p.ID, e.now().Add(-recent))
 			e.read("The deliveries of endpoint "+p.ID, err)
 		}
 		if p.Ours && (p.Enabled || !working) {
@@ -65,9 +65,10 @@ func (e *exam) ourEndpoint(which string, p provider.EndpointSetup) {
 	if !p.PathMatches {
 		e.add(Warning, "endpoint_path", fmt.Sprintf("Unless a proxy rewrites it, make its URL end in /webhooks/%s.", e.name), "%s has our secret, but not our route.", which)
 	}
-	if !p.SecretMatches {
+	if p.WrongSecret {
 		e.add(Problem, "endpoint_secret", "Copy the endpoint's secret into webhook_secrets, and restart.", "%s signs with a secret that is not in webhook_secrets, so its deliveries are refused.", which)
 	}
+	e.traps(which+" ", p.Traps)
 }
 
 // deliveries passes over failures that a retry has made good.

@@ -28,7 +28,10 @@ func (e *exam) products(products []provider.Product) {
 					e.product(Mapped{p, e.name, plan, offer}, i == 0)
 					continue
 				}
-				e.add(Problem, "product_missing", "Copy the id of the product, not of its price, from the dashboard of this mode.",
+				if e.group(products, id, plan, offer, i == 0) {
+					continue
+				}
+				e.add(Problem, "product_missing", "Copy the id from the dashboard of this mode: the price's where prices have ids of their own, and else the product's.",
 					"Plan %s, offer %s, names %q, and the %s account has no such product.", plan, offer, id, e.Mode)
 			}
 		}
@@ -40,7 +43,7 @@ func (e *exam) products(products []provider.Product) {
 		if p.NotOnSale != "" {
 			continue
 		}
-		if !mapped[p.ID] {
+		if !mapped[p.ID] && !mapped[p.Group] {
 			e.add(Warning, "product_unmapped", "Add its id to a plan, or archive it.", "Product %s is on sale and no plan names it, so its buyers get nothing.", label(p))
 		}
 		if p.Public {
@@ -48,6 +51,21 @@ func (e *exam) products(products []provider.Product) {
 				"Product %s is public, so the provider's own pages offer it without Paidup's checkout.", label(p))
 		}
 	}
+}
+
+// group reports whether an id is that of a product with several prices, which gives
+// access through any of them but cannot be checked out.
+func (e *exam) group(products []provider.Product, id, plan, offer string, sold bool) (found bool) {
+	for _, p := range products {
+		if p.Group == id {
+			found, e.report.Products = true, append(e.report.Products, Mapped{p, e.name, plan, offer})
+		}
+	}
+	if found && sold {
+		e.add(Warning, "product_not_a_price", "To sell it through Paidup, list one of its prices before it.",
+			"Plan %s, offer %s, names the product %q first. Each of its prices gives access, but a checkout needs a price.", plan, offer, id)
+	}
+	return found
 }
 
 func label(p provider.Product) string { return fmt.Sprintf("%q (%s)", p.Name, p.ID) }

@@ -29,7 +29,8 @@ import (
 func TestReadsFinishASubscriptionsEvents(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, newDatabase storetest.Kind) {
 		site, polar := newSite(t, newDatabase(t)), newPolar(t)
-		site.connect(polar)
+		// A reconciliation at start could find the change first.
+		site.connect(polar, "reconcile_every = '0'")
 		s := site.serve()
 
 		subscription := subscribe(t, polar, "org_42")

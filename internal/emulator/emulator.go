@@ -19,6 +19,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/fault"
+	"github.com/paidup-dev/paidup/internal/provider/polar"
 	"github.com/paidup-dev/paidup/internal/provider/polar/polarfake"
 	"github.com/paidup-dev/paidup/webhook"
 )
@@ -50,7 +51,7 @@ type Emulator struct {
 func Check(cfg config.Config, connection string) error {
 	problem := func(key, message string) error { return config.Problem(cfg, message, "connections", connection, key) }
 	switch c := cfg.Connections[connection]; {
-	case c.Provider != "polar":
+	case c.Provider != polar.Name:
 		return problem("provider", `the emulator imitates only "polar"; choose such a connection`)
 	case c.Mode != "sandbox":
 		return problem("mode", `the emulator's purchases must never give real access; use a configuration whose mode is "sandbox"`)

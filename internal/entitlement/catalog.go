@@ -66,6 +66,15 @@ type Offer struct {
 	Name string `json:"name"`
 }
 
+// OfferOf returns what an item sells: by its price, or else by its product.
+func (c Connection) OfferOf(item billing.Item) (Offer, bool) {
+	offer, ok := c.Products[item.Price]
+	if !ok {
+		offer, ok = c.Products[item.Product]
+	}
+	return offer, ok
+}
+
 // IsPurchase reports whether an object can give access by itself. An order can
 // only once it is known to be one-time: a subscription's payment must not
 // outlive the subscription.
@@ -78,16 +87,17 @@ func (c Connection) IsPurchase(o *billing.Object) bool {
 	case o.Facts.Billing != "":
 		return o.Facts.Billing == billing.OneTime
 	}
-	return slices.ContainsFunc(o.State.Items, func(item billing.Item) bool {
-		return c.Products[item.Product].Name == OnceOffer
+	return slices.ContainsFunc(o.Items(), func(item billing.Item) bool {
+		offer, _ := c.OfferOf(item)
+		return offer.Name == OnceOffer
 	})
 }
 
 // Plans returns the plans that a purchase's items map to, in order.
 func (c Connection) Plans(o *billing.Object) []string {
 	plans := map[string]bool{}
-	for _, item := range o.State.Items {
-		if offer, ok := c.Products[item.Product]; ok {
+	for _, item := range o.Held() {
+		if offer, ok := c.OfferOf(item); ok {
 			plans[offer.Plan] = true
 		}
 	}
@@ -97,9 +107,9 @@ func (c Connection) Plans(o *billing.Object) []string {
 // Unmapped returns the products of a purchase that no plan names.
 func (c Connection) Unmapped(o *billing.Object) []string {
 	var products []string
-	for _, item := range o.State.Items {
-		if _, ok := c.Products[item.Product]; !ok {
-			products = append(products, item.Product)
+	for _, item := range o.Held() {
+		if _, ok := c.OfferOf(item); !ok {
+			products = append(products, item.ID())
 		}
 	}
 	return products

@@ -67,8 +67,8 @@ func (c *Catalog) Holdings(purchases []Purchase, now time.Time) (held []Holding,
 		if !access.Granted || !conn.IsPurchase(p.Object) {
 			continue
 		}
-		for _, item := range p.Object.State.Items {
-			if offer, ok := conn.Products[item.Product]; ok {
+		for _, item := range p.Object.Held() {
+			if offer, ok := conn.OfferOf(item); ok {
 				held = append(held, Holding{Plan: offer.Plan, Quantity: item.Quantity})
 				until = billing.Earliest(until, access.End)
 			}

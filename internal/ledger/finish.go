@@ -15,7 +15,7 @@ import (
 // Finish attributes and stores all that was merged, resolves every subject that
 // it may affect, and returns the changes that this recorded.
 func (w *Write) Finish(ctx context.Context) ([]store.Change, error) {
-	if err := w.adjustOrders(ctx); err != nil {
+	if err := w.relate(ctx); err != nil {
 		return nil, err
 	}
 	var affected []string
@@ -54,26 +54,6 @@ func (w *Write) Finish(ctx context.Context) ([]store.Change, error) {
 	return resolveAll(ctx, w.tx, subjects, revision, w.Origin)
 }
 
-// adjustOrders tells each order of its refunds and disputes. An order that is
-// still unknown gets a row all the same, so they are waiting when it arrives.
-func (w *Write) adjustOrders(ctx context.Context) error {
-	for _, r := range w.rows {
-		if r.Facts.OrderID == "" || !r.Known() || !r.learned() {
-			continue
-		}
-		order, err := w.row(ctx, orderOf(r.Facts))
-		if err != nil {
-			return err
-		}
-		order.Adjust(&r.Object.Object)
-		w.askIfUnknown(order)
-		if r.Kind == billing.Refund {
-			order.Reads.Touch(w.tx.Now)
-		}
-	}
-	return nil
-}
-
 // mayBePurchase is true of all that some catalog could count as a purchase.
 func mayBePurchase(o *billing.Object) bool {
 	return o.Known() && (o.Kind == billing.Subscription || o.Kind == billing.Order && o.Facts.Billing != billing.Recurring)
@@ -90,7 +70,13 @@ func (w *Write) attribute(ctx context.Context, r *row) error {
 		if err := w.findCheckout(ctx, r); err != nil {
 			return err
 		}
+		if err := w.inherit(ctx, r); err != nil {
+			return err
+		}
 		r.Subject, r.Attribution = r.Owner(customer.Customer)
+	}
+	if err := w.bequeath(ctx, r); err != nil {
+		return err
 	}
 	if r.Subject != r.stored.Subject && !w.recorded(r) {
 		w.record(r, store.Entry{CustomerID: customer.ID, ExternalID: customer.ExternalID})
@@ -121,13 +107,16 @@ func (w *Write) save(ctx context.Context, r *row, revision *store.Revision) erro
 	if r.Contested() && r.learned() && w.settings.canRead(r.Ref) {
 		r.Reads.Doubt = true
 	}
-	// Reads by the clock are planned even without a token, for when one is added.
-	if !madeUp(r.Ref) {
-		rules := revision.Connections[w.connection].Rules
-		r.ReadAt = r.Reads.Next(&r.Object.Object, rules, w.settings.SettleAfter).Truncate(time.Microsecond)
+	if w.needsMore(r) {
+		r.Reads.Want(w.tx.Now)
 	}
 	if err := w.queueReceipt(ctx, r, revision.Connections[w.connection]); err != nil {
 		return err
+	}
+	// Reads by the clock are planned even without a token, for when one is added.
+	if !billing.MadeUp(r.Ref.ID) {
+		rules := revision.Connections[w.connection].Rules
+		r.ReadAt = r.Reads.Next(&r.Object.Object, rules, w.settings.SettleAfter).Truncate(time.Microsecond)
 	}
 	alerts := alert.OfObject(&r.Object, &revision.Catalog, w.tx.Now)
 	r.Alerts = nil
@@ -146,10 +135,29 @@ func (w *Write) save(ctx context.Context, r *row, revision *store.Revision) erro
 	return w.saveAlerts(ctx, r, alerts)
 }
 
+// needsMore reports whether news has left an object incomplete, in a way that a
+// read has not just failed to mend. A reconciliation ties charges to their orders
+// by its own listings.
+func (w *Write) needsMore(r *row) bool {
+	justRead := w.Source == store.FromRead && !r.happened.IsZero()
+	return r.Incomplete() && r.learned() && w.settings.canRead(r.Ref) && !justRead &&
+		(r.Kind != billing.Charge || w.Source != store.FromReconciliation)
+}
+
 func (w *Write) queueReceipt(ctx context.Context, r *row, conn entitlement.Connection) error {
 	payment, paid := r.Payment()
 	if !conn.Receipts || !paid || r.Receipted || !payment.NeedsReceipt(conn.ReceiptsSince, w.tx.Now) {
 		return nil
+	}
+	if w.settings.canRead(r.Ref) {
+		// The read that is due will say what was bought.
+		if r.Incomplete() && !r.Reads.Wanted.IsZero() {
+			return nil
+		}
+		// Some providers' events have no address. The receipt goes out when one arrives.
+		if c := w.customers[r.Facts.CustomerID]; c.Email == "" && c.ErasedAt.IsZero() && w.Source == store.FromEvent {
+			r.Reads.Want(w.tx.Now)
+		}
 	}
 	r.Receipted = true
 	return w.tx.QueueReceipt(ctx, &r.Object, payment)
@@ -164,7 +172,7 @@ func (w *Write) saveAlerts(ctx context.Context, r *row, alerts []store.Alert) er
 		}
 	}
 	for _, a := range alerts {
-		history := r.Version.Before(w.HistoryBefore) && !r.stored.Known() && a.Code == alert.RefundedPayment
+		history := r.happened.Before(w.HistoryBefore) && !r.stored.Known() && a.Code == alert.RefundedPayment
 		if a.ObjectID = r.ID; !history && r.Alerts[a.Code] != r.stored.Alerts[a.Code] {
 			u.Raise = append(u.Raise, a)
 		}

@@ -7,17 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/billing"
 	"github.com/paidup-dev/paidup/internal/store"
 )
-
-// TestPrefix starts the provider id of every purchase that "paidup test-webhook"
-// makes up. No provider is ever asked about one.
-const TestPrefix = "paidup_test_"
 
 // defaultSettleAfter serves for a connection that only another replica knows.
 const defaultSettleAfter = 2 * time.Minute
@@ -33,10 +28,8 @@ type Connection struct {
 }
 
 func (c Connection) canRead(ref billing.Ref) bool {
-	return slices.Contains(c.Readable, ref.Kind) && !madeUp(ref)
+	return slices.Contains(c.Readable, ref.Kind) && !billing.MadeUp(ref.ID)
 }
-
-func madeUp(ref billing.Ref) bool { return strings.HasPrefix(ref.ID, TestPrefix) }
 
 // Ledger keeps purchases and entitlements.
 type Ledger struct {

@@ -13,7 +13,7 @@ import (
 // Ref means none. Deliver has the last word; this lets the event be stored right
 // the first time in the usual case.
 func (w *Write) Awaits(s billing.Sighting) billing.Ref {
-	if len(s.Copies) > 0 && s.Copies[0].Kind == billing.Subscription && w.settings.canRead(s.Copies[0].Ref) {
+	if len(s.Copies) > 0 && s.Copies[0].NeedsRead() && w.settings.canRead(s.Copies[0].Ref) {
 		return s.Copies[0].Ref
 	}
 	return billing.Ref{}
@@ -29,9 +29,9 @@ func (w *Write) Deliver(ctx context.Context, s billing.Sighting) (billing.Ref, e
 	effect := r.Merge(s.Copies[0], billing.Signed)
 	w.record(r, sighted(s, billing.Signed, effect))
 
-	canRead := w.settings.canRead(r.Ref)
-	r.Reads.Delivered(r.Kind, effect, w.tx.Now, canRead)
-	if canRead && (r.Kind == billing.Subscription || effect.Disagrees()) {
+	canRead, ask := w.settings.canRead(r.Ref), s.Copies[0].NeedsRead() || r.Incomplete()
+	r.Reads.Delivered(ask, effect, w.tx.Now, canRead)
+	if canRead && (ask || effect.Disagrees()) {
 		return r.Ref, nil
 	}
 	return billing.Ref{}, nil
@@ -42,6 +42,8 @@ type Merged struct {
 	Effect billing.Effect
 	// Was is the status before, and empty for an object that was not known.
 	Was billing.Status
+	// At is when the provider made what the read found, as far as can be told.
+	At time.Time
 	// Awaited reports that an event had asked for the read.
 	Awaited bool
 	// Object has its owner once the write is finished.
@@ -68,9 +70,18 @@ func (w *Write) Answer(ctx context.Context, s billing.Sighting, began time.Time)
 }
 
 func (w *Write) read(ctx context.Context, s billing.Sighting, began time.Time, trustIn func(*row) billing.Trust) (Merged, error) {
+	s, err := w.date(ctx, s, began)
+	if err != nil {
+		return Merged{}, err
+	}
 	r, err := w.sight(ctx, s)
 	if err != nil || r == nil {
 		return Merged{}, err
+	}
+	// A row that only mentions an object is no read of it, unless it was asked for.
+	if s.Copies[0].State == nil && w.Source != store.FromRead {
+		w.mention(r, s.Copies[0])
+		return Merged{Effect: billing.FactsOnly, Was: r.State.Status, Object: &r.Object}, nil
 	}
 	was, waiting := r.State.Status, r.Reads.Outstanding()
 	trust := trustIn(r)
@@ -86,7 +97,7 @@ func (w *Write) read(ctx context.Context, s billing.Sighting, began time.Time, t
 	if waiting && !r.Reads.Outstanding() {
 		err = w.tx.FinishAwaiting(ctx, w.connection, r.Ref)
 	}
-	return Merged{Effect: effect, Was: was, Awaited: waiting, Object: &r.Object}, err
+	return Merged{Effect: effect, Was: was, At: r.happened, Awaited: waiting, Object: &r.Object}, err
 }
 
 // ReadFailed records that the provider gave no answer about an object. Access
@@ -132,21 +143,27 @@ func (w *Write) sight(ctx context.Context, s billing.Sighting) (*row, error) {
 		if err != nil {
 			return nil, err
 		}
-		c.State = nil
-		before := r.Facts
-		effect := r.Merge(c, billing.Signed)
-		if !reflect.DeepEqual(before, r.Facts) {
-			w.record(r, store.Entry{Copy: &c, Effect: effect})
-		}
-		w.askIfUnknown(r)
+		w.mention(r, c)
 	}
 	return w.row(ctx, s.Copies[0].Ref)
 }
 
+// mention merges the facts of a copy, and nothing else of it.
+func (w *Write) mention(r *row, c billing.Copy) {
+	c.State = nil
+	before := r.Facts
+	effect := r.Merge(c, billing.Signed)
+	if !reflect.DeepEqual(before, r.Facts) {
+		w.record(r, store.Entry{Copy: &c, Effect: effect})
+	}
+	w.askIfUnknown(r)
+}
+
 // askIfUnknown reads an object that is known only from another: its own events
-// may have been lost. A reconciliation comes to it in its own listing.
+// may have been lost. A reconciliation comes to it in its own listing, and a charge
+// matters only once money goes back.
 func (w *Write) askIfUnknown(r *row) {
-	if !r.Known() && w.settings.canRead(r.Ref) && w.Source != store.FromReconciliation {
+	if !r.Known() && r.Kind != billing.Charge && w.settings.canRead(r.Ref) && w.Source != store.FromReconciliation {
 		r.Reads.Want(w.tx.Now)
 	}
 }
@@ -167,6 +184,11 @@ func (w *Write) sightCustomer(ctx context.Context, seen billing.Customer) (bool,
 	c.Stored = true
 	if err := w.tx.SaveCustomer(ctx, *c); err != nil {
 		return false, err
+	}
+	if before.Stored && before.Email == "" && c.Email != "" {
+		if err := w.tx.RequeueReceipts(ctx, w.connection, c.ID, w.tx.Now.Add(-billing.ReceiptWindow)); err != nil {
+			return false, err
+		}
 	}
 	if c.ExternalID.Subject == before.ExternalID.Subject {
 		return true, nil

@@ -61,7 +61,7 @@ func (w *Write) Hurry(ctx context.Context, ref billing.Ref) (billing.Ref, error)
 
 // rebuild merges an object again from its history, noting each new effect.
 func (r *row) rebuild(history []store.Entry) {
-	o := billing.Object{Ref: r.Ref, Assigned: r.Assigned, Minted: r.Minted}
+	o := billing.Object{Ref: r.Ref, Assigned: r.Assigned, Minted: r.Minted, Inherited: r.Inherited}
 	for i, e := range history {
 		if e.Copy != nil {
 			history[i].Effect = o.Merge(*e.Copy, e.Trust)

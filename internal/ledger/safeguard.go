@@ -142,12 +142,12 @@ func (l *Ledger) atStake(ctx context.Context, connection string, was, next entit
 		if o.Subject == "" || !was.IsPurchase(&o.Object) || !o.Access(was.Rules, now).Granted {
 			continue
 		}
-		for _, item := range o.State.Items {
-			offer, mapped := was.Products[item.Product]
-			if _, stays := next.Products[item.Product]; !mapped || stays && next.IsPurchase(&o.Object) {
+		for _, item := range o.Held() {
+			offer, mapped := was.OfferOf(item)
+			if _, stays := next.OfferOf(item); !mapped || stays && next.IsPurchase(&o.Object) {
 				continue
 			}
-			s.add("subject %q has plan %s through product %q (%s)", o.Subject, offer.Plan, item.Product, o.Ref)
+			s.add("subject %q has plan %s through product %q (%s)", o.Subject, offer.Plan, item.ID(), o.Ref)
 			break
 		}
 	}

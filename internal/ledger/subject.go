@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/billing"
@@ -43,7 +44,9 @@ type Purchase struct {
 // Item is one product in a purchase.
 type Item struct {
 	Product  string `json:"product"`
+	Price    string `json:"price,omitempty" doc:"Where the provider sells a product by several prices."`
 	Quantity int64  `json:"quantity"`
+	Refunded bool   `json:"refunded,omitempty" doc:"Marks an item that was refunded by itself, and gives nothing."`
 	Plan     string `json:"plan,omitempty" doc:"Absent where no plan names the product."`
 	Offer    string `json:"offer,omitempty"`
 }
@@ -106,9 +109,12 @@ func describe(o store.Object, conn entitlement.Connection, now time.Time) Purcha
 		Status: o.State.Status, Items: []Item{}, Access: access.Granted, Reason: access.Reason,
 		StartedAt: o.State.StartedAt, PeriodEnd: o.State.PeriodEnd, EndsAt: access.End,
 	}
-	for _, item := range o.State.Items {
-		offer := conn.Products[item.Product]
-		p.Items = append(p.Items, Item{Product: item.Product, Quantity: item.Quantity, Plan: offer.Plan, Offer: offer.Name})
+	held := o.Held()
+	for _, item := range o.Items() {
+		offer, _ := conn.OfferOf(item)
+		p.Items = append(p.Items, Item{
+			Product: item.Product, Price: item.Price, Quantity: item.Quantity, Refunded: !slices.Contains(held, item), Plan: offer.Plan, Offer: offer.Name,
+		})
 	}
 
 	periodRuns := o.State.PeriodEnd.After(now) && (access.End.IsZero() || o.State.PeriodEnd.Before(access.End))

@@ -47,6 +47,8 @@ type Write struct {
 type row struct {
 	store.Object
 	stored store.Object
+	// happened is when the provider made what a read found, as far as can be told.
+	happened time.Time
 }
 
 // entry is a line of history that waits for its object's id and owner.
@@ -71,7 +73,7 @@ func (w *Write) Lock(ctx context.Context, sightings []billing.Sighting, own ...s
 		customers = append(customers, w.customerKey(s.Customer.ID))
 		for _, c := range s.Copies {
 			customers = append(customers, w.customerKey(c.Facts.CustomerID))
-			objects = append(objects, w.objectKey(c.Ref), w.objectKey(orderOf(c.Facts)))
+			objects = append(objects, w.objectKey(c.Ref), w.objectKey(c.Facts.Adjusts()))
 		}
 	}
 	slices.Sort(customers)
@@ -100,8 +102,6 @@ func (w *Write) objectKey(ref billing.Ref) string {
 	}
 	return w.connection + " " + ref.String()
 }
-
-func orderOf(f billing.Facts) billing.Ref { return billing.Ref{Kind: billing.Order, ID: f.OrderID} }
 
 // customer locks and returns a customer; a blank one where id is empty.
 func (w *Write) customer(ctx context.Context, id string) (*store.Customer, error) {

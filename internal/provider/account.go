@@ -17,6 +17,9 @@ type ProductLister interface {
 // Product is something that an offer can name.
 type Product struct {
 	ID, Name string
+	// Group is set where ID is a price's, and is its product's id. An offer may name
+	// that too, although it cannot be checked out.
+	Group    string
 	Interval Interval
 	// NotOnSale says why it cannot be checked out, such as "archived", or is empty.
 	NotOnSale string
@@ -87,11 +90,31 @@ type Auditor interface {
 	Greet(ctx context.Context) (Greeting, error)
 	// Permissions tries each scope that Paidup uses.
 	Permissions(ctx context.Context) []Permission
-	Policy(ctx context.Context) (Policy, error)
 	// AllEndpoints includes those that deliver to other software.
 	AllEndpoints(ctx context.Context) ([]EndpointSetup, error)
+}
+
+// PolicyReader is an Auditor whose API shows how the account treats subscriptions.
+type PolicyReader interface {
+	Policy(ctx context.Context) (Policy, error)
+}
+
+// DeliveryLog is an Auditor whose API shows what became of deliveries.
+type DeliveryLog interface {
 	// Attempts returns an endpoint's latest deliveries since a time, newest first.
 	Attempts(ctx context.Context, endpointID string, since time.Time) ([]Attempt, error)
+}
+
+// TrapFinder is an Auditor that knows of traps which are its provider's alone.
+type TrapFinder interface {
+	Traps(ctx context.Context) ([]Trap, error)
+}
+
+// Trap is a dangerous setting, in doctor's terms. It holds no secret.
+type Trap struct {
+	// Problem marks what loses money or access; anything else is a warning.
+	Problem             bool
+	Code, Cause, Remedy string
 }
 
 // Greeting is what the provider says about itself. A time that it omits is zero.
@@ -137,14 +160,17 @@ type EndpointSetup struct {
 	Endpoint
 	Host string
 	// Ours marks one that delivers to this connection, as far as can be told.
-	Ours          bool
-	SecretMatches bool
+	Ours bool
+	// WrongSecret stays false where the API does not show secrets.
+	WrongSecret bool
 	// PathMatches marks a URL that ends in this connection's route.
 	PathMatches bool
 	// WrongFormat names a format that Paidup cannot read, or is empty.
 	WrongFormat string
 	// MissingEvents are needed for correct access, and are not sent.
 	MissingEvents []string
+	// Traps count only for an endpoint of ours. Each Cause continues "Endpoint X …".
+	Traps []Trap
 }
 
 // Attempt is one delivery, as the provider logged it.

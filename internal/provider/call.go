@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -51,6 +52,12 @@ func CauseOf(err error) Cause {
 	return ""
 }
 
+// RefusalOf returns a failed call, or an empty one for any other error.
+func RefusalOf(err error) *CallError {
+	refused, _ := errors.AsType[*CallError](err)
+	return cmp.Or(refused, &CallError{})
+}
+
 // Request is a call to make.
 type Request struct {
 	// Resource names what a token needs a scope for, such as "orders".
@@ -59,8 +66,14 @@ type Request struct {
 	Method string
 	Path   string
 	Query  url.Values
-	// Body, unless it is nil, is sent as JSON.
+	// Body, unless it is nil, is sent as JSON, or as a form if it is url.Values.
 	Body any
+	// Header is sent as well as the client's own.
+	Header http.Header
+	// Continues marks a further call for one object or page. It is made even if the
+	// allowance is used up, and paid for afterwards; else a small one would be spent
+	// on first calls for ever.
+	Continues bool
 	// OnHeader, unless it is nil, is shown the answer's header.
 	OnHeader func(http.Header)
 	// Optional marks a call that Paidup can do without, whose refusal is no alert.
@@ -79,7 +92,7 @@ type Call struct {
 // Gate stands before every call of a connection.
 type Gate interface {
 	// Admit returns an error where the call must not be made now.
-	Admit(ctx context.Context) error
+	Admit(ctx context.Context, r Request) error
 	Observe(ctx context.Context, call Call)
 }
 
@@ -87,7 +100,7 @@ type Gate interface {
 type Unrationed struct{}
 
 // Admit admits every call.
-func (Unrationed) Admit(context.Context) error { return nil }
+func (Unrationed) Admit(context.Context, Request) error { return nil }
 
 // Observe does nothing.
 func (Unrationed) Observe(context.Context, Call) {}

@@ -21,8 +21,20 @@ func CheckSighting(s billing.Sighting) error {
 	return nil
 }
 
+// CheckDated is CheckSighting for an event, or for a provider whose objects have
+// versions. Only the read of an object that has none may be left undated.
+func CheckDated(s billing.Sighting) error {
+	if err := CheckSighting(s); err != nil || len(s.Copies) == 0 {
+		return err
+	}
+	if c := s.Copies[0]; c.State != nil && c.Version.IsZero() {
+		return fmt.Errorf("the %s has no usable time of creation", c.Kind)
+	}
+	return nil
+}
+
 func copyProblem(c billing.Copy) string {
-	for _, id := range []string{c.Facts.CustomerID, c.Facts.CheckoutID, c.Facts.SubscriptionID, c.Facts.OrderID} {
+	for _, id := range []string{c.Facts.CustomerID, c.Facts.CheckoutID, c.Facts.SubscriptionID, c.Facts.OrderID, c.Facts.ChargeID, c.Facts.ImportedFrom} {
 		if id != "" && !ValidID(id) {
 			return "reference to another object"
 		}
@@ -34,15 +46,13 @@ func copyProblem(c billing.Copy) string {
 		return ""
 	case !ValidID(c.State.ProviderStatus):
 		return "status"
-	case c.Version.IsZero():
-		return "time of creation"
-	case c.Kind == billing.Subscription && len(c.State.Items) == 0:
+	case c.Kind == billing.Subscription && len(c.State.Items) == 0 && c.State.Lacks == "":
 		return "product"
-	case (c.Kind == billing.Refund || c.Kind == billing.Dispute) && c.Facts.OrderID == "":
+	case (c.Kind == billing.Refund || c.Kind == billing.Dispute) && c.Facts.Adjusts().ID == "":
 		return "order"
 	}
 	for _, item := range c.State.Items {
-		if !ValidID(item.Product) || item.Quantity < 0 {
+		if !ValidID(item.Product) || !ValidID(item.ID()) || item.Quantity < 0 {
 			return "product or quantity"
 		}
 	}

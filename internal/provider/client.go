@@ -8,7 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
+	"net/url"
 	"os"
 	"strconv"
 	"strings"
@@ -44,7 +46,7 @@ type Client struct {
 // NewClient returns a client that sends header with every call.
 func NewClient(s Settings, baseURL string, header http.Header, readRefusal func(status int, body []byte) Refusal) *Client {
 	header.Set("Authorization", "Bearer "+s.APIToken)
-	header.Set("Accept", "application/json")
+	header.Set("Accept", cmp.Or(header.Get("Accept"), "application/json"))
 	header.Set("User-Agent", "paidup")
 	return &Client{
 		baseURL: strings.TrimRight(baseURL, "/"), header: header, gate: s.Gate, readRefusal: readRefusal,
@@ -60,7 +62,7 @@ func NewClient(s Settings, baseURL string, header http.Header, readRefusal func(
 // Do makes one call and hands a 2xx answer's body to decode. It never retries:
 // the caller's row says when to try again.
 func (c *Client) Do(ctx context.Context, r Request, decode func([]byte) error) error {
-	if err := c.gate.Admit(ctx); err != nil {
+	if err := c.gate.Admit(ctx, r); err != nil {
 		return err
 	}
 	r.Method = cmp.Or(r.Method, http.MethodGet)
@@ -82,7 +84,11 @@ func (c *Client) Do(ctx context.Context, r Request, decode func([]byte) error) e
 func (c *Client) request(ctx context.Context, r Request) (*http.Request, error) {
 	var body bytes.Buffer
 	header := c.header.Clone()
-	if r.Body != nil {
+	maps.Copy(header, r.Header)
+	if form, ok := r.Body.(url.Values); ok {
+		header.Set("Content-Type", "application/x-www-form-urlencoded")
+		body.WriteString(form.Encode())
+	} else if r.Body != nil {
 		header.Set("Content-Type", "application/json")
 		if err := json.NewEncoder(&body).Encode(r.Body); err != nil {
 			return nil, err

@@ -26,6 +26,11 @@ func Decode(data []byte, into any) error {
 	return nil
 }
 
+// Into returns what decodes an API answer, for Client.Do.
+func Into(answer any) func([]byte) error {
+	return func(body []byte) error { return Decode(body, answer) }
+}
+
 // UTC returns a time that may be absent, in the form that is stored. An absent
 // time stays zero, and never becomes 1970.
 func UTC(t *time.Time) time.Time {
@@ -33,18 +38,4 @@ func UTC(t *time.Time) time.Time {
 		return time.Time{}
 	}
 	return t.UTC()
-}
-
-// MetadataText returns a metadata value that is a string or a number as text,
-// digit for digit, and anything else as "".
-func MetadataText(value json.RawMessage) string {
-	var text string
-	if json.Unmarshal(value, &text) == nil {
-		return text
-	}
-	var number json.Number
-	if json.Unmarshal(value, &number) == nil {
-		return number.String()
-	}
-	return ""
 }

@@ -2,6 +2,8 @@ package provider
 
 import (
 	"context"
+	"encoding/json"
+	"time"
 
 	"github.com/paidup-dev/paidup/internal/billing"
 )
@@ -15,11 +17,19 @@ type Lister interface {
 	List(ctx context.Context, l Listing, cursor string) (Page, error)
 }
 
-// Scope is what Paidup knows of the one subject to reconcile. The zero Scope is
-// the whole account.
+// Scope is what to reconcile. It stays the same throughout a run, except that what
+// is known of its subject grows.
 type Scope struct {
+	// Began is the start of this run, and Since that of the last complete one, or
+	// zero. They let a provider leave out what cannot have changed.
+	Began, Since time.Time
+
+	// Subject is empty for the whole account. The rest is what Paidup knows of it.
 	Subject     string
 	CustomerIDs []string
+	Purchases   []billing.Ref
+	// CheckoutIDs are the newest checkouts that Paidup made for it, paid or not.
+	CheckoutIDs []string
 }
 
 // Listing is one list of the provider's.
@@ -44,7 +54,8 @@ type Page struct {
 // Row is one object of a page.
 type Row struct {
 	// ID is empty where the row is too malformed to have one.
-	ID       string
+	ID string
+	// Sighting is empty for a row that is not Paidup's business, which is only counted.
 	Sighting billing.Sighting
 	// Err says why the row could not be read. It does not spoil the others.
 	Err error
@@ -60,4 +71,18 @@ type Inspector interface {
 type Endpoint struct {
 	ID      string
 	Enabled bool
+}
+
+// RowOf returns the row for one of a page's JSON objects, which has an "id".
+func RowOf(item json.RawMessage, s billing.Sighting, err error) Row {
+	if err == nil && len(s.Copies) > 0 && s.Copies[0].State != nil {
+		return Row{ID: s.Copies[0].ID, Sighting: s}
+	}
+	var named struct {
+		ID string `json:"id"`
+	}
+	if json.Unmarshal(item, &named) != nil || !ValidID(named.ID) {
+		named.ID = ""
+	}
+	return Row{ID: named.ID, Sighting: s, Err: err}
 }

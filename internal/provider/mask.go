@@ -10,7 +10,12 @@ const Masked = "[masked]"
 
 // secretField matches the fields in which providers put credentials. It works on
 // text, so that a payload that is not JSON is masked too.
-var secretField = regexp.MustCompile(`"(?:[a-z_]*(?:secret|token)|customer_portal_url)"\s*:\s*"((?:[^"\\]|\\.)+)"`)
+var secretField = regexp.MustCompile(`"(?:[a-z_]*(?:secret|token)|` + linkFields + `)"\s*:\s*"((?:[^"\\]|\\.)+)"|"url"\s*:\s*"(http(?:[^"\\]|\\.)+)"`)
+
+// linkFields hold links that open a portal, an invoice or a receipt with no sign-in.
+// So does a bare "url", where it is absolute: that is a checkout's.
+const linkFields = `customer_portal[a-z_]*|update_[a-z_]*payment_method|cancel|cancel_subscription|overview|` +
+	`receipt|receipt_url|[a-z_]*invoice_url|invoice_pdf|hosted_[a-z_]*url`
 
 // minSecretBytes keeps a short value from masking unrelated text.
 const minSecretBytes = 12
@@ -21,6 +26,9 @@ func MaskSecrets(payload []byte) []byte {
 	var secrets [][]byte
 	masked := secretField.ReplaceAllFunc(payload, func(field []byte) []byte {
 		at := secretField.FindSubmatchIndex(field)
+		if at[2] < 0 {
+			at = at[2:]
+		}
 		if secret := field[at[2]:at[3]]; len(secret) >= minSecretBytes {
 			secrets = append(secrets, secret)
 		}

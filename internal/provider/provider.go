@@ -5,7 +5,6 @@ package provider
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/fault"
 )
 
 // Delivery is one HTTP request from a provider.
@@ -37,6 +37,7 @@ type Event struct {
 
 // Provider is all that receiving needs.
 type Provider interface {
+	Traits() Traits
 	// Verify checks the raw bytes. Its error names the step that failed, and
 	// holds no secret, signature or body.
 	Verify(ctx context.Context, d Delivery, now time.Time) error
@@ -48,6 +49,39 @@ type Provider interface {
 	Strip(payload []byte) []byte
 }
 
+// Traits are how a provider differs from others, beyond the interfaces it has.
+type Traits struct {
+	// Name is for people, such as "Lemon Squeezy".
+	Name string
+	// WithToken is a nil pointer of the type that a connection with an API token is.
+	// It tells what needs a token from what cannot be done at all.
+	WithToken Provider
+	// ExternalIDs is true where a customer can hold the subject's id.
+	ExternalIDs bool
+	// Quotes is true where Product.Prices is exact enough to quote from.
+	Quotes bool
+}
+
+// As returns a connection's provider as one of the optional interfaces, or a fault
+// that says why it cannot do what "to" names.
+func As[T any](p Provider, connection, to string) (T, error) {
+	able, ok := p.(T)
+	if ok {
+		return able, nil
+	}
+	if _, could := p.Traits().WithToken.(T); could {
+		return able, fault.New(fault.Conflict, "no_api_token", "connection %q cannot %s; set its api_token", connection, to)
+	}
+	return able, Unsupported(p, connection, to)
+}
+
+// Unsupported is the fault for what Paidup does not do with a provider.
+func Unsupported(p Provider, connection, to string) error {
+	name := p.Traits().Name
+	return fault.New(fault.Conflict, "provider_unsupported",
+		"connection %q cannot %s: Paidup does not do that with %s; use %s's own dashboard, or another connection", connection, to, name, name)
+}
+
 // Reader asks the provider about one object.
 type Reader interface {
 	// Readable lists the kinds that Read takes.
@@ -55,6 +89,9 @@ type Reader interface {
 	// Read returns a sighting whose first copy is of ref.
 	Read(ctx context.Context, ref billing.Ref) (billing.Sighting, error)
 }
+
+// TestAmount is the price of a made-up order, in US cents.
+const TestAmount = 1000
 
 // TestOrder is a made-up one-time order.
 type TestOrder struct {
@@ -80,6 +117,8 @@ type Settings struct {
 	// WebhookSecrets is empty for a command that only translates stored payloads.
 	WebhookSecrets     []string
 	SubjectMetadataKey string
+	// StoreID is for a provider whose token and secret can cover several stores.
+	StoreID string
 
 	APIToken, APIURL, APIVersion string
 	// Gate rations the API calls.
@@ -94,15 +133,14 @@ type Factory struct {
 	New func(Settings) (Provider, error)
 	// RateLimit is the provider's own limit, in requests a minute.
 	RateLimit func(live bool) int
+	// Stores is true where a connection takes a store_id.
+	Stores bool
 }
 
 // SettingError is a Factory's refusal of one of a connection's keys.
 type SettingError struct{ Key, Message string }
 
 func (e *SettingError) Error() string { return e.Key + ": " + e.Message }
-
-// ErrNoSecrets is what Verify returns where Settings had no webhook secrets.
-var ErrNoSecrets = errors.New("this process was opened without the connection's webhook secrets")
 
 // MaxIDBytes is the longest provider id or event type that is stored as it is.
 const MaxIDBytes = 255

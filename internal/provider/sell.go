@@ -5,10 +5,8 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/fault"
 )
-
-// ReferenceKey is the metadata key for Paidup's own reference to a checkout.
-const ReferenceKey = "paidup_reference"
 
 // Seller makes checkouts. Like the other calls that a buyer waits for, it returns
 // a refusal that the caller can act on as a fault, under a code of Paidup's own.
@@ -24,10 +22,24 @@ type Seller interface {
 type CheckoutRequest struct {
 	Subject, Reference string
 	Product            string
+	// CustomerID is who has paid for the subject before, where the provider would
+	// otherwise make a new customer each time. It may be empty.
+	CustomerID string
 	// Quantity is fixed for the buyer. Zero means the product's least.
 	Quantity   int64
 	Email      string
 	SuccessURL string
+}
+
+// CheckoutIDPlaceholder stands for the checkout's id in a success URL.
+const CheckoutIDPlaceholder = "{CHECKOUT_ID}"
+
+// ErrQuantityOutOfRange is a provider's refusal of a quantity.
+var ErrQuantityOutOfRange = fault.New(fault.Invalid, "quantity_out_of_range", "quantity: it is outside the product's bounds; paidup doctor shows them")
+
+// Unsellable is a provider's refusal of a product.
+func Unsellable(productID string) error {
+	return fault.New(fault.Conflict, "product_unavailable", "the provider cannot sell product %q; run paidup doctor to see why", productID)
 }
 
 // Checkout is a checkout that has been made. Its URL is a secret.

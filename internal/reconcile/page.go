@@ -102,7 +102,7 @@ func (r *run) count(l provider.Listing, m merged, overdue time.Time) {
 		} else {
 			tally.Changed++
 		}
-		if history := isNew && o.Version.Before(r.HistoryBefore); !history && !l.Silent && !row.Awaited && o.Version.Before(overdue) {
+		if history := isNew && row.At.Before(r.HistoryBefore); !history && !l.Silent && !row.Awaited && row.At.Before(overdue) {
 			r.Missed++
 		}
 		if len(r.Findings) < maxFindings {

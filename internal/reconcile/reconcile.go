@@ -100,6 +100,9 @@ func (r *Reconciler) start(ctx context.Context, scope store.RunScope, wanted fun
 		}
 		next := run{Run: store.Run{RunScope: scope, State: store.Running, StartedAt: tx.Now}}
 		next.Import, next.HistoryBefore = whole.ID == 0, cmp.Or(whole.HistoryBefore, tx.Now)
+		if next.Since = whole.Since; whole.State == store.Complete {
+			next.Since = whole.StartedAt
+		}
 		if current.State == store.Incomplete {
 			next.IncompleteBefore = current.IncompleteBefore + 1
 		}

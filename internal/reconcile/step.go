@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/alert"
+	"github.com/paidup-dev/paidup/internal/billing"
 	"github.com/paidup-dev/paidup/internal/budget"
 	"github.com/paidup-dev/paidup/internal/ids"
-	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/store"
 )
@@ -61,7 +61,7 @@ func (r *Reconciler) nextWalk(ctx context.Context, current run) (*walk, error) {
 	if current.Walk != nil {
 		return current.Walk, nil
 	}
-	scope, err := r.scope(ctx, current.RunScope)
+	scope, err := r.scope(ctx, current)
 	for _, l := range r.Connections[current.Connection].Lister.Listings(scope) {
 		if !slices.Contains(current.Walked, l) {
 			return &walk{Listing: l}, err
@@ -70,21 +70,28 @@ func (r *Reconciler) nextWalk(ctx context.Context, current run) (*walk, error) {
 	return nil, err
 }
 
-func (r *Reconciler) scope(ctx context.Context, of store.RunScope) (provider.Scope, error) {
-	scope := provider.Scope{Subject: of.Subject}
+// recentCheckouts is how many of a subject's checkouts its run looks into.
+const recentCheckouts = 20
+
+func (r *Reconciler) scope(ctx context.Context, of run) (provider.Scope, error) {
+	scope := provider.Scope{Subject: of.Subject, Since: of.Since, Began: of.StartedAt}
 	if of.Subject == "" {
 		return scope, nil
 	}
 	objects, err := r.DB.ObjectsOfSubject(ctx, of.Subject)
+	if err != nil {
+		return scope, err
+	}
 	for _, o := range objects {
-		if o.Connection != of.Connection || strings.HasPrefix(o.Ref.ID, ledger.TestPrefix) {
+		if o.Connection != of.Connection || billing.MadeUp(o.Ref.ID) {
 			continue
 		}
-		// The listing by external id covers these, unless the customer was deleted.
+		scope.Purchases = append(scope.Purchases, o.Ref)
 		if id := o.Facts.CustomerID; id != "" && !slices.Contains(scope.CustomerIDs, id) {
 			scope.CustomerIDs = append(scope.CustomerIDs, id)
 		}
 	}
+	scope.CheckoutIDs, err = r.DB.CheckoutsOfSubject(ctx, of.Connection, of.Subject, recentCheckouts)
 	return scope, err
 }
 

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/apptest"
+	"github.com/paidup-dev/paidup/internal/billing"
 	"github.com/paidup-dev/paidup/internal/config"
-	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/provider/polar/polarfake"
 )
 
@@ -166,7 +166,7 @@ func TestAnAPIVersionNearItsEndRaisesAnAlert(t *testing.T) {
 func TestMetricsTellWhatToAlertOn(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
 		w.Reconcile("")
-		e := buyer(ledger.TestPrefix).order("order.paid", t1, fields{"product_id": "new"})
+		e := buyer(billing.TestPrefix).order("order.paid", t1, fields{"product_id": "new"})
 		w.Deliver(e, e, raw("broken", "{"))
 		w.Do(w.Request("", "POST", "/webhooks/polar", "{}"))
 		w.Do(w.Request("", "POST", "/webhooks/made-up", "{}"))

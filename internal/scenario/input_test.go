@@ -120,6 +120,6 @@ func TestSecretsInAPayloadAreMasked(t *testing.T) {
 		e := body("checkout.updated", fields{"client_secret": secret, "url": "https://pay.example.com/checkout/" + secret, "amount": 900})
 		w.Deliver(e)
 		want(t, "payload", strings.Contains(string(stored(w, e).Payload),
-			`{"amount":900,"client_secret":"[masked]","url":"https://pay.example.com/checkout/[masked]"}`), true)
+			`{"amount":900,"client_secret":"[masked]","url":"[masked]"}`), true)
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/apptest"
+	"github.com/paidup-dev/paidup/internal/billing"
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/provider/polar/polarfake"
@@ -404,7 +405,7 @@ func TestReplicasShareOneBudgetAndObeyRetryAfter(t *testing.T) {
 
 func TestNobodyIsAskedAboutAMadeUpPurchase(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
-		b := buyer(ledger.TestPrefix + "acme")
+		b := buyer(billing.TestPrefix + "acme")
 		w.Deliver(
 			b.order("order.refunded", t1, refundedInFull), b.order("order.paid", t2, nil),
 			b.subscription("subscription.canceled", "s", t1, fields{"cancel_at_period_end": true}),

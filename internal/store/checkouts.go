@@ -41,3 +41,9 @@ func (q Queries) CheckoutSubject(ctx context.Context, connection, providerID, re
 			(SELECT subject FROM checkouts WHERE connection = $1 AND provider_id = $2),
 			(SELECT subject FROM checkouts WHERE reference = $3 AND connection || '' = $1))`, connection, providerID, reference)
 }
+
+// CheckoutsOfSubject returns the provider's ids of a subject's newest checkouts.
+func (q Queries) CheckoutsOfSubject(ctx context.Context, connection, subject string, limit int) ([]string, error) {
+	return many(ctx, q, value[string], `SELECT provider_id FROM checkouts WHERE subject = $1 AND connection || '' = $2 ORDER BY id DESC LIMIT $3`,
+		subject, connection, limit)
+}

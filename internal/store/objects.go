@@ -65,16 +65,25 @@ func (tx *Tx) SaveObject(ctx context.Context, o *Object) error {
 	}
 	values := []any{
 		null(o.Facts.CustomerID), null(o.Subject), null(string(o.Attribution)), null(o.Revision), micros(o.ReadAt), string(data),
+		null(o.Facts.ImportedFrom),
 	}
 	if o.ID != 0 {
 		return tx.exec(ctx, `
-			UPDATE objects SET customer_id = $1, subject = $2, attribution = $3, revision = $4, read_at = $5, data = $6
-			WHERE id = $7`, append(values, o.ID)...)
+			UPDATE objects SET customer_id = $1, subject = $2, attribution = $3, revision = $4, read_at = $5, data = $6, imported_from = $7
+			WHERE id = $8`, append(values, o.ID)...)
 	}
 	o.ID, err = one(ctx, tx.Queries, value[int64], `
-		INSERT INTO objects (customer_id, subject, attribution, revision, read_at, data, connection, kind, provider_id)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING id`,
+		INSERT INTO objects (customer_id, subject, attribution, revision, read_at, data, imported_from, connection, kind, provider_id)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) RETURNING id`,
 		append(values, o.Connection, string(o.Kind), o.Ref.ID)...)
+	return err
+}
+
+// OutdateImports puts the subscriptions imported from one of a connection's behind
+// every revision, so that the sweep judges them again.
+func (tx *Tx) OutdateImports(ctx context.Context, connection, providerID string) error {
+	n, err := tx.count(ctx, `UPDATE objects SET revision = 0 WHERE imported_from = $1 AND connection <> $2`, providerID, connection)
+	tx.news = tx.news || n > 0
 	return err
 }
 

@@ -95,6 +95,16 @@ func (tx *Tx) EraseReceipts(ctx context.Context, connection, customerID string) 
 		WHERE customer_id = $1 AND connection || '' = $2`, customerID, connection)
 }
 
+// RequeueReceipts queues again a customer's recent receipts that had no address.
+func (tx *Tx) RequeueReceipts(ctx context.Context, connection, customerID string, since time.Time) error {
+	n, err := tx.count(ctx, `
+		UPDATE receipts SET state = 'queued', next_at = $4, attempts = 0, error = NULL
+		WHERE customer_id = $1 AND connection || '' = $2 AND state = 'skipped' AND created_at >= $3`,
+		customerID, connection, micros(since), micros(tx.Now))
+	tx.news = tx.news || n > 0
+	return err
+}
+
 // Receipt returns one receipt.
 func (q Queries) Receipt(ctx context.Context, id int64) (Receipt, error) {
 	return one(ctx, q, receiptFields, selectReceipts+`WHERE id = $1`, id)

@@ -53,15 +53,15 @@ func (c *client) AllEndpoints(ctx context.Context) ([]provider.EndpointSetup, er
 	if err != nil {
 		return nil, err
 	}
-	hasOurSecret := func(e endpoint) bool { return slices.Contains(c.secrets, e.Secret) }
+	hasOurSecret := func(e endpoint) bool { return c.HasSecret(e.Secret) }
 	bySecret := slices.ContainsFunc(endpoints, hasOurSecret)
 	var setups []provider.EndpointSetup
 	for _, e := range endpoints {
-		s := provider.EndpointSetup{Endpoint: provider.Endpoint{ID: e.ID, Enabled: e.Enabled}, SecretMatches: hasOurSecret(e)}
+		s := provider.EndpointSetup{Endpoint: provider.Endpoint{ID: e.ID, Enabled: e.Enabled}, WrongSecret: !hasOurSecret(e)}
 		if u, err := url.Parse(e.URL); err == nil {
 			s.Host, s.PathMatches = u.Host, strings.HasSuffix(strings.TrimSuffix(u.Path, "/"), "/webhooks/"+c.connection)
 		}
-		s.Ours = s.SecretMatches || (s.PathMatches && !bySecret)
+		s.Ours = !s.WrongSecret || (s.PathMatches && !bySecret)
 		if e.Format != rawFormat {
 			s.WrongFormat = e.Format
 		}
@@ -94,7 +94,7 @@ func (c *client) Register(ctx context.Context, address string) (provider.Registr
 	} else {
 		err = c.api.Do(ctx, provider.Request{
 			Resource: "webhooks", Method: http.MethodPost, Path: endpointsPath, Body: endpointSettings{address, rawFormat, usedEvents},
-		}, into(&e))
+		}, provider.Into(&e))
 	}
 	switch refused, _ := errors.AsType[*provider.CallError](err); {
 	case refused != nil && refused.Field == "url":

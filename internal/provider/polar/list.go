@@ -81,21 +81,8 @@ func (c *client) List(ctx context.Context, l provider.Listing, cursor string) (p
 		page.Next = strconv.Itoa(number + 1)
 	}
 	for _, item := range *answer.Items {
-		page.Rows = append(page.Rows, c.row(item, r))
+		s, err := c.sight(item, r.shape(), time.Time{})
+		page.Rows = append(page.Rows, provider.RowOf(item, s, err))
 	}
 	return page, nil
-}
-
-func (c *client) row(item json.RawMessage, r resource) provider.Row {
-	s, err := c.sight(item, r.shape(), time.Time{})
-	if err == nil {
-		return provider.Row{ID: s.Copies[0].ID, Sighting: s}
-	}
-	var named struct {
-		ID string `json:"id"`
-	}
-	if json.Unmarshal(item, &named) != nil || !provider.ValidID(named.ID) {
-		named.ID = ""
-	}
-	return provider.Row{ID: named.ID, Err: err}
 }

@@ -30,13 +30,13 @@ func (c *client) OpenPortal(ctx context.Context, customerID, returnURL string) (
 		return errors.New(`it lacks "customer_portal_url"`)
 	}
 	err := c.api.Do(ctx, request, decode)
-	if refusalOf(err).Field == "member_id" {
+	if provider.RefusalOf(err).Field == "member_id" {
 		// Whoever buys seats becomes a team, whose sessions belong to a member.
 		if body.MemberID, err = c.owner(ctx, customerID); err == nil {
 			err = c.api.Do(ctx, request, decode)
 		}
 	}
-	if refusalOf(err).Field == "customer_id" {
+	if provider.RefusalOf(err).Field == "customer_id" {
 		err = fault.New(fault.NotFound, "no_customer", "the provider no longer has this subject's customer, so there is no portal")
 	}
 	return provider.PortalSession{URL: session.URL, ExpiresAt: session.ExpiresAt.UTC()}, err
@@ -66,11 +66,11 @@ var errNotCanceled = fault.New(fault.Conflict, "not_canceled", "no cancellation 
 // changeRefusals maps Polar's error names to Paidup's codes.
 var changeRefusals = map[string]error{
 	"NotASeatBasedSubscription":        errNoQuantity,
-	"BelowMinimumSeats":                errOutOfRange,
-	"AboveMaximumSeats":                errOutOfRange,
+	"BelowMinimumSeats":                provider.ErrQuantityOutOfRange,
+	"AboveMaximumSeats":                provider.ErrQuantityOutOfRange,
 	"NotAUnitBasedSubscription":        errNoQuantity,
-	"BelowMinimumUnits":                errOutOfRange,
-	"AboveMaximumUnits":                errOutOfRange,
+	"BelowMinimumUnits":                provider.ErrQuantityOutOfRange,
+	"AboveMaximumUnits":                provider.ErrQuantityOutOfRange,
 	"SubscriptionNotScheduledToCancel": errNotCanceled,
 	"AlreadyCanceledSubscription": fault.New(fault.Conflict, "subscription_canceled",
 		"the subscription is cancelled; if it has not ended yet, undo that with cancel_at_period_end false first"),
@@ -98,7 +98,7 @@ func (c *client) ChangeSubscription(ctx context.Context, change provider.Change)
 	ref := billing.Ref{Kind: billing.Subscription, ID: change.SubscriptionID}
 	s, err = c.object(ctx, http.MethodPatch, ref, body)
 
-	refused, undo := refusalOf(err), change.CancelAtPeriodEnd != nil && !*change.CancelAtPeriodEnd
+	refused, undo := provider.RefusalOf(err), change.CancelAtPeriodEnd != nil && !*change.CancelAtPeriodEnd
 	switch {
 	case changeRefusals[refused.Code] != nil:
 		err = changeRefusals[refused.Code]
@@ -109,7 +109,7 @@ func (c *client) ChangeSubscription(ctx context.Context, change provider.Change)
 	case refused.Field == "product_id":
 		err = fault.New(fault.Conflict, "plan_change_refused", "the provider cannot move this subscription to that offer; paidup doctor shows both products")
 	case refused.Field == "seats" || refused.Field == "units":
-		err = errOutOfRange
+		err = provider.ErrQuantityOutOfRange
 	}
 	return s, err
 }

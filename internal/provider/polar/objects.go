@@ -2,7 +2,6 @@ package polar
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -69,9 +68,9 @@ func (b *bought) buyer(in reading) billing.Customer {
 // sale is what subscriptions and orders have in common.
 type sale struct {
 	bought
-	CheckoutID string                     `json:"checkout_id"`
-	Metadata   map[string]json.RawMessage `json:"metadata"`
-	ProductID  string                     `json:"product_id"`
+	CheckoutID string            `json:"checkout_id"`
+	Metadata   provider.Metadata `json:"metadata"`
+	ProductID  string            `json:"product_id"`
 	Product    struct {
 		ID          string `json:"id"`
 		Name        string `json:"name"`
@@ -82,15 +81,8 @@ type sale struct {
 }
 
 func (s *sale) facts(in reading) billing.Facts {
-	f := billing.Facts{CustomerID: s.buyer(in).ID, CheckoutID: s.CheckoutID}
-	if reference := provider.MetadataText(s.Metadata[provider.ReferenceKey]); provider.ValidID(reference) {
-		f.Reference = reference
-	}
-	if value, ok := s.Metadata[in.metadataKey]; ok && in.metadataKey != "" {
-		subject := provider.MetadataText(value)
-		f.Metadata = billing.NewEvidence(subject, s.version(in))
-		f.MetadataInvalid = subject != "" && f.Metadata.Subject == ""
-	}
+	f := billing.Facts{CustomerID: s.buyer(in).ID, CheckoutID: s.CheckoutID, Reference: s.Metadata.Reference()}
+	f.Metadata, f.MetadataInvalid = s.Metadata.Subject(in.metadataKey, s.version(in))
 	return f
 }
 
@@ -195,11 +187,6 @@ func (o *order) sighting(in reading) billing.Sighting {
 			nested = o.Subscription.facts(in)
 		}
 		nested.CustomerID = cmp.Or(nested.CustomerID, facts.CustomerID)
-		if nested.Metadata.Subject == "" && facts.Metadata.Subject != "" {
-			// An order repeats its subscription's metadata as of its creation, so any
-			// word of the subscription's own is newer.
-			nested.Metadata = billing.Evidence{Subject: facts.Metadata.Subject}
-		}
 		copies = append(copies, billing.Copy{Ref: billing.Ref{Kind: billing.Subscription, ID: facts.SubscriptionID}, Facts: nested})
 	}
 	return billing.Sighting{Customer: o.buyer(in), Copies: copies}

@@ -3,15 +3,16 @@ package polar
 
 import (
 	"cmp"
-	"context"
 	"net/http"
 	"regexp"
 	"sync"
-	"time"
 
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/webhook"
 )
+
+// Name is the provider's word in a configuration.
+const Name = "polar"
 
 // APIVersion is the version that is asked for unless api_version says otherwise.
 // Without one, Polar answers in whichever is current, and that changes every quarter.
@@ -31,8 +32,7 @@ func Factory() provider.Factory {
 
 // receiver is a connection without an API token.
 type receiver struct {
-	secrets     []string
-	verifier    *webhook.Verifier
+	provider.Secrets
 	metadataKey string
 }
 
@@ -49,13 +49,11 @@ func connect(s provider.Settings) (provider.Provider, error) {
 	if !apiVersionFormat.MatchString(version) {
 		return nil, &provider.SettingError{Key: "api_version", Message: `Polar's versions are a year and a month, such as "` + APIVersion + `"`}
 	}
-	r := &receiver{secrets: s.WebhookSecrets, metadataKey: s.SubjectMetadataKey}
-	if len(s.WebhookSecrets) > 0 {
-		var err error
-		if r.verifier, err = webhook.NewVerifier(webhook.Polar(), s.WebhookSecrets...); err != nil {
-			return nil, &provider.SettingError{Key: "webhook_secrets", Message: err.Error()}
-		}
+	secrets, err := provider.NewSecrets(webhook.Polar(), s.WebhookSecrets)
+	if err != nil {
+		return nil, err
 	}
+	r := &receiver{Secrets: secrets, metadataKey: s.SubjectMetadataKey}
 	if s.APIToken == "" {
 		return r, nil
 	}
@@ -67,9 +65,6 @@ func connect(s provider.Settings) (provider.Provider, error) {
 	return &client{receiver: r, connection: s.Connection, api: provider.NewClient(s, cmp.Or(s.APIURL, host), header, readRefusal)}, nil
 }
 
-func (r *receiver) Verify(_ context.Context, d provider.Delivery, now time.Time) error {
-	if r.verifier == nil {
-		return provider.ErrNoSecrets
-	}
-	return r.verifier.Verify(d.Header, d.Body, now)
+func (*receiver) Traits() provider.Traits {
+	return provider.Traits{Name: "Polar", WithToken: (*client)(nil), ExternalIDs: true, Quotes: true}
 }

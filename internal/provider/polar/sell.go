@@ -3,7 +3,6 @@ package polar
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"net/url"
@@ -38,9 +37,9 @@ func (c *client) countingOf(ctx context.Context, productID string, needsLeast bo
 			} `json:"seat_tiers"`
 		} `json:"prices"`
 	}
-	err := c.api.Do(ctx, provider.Request{Resource: "products", Path: "/v1/products/" + url.PathEscape(productID)}, into(&product))
-	if provider.CauseOf(err) == provider.Missing || refusalOf(err).Status == http.StatusUnprocessableEntity {
-		err = unsellable(productID)
+	err := c.api.Do(ctx, provider.Request{Resource: "products", Path: "/v1/products/" + url.PathEscape(productID)}, provider.Into(&product))
+	if provider.CauseOf(err) == provider.Missing || provider.RefusalOf(err).Status == http.StatusUnprocessableEntity {
+		err = provider.Unsellable(productID)
 	}
 	if err != nil {
 		return counting{}, err
@@ -54,24 +53,7 @@ func (c *client) countingOf(ctx context.Context, productID string, needsLeast bo
 	return n, nil
 }
 
-func into(answer any) func([]byte) error {
-	return func(body []byte) error { return provider.Decode(body, answer) }
-}
-
-// refusalOf returns a failed call, or an empty one for any other error.
-func refusalOf(err error) *provider.CallError {
-	refused, _ := errors.AsType[*provider.CallError](err)
-	return cmp.Or(refused, &provider.CallError{})
-}
-
-func unsellable(productID string) error {
-	return fault.New(fault.Conflict, "product_unavailable", "the provider cannot sell product %q; run paidup doctor to see why", productID)
-}
-
-var (
-	errNoQuantity = fault.New(fault.Invalid, "not_per_seat", "quantity: this product is not sold by the seat or unit")
-	errOutOfRange = fault.New(fault.Invalid, "quantity_out_of_range", "quantity: it is outside the product's tiers; paidup quote shows them")
-)
+var errNoQuantity = fault.New(fault.Invalid, "not_per_seat", "quantity: this product is not sold by the seat or unit")
 
 // checkoutCreate leaves out what is unset, since later versions refuse null.
 type checkoutCreate struct {
@@ -121,11 +103,11 @@ func (c *client) CreateCheckout(ctx context.Context, r provider.CheckoutRequest)
 		}
 		return errors.New(`it lacks "id" or "url"`)
 	})
-	switch refusalOf(err).Field {
+	switch provider.RefusalOf(err).Field {
 	case "seats", "min_seats", "max_seats", "units", "min_units", "max_units":
-		err = errOutOfRange
+		err = provider.ErrQuantityOutOfRange
 	case "products":
-		err = unsellable(r.Product)
+		err = provider.Unsellable(r.Product)
 	case "customer_email":
 		err = fault.New(fault.Invalid, "invalid_request", "email: the provider does not accept this address; leave it out, and the buyer types it")
 	case "success_url":
@@ -138,19 +120,17 @@ func (c *client) CreateCheckout(ctx context.Context, r provider.CheckoutRequest)
 // subscription_id stays null after a purchase.
 func (c *client) ReadCheckout(ctx context.Context, id string) (result provider.CheckoutResult, err error) {
 	var checkout struct {
-		Status             string                     `json:"status"`
-		ExternalCustomerID string                     `json:"external_customer_id"`
-		Metadata           map[string]json.RawMessage `json:"metadata"`
+		Status             string            `json:"status"`
+		ExternalCustomerID string            `json:"external_customer_id"`
+		Metadata           provider.Metadata `json:"metadata"`
 	}
-	err = c.api.Do(ctx, provider.Request{Resource: "checkouts", Path: "/v1/checkouts/" + url.PathEscape(id)}, into(&checkout))
-	if refused := refusalOf(err); refused.Status == http.StatusUnprocessableEntity {
+	err = c.api.Do(ctx, provider.Request{Resource: "checkouts", Path: "/v1/checkouts/" + url.PathEscape(id)}, provider.Into(&checkout))
+	if refused := provider.RefusalOf(err); refused.Status == http.StatusUnprocessableEntity {
 		// That is Polar's answer to an id that is no UUID.
 		refused.Cause = provider.Missing
 	}
 	result.Subject, result.Closed = checkout.ExternalCustomerID, checkout.Status == "expired" || checkout.Status == "failed"
-	if c.metadataKey != "" {
-		result.Subject = cmp.Or(provider.MetadataText(checkout.Metadata[c.metadataKey]), result.Subject)
-	}
+	result.Subject = cmp.Or(checkout.Metadata.Text(c.metadataKey), result.Subject)
 	// "confirmed" only means that the buyer has pressed the button.
 	if err != nil || checkout.Status != "succeeded" {
 		return result, err

@@ -16,6 +16,8 @@ type envelope struct {
 	Type      string          `json:"type"`
 	Timestamp json.RawMessage `json:"timestamp"`
 	Data      json.RawMessage `json:"data"`
+	// ImportedFrom comes with "subscription.migrated" alone; no read shows it.
+	ImportedFrom string `json:"provider_subscription_id"`
 
 	DiscordContent json.RawMessage `json:"content"`
 	DiscordEmbeds  json.RawMessage `json:"embeds"`
@@ -76,6 +78,9 @@ func (r *receiver) Translate(d provider.Delivery) (provider.Event, error) {
 		event.Sighting = billing.Sighting{Customer: billing.Customer{ID: namedCustomer(body)}}
 		return event, fmt.Errorf("the data of %s cannot be read: %w", body.Type, err)
 	}
+	if _, ok := data.(*subscription); ok && provider.ValidID(body.ImportedFrom) {
+		event.Sighting.Copies[0].Facts.ImportedFrom = body.ImportedFrom
+	}
 	return event, nil
 }
 
@@ -108,12 +113,12 @@ func (r *receiver) sight(data []byte, into object, fallback time.Time) (billing.
 		return billing.Sighting{}, err
 	}
 	s := into.sighting(reading{metadataKey: r.metadataKey, fallback: fallback})
-	return s, provider.CheckSighting(s)
+	return s, provider.CheckDated(s)
 }
 
 func (r *receiver) Strip(payload []byte) []byte {
 	return provider.KeepOnly(payload, r.metadataKey, provider.ReferenceKey, "metadata",
-		"type", "timestamp", "data", "id", "created_at", "modified_at", "status",
+		"type", "timestamp", "provider_subscription_id", "data", "id", "created_at", "modified_at", "status",
 		"customer", "customer_id", "external_id", "checkout_id", "product", "product_id", "is_recurring", "seats", "units",
 		"started_at", "current_period_start", "current_period_end", "cancel_at_period_end", "pause_at_period_end",
 		"ends_at", "ended_at", "past_due_at", "billing_reason", "subscription", "subscription_id", "order_id",

@@ -51,7 +51,7 @@ CREATE TABLE customers (
 );
 CREATE INDEX customers_external_id ON customers (external_id) WHERE external_id IS NOT NULL;
 
--- Subscriptions, orders, refunds and disputes: the merge of all their copies.
+-- Subscriptions, orders, charges, refunds and disputes: the merge of all their copies.
 CREATE TABLE objects (
     id          ROW_ID,
     connection  KEY_TEXT NOT NULL,
@@ -64,8 +64,11 @@ CREATE TABLE objects (
     revision    BIGINT,
     read_at     BIGINT,
     data        TEXT NOT NULL,
+    -- Another provider's id for the subscription that this one continues.
+    imported_from KEY_TEXT,
     UNIQUE (provider_id, connection, kind)
 );
+CREATE INDEX objects_imported ON objects (imported_from) WHERE imported_from IS NOT NULL;
 CREATE INDEX objects_subject ON objects (subject) WHERE subject IS NOT NULL;
 CREATE INDEX objects_customer ON objects (customer_id) WHERE customer_id IS NOT NULL;
 CREATE INDEX objects_revision ON objects (revision) WHERE revision IS NOT NULL;

@@ -14,3 +14,4 @@ CREATE TABLE checkouts (
     secret_url   TEXT,
     UNIQUE (connection, provider_id)
 );
+CREATE INDEX checkouts_subject ON checkouts (subject);

@@ -1,0 +1,55 @@
+package ledger
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+// date gives a read of an object with no version the time that the read began.
+// What a listing only repeats keeps the version that it has, or every
+// reconciliation would rewrite every row.
+func (w *Write) date(ctx context.Context, s billing.Sighting, began time.Time) (billing.Sighting, error) {
+	if len(s.Copies) == 0 {
+		return s, nil
+	}
+	if err := w.Lock(ctx, []billing.Sighting{s}); err != nil {
+		return s, err
+	}
+	customer, err := w.customer(ctx, s.Customer.ID)
+	if err != nil {
+		return s, err
+	}
+	seen := &s.Customer
+	if seen.Version.IsZero() && seen.Email != "" && customer.ErasedAt.IsZero() && (seen.Email != customer.Email || seen.Name != customer.Name) {
+		seen.Version = began
+	}
+
+	s.Copies = slices.Clone(s.Copies)
+	c := &s.Copies[0]
+	r, err := w.row(ctx, c.Ref)
+	if err != nil {
+		return s, err
+	}
+	if r.happened = c.Version; !c.Version.IsZero() || c.State == nil {
+		return s, nil
+	}
+	c.Version, r.happened = began, began
+	if last := c.State.LastDate(began); last.After(r.Version) {
+		r.happened = last
+	}
+	if w.Source == store.FromReconciliation && r.Says(*c.State) {
+		c.Version = r.StateVersion
+	} else if w.Source == store.FromReconciliation && c.State.ProviderStatus == r.UnknownStatus() {
+		c.Version = r.Unknown.Version
+	}
+	if named := &c.Facts.Metadata; named.Version.IsZero() && named.Subject != "" {
+		if named.Version = began; w.Source == store.FromReconciliation && named.Subject == r.Facts.Metadata.Subject {
+			*named = r.Facts.Metadata
+		}
+	}
+	return s, nil
+}

@@ -1,0 +1,105 @@
+package ledger
+
+import (
+	"context"
+
+	"github.com/paidup-dev/paidup/internal/billing"
+)
+
+// relate passes on what one object says about another. The other gets a row even
+// while it is unknown, so that the news is waiting when it arrives.
+func (w *Write) relate(ctx context.Context) error {
+	// Each pass may bring in rows for the next.
+	for _, kind := range []billing.Kind{billing.Refund, billing.Dispute, billing.Charge, billing.Order} {
+		pass := w.adjust
+		if kind == billing.Order {
+			pass = w.tellSubscription
+		}
+		for _, r := range w.rows {
+			if r.Kind != kind {
+				continue
+			}
+			if err := pass(ctx, r); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// adjust tells an order or a charge of what takes money back from it.
+func (w *Write) adjust(ctx context.Context, r *row) error {
+	ref := r.Facts.Adjusts()
+	if ref.ID == "" || !r.learned() || !r.Known() && len(r.Adjustments) == 0 {
+		return nil
+	}
+	adjusted, err := w.row(ctx, ref)
+	if err != nil {
+		return err
+	}
+	adjusted.Adjust(&r.Object.Object)
+	w.askIfUnknown(adjusted)
+	if r.Kind == billing.Refund && !adjusted.Facts.RefundsApart {
+		adjusted.Reads.Touch(w.tx.Now)
+	}
+	return nil
+}
+
+// tellSubscription gives a subscription what only its order may show. An order
+// repeats the metadata of its day, so any word of the subscription's own is newer.
+func (w *Write) tellSubscription(ctx context.Context, order *row) error {
+	ref := billing.Ref{Kind: billing.Subscription, ID: order.Facts.SubscriptionID}
+	if ref.ID == "" || !order.learned() && w.loaded(ref) == nil {
+		return nil
+	}
+	r, err := w.row(ctx, ref)
+	if err != nil {
+		return err
+	}
+	r.CountFrom(&order.Object.Object)
+	if subject := order.Facts.Metadata.Subject; subject != "" {
+		w.mention(r, billing.Copy{Ref: ref, Facts: billing.Facts{Metadata: billing.Evidence{Subject: subject}}})
+	}
+	return nil
+}
+
+// importKey orders a write to an imported subscription and one to its origin,
+// which belong to different connections.
+func importKey(providerID string) string { return ":imported " + providerID }
+
+// inherit finds the subject of the subscription that r was imported from. Where
+// two connections have one of that id, and their subjects differ, there is none.
+func (w *Write) inherit(ctx context.Context, r *row) error {
+	from := r.Facts.ImportedFrom
+	if from == "" {
+		return nil
+	}
+	if err := w.lock(ctx, importKey(from)); err != nil {
+		return err
+	}
+	found, err := w.tx.ObjectsByProviderID(ctx, from)
+	r.Inherited = ""
+	for _, o := range found {
+		switch {
+		case o.Kind != billing.Subscription || o.Connection == w.connection || o.Subject == "":
+		case r.Inherited != "" && r.Inherited != o.Subject:
+			r.Inherited = ""
+			return nil
+		default:
+			r.Inherited = o.Subject
+		}
+	}
+	return err
+}
+
+// bequeath has the sweep attribute again whatever was imported from a subscription
+// whose subject has changed.
+func (w *Write) bequeath(ctx context.Context, r *row) error {
+	if r.Kind != billing.Subscription || r.Subject == r.stored.Subject || len(w.ledger.connections) < 2 {
+		return nil
+	}
+	if err := w.lock(ctx, importKey(r.Ref.ID)); err != nil {
+		return err
+	}
+	return w.tx.OutdateImports(ctx, w.connection, r.Ref.ID)
+}
