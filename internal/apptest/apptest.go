@@ -17,6 +17,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/provider/polar/polarfake"
+	"github.com/paidup-dev/paidup/internal/provider/polar/polartest"
 )
 
 // The keys of the configuration.
@@ -53,22 +54,7 @@ func (c *Clock) Now() time.Time { return Start.Add(time.Duration(c.elapsed.Load(
 func (c *Clock) Advance(d time.Duration) { c.elapsed.Add(int64(d)) }
 
 // NewPolar returns a fake Polar that sells the products above.
-func NewPolar(opts polarfake.Options) *polarfake.Fake {
-	fake := polarfake.New(opts)
-	for _, p := range []polarfake.Product{
-		{ID: Monthly, Name: "Team", Interval: polarfake.Monthly, Pricing: polarfake.PerSeat, Amount: 300},
-		{ID: Yearly, Name: "Team, yearly", Interval: polarfake.Yearly, Pricing: polarfake.PerSeat, Amount: 3000},
-		{ID: Lifetime, Name: "Team for life", Pricing: polarfake.PerUnit, Amount: 9000},
-		{ID: Solo, Name: "Solo", Interval: polarfake.Monthly, Amount: 900},
-		{ID: Free, Name: "Solo giveaway"},
-		{ID: Unmapped, Name: "Add-on", Interval: polarfake.Monthly, Amount: 100},
-	} {
-		if _, err := fake.AddProduct(p); err != nil {
-			panic(err)
-		}
-	}
-	return fake
-}
+func NewPolar(opts polarfake.Options) *polarfake.Fake { return polartest.New(opts) }
 
 // Config returns a configuration for those products, with one connection,
 // "polar", that has no API token and no scheduled reconciliation.

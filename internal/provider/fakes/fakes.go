@@ -1,0 +1,16 @@
+// Package fakes lists the fake of every provider. The conformance suite, the
+// simulation and the delivery benchmark run over this list.
+package fakes
+
+import (
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/provider/polar/polartest"
+	"github.com/paidup-dev/paidup/internal/provider/providertest"
+)
+
+// All has one entry for each provider.
+var All = []providertest.Maker{polartest.Account}
+
+// Setup returns what every account of a fake has in common.
+func Setup(newAccount providertest.Maker) providertest.Setup { return newAccount(time.Now).Setup() }
