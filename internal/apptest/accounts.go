@@ -9,6 +9,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/provider/providertest"
+	"github.com/paidup-dev/paidup/internal/store/storetest"
 )
 
 // Account is a fake provider's account, with its connection to Paidup.
@@ -24,7 +25,7 @@ type Account struct {
 // Connection then apply to all of them.
 func NewWith(t testing.TB, database string, makers []providertest.Maker, options ...Option) *World {
 	t.Helper()
-	w := &World{T: t, Clock: &Clock{}, log: &syncBuffer{}, Config: ConfigWithoutConnections(database)}
+	w := &World{T: t, Clock: &Clock{}, log: &syncBuffer{}, Config: ConfigWithoutConnections(storetest.Premigrate(t, database))}
 	for _, newAccount := range makers {
 		a := Account{Account: newAccount(w.Clock.Now), API: &Switch{}}
 		a.Name = a.Setup().Provider
@@ -70,21 +71,4 @@ func (w *World) Send(from Account, events ...providertest.Event) (outcome string
 		outcome = a.Field("outcome")
 	}
 	return outcome
-}
-
-// Sell completes a sale, and returns the purchase's id. The webhooks stay queued.
-func (w *World) Sell(at Account, sale providertest.Sale) string {
-	w.T.Helper()
-	id, err := at.Sell(sale)
-	w.Must(err)
-	return id
-}
-
-// Act does a verb to a purchase a second later. The webhooks stay queued.
-func (w *World) Act(at Account, verb providertest.Verb, purchase string) {
-	w.T.Helper()
-	w.Clock.Advance(time.Second)
-	if err := at.Do(providertest.Action{Verb: verb, Purchase: purchase}); err != nil {
-		w.T.Fatalf("%s %s: %v", verb, purchase, err)
-	}
 }

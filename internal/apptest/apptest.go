@@ -16,8 +16,10 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/mail/mailtest"
 	"github.com/paidup-dev/paidup/internal/provider/polar/polarfake"
 	"github.com/paidup-dev/paidup/internal/provider/polar/polartest"
+	"github.com/paidup-dev/paidup/internal/store/storetest"
 )
 
 // The keys of the configuration.
@@ -92,9 +94,11 @@ type World struct {
 	API *Switch
 	// Accounts stand in place of Polar and API in a world made by NewWith.
 	Accounts []Account
-	Config   config.Config
-	App      *app.App
-	URL      string
+	// Mail is set by WithReceipts.
+	Mail   *mailtest.Resend
+	Config config.Config
+	App    *app.App
+	URL    string
 
 	log *syncBuffer
 }
@@ -131,7 +135,7 @@ func New(t testing.TB, database string, options ...Option) *World {
 	w.API.Set(w.Polar)
 	api := httptest.NewServer(w.API)
 	t.Cleanup(api.Close)
-	w.Config = Config(database, w.Polar.Secret(), api.URL)
+	w.Config = Config(storetest.Premigrate(t, database), w.Polar.Secret(), api.URL)
 	return w.Replica(options...)
 }
 
@@ -221,11 +225,27 @@ func (b *syncBuffer) Write(p []byte) (int, error) {
 }
 
 // Switch is a handler that can be replaced while it serves.
-type Switch struct{ handler atomic.Pointer[http.Handler] }
+type Switch struct {
+	handler atomic.Pointer[http.Handler]
+
+	mu    sync.Mutex
+	calls []string
+}
+
+// Calls removes and returns the requests so far, each as "GET /path?query".
+func (s *Switch) Calls() (calls []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	calls, s.calls = s.calls, nil
+	return calls
+}
 
 // Set replaces the handler.
 func (s *Switch) Set(h http.Handler) { s.handler.Store(&h) }
 
 func (s *Switch) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	s.mu.Lock()
+	s.calls = append(s.calls, r.Method+" "+r.URL.RequestURI())
+	s.mu.Unlock()
 	(*s.handler.Load()).ServeHTTP(w, r)
 }

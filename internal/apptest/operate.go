@@ -1,6 +1,7 @@
 package apptest
 
 import (
+	"encoding/json"
 	"net/http"
 	"slices"
 	"time"
@@ -46,4 +47,10 @@ func (w *World) WantAlerts(codes ...string) []alert.Alert {
 func (w *World) Dismiss(a alert.Alert) {
 	w.T.Helper()
 	Call[alert.Alert](w, http.MethodPost, "/v1/alerts/"+a.ID+"/dismiss", `{"reason":"seen"}`)
+}
+
+// Assign gives a purchase to a subject.
+func (w *World) Assign(purchase, subject string) {
+	w.T.Helper()
+	Call[json.RawMessage](w, http.MethodPost, "/v1/purchases/"+purchase+"/assign", `{"subject":"`+subject+`","reason":"from our own table"}`)
 }

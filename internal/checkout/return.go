@@ -86,7 +86,7 @@ func (s *Shop) connectionOf(ctx context.Context, r ReturnRequest) (string, error
 }
 
 func wasPaid(p ledger.Purchase) bool {
-	return p.Status != billing.Pending && p.Status != billing.NeverPaid
+	return p.Status != billing.Pending && p.Status != billing.Void && p.Status != billing.NeverPaid
 }
 
 // fetch asks the provider about a checkout, and stores and returns its purchase.

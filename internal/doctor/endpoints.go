@@ -77,11 +77,13 @@ func (e *exam) deliveries(which string, attempts []provider.Attempt) {
 	if len(failed) == 0 {
 		return
 	}
-	last, answer := failed[0], "no answer"
-	if last.Status != 0 {
-		answer = fmt.Sprint("status ", last.Status)
+	last, answer := failed[0], ""
+	if last.Status == 0 {
+		answer = " with no answer"
+	} else if last.Status != provider.StatusNotShown {
+		answer = fmt.Sprint(" with status ", last.Status)
 	}
 	e.add(problemIf(last == attempts[0]), "endpoint_failing",
 		"Check that paidup serve is running and reachable at the endpoint's URL, then redeliver the failed events or run paidup reconcile. The provider disables an endpoint that keeps failing.",
-		"%s failed %d of its last %d deliveries, most recently at %s with %s.", which, len(failed), len(attempts), last.At.Format(time.RFC3339), answer)
+		"%s failed %d of its last %d deliveries, most recently at %s%s.", which, len(failed), len(attempts), last.At.Format(time.RFC3339), answer)
 }

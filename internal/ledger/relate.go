@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/store"
 )
 
 // relate passes on what one object says about another. The other gets a row even
@@ -39,7 +40,9 @@ func (w *Write) adjust(ctx context.Context, r *row) error {
 	}
 	adjusted.Adjust(&r.Object.Object)
 	w.askIfUnknown(adjusted)
-	if r.Kind == billing.Refund && !adjusted.Facts.RefundsApart {
+	// A read that only confirms a refund need not put off its order's settled read.
+	confirmed := w.Source != store.FromEvent && r.State.Equal(r.stored.State)
+	if r.Kind == billing.Refund && !adjusted.Facts.RefundsApart && !confirmed {
 		adjusted.Reads.Touch(w.tx.Now)
 	}
 	return nil

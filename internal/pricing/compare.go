@@ -25,8 +25,11 @@ type Inversion struct {
 }
 
 // Inversions returns every quantity on sale that has a Cheaper one, as at most
-// one span for each tier.
+// one span for each tier. With flat fees it cannot tell, and returns none.
 func (p Price) Inversions() []Inversion {
+	if p.FlatFees {
+		return nil
+	}
 	var found []Inversion
 	for s := range p.Rates(p.OnSale()) {
 		larger, ok := p.Cheaper(s.To)

@@ -9,6 +9,7 @@ import (
 	"iter"
 	"math"
 	"math/big"
+	"regexp"
 )
 
 // TierType is how tiers apply to a quantity.
@@ -46,10 +47,25 @@ type Price struct {
 	TierType TierType
 	Tiers    []Tier
 	Min, Max int64
+	// FlatFees marks tiers that have fees of their own, which the arithmetic leaves out.
+	FlatFees bool
 }
 
 // Counted reports whether the price depends on a number of seats or units.
 func (p Price) Counted() bool { return len(p.Tiers) > 0 }
+
+// shortDecimal keeps an absurd rate from becoming an enormous number.
+var shortDecimal = regexp.MustCompile(`^\d{1,20}(\.\d{1,30})?([eE][+-]?\d{1,2})?$`)
+
+// AddTier adds a tier whose rate is written as a decimal.
+func (p *Price) AddTier(upTo int64, decimal string) error {
+	if !shortDecimal.MatchString(decimal) {
+		return errors.New("a tier's rate is not a plain decimal")
+	}
+	rate, _ := new(big.Rat).SetString(decimal)
+	p.Tiers = append(p.Tiers, Tier{UpTo: upTo, Rate: rate})
+	return nil
+}
 
 // Check refuses tiers that the other methods cannot work with.
 func (p Price) Check() error {

@@ -173,6 +173,9 @@ type EndpointSetup struct {
 	Traps []Trap
 }
 
+// StatusNotShown is the Status of an Attempt where the provider's log has none.
+const StatusNotShown = -1
+
 // Attempt is one delivery, as the provider logged it.
 type Attempt struct {
 	At        time.Time

@@ -143,8 +143,8 @@ func refusal(resp *http.Response, cause Cause) *CallError {
 	switch status := resp.StatusCode; {
 	case cause == Refused:
 		return failure(Refused, "the provider refused the request (%d)", status)
-	case status == http.StatusUnauthorized:
-		return failure(TokenRefused, "the provider refused the API token (401); check that api_token is current and belongs to this mode")
+	case status == http.StatusUnauthorized || cause == TokenRefused:
+		return failure(TokenRefused, "the provider refused the API token (%d); check that api_token is current and belongs to this mode", status)
 	case status == http.StatusForbidden:
 		return failure(ScopeMissing, "the API token may not do this (403); make a token with the scopes that the provider's page lists")
 	case status == http.StatusTooManyRequests:

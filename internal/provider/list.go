@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/billing"
@@ -20,8 +21,9 @@ type Lister interface {
 // Scope is what to reconcile. It stays the same throughout a run, except that what
 // is known of its subject grows.
 type Scope struct {
-	// Began is the start of this run, and Since that of the last complete one, or
-	// zero. They let a provider leave out what cannot have changed.
+	// Began is the start of this run, and Since that of the last complete one. They
+	// let a provider leave out what cannot have changed. Since is zero in the first
+	// run, and in any that an operator asks for.
 	Began, Since time.Time
 
 	// Subject is empty for the whole account. The rest is what Paidup knows of it.
@@ -37,6 +39,9 @@ type Listing struct {
 	Kind billing.Kind `json:"kind"`
 	// Filter means something only to the provider.
 	Filter string `json:"filter,omitempty"`
+	// ID or CheckoutID makes it the listing of one object, which ListOne serves.
+	ID         string `json:"id,omitempty"`
+	CheckoutID string `json:"checkout_id,omitempty"`
 	// Silent marks objects for which the provider sends no webhooks.
 	Silent bool `json:"silent,omitempty"`
 }
@@ -85,4 +90,75 @@ func RowOf(item json.RawMessage, s billing.Sighting, err error) Row {
 		named.ID = ""
 	}
 	return Row{ID: named.ID, Sighting: s, Err: err}
+}
+
+// Singly returns a listing for each checkout and purchase of the scope's subject.
+func (s Scope) Singly() (listings []Listing) {
+	for _, id := range s.CheckoutIDs {
+		listings = append(listings, Listing{Kind: billing.Order, CheckoutID: id})
+	}
+	for _, ref := range s.Purchases {
+		listings = append(listings, Listing{Kind: ref.Kind, ID: ref.ID})
+	}
+	return listings
+}
+
+// Single reports whether a listing is of one object.
+func (l Listing) Single() bool { return l.ID != "" || l.CheckoutID != "" }
+
+// ListOne returns the only page of a single listing.
+func ListOne(ctx context.Context, r Reader, l Listing) (page Page, err error) {
+	var found CheckoutResult
+	if seller, ok := r.(Seller); ok && l.CheckoutID != "" {
+		if found, err = seller.ReadCheckout(ctx, l.CheckoutID); CauseOf(err) == Missing {
+			// Nobody paid for it, or the provider would have kept it.
+			return page, nil
+		}
+	} else {
+		found.Sightings = make([]billing.Sighting, 1)
+		found.Sightings[0], err = r.Read(ctx, billing.Ref{Kind: l.Kind, ID: l.ID})
+	}
+	for i := 0; i < len(found.Sightings) && err == nil; i++ {
+		page.Rows = append(page.Rows, Row{ID: found.Sightings[i].Copies[0].ID, Sighting: found.Sightings[i]})
+	}
+	return page, err
+}
+
+// CursorAfter returns the id of a page's last object if more follow, and else "".
+func CursorAfter(items []json.RawMessage, more bool) (string, error) {
+	if !more {
+		return "", nil
+	}
+	if len(items) > 0 {
+		if id := RowOf(items[len(items)-1], billing.Sighting{}, nil).ID; id != "" {
+			return id, nil
+		}
+	}
+	return "", errors.New("it says that more follows, but not after what")
+}
+
+// maxPages bounds a list that is read whole, should it never end.
+const maxPages = 100
+
+// All reads every page of a short list. The first has the cursor "", and the last
+// returns it.
+func All[T any](r Request, page func(r Request, cursor string) (items []json.RawMessage, next string, err error)) (all []T, err error) {
+	malformed := func(why string) error { return &CallError{Cause: Malformed, Message: "GET " + r.Path + ": " + why} }
+	var cursor string
+	for range maxPages {
+		var items []json.RawMessage
+		if items, cursor, err = page(r, cursor); err != nil {
+			return nil, err
+		}
+		for _, item := range items {
+			all = append(all, *new(T))
+			if err := Decode(item, &all[len(all)-1]); err != nil {
+				return nil, malformed("a row is not what the API documents: " + err.Error())
+			}
+		}
+		if r.Continues = true; cursor == "" {
+			return all, nil
+		}
+	}
+	return nil, malformed("the list has too many pages to read; check api_url")
 }

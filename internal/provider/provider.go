@@ -35,6 +35,17 @@ type Event struct {
 	WrongFormat bool
 }
 
+// NoteIrrelevant is the Note of an event whose type Paidup has no use for.
+const NoteIrrelevant = "this type of event does not affect access"
+
+// NoteOtherMode is the Note of an event whose mode is not the connection's.
+func NoteOtherMode(live bool) string {
+	if live {
+		return "the event is of test mode, and this connection is live"
+	}
+	return "the event is of live mode, and this connection is a sandbox"
+}
+
 // Provider is all that receiving needs.
 type Provider interface {
 	Traits() Traits

@@ -34,8 +34,13 @@ type CheckoutRequest struct {
 // CheckoutIDPlaceholder stands for the checkout's id in a success URL.
 const CheckoutIDPlaceholder = "{CHECKOUT_ID}"
 
-// ErrQuantityOutOfRange is a provider's refusal of a quantity.
-var ErrQuantityOutOfRange = fault.New(fault.Invalid, "quantity_out_of_range", "quantity: it is outside the product's bounds; paidup doctor shows them")
+// A provider's refusals of a checkout's fields.
+var (
+	ErrQuantityOutOfRange = fault.New(fault.Invalid, "quantity_out_of_range", "quantity: it is outside the product's bounds; paidup doctor shows them")
+	ErrNotPerSeat         = fault.New(fault.Invalid, "not_per_seat", "quantity: this product is not sold by the seat or unit")
+	ErrEmailRefused       = fault.New(fault.Invalid, "invalid_request", "email: the provider does not accept this address; leave it out, and the buyer types it")
+	ErrSuccessURLRefused  = fault.New(fault.Invalid, "invalid_request", "success_url: the provider does not accept this URL, or needs one")
+)
 
 // Unsellable is a provider's refusal of a product.
 func Unsellable(productID string) error {

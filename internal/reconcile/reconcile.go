@@ -100,8 +100,11 @@ func (r *Reconciler) start(ctx context.Context, scope store.RunScope, wanted fun
 		}
 		next := run{Run: store.Run{RunScope: scope, State: store.Running, StartedAt: tx.Now}}
 		next.Import, next.HistoryBefore = whole.ID == 0, cmp.Or(whole.HistoryBefore, tx.Now)
-		if next.Since = whole.Since; whole.State == store.Complete {
+		// An operator may have changed a setting that gives old objects a new meaning.
+		if scheduled := wanted != nil; scheduled && whole.State == store.Complete {
 			next.Since = whole.StartedAt
+		} else if scheduled {
+			next.Since = whole.Since
 		}
 		if current.State == store.Incomplete {
 			next.IncompleteBefore = current.IncompleteBefore + 1

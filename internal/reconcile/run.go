@@ -82,7 +82,7 @@ type progress struct {
 	// HistoryBefore is the start of the connection's first run. No webhook was owed
 	// for what is older, and it raises no alert about the past.
 	HistoryBefore time.Time `json:"history_before"`
-	// Since is the start of the connection's last complete run, or zero.
+	// Since is the start of the connection's last complete run, or zero to read all.
 	Since time.Time `json:"since,omitzero"`
 	// IncompleteBefore counts the incomplete runs directly before this one.
 	IncompleteBefore int `json:"incomplete_before,omitempty"`

@@ -4,13 +4,11 @@ import (
 	"flag"
 	"fmt"
 	"maps"
-	"os"
 	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/paidup-dev/paidup/internal/store"
 	"github.com/paidup-dev/paidup/internal/store/storetest"
 )
 
@@ -117,22 +115,11 @@ func runSeeds(t *testing.T, usual uint64, database func() string) map[string]int
 	return totals
 }
 
-// freshSQLite returns a function that puts an empty database in place of the
-// last. It copies a migrated one, since migrating costs more than a run.
+// freshSQLite returns a function that puts an empty database in place of the last.
 func freshSQLite(t *testing.T) func() string {
-	must := func(err error) {
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
 	path := storetest.SQLite(t)
-	db, err := store.Open(t.Context(), path, nil)
-	must(err)
-	must(db.Close())
-	empty, err := os.ReadFile(path)
-	must(err)
 	return func() string {
-		must(os.WriteFile(path, empty, 0o600))
+		storetest.ResetSQLite(t, path)
 		return path
 	}
 }

@@ -2,55 +2,38 @@ package polar
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"net/http"
 	"net/url"
-	"strconv"
 
 	"github.com/paidup-dev/paidup/internal/provider"
 )
 
-// maxAccountPages bounds a list that is read whole, should max_page be wrong.
-const maxAccountPages = 100
-
 // listAll reads every page of a short list.
 func listAll[T any](ctx context.Context, c *client, r provider.Request) ([]T, error) {
-	var items []T
-	for number := 1; number <= maxAccountPages; number++ {
-		r.Query = url.Values{"limit": {pageSize}, "page": {strconv.Itoa(number)}}
-		var answer listPage[T]
-		if err := c.api.Do(ctx, r, answer.decode); err != nil {
-			return nil, err
+	return provider.All[T](r, func(r provider.Request, cursor string) ([]json.RawMessage, string, error) {
+		answer, next, err := c.page(ctx, r, cursor)
+		if err != nil {
+			return nil, "", err
 		}
-		items = append(items, *answer.Items...)
-		if number >= *answer.Pagination.MaxPage {
-			return items, nil
-		}
-	}
-	return nil, &provider.CallError{Cause: provider.Malformed, Message: "GET " + r.Path + ": the list has too many pages to read; check api_url"}
+		return *answer.Items, next, nil
+	})
 }
-
-func discard([]byte) error { return nil }
 
 const organizationsPath = "/v1/organizations/"
 
 func (c *client) Greet(ctx context.Context) (g provider.Greeting, err error) {
-	err = c.api.Do(ctx, provider.Request{Resource: "organizations", Path: organizationsPath, Optional: true, OnHeader: func(h http.Header) {
+	g.Now, err = c.api.Greet(ctx, provider.Request{Resource: "organizations", Path: organizationsPath, Optional: true, OnHeader: func(h http.Header) {
 		g.Sandbox, g.Deprecated = h.Get("X-Polar-Sandbox") == "1", h.Get("Deprecation") != ""
-		g.Now, _ = http.ParseTime(h.Get("Date"))
 		g.Sunset, _ = http.ParseTime(h.Get("Sunset"))
-	}}, discard)
-	if provider.CauseOf(err) == provider.ScopeMissing {
-		return g, nil
-	}
+	}})
 	return g, err
 }
 
 // nobody is an id that no object has.
 const nobody = "00000000-0000-4000-8000-000000000000"
 
-// probes try the scopes, since Polar does not list a token's. It checks the scope
-// before the request, so a write is tried with one that it can only refuse.
 var probes = []struct {
 	scope        string
 	purpose      provider.Purpose
@@ -71,17 +54,13 @@ var probes = []struct {
 func (c *client) Permissions(ctx context.Context) []provider.Permission {
 	var permissions []provider.Permission
 	for _, p := range probes {
-		r := provider.Request{Method: p.method, Path: p.path, Optional: true}
+		r := provider.Request{Method: p.method, Path: p.path}
 		if p.method == http.MethodGet {
 			r.Query = url.Values{"limit": {"1"}}
 		} else {
 			r.Body = struct{}{}
 		}
-		err := c.api.Do(ctx, r, discard)
-		if e, ok := errors.AsType[*provider.CallError](err); ok && (e.Cause == provider.Missing || e.Status == http.StatusUnprocessableEntity) {
-			err = nil
-		}
-		permissions = append(permissions, provider.Permission{Scope: p.scope, Purpose: p.purpose, Err: err})
+		permissions = append(permissions, c.api.Probe(ctx, p.scope, p.purpose, r))
 	}
 	return permissions
 }

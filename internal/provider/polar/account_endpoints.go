@@ -53,33 +53,20 @@ func (c *client) AllEndpoints(ctx context.Context) ([]provider.EndpointSetup, er
 	if err != nil {
 		return nil, err
 	}
-	hasOurSecret := func(e endpoint) bool { return c.HasSecret(e.Secret) }
-	bySecret := slices.ContainsFunc(endpoints, hasOurSecret)
 	var setups []provider.EndpointSetup
 	for _, e := range endpoints {
-		s := provider.EndpointSetup{Endpoint: provider.Endpoint{ID: e.ID, Enabled: e.Enabled}, WrongSecret: !hasOurSecret(e)}
-		if u, err := url.Parse(e.URL); err == nil {
-			s.Host, s.PathMatches = u.Host, strings.HasSuffix(strings.TrimSuffix(u.Path, "/"), "/webhooks/"+c.connection)
-		}
-		s.Ours = !s.WrongSecret || (s.PathMatches && !bySecret)
+		s := provider.EndpointAt(e.URL, c.connection)
+		s.ID, s.Enabled, s.WrongSecret, s.MissingEvents = e.ID, e.Enabled, !c.HasSecret(e.Secret), provider.Unsent(neededEvents, e.Events)
 		if e.Format != rawFormat {
 			s.WrongFormat = e.Format
 		}
-		s.MissingEvents = slices.DeleteFunc(slices.Clone(neededEvents), func(name string) bool { return slices.Contains(e.Events, name) })
 		setups = append(setups, s)
 	}
-	return setups, nil
+	return provider.OursBySecret(setups), nil
 }
 
 func (c *client) Endpoints(ctx context.Context) ([]provider.Endpoint, error) {
-	all, err := c.AllEndpoints(ctx)
-	var ours []provider.Endpoint
-	for _, e := range all {
-		if e.Ours {
-			ours = append(ours, e.Endpoint)
-		}
-	}
-	return ours, err
+	return provider.OurEndpoints(c.AllEndpoints(ctx))
 }
 
 func (c *client) Register(ctx context.Context, address string) (provider.Registration, error) {

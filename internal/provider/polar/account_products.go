@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -119,9 +118,6 @@ func (part pricePart) addTo(p *pricing.Price) error {
 	return nil
 }
 
-// shortDecimal keeps an absurd rate from becoming an enormous number.
-var shortDecimal = regexp.MustCompile(`^\d{1,20}(\.\d{1,30})?([eE][+-]?\d{1,2})?$`)
-
 func (part pricePart) addTiers(p *pricing.Price) error {
 	if p.Counted() {
 		return errors.New("it has two sets of tiers in one currency")
@@ -134,11 +130,9 @@ func (part pricePart) addTiers(p *pricing.Price) error {
 	} else {
 		p.TierType, p.Min = part.Tiers.Type, part.Min
 		for _, t := range part.Tiers.Tiers {
-			if !shortDecimal.MatchString(t.Rate.String()) {
-				return errors.New("a tier's rate is not a plain decimal")
+			if err := p.AddTier(cmp.Or(t.Bound, pricing.Unbounded), t.Rate.String()); err != nil {
+				return err
 			}
-			rate, _ := new(big.Rat).SetString(t.Rate.String())
-			p.Tiers = append(p.Tiers, pricing.Tier{UpTo: cmp.Or(t.Bound, pricing.Unbounded), Rate: rate})
 		}
 	}
 	if !p.Counted() {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"net/url"
 	"strconv"
 	"time"
@@ -64,25 +65,30 @@ func (c *client) List(ctx context.Context, l provider.Listing, cursor string) (p
 	if err != nil {
 		return provider.Page{}, err
 	}
-	number, _ := strconv.Atoi(cursor)
-	number = max(number, 1)
-	query.Set("page", strconv.Itoa(number))
-	query.Set("limit", pageSize)
 	// Pages are plain offsets, so only oldest first keeps a new sale from shifting them.
 	query.Set("sorting", r.oldestFirst)
-
-	var answer listPage[json.RawMessage]
 	// A collection's path ends in a slash, or Polar redirects.
-	if err := c.api.Do(ctx, provider.Request{Resource: r.name, Path: "/v1/" + r.name + "/", Query: query}, answer.decode); err != nil {
+	answer, next, err := c.page(ctx, provider.Request{Resource: r.name, Path: "/v1/" + r.name + "/", Query: query}, cursor)
+	if err != nil {
 		return provider.Page{}, err
 	}
-	page := provider.Page{Total: *answer.Pagination.TotalCount}
-	if number < *answer.Pagination.MaxPage {
-		page.Next = strconv.Itoa(number + 1)
-	}
+	page := provider.Page{Total: *answer.Pagination.TotalCount, Next: next}
 	for _, item := range *answer.Items {
 		s, err := c.sight(item, r.shape(), time.Time{})
 		page.Rows = append(page.Rows, provider.RowOf(item, s, err))
 	}
 	return page, nil
+}
+
+// page returns the page whose number the cursor is, and the next one's or "".
+func (c *client) page(ctx context.Context, r provider.Request, cursor string) (answer listPage[json.RawMessage], next string, err error) {
+	number, _ := strconv.Atoi(cursor)
+	number = max(number, 1)
+	query := url.Values{"page": {strconv.Itoa(number)}, "limit": {pageSize}}
+	maps.Copy(query, r.Query)
+	r.Query = query
+	if err = c.api.Do(ctx, r, answer.decode); err == nil && number < *answer.Pagination.MaxPage {
+		next = strconv.Itoa(number + 1)
+	}
+	return answer, next, err
 }

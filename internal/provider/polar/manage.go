@@ -65,10 +65,10 @@ var errNotCanceled = fault.New(fault.Conflict, "not_canceled", "no cancellation 
 
 // changeRefusals maps Polar's error names to Paidup's codes.
 var changeRefusals = map[string]error{
-	"NotASeatBasedSubscription":        errNoQuantity,
+	"NotASeatBasedSubscription":        provider.ErrNotPerSeat,
 	"BelowMinimumSeats":                provider.ErrQuantityOutOfRange,
 	"AboveMaximumSeats":                provider.ErrQuantityOutOfRange,
-	"NotAUnitBasedSubscription":        errNoQuantity,
+	"NotAUnitBasedSubscription":        provider.ErrNotPerSeat,
 	"BelowMinimumUnits":                provider.ErrQuantityOutOfRange,
 	"AboveMaximumUnits":                provider.ErrQuantityOutOfRange,
 	"SubscriptionNotScheduledToCancel": errNotCanceled,

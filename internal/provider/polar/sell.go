@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/billing"
-	"github.com/paidup-dev/paidup/internal/fault"
 	"github.com/paidup-dev/paidup/internal/provider"
 )
 
@@ -53,8 +52,6 @@ func (c *client) countingOf(ctx context.Context, productID string, needsLeast bo
 	return n, nil
 }
 
-var errNoQuantity = fault.New(fault.Invalid, "not_per_seat", "quantity: this product is not sold by the seat or unit")
-
 // checkoutCreate leaves out what is unset, since later versions refuse null.
 type checkoutCreate struct {
 	Products           []string          `json:"products"`
@@ -89,7 +86,7 @@ func (c *client) CreateCheckout(ctx context.Context, r provider.CheckoutRequest)
 	case counted.units:
 		body.Units, body.MinUnits, body.MaxUnits = n, n, n
 	case n > 1:
-		return provider.Checkout{}, errNoQuantity
+		return provider.Checkout{}, provider.ErrNotPerSeat
 	}
 
 	var made struct {
@@ -109,9 +106,9 @@ func (c *client) CreateCheckout(ctx context.Context, r provider.CheckoutRequest)
 	case "products":
 		err = provider.Unsellable(r.Product)
 	case "customer_email":
-		err = fault.New(fault.Invalid, "invalid_request", "email: the provider does not accept this address; leave it out, and the buyer types it")
+		err = provider.ErrEmailRefused
 	case "success_url":
-		err = fault.New(fault.Invalid, "invalid_request", "success_url: the provider does not accept this URL")
+		err = provider.ErrSuccessURLRefused
 	}
 	return provider.Checkout{ID: made.ID, URL: made.URL, ExpiresAt: made.ExpiresAt.UTC()}, err
 }

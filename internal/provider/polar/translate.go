@@ -65,7 +65,7 @@ func (r *receiver) Translate(d provider.Delivery) (provider.Event, error) {
 	case body.Type == "":
 		return event, errors.New(`the body has no "type"`)
 	case data == nil:
-		event.Note = "this type of event does not affect access"
+		event.Note = provider.NoteIrrelevant
 		event.Sighting.Customer.ID = namedCustomer(body)
 		return event, nil
 	}

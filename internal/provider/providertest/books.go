@@ -37,7 +37,6 @@ type Books struct {
 	adjustments int
 	queue       []Event
 	lag         time.Duration
-	calls       []string
 }
 
 // NewBooks returns an empty account.
@@ -64,12 +63,6 @@ func (b *Books) Take() (events []Event) {
 // SetLag is Account's.
 func (b *Books) SetLag(d time.Duration) { b.Locked(func(State) { b.lag = d }) }
 
-// Calls removes and returns the API requests so far, each as "GET /path".
-func (b *Books) Calls() (calls []string) {
-	b.Locked(func(State) { calls, b.calls = b.calls, nil })
-	return calls
-}
-
 // Request is Account's.
 func (b *Books) Request(ctx context.Context, url string, e Event) *http.Request {
 	r, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(e.Body))
@@ -83,7 +76,6 @@ func (b *Books) Request(ctx context.Context, url string, e Event) *http.Request 
 
 func (b *Books) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	b.Locked(func(s State) {
-		b.calls = append(b.calls, r.Method+" "+r.URL.Path)
 		if b.lag > 0 {
 			s = State{Now: s.Now, Customers: s.Customers}
 			for i := 0; i < len(b.past) && !b.past[i].At.After(s.Now.Add(-b.lag)); i++ {

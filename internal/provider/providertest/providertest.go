@@ -54,6 +54,9 @@ var ErrRefused = errors.New("the provider refuses this")
 // SubjectKey is the metadata key that holds a Sale's subject.
 const SubjectKey = "org_id"
 
+// LinkSecret is in every link of a fake's that opens with no sign-in.
+const LinkSecret = "5ec2e75ec2e75ec2e75ec2e7"
+
 // Setup is how to connect to an account, and what to expect of it.
 type Setup struct {
 	// Provider is the configuration's word for it.
@@ -70,6 +73,10 @@ type Setup struct {
 	NeedsReads []Verb
 	// OwnerOnlyInEvents is true where the API does not show a sale's metadata.
 	OwnerOnlyInEvents bool
+	// Imports is true where a Sale may have ImportedFrom.
+	Imports bool
+	// Unversioned is true where a read does not say when a subscription last changed.
+	Unversioned bool
 }
 
 // Event is a webhook's body.
@@ -152,13 +159,15 @@ type Sale struct {
 	Trial time.Duration
 	// Delayed is for a one-time order, paid by a method that takes days.
 	Delayed bool
+	// ImportedFrom is another provider's id for the subscription that this one continues.
+	ImportedFrom string
 
 	// The rest is for a Dialect's own checkouts and tests. Customer is an N, or zero
 	// for a new one. Currency is in lower case, and the default is "usd".
-	Customer               int
-	Checkout, ImportedFrom string
-	Currency               string
-	Metadata               map[string]string
+	Customer int
+	Checkout string
+	Currency string
+	Metadata map[string]string
 }
 
 // One returns the sale of one product.

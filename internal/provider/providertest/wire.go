@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"fmt"
 	"net/http"
 )
 
@@ -31,4 +32,13 @@ func HexMAC(secret, prefix string, body []byte) string {
 	mac.Write([]byte(prefix))
 	mac.Write(body)
 	return hex.EncodeToString(mac.Sum(nil))
+}
+
+// ID returns a fake's id for the object with an N.
+func ID(prefix string, n int) string { return fmt.Sprintf("%s%08d", prefix, n) }
+
+// NumberIn undoes ID, and returns zero for an id with another prefix.
+func NumberIn(id, prefix string) (n int) {
+	_, _ = fmt.Sscanf(id, prefix+"%d", &n)
+	return n
 }

@@ -5,10 +5,13 @@ import (
 	"context"
 	"crypto/rand"
 	"database/sql"
+	"errors"
+	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	_ "github.com/jackc/pgx/v5/stdlib" // the driver for Exec on PostgreSQL
@@ -32,6 +35,45 @@ func Each(t *testing.T, test func(t *testing.T, newDatabase Kind)) {
 
 // SQLite returns the path of a new SQLite database.
 func SQLite(t testing.TB) string { return filepath.Join(t.TempDir(), "paidup.db") }
+
+// Premigrate spares a new SQLite database its migration, which costs more than most
+// tests do. It leaves any other database alone.
+func Premigrate(t testing.TB, database string) string {
+	t.Helper()
+	if _, err := os.Stat(database); errors.Is(err, fs.ErrNotExist) && !store.IsPostgres(database) {
+		ResetSQLite(t, database)
+	}
+	return database
+}
+
+// ResetSQLite puts an empty, migrated database in place of a closed one.
+func ResetSQLite(t testing.TB, path string) {
+	t.Helper()
+	empty, err := emptySQLite()
+	if err == nil {
+		err = os.WriteFile(path, empty, 0o600)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+var emptySQLite = sync.OnceValues(func() ([]byte, error) {
+	folder, err := os.MkdirTemp("", "paidup")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(folder)
+	path := filepath.Join(folder, "empty.db")
+	db, err := store.Open(context.Background(), path, nil)
+	if err == nil {
+		err = db.Close()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return os.ReadFile(path)
+})
 
 // PostgresURL returns the server to test on, or skips the test.
 func PostgresURL(t testing.TB) string {

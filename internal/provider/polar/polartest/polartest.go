@@ -37,6 +37,8 @@ type account struct {
 	mu sync.Mutex
 	// declining holds the subscriptions whose next renewal fails.
 	declining []string
+	// queued holds events that come before the fake's own.
+	queued []pt.Event
 }
 
 // Account is a providertest.Maker.
@@ -46,7 +48,7 @@ func Account(now func() time.Time) pt.Account {
 
 func (a *account) Setup() pt.Setup {
 	s := pt.Setup{
-		Provider: "polar", Secret: a.Secret(), Token: a.Token(), Products: map[string]string{},
+		Provider: "polar", Secret: a.Secret(), Token: a.Token(), Products: map[string]string{}, Imports: true,
 		Verbs: []pt.Verb{
 			pt.Subscribe, pt.Buy, pt.Renew, pt.FailRenewal, pt.Expire, pt.Suspend, pt.ChangeSeats, pt.ChangePlan, pt.Decline,
 			pt.Recover, pt.GiveUp, pt.Cancel, pt.Uncancel, pt.Revoke, pt.PauseLater, pt.Resume, pt.RefundPayment,
@@ -77,7 +79,19 @@ func (a *account) Sell(sale pt.Sale) (string, error) {
 		o, err := a.Buy(c)
 		return o.ID, err
 	}
+	earlier := a.Take()
 	s, err := a.Subscribe(c)
+	events := a.Take()
+	if err == nil && sale.ImportedFrom != "" {
+		// An import is told by these two events alone.
+		updated := pt.Named(events, "subscription.updated")
+		migrated := updated.With(pt.Fields{"type": "subscription.migrated", "provider": "stripe", "provider_subscription_id": sale.ImportedFrom})
+		migrated.ID, migrated.Type = pt.Named(events, "subscription.created").ID, "subscription.migrated"
+		events = []pt.Event{updated, migrated}
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.queued = slices.Concat(earlier, events)
 	return s.ID, err
 }
 
@@ -215,6 +229,9 @@ func (a *account) Charged() (ids []string) {
 }
 
 func (a *account) Take() (events []pt.Event) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	events, a.queued = a.queued, nil
 	for _, e := range a.Fake.Take() {
 		events = append(events, pt.Event(e))
 	}
