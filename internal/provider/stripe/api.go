@@ -1,0 +1,193 @@
+package stripe
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/provider"
+)
+
+// The API's collections.
+const (
+	subscriptions   = "subscriptions"
+	sessions        = "checkout/sessions"
+	invoices        = "invoices"
+	invoicePayments = "invoice_payments"
+	refunds         = "refunds"
+	disputes        = "disputes"
+	prices          = "prices"
+)
+
+var (
+	shapes = map[string]func() object{
+		subscriptions: func() object { return new(subscription) },
+		sessions:      func() object { return new(session) },
+		invoices:      func() object { return new(invoice) },
+		refunds:       func() object { return new(refund) },
+		disputes:      func() object { return new(dispute) },
+	}
+	// expansions save a further call for each object.
+	expansions = map[string][]string{sessions: {"line_items", "payment_intent"}, invoices: {"payments"}}
+)
+
+func (c *client) Readable() []billing.Kind {
+	return []billing.Kind{billing.Subscription, billing.Order, billing.Charge, billing.Refund, billing.Dispute}
+}
+
+func (c *client) Read(ctx context.Context, ref billing.Ref) (billing.Sighting, error) {
+	collection := string(ref.Kind) + "s"
+	switch {
+	case ref.Kind == billing.Charge:
+		return c.readCharge(ctx, ref)
+	case ref.Kind == billing.Order && strings.HasPrefix(ref.ID, "cs_"):
+		collection = sessions
+	case ref.Kind == billing.Order:
+		collection = invoices
+	}
+	s, err := c.fetch(ctx, collection, ref.ID, shapes[collection](), false)
+	if err == nil && (len(s.Copies) == 0 || s.Copies[0].Ref != ref) {
+		// Such as a session that began a subscription, which is no order.
+		s.Copies = append([]billing.Copy{{Ref: ref}}, s.Copies...)
+	}
+	return s, err
+}
+
+// fetch reads one object with all of its items.
+func (c *client) fetch(ctx context.Context, collection, id string, into object, continues bool) (billing.Sighting, error) {
+	r := provider.Request{
+		Resource: collection, Path: "/v1/" + collection + "/" + url.PathEscape(id), Query: url.Values{"expand[]": expansions[collection]}, Continues: continues,
+	}
+	err := c.api.Do(ctx, r, func(body []byte) error {
+		var named link
+		if json.Unmarshal(body, &named) != nil || named.ID != id {
+			return errors.New("it is not JSON, or is about another object")
+		}
+		_, err := sight(body, into, c.reading())
+		return err
+	})
+	if err == nil {
+		err = c.complete(ctx, into)
+	}
+	if err != nil {
+		return billing.Sighting{}, err
+	}
+	return checked(into.sighting(c.reading()))
+}
+
+func (c *client) reading() reading { return reading{metadataKey: c.metadataKey} }
+
+// complete fetches the items of an object that shows only its first few.
+func (c *client) complete(ctx context.Context, o object) (err error) {
+	r := provider.Request{Continues: true}
+	var lines *list[line]
+	switch o := o.(type) {
+	case *subscription:
+		lines, r.Resource, r.Path, r.Query = &o.Items, subscriptions, "/v1/subscription_items", url.Values{"subscription": {o.ID}}
+	case *session:
+		if o.Mode == "payment" {
+			lines, r.Resource, r.Path = &o.Lines, sessions, "/v1/"+sessions+"/"+url.PathEscape(o.ID)+"/line_items"
+		}
+	}
+	if lines != nil && lines.HasMore {
+		lines.Data, err = all[line](ctx, c, r)
+		lines.HasMore = false
+	}
+	return err
+}
+
+// readCharge finds a PaymentIntent's order, and adds up its refunds. A charge's own
+// total is not known to fall again when a refund fails.
+func (c *client) readCharge(ctx context.Context, ref billing.Ref) (billing.Sighting, error) {
+	read := billing.Copy{Ref: ref}
+	orderID, paid, err := c.trace(ctx, ref.ID)
+	if err != nil || orderID == "" {
+		// Should an order turn out to have it after all, that order says so.
+		return billing.Sighting{Copies: []billing.Copy{read}}, err
+	}
+	made, err := all[refund](ctx, c, provider.Request{Resource: refunds, Path: "/v1/" + refunds, Query: url.Values{"payment_intent": {ref.ID}}, Continues: true})
+	if err != nil {
+		return billing.Sighting{}, err
+	}
+	var refunded int64
+	for _, r := range made {
+		if refundStatuses[r.Status] == billing.Succeeded {
+			refunded += r.Amount
+		}
+	}
+	read.State, read.Facts.OrderID = chargeState(paid, refunded), orderID
+	return checked(billing.Sighting{Copies: []billing.Copy{read}})
+}
+
+// trace returns the session or the invoice that a PaymentIntent paid, or "".
+func (c *client) trace(ctx context.Context, intent string) (orderID string, paid billing.Money, err error) {
+	bought, err := all[session](ctx, c, provider.Request{Resource: sessions, Path: "/v1/" + sessions, Query: url.Values{"payment_intent": {intent}}})
+	if err != nil {
+		return "", paid, err
+	}
+	if len(bought) > 0 {
+		return bought[0].ID, billing.Money{Amount: bought[0].Total, Currency: bought[0].Currency}, nil
+	}
+	billed, err := all[invoicePayment](ctx, c, provider.Request{
+		Resource: invoices, Path: "/v1/" + invoicePayments, Continues: true,
+		Query: url.Values{"payment[type]": {"payment_intent"}, "payment[payment_intent]": {intent}},
+	})
+	if err != nil || len(billed) == 0 {
+		return "", paid, err
+	}
+	return billed[0].Invoice.ID, billing.Money{Amount: billed[0].Paid, Currency: billed[0].Currency}, nil
+}
+
+// page returns up to a hundred objects, and the cursor of the rest or "".
+func (c *client) page(ctx context.Context, r provider.Request, cursor string) (items []json.RawMessage, next string, err error) {
+	query := url.Values{"limit": {"100"}}
+	if maps.Copy(query, r.Query); cursor != "" {
+		query.Set("starting_after", cursor)
+	}
+	r.Query = query
+	err = c.api.Do(ctx, r, func(body []byte) error {
+		var answer struct {
+			Data    []json.RawMessage `json:"data"`
+			HasMore *bool             `json:"has_more"`
+		}
+		if err := provider.Decode(body, &answer); err != nil || answer.Data == nil || answer.HasMore == nil {
+			return cmp.Or(err, errors.New(`it lacks "data" or "has_more"`))
+		}
+		items = answer.Data
+		next, err = provider.CursorAfter(items, *answer.HasMore)
+		return err
+	})
+	return items, next, err
+}
+
+// all reads every page of a short list.
+func all[T any](ctx context.Context, c *client, r provider.Request) ([]T, error) {
+	return provider.All[T](r, func(r provider.Request, cursor string) ([]json.RawMessage, string, error) {
+		return c.page(ctx, r, cursor)
+	})
+}
+
+func readRefusal(status int, body []byte) provider.Refusal {
+	var answer struct {
+		Error struct {
+			Code  string `json:"code"`
+			Param string `json:"param"`
+		} `json:"error"`
+	}
+	// Without a body, the status alone speaks.
+	_ = json.Unmarshal(body, &answer)
+	r := provider.Refusal{Code: answer.Error.Code, Field: answer.Error.Param}
+	if status == http.StatusNotFound && r.Code != resourceMissing {
+		// A route that is gone must never be taken to mean that an object is.
+		r.Cause = provider.VersionGone
+	}
+	return r
+}
+
+const resourceMissing = "resource_missing"

@@ -1,0 +1,112 @@
+package stripe
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/provider"
+)
+
+type invoice struct {
+	ID          string  `json:"id"`
+	Status      string  `json:"status"`
+	Reason      string  `json:"billing_reason"`
+	Created     seconds `json:"created"`
+	Transitions struct {
+		PaidAt seconds `json:"paid_at"`
+	} `json:"status_transitions"`
+
+	Customer link   `json:"customer"`
+	Email    string `json:"customer_email"`
+	Name     string `json:"customer_name"`
+
+	Currency string     `json:"currency"`
+	Due      int64      `json:"amount_due"`
+	Paid     int64      `json:"amount_paid"`
+	Lines    list[line] `json:"lines"`
+
+	// From basil on. Payments are there only where they are expanded.
+	Parent struct {
+		Details subscriptionDetails `json:"subscription_details"`
+	} `json:"parent"`
+	Taxes []struct {
+		Amount int64 `json:"amount"`
+	} `json:"total_taxes"`
+	Payments list[invoicePayment] `json:"payments"`
+
+	// Before basil.
+	Subscription  link                `json:"subscription"`
+	Details       subscriptionDetails `json:"subscription_details"`
+	Tax           int64               `json:"tax"`
+	PaymentIntent link                `json:"payment_intent"`
+}
+
+type subscriptionDetails struct {
+	Subscription link `json:"subscription"`
+	// Metadata is the subscription's, as it was when the invoice was made.
+	Metadata provider.Metadata `json:"metadata"`
+}
+
+type invoicePayment struct {
+	Invoice link  `json:"invoice"`
+	Paid    int64 `json:"amount_paid"`
+	Payment struct {
+		Intent link `json:"payment_intent"`
+	} `json:"payment"`
+	Currency string `json:"currency"`
+}
+
+var invoiceStatuses = map[string]billing.Status{
+	"draft": billing.Pending, "open": billing.Pending, "paid": billing.Paid, "void": billing.Void, "uncollectible": billing.Void,
+}
+
+// sighting passes over an invoice that is no subscription's. That of a one-time
+// purchase is the same money as its session, and must not get a second receipt.
+func (v *invoice) sighting(in reading) billing.Sighting {
+	subscriptionID := cmp.Or(v.Parent.Details.Subscription.ID, v.Subscription.ID)
+	if subscriptionID == "" {
+		return billing.Sighting{Customer: billing.Customer{ID: v.Customer.ID}}
+	}
+	metadata := v.Parent.Details.Metadata
+	if metadata == nil {
+		metadata = v.Details.Metadata
+	}
+	owner := marks(metadata, in)
+	// Any word of the subscription's own is newer.
+	owner.CustomerID, owner.Metadata.Version = v.Customer.ID, time.Time{}
+	// With a delayed method a subscription is active before its money arrives, and
+	// stays so if it never does.
+	owner.FirstPaymentVoid = v.Reason == "subscription_create" && v.Status == "void"
+
+	facts := billing.Facts{CustomerID: v.Customer.ID, Billing: billing.Recurring, SubscriptionID: subscriptionID, RefundsApart: true}
+	if len(v.Lines.Data) > 0 {
+		facts.Title = fmt.Sprintf("%.200s", v.Lines.Data[len(v.Lines.Data)-1].Description)
+	}
+	copies := []billing.Copy{
+		{Ref: billing.Ref{Kind: billing.Order, ID: v.ID}, Version: in.version, State: v.payment(), Facts: facts},
+		{Ref: billing.Ref{Kind: billing.Subscription, ID: subscriptionID}, Facts: owner},
+	}
+	copies = append(copies, chargeOf(v.PaymentIntent, v.ID)...)
+	for _, p := range v.Payments.Data {
+		copies = append(copies, chargeOf(p.Payment.Intent, v.ID)...)
+	}
+	return billing.Sighting{Customer: billing.Customer{ID: v.Customer.ID, Version: v.Created.time(), Name: v.Name, Email: v.Email}, Copies: copies}
+}
+
+func (v *invoice) payment() *billing.State {
+	amount, tax := v.Due, v.Tax
+	if v.Status == "paid" {
+		amount = v.Paid
+	}
+	for _, t := range v.Taxes {
+		tax += t.Amount
+	}
+	return &billing.State{
+		Status: statusOf(invoiceStatuses, v.Status), ProviderStatus: v.Status, Final: v.Status == "void",
+		StartedAt: cmp.Or(v.Transitions.PaidAt, v.Created).time(),
+		// A credit balance can pay for part of the tax too.
+		Money: billing.Money{Amount: amount, Currency: v.Currency}, Tax: max(0, min(tax, amount)),
+	}
+}

@@ -1,0 +1,125 @@
+package stripe
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/provider"
+)
+
+// object is one of Stripe's objects, as far as Paidup reads it.
+type object interface {
+	// sighting has no copies where the object has nothing to do with access.
+	sighting(reading) billing.Sighting
+}
+
+// reading is what turning an object into a sighting depends on.
+type reading struct {
+	metadataKey string
+	// version is the event's time, and zero in a read. No object has one of its own.
+	version   time.Time
+	eventType string
+}
+
+// sight decodes an object, from an event or from the API.
+func sight(data []byte, into object, in reading) (billing.Sighting, error) {
+	if len(data) == 0 {
+		return billing.Sighting{}, errors.New("it is missing")
+	}
+	if err := provider.Decode(data, into); err != nil {
+		return billing.Sighting{}, err
+	}
+	return checked(into.sighting(in))
+}
+
+func checked(s billing.Sighting) (billing.Sighting, error) {
+	if len(s.Copies) == 0 {
+		return s, nil
+	}
+	return s, provider.CheckSighting(s)
+}
+
+// seconds is a Unix time. Zero stands for null, and never for 1970.
+type seconds int64
+
+func (s seconds) time() time.Time {
+	if s <= 0 {
+		return time.Time{}
+	}
+	return time.Unix(int64(s), 0).UTC()
+}
+
+// link is a field that holds another object's id or, once expanded, the object.
+type link struct {
+	ID     string `json:"id"`
+	Status string `json:"status"`
+}
+
+func (l *link) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' {
+		return json.Unmarshal(data, &l.ID)
+	}
+	type expanded link
+	return json.Unmarshal(data, (*expanded)(l))
+}
+
+// list is a page of objects, in an answer or inside another object.
+type list[T any] struct {
+	Data    []T  `json:"data"`
+	HasMore bool `json:"has_more"`
+}
+
+// line is an item of a subscription or of a Checkout Session.
+type line struct {
+	ID    string `json:"id"`
+	Price struct {
+		ID      string `json:"id"`
+		Product link   `json:"product"`
+	} `json:"price"`
+	// Quantity is absent where usage is metered.
+	Quantity    *int64 `json:"quantity"`
+	Description string `json:"description"`
+	// From basil on, each of a subscription's items has its own period.
+	period
+}
+
+type period struct {
+	Start seconds `json:"current_period_start,omitzero"`
+	End   seconds `json:"current_period_end,omitzero"`
+}
+
+// itemsOf sorts the items, so that two copies of the same ones are equal.
+func itemsOf(lines list[line]) (items []billing.Item, lacks billing.Gap) {
+	for _, l := range lines.Data {
+		items = append(items, billing.Item{Product: l.Price.Product.ID, Price: l.Price.ID, Quantity: *cmp.Or(l.Quantity, new(int64(1)))})
+	}
+	slices.SortStableFunc(items, func(a, b billing.Item) int { return cmp.Compare(a.Price, b.Price) })
+	if lines.HasMore || len(items) == 0 {
+		lacks = billing.LacksItems
+	}
+	return items, lacks
+}
+
+// guestPrefix starts the id that stands in for a buyer who is no Customer, so that
+// their receipt has an address and their details can be erased.
+const guestPrefix = "guest:"
+
+func isGuest(customerID string) bool { return strings.HasPrefix(customerID, guestPrefix) }
+
+func payer(customer link, payment string) string { return cmp.Or(customer.ID, guestPrefix+payment) }
+
+func statusOf(known map[string]billing.Status, stripe string) billing.Status {
+	return cmp.Or(known[stripe], billing.Unknown)
+}
+
+// marks returns what an object's metadata says of its owner.
+func marks(m provider.Metadata, in reading) billing.Facts {
+	f := billing.Facts{Reference: m.Reference()}
+	f.Metadata, f.MetadataInvalid = m.Subject(in.metadataKey, in.version)
+	return f
+}

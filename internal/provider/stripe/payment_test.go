@@ -1,0 +1,210 @@
+package stripe_test
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/alert"
+	"github.com/paidup-dev/paidup/internal/apptest"
+	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/config"
+	pt "github.com/paidup-dev/paidup/internal/provider/providertest"
+	"github.com/paidup-dev/paidup/internal/provider/stripe/stripefake"
+)
+
+func TestADelayedPaymentGivesNothingUntilItClears(t *testing.T) {
+	onBoth(t, func(t *testing.T, s apptest.Shop) {
+		orders := map[string]string{}
+		for _, subject := range []string{"clears", "bounces", "clears, heard of only then"} {
+			sale := pt.One(subject, pt.Lifetime, 5)
+			sale.Delayed = true
+			id, events := s.Sell(sale)
+			if orders[subject] = id; !strings.Contains(subject, "only") {
+				s.Send(events...)
+			}
+		}
+		s.Pass(10 * day)
+		s.WantSeats("clears", 0)
+		s.WantReceipts(0)
+
+		s.Send(slices.Concat(s.Act(pt.Clear, orders["clears"]), s.Act(pt.Clear, orders["clears, heard of only then"]), s.Act(pt.Bounce, orders["bounces"]))...)
+		s.Settle()
+		s.WantSeats("clears", 5)
+		s.WantSeats("clears, heard of only then", 5)
+		s.WantSeats("bounces", 0)
+		apptest.Want(t, "the status", s.Subject("bounces").Purchases[0].Status, billing.Void)
+		s.WantReceipts(2)
+		back := s.Admin(http.MethodPost, "/v1/purchases", `{"subject":"bounces","checkout_id":"`+orders["bounces"]+`"}`)
+		apptest.Want(t, "the buyer's return", back.Field("code"), "checkout_closed")
+	}, apptest.WithToken, apptest.WithReceipts)
+}
+
+func TestChargeRefundedAloneEndsAccessInEitherOrder(t *testing.T) {
+	onBoth(t, func(_ *testing.T, s apptest.Shop) {
+		for verb, seats := range map[pt.Verb]int64{pt.RefundRest: 0, pt.RefundHalf: 5} {
+			for _, order := range []string{"in order", "reversed", "with the checkout's event lost"} {
+				subject := string(verb) + " " + order
+				id, events := s.Sell(pt.One(subject, pt.Lifetime, 5))
+				if events = append(events, pt.Named(s.Act(verb, id), "charge.refunded")); order != "in order" {
+					slices.Reverse(events)
+				}
+				s.Send(events[0])
+				if !strings.Contains(order, "lost") {
+					s.Send(events[1])
+				}
+				s.Settle()
+				s.WantSeats(subject, seats)
+				apptest.Want(s.T, "purchases", len(s.Subject(subject).Purchases), 1)
+				if history := s.SeatHistory(subject); seats == 0 && slices.Contains(history, 5) {
+					s.T.Errorf("%s had access for a while: %v", subject, history)
+				}
+			}
+		}
+		s.WantFinished()
+	}, apptest.WithToken)
+}
+
+func TestReconciliationFindsThatARefundFailed(t *testing.T) {
+	onBoth(t, func(_ *testing.T, s apptest.Shop) {
+		id, _ := s.Sold("acme", pt.Lifetime, 5)
+		s.Send(s.Act(pt.RefundRest, id)...)
+		s.Pass(20 * day)
+		s.Act(pt.FailRefund, id)
+		s.Reconcile("")
+		s.Settle()
+		s.WantSeats("acme", 5)
+	}, apptest.WithToken)
+}
+
+func TestARefundOfSomethingElseFinishesAndChangesNothing(t *testing.T) {
+	onBoth(t, func(t *testing.T, s apptest.Shop) {
+		id, _ := s.Sold("acme", pt.Lifetime, 5)
+		s.Settle()
+		for _, e := range s.Act(pt.RefundHalf, id) {
+			s.Send(e.With(pt.Fields{"data.object.payment_intent": "pi_of_a_donation", "data.object.amount": 1}))
+			apptest.Want(t, "without a PaymentIntent", s.Send(e.With(pt.Fields{"id": e.ID + "b", "data.object.payment_intent": nil})), "ignored")
+		}
+		s.Settle()
+		s.WantFinished()
+		s.WantSeats("acme", 5)
+		s.WantAlerts()
+		s.Account.API.Calls()
+		s.Pass(day)
+		apptest.Want(t, "later calls", len(s.Account.API.Calls()), 0)
+	}, apptest.WithToken)
+}
+
+func TestYenHaveNoDecimals(t *testing.T) {
+	onBoth(t, func(t *testing.T, s apptest.Shop) {
+		sale := pt.One("acme", pt.Monthly, 1)
+		sale.Currency = "jpy"
+		_, events := s.Sell(sale)
+		s.Send(pt.Named(events, "invoice.paid").With(pt.Fields{"data.object.amount_paid": 500}))
+		s.Settle()
+		apptest.WantText(t, s.WantReceipts(1)[0].Text, "¥500\n")
+	}, apptest.WithReceipts)
+}
+
+func TestTheInvoiceOfAOneTimePurchaseGetsNoSecondReceipt(t *testing.T) {
+	onBoth(t, func(t *testing.T, s apptest.Shop) {
+		_, other := s.Sell(pt.One("globex", pt.Monthly, 1))
+		s.Sold("acme", pt.Lifetime, 5)
+		apptest.Want(t, "outcome", s.Send(pt.Named(other, "invoice.paid").With(pt.Fields{"data.object.parent": nil})), "ignored")
+		s.Settle()
+		s.WantReceipts(1)
+	}, apptest.WithToken, apptest.WithReceipts)
+}
+
+func TestAFreeOrderHasAccessAndNoReceipt(t *testing.T) {
+	onBoth(t, func(t *testing.T, s apptest.Shop) {
+		s.Sold("acme", pt.Giveaway, 1)
+		s.Settle()
+		apptest.Want(t, "pro", s.Entitlements("acme").Has("pro"), true)
+		s.WantReceipts(0)
+	}, apptest.WithToken, apptest.WithReceipts)
+}
+
+func TestWithoutATokenAOneTimePurchaseRaisesAnAlertThatATokenClears(t *testing.T) {
+	onBoth(t, func(_ *testing.T, s apptest.Shop) {
+		s.Sold("acme", pt.Lifetime, 5)
+		s.WantAlerts(alert.UnknownItems)
+		s = s.Restart(apptest.WithToken)
+		s.Reconcile("")
+		s.WantSeats("acme", 5)
+		s.WantAlerts()
+	})
+}
+
+func TestAGuestGetsAReceiptAndCanBeErasedButHasNoPortal(t *testing.T) {
+	apptest.OnBoth(t, stripefake.With(stripefake.Options{Guests: true}), func(t *testing.T, s apptest.Shop) {
+		id, _ := s.Sold("acme", pt.Lifetime, 5)
+		s.Send(s.Act(pt.RefundHalf, id)...)
+		s.Settle()
+		apptest.Want(t, "the address", s.WantReceipts(1)[0].ToAddress, "buyer1@example.com")
+		s.Assign(id, "acme")
+		apptest.Want(t, "the portal", s.Admin(http.MethodPost, "/v1/portal-sessions", `{"subject":"acme"}`).Field("code"), "no_customer")
+		apptest.WantText(t, s.Admin(http.MethodPost, "/v1/subjects/acme/erase", `{}`).Body, `"customers":1`, `"payloads":2`)
+	}, apptest.WithToken, apptest.WithReceipts)
+}
+
+func TestAScheduledRunLeavesOutWhatIsAtRestAndAnOperatorsDoesNot(t *testing.T) {
+	onBoth(t, func(t *testing.T, s apptest.Shop) {
+		for range 150 {
+			s.Sell(pt.One("acme", pt.Lifetime, 5))
+		}
+		sessionPages := func() int {
+			return len(slices.DeleteFunc(s.Account.API.Calls(), func(call string) bool { return !strings.Contains(call, "/v1/checkout/sessions") }))
+		}
+		s.Pass(time.Second)
+		apptest.Want(t, "pages in the first run", sessionPages(), 2)
+		s.Pass(100 * day)
+		apptest.Want(t, "pages in the run after a long pause", sessionPages(), 2)
+		s.Pass(6 * time.Hour)
+		apptest.Want(t, "pages in the next run", sessionPages(), 1)
+		s.Reconcile("")
+		apptest.Want(t, "pages in an operator's run", sessionPages(), 2)
+	}, apptest.WithToken, apptest.Connection(func(c *config.Connection) { c.ReconcileEvery = new(6 * time.Hour) }))
+}
+
+func TestACheckoutCarriesOurReferenceAndStripesOwnPlaceholder(t *testing.T) {
+	onBoth(t, func(t *testing.T, s apptest.Shop) {
+		fake := s.Account.Account.(*stripefake.Fake)
+		mint := func(offer string) string {
+			return s.Admin(http.MethodPost, "/v1/checkouts",
+				`{"subject":"acme","plan":"team","offer":"`+offer+`","quantity":5,"email":"ada@example.com","success_url":"https://example.com/?id={CHECKOUT_ID}"}`).Field("id")
+		}
+		_, err := fake.Pay(mint("monthly"))
+		s.Must(err)
+		// The subscription's own event is enough, although it names no session.
+		s.Send(s.Account.Take()[0])
+		s.WantSeats("acme", 5)
+		mint("once")
+
+		first, second := fake.Checkouts()[0], fake.Checkouts()[1]
+		apptest.Want(t, "success_url", first.Get("success_url"), "https://example.com/?id={CHECKOUT_SESSION_ID}")
+		apptest.Want(t, "the first's buyer", first.Get("customer_email"), "ada@example.com")
+		apptest.Want(t, "the second's buyer", second.Get("customer"), "cus_00000001")
+	}, apptest.WithToken)
+}
+
+func TestDoctorFindsStripesTraps(t *testing.T) {
+	apptest.WantFindings(t, stripefake.Account, map[string]apptest.Edit{
+		"endpoint_disabled":      {"/v1/webhook_endpoints", `"enabled",`, `"disabled",`},
+		"endpoint_events":        {"/v1/webhook_endpoints", `["*"]`, `["invoice.paid"]`},
+		"endpoint_missing":       {"/v1/webhook_endpoints", "/webhooks/stripe", "/elsewhere"},
+		"portal_not_set_up":      {"/v1/billing_portal/configurations", `"data":`, `"data":[],"was":`},
+		"events_undelivered":     {"/v1/events", `[]`, `[{"id":"evt_1"}]`},
+		"interval_mismatch":      {"/v1/prices", `"interval_count":12`, `"interval_count":3`},
+		"quantity_not_counted":   {"/v1/prices", `"interval_count":12,"usage_type":"licensed"`, `"interval_count":12,"usage_type":"metered"`},
+		"product_not_on_sale":    {"/v1/prices", `"name":"Solo","active":true`, `"name":"Solo","active":false`},
+		"tiers_inverted":         {"/v1/prices", `"unit_amount_decimal":"9000"`, volumeTiers(`null`)},
+		"nothing, for flat fees": {"/v1/prices", `"unit_amount_decimal":"9000"`, volumeTiers(`90000`)},
+	})
+}
+
+func volumeTiers(flat string) string {
+	return `"tiers_mode":"volume","tiers":[{"up_to":10,"unit_amount_decimal":"9000"},{"up_to":null,"unit_amount_decimal":"4000.5","flat_amount":` + flat + `}]`
+}

@@ -1,0 +1,56 @@
+package stripe
+
+import (
+	"cmp"
+
+	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/provider"
+)
+
+// subscription leaves out canceled_at, which is when a cancellation was asked for,
+// and pending_update, which is not yet paid for.
+type subscription struct {
+	ID       string            `json:"id"`
+	Status   string            `json:"status"`
+	Customer link              `json:"customer"`
+	Metadata provider.Metadata `json:"metadata"`
+	Items    list[line]        `json:"items"`
+	// The period stands here only before basil.
+	period
+	StartDate         seconds `json:"start_date"`
+	CancelAt          seconds `json:"cancel_at"`
+	CancelAtPeriodEnd bool    `json:"cancel_at_period_end"`
+	EndedAt           seconds `json:"ended_at"`
+}
+
+// The status "canceled" means ended; a cancellation for later stays "active".
+var subscriptionStatuses = map[string]billing.Status{
+	"trialing": billing.Trialing, "active": billing.Active, "past_due": billing.PastDue, "paused": billing.Paused,
+	"canceled": billing.Ended, "unpaid": billing.Ended,
+	"incomplete": billing.NeverPaid, "incomplete_expired": billing.NeverPaid,
+}
+
+func (s *subscription) sighting(in reading) billing.Sighting {
+	// Where items differ, the period is the one that renews next.
+	start, end, lastEnd := s.Start, s.End, s.End
+	for _, item := range s.Items.Data {
+		start, end, lastEnd = max(start, item.Start), min(cmp.Or(end, item.End), cmp.Or(item.End, end)), max(lastEnd, item.End)
+	}
+	state := billing.State{
+		Status: statusOf(subscriptionStatuses, s.Status), ProviderStatus: s.Status,
+		Final:     s.Status == "canceled" || s.Status == "incomplete_expired",
+		StartedAt: s.StartDate.time(), PeriodStart: start.time(), PeriodEnd: end.time(),
+		// The portal may set cancel_at and leave the flag false.
+		EndsAt: cmp.Or(s.EndedAt, s.CancelAt).time(),
+	}
+	if s.CancelAtPeriodEnd && state.EndsAt.IsZero() {
+		state.EndsAt = lastEnd.time()
+	}
+	state.Items, state.Lacks = itemsOf(s.Items)
+
+	facts := marks(s.Metadata, in)
+	facts.CustomerID = s.Customer.ID
+	return billing.Sighting{Customer: billing.Customer{ID: s.Customer.ID}, Copies: []billing.Copy{{
+		Ref: billing.Ref{Kind: billing.Subscription, ID: s.ID}, Version: in.version, State: &state, Facts: facts,
+	}}}
+}
