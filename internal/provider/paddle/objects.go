@@ -1,0 +1,105 @@
+package paddle
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/provider"
+)
+
+// object is one of Paddle's entities, as far as Paidup reads it.
+type object interface {
+	// sighting has no copies where the object has nothing to do with access.
+	sighting(reading) billing.Sighting
+}
+
+// reading is what turning an object into a sighting depends on.
+type reading struct {
+	metadataKey string
+	// occurred is the event's time, and zero in a read.
+	occurred time.Time
+}
+
+// sight decodes an object, from an event or from the API.
+func sight(data []byte, into object, in reading) (billing.Sighting, error) {
+	if len(data) == 0 {
+		return billing.Sighting{}, errors.New("it is missing")
+	}
+	if err := provider.Decode(data, into); err != nil {
+		return billing.Sighting{}, err
+	}
+	s := into.sighting(in)
+	if _, isCustomer := into.(*customer); len(s.Copies) == 0 && !isCustomer {
+		return s, nil
+	}
+	return s, provider.CheckSighting(s)
+}
+
+type record struct {
+	ID        string    `json:"id"`
+	Status    string    `json:"status"`
+	CreatedAt time.Time `json:"created_at"`
+	UpdatedAt time.Time `json:"updated_at"`
+}
+
+func (r record) version(in reading) time.Time {
+	return cmp.Or(r.UpdatedAt, r.CreatedAt, in.occurred).UTC()
+}
+
+func (r record) state(known map[string]billing.Status) *billing.State {
+	return &billing.State{Status: cmp.Or(known[r.Status], billing.Unknown), ProviderStatus: r.Status}
+}
+
+type customer struct {
+	record
+	Name  string `json:"name"`
+	Email string `json:"email"`
+}
+
+func (c *customer) sighting(in reading) billing.Sighting {
+	return billing.Sighting{Customer: billing.Customer{ID: c.ID, Version: c.version(in), Name: c.Name, Email: c.Email}}
+}
+
+// sale is what subscriptions and transactions have in common.
+type sale struct {
+	record
+	CustomerID string            `json:"customer_id"`
+	CustomData provider.Metadata `json:"custom_data"`
+	Items      []item            `json:"items"`
+}
+
+func (s *sale) facts(in reading, version time.Time) billing.Facts {
+	f := billing.Facts{CustomerID: s.CustomerID}
+	f.Metadata, f.MetadataInvalid = s.CustomData.Subject(in.metadataKey, version)
+	return f
+}
+
+// item has a status too, which stays "active" after its subscription has ended.
+type item struct {
+	Quantity int64 `json:"quantity"`
+	Price    struct {
+		ID        string `json:"id"`
+		ProductID string `json:"product_id"`
+		// Cycle is null exactly where the price is one-time.
+		Cycle *cycle `json:"billing_cycle"`
+	} `json:"price"`
+}
+
+type cycle struct {
+	Interval  string `json:"interval"`
+	Frequency int    `json:"frequency"`
+}
+
+func (i item) item() billing.Item {
+	return billing.Item{Product: i.Price.ProductID, Price: i.Price.ID, Quantity: i.Quantity}
+}
+
+// totals are whole numbers in strings.
+type totals struct {
+	Tax   int64 `json:"tax,string"`
+	Total int64 `json:"total,string"`
+	// GrandTotal is a transaction's Total less credits.
+	GrandTotal int64 `json:"grand_total,string"`
+}
