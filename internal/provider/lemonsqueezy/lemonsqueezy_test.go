@@ -1,0 +1,160 @@
+package lemonsqueezy_test
+
+import (
+	"net/http"
+	"slices"
+	"testing"
+
+	"github.com/paidup-dev/paidup/internal/alert"
+	"github.com/paidup-dev/paidup/internal/app"
+	"github.com/paidup-dev/paidup/internal/apptest"
+	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/provider/lemonsqueezy/lemonsqueezyfake"
+	pt "github.com/paidup-dev/paidup/internal/provider/providertest"
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+const day = apptest.Day
+
+func onBoth(t *testing.T, test func(*testing.T, apptest.Shop), options ...apptest.Option) {
+	apptest.OnBoth(t, lemonsqueezyfake.Account, test, options...)
+}
+
+func TestAnInvoiceWhoseIDIsAnotherSubscriptionsLeavesThatAlone(t *testing.T) {
+	onBoth(t, func(t *testing.T, s apptest.Shop) {
+		first, _ := s.Sold("acme", pt.Monthly, 5)
+		other, _ := s.Sold("globex", pt.Yearly, 8)
+		s.Act(pt.Decline, first)
+		failed := pt.Named(s.Tick(30*day), "subscription_payment_failed")
+		before := pt.JSON(s.Subject("globex"))
+
+		apptest.Want(t, "outcome", s.Send(failed.With(pt.Fields{"data.id": other, "data.attributes.status": "refunded"})), "processed")
+		apptest.Want(t, "the other subject", string(pt.JSON(s.Subject("globex"))), string(before))
+	})
+}
+
+func TestAFirstOrderItsSubscriptionAndItsInvoiceAreOnePaymentAndNoLifetimePurchase(t *testing.T) {
+	onBoth(t, func(t *testing.T, s apptest.Shop) {
+		for n, order := range [][]int{{0, 1, 2}, {0, 2, 1}, {1, 0, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}} {
+			subject := string(rune('a' + n))
+			id, events := s.Sell(pt.One(subject, pt.Monthly, 5))
+			for _, place := range order {
+				s.Send(events[place])
+			}
+			s.Send(s.Act(pt.PauseNow, id)...)
+			s.Settle()
+			s.WantSeats(subject, 0)
+			apptest.Want(t, "purchases", len(s.Subject(subject).Purchases), 1)
+			s.WantReceipts(n + 1)
+		}
+		s.WantAlerts()
+	}, apptest.WithReceipts)
+}
+
+func TestAnOrderIsAPurchaseOnlyOnceItIsKnownToBeOneTime(t *testing.T) {
+	onBoth(t, func(t *testing.T, s apptest.Shop) {
+		// Its offer is named "once", and the giveaway's is not.
+		s.Sold("acme", pt.Lifetime, 5)
+		s.Sold("globex", pt.Giveaway, 1)
+		s.WantSeats("acme", 5)
+		apptest.Want(t, "the giveaway", s.Entitlements("globex").Has("pro"), false)
+		s.WantAlerts(alert.UnclassifiedOrder)
+
+		s = s.Restart(apptest.WithToken)
+		s.Reconcile("")
+		apptest.Want(t, "the giveaway", s.Entitlements("globex").Has("pro"), true)
+		s.WantAlerts()
+	})
+}
+
+func TestAnOlderWebhookBringsTheOwnerOfAListedSubscription(t *testing.T) {
+	onBoth(t, func(_ *testing.T, s apptest.Shop) {
+		id, first := s.Sell(pt.One("acme", pt.Monthly, 5))
+		s.Clock.Advance(day)
+		s.ActNow(pt.Action{Verb: pt.ChangeSeats, Purchase: id, Quantity: 9})
+		s.Reconcile("")
+		s.WantAlerts(alert.NoSubject)
+
+		s.Send(pt.Named(first, "subscription_created"))
+		s.WantSeats("acme", 9)
+		s.WantAlerts()
+	}, apptest.WithToken)
+}
+
+func TestALifetimePurchaseOutlivesTheProviderAndASubscriptionLapses(t *testing.T) {
+	onBoth(t, func(t *testing.T, s apptest.Shop) {
+		s.Sold("for life", pt.Lifetime, 3)
+		s.Sold("monthly", pt.Monthly, 5)
+		s.Settle()
+		s.Account.API.Set(http.NotFoundHandler())
+
+		s.Pass(36 * day)
+		apptest.Want(t, "the run", s.Reconcile("").State, store.Incomplete)
+		s.WantSeats("monthly", 5)
+		s.Pass(day)
+		s.WantSeats("monthly", 0)
+		s.Pass(1000 * day)
+		s.WantSeats("for life", 3)
+	}, apptest.WithToken, apptest.Connection(func(c *config.Connection) { c.LapseAfter = new(7 * day) }))
+}
+
+func TestEachStatusGivesWhatTheVendorsOwnCodeDoes(t *testing.T) {
+	onBoth(t, func(_ *testing.T, s apptest.Shop) {
+		for subject, tt := range map[string]struct {
+			product pt.Product
+			changes pt.Fields
+			seats   int64
+		}{
+			"a free pause":     {pt.Monthly, pt.Fields{"status": "paused", "pause": pt.Fields{"mode": "free"}}, 5},
+			"a void pause":     {pt.Monthly, pt.Fields{"status": "paused", "pause": pt.Fields{"mode": "void"}}, 0},
+			"unpaid":           {pt.Monthly, pt.Fields{"status": "unpaid"}, 0},
+			"billed by usage":  {pt.Monthly, pt.Fields{"first_subscription_item.quantity": 0}, 1},
+			"fraudulent":       {pt.Lifetime, pt.Fields{"status": "fraudulent"}, 0},
+			"refunded in sum":  {pt.Lifetime, pt.Fields{"status": "partial_refund", "refunded_amount": 54000}, 0},
+			"a fraction back":  {pt.Lifetime, pt.Fields{"status": "partial_refund", "refunded_amount": 9.999}, 5},
+			"an order of zero": {pt.Lifetime, pt.Fields{"total": 0, "refunded": nil}, 5},
+		} {
+			_, events := s.Sell(pt.One(subject, tt.product, 5))
+			e := events[len(events)-1]
+			for name, value := range tt.changes {
+				e = e.With(pt.Fields{"data.attributes." + name: value})
+			}
+			s.Send(e)
+			s.WantSeats(subject, tt.seats)
+		}
+	})
+}
+
+func TestAnEventOfAnotherStoreOrModeIsIgnoredWithANote(t *testing.T) {
+	onBoth(t, func(t *testing.T, s apptest.Shop) {
+		_, events := s.Sell(pt.One("acme", pt.Lifetime, 5))
+		for note, change := range map[string]pt.Fields{"store": {"data.attributes.store_id": 7}, "live mode": {"data.attributes.test_mode": false}} {
+			apptest.Want(t, "outcome", s.Send(events[0].With(change)), "ignored")
+			apptest.WantText(t, s.Events("")[0].Note, note)
+		}
+		s.WantSeats("acme", 0)
+	})
+}
+
+func TestAListingOfTheOtherModeGivesNothing(t *testing.T) {
+	onBoth(t, func(t *testing.T, s apptest.Shop) {
+		s.Sell(pt.One("acme", pt.Lifetime, 5))
+		s.Rewrite("/v1/orders", `"test_mode":true`, `"test_mode":false`)
+		run := s.Reconcile("")
+		apptest.Want(t, "findings", len(run.Findings), 0)
+		apptest.WantText(t, slices.Concat(run.Problems, []string{""})[0], "other mode")
+	}, apptest.WithToken)
+}
+
+func TestAConnectionNeedsItsStore(t *testing.T) {
+	for storeID, problem := range map[string]string{"": "is missing", "my-shop": "not a store's id"} {
+		setup, cfg := lemonsqueezyfake.New(nil).Setup(), apptest.ConfigWithoutConnections("unused.db")
+		setup.StoreID = storeID
+		apptest.Connect(&cfg, setup, "")
+		if _, err := app.Provider(cfg, setup.Provider); err == nil {
+			t.Errorf("store_id %q is accepted", storeID)
+		} else {
+			apptest.WantText(t, err.Error(), "store_id", problem)
+		}
+	}
+}
