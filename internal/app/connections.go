@@ -12,12 +12,18 @@ import (
 	"github.com/paidup-dev/paidup/internal/budget"
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/provider"
+	"github.com/paidup-dev/paidup/internal/provider/lemonsqueezy"
+	"github.com/paidup-dev/paidup/internal/provider/paddle"
 	"github.com/paidup-dev/paidup/internal/provider/polar"
+	"github.com/paidup-dev/paidup/internal/provider/stripe"
 )
 
 // factories is the one place that names the providers.
 var factories = map[string]provider.Factory{
-	polar.Name: polar.Factory(),
+	polar.Name:        polar.Factory(),
+	stripe.Name:       stripe.Factory(),
+	paddle.Name:       paddle.Factory(),
+	lemonsqueezy.Name: lemonsqueezy.Factory(),
 }
 
 // connection is a configured connection with its provider. It is that

@@ -5,8 +5,6 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
@@ -18,7 +16,6 @@ import (
 	"github.com/paidup-dev/paidup/internal/apptest"
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/ids"
-	"github.com/paidup-dev/paidup/internal/mail/mailtest"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/provider/fakes"
 	pt "github.com/paidup-dev/paidup/internal/provider/providertest"
@@ -51,13 +48,20 @@ func testLives(t *testing.T, token bool) {
 	})
 }
 
+func TestEveryLifeHappensSomewhere(t *testing.T) {
+	for _, l := range lives {
+		if !slices.ContainsFunc(fakes.All, func(a pt.Maker) bool { return l.fits(fakes.Setup(a), true) }) {
+			t.Errorf("no provider has the verbs of %q", l.name)
+		}
+	}
+}
+
 // A trial is one life at one provider.
 type trial struct {
 	*apptest.World
 	life
 	account apptest.Account
 	token   bool
-	mail    *mailtest.Resend
 	// telling holds the places of the life's events that tell Paidup something new.
 	telling []int
 }
@@ -65,11 +69,8 @@ type trial struct {
 func newTrial(t *testing.T, database string, newAccount pt.Maker, token bool, l life) *trial {
 	tr := &trial{life: l, token: token}
 	tr.World = apptest.NewWith(t, database, []pt.Maker{newAccount}, func(w *apptest.World) {
-		tr.mail = mailtest.NewResend("re_key", w.Clock.Now)
-		server := httptest.NewServer(tr.mail)
-		t.Cleanup(server.Close)
-		w.Config.Mail = config.Mail{From: "billing@example.com", ResendAPIKey: "re_key", ResendURL: server.URL}
-		apptest.Connection(func(c *config.Connection) { c.Receipts, c.PastDueGrace = true, new(grace) })(w)
+		apptest.WithReceipts(w)
+		apptest.Connection(func(c *config.Connection) { c.PastDueGrace = new(grace) })(w)
 		if token {
 			apptest.WithToken(w)
 		}
@@ -82,15 +83,10 @@ func newTrial(t *testing.T, database string, newAccount pt.Maker, token bool, l 
 // rehearse finds the events whose order can matter: not those that Paidup ignores,
 // nor the second of two that translate alike.
 func (tr *trial) rehearse(newAccount pt.Maker) {
-	clock := &apptest.Clock{}
-	rehearsal := newCast(tr.T, newAccount(clock.Now), clock, 1)
-	for _, s := range tr.steps {
-		rehearsal.play(s)
-	}
 	p, err := app.Provider(tr.Config, tr.account.Name)
 	tr.Must(err)
 	said := map[string]bool{}
-	for i, e := range rehearsal.customers[0].events {
+	for i, e := range tr.events(tr.T, newAccount) {
 		translated, err := p.Translate(provider.Delivery{Body: e.Body})
 		tr.Must(err)
 		text, err := json.Marshal(translated.Sighting)
@@ -194,9 +190,14 @@ func (tr *trial) reconcile(unheard *customer) {
 	if run := tr.Reconcile(""); run.State != store.Complete {
 		tr.T.Fatalf("the reconciliation is %s: %v", run.State, run.Problems)
 	}
+	if tr.account.Setup().Unversioned && tr.steps[len(tr.steps)-1].wait == grace {
+		// Nothing says when the renewal failed, so its grace has only just begun.
+		tr.wantSeats(unheard, 10, "found past due")
+		tr.Pass(grace)
+	}
 	if tr.account.Setup().OwnerOnlyInEvents {
 		for _, id := range unheard.purchases {
-			apptest.Call[json.RawMessage](tr.World, http.MethodPost, "/v1/purchases/"+id+"/assign", `{"subject":"`+unheard.subject+`","reason":"from our own table"}`)
+			tr.Assign(id, unheard.subject)
 		}
 	}
 }
@@ -222,7 +223,7 @@ func (tr *trial) wantNoOtherAlert() {
 // wantReceipts wants one for each payment but the old ones, which may have none.
 func (tr *trial) wantReceipts(old []string) {
 	sent := map[string]int{}
-	for _, m := range tr.mail.Sent() {
+	for _, m := range tr.Mail.Sent() {
 		sent[m.ID]++
 	}
 	for _, id := range tr.account.Charged() {

@@ -21,6 +21,16 @@ func (l life) fits(at pt.Setup, token bool) bool {
 	return possible && (token || !l.has(at.Unannounced) && !l.has(at.NeedsReads))
 }
 
+// events returns all that a provider sends for one customer's life.
+func (l life) events(t testing.TB, newAccount pt.Maker) []pt.Event {
+	clock := &apptest.Clock{}
+	c := newCast(t, newAccount(clock.Now), clock, 1)
+	for _, s := range l.steps {
+		c.play(s)
+	}
+	return c.customers[0].events
+}
+
 // A customer lives a life, and keeps the events that it caused.
 type customer struct {
 	subject   string

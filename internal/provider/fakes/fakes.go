@@ -5,12 +5,15 @@ package fakes
 import (
 	"time"
 
+	"github.com/paidup-dev/paidup/internal/provider/lemonsqueezy/lemonsqueezyfake"
+	"github.com/paidup-dev/paidup/internal/provider/paddle/paddlefake"
 	"github.com/paidup-dev/paidup/internal/provider/polar/polartest"
 	"github.com/paidup-dev/paidup/internal/provider/providertest"
+	"github.com/paidup-dev/paidup/internal/provider/stripe/stripefake"
 )
 
 // All has one entry for each provider.
-var All = []providertest.Maker{polartest.Account}
+var All = []providertest.Maker{polartest.Account, stripefake.Account, paddlefake.Account, lemonsqueezyfake.Account}
 
 // Setup returns what every account of a fake has in common.
 func Setup(newAccount providertest.Maker) providertest.Setup { return newAccount(time.Now).Setup() }
