@@ -24,6 +24,11 @@ import (
 // of them waits for the last.
 const maxGroup = 128
 
+// roomToWrite is 8 MB of cache, and 16 MB of log between checkpoints. Providers' ids
+// are random, so in a large database each row of a commit dirties a page of its own
+// in each index. With the defaults, such a commit spills and then checkpoints.
+const roomToWrite = "_pragma=cache_size(-8000)&_pragma=wal_autocheckpoint(4000)"
+
 var errClosed = errors.New("the database is closed")
 
 // sqliteEngine has one writing connection and a pool of readers. Writes that
@@ -85,7 +90,7 @@ func openSQLite(_ context.Context, path string) (engine, error) {
 	// Pragmas go in the DSN so that every pooled connection has them. With less
 	// than synchronous(FULL), a power cut could undo an acknowledged event.
 	writer, err := sql.Open("sqlite", sqliteDSN(path,
-		"_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=secure_delete(1)"))
+		"_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=secure_delete(1)&"+roomToWrite))
 	if err != nil {
 		return nil, err
 	}
