@@ -140,14 +140,17 @@ func CursorAfter(items []json.RawMessage, more bool) (string, error) {
 // maxPages bounds a list that is read whole, should it never end.
 const maxPages = 100
 
-// All reads every page of a short list. The first has the cursor "", and the last
+// A Pager reads one page of a list. The first has the cursor "", and the last
 // returns it.
-func All[T any](r Request, page func(r Request, cursor string) (items []json.RawMessage, next string, err error)) (all []T, err error) {
+type Pager func(ctx context.Context, r Request, cursor string) (items []json.RawMessage, next string, err error)
+
+// All reads every page of a short list.
+func All[T any](ctx context.Context, page Pager, r Request) (all []T, err error) {
 	malformed := func(why string) error { return &CallError{Cause: Malformed, Message: "GET " + r.Path + ": " + why} }
 	var cursor string
 	for range maxPages {
 		var items []json.RawMessage
-		if items, cursor, err = page(r, cursor); err != nil {
+		if items, cursor, err = page(ctx, r, cursor); err != nil {
 			return nil, err
 		}
 		for _, item := range items {

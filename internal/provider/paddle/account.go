@@ -61,7 +61,7 @@ type destination struct {
 }
 
 func (c *client) AllEndpoints(ctx context.Context) ([]provider.EndpointSetup, error) {
-	listed, err := all[destination](ctx, c, look("notification-settings", nil))
+	listed, err := provider.All[destination](ctx, c.page, look("notification-settings", nil))
 	var setups []provider.EndpointSetup
 	for _, d := range listed {
 		// The others are mailboxes.

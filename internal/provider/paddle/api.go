@@ -112,13 +112,6 @@ func (c *client) page(ctx context.Context, r provider.Request, cursor string) (i
 	return items, next, err
 }
 
-// all reads every page of a short list.
-func all[T any](ctx context.Context, c *client, r provider.Request) ([]T, error) {
-	return provider.All[T](r, func(r provider.Request, cursor string) ([]json.RawMessage, string, error) {
-		return c.page(ctx, r, cursor)
-	})
-}
-
 func readRefusal(status int, body []byte) provider.Refusal {
 	var answer struct {
 		Error struct {

@@ -30,7 +30,7 @@ type price struct {
 
 // Products are Paddle's prices.
 func (c *client) Products(ctx context.Context) (products []provider.Product, err error) {
-	listed, err := all[price](ctx, c, look("prices", url.Values{"include": {"product"}, "status": {"active,archived"}}))
+	listed, err := provider.All[price](ctx, c.page, look("prices", url.Values{"include": {"product"}, "status": {"active,archived"}}))
 	for _, p := range listed {
 		cost := pricing.Price{Currency: p.Unit.Currency, Types: []string{"fixed"}, Fixed: p.Unit.Amount}
 		if p.Quantity.Max > 1 {

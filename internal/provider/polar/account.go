@@ -12,13 +12,13 @@ import (
 
 // listAll reads every page of a short list.
 func listAll[T any](ctx context.Context, c *client, r provider.Request) ([]T, error) {
-	return provider.All[T](r, func(r provider.Request, cursor string) ([]json.RawMessage, string, error) {
+	return provider.All[T](ctx, func(ctx context.Context, r provider.Request, cursor string) ([]json.RawMessage, string, error) {
 		answer, next, err := c.page(ctx, r, cursor)
 		if err != nil {
 			return nil, "", err
 		}
 		return *answer.Items, next, nil
-	})
+	}, r)
 }
 
 const organizationsPath = "/v1/organizations/"

@@ -61,12 +61,12 @@ func (c *client) Permissions(ctx context.Context) []provider.Permission {
 
 // AllEndpoints knows ours by their path, since Stripe shows a secret only once.
 func (c *client) AllEndpoints(ctx context.Context) ([]provider.EndpointSetup, error) {
-	listed, err := all[struct {
+	listed, err := provider.All[struct {
 		ID     string   `json:"id"`
 		URL    string   `json:"url"`
 		Status string   `json:"status"`
 		Events []string `json:"enabled_events"`
-	}](ctx, c, look(endpoints, nil))
+	}](ctx, c.page, look(endpoints, nil))
 	var setups []provider.EndpointSetup
 	for _, e := range listed {
 		s := provider.EndpointAt(e.URL, c.connection)

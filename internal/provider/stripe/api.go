@@ -96,7 +96,7 @@ func (c *client) complete(ctx context.Context, o object) (err error) {
 		}
 	}
 	if lines != nil && lines.HasMore {
-		lines.Data, err = all[line](ctx, c, r)
+		lines.Data, err = provider.All[line](ctx, c.page, r)
 		lines.HasMore = false
 	}
 	return err
@@ -111,7 +111,7 @@ func (c *client) readCharge(ctx context.Context, ref billing.Ref) (billing.Sight
 		// Should an order turn out to have it after all, that order says so.
 		return billing.Sighting{Copies: []billing.Copy{read}}, err
 	}
-	made, err := all[refund](ctx, c, provider.Request{Resource: refunds, Path: "/v1/" + refunds, Query: url.Values{"payment_intent": {ref.ID}}, Continues: true})
+	made, err := provider.All[refund](ctx, c.page, provider.Request{Resource: refunds, Path: "/v1/" + refunds, Query: url.Values{"payment_intent": {ref.ID}}, Continues: true})
 	if err != nil {
 		return billing.Sighting{}, err
 	}
@@ -127,14 +127,14 @@ func (c *client) readCharge(ctx context.Context, ref billing.Ref) (billing.Sight
 
 // trace returns the session or the invoice that a PaymentIntent paid, or "".
 func (c *client) trace(ctx context.Context, intent string) (orderID string, paid billing.Money, err error) {
-	bought, err := all[session](ctx, c, provider.Request{Resource: sessions, Path: "/v1/" + sessions, Query: url.Values{"payment_intent": {intent}}})
+	bought, err := provider.All[session](ctx, c.page, provider.Request{Resource: sessions, Path: "/v1/" + sessions, Query: url.Values{"payment_intent": {intent}}})
 	if err != nil {
 		return "", paid, err
 	}
 	if len(bought) > 0 {
 		return bought[0].ID, billing.Money{Amount: bought[0].Total, Currency: bought[0].Currency}, nil
 	}
-	billed, err := all[invoicePayment](ctx, c, provider.Request{
+	billed, err := provider.All[invoicePayment](ctx, c.page, provider.Request{
 		Resource: invoices, Path: "/v1/" + invoicePayments, Continues: true,
 		Query: url.Values{"payment[type]": {"payment_intent"}, "payment[payment_intent]": {intent}},
 	})
@@ -164,13 +164,6 @@ func (c *client) page(ctx context.Context, r provider.Request, cursor string) (i
 		return err
 	})
 	return items, next, err
-}
-
-// all reads every page of a short list.
-func all[T any](ctx context.Context, c *client, r provider.Request) ([]T, error) {
-	return provider.All[T](r, func(r provider.Request, cursor string) ([]json.RawMessage, string, error) {
-		return c.page(ctx, r, cursor)
-	})
 }
 
 func readRefusal(status int, body []byte) provider.Refusal {

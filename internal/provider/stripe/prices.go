@@ -34,7 +34,7 @@ type price struct {
 // Products are Stripe's prices. A list shows either the active ones or the others.
 func (c *client) Products(ctx context.Context) (products []provider.Product, err error) {
 	for _, active := range []string{"true", "false"} {
-		listed, err := all[price](ctx, c, look(prices, url.Values{"active": {active}, "expand[]": {"data.product", "data.tiers"}}))
+		listed, err := provider.All[price](ctx, c.page, look(prices, url.Values{"active": {active}, "expand[]": {"data.product", "data.tiers"}}))
 		if err != nil {
 			return nil, err
 		}
