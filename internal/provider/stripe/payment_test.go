@@ -1,9 +1,11 @@
 package stripe_test
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -207,4 +209,28 @@ func TestDoctorFindsStripesTraps(t *testing.T) {
 
 func volumeTiers(flat string) string {
 	return `"tiers_mode":"volume","tiers":[{"up_to":10,"unit_amount_decimal":"9000"},{"up_to":null,"unit_amount_decimal":"4000.5","flat_amount":` + flat + `}]`
+}
+
+// A refund names no customer. Were its locks taken in another order than its
+// session's, PostgreSQL would end deadlocks until some events had to wait for repair.
+func TestAPaymentsEventsArriveAtOnceAndNoneFails(t *testing.T) {
+	onBoth(t, func(t *testing.T, s apptest.Shop) {
+		for i := range 10 {
+			id, events := s.Sell(pt.One(fmt.Sprint("org-", i), pt.Lifetime, 5))
+			events = slices.Concat(events, s.Act(pt.RefundHalf, id), s.Act(pt.RefundRest, id))
+			var all sync.WaitGroup
+			for _, e := range slices.Concat(events, events) {
+				all.Go(func() { s.Send(e) })
+			}
+			all.Wait()
+			if _, failure, failed := strings.Cut(s.Log(), "deadlock"); failed {
+				t.Fatalf("round %d: a delivery failed by deadlock%.200s", i, failure)
+			}
+		}
+		s.Settle()
+		s.WantFinished()
+		for i := range 10 {
+			s.WantSeats(fmt.Sprint("org-", i), 0)
+		}
+	})
 }
