@@ -72,3 +72,31 @@ func ExampleSign() {
 	fmt.Println(header.Get("Webhook-Signature"))
 	// Output: v1,g0hM9SsE+OTPJTGt/tmIKtSyZlE3uFJELVlNIOLJ1OE=
 }
+
+func ExamplePaddle() {
+	// While a secret is being replaced, give both.
+	verifier, err := webhook.NewVerifier(webhook.Paddle(), "pdl_ntfset_new", "pdl_ntfset_old")
+	if err != nil {
+		log.Fatal(err)
+	}
+	header := http.Header{}
+	header.Set("Paddle-Signature", "ts=1700000000;h1=50fda953ea29033897d5646263fd695b1e94d5aec6a4c1ffcb40bbcfd88bdf60")
+	sent := time.Unix(1700000000, 0)
+
+	fmt.Println(verifier.Verify(header, []byte(`{"event_id":"evt_1"}`), sent.Add(8*time.Second)))
+	// Output: <nil>
+}
+
+func ExampleLemonSqueezy() {
+	verifier, err := webhook.NewVerifier(webhook.LemonSqueezy(), "the signing secret")
+	if err != nil {
+		log.Fatal(err)
+	}
+	header := http.Header{}
+	header.Set("X-Signature", "6cda7ba4d88e7949d7730a1f148c2b4ad2d3454ef941008f0459b575b9107596")
+	body := []byte(`{"meta":{"event_name":"order_created"}}`)
+
+	// No time is signed, so the same delivery still passes in ten years.
+	fmt.Println(verifier.Verify(header, body, time.Now().AddDate(10, 0, 0)))
+	// Output: <nil>
+}

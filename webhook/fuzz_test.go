@@ -2,6 +2,7 @@ package webhook_test
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -39,14 +40,33 @@ func FuzzStandardHeadersPassOnlyAsSigned(f *testing.F) {
 }
 
 func FuzzStripeHeaderPassesOnlyAsSigned(f *testing.F) {
-	for _, a := range stripe.attempts() {
-		f.Add(a.header.Get("Stripe-Signature"))
+	fuzzListing(f, stripe, "Stripe-Signature", ",")
+}
+
+func FuzzPaddleHeaderPassesOnlyAsSigned(f *testing.F) {
+	fuzzListing(f, paddle, "Paddle-Signature", ";")
+}
+
+func fuzzListing(f *testing.F, v vector, name, separator string) {
+	for _, a := range v.attempts() {
+		f.Add(a.header.Get(name))
 	}
 	f.Fuzz(func(t *testing.T, value string) {
-		entries := strings.Split(strings.ToLower(value), ",")
-		signed := slices.Contains(entries, "t=1700000000") && slices.Contains(entries, stripe.signature)
-		if verifies(t, stripe, http.Header{"Stripe-Signature": {value}}) && !signed {
+		entries := strings.Split(strings.ToLower(value), separator)
+		signed := slices.Contains(entries, v.stamp(fmt.Sprint(v.at))) && slices.Contains(entries, v.signature)
+		if verifies(t, v, http.Header{name: {value}}) && !signed {
 			t.Errorf("accepted %q", value)
+		}
+	})
+}
+
+func FuzzLemonSqueezyHeaderPassesOnlyAsSigned(f *testing.F) {
+	for _, a := range lemonSqueezyAttempts() {
+		f.Add(a.header.Get("X-Signature"))
+	}
+	f.Fuzz(func(t *testing.T, value string) {
+		if got := verifies(t, lemonSqueezy, xSignature(value)); got != (strings.ToLower(value) == lemonSqueezy.signature) {
+			t.Errorf("%q accepted: %t", value, got)
 		}
 	})
 }

@@ -50,19 +50,36 @@ var (
 	stripe = vector{"stripe", webhook.Stripe(), webhook.Stripe(), "whsec_paidup_example",
 		"", `{"id":"evt_1","object":"event"}`, 1700000000, "v1=139897fdc0b31fbbefe0b28eca3be37fc3e23224dee5263b0fe204ea2d49369d"}
 
-	vectors = []vector{standard, polarOld, polarNew, polarNewWhole, polarChosen, stripe}
+	vectors = []vector{standard, polarOld, polarNew, polarNewWhole, polarChosen, stripe, paddle, paddleEscaped}
 )
 
 func (v vector) now() time.Time { return time.Unix(v.at, 0) }
 
 func (v vector) header() http.Header { return v.headerWith(fmt.Sprint(v.at), v.signature) }
 
-func (v vector) headerWith(timestamp string, signatures ...string) http.Header {
-	h := http.Header{}
-	if v.id == "" {
-		h.Set("stripe-signature", "t="+timestamp+","+strings.Join(signatures, ","))
-		return h
+// stamp spells a timestamp in a scheme that has only one header.
+func (v vector) stamp(timestamp string) string {
+	if v.isPaddles() {
+		return "ts=" + timestamp
 	}
+	return "t=" + timestamp
+}
+
+// listing returns that one header.
+func (v vector) listing(entries ...string) http.Header {
+	if v.isPaddles() {
+		return http.Header{"Paddle-Signature": {strings.Join(entries, ";")}}
+	}
+	return http.Header{"Stripe-Signature": {strings.Join(entries, ",")}}
+}
+
+func (v vector) isPaddles() bool { return strings.HasPrefix(v.signature, "h1=") }
+
+func (v vector) headerWith(timestamp string, signatures ...string) http.Header {
+	if v.id == "" {
+		return v.listing(append([]string{v.stamp(timestamp)}, signatures...)...)
+	}
+	h := http.Header{}
 	h.Set("webhook-id", v.id)
 	h.Set("webhook-timestamp", timestamp)
 	h.Set("webhook-signature", strings.Join(signatures, " "))
@@ -97,6 +114,7 @@ func (v vector) attempts() []attempt {
 	v0 := "v0" + v.signature[2:]
 	all := []attempt{
 		{"as signed", v.header(), v.body, 0, nil},
+		{"8 s old", v.header(), v.body, 8 * time.Second, nil},
 		{"300 s old", v.header(), v.body, 300 * time.Second, nil},
 		{"300 s ahead", v.header(), v.body, -300 * time.Second, nil},
 		{"match last of 32", v.after(31), v.body, 0, nil},
@@ -121,9 +139,9 @@ func (v vector) attempts() []attempt {
 	}
 	if v.id == "" {
 		return append(all,
-			attempt{"timestamp last", http.Header{"Stripe-Signature": {v.signature + ",t=" + at}}, v.body, 0, nil},
-			attempt{"no timestamp", http.Header{"Stripe-Signature": {v.signature}}, v.body, 0, webhook.ErrMalformedHeader},
-			attempt{"two timestamps", v.headerWith(at, "t="+at, v.signature), v.body, 0, webhook.ErrMalformedHeader})
+			attempt{"timestamp last", v.listing(v.signature, v.stamp(at)), v.body, 0, nil},
+			attempt{"no timestamp", v.listing(v.signature), v.body, 0, webhook.ErrMalformedHeader},
+			attempt{"two timestamps", v.headerWith(at, v.stamp(at), v.signature), v.body, 0, webhook.ErrMalformedHeader})
 	}
 	v.id = "another"
 	return append(all, attempt{"another id", v.header(), v.body, 0, webhook.ErrNoMatch})
@@ -184,6 +202,8 @@ func TestUnfitSecretsAreRefusedWithoutBeingShown(t *testing.T) {
 		{"no scheme", webhook.Scheme{}, []string{newSecret}, "no scheme"},
 		{"none", webhook.Polar(), nil, "no secret"},
 		{"empty", webhook.Stripe(), []string{""}, "secret 1 is blank"},
+		{"blank for Paddle", webhook.Paddle(), []string{" "}, "secret 1 is blank"},
+		{"empty for Lemon Squeezy", webhook.LemonSqueezy(), []string{""}, "secret 1 is blank"},
 		{"blank beside a good one", webhook.Polar(), []string{newSecret, " \t\n"}, "secret 2 is blank"},
 		{"bare prefix", webhook.Standard(), []string{"whsec_"}, "openssl rand"},
 		{"not padded base64", webhook.Standard(), []string{oldSecret}, "openssl rand"},
