@@ -17,6 +17,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/inbox"
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/provider"
+	"github.com/paidup-dev/paidup/internal/store"
 )
 
 type testWebhookCommand struct {
@@ -93,7 +94,29 @@ func (c *testWebhookCommand) Run(ctx context.Context, e *env) error {
 	if err == nil && sent.Outcome != inbox.Processed && sent.Outcome != inbox.Duplicate {
 		return errors.New(`the server stored the event but did not apply it; "paidup events list" says why`)
 	}
+	// The server behind --url may have another database than this configuration's.
+	if err == nil && c.Refund && c.URL == "" && neverBought(ctx, e, cfg, connection, order) {
+		fmt.Fprintf(e.stderr, "Connection %q never got the purchase of order %s, so this refund ended nobody's access. "+
+			"Pass --order the id that the purchase printed.\n", connection, order.ID)
+	}
 	return err
+}
+
+// neverBought reports whether the database lacks the event of an order's purchase.
+// It only serves a hint, so any failure counts as no.
+func neverBought(ctx context.Context, e *env, cfg config.Config, connection string, order provider.TestOrder) bool {
+	p, err := app.Provider(cfg, connection)
+	signer, signs := p.(provider.Signer)
+	if err != nil || !signs {
+		return false
+	}
+	order.Refunded = false
+	purchase, errSign := signer.SignOrder(order, time.Now())
+	event, errTranslate := p.Translate(purchase)
+	return errSign == nil && errTranslate == nil && errors.Is(e.withDatabase(ctx, func(a *app.App) error {
+		_, err := a.DB.EventByKey(ctx, connection, event.ID)
+		return err
+	}), store.ErrNotFound)
 }
 
 func (c *testWebhookCommand) checkFlags() error {

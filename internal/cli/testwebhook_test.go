@@ -8,12 +8,31 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/paidup-dev/paidup/internal/provider/fakes"
+	"github.com/paidup-dev/paidup/internal/provider/providertest"
 	"github.com/paidup-dev/paidup/internal/store/storetest"
 )
 
-func TestTestWebhookBuysRepeatsAndRefunds(t *testing.T) {
+// atEachProvider runs a test on a site whose one connection, with no API token, is
+// to that provider.
+func atEachProvider(t *testing.T, test func(*testing.T, *site)) {
 	t.Parallel()
-	s := newSite(t)
+	for _, newAccount := range fakes.All {
+		setup := fakes.Setup(newAccount)
+		settings := fmt.Sprintf("provider = %q", setup.Provider)
+		if setup.StoreID != "" {
+			settings += fmt.Sprintf("\nstore_id = %q", setup.StoreID)
+		}
+		t.Run(setup.Provider, func(t *testing.T) {
+			t.Parallel()
+			test(t, newSite(t, `provider = "polar"`, settings, "polar", "shop", "team-monthly", setup.Products[providertest.Monthly.Key]))
+		})
+	}
+}
+
+func TestTestWebhookBuysRepeatsAndRefunds(t *testing.T) { atEachProvider(t, buyRepeatAndRefund) }
+
+func buyRepeatAndRefund(t *testing.T, s *site) {
 	subject := strings.Repeat("x", 255)
 	buy := func(flags ...string) result {
 		return s.run(append([]string{"test-webhook", "--subject", subject, "--quantity", "4", "--email", "a@example.com"}, flags...)...)
@@ -27,11 +46,27 @@ func TestTestWebhookBuysRepeatsAndRefunds(t *testing.T) {
 
 	buy("--order", sent.Order).want(0, "Outcome duplicate", "Order "+sent.Order)
 	buy("--order", strings.TrimPrefix(sent.Order, "paidup_test_")).want(0, "Outcome duplicate", "Order "+sent.Order)
-	buy("--order", sent.Order, "--refund").want(0, "Outcome processed")
+	if hint := buy("--order", sent.Order, "--refund").want(0, "Outcome processed").stderr; hint != "" {
+		t.Errorf("a true refund said %q", hint)
+	}
+	buy("--order", sent.Order, "--refund").want(0, "Outcome duplicate")
 	s.run("entitlements", subject).want(0, "Plans free")
 
 	buy().want(0, "Outcome processed")
 	s.run("entitlements", subject).want(0, "Plans team")
+}
+
+func TestTestWebhookSaysThatARefundedOrderWasNeverBought(t *testing.T) {
+	atEachProvider(t, func(t *testing.T, s *site) {
+		s.run("test-webhook", "--subject", "a", "--order", "first").want(0)
+		for _, outcome := range []string{"processed", "duplicate"} {
+			hint := s.run("test-webhook", "--subject", "a", "--order", "mistyped", "--refund").want(0, "Outcome "+outcome).stderr
+			if !strings.Contains(hint, "never got the purchase of order paidup_test_mistyped") {
+				t.Errorf("a refund that was %s said %q", outcome, hint)
+			}
+		}
+		s.run("entitlements", "a").want(0, "Plans team")
+	})
 }
 
 func TestTestWebhookChecksItsFlagsBeforeTheConfig(t *testing.T) {
