@@ -3,46 +3,23 @@
 package e2e
 
 import (
-	"context"
 	"fmt"
 	"html"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/paidup-dev/paidup/internal/browsertest"
 	"github.com/paidup-dev/paidup/internal/checkout"
 	"github.com/paidup-dev/paidup/internal/entitlement"
 	"github.com/paidup-dev/paidup/internal/ledger"
 )
-
-// browser starts Chromium, or skips the test where there is none outside CI.
-func browser(t *testing.T) context.Context {
-	path, err := exec.LookPath("chromium")
-	if err != nil && os.Getenv("CI") != "true" {
-		t.Skip("install chromium to run this test")
-	}
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.WSURLReadTimeout(patience),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		// The browser's own background requests go nowhere.
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
-	if os.Geteuid() == 0 {
-		options = append(options, chromedp.NoSandbox)
-	}
-	ctx, stop := context.WithTimeout(context.Background(), 2*patience)
-	t.Cleanup(stop)
-	ctx, stop = chromedp.NewExecAllocator(ctx, options...)
-	t.Cleanup(stop)
-	ctx, stop = chromedp.NewContext(ctx)
-	t.Cleanup(stop)
-	return ctx
-}
 
 // freeAddress is for programs that must know each other's port before they start.
 func freeAddress(t *testing.T) string {
@@ -57,7 +34,7 @@ func freeAddress(t *testing.T) string {
 // TestTheQuickStart is the README's path, as a new user walks it.
 func TestTheQuickStart(t *testing.T) {
 	t.Parallel()
-	page := browser(t)
+	page := browsertest.Open(t)
 	site := &site{t: t, folder: t.TempDir()}
 	polarAddress := freeAddress(t)
 	site.run("init", "--listen", freeAddress(t), "--api-url", "http://"+polarAddress)

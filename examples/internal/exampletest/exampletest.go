@@ -1,4 +1,4 @@
-// Package exampletest runs an example's own paidup.toml against the fake Polar.
+// Package exampletest runs an example's own paidup.toml against a fake provider.
 package exampletest
 
 import (
@@ -20,11 +20,21 @@ type Shop struct {
 	t      *testing.T
 }
 
-// Open starts Paidup on a new database, from the paidup.toml beside the test.
+// Open is Start for an example that sells through Polar.
 func Open(t *testing.T, changes ...func(*paidup.Config)) Shop {
 	t.Helper()
-	s := Shop{t: t, Polar: apptest.NewPolar(polarfake.Options{})}
-	t.Setenv("POLAR_WEBHOOK_SECRET", s.Polar.Secret())
+	polar := apptest.NewPolar(polarfake.Options{})
+	t.Setenv("POLAR_WEBHOOK_SECRET", polar.Secret())
+	s := Start(t, changes...)
+	s.Polar = polar
+	return s
+}
+
+// Start runs Paidup on a new database, from the paidup.toml beside the test. Its
+// shop has no Polar.
+func Start(t *testing.T, changes ...func(*paidup.Config)) Shop {
+	t.Helper()
+	s := Shop{t: t}
 	cfg, err := paidup.LoadConfig("paidup.toml")
 	s.Must(err)
 	cfg.Database = filepath.Join(t.TempDir(), "paidup.db")
