@@ -60,7 +60,8 @@ func (a *adjustment) sighting(in reading) billing.Sighting {
 	}
 	// A reversal's total is negative.
 	c.State.Money = billing.Money{Amount: max(a.Totals.Total, -a.Totals.Total), Currency: strings.ToLower(a.Currency)}
-	c.State.Final = a.Status == "rejected" || a.Status == "reversed"
+	// Only a chargeback is reversed after its approval.
+	c.State.Final = a.Status == "rejected" || a.Status == "reversed" || c.State.Status == billing.Succeeded
 	s.Copies = []billing.Copy{c}
 	return s
 }

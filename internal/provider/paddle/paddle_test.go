@@ -200,3 +200,18 @@ func TestDoctorFindsPaddlesTraps(t *testing.T) {
 		"interval_mismatch":    {"/prices", `"frequency":12`, `"frequency":3`},
 	})
 }
+
+func TestAnApprovedRefundBeatsItsPendingCopyOfTheSameInstant(t *testing.T) {
+	onBoth(t, func(_ *testing.T, s apptest.Shop) {
+		for _, subject := range []string{"in order", "reversed"} {
+			id, _ := s.Sold(subject, pt.Lifetime, 5)
+			events := s.Act(pt.RefundRest, id)
+			events[1] = events[1].With(pt.Fields{"data.updated_at": s.Clock.Now()})
+			if subject == "reversed" {
+				slices.Reverse(events)
+			}
+			s.Send(events...)
+			s.WantSeats(subject, 0)
+		}
+	})
+}
