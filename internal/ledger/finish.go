@@ -136,12 +136,11 @@ func (w *Write) save(ctx context.Context, r *row, revision *store.Revision) erro
 }
 
 // needsMore reports whether news has left an object incomplete, in a way that a
-// read has not just failed to mend. A reconciliation ties charges to their orders
-// by its own listings.
+// read has not just failed to mend. A reconciliation's listings show all that a read
+// would, and tie charges to their orders.
 func (w *Write) needsMore(r *row) bool {
 	justRead := w.Source == store.FromRead && !r.happened.IsZero()
-	return r.Incomplete() && r.learned() && w.settings.canRead(r.Ref) && !justRead &&
-		(r.Kind != billing.Charge || w.Source != store.FromReconciliation)
+	return r.Incomplete() && r.learned() && w.settings.canRead(r.Ref) && !justRead && w.Source != store.FromReconciliation
 }
 
 func (w *Write) queueReceipt(ctx context.Context, r *row, conn entitlement.Connection) error {

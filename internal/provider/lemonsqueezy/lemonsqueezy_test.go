@@ -3,7 +3,9 @@ package lemonsqueezy_test
 import (
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/paidup-dev/paidup/internal/alert"
 	"github.com/paidup-dev/paidup/internal/app"
@@ -157,4 +159,44 @@ func TestAConnectionNeedsItsStore(t *testing.T) {
 			apptest.WantText(t, err.Error(), "store_id", problem)
 		}
 	}
+}
+
+// An order's quantity and price are not documented, and a read shows no more than a list.
+func TestOrdersThatAListShowsIncompleteAreNotReadOneByOne(t *testing.T) {
+	for _, field := range []string{`"quantity":`, `"price_id":`} {
+		t.Run(field, func(t *testing.T) {
+			onBoth(t, func(t *testing.T, s apptest.Shop) {
+				for range 5 {
+					s.Sell(pt.One("acme", pt.Monthly, 5))
+					s.Sell(pt.One("acme", pt.Lifetime, 5))
+				}
+				s.Rewrite("/v1/orders", field, `"undocumented":`)
+				apptest.Want(t, "the run", s.Reconcile("").State, store.Complete)
+				s.Settle()
+				reads := slices.DeleteFunc(s.Account.API.Calls(), func(call string) bool { return !strings.Contains(call, "/v1/orders/") })
+				apptest.Want(t, "reads of one order", len(reads), 0)
+			}, apptest.WithToken)
+		})
+	}
+}
+
+func TestRemovingTheTokenOfADeadAPIEndsItsReadsAndAlerts(t *testing.T) {
+	onBoth(t, func(_ *testing.T, s apptest.Shop) {
+		s.Intercept(func(w http.ResponseWriter, _ *http.Request) bool {
+			w.WriteHeader(http.StatusUnauthorized)
+			return true
+		})
+		s.Sold("monthly", pt.Monthly, 5)
+		s.Sold("for life", pt.Lifetime, 3)
+		s.Reconcile("")
+		s.Pass(2 * time.Hour)
+		s.WantAlerts(alert.TokenRefused, alert.RunIncomplete, alert.FailingEvents)
+
+		s = s.Restart(apptest.Connection(func(c *config.Connection) { c.APIToken = "" }))
+		s.Pass(time.Hour)
+		s.WantFinished()
+		s.WantAlerts()
+		s.WantSeats("monthly", 5)
+		s.WantSeats("for life", 3)
+	}, apptest.WithToken)
 }
