@@ -70,6 +70,9 @@ func (w *Write) attribute(ctx context.Context, r *row) error {
 		if err := w.findCheckout(ctx, r); err != nil {
 			return err
 		}
+		if err := w.shareCheckout(ctx, r); err != nil {
+			return err
+		}
 		if err := w.inherit(ctx, r); err != nil {
 			return err
 		}

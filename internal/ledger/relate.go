@@ -25,6 +25,11 @@ func (w *Write) relate(ctx context.Context) error {
 			}
 		}
 	}
+	for _, r := range w.rows {
+		if err := w.recallCharges(ctx, r); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
@@ -64,6 +69,31 @@ func (w *Write) tellSubscription(ctx context.Context, order *row) error {
 		w.mention(r, billing.Copy{Ref: ref, Facts: billing.Facts{Metadata: billing.Evidence{Subject: subject}}})
 	}
 	return nil
+}
+
+// recallCharges brings in the one-time purchases that were charged to a subscription
+// before its checkout was known. The customer's lock covers them.
+func (w *Write) recallCharges(ctx context.Context, r *row) error {
+	if r.Kind != billing.Subscription || r.stored.ID == 0 || r.Facts.CheckoutID == r.stored.Facts.CheckoutID {
+		return nil
+	}
+	objects, err := w.tx.ObjectsOfCustomer(ctx, w.connection, r.Facts.CustomerID)
+	for _, o := range objects {
+		if o.Facts.SubscriptionID == r.Ref.ID && mayBePurchase(&o.Object) && w.loaded(o.Ref) == nil {
+			w.adopt(o)
+		}
+	}
+	return err
+}
+
+// shareCheckout gives a one-time purchase that was charged to a subscription, and so
+// has no checkout of its own, to whom the subscription's was made for.
+func (w *Write) shareCheckout(ctx context.Context, r *row) (err error) {
+	subscription := w.loaded(billing.Ref{Kind: billing.Subscription, ID: r.Facts.SubscriptionID})
+	if subscription != nil && r.Facts.CheckoutID == "" && r.Minted == "" {
+		r.Minted, err = w.tx.CheckoutSubject(ctx, w.connection, subscription.Facts.CheckoutID, subscription.Facts.Reference)
+	}
+	return err
 }
 
 // importKey orders a write to an imported subscription and one to its origin,

@@ -215,3 +215,25 @@ func TestAnApprovedRefundBeatsItsPendingCopyOfTheSameInstant(t *testing.T) {
 		}
 	})
 }
+
+func TestAOneTimeChargeOnASubscriptionBelongsToWhomItsCheckoutWasFor(t *testing.T) {
+	onBoth(t, func(t *testing.T, s apptest.Shop) {
+		for _, subject := range []string{"charge last", "charge first"} {
+			id, err := s.Account.Account.(pt.Payer).Pay(s.Admin(http.MethodPost, "/v1/checkouts", `{"subject":"`+subject+`","plan":"solo","offer":"monthly"}`).Field("id"))
+			s.Must(err)
+			events := s.Account.Take()
+			_, other := s.Sell(pt.One("", pt.Lifetime, 7))
+			events = append(events, pt.Named(other, "transaction.completed").With(pt.Fields{
+				"data.origin": "subscription_charge", "data.subscription_id": id, "data.customer_id": pt.ID("ctm_", len(s.Account.Purchases())-1),
+			}))
+			if subject == "charge first" {
+				slices.Reverse(events)
+			}
+			s.Send(events...)
+			s.WantSeats(subject, 7)
+			// A purchase of nobody's would shut its customer out of the portal.
+			apptest.Want(t, "the portal", s.Admin(http.MethodPost, "/v1/portal-sessions", `{"subject":"`+subject+`"}`).Status/100, 2)
+		}
+		s.WantAlerts()
+	}, apptest.WithToken)
+}
