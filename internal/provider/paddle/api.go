@@ -40,16 +40,16 @@ func (c *client) Read(ctx context.Context, ref billing.Ref) (s billing.Sighting,
 	if ref.Kind == billing.Refund || ref.Kind == billing.Dispute {
 		return c.readAdjustment(ctx, ref)
 	}
-	if s, err = c.fetch(ctx, ref, collections[ref.Kind].shape(), false); err == nil && len(s.Copies) == 0 {
+	if s, err = c.fetch(ctx, ref, collections[ref.Kind].shape(), provider.Request{}); err == nil && len(s.Copies) == 0 {
 		s.Copies = []billing.Copy{{Ref: ref}}
 	}
 	return s, err
 }
 
-// fetch reads a subscription or a transaction.
-func (c *client) fetch(ctx context.Context, ref billing.Ref, into object, continues bool) (s billing.Sighting, err error) {
+// fetch reads a subscription or a transaction. It fills in the request's route.
+func (c *client) fetch(ctx context.Context, ref billing.Ref, into object, r provider.Request) (s billing.Sighting, err error) {
 	from := collections[ref.Kind]
-	r := provider.Request{Resource: from.name, Path: "/" + from.name + "/" + url.PathEscape(ref.ID), Query: url.Values{"include": from.include}, Continues: continues}
+	r.Resource, r.Path, r.Query = from.name, "/"+from.name+"/"+url.PathEscape(ref.ID), url.Values{"include": from.include}
 	err = c.api.Do(ctx, r, func(body []byte) error {
 		var data json.RawMessage
 		var named record

@@ -237,3 +237,16 @@ func TestAOneTimeChargeOnASubscriptionBelongsToWhomItsCheckoutWasFor(t *testing.
 		s.WantAlerts()
 	}, apptest.WithToken)
 }
+
+func TestAnIDOfAnotherFormIsNotTakenForARemovedAPIVersion(t *testing.T) {
+	onBoth(t, func(t *testing.T, s apptest.Shop) {
+		s.Intercept(func(w http.ResponseWriter, _ *http.Request) bool {
+			pt.Answer(w, http.StatusNotFound, pt.Fields{"error": pt.Fields{"code": "invalid_url"}})
+			return true
+		})
+		apptest.Want(t, "a return", s.Admin(http.MethodPost, "/v1/purchases", `{"subject":"acme","checkout_id":"undefined"}`).Field("code"), "unknown_checkout")
+		s.WantAlerts()
+		apptest.Want(t, "a checkout", s.Admin(http.MethodPost, "/v1/checkouts", `{"subject":"acme","plan":"team","offer":"monthly"}`).Field("code"), "product_unavailable")
+		s.WantAlerts()
+	}, apptest.WithToken)
+}

@@ -34,7 +34,7 @@ func post(collection, path string, body any) provider.Request {
 func (c *client) CreateCheckout(ctx context.Context, r provider.CheckoutRequest) (checkout provider.Checkout, err error) {
 	if r.Quantity == 0 {
 		var p price
-		err = c.api.Do(ctx, provider.Request{Resource: "prices", Path: "/prices/" + url.PathEscape(r.Product)}, unwrap(&p))
+		err = malformedIsMissing(c.api.Do(ctx, provider.Request{Resource: "prices", Path: "/prices/" + url.PathEscape(r.Product), Optional: true}, unwrap(&p)))
 		r.Quantity = max(1, p.Quantity.Min)
 	}
 	if err == nil && r.CustomerID == "" && r.Email != "" {
@@ -64,6 +64,16 @@ func (c *client) CreateCheckout(ctx context.Context, r provider.CheckoutRequest)
 		page.RawQuery = query.Encode()
 	}
 	return provider.Checkout{ID: made.ID, URL: page.String()}, nil
+}
+
+// malformedIsMissing is for the read of an id that did not come from Paddle, which
+// answers one of another form as it does a route that is gone. Such a read must be
+// Optional, or a mistyped id would raise an alert about the API's version.
+func malformedIsMissing(err error) error {
+	if refused := provider.RefusalOf(err); refused.Status == http.StatusBadRequest || refused.Code == "invalid_url" {
+		refused.Cause = provider.Missing
+	}
+	return err
 }
 
 func checkoutRefusal(err error, priceID string) error {
@@ -97,11 +107,8 @@ func (c *client) newCustomer(ctx context.Context, email string) (string, error) 
 
 func (c *client) ReadCheckout(ctx context.Context, id string) (result provider.CheckoutResult, err error) {
 	var t transaction
-	order, err := c.fetch(ctx, billing.Ref{Kind: billing.Order, ID: id}, &t, false)
-	if refused := provider.RefusalOf(err); refused.Status == http.StatusBadRequest || refused.Code == "invalid_url" {
-		// That is Paddle's answer to an id of another form.
-		refused.Cause = provider.Missing
-	}
+	order, err := c.fetch(ctx, billing.Ref{Kind: billing.Order, ID: id}, &t, provider.Request{Optional: true})
+	err = malformedIsMissing(err)
 	result.Subject, result.Closed = t.CustomData.Text(c.metadataKey), t.Status == "canceled"
 	switch {
 	case err != nil || transactionStatuses[t.Status] != billing.Paid:
@@ -109,7 +116,7 @@ func (c *client) ReadCheckout(ctx context.Context, id string) (result provider.C
 		result.Sightings = []billing.Sighting{order}
 	// The subscription is made a moment after the payment.
 	case t.SubscriptionID != "":
-		began, err := c.fetch(ctx, billing.Ref{Kind: billing.Subscription, ID: t.SubscriptionID}, new(subscription), true)
+		began, err := c.fetch(ctx, billing.Ref{Kind: billing.Subscription, ID: t.SubscriptionID}, new(subscription), provider.Request{Continues: true})
 		if err != nil {
 			return result, err
 		}
