@@ -80,7 +80,7 @@ func OfSubject(subject string, objects []store.Object, catalog *entitlement.Cata
 	lasting := map[string][]*store.Object{}
 	for i := range objects {
 		o, conn := &objects[i], catalog.Connections[objects[i].Connection]
-		if conn.IsPurchase(&o.Object) && o.Access(conn.Rules, now).Granted && o.State.EndsAt.IsZero() && o.State.PausesAt.IsZero() {
+		if conn.IsPurchase(&o.Object) && o.Access(conn.Rules, now).Granted && !stopsThisPeriod(o.State) {
 			for _, plan := range conn.Plans(&o.Object) {
 				lasting[plan] = append(lasting[plan], o)
 			}
@@ -100,6 +100,13 @@ func OfSubject(subject string, objects []store.Object, catalog *entitlement.Cata
 	}
 	a.Message = strings.Join(sentences, " ")
 	return a
+}
+
+// stopsThisPeriod reports whether a subscription ends or pauses before it is charged
+// again. An end can be set for any later date too.
+func stopsThisPeriod(s billing.State) bool {
+	stop := billing.Earliest(s.EndsAt, s.PausesAt)
+	return !stop.IsZero() && (s.PeriodEnd.IsZero() || !stop.After(s.PeriodEnd))
 }
 
 // Digest stands for an alert's content in the row that it is about. It is empty

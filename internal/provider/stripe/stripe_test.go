@@ -240,3 +240,35 @@ func TestAKeyOrVersionThatCannotWorkStopsTheStart(t *testing.T) {
 		}
 	}
 }
+
+func TestASubscriptionThatRenewsBeforeItsEndIsStillPaidTwice(t *testing.T) {
+	onBoth(t, func(_ *testing.T, s apptest.Shop) {
+		id, _ := s.Sold("acme", pt.Monthly, 5)
+		s.Sold("acme", pt.Yearly, 5)
+		s.Send(s.Act(pt.Cancel, id)[0].With(pt.Fields{"data.object.cancel_at": s.Clock.Now().Add(200 * day).Unix()}))
+		s.WantAlerts(alert.PayingTwice)
+		s.Act(pt.Uncancel, id)
+		s.Send(s.Act(pt.Cancel, id)...)
+		s.WantAlerts()
+	})
+}
+
+func TestOfTwoPricesInOneSecondTheAPIsStands(t *testing.T) {
+	onBoth(t, func(t *testing.T, s apptest.Shop) {
+		for plan, prices := range map[string][2]pt.Product{"solo": {pt.Yearly, pt.Solo}, "team": {pt.Solo, pt.Yearly}} {
+			for _, subject := range []string{plan, plan + ", reversed"} {
+				id, _ := s.Sold(subject, pt.Monthly, 5)
+				s.Pass(time.Minute)
+				events := slices.Concat(
+					s.ActNow(pt.Action{Verb: pt.ChangePlan, Purchase: id, Product: prices[0]}),
+					s.ActNow(pt.Action{Verb: pt.ChangePlan, Purchase: id, Product: prices[1]}))
+				if subject != plan {
+					slices.Reverse(events)
+				}
+				s.Send(events...)
+				s.Pass(2 * time.Second)
+				apptest.Want(t, subject+": plans", strings.Join(s.Entitlements(subject).Plans, " "), plan)
+			}
+		}
+	}, apptest.WithToken)
+}
