@@ -187,7 +187,8 @@ type Facts struct {
 	// Title is the name of what an order sold, for its receipt.
 	Title string `json:"title,omitempty"`
 	// SeenUnpaid and FirstPaid, the version of its earliest paid copy, date an
-	// order's payment. Merge derives them from the copies' states.
+	// order's payment. Merge derives them from the copies' states. A provider that
+	// dates payments itself sets FirstPaid, since a read may come long after.
 	SeenUnpaid bool      `json:"seen_unpaid,omitempty"`
 	FirstPaid  time.Time `json:"first_paid,omitzero"`
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/paidup-dev/paidup/internal/alert"
 	"github.com/paidup-dev/paidup/internal/apptest"
@@ -37,7 +38,7 @@ func TestAnImportUsesListsResumesAfterAFailedPageAndMailsNobody(t *testing.T) {
 		subscribeUnheard(s, *subscribers)
 		s.Clock.Advance(8 * day)
 		pages := 0
-		s.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+		failPageTwo := func(w http.ResponseWriter, r *http.Request) bool {
 			if !strings.Contains(r.URL.Path, "/subscriptions") {
 				return false
 			}
@@ -46,7 +47,8 @@ func TestAnImportUsesListsResumesAfterAFailedPageAndMailsNobody(t *testing.T) {
 			}
 			w.WriteHeader(http.StatusInternalServerError)
 			return true
-		})
+		}
+		s.Intercept(failPageTwo)
 		broken := s.Reconcile("")
 		apptest.Want(t, "with page two failing, the run", broken.State, store.Incomplete)
 		if read := newSubscriptions(broken); read == 0 || read >= *subscribers {
@@ -65,6 +67,11 @@ func TestAnImportUsesListsResumesAfterAFailedPageAndMailsNobody(t *testing.T) {
 		}
 		apptest.Want(t, "findings of a third run", len(s.Reconcile("").Findings), 0)
 		s.WantReceipts(0)
+
+		pages = 0
+		s.Intercept(failPageTwo)
+		again := s.Reconcile("")
+		apptest.Want(t, "with page two failing again, the run and its changes", fmt.Sprint(again.State, " ", again.Changes, again.Findings), "incomplete 0 []")
 	}, apptest.WithToken, apptest.WithReceipts)
 }
 
@@ -121,4 +128,19 @@ func TestASubjectsRunFindsWhatBecameOfItsPurchasesAlone(t *testing.T) {
 		s.WantSeats("acme", 9)
 		s.WantSeats("globex", 5)
 	}, apptest.WithToken)
+}
+
+func TestARecoveryThatIsFoundLateKeepsItsDateAndGetsNoReceipt(t *testing.T) {
+	eachShop(t, func(_ *testing.T, s apptest.Shop) {
+		id, _ := s.Sold("acme", pt.Monthly, 5)
+		s.Settle()
+		s.Act(pt.Decline, id)
+		s.Send(s.Tick(31 * day)...)
+		s.Settle()
+		s.Act(pt.Recover, id)
+		s.Clock.Advance(billing.ReceiptWindow + time.Hour)
+		s.Reconcile("")
+		s.Settle()
+		s.WantReceipts(1)
+	}, apptest.WithToken, apptest.WithReceipts)
 }

@@ -65,12 +65,13 @@ func (t *transaction) sighting(in reading) billing.Sighting {
 	}
 
 	state := t.state(transactionStatuses)
-	state.Final, state.Items, state.StartedAt = t.Status == "completed" || t.Status == "canceled", t.oneTimeItems(), t.paidAt()
+	state.Final, state.Items = t.Status == "completed" || t.Status == "canceled", t.oneTimeItems()
+	state.StartedAt = cmp.Or(t.capturedAt(), t.BilledAt, t.CreatedAt).UTC()
 	sums := t.Details.Totals
 	state.Money, state.Tax = billing.Money{Amount: sums.GrandTotal, Currency: strings.ToLower(t.Currency)}, max(0, min(sums.Tax, sums.GrandTotal))
 
 	facts := t.facts(in, in.occurred)
-	facts.SubscriptionID, facts.RefundsApart, facts.Title = t.SubscriptionID, true, t.title()
+	facts.SubscriptionID, facts.RefundsApart, facts.Title, facts.FirstPaid = t.SubscriptionID, true, t.title(), t.capturedAt()
 	if len(state.Items) > 0 {
 		facts.Billing = billing.OneTime
 	} else if t.recurs() {
@@ -105,8 +106,8 @@ func (t *transaction) oneTimeItems() (items []billing.Item) {
 	return items
 }
 
-func (t *transaction) paidAt() time.Time {
-	at := cmp.Or(t.BilledAt, t.CreatedAt)
+// capturedAt is zero where no money has been taken.
+func (t *transaction) capturedAt() (at time.Time) {
 	for _, p := range t.Payments {
 		if p.CapturedAt.After(at) {
 			at = p.CapturedAt

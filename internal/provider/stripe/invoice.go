@@ -81,6 +81,7 @@ func (v *invoice) sighting(in reading) billing.Sighting {
 	owner.FirstPaymentVoid = v.Reason == "subscription_create" && v.Status == "void"
 
 	facts := billing.Facts{CustomerID: v.Customer.ID, Billing: billing.Recurring, SubscriptionID: subscriptionID, RefundsApart: true}
+	facts.FirstPaid = v.Transitions.PaidAt.time()
 	if len(v.Lines.Data) > 0 {
 		facts.Title = fmt.Sprintf("%.200s", v.Lines.Data[len(v.Lines.Data)-1].Description)
 	}
