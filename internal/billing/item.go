@@ -42,8 +42,12 @@ type Complete struct {
 	Version time.Time `json:"version,omitzero"`
 }
 
+func (c Complete) beats(d Complete) bool {
+	return cmp.Or(compareBool(c.Items != nil, d.Items != nil), c.Version.Compare(d.Version), slices.CompareFunc(c.Items, d.Items, compareItems)) > 0
+}
+
 func (c Complete) merge(d Complete) Complete {
-	if cmp.Or(compareBool(d.Items != nil, c.Items != nil), d.Version.Compare(c.Version), slices.CompareFunc(d.Items, c.Items, compareItems)) > 0 {
+	if d.beats(c) {
 		return d
 	}
 	return c
@@ -61,9 +65,12 @@ func (o *Object) complete() Complete {
 	return o.Complete.merge(completeIn(o.State, o.StateVersion))
 }
 
-// keepComplete keeps a list only while the standing copy needs it.
-func (o *Object) keepComplete(best Complete) {
-	if o.Complete = best; o.State.Lacks == "" {
+// keepComplete keeps a list while the standing copy needs it. It also keeps that of a
+// signed copy which lost for its status, since a gap that had come earlier would be
+// filled from it; a read ends that doubt.
+func (o *Object) keepComplete(best Complete, trust Trust) {
+	contends := trust == Signed && !o.Settled && best.beats(completeIn(o.State, o.StateVersion))
+	if o.Complete = best; o.State.Lacks == "" && !contends {
 		o.Complete = Complete{}
 	}
 }
@@ -112,7 +119,7 @@ func (o *Object) Held() []Item {
 // Any count of the subscription's own is newer.
 func (o *Object) CountFrom(order *Object) {
 	if o.State.Lacks == LacksQuantity {
-		o.keepComplete(o.Complete.merge(completeIn(order.State, time.Time{})))
+		o.Complete = o.Complete.merge(completeIn(order.State, time.Time{}))
 	}
 }
 

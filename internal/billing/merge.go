@@ -68,8 +68,9 @@ func (o *Object) Merge(c Copy, trust Trust) Effect {
 	if trust != Overtaken || o.Kind == Order {
 		best = best.merge(completeIn(*c.State, c.Version))
 	}
-	defer o.keepComplete(best)
-	return o.mergeState(c, trust)
+	effect := o.mergeState(c, trust)
+	o.keepComplete(best, trust)
+	return effect
 }
 
 func (o *Object) mergeState(c Copy, trust Trust) Effect {
@@ -88,7 +89,8 @@ func (o *Object) mergeState(c Copy, trust Trust) Effect {
 	effect := o.judge(c, trust)
 	// Of two copies that say the same, the one that would have won stands, since
 	// what a copy lacks may later be filled in otherwise.
-	if effect.Changed() || effect == Repeated && cmp.Or(c.Version.Compare(o.StateVersion), compareContent(*c.State, o.State)) > 0 {
+	age := c.Version.Compare(o.StateVersion)
+	if effect.Changed() || effect == Repeated && (age > 0 || age == 0 && !o.Settled && compareContent(*c.State, o.State) > 0) {
 		o.State, o.StateVersion, o.Settled = *c.State, c.Version, false
 	}
 	o.Version = later(o.Version, c.Version)

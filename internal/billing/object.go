@@ -36,7 +36,7 @@ type Standing struct {
 	Settled bool `json:"settled,omitempty"`
 	// Unknown is the newest copy whose status this release does not know.
 	Unknown Stamp `json:"unknown,omitzero"`
-	// Complete stands in for what State lacks.
+	// Complete stands in for what State, or a later copy, lacks.
 	Complete Complete `json:"complete,omitzero"`
 	// Overdue dates a past-due spell where the provider does not.
 	Overdue Overdue `json:"overdue,omitzero"`

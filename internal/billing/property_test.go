@@ -132,6 +132,19 @@ func TestOnlyASettledReadStepsAnOrderDown(t *testing.T) {
 	})
 }
 
+// reloaded returns an object as it comes back from the database.
+func reloaded(t *rapid.T, o *billing.Object) *billing.Object {
+	loaded := &billing.Object{Ref: o.Ref}
+	row, err := json.Marshal(o)
+	if err == nil {
+		err = json.Unmarshal(row, loaded)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return loaded
+}
+
 // An object is stored between any two copies, so nothing that a merge needs may
 // be missing from its JSON.
 func TestStoringBetweenCopiesChangesNothing(t *testing.T) {
@@ -140,14 +153,7 @@ func TestStoringBetweenCopiesChangesNothing(t *testing.T) {
 		arrivals := anyArrivals(stored.Kind).Draw(t, "arrivals")
 		for _, a := range arrivals {
 			stored.Merge(a.copy, a.trust)
-			row, err := json.Marshal(stored)
-			if err != nil {
-				t.Fatal(err)
-			}
-			stored = merged(stored.Kind)
-			if err := json.Unmarshal(row, stored); err != nil {
-				t.Fatal(err)
-			}
+			stored = reloaded(t, stored)
 		}
 		if diff := cmp.Diff(merged(stored.Kind, arrivals...), stored); diff != "" {
 			t.Fatalf("(-in memory +stored):\n%s", diff)
