@@ -8,16 +8,21 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/apptest"
 	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/provider/fakes"
 	"github.com/paidup-dev/paidup/internal/provider/polar/polarfake"
+	"github.com/paidup-dev/paidup/internal/provider/providertest"
 	"github.com/paidup-dev/paidup/internal/store/storetest"
 )
 
@@ -109,4 +114,106 @@ func BenchmarkRead(b *testing.B) {
 			req.Header.Set("Authorization", "Bearer "+apptest.ReadKey)
 			return req, `"limit":10`
 		})
+}
+
+// BenchmarkEachProvider compares the providers' rates of intake with the first's,
+// which is Polar's. They take turns, so that a busy machine slows them all alike.
+func BenchmarkEachProvider(b *testing.B) {
+	for _, db := range benchDatabases {
+		for _, token := range []bool{false, true} {
+			for _, callers := range []int{1, 64} {
+				b.Run(fmt.Sprintf("%s/token=%t/callers=%d", db.name, token, callers), func(b *testing.B) {
+					compareProviders(b, db.kind, token, callers)
+				})
+			}
+		}
+	}
+}
+
+func compareProviders(b *testing.B, newDatabase storetest.Kind, token bool, callers int) {
+	var all []*providerBench
+	for _, newAccount := range fakes.All {
+		all = append(all, newProviderBench(b, newDatabase(b), newAccount(time.Now), token))
+	}
+	ratios := make([][]float64, len(all))
+	for round := 0; b.Loop(); round++ {
+		took := make([]time.Duration, len(all))
+		for turn := range all {
+			i := (round + turn) % len(all)
+			took[i] = all[i].round(b, callers)
+		}
+		for i := range all {
+			ratios[i] = append(ratios[i], took[0].Seconds()/took[i].Seconds())
+		}
+	}
+	b.ReportMetric(0, "ns/op")
+	for i := 1; i < len(all); i++ {
+		slices.Sort(ratios[i])
+		b.ReportMetric(ratios[i][len(ratios[i])/2], all[i].account.Setup().Provider+"-ratio")
+	}
+}
+
+// providerBench is a bench with one connection, to any provider.
+type providerBench struct {
+	bench
+	account providertest.Account
+	// outcome is "pending" with a token: a read is queued, and no worker runs.
+	outcome string
+}
+
+func newProviderBench(b *testing.B, database string, account providertest.Account, token bool) *providerBench {
+	s, setup := &providerBench{account: account, outcome: "processed"}, account.Setup()
+	api := httptest.NewServer(account)
+	b.Cleanup(api.Close)
+	cfg := apptest.ConfigWithoutConnections(database)
+	apptest.Connect(&cfg, setup, api.URL)
+	if token {
+		connection := cfg.Connections[setup.Provider]
+		connection.APIToken, s.outcome = setup.Token, "pending"
+		cfg.Connections[setup.Provider] = connection
+	}
+	a, err := app.Open(b.Context(), cfg, app.Options{Log: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.Cleanup(func() { a.Close() })
+	s.app, s.handler = a, a.Handler()
+	return s
+}
+
+var subscriptionCreated = regexp.MustCompile(`subscription[._]created$`)
+
+// round times the deliveries of new customers' subscriptions. They are made and
+// signed beforehand, since the fakes differ in speed.
+func (s *providerBench) round(b *testing.B, callers int) time.Duration {
+	const deliveries, seats = 256, 10
+	var requests []*http.Request
+	var subject string
+	for range deliveries {
+		subject = strconv.FormatInt(s.delivered.Add(1), 10)
+		if _, err := s.account.Sell(providertest.One(subject, providertest.Monthly, seats)); err != nil {
+			b.Fatal(err)
+		}
+		events := s.account.Take()
+		e := events[slices.IndexFunc(events, func(e providertest.Event) bool { return subscriptionCreated.MatchString(e.Type) })]
+		e.Body = padded(e.Body, 5000)
+		requests = append(requests, s.account.Request(b.Context(), "/webhooks/"+s.account.Setup().Provider, e))
+	}
+	began := time.Now()
+	s.run(b, callers, deliveries, func(_ *bench, i int64) (*http.Request, string) { return requests[i-1], s.outcome })
+	took := time.Since(began)
+	if e, err := s.app.Ledger.Entitlements(b.Context(), subject); err != nil || !e.Allows("seats", seats) {
+		b.Fatalf("the last subscription gave %+v, %v", e, err)
+	}
+	return took
+}
+
+// padded brings a fake's body up to a real one's size. The fields are small and
+// inside the subscription, so that a decoder pays for them as for real ones.
+func padded(body []byte, size int) []byte {
+	var fields []byte
+	for i := 0; len(body)+len(fields) < size; i++ {
+		fields = fmt.Appendf(fields, `"unread_%d":"of no use to Paidup",`, i)
+	}
+	return bytes.Replace(body, []byte(`"status":`), append(fields, `"status":`...), 1)
 }
