@@ -1,11 +1,9 @@
 package simulation
 
 import (
-	"encoding/json"
 	"errors"
 	"net/http"
 	"net/http/httptest"
-	"strings"
 	"time"
 )
 
@@ -18,7 +16,7 @@ func (r *run) RoundTrip(req *http.Request) (*http.Response, error) {
 	r.catchUp()
 	s := sighting{sure: !r.broken(), at: r.clock.Now()}
 	answer := httptest.NewRecorder()
-	r.polar.ServeHTTP(answer, req)
+	r.market.ServeHTTP(answer, req)
 	r.tick()
 	r.Counts["API calls"]++
 
@@ -43,7 +41,7 @@ func (r *run) RoundTrip(req *http.Request) (*http.Response, error) {
 	if answer.Code != http.StatusOK {
 		r.Counts["API failures"]++
 	} else {
-		r.witnessAnswer(req.URL.Path, answer.Body.Bytes(), s)
+		r.market.witnessAnswer(req.URL.Path, answer.Body.Bytes(), s)
 	}
 	return answer.Result(), nil
 }
@@ -57,21 +55,4 @@ func (r *run) overtake() bool {
 	r.agenda = r.agenda[1:]
 	next.do()
 	return true
-}
-
-func (r *run) witnessAnswer(path string, body []byte, s sighting) {
-	collection, id, _ := strings.Cut(strings.TrimPrefix(path, "/v1/"), "/")
-	var objects page[wireObject]
-	switch {
-	case collection == "webhooks":
-	case id == "":
-		s.listed = true
-		r.must(json.Unmarshal(body, &objects))
-	default:
-		objects.Items = make([]wireObject, 1)
-		r.must(json.Unmarshal(body, &objects.Items[0]))
-	}
-	for _, o := range objects.Items {
-		r.show(strings.TrimSuffix(collection, "s"), o, s)
-	}
 }

@@ -67,33 +67,33 @@ func (e *entitlements) UnmarshalJSON(text []byte) error {
 	return err
 }
 
-// ask asks for a buyer's entitlements, as the application would.
-func (r *run) ask(b *buyer) (now entitlements, ok bool) {
-	if !r.call(http.MethodGet, "/v1/subjects/"+b.subject+"/entitlements", &now) {
+// ask asks for a subject's entitlements, as the application would.
+func (r *run) ask(subject string) (now entitlements, ok bool) {
+	if !r.call(http.MethodGet, "/v1/subjects/"+subject+"/entitlements", &now) {
 		return now, false
 	}
 	last := entitlements{access: nothingHeld}
-	if earlier := r.answers[b.subject]; len(earlier) > 0 {
+	if earlier := r.answers[subject]; len(earlier) > 0 {
 		last = earlier[len(earlier)-1]
 	}
 	if now != last {
-		r.tracef("PAIDUP %s has %v, version %d", b.subject, now.access, now.version)
-		r.answers[b.subject] = append(r.answers[b.subject], now)
+		r.tracef("PAIDUP %s has %v, version %d", subject, now.access, now.version)
+		r.answers[subject] = append(r.answers[subject], now)
 		r.countIf(!now.covers(last.access), "losses of access")
 		if now.version <= last.version {
-			r.failf(Versions, "%s had %v at version %d, and now has %v at version %d", b.subject, last.access, last.version, now.access, now.version)
+			r.failf(Versions, "%s had %v at version %d, and now has %v at version %d", subject, last.access, last.version, now.access, now.version)
 		}
 	}
 	return now, true
 }
 
-// observe holds a buyer's entitlements to the witness.
-func (r *run) observe(b *buyer, check Check) {
-	now, ok := r.ask(b)
+// observe holds a subject's entitlements to the witness.
+func (r *run) observe(subject string, check Check) {
+	now, ok := r.ask(subject)
 	if !ok {
 		return
 	}
-	allowed := r.allowed(b)
+	allowed := r.market.allowed(subject)
 	r.Counts["answers checked"]++
 	r.countIf(len(allowed) == 1, "answers checked with one allowed")
 	if slices.Contains(allowed, now.access) {
@@ -103,22 +103,22 @@ func (r *run) observe(b *buyer, check Check) {
 	if slices.ContainsFunc(allowed, now.covers) {
 		wrong = "has too much"
 	}
-	r.failf(check, "%s %s: it has %v, and what Polar has said allows only %v", b.subject, wrong, now.access, allowed)
+	r.failf(check, "%s %s: it has %v, and what it was told allows only %v", subject, wrong, now.access, allowed)
 }
 
 func (r *run) observeAll(check Check) {
-	r.witness.unchecked = nil
-	for _, b := range r.buyers {
-		r.observe(b, check)
+	r.unchecked = nil
+	for _, subject := range r.subjects {
+		r.observe(subject, check)
 	}
 }
 
 // observeShown checks after every copy, so that no wrong answer is too brief to see.
 func (r *run) observeShown() {
-	for _, customerID := range distinct(r.witness.unchecked) {
-		r.observe(r.buyerOf(customerID), Justified)
+	for _, subject := range distinct(r.unchecked) {
+		r.observe(subject, Justified)
 	}
-	r.witness.unchecked = nil
+	r.unchecked = nil
 }
 
 func (r *run) checkFinished(check Check) {
@@ -128,9 +128,9 @@ func (r *run) checkFinished(check Check) {
 }
 
 func (r *run) checkConverged() {
-	for _, b := range r.buyers {
-		if now, ok := r.ask(b); ok && now.access != r.oracle(b) {
-			r.failf(Converged, "%s has %v, and has paid for %v", b.subject, now.access, r.oracle(b))
+	for _, subject := range r.subjects {
+		if now, ok := r.ask(subject); ok && now.access != r.market.oracle(subject) {
+			r.failf(Converged, "%s has %v, and has paid for %v", subject, now.access, r.market.oracle(subject))
 		}
 	}
 }
@@ -150,8 +150,8 @@ func (r *run) checkInbox() {
 
 // checkChanges requires the recorded changes to rise, and to hold every answer given.
 func (r *run) checkChanges() {
-	for i := 0; i < len(r.buyers) && r.Failure == nil; i++ {
-		subject := r.buyers[i].subject
+	for i := 0; i < len(r.subjects) && r.Failure == nil; i++ {
+		subject := r.subjects[i]
 		changes, err := r.paidup.app.DB.Changes(r.t.Context(), subject)
 		r.must(err)
 		recorded := make([]entitlements, len(changes))

@@ -7,12 +7,12 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
-	"time"
 
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/mail/mailtest"
-	"github.com/paidup-dev/paidup/internal/provider/polar/polarfake"
 )
+
+const pushSecret = "whsec_c2ltdWxhdGlvbi1wdXNoLXNlY3JldC0wMDAwMDAwMDA="
 
 // targets maps each push target to the chance that it fails a push.
 var targets = map[string]float64{"steady": 0.02, "flaky": 0.6}
@@ -25,19 +25,17 @@ type outside struct {
 	resend *mailtest.Resend
 	// pushed holds, by target and subject, the highest version taken.
 	pushed map[[2]string]entitlements
-	// shownPaid holds when Paidup first surely saw each order paid.
-	shownPaid map[string]time.Time
 }
 
 func (r *run) configureOutside(cfg *config.Config, seed uint64) {
 	r.outside = outside{
 		luck: rand.New(rand.NewPCG(seed, 1)), resend: mailtest.NewResend("re_key", r.clock.Now),
-		pushed: map[[2]string]entitlements{}, shownPaid: map[string]time.Time{},
+		pushed: map[[2]string]entitlements{},
 	}
 	cfg.Mail = config.Mail{From: "billing@example.com", ResendAPIKey: "re_key", ResendURL: "http://127.0.0.1"}
 	cfg.Pushes = map[string]config.Push{}
 	for name := range targets {
-		cfg.Pushes[name] = config.Push{URL: "http://127.0.0.1/" + name, Secrets: []string{r.polar.Secret()}}
+		cfg.Pushes[name] = config.Push{URL: "http://127.0.0.1/" + name, Secrets: []string{pushSecret}}
 	}
 }
 
@@ -95,48 +93,18 @@ func (r *run) checkTold() {
 			fed[c.subject] = c.entitlements
 		}
 	}
-	for _, b := range r.buyers {
+	for _, subject := range r.subjects {
 		var now entitlements
-		if !r.call(http.MethodGet, "/v1/subjects/"+b.subject+"/entitlements", &now) || now.version == 0 {
+		if !r.call(http.MethodGet, "/v1/subjects/"+subject+"/entitlements", &now) || now.version == 0 {
 			continue
 		}
 		for who, last := range map[string]entitlements{
-			"the feed": fed[b.subject], "the steady target": r.outside.pushed[[2]string{"steady", b.subject}],
-			"the flaky target": r.outside.pushed[[2]string{"flaky", b.subject}],
+			"the feed": fed[subject], "the steady target": r.outside.pushed[[2]string{"steady", subject}],
+			"the flaky target": r.outside.pushed[[2]string{"flaky", subject}],
 		} {
 			if last != now {
-				r.failf(Told, "%s has %v at version %d, but %s ends with %v at %d", b.subject, now.access, now.version, who, last.access, last.version)
+				r.failf(Told, "%s has %v at version %d, but %s ends with %v at %d", subject, now.access, now.version, who, last.access, last.version)
 			}
 		}
-	}
-}
-
-// notePayment records that Paidup was shown an order as paid.
-func (r *run) notePayment(kind string, wire wireObject, s sighting) {
-	paid := wire.Status == polarfake.Paid || wire.Status == polarfake.PartiallyRefunded || wire.Status == polarfake.Refunded
-	if _, known := r.outside.shownPaid[wire.ID]; kind == "order" && paid && s.sure && !known {
-		r.outside.shownPaid[wire.ID] = s.at
-	}
-}
-
-// checkReceipts allows no order two receipts, and none for money not taken. It
-// requires one where Paidup saw the payment within a day, which leaves the rest of
-// the week to the skew of versions.
-func (r *run) checkReceipts() {
-	sent := r.outside.resend.Sent()
-	for _, o := range r.polar.Orders() {
-		mails := 0
-		for _, m := range sent {
-			if strings.Contains(m.Text, o.ID) {
-				mails++
-			}
-		}
-		shown, wasShown := r.outside.shownPaid[o.ID]
-		taken := o.NetAmount > 0 && o.Status != polarfake.Pending && o.Status != polarfake.Void
-		due := taken && wasShown && shown.Sub(o.CreatedAt) < day
-		if mails > 1 || mails == 1 && !taken || mails == 0 && due {
-			r.failf(Mailed, "order %s (%s, %s, %d) got %d receipts", short(o.ID), o.BillingReason, o.Status, o.NetAmount, mails)
-		}
-		r.Counts["receipts"] += mails
 	}
 }

@@ -1,23 +1,20 @@
 package simulation
 
 import (
-	"context"
-	"encoding/json"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/provider/polar/polarfake"
+	"github.com/paidup-dev/paidup/internal/provider/providertest"
 )
 
-// retries are the pauses before Polar tries a delivery again. It gives up within
-// the hour, as the real one does, though after fewer tries.
+// retries are the pauses before a provider tries a delivery again. It gives up within
+// the hour, as Polar does, though after fewer tries.
 var retries = []time.Duration{10 * time.Second, 2 * time.Minute, 12 * time.Minute, 45 * time.Minute}
 
-// post carries Polar's events to Paidup, badly.
+// post carries the providers' events to Paidup, badly.
 type post struct {
-	// sent counts Polar's events, and latest is the highest number delivered.
+	// sent counts the events, and latest is the highest number delivered.
 	sent, latest int
 	// acknowledged holds the events that got a 200, by id.
 	acknowledged map[string]*letter
@@ -27,7 +24,9 @@ type post struct {
 
 // A letter is an event in the post.
 type letter struct {
-	polarfake.Event
+	providertest.Event
+	// from is the connection.
+	from   string
 	number int
 	// received is when it first got a 200, and finished whether an answer said so.
 	received time.Time
@@ -37,32 +36,11 @@ type letter struct {
 
 func newPost() post { return post{acknowledged: map[string]*letter{}} }
 
-// chooseEvents returns the types that the endpoint gets: those that tell of every
-// change, and some of the others, which say the same again or nothing of use.
-func (r *run) chooseEvents() []string {
-	types := []string{"subscription.updated", "order.updated", "customer.updated"}
-	for _, other := range []string{
-		"subscription.created", "subscription.active", "subscription.canceled", "subscription.uncanceled",
-		"subscription.cycled", "subscription.past_due", "subscription.paused", "subscription.resumed",
-		"subscription.revoked", "order.created", "order.paid", "order.refunded", "customer.created",
-		"customer.state_changed", "checkout.updated",
-	} {
-		if r.chance(0.15) {
-			types = append(types, other)
-		}
-	}
-	if r.chance(0.7) {
-		types = append(types, "refund.created", "refund.updated")
-	}
-	return types
-}
-
-// collect takes the events that Polar has queued, and decides the fate of each.
+// collect takes the events that the providers have queued, and decides the fate of each.
 func (r *run) collect() {
-	r.noteChanges()
-	for _, e := range r.polar.Take() {
+	for _, l := range r.market.take() {
 		r.post.sent++
-		l := &letter{Event: e, number: r.post.sent}
+		l.number = r.post.sent
 		if r.chance(r.Drop) {
 			r.Counts["drops"]++
 			r.tracef("  #%d %s is dropped", l.number, l.Type)
@@ -93,7 +71,7 @@ func (r *run) deliver(l *letter, tries int) {
 		Outcome string `json:"outcome"`
 	}
 	r.countIf(r.up(), "deliveries")
-	if !r.send(r.polar.Request(context.Background(), "http://127.0.0.1/webhooks/polar", l.Event), &answer) {
+	if !r.send(r.market.request("http://127.0.0.1/webhooks/"+l.from, l), &answer) {
 		r.retry(l, tries)
 		return
 	}
@@ -129,7 +107,7 @@ func (r *run) deliver(l *letter, tries int) {
 func (r *run) retry(l *letter, tries int) {
 	if tries >= len(retries) && r.Token {
 		r.Counts["deliveries given up"]++
-		r.tracef("  #%d %s is not taken, and Polar gives up", l.number, l.Type)
+		r.tracef("  #%d %s is not taken, and is given up", l.number, l.Type)
 		return
 	}
 	r.Counts["deliveries retried"]++
@@ -154,18 +132,10 @@ func (r *run) catchUp() {
 
 // witnessEvent shows an event once: a repeat must change nothing.
 func (r *run) witnessEvent(l *letter) {
-	if l.applied {
-		return
+	if !l.applied {
+		r.market.witnessEvent(l)
+		l.applied = true
 	}
-	var body struct {
-		Data wireObject `json:"data"`
-	}
-	r.must(json.Unmarshal(l.Body, &body))
-	// Checkouts and the customer's summary are ignored by design.
-	if kind, _, _ := strings.Cut(l.Type, "."); kind != "checkout" && l.Type != "customer.state_changed" {
-		r.show(kind, body.Data, sighting{signed: true, sure: true, at: r.clock.Now()})
-	}
-	l.applied = true
 }
 
 // event is a row of Paidup's inbox.

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/app"
@@ -38,19 +39,20 @@ func (r *run) now() time.Time {
 	return r.clock.Now()
 }
 
+// configure sets what the climate says on each connection.
 func (r *run) configure(database string, seed uint64) {
-	// Nothing is dialled: the run itself is the transport.
-	cfg := apptest.Config(database, r.polar.Secret(), "http://127.0.0.1")
-	c := cfg.Connections["polar"]
-	c.SettleAfter, c.ReconcileEvery, c.Receipts = settleAfter, &r.Schedule, true
+	cfg := r.market.config(database)
+	for name, c := range cfg.Connections {
+		c.SettleAfter, c.ReconcileEvery, c.Receipts = settleAfter, &r.Schedule, true
+		if !r.Token {
+			c.APIToken = ""
+		}
+		if r.Grace != 0 {
+			c.PastDueGrace = &r.Grace
+		}
+		cfg.Connections[name] = c
+	}
 	r.configureOutside(&cfg, seed)
-	if r.Token {
-		c.APIToken = r.polar.Token()
-	}
-	if r.Grace != 0 {
-		c.PastDueGrace = &r.Grace
-	}
-	cfg.Connections["polar"] = c
 	r.paidup.config = cfg
 }
 
@@ -126,11 +128,16 @@ func (r *run) send(req *http.Request, into any) (ok bool) {
 }
 
 func (r *run) call(method, path string, into any) (ok bool) {
-	req, err := http.NewRequest(method, "http://127.0.0.1"+path, http.NoBody)
+	return r.callWith(method, path, "", into)
+}
+
+func (r *run) callWith(method, path, body string, into any) (ok bool) {
+	req, err := http.NewRequest(method, "http://127.0.0.1"+path, strings.NewReader(body))
 	if r.must(err); err != nil {
 		return false
 	}
 	req.Header.Set("Authorization", "Bearer "+apptest.AdminKey)
+	req.Header.Set("Content-Type", "application/json")
 	return r.send(req, into)
 }
 
@@ -145,21 +152,21 @@ type reconciliation struct {
 	Problems []string `json:"problems"`
 }
 
-// startReconciliation returns the run's id, or "" where Paidup is down.
-func (r *run) startReconciliation() string {
+// startReconciliations returns one for each connection, or none where Paidup is down.
+func (r *run) startReconciliations() []reconciliation {
 	var started page[reconciliation]
-	if !r.call(http.MethodPost, "/v1/reconciliations", &started) {
-		return ""
+	if r.call(http.MethodPost, "/v1/reconciliations", &started) {
+		r.tracef("a reconciliation is asked for")
 	}
-	r.tracef("reconciliation %s is asked for", started.Items[0].ID)
-	return started.Items[0].ID
+	return started.Items
 }
 
 func (r *run) reconcileToTheEnd() {
-	id := r.startReconciliation()
+	started := r.startReconciliations()
 	r.pass(time.Second)
-	var ended reconciliation
-	if r.call(http.MethodGet, "/v1/reconciliations/"+id, &ended) && ended.State != "complete" {
-		r.failf(Converged, "with all well, the reconciliation is %s: %q", ended.State, ended.Problems)
+	for _, one := range started {
+		if r.call(http.MethodGet, "/v1/reconciliations/"+one.ID, &one) && one.State != "complete" {
+			r.failf(Converged, "with all well, the reconciliation is %s: %q", one.State, one.Problems)
+		}
 	}
 }

@@ -1,24 +1,24 @@
-// Package simulation drives the real Paidup and the fake Polar through random
+// Package simulation drives the real Paidup and fake providers through random
 // lives of customers, while deliveries, the API, the database and the process
 // all misbehave. A seed decides everything, so a failure can be replayed.
 //
 // Two judges watch, and neither shares code with the ledger. The oracle knows the
-// fake's true state, and says how a run must end. The witness knows only what
-// Paidup was shown, and says what it may answer along the way.
+// fakes' true state, and says how a run must end. The witness knows what Paidup
+// was told, and says what it may answer along the way.
 //
-// A new kind of action or fault is a row in [actions] or [faults]; a new promise
-// is a [Check].
+// [Polar] goes deep at one provider, and [Mixed] wide over all of them. A new kind
+// of action or fault is a row in their tables; a new promise is a [Check].
 package simulation
 
 import (
 	"fmt"
 	"math/rand/v2"
-	"slices"
+	"net/http"
 	"testing"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/apptest"
-	"github.com/paidup-dev/paidup/internal/provider/polar/polarfake"
+	"github.com/paidup-dev/paidup/internal/config"
 )
 
 const (
@@ -57,6 +57,36 @@ type climate struct {
 	Drop, Delay, Repeat float64
 }
 
+// A market is the providers of a run, their buyers, and the judges who know them.
+type market interface {
+	// The handler is their API. Nothing is dialled: the run itself is the transport.
+	http.Handler
+	// config has an API token on each connection.
+	config(database string) config.Config
+	// open names the run's subjects.
+	open()
+
+	act()
+	misbehave()
+	doWhatIsDue()
+	healAPI()
+	endLag()
+	// assignOrphans is the operator's answer to purchases whose owner was lost with their events.
+	assignOrphans()
+
+	take() []*letter
+	request(url string, l *letter) *http.Request
+
+	witnessEvent(l *letter)
+	witnessAnswer(path string, body []byte, s sighting)
+	// allowed returns every answer that Paidup may give about a subject now.
+	allowed(subject string) []access
+	// oracle returns what a subject has truly paid for.
+	oracle(subject string) access
+	checkSettled(quietSince time.Time)
+	checkReceipts()
+}
+
 // run is one seed's world. Only one goroutine is in it at a time.
 type run struct {
 	Result
@@ -67,48 +97,28 @@ type run struct {
 	clock  apptest.Clock
 	agenda []appointment
 
-	polar   *polarfake.Fake
-	buyers  []*buyer
+	market  market
 	paidup  process
 	post    post
-	witness witness
 	outside outside
+	// unchecked holds those of the subjects whom Paidup has heard of since their last check.
+	subjects, unchecked []string
 	// answers holds each subject's distinct answers, oldest first.
 	answers map[string][]entitlements
 	// calming spares calls to the API their mishaps.
 	calming bool
-	// ending stops Polar's clock, so that there is one truth to converge on.
+	// ending stops the providers' clocks, so that there is one truth to converge on.
 	ending bool
 }
 
-// Run plays one seed on an empty database, which may be migrated already.
-func Run(t testing.TB, seed uint64, database string) Result {
+// newRun chooses a climate, with one of the graces.
+func newRun(t testing.TB, seed uint64, graces ...time.Duration) *run {
 	r := &run{
 		Result: Result{Counts: map[string]int{}}, t: t, random: rand.New(rand.NewPCG(seed, 0)),
-		post: newPost(), witness: newWitness(), answers: map[string][]entitlements{},
+		post: newPost(), answers: map[string][]entitlements{},
 	}
-	r.chooseClimate()
-	r.polar = apptest.NewPolar(polarfake.Options{Seed: seed, Now: r.clock.Now, TaxPercent: 20, Events: r.chooseEvents()})
-	r.configure(database, seed)
-	r.start()
-	defer r.stop()
-
-	r.addBuyers()
-	for turn := 0; turn < turns && r.Failure == nil; turn++ {
-		if r.chance(0.3) {
-			r.play(faults)
-		} else {
-			r.play(actions)
-		}
-		r.pass(pick(r, 0, 0, time.Second, 3*time.Second, 20*time.Second, 3*time.Minute, time.Hour, 2*day))
-	}
-	r.end()
-	return r.Result
-}
-
-func (r *run) chooseClimate() {
 	r.climate = climate{
-		Token: r.chance(0.8), Grace: pick(r, 0, 0, time.Hour, 3*day),
+		Token: r.chance(0.8), Grace: pick(r, graces...),
 		Delay: pick(r, 0.1, 0.3, 0.6), Repeat: pick(r, 0.1, 0.3),
 	}
 	if r.Token {
@@ -118,13 +128,34 @@ func (r *run) chooseClimate() {
 	r.countIf(!r.Token, "run without a token")
 	r.countIf(r.Grace != 0, "run with past_due_grace")
 	r.countIf(r.Schedule != 0, "run with a schedule")
+	return r
+}
+
+// live plays the run to its end.
+func (r *run) live(m market, seed uint64, database string) Result {
+	r.market = m
+	r.configure(database, seed)
+	r.start()
+	defer r.stop()
+
+	m.open()
+	for turn := 0; turn < turns && r.Failure == nil; turn++ {
+		if r.chance(0.3) {
+			m.misbehave()
+		} else {
+			m.act()
+		}
+		r.pass(pick(r, 0, 0, time.Second, 3*time.Second, 20*time.Second, 3*time.Minute, time.Hour, 2*day))
+	}
+	r.end()
+	return r.Result
 }
 
 // end heals everything, and holds Paidup to the oracle.
 func (r *run) end() {
 	r.tracef("everything heals")
 	r.ending = true
-	r.polar.SetLag(0)
+	r.market.endLag()
 	r.heal()
 	for len(r.agenda) > 0 && r.Failure == nil {
 		r.pass(r.agenda[len(r.agenda)-1].at.Sub(r.clock.Now()))
@@ -133,6 +164,7 @@ func (r *run) end() {
 	r.checkFinished(Settled)
 	if r.Token {
 		r.reconcileToTheEnd()
+		r.market.assignOrphans()
 	}
 	r.checkConverged()
 	r.checkFinished(Converged)
@@ -140,45 +172,7 @@ func (r *run) end() {
 	r.checkChanges()
 	r.pass(16 * time.Minute)
 	r.checkTold()
-	r.checkReceipts()
-}
-
-// A move is an action or a fault. It reports false, having done nothing, where
-// it is not possible just now.
-type move struct {
-	name   string
-	weight int
-	// needsToken marks a move that only the provider's API can make up for.
-	needsToken bool
-	do         func(*run) bool
-}
-
-// play makes one possible move, chosen by weight.
-func (r *run) play(moves []move) {
-	var urn []move
-	for _, m := range moves {
-		if r.Token || !m.needsToken {
-			urn = append(urn, slices.Repeat([]move{m}, m.weight)...)
-		}
-	}
-	for len(urn) > 0 {
-		m := pick(r, urn...)
-		if m.do(r) {
-			r.Counts[m.name]++
-			r.collect()
-			return
-		}
-		urn = slices.DeleteFunc(urn, func(other move) bool { return other.name == m.name })
-	}
-}
-
-func pick[T any](r *run, from ...T) T { return from[r.random.IntN(len(from))] }
-
-func (r *run) chance(p float64) bool { return r.random.Float64() < p }
-
-// within returns a time up to the limit, in whole milliseconds.
-func (r *run) within(limit time.Duration) time.Duration {
-	return time.Duration(r.random.Int64N(int64(limit))).Truncate(time.Millisecond)
+	r.market.checkReceipts()
 }
 
 func (r *run) countIf(happened bool, what string) {

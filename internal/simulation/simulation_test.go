@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/paidup-dev/paidup/internal/provider/fakes"
 	"github.com/paidup-dev/paidup/internal/store/storetest"
 )
 
@@ -24,15 +25,17 @@ var (
 	seed  = flag.Uint64("seed", 0, "run only seed `S`, and log its trace")
 )
 
-// happenings must each occur in the quick batch, as must every action and fault.
+// happenings must each occur in a quick batch, as must every action and fault.
 var happenings = []string{
-	"run without a token", "run with past_due_grace", "run with a schedule",
+	"run without a token", "run with a schedule",
 	"deliveries", "drops", "delays", "deliveries out of order", "deliveries retried", "deliveries given up",
 	"repeats", "repeats of an unfinished event", "repeats over a week later",
 	"API calls", "API failures", "deliveries during a call", "crashes in the middle of a call",
 	"pushes", "push failures", "receipts", "mail failures",
-	"failed commits", "events repaired", "restarts", "losses of access", "disagreements settled by reads alone",
+	"failed commits", "events repaired", "restarts", "losses of access",
 }
+
+type simulation func(t testing.TB, seed uint64, database string) Result
 
 func TestMain(m *testing.M) {
 	// A run keeps little and discards much, so the default would collect without pause.
@@ -41,36 +44,55 @@ func TestMain(m *testing.M) {
 }
 
 func TestEveryLifeKeepsThePromises(t *testing.T) {
+	wanted := append(names(polarActions, polarFaults), "run with past_due_grace", "disagreements settled by reads alone")
+	runBatch(t, Polar, wanted, 0.9)
+}
+
+func TestMixedLivesKeepThePromises(t *testing.T) {
+	wanted := append(names(mixedActions, mixedFaults), "answers checked for a subject with two providers", "purchases assigned")
+	for _, newAccount := range fakes.All {
+		wanted = append(wanted, "run with "+fakes.Setup(newAccount).Provider)
+	}
+	runBatch(t, Mixed, wanted, 0.5)
+}
+
+func names[M any](actions, faults []move[M]) (all []string) {
+	for _, m := range slices.Concat(actions, faults) {
+		all = append(all, m.name)
+	}
+	return all
+}
+
+// runBatch also requires the wanted things to happen, and the witness to allow just
+// one answer in a share of its checks: one that allowed several as a rule would catch little.
+func runBatch(t *testing.T, simulate simulation, wanted []string, share float64) {
+	t.Parallel()
 	t.Run("sqlite", func(t *testing.T) {
-		totals := runSeeds(t, quickSeeds, freshSQLite(t))
+		totals := runSeeds(t, simulate, quickSeeds, freshSQLite(t))
 		if t.Failed() || *seed != 0 || *seeds != 0 && *seeds < quickSeeds {
 			return
 		}
-		wanted := slices.Clone(happenings)
-		for _, m := range slices.Concat(actions, faults) {
-			wanted = append(wanted, m.name)
-		}
-		for _, what := range wanted {
+		for _, what := range slices.Concat(happenings, wanted) {
 			if totals[what] == 0 {
 				t.Errorf("the mix has gone dull: %q never happened", what)
 			}
 		}
-		// A witness that allowed several answers as a rule would catch little.
-		if exact, all := totals["answers checked with one allowed"], totals["answers checked"]; exact < all*9/10 {
+		if exact, all := totals["answers checked with one allowed"], totals["answers checked"]; float64(exact) < float64(all)*share {
 			t.Errorf("the witness has gone lax: it allowed just one answer in only %d of %d checks", exact, all)
 		}
 	})
 	t.Run("postgres", func(t *testing.T) {
 		storetest.PostgresURL(t)
-		runSeeds(t, postgresSeeds, func() string { return storetest.Postgres(t) })
+		runSeeds(t, simulate, postgresSeeds, func() string { return storetest.Postgres(t) })
 	})
 }
 
 func TestASeedDecidesTheWholeRun(t *testing.T) {
 	database := freshSQLite(t)
 	var previous []string
-	for seed := range uint64(4) {
-		first, second := Run(t, seed+1, database()).Trace, Run(t, seed+1, database()).Trace
+	for seed := range uint64(8) {
+		simulate := []simulation{Polar, Mixed}[seed%2]
+		first, second := simulate(t, seed+1, database()).Trace, simulate(t, seed+1, database()).Trace
 		if !slices.Equal(first, second) {
 			t.Fatalf("seed %d ran in two ways:\n%s\n\nand:\n%s", seed+1, strings.Join(first, "\n"), strings.Join(second, "\n"))
 		}
@@ -83,7 +105,7 @@ func TestASeedDecidesTheWholeRun(t *testing.T) {
 
 // runSeeds runs the seeds that the flags ask for, or else the usual number, and
 // returns their totals.
-func runSeeds(t *testing.T, usual uint64, database func() string) map[string]int {
+func runSeeds(t *testing.T, simulate simulation, usual uint64, database func() string) map[string]int {
 	first, last := uint64(1), usual
 	if *seeds != 0 {
 		last = *seeds
@@ -93,7 +115,7 @@ func runSeeds(t *testing.T, usual uint64, database func() string) map[string]int
 	}
 	totals, failures := map[string]int{}, 0
 	for s := first; s <= last; s++ {
-		result := Run(t, s, database())
+		result := simulate(t, s, database())
 		for what, n := range result.Counts {
 			totals[what] += n
 		}

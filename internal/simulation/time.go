@@ -51,7 +51,7 @@ func (r *run) moveTo(at time.Time) time.Duration {
 	}
 	r.clock.Advance(gap)
 	if !r.ending {
-		r.polar.Tick()
+		r.market.doWhatIsDue()
 		r.collect()
 	}
 	return gap

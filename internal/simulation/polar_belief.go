@@ -76,12 +76,3 @@ func (b belief) settledBy(s sighting) belief {
 }
 
 func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
-
-func distinct[T comparable](all []T) (kept []T) {
-	for _, one := range all {
-		if !slices.Contains(kept, one) {
-			kept = append(kept, one)
-		}
-	}
-	return kept
-}

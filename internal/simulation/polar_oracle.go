@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/apptest"
 	"github.com/paidup-dev/paidup/internal/provider/polar/polarfake"
 )
 
@@ -62,51 +61,8 @@ func (t terms) String() string {
 	return text
 }
 
-// access is a subject's plans and features, in a form that can be compared.
-type access struct {
-	Free, Solo, Team bool
-	Pro              bool
-	// Projects is unlimited or a count.
-	Projects, Seats int
-}
-
-const unlimited = 1 << 30
-
-// nothingHeld is the default plan of [apptest.Config].
-var nothingHeld = access{Free: true, Projects: 3}
-
-// with adds a purchase that gives access, by the catalog of [apptest.Config].
-func (a access) with(t terms) access {
-	a.Free, a.Pro = false, true
-	if t.product == apptest.Solo {
-		a.Solo, a.Projects = true, max(a.Projects, 10)
-	} else {
-		a.Team, a.Projects, a.Seats = true, unlimited, max(a.Seats, t.quantity)
-	}
-	return a
-}
-
-// covers reports whether a has every feature of b, and as much of it.
-func (a access) covers(b access) bool {
-	return (a.Pro || !b.Pro) && a.Projects >= b.Projects && a.Seats >= b.Seats
-}
-
-func (a access) String() string {
-	var plans []string
-	for i, held := range []bool{a.Free, a.Solo, a.Team} {
-		if held {
-			plans = append(plans, []string{"free", "solo", "team"}[i])
-		}
-	}
-	projects := fmt.Sprint(a.Projects)
-	if a.Projects == unlimited {
-		projects = "unlimited"
-	}
-	return fmt.Sprintf("{%s pro=%t projects=%s seats=%d}", plans, a.Pro, projects, a.Seats)
-}
-
 // trueTerms returns the terms of a subscription or an order as Polar has them now.
-func (r *run) trueTerms(id string) terms {
+func (r *polarRun) trueTerms(id string) terms {
 	if s, err := r.polar.Subscription(id); err == nil {
 		return subscriptionTerms(s)
 	}
@@ -116,7 +72,7 @@ func (r *run) trueTerms(id string) terms {
 }
 
 // trueHoldings returns the buyer's purchases that give access now.
-func (r *run) trueHoldings(b *buyer) (held []terms) {
+func (r *polarRun) trueHoldings(b *buyer) (held []terms) {
 	for _, s := range r.polar.Subscriptions() {
 		if s.CustomerID == b.customerID {
 			held = append(held, subscriptionTerms(s))
@@ -132,13 +88,12 @@ func (r *run) trueHoldings(b *buyer) (held []terms) {
 	return slices.DeleteFunc(held, func(t terms) bool { return !t.giveAccess(r.clock.Now(), r.Grace) })
 }
 
-// oracle returns what the buyer's subject has truly paid for.
-func (r *run) oracle(b *buyer) access {
-	a := nothingHeld
+func (r *polarRun) oracle(subject string) access {
+	a, b := nothingHeld, r.buyer(subject)
 	customer, err := r.polar.Customer(b.customerID)
 	if r.must(err); customer.ExternalID == b.subject {
 		for _, t := range r.trueHoldings(b) {
-			a = a.with(t)
+			a = a.with(t.product, t.quantity)
 		}
 	}
 	return a

@@ -18,7 +18,7 @@ type doubt struct {
 
 // doubtCopy notes a copy that disagrees with whatever Paidup believes. Call it
 // before the copy is merged.
-func (r *run) doubtCopy(o *object, s sighting) {
+func (r *polarRun) doubtCopy(o *object, s sighting) {
 	switch {
 	case !r.Token || o.order != nil:
 	case s.sure && !s.maySettle && o.surely(s.contradicts):
@@ -33,7 +33,7 @@ func (r *run) doubtCopy(o *object, s sighting) {
 }
 
 // doubtRefunds notes an order whose refunds contradict it.
-func (r *run) doubtRefunds(order *object) {
+func (r *polarRun) doubtRefunds(order *object) {
 	switch contradicted := order.surely(order.refundsContradict); {
 	case contradicted && order.doubt == nil && r.Token:
 		order.doubt = &doubt{truth: r.trueTerms(order.id), ofRefunds: true}
@@ -44,7 +44,7 @@ func (r *run) doubtRefunds(order *object) {
 
 // noteChanges drops the doubts about what has changed at Polar since: their
 // settled read may have come before the change.
-func (r *run) noteChanges() {
+func (r *polarRun) noteChanges() {
 	for _, o := range r.witness.objects {
 		if o.doubt != nil && o.doubt.truth != r.trueTerms(o.id) {
 			o.doubt = nil
@@ -54,7 +54,7 @@ func (r *run) noteChanges() {
 
 // checkSettled requires Paidup to believe the truth about each object that it was
 // in doubt about, and has had the quiet to read.
-func (r *run) checkSettled(quietSince time.Time) {
+func (r *polarRun) checkSettled(quietSince time.Time) {
 	for _, o := range r.witness.objects {
 		if o.doubt == nil || o.delivered.After(quietSince) {
 			continue

@@ -47,8 +47,6 @@ type witness struct {
 	objects []*object
 	// linked holds the customers whose external id was shown, and whether for sure.
 	linked map[string]bool
-	// unchecked holds the customers who were shown since their last check.
-	unchecked []string
 }
 
 // An object is a subscription, a one-time order, a refund or a dispute.
@@ -78,13 +76,13 @@ func (w *witness) object(kind, id string) *object {
 }
 
 // show tells the witness of one copy.
-func (r *run) show(kind string, wire wireObject, s sighting) {
+func (r *polarRun) show(kind string, wire wireObject, s sighting) {
 	r.notePayment(kind, wire, s)
 	w, customer := &r.witness, cmp.Or(wire.Customer, &wireObject{ID: wire.CustomerID})
 	if kind == "customer" {
 		customer = &wire
 	}
-	if w.unchecked = append(w.unchecked, customer.ID); customer.ExternalID != "" {
+	if r.unchecked = append(r.unchecked, r.buyerOf(customer.ID).subject); customer.ExternalID != "" {
 		w.linked[customer.ID] = w.linked[customer.ID] || s.sure
 	}
 	if kind == "customer" || kind == "order" && wire.SubscriptionID != "" {
@@ -172,9 +170,8 @@ func (o *object) surely(holds func(belief) bool) bool {
 	return !slices.ContainsFunc(o.beliefs, func(b belief) bool { return !holds(b) })
 }
 
-// allowed returns every answer that Paidup may give about a buyer now.
-func (r *run) allowed(who *buyer) []access {
-	w, answers := &r.witness, []access{nothingHeld}
+func (r *polarRun) allowed(subject string) []access {
+	w, who, answers := &r.witness, r.buyer(subject), []access{nothingHeld}
 	sure, linked := w.linked[who.customerID]
 	if !linked {
 		return answers
@@ -189,7 +186,7 @@ func (r *run) allowed(who *buyer) []access {
 			gives := b.giveAccess(r.clock.Now(), r.Grace) && !o.refundsContradict(b)
 			for _, a := range answers {
 				if gives && !must {
-					next = append(next, a.with(b.terms))
+					next = append(next, a.with(b.product, b.quantity))
 				}
 				if !gives || may {
 					next = append(next, a)

@@ -1,0 +1,59 @@
+package simulation
+
+import (
+	"slices"
+	"time"
+)
+
+// A move is an action or a fault. It reports false, having done nothing, where
+// it is not possible just now.
+type move[M any] struct {
+	name   string
+	weight int
+	// needsToken marks a move that only the provider's API can make up for.
+	needsToken bool
+	do         func(M) bool
+}
+
+// play makes one possible move, chosen by weight.
+func play[M any](r *run, in M, moves []move[M]) {
+	var urn []move[M]
+	for _, m := range moves {
+		if r.Token || !m.needsToken {
+			urn = append(urn, slices.Repeat([]move[M]{m}, m.weight)...)
+		}
+	}
+	for len(urn) > 0 {
+		m := pick(r, urn...)
+		if m.do(in) {
+			r.Counts[m.name]++
+			r.collect()
+			return
+		}
+		urn = slices.DeleteFunc(urn, func(other move[M]) bool { return other.name == m.name })
+	}
+}
+
+func pick[T any](r *run, from ...T) T { return from[r.random.IntN(len(from))] }
+
+func (r *run) chance(p float64) bool { return r.random.Float64() < p }
+
+// within returns a time up to the limit, in whole milliseconds.
+func (r *run) within(limit time.Duration) time.Duration {
+	return time.Duration(r.random.Int64N(int64(limit))).Truncate(time.Millisecond)
+}
+
+func shuffled[T any](r *run, things []T) []T {
+	things = slices.Clone(things)
+	r.random.Shuffle(len(things), func(i, j int) { things[i], things[j] = things[j], things[i] })
+	return things
+}
+
+func distinct[T comparable](all []T) (kept []T) {
+	for _, one := range all {
+		if !slices.Contains(kept, one) {
+			kept = append(kept, one)
+		}
+	}
+	return kept
+}
