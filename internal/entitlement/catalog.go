@@ -66,11 +66,15 @@ type Offer struct {
 	Name string `json:"name"`
 }
 
-// OfferOf returns what an item sells: by its price, or else by its product.
-func (c Connection) OfferOf(item billing.Item) (Offer, bool) {
-	offer, ok := c.Products[item.Price]
-	if !ok {
-		offer, ok = c.Products[item.Product]
+// OfferOf returns what an item of a purchase sells: by its price, or else by its product.
+func (c Connection) OfferOf(kind billing.Kind, item billing.Item) (Offer, bool) {
+	if offer, ok := c.Products[item.Price]; ok {
+		return offer, true
+	}
+	offer, ok := c.Products[item.Product]
+	// A recurring product's one-time price is a fee, and must not give its plan for life.
+	if kind == billing.Order && item.Price != "" && (offer.Name == "monthly" || offer.Name == "yearly") {
+		return Offer{}, false
 	}
 	return offer, ok
 }
@@ -88,7 +92,7 @@ func (c Connection) IsPurchase(o *billing.Object) bool {
 		return o.Facts.Billing == billing.OneTime
 	}
 	return slices.ContainsFunc(o.Items(), func(item billing.Item) bool {
-		offer, _ := c.OfferOf(item)
+		offer, _ := c.OfferOf(o.Kind, item)
 		return offer.Name == OnceOffer
 	})
 }
@@ -97,7 +101,7 @@ func (c Connection) IsPurchase(o *billing.Object) bool {
 func (c Connection) Plans(o *billing.Object) []string {
 	plans := map[string]bool{}
 	for _, item := range o.Held() {
-		if offer, ok := c.OfferOf(item); ok {
+		if offer, ok := c.OfferOf(o.Kind, item); ok {
 			plans[offer.Plan] = true
 		}
 	}
@@ -108,7 +112,7 @@ func (c Connection) Plans(o *billing.Object) []string {
 func (c Connection) Unmapped(o *billing.Object) []string {
 	var products []string
 	for _, item := range o.Held() {
-		if _, ok := c.OfferOf(item); !ok {
+		if _, ok := c.OfferOf(o.Kind, item); !ok {
 			products = append(products, item.ID())
 		}
 	}

@@ -68,7 +68,7 @@ func (c *Catalog) Holdings(purchases []Purchase, now time.Time) (held []Holding,
 			continue
 		}
 		for _, item := range p.Object.Held() {
-			if offer, ok := conn.OfferOf(item); ok {
+			if offer, ok := conn.OfferOf(p.Object.Kind, item); ok {
 				held = append(held, Holding{Plan: offer.Plan, Quantity: item.Quantity})
 				until = billing.Earliest(until, access.End)
 			}

@@ -143,8 +143,8 @@ func (l *Ledger) atStake(ctx context.Context, connection string, was, next entit
 			continue
 		}
 		for _, item := range o.Held() {
-			offer, mapped := was.OfferOf(item)
-			if _, stays := next.OfferOf(item); !mapped || stays && next.IsPurchase(&o.Object) {
+			offer, mapped := was.OfferOf(o.Kind, item)
+			if _, stays := next.OfferOf(o.Kind, item); !mapped || stays && next.IsPurchase(&o.Object) {
 				continue
 			}
 			s.add("subject %q has plan %s through product %q (%s)", o.Subject, offer.Plan, item.ID(), o.Ref)

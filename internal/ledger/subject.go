@@ -111,7 +111,7 @@ func describe(o store.Object, conn entitlement.Connection, now time.Time) Purcha
 	}
 	held := o.Held()
 	for _, item := range o.Items() {
-		offer, _ := conn.OfferOf(item)
+		offer, _ := conn.OfferOf(o.Kind, item)
 		p.Items = append(p.Items, Item{
 			Product: item.Product, Price: item.Price, Quantity: item.Quantity, Refunded: !slices.Contains(held, item), Plan: offer.Plan, Offer: offer.Name,
 		})

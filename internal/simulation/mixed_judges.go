@@ -71,7 +71,7 @@ func (r *mixedRun) noteTruth(a *account, letters []*letter) {
 		if h != p.now() || p.oneTime && p.last != "" {
 			p.refundFailed = p.refundFailed || p.last == pt.FailRefund
 			p.states = append(p.states, state{h, letters, len(letters) == 0 || slices.Contains(a.setup.Unannounced, p.last) || p.last == pt.FailRefund})
-			r.tracef("      %s of %s is %+v", p.id, p.subject, h)
+			r.tracef("      %s of %s is %s×%d, in force: %t, stops: %v", p.id, p.subject, h.product, h.quantity, h.inForce, h.stopsAt)
 		}
 		p.last = ""
 	}
@@ -108,7 +108,7 @@ func (r *mixedRun) witnessAnswer(string, []byte, sighting) { r.unchecked = slice
 
 func (r *mixedRun) allowed(subject string) []access {
 	for _, p := range r.payments {
-		p.due = p.due || r.clock.Now().Sub(p.at) < day && r.allFinished(p.letters)
+		p.due = p.due || len(p.letters) > 0 && r.clock.Now().Sub(p.at) < day && r.allFinished(p.letters)
 	}
 	answers, providers := []access{nothingHeld}, map[*account]bool{}
 	for _, p := range r.purchases {

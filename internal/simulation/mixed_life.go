@@ -56,6 +56,9 @@ func sells(name string, weight int, verb pt.Verb, sale pt.Sale) move[*mixedRun] 
 		if verb == pt.Subscribe {
 			item.Product = pick(r.run, pt.Monthly, pt.Monthly, pt.Monthly, pt.Yearly, pt.Solo)
 		}
+		if sale.Trial > 0 && a.setup.TrialsLackQuantity {
+			item.Quantity = 1
+		}
 		sale.Items = []pt.Item{item}
 		r.nextSecond()
 		id, err := a.Sell(sale)

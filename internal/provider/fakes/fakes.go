@@ -1,5 +1,5 @@
-// Package fakes lists the fake of every provider. The conformance suite runs
-// over this list.
+// Package fakes lists the fake of every provider. The conformance suite and the
+// mixed simulation run over this list.
 package fakes
 
 import (

@@ -72,6 +72,21 @@ func TestOfAMixedTransactionOnlyTheOneTimeItemIsAPurchase(t *testing.T) {
 	})
 }
 
+func TestASetupFeeOfARecurringProductGivesNoPlanForLife(t *testing.T) {
+	onBoth(t, func(t *testing.T, s apptest.Shop) {
+		s.Config.Plans["team"].Products["paddle"]["monthly"] = []string{"pro_00000001"}
+		s.World = s.Replica()
+		id, events := s.Sell(pt.Sale{Subject: "acme", Items: []pt.Item{{Product: pt.Monthly, Quantity: 20}, {Product: pt.Lifetime, Quantity: 1}}})
+		s.Send(pt.Named(events, "subscription.created"), pt.Named(events, "transaction.completed").With(pt.Fields{
+			"data.items.1.price.id": "pri_fee", "data.items.1.price.product_id": "pro_00000001",
+		}))
+		s.WantSeats("acme", 20)
+		s.Send(s.Act(pt.Revoke, id)...)
+		s.WantSeats("acme", 0)
+		s.WantAlerts(alert.UnmappedProduct)
+	})
+}
+
 func TestOnlyAnApprovedRefundOrALostChargebackEndsAccess(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
 		for subject, tt := range map[string]struct {

@@ -75,6 +75,8 @@ type Setup struct {
 	OwnerOnlyInEvents bool
 	// Imports is true where a Sale may have ImportedFrom.
 	Imports bool
+	// TrialsLackQuantity is true where a trial does not show its seats.
+	TrialsLackQuantity bool
 	// Unversioned is true where a read does not say when a subscription last changed.
 	Unversioned bool
 }

@@ -85,8 +85,9 @@ func (*dialect) Setup() providertest.Setup {
 		}, unannounced...),
 		Unannounced: unannounced,
 		// An order does not say that it is one-time, though an offer named "once" can.
-		NeedsReads:        []providertest.Verb{providertest.Buy},
-		OwnerOnlyInEvents: true,
+		NeedsReads:         []providertest.Verb{providertest.Buy},
+		OwnerOnlyInEvents:  true,
+		TrialsLackQuantity: true,
 	}
 }
 
