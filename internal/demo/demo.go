@@ -1,6 +1,7 @@
 // Package demo runs the real server against the fake Polar, and tells what
-// happens. Every result that it prints is an answer from that server, and one
-// that contradicts the story ends it with an error.
+// happens, after a made-up month that gives the database a past. Every result
+// that it prints is an answer from that server, and one that contradicts the
+// story ends it with an error.
 package demo
 
 import (
@@ -54,13 +55,13 @@ func Run(ctx context.Context, opts Options) (err error) {
 	s := &story{
 		out: opts.Stdout, client: &http.Client{Timeout: 10 * time.Second, Transport: &http.Transport{}},
 		url: "http://" + listener.Addr().String(), key: "demo_" + strings.ToLower(rand.Text()),
-		configPath: filepath.Join(folder, "paidup.toml"),
+		configPath: filepath.Join(folder, "paidup.toml"), clock: &clock{},
 	}
-	if s.polar, err = newPolar(s.webhookURL()); err != nil {
+	if s.polar, err = newPolar(s.webhookURL(), s.clock.Now); err != nil {
 		return err
 	}
 	var others http.Handler
-	if s.outside, others, err = newOutside(s.polar); err != nil {
+	if s.outside, others, err = newOutside(s.polar, s.clock.Now); err != nil {
 		return err
 	}
 	othersListener, err := listen(AnyPort)
@@ -116,17 +117,20 @@ const (
 	monthly  = "team-monthly"
 	yearly   = "team-yearly"
 	lifetime = "lifetime"
+	// No plan names this one.
+	onboarding = "onboarding-call"
 )
 
-func newPolar(endpoint string) (*polarfake.Fake, error) {
-	polar := polarfake.New(polarfake.Options{EndpointURL: endpoint, Events: []string{
+func newPolar(endpoint string, now func() time.Time) (*polarfake.Fake, error) {
+	polar := polarfake.New(polarfake.Options{Seed: seed, Now: now, EndpointURL: endpoint, Events: []string{
 		"subscription.created", "subscription.active", "subscription.updated", "subscription.canceled", "subscription.revoked",
-		"order.created", "order.paid", "order.refunded",
+		"order.created", "order.paid", "order.refunded", checkoutCreated,
 	}})
 	for _, p := range []polarfake.Product{
 		{ID: monthly, Name: "Team, monthly", Interval: polarfake.Monthly, Pricing: polarfake.PerSeat, Amount: 10_00},
 		{ID: yearly, Name: "Team, yearly", Interval: polarfake.Yearly, Pricing: polarfake.PerSeat, Amount: 100_00},
 		{ID: lifetime, Name: "Lifetime", Amount: 199_00},
+		{ID: onboarding, Name: "Onboarding call", Amount: 149_00},
 	} {
 		if _, err := polar.AddProduct(p); err != nil {
 			return nil, err
@@ -149,6 +153,8 @@ webhook_secrets = [%q]
 api_token = %q
 api_url = "http://%s"
 settle_after = "3s" # the fake's API never lags
+reconcile_every = "48h"
+api_requests_per_minute = 6000
 receipts = true
 
 [mail]
@@ -187,6 +193,9 @@ func (s *story) open(ctx context.Context, server, others net.Addr, log *slog.Log
 	}
 	cfg, err := config.Load(s.configPath)
 	if err != nil {
+		return nil, err
+	}
+	if err := s.liveMonth(ctx, cfg); err != nil {
 		return nil, err
 	}
 	return app.Open(ctx, cfg, app.Options{Publish: true, Log: log})

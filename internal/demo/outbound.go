@@ -29,9 +29,9 @@ type outside struct {
 }
 
 // newOutside also returns one handler for both, and for Polar's API.
-func newOutside(polar http.Handler) (*outside, http.Handler, error) {
+func newOutside(polar http.Handler, now func() time.Time) (*outside, http.Handler, error) {
 	o := &outside{
-		mail:       mailtest.NewResend(resendKey, time.Now),
+		mail:       mailtest.NewResend(resendKey, now),
 		pushSecret: "whsec_" + base64.StdEncoding.EncodeToString([]byte(rand.Text())),
 	}
 	verifier, err := webhook.NewVerifier(webhook.Standard(), o.pushSecret)
@@ -41,7 +41,7 @@ func newOutside(polar http.Handler) (*outside, http.Handler, error) {
 	mux := http.NewServeMux()
 	mux.Handle("/v1/", polar)
 	mux.Handle("/emails", o.mail)
-	mux.Handle("/licensing", verifier.Middleware(http.HandlerFunc(o.takePush), webhook.MiddlewareOptions{Logger: slog.New(slog.DiscardHandler)}))
+	mux.Handle("/licensing", verifier.Middleware(http.HandlerFunc(o.takePush), webhook.MiddlewareOptions{Now: now, Logger: slog.New(slog.DiscardHandler)}))
 	return o, mux, nil
 }
 
@@ -75,7 +75,7 @@ and as "paid".`, subject)
 	_, err := s.polar.AddCustomer(polarfake.Customer{ExternalID: subject, Email: address})
 	s.must(err)
 	s.subscribe(subject, monthly, 3)
-	s.deliver(ctx, s.polar.Take()...)
+	s.deliver(ctx, s.take()...)
 	e := s.expect(ctx, subject, "team", 3)
 
 	var pushed entitlement.Entitlements

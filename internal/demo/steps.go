@@ -43,7 +43,7 @@ func purchase(ctx context.Context, s *story) {
 	s.expect(ctx, subscriber, "free", 1)
 	s.say(`They subscribe to the team plan, with 5 seats.`)
 	s.subscription = s.subscribe(subscriber, monthly, 5)
-	events := s.polar.Take()
+	events := s.take()
 	s.paid, _ = s.holdBack(events, "order.paid")
 	s.deliver(ctx, events...)
 	s.expect(ctx, subscriber, "team", 5)
@@ -63,12 +63,12 @@ func bothKeys(ctx context.Context, s *story) {
 	s.say(`Polar makes its signing key from your secret in one of two ways, by the
 secret's age, and Paidup accepts both. %s goes to 6 seats, the old way:`, subscriber)
 	s.must(s.polar.ChangeSeats(s.subscription.ID, 6, polarfake.Prorate))
-	s.deliver(ctx, s.polar.Take()...)
+	s.deliver(ctx, s.take()...)
 	s.expect(ctx, subscriber, "team", 6)
 	s.say(`And to 8, signed the new way:`)
 	s.polar.SetKey(polarfake.DecodedKey)
 	s.must(s.polar.ChangeSeats(s.subscription.ID, 8, polarfake.Prorate))
-	s.updated, _ = s.holdBack(s.polar.Take(), "subscription.updated")
+	s.updated, _ = s.holdBack(s.take(), "subscription.updated")
 	s.deliver(ctx, s.updated)
 	s.expect(ctx, subscriber, "team", 8)
 }
@@ -86,7 +86,7 @@ func forgery(ctx context.Context, s *story) {
 func cancellation(ctx context.Context, s *story) {
 	s.say(`%s cancels. The webhook says "canceled", but the month is paid for.`, subscriber)
 	s.must(s.polar.Cancel(s.subscription.ID))
-	s.deliver(ctx, s.polar.Take()...)
+	s.deliver(ctx, s.take()...)
 	s.expect(ctx, subscriber, "team", 8)
 	next := s.subject(ctx, subscriber).Next
 	if s.check(next != nil && next.What == "access_ends" && next.At.Equal(s.subscription.PeriodEnd), "access ends with the paid month") {
@@ -97,7 +97,7 @@ func cancellation(ctx context.Context, s *story) {
 func upgradeRace(ctx context.Context, s *story) {
 	s.say(`%s subscribes monthly, with 10 seats. One webhook is delayed on its way.`, upgrader)
 	old := s.subscribe(upgrader, monthly, 10)
-	delayed, rest := s.holdBack(s.polar.Take(), "subscription.active")
+	delayed, rest := s.holdBack(s.take(), "subscription.active")
 	s.deliver(ctx, rest...)
 	s.expect(ctx, upgrader, "team", 10)
 
@@ -105,9 +105,9 @@ func upgradeRace(ctx context.Context, s *story) {
 revoked. The webhooks come in the worst order: the new subscription, then
 "revoked" for the old one, and last of all the old one's delayed "active".`)
 	s.must(s.polar.Revoke(old.ID))
-	revocation := s.polar.Take()
+	revocation := s.take()
 	s.subscribe(upgrader, yearly, 25)
-	s.deliver(ctx, slices.Concat(s.polar.Take(), revocation, []polarfake.Event{delayed})...)
+	s.deliver(ctx, slices.Concat(s.take(), revocation, []polarfake.Event{delayed})...)
 	s.expect(ctx, upgrader, "team", 25)
 	revived := slices.ContainsFunc(s.subject(ctx, upgrader).Purchases, func(p ledger.Purchase) bool {
 		return p.ProviderID == old.ID && p.Access
@@ -120,12 +120,12 @@ func latePaid(ctx context.Context, s *story) {
 	s.say(`%s buys the lifetime plan. Its "paid" webhook is delayed.`, refunded)
 	order, err := s.polar.Buy(polarfake.Checkout{ProductID: lifetime, ExternalCustomerID: refunded})
 	s.must(err)
-	delayed, rest := s.holdBack(s.polar.Take(), "order.paid")
+	delayed, rest := s.holdBack(s.take(), "order.paid")
 	s.deliver(ctx, rest...)
 	s.expect(ctx, refunded, "lifetime", 1)
 
 	s.say(`They get a refund, and only then does "paid" arrive. The refund stands.`)
 	s.must(s.polar.Refund(order.ID, polarfake.InFull))
-	s.deliver(ctx, append(s.polar.Take(), delayed)...)
+	s.deliver(ctx, append(s.take(), delayed)...)
 	s.expect(ctx, refunded, "free", 1)
 }

@@ -30,6 +30,7 @@ type story struct {
 	client     *http.Client
 	url, key   string
 	configPath string
+	clock      *clock
 	polar      *polarfake.Fake
 	outside    *outside
 	err        error
@@ -39,7 +40,17 @@ type story struct {
 	paid, updated polarfake.Event
 }
 
-func (s *story) webhookURL() string { return s.url + "/webhooks/polar" }
+const webhookPath = "/webhooks/polar"
+
+func (s *story) webhookURL() string { return s.url + webhookPath }
+
+// checkoutCreated is a type that Paidup stores and ignores.
+const checkoutCreated = "checkout.created"
+
+// take returns the events that Polar has queued, but for those that would only lengthen the story.
+func (s *story) take() []polarfake.Event {
+	return slices.DeleteFunc(s.polar.Take(), func(e polarfake.Event) bool { return e.Type == checkoutCreated })
+}
 
 func (s *story) tell(ctx context.Context, steps []step) error {
 	s.printf("%s\n", introduction)
