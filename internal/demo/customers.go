@@ -19,9 +19,9 @@ func (c company) subject() string { return strings.ReplaceAll(strings.ToLower(st
 
 func companies(random *rand.Rand) []company {
 	var all []company
-	for _, first := range strings.Fields(`Alder Basalt Canopy Cobalt Driftwood Ember Fjord Glacier Harbor Indigo
+	for first := range strings.FieldsSeq(`Alder Basalt Canopy Cobalt Driftwood Ember Fjord Glacier Harbor Indigo
 		Kestrel Lantern Meadow Nimbus Orchard Pebble Quartz Saffron Tundra Umber Vellum Zephyr`) {
-		for _, second := range strings.Fields("Labs Studio Analytics Robotics Freight Health Games Press") {
+		for second := range strings.FieldsSeq("Labs Studio Analytics Robotics Freight Health Games Press") {
 			all = append(all, company(first+" "+second))
 		}
 	}
