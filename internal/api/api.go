@@ -19,6 +19,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/alert"
 	"github.com/paidup-dev/paidup/internal/checkout"
+	"github.com/paidup-dev/paidup/internal/explain"
 	"github.com/paidup-dev/paidup/internal/grant"
 	"github.com/paidup-dev/paidup/internal/inbox"
 	"github.com/paidup-dev/paidup/internal/ledger"
@@ -46,6 +47,7 @@ type Options struct {
 	Pushes     push.Pushes
 	Receipts   receipt.Receipts
 	Shop       *checkout.Shop
+	Explainer  explain.Explainer
 	Metrics    *metrics.Metrics
 
 	Keys         []Key
@@ -80,6 +82,7 @@ func New(opts Options) http.Handler {
 	})
 	s.webhookRoutes()
 	s.subjectRoutes()
+	s.explainRoutes()
 	s.feedRoute()
 	s.ofrepRoutes()
 	s.checkoutRoutes()

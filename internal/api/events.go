@@ -93,6 +93,6 @@ func (s *server) repairRoutes() {
 		if err != nil {
 			return inbox.Pruned{}, fault.New(fault.Invalid, "invalid_request", "older_than: %w", err)
 		}
-		return s.Inbox.Prune(ctx, age, in.Body.DryRun)
+		return s.Inbox.Prune(ctx, age, in.Body.DryRun, actor(ctx))
 	})
 }

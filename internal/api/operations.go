@@ -81,7 +81,7 @@ func (s *server) reconciliationRoutes() {
 		id: "start-reconciliation", method: http.MethodPost, path: "/v1/reconciliations", scope: Admin, status: http.StatusAccepted,
 		summary: "Start a reconciliation for each connection, or join the one that is running",
 	}, func(ctx context.Context, in *struct{ Body *reconcile.Request }) (ids.Page[reconcile.Run], error) {
-		runs, err := s.Reconciler.Start(ctx, orZero(in.Body))
+		runs, err := s.Reconciler.Start(ctx, orZero(in.Body), actor(ctx))
 		return ids.Page[reconcile.Run]{Items: runs}, err
 	})
 

@@ -14,6 +14,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/api"
 	"github.com/paidup-dev/paidup/internal/checkout"
 	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/explain"
 	"github.com/paidup-dev/paidup/internal/grant"
 	"github.com/paidup-dev/paidup/internal/inbox"
 	"github.com/paidup-dev/paidup/internal/jobs"
@@ -58,6 +59,7 @@ type App struct {
 	Pushes     push.Pushes
 	Receipts   receipt.Receipts
 	Shop       *checkout.Shop
+	Explainer  explain.Explainer
 
 	// mail is nil where none is sent.
 	mail        *receipt.Lane
@@ -120,7 +122,7 @@ func (a *App) handler(stopping <-chan struct{}) http.Handler {
 	}
 	return api.New(api.Options{
 		DB: a.DB, Ledger: a.Ledger, Inbox: a.Inbox, Alerts: a.Alerts, Reconciler: a.Reconciler, Metrics: a.metrics,
-		Grants: a.Grants, Pushes: a.Pushes, Receipts: a.Receipts, Shop: a.Shop,
+		Grants: a.Grants, Pushes: a.Pushes, Receipts: a.Receipts, Shop: a.Shop, Explainer: a.Explainer,
 		Stopping: stopping, Keys: keys, MaxBodyBytes: a.Config.MaxBodyBytes, Log: a.Log,
 	})
 }

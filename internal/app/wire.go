@@ -6,6 +6,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/alert"
 	"github.com/paidup-dev/paidup/internal/budget"
 	"github.com/paidup-dev/paidup/internal/checkout"
+	"github.com/paidup-dev/paidup/internal/explain"
 	"github.com/paidup-dev/paidup/internal/grant"
 	"github.com/paidup-dev/paidup/internal/inbox"
 	"github.com/paidup-dev/paidup/internal/jobs"
@@ -49,6 +50,7 @@ func (a *App) wire(opts Options) {
 	a.Pushes = push.Pushes{DB: a.DB, Ledger: a.Ledger}
 	a.Receipts = receipt.Receipts{DB: a.DB}
 	a.Shop = &checkout.Shop{Plans: a.Config.Plans, Connection: a.Config.CheckoutConnection, Providers: providers, DB: a.DB, Ledger: a.Ledger, Log: a.Log}
+	a.Explainer = explain.Explainer{DB: a.DB}
 	a.addLanes(opts)
 	a.addOutboundLanes(opts, now)
 }

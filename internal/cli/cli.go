@@ -32,6 +32,7 @@ type root struct {
 	Serve        serveCommand        `cmd:"" help:"Receive webhooks and answer questions about entitlements."`
 	Emulator     emulatorCommand     `cmd:"" help:"Imitate Polar for your catalog, on this machine."`
 	Entitlements entitlementsCommand `cmd:"" help:"Show what a subject has paid for, right now."`
+	Explain      explainCommand      `cmd:"" help:"Say why a subject has what it has, and how that came about."`
 	Events       eventsCommand       `cmd:"" help:"Look at, repair and prune the events that providers sent."`
 	Alerts       alertsCommand       `cmd:"" help:"Show what needs a person, and exit 1 if anything does."`
 	Doctor       doctorCommand       `cmd:"" help:"Compare the configuration with the provider's account, and exit 1 on a problem."`

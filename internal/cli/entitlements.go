@@ -9,6 +9,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/entitlement"
+	"github.com/paidup-dev/paidup/internal/explain"
 	"github.com/paidup-dev/paidup/internal/ledger"
 )
 
@@ -49,18 +50,6 @@ func showEntitlements(t *table, held entitlement.Entitlements) {
 	t.row()
 	t.row("FEATURE", "VALUE")
 	for _, name := range slices.Sorted(maps.Keys(held.Features)) {
-		t.row(name, featureValue(held.Features[name]))
+		t.row(name, explain.Value(held.Features[name]))
 	}
-}
-
-func featureValue(f entitlement.Entitlement) string {
-	switch {
-	case f.Unlimited:
-		return "unlimited"
-	case f.Limit != nil:
-		return strconv.FormatInt(*f.Limit, 10)
-	case f.Granted:
-		return "on"
-	}
-	return "off"
 }

@@ -32,7 +32,7 @@ Example:
 func (c *reconcileCommand) Run(ctx context.Context, e *env) error {
 	request := reconcile.Request{Connection: c.Connection, Subject: c.Subject, DryRun: c.DryRun}
 	return e.withApp(ctx, config.Load, func(a *app.App) error {
-		runs, err := a.Reconciler.Start(ctx, request)
+		runs, err := a.Reconciler.Start(ctx, request, operator())
 		for i := 0; i < len(runs) && err == nil; i++ {
 			runs[i], err = follow(ctx, e, a, runs[i])
 		}

@@ -150,7 +150,7 @@ Example:
 
 func (c *eventsPruneCommand) Run(ctx context.Context, e *env) error {
 	return e.withDatabase(ctx, func(a *app.App) error {
-		p, err := a.Inbox.Prune(ctx, time.Duration(c.OlderThan), c.DryRun)
+		p, err := a.Inbox.Prune(ctx, time.Duration(c.OlderThan), c.DryRun, operator())
 		if err != nil {
 			return err
 		}

@@ -89,7 +89,7 @@ func (s *story) liveMonth(ctx context.Context, cfg config.Config) (err error) {
 
 	// A server that starts within a minute of a run begins no other, which would race the story.
 	m.clock.advance(time.Now().Add(-2 * settling))
-	_, err = m.app.Reconciler.Start(ctx, reconcile.Request{})
+	_, err = m.app.Reconciler.Start(ctx, reconcile.Request{}, operator)
 	m.must(err)
 	m.settle(ctx)
 	if m.err != nil {

@@ -58,6 +58,11 @@ func (c *Catalog) valueOf(h Holding, feature string) Value {
 	return c.Plans[h.Plan].Features[feature].of(h.Quantity)
 }
 
+// Gives returns what one holding alone gives of a feature.
+func (c *Catalog) Gives(h Holding, feature string) Entitlement {
+	return c.Features[feature].entitlement(c.valueOf(h, feature))
+}
+
 // Holdings returns what the purchases give at now, and the next moment at which
 // the clock alone changes that, or zero.
 func (c *Catalog) Holdings(purchases []Purchase, now time.Time) (held []Holding, until time.Time) {

@@ -23,8 +23,8 @@ type attempt struct {
 	event           provider.Event
 	// err is why the event cannot be applied this time.
 	err error
-	// replay applies the event even if it is finished.
-	replay bool
+	// delivered marks a provider's delivery. replay applies the event even if it is finished.
+	delivered, replay bool
 	// awaits is set in place of a payload that was erased after it was applied.
 	awaits billing.Ref
 }
@@ -64,7 +64,10 @@ func (in *Inbox) write(ctx context.Context, tx *store.Tx, a attempt) (e store.Ev
 	case isNew:
 		err = a.first(ctx, tx, w, &e)
 	default:
-		if e, err = tx.EventByKey(ctx, a.connection, a.key); err != nil || e.State.Finished() && !a.replay {
+		if e, err = tx.EventByKey(ctx, a.connection, a.key); err == nil && e.State.Finished() && a.delivered {
+			err = tx.CountRepeat(ctx, e.ID)
+		}
+		if err != nil || e.State.Finished() && !a.replay {
 			return e, err == nil, err
 		}
 		err = a.later(ctx, tx, w, &e)

@@ -28,6 +28,7 @@ type Event struct {
 	ProcessedAt time.Time        `json:"processed_at,omitzero"`
 	AbandonedAt time.Time        `json:"abandoned_at,omitzero"`
 	Attempts    int64            `json:"attempts"`
+	Repeats     int64            `json:"repeats,omitempty" doc:"Deliveries that came after it was finished."`
 	Note        string           `json:"note,omitempty" doc:"Why nothing was ever going to apply."`
 	Error       string           `json:"error,omitempty" doc:"Why the last try failed."`
 	Awaits      string           `json:"awaits,omitempty" doc:"The object whose read from the provider will finish the event."`
@@ -42,7 +43,7 @@ func Show(e store.Event) Event {
 	shown := Event{
 		ID: ids.Event.Format(e.ID), Connection: e.Connection, ProviderID: e.ProviderID, Type: e.Type, State: e.State,
 		CustomerID: e.CustomerID, ReceivedAt: e.ReceivedAt, ProcessedAt: e.ProcessedAt, AbandonedAt: e.AbandonedAt,
-		Attempts: e.Attempts, Note: e.Note, Error: e.Error, Awaits: e.Awaits,
+		Attempts: e.Attempts, Repeats: e.Repeats, Note: e.Note, Error: e.Error, Awaits: e.Awaits,
 	}
 	if e.Awaits == "" {
 		shown.RetryAt = e.RetryAt

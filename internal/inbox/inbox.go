@@ -68,7 +68,7 @@ func (in *Inbox) Receive(ctx context.Context, connection string, d provider.Deli
 	}
 
 	a := in.translate(connection, d)
-	a.key = a.event.ID
+	a.key, a.delivered = a.event.ID, true
 	if !provider.ValidID(a.key) {
 		a.key = digest(a.key, d.Body)
 	}

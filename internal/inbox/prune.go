@@ -21,10 +21,12 @@ type Pruned struct {
 
 // Prune drops the payloads of finished events older than an age. Every key
 // stays, so a late redelivery is still a duplicate, and so does all history.
-func (in *Inbox) Prune(ctx context.Context, olderThan time.Duration, dryRun bool) (p Pruned, err error) {
+func (in *Inbox) Prune(ctx context.Context, olderThan time.Duration, dryRun bool, actor string) (p Pruned, err error) {
 	p = Pruned{Before: in.db.Now().Add(-olderThan), DryRun: dryRun}
 	if dryRun {
 		p.Payloads, err = in.db.CountPrunable(ctx, p.Before, math.MaxInt64)
+	} else {
+		err = in.recordAction(ctx, 0, "prune", actor)
 	}
 	for n := int64(pruneBatch); !dryRun && n == pruneBatch && err == nil; p.Payloads += n {
 		n, err = in.pruneSome(ctx, p.Before)

@@ -38,7 +38,7 @@ func (l *Ledger) Assign(ctx context.Context, id, subject, actor, reason string) 
 	if err != nil {
 		return Purchase{}, err
 	}
-	return describe(r.Object, revision.Connections[o.Connection], l.db.Now()), nil
+	return ShowPurchase(r.Object, revision.Connections[o.Connection], l.db.Now()), nil
 }
 
 func (l *Ledger) findPurchase(ctx context.Context, id string) (store.Object, error) {
@@ -46,7 +46,7 @@ func (l *Ledger) findPurchase(ctx context.Context, id string) (store.Object, err
 	if err != nil {
 		return store.Object{}, err
 	}
-	purchases := slices.DeleteFunc(slices.Clone(found), func(o store.Object) bool { return !mayBePurchase(&o.Object) })
+	purchases := slices.DeleteFunc(slices.Clone(found), func(o store.Object) bool { return !MayBePurchase(&o.Object) })
 	switch {
 	case len(purchases) == 1:
 		return purchases[0], nil

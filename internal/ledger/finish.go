@@ -42,6 +42,9 @@ func (w *Write) Finish(ctx context.Context) ([]store.Change, error) {
 	for _, e := range w.entries {
 		if e.row != nil {
 			e.ObjectID, e.Subject, e.Attribution = e.row.ID, e.row.Subject, e.row.Attribution
+			if e.row.stored.Subject != e.Subject {
+				e.Former = e.row.stored.Subject
+			}
 		}
 		if err := w.tx.SaveEntry(ctx, e.Entry); err != nil {
 			return nil, err
@@ -54,8 +57,8 @@ func (w *Write) Finish(ctx context.Context) ([]store.Change, error) {
 	return resolveAll(ctx, w.tx, subjects, revision, w.Origin)
 }
 
-// mayBePurchase is true of all that some catalog could count as a purchase.
-func mayBePurchase(o *billing.Object) bool {
+// MayBePurchase is true of all that some catalog could count as a purchase.
+func MayBePurchase(o *billing.Object) bool {
 	return o.Known() && (o.Kind == billing.Subscription || o.Kind == billing.Order && o.Facts.Billing != billing.Recurring)
 }
 
@@ -66,7 +69,7 @@ func (w *Write) attribute(ctx context.Context, r *row) error {
 	}
 	customer := w.customers[r.Facts.CustomerID]
 	r.Subject, r.Attribution = "", ""
-	if mayBePurchase(&r.Object.Object) {
+	if MayBePurchase(&r.Object.Object) {
 		if err := w.findCheckout(ctx, r); err != nil {
 			return err
 		}
@@ -91,7 +94,7 @@ func (w *Write) attribute(ctx context.Context, r *row) error {
 // before anybody can pay it.
 func (w *Write) findCheckout(ctx context.Context, r *row) (err error) {
 	now, before := r.Facts, r.stored.Facts
-	if !mayBePurchase(&r.stored.Object) {
+	if !MayBePurchase(&r.stored.Object) {
 		before = billing.Facts{}
 	}
 	if now.CheckoutID != before.CheckoutID || now.Reference != before.Reference {
@@ -104,7 +107,7 @@ func (w *Write) findCheckout(ctx context.Context, r *row) (err error) {
 
 func (w *Write) save(ctx context.Context, r *row, revision *store.Revision) error {
 	r.Revision, r.ReadAt = 0, time.Time{}
-	if mayBePurchase(&r.Object.Object) {
+	if MayBePurchase(&r.Object.Object) {
 		r.Revision = revision.ID
 	}
 	if r.Contested() && r.learned() && w.settings.canRead(r.Ref) {

@@ -79,7 +79,7 @@ func (w *Write) recallCharges(ctx context.Context, r *row) error {
 	}
 	objects, err := w.tx.ObjectsOfCustomer(ctx, w.connection, r.Facts.CustomerID)
 	for _, o := range objects {
-		if o.Facts.SubscriptionID == r.Ref.ID && mayBePurchase(&o.Object) && w.loaded(o.Ref) == nil {
+		if o.Facts.SubscriptionID == r.Ref.ID && MayBePurchase(&o.Object) && w.loaded(o.Ref) == nil {
 			w.adopt(o)
 		}
 	}

@@ -30,6 +30,7 @@ func (w *Write) Redeliver(ctx context.Context, s billing.Sighting, unfinished bo
 	}
 	corrected := !sameCopy(*history[own].Copy, s.Copies[0])
 	if corrected {
+		history[own].Replaced = append(history[own].Replaced, store.Replaced{Copy: *history[own].Copy, Until: w.tx.Now})
 		history[own].Copy = &s.Copies[0]
 		r.rebuild(history)
 		if err := w.tx.SaveEntry(ctx, history[own]); err != nil {

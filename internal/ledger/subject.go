@@ -81,7 +81,7 @@ func (l *Ledger) Subject(ctx context.Context, subject string) (Subject, error) {
 		if !conn.IsPurchase(&o.Object) {
 			continue
 		}
-		p := describe(o, conn, now)
+		p := ShowPurchase(o, conn, now)
 		s.Purchases = append(s.Purchases, p)
 		s.expect(p.Next)
 	}
@@ -101,7 +101,8 @@ func (s *Subject) expect(next *Next) {
 	}
 }
 
-func describe(o store.Object, conn entitlement.Connection, now time.Time) Purchase {
+// ShowPurchase returns a stored purchase as it is seen at a moment.
+func ShowPurchase(o store.Object, conn entitlement.Connection, now time.Time) Purchase {
 	access := o.Access(conn.Rules, now)
 	p := Purchase{
 		ID: ids.Purchase.Format(o.ID), Connection: o.Connection, Kind: o.Kind, ProviderID: o.Ref.ID,

@@ -52,12 +52,17 @@ type Request struct {
 
 // Start begins a run for each connection, or joins the unfinished one of the
 // same scope. Workers take it from there, unless the caller does with Follow.
-func (r *Reconciler) Start(ctx context.Context, req Request) ([]Run, error) {
+func (r *Reconciler) Start(ctx context.Context, req Request, actor string) ([]Run, error) {
 	names, err := r.connectionsFor(req.Connection)
 	var subject string
 	if err == nil && req.Subject != nil {
 		subject = *req.Subject
 		err = ledger.CheckSubject(subject)
+	}
+	if err == nil && !req.DryRun {
+		err = r.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+			return tx.SaveEntry(ctx, store.Entry{Source: store.FromOperator, Action: "reconcile", Subject: subject, Actor: actor})
+		})
 	}
 	var runs []Run
 	for i := 0; i < len(names) && err == nil; i++ {

@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/paidup-dev/paidup/internal/apptest"
 )
@@ -47,4 +48,28 @@ func (a access) String() string {
 		projects = "unlimited"
 	}
 	return fmt.Sprintf("{%s pro=%t projects=%s seats=%d}", plans, a.Pro, projects, a.Seats)
+}
+
+// feature is one feature in an answer.
+type feature struct {
+	Granted   bool `json:"granted"`
+	Limit     int  `json:"limit"`
+	Unlimited bool `json:"unlimited"`
+}
+
+func (f feature) limit() int {
+	switch {
+	case !f.Granted:
+		return 0
+	case f.Unlimited:
+		return unlimited
+	}
+	return f.Limit
+}
+
+func accessOf(plans []string, features map[string]feature) access {
+	return access{
+		Free: slices.Contains(plans, "free"), Solo: slices.Contains(plans, "solo"), Team: slices.Contains(plans, "team"),
+		Pro: features["pro"].Granted, Projects: features["projects"].limit(), Seats: features["seats"].limit(),
+	}
 }

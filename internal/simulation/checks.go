@@ -28,6 +28,8 @@ const (
 	Told Check = "told"
 	// Mailed: a payment gets one receipt.
 	Mailed Check = "mailed"
+	// Explained: the explanation of a past moment has the answer that was given then.
+	Explained Check = "explained"
 	// Available: nothing fails while the database is sound, and work comes to an end.
 	Available Check = "available"
 )
@@ -39,31 +41,13 @@ type entitlements struct {
 }
 
 func (e *entitlements) UnmarshalJSON(text []byte) error {
-	type feature struct {
-		Granted   bool `json:"granted"`
-		Limit     int  `json:"limit"`
-		Unlimited bool `json:"unlimited"`
-	}
 	var wire struct {
 		Version  int64              `json:"version"`
 		Plans    []string           `json:"plans"`
 		Features map[string]feature `json:"features"`
 	}
 	err := json.Unmarshal(text, &wire)
-	limit := func(name string) int {
-		switch f := wire.Features[name]; {
-		case !f.Granted:
-			return 0
-		case f.Unlimited:
-			return unlimited
-		default:
-			return f.Limit
-		}
-	}
-	*e = entitlements{wire.Version, access{
-		Free: slices.Contains(wire.Plans, "free"), Solo: slices.Contains(wire.Plans, "solo"), Team: slices.Contains(wire.Plans, "team"),
-		Pro: wire.Features["pro"].Granted, Projects: limit("projects"), Seats: limit("seats"),
-	}}
+	*e = entitlements{wire.Version, accessOf(wire.Plans, wire.Features)}
 	return err
 }
 
@@ -72,6 +56,7 @@ func (r *run) ask(subject string) (now entitlements, ok bool) {
 	if !r.call(http.MethodGet, "/v1/subjects/"+subject+"/entitlements", &now) {
 		return now, false
 	}
+	r.asked[subject] = append(r.asked[subject], asking{r.clock.Now(), now.access})
 	last := entitlements{access: nothingHeld}
 	if earlier := r.answers[subject]; len(earlier) > 0 {
 		last = earlier[len(earlier)-1]

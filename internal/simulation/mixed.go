@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/paidup-dev/paidup/internal/apptest"
 	"github.com/paidup-dev/paidup/internal/config"
@@ -112,7 +113,10 @@ func (r *mixedRun) request(url string, l *letter) *http.Request {
 	return r.accounts[from].Request(context.Background(), url, l.Event)
 }
 
-func (r *mixedRun) assignOrphans() {
+// followUp waits for the settled read by which a failed refund's charge steps down,
+// and assigns the purchases whose owner was lost with their events.
+func (r *mixedRun) followUp() {
+	r.pass(settleAfter + time.Second)
 	for _, p := range r.purchases {
 		heard := slices.ContainsFunc(p.states, func(s state) bool { return len(s.letters) > 0 && r.allFinished(s.letters) })
 		if p.at.setup.OwnerOnlyInEvents && !heard {

@@ -66,8 +66,8 @@ func (r *polarRun) doWhatIsDue() { r.polar.Tick() }
 func (r *polarRun) healAPI()     { r.polar.Heal() }
 func (r *polarRun) endLag()      { r.polar.SetLag(0) }
 
-// assignOrphans has nothing to do: Polar's API names every owner.
-func (r *polarRun) assignOrphans() {}
+// followUp has nothing to do: Polar's listings show every owner and every refund.
+func (r *polarRun) followUp() {}
 
 func (r *polarRun) take() (letters []*letter) {
 	r.noteChanges()

@@ -71,8 +71,8 @@ type market interface {
 	doWhatIsDue()
 	healAPI()
 	endLag()
-	// assignOrphans is the operator's answer to purchases whose owner was lost with their events.
-	assignOrphans()
+	// followUp does what the last reconciliation leaves to be done.
+	followUp()
 
 	take() []*letter
 	request(url string, l *letter) *http.Request
@@ -105,6 +105,8 @@ type run struct {
 	subjects, unchecked []string
 	// answers holds each subject's distinct answers, oldest first.
 	answers map[string][]entitlements
+	// asked holds every answer with its time.
+	asked map[string][]asking
 	// calming spares calls to the API their mishaps.
 	calming bool
 	// ending stops the providers' clocks, so that there is one truth to converge on.
@@ -115,7 +117,7 @@ type run struct {
 func newRun(t testing.TB, seed uint64, graces ...time.Duration) *run {
 	r := &run{
 		Result: Result{Counts: map[string]int{}}, t: t, random: rand.New(rand.NewPCG(seed, 0)),
-		post: newPost(), answers: map[string][]entitlements{},
+		post: newPost(), answers: map[string][]entitlements{}, asked: map[string][]asking{},
 	}
 	r.climate = climate{
 		Token: r.chance(0.8), Grace: pick(r, graces...),
@@ -164,12 +166,13 @@ func (r *run) end() {
 	r.checkFinished(Settled)
 	if r.Token {
 		r.reconcileToTheEnd()
-		r.market.assignOrphans()
+		r.market.followUp()
 	}
 	r.checkConverged()
 	r.checkFinished(Converged)
 	r.checkInbox()
 	r.checkChanges()
+	r.checkExplained()
 	r.pass(16 * time.Minute)
 	r.checkTold()
 	r.market.checkReceipts()

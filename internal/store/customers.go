@@ -56,3 +56,8 @@ func (q Queries) CustomersOfSubject(ctx context.Context, subject string) ([]Cust
 		WHERE (connection, provider_id) IN (SELECT connection, customer_id FROM objects WHERE subject = $1)
 		ORDER BY 1, 2`, subject)
 }
+
+// CustomersByEmail returns the customers who have an address, in any letter case.
+func (q Queries) CustomersByEmail(ctx context.Context, email string, limit int) ([]Customer, error) {
+	return many(ctx, q, customerFields, selectCustomers+`WHERE lower(email) = lower($1) AND email IS NOT NULL LIMIT $2`, email, limit)
+}

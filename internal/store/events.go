@@ -38,6 +38,9 @@ type Event struct {
 	CustomerID string
 	ReceivedAt time.Time
 	Attempts   int64
+	// Repeats counts the deliveries after it was finished, the last at RepeatedAt.
+	Repeats    int64
+	RepeatedAt time.Time
 	Progress
 	// Payload is nil once pruned or erased, and in listings.
 	Payload []byte
@@ -89,13 +92,13 @@ func (p Progress) Abandon(now time.Time) Progress {
 }
 
 const eventColumns = `id, connection, provider_id, type, customer_id, received_at, attempts,
-	state, processed_at, abandoned_at, note, error, awaits, retry_at`
+	state, processed_at, abandoned_at, note, error, awaits, retry_at, repeats, repeated_at`
 
 func eventFields(e *Event) []any {
 	return []any{
 		&e.ID, &e.Connection, &e.ProviderID, &e.Type, orZero(&e.CustomerID), timeOf(&e.ReceivedAt), &e.Attempts,
 		&e.State, timeOf(&e.ProcessedAt), timeOf(&e.AbandonedAt), orZero(&e.Note), orZero(&e.Error),
-		orZero(&e.Awaits), timeOf(&e.RetryAt),
+		orZero(&e.Awaits), timeOf(&e.RetryAt), orZero(&e.Repeats), timeOf(&e.RepeatedAt),
 	}
 }
 
@@ -131,6 +134,11 @@ func (tx *Tx) UpdateEvent(ctx context.Context, e *Event) error {
 		UPDATE events SET type = $3, customer_id = $4, attempts = $5, state = $6, processed_at = $7,
 			abandoned_at = $8, note = $9, error = $10, awaits = $11, retry_at = $12, payload = $13
 		WHERE connection = $1 AND provider_id = $2`, e.values()...)
+}
+
+// CountRepeat notes another delivery of a finished event.
+func (tx *Tx) CountRepeat(ctx context.Context, id int64) error {
+	return tx.exec(ctx, `UPDATE events SET repeats = coalesce(repeats, 0) + 1, repeated_at = $2 WHERE id = $1`, id, micros(tx.Now))
 }
 
 // FinishAwaiting finishes the events that waited for a read of an object,
@@ -173,6 +181,12 @@ func (q Queries) Event(ctx context.Context, id int64) (Event, error) {
 func (q Queries) EventByKey(ctx context.Context, connection, providerID string) (Event, error) {
 	return one(ctx, q, eventFieldsWithPayload,
 		`SELECT `+eventColumns+`, payload FROM events WHERE connection = $1 AND provider_id = $2`, connection, providerID)
+}
+
+// EventsOfCustomer returns the newest events that name a customer, without payloads.
+func (q Queries) EventsOfCustomer(ctx context.Context, connection, customerID string, limit int) ([]Event, error) {
+	return many(ctx, q, eventFields,
+		`SELECT `+eventColumns+` FROM events WHERE customer_id = $1 AND connection || '' = $2 ORDER BY id DESC LIMIT $3`, customerID, connection, limit)
 }
 
 // EventFilter selects events. Zero fields select all.

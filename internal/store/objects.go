@@ -57,24 +57,35 @@ func (q Queries) ObjectsByProviderID(ctx context.Context, providerID string) ([]
 	return many(ctx, q, objectFields, selectObjects+`WHERE provider_id = $1 ORDER BY id`, providerID)
 }
 
+// ObjectsOfCheckout returns the purchases that a provider's checkout made.
+func (q Queries) ObjectsOfCheckout(ctx context.Context, checkoutID string) ([]Object, error) {
+	return many(ctx, q, objectFields, selectObjects+`WHERE checkout_id = $1 ORDER BY id`, checkoutID)
+}
+
 // SaveObject stores an object, and sets its ID if it is new.
 func (tx *Tx) SaveObject(ctx context.Context, o *Object) error {
 	data, err := json.Marshal(o)
 	if err != nil {
 		return err
 	}
+	// A payment's checkout is found by its subscription.
+	checkout := o.Facts.CheckoutID
+	if o.Revision == 0 {
+		checkout = ""
+	}
 	values := []any{
 		null(o.Facts.CustomerID), null(o.Subject), null(string(o.Attribution)), null(o.Revision), micros(o.ReadAt), string(data),
-		null(o.Facts.ImportedFrom),
+		null(o.Facts.ImportedFrom), null(checkout),
 	}
 	if o.ID != 0 {
 		return tx.exec(ctx, `
-			UPDATE objects SET customer_id = $1, subject = $2, attribution = $3, revision = $4, read_at = $5, data = $6, imported_from = $7
-			WHERE id = $8`, append(values, o.ID)...)
+			UPDATE objects SET customer_id = $1, subject = $2, attribution = $3, revision = $4, read_at = $5, data = $6,
+				imported_from = $7, checkout_id = $8
+			WHERE id = $9`, append(values, o.ID)...)
 	}
 	o.ID, err = one(ctx, tx.Queries, value[int64], `
-		INSERT INTO objects (customer_id, subject, attribution, revision, read_at, data, imported_from, connection, kind, provider_id)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) RETURNING id`,
+		INSERT INTO objects (customer_id, subject, attribution, revision, read_at, data, imported_from, checkout_id, connection, kind, provider_id)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING id`,
 		append(values, o.Connection, string(o.Kind), o.Ref.ID)...)
 	return err
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	"github.com/paidup-dev/paidup/internal/entitlement"
 )
@@ -18,6 +19,11 @@ func revisionFields(r *Revision) []any { return []any{&r.ID, jsonOf(&r.Catalog)}
 // NewestRevision returns the newest revision's number, or zero in a new database.
 func (q Queries) NewestRevision(ctx context.Context) (int64, error) {
 	return one(ctx, q, value[int64], `SELECT max(id) FROM revisions`)
+}
+
+// RevisionAt returns the revision that was the newest at a moment, or else the first.
+func (q Queries) RevisionAt(ctx context.Context, t time.Time) (Revision, error) {
+	return one(ctx, q, revisionFields, `SELECT id, catalog FROM revisions WHERE created_at <= $1 OR id = 1 ORDER BY id DESC LIMIT 1`, micros(t))
 }
 
 // Revision returns one revision.

@@ -26,6 +26,9 @@ CREATE TABLE events (
     -- The object whose read will finish the event, and when repair next looks at it.
     awaits       KEY_TEXT,
     retry_at     BIGINT,
+    -- The deliveries that came after it was finished, and the last of them.
+    repeats      BIGINT,
+    repeated_at  BIGINT,
     payload      BYTES,
     UNIQUE (connection, provider_id),
     -- A note finishes an event; an error leaves it repairable.
@@ -49,6 +52,7 @@ CREATE TABLE customers (
     erased_at           BIGINT,
     PRIMARY KEY (connection, provider_id)
 );
+CREATE INDEX customers_email ON customers (lower(email)) WHERE email IS NOT NULL;
 CREATE INDEX customers_external_id ON customers (external_id) WHERE external_id IS NOT NULL;
 
 -- Subscriptions, orders, charges, refunds and disputes: the merge of all their copies.
@@ -66,9 +70,12 @@ CREATE TABLE objects (
     data        TEXT NOT NULL,
     -- Another provider's id for the subscription that this one continues.
     imported_from KEY_TEXT,
+    -- The provider's id for the checkout that made a purchase.
+    checkout_id KEY_TEXT,
     UNIQUE (provider_id, connection, kind)
 );
 CREATE INDEX objects_imported ON objects (imported_from) WHERE imported_from IS NOT NULL;
+CREATE INDEX objects_checkout ON objects (checkout_id) WHERE checkout_id IS NOT NULL;
 CREATE INDEX objects_subject ON objects (subject) WHERE subject IS NOT NULL;
 CREATE INDEX objects_customer ON objects (customer_id) WHERE customer_id IS NOT NULL;
 CREATE INDEX objects_revision ON objects (revision) WHERE revision IS NOT NULL;
@@ -80,8 +87,13 @@ CREATE TABLE history (
     at        BIGINT NOT NULL,
     object_id BIGINT,
     event_id  BIGINT,
+    -- Set where objects.subject would not lead here: the subject of an action that
+    -- is about no object, or the one whom a purchase was taken from.
+    subject   KEY_TEXT,
     data      TEXT NOT NULL
 );
+CREATE INDEX history_subject ON history (subject) WHERE subject IS NOT NULL;
+CREATE INDEX history_event ON history (event_id) WHERE event_id IS NOT NULL;
 CREATE INDEX history_object ON history (object_id) WHERE object_id IS NOT NULL;
 
 -- Each subject's last change, and when the clock will next overtake it.

@@ -1,0 +1,84 @@
+package explain
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+// A step is one entry of history, with its object before and after.
+type step struct {
+	store.Entry
+	before, after store.Object
+}
+
+// relive merges the file's history again, by the rules that merged it the first
+// time. It returns each step, and the objects as the last one left them.
+func (f *file) relive() (steps []step, objects map[int64]*store.Object) {
+	objects = map[int64]*store.Object{}
+	for id, o := range f.objects {
+		objects[id] = &store.Object{ID: id, Connection: o.Connection, Object: billing.Object{Ref: o.Ref}}
+	}
+	for _, e := range f.entries {
+		s := step{Entry: e}
+		if o := objects[e.ObjectID]; o != nil {
+			if s.before, s.Copy = *o, e.CopyAt(f.at); s.Copy != nil {
+				s.Effect = o.Merge(*s.Copy, e.Trust)
+				relate(objects, o)
+			}
+			if !strings.HasPrefix(e.Action, "dismiss") {
+				o.Subject, o.Attribution = e.Subject, e.Attribution
+			}
+			s.after = *o
+		}
+		steps = append(steps, s)
+	}
+	return steps, objects
+}
+
+// relate passes on what one object says about another, as a write does.
+func relate(objects map[int64]*store.Object, o *store.Object) {
+	above := find(objects, o.Connection, parent(o))
+	switch {
+	case o.Kind == billing.Subscription:
+		for _, order := range objects {
+			if order.Connection == o.Connection && parent(order) == o.Ref {
+				o.CountFrom(&order.Object)
+			}
+		}
+	case above == nil:
+	case o.Kind == billing.Order:
+		above.CountFrom(&o.Object)
+	default:
+		if above.Adjust(&o.Object); above.Kind == billing.Charge {
+			relate(objects, above)
+		}
+	}
+}
+
+// standing returns the objects as they stood at the file's moment, oldest first.
+func (f *file) standing() []*store.Object {
+	objects := f.objects
+	if f.past {
+		_, objects = f.relive()
+	}
+	return slices.SortedFunc(maps.Values(objects), func(a, b *store.Object) int { return cmp.Compare(a.ID, b.ID) })
+}
+
+// granted returns the grants as they stood at the file's moment.
+func (f *file) granted() (grants []store.Grant) {
+	for _, g := range f.grants {
+		if f.later(g.RevokedAt) {
+			g.RevokedAt, g.RevokedBy, g.RevokeReason = time.Time{}, "", ""
+		}
+		if !f.later(g.CreatedAt) {
+			grants = append(grants, g)
+		}
+	}
+	return grants
+}

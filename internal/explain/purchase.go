@@ -1,0 +1,137 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+func (f *file) purchase(o *store.Object) PurchaseAccount {
+	conn := f.catalog.Connections[o.Connection]
+	p := PurchaseAccount{Purchase: ledger.ShowPurchase(*o, conn, f.at)}
+	p.Title = fmt.Sprintf("%s at %s, for %s", sentence(o.Ref.String()), o.Connection, f.items(o))
+	p.Why, p.Whose, p.Then = why(o, p.Purchase), f.whose(o, p.Purchase), then(o, p.Purchase)
+
+	unmapped := conn.Unmapped(&o.Object)
+	switch {
+	case !p.Access:
+	case !conn.IsPurchase(&o.Object):
+		p.Access, p.Why = false, "It is paid, but nothing says yet whether it is a one-time purchase or a subscription's payment, so it gives nothing."
+		p.Then = `It counts once the provider says so, or its product is put in an offer named "once".`
+	case len(unmapped) > 0 && len(conn.Plans(&o.Object)) == 0:
+		p.Why = fmt.Sprintf("It is %s, but no plan names its product, %s, so it gives nothing until one does.", words(p.Status), list(unmapped))
+	case len(unmapped) > 0:
+		p.Why += fmt.Sprintf(" No plan names %s, so that part gives nothing.", list(unmapped))
+	case len(o.Items()) == 0:
+		p.Why = "It is paid, but the provider has not said what for, so it gives nothing yet."
+	case o.Subject == "":
+		p.Why = fmt.Sprintf("It is %s, so it would give access if it had a subject.", words(p.Status))
+	}
+	if status := o.UnknownStatus(); status != "" {
+		p.Why += fmt.Sprintf(" The provider now calls it %q, which this release does not know, so its last known state stands.", status)
+	}
+	return p
+}
+
+// items names what was bought by its plans, or by its ids where no plan names it.
+func (f *file) items(o *store.Object) string {
+	var names []string
+	for _, item := range o.Items() {
+		name := "product " + item.ID()
+		if offer, ok := f.catalog.Connections[o.Connection].OfferOf(o.Kind, item); ok {
+			name = fmt.Sprintf("%s (%s)", offer.Plan, offer.Name)
+		}
+		names = append(names, times(name, item.Quantity))
+	}
+	return cmp.Or(list(names), "items that are not known")
+}
+
+// rules holds the sentence for each reason. {end} is when access ended.
+var rules = map[billing.Reason]string{
+	billing.Reason(billing.Active):            "It is active, so it gives access.",
+	billing.Reason(billing.Trialing):          "It is on trial, so it gives access.",
+	billing.Reason(billing.PastDue):           "Its last payment failed. It gives access while the provider tries again.",
+	billing.Reason(billing.Paused):            "It is paused, so it gives no access.",
+	billing.Reason(billing.Ended):             "It ended{end}, so it gives no access.",
+	billing.Reason(billing.NeverPaid):         "Its first payment has not been made, so it gives no access.",
+	billing.Reason(billing.Paid):              "It is paid, so it gives access.",
+	billing.Reason(billing.PartiallyRefunded): "Only a part of it was refunded, so it still gives access.",
+	billing.Reason(billing.Pending):           "Its payment has not arrived, so it gives no access yet.",
+	billing.Reason(billing.Void):              "It was never paid, so it gives no access.",
+	billing.Reason(billing.Refunded):          "It was refunded in full, so it gives no access.",
+	billing.DisputeLost:                       "Its payment was disputed and the bank took it back, so it gives no access.",
+	billing.Canceled:                          "It was canceled, and its access ended{end}, when the time paid for ran out.",
+	billing.PauseBegan:                        "Its pause began{end}, so it gives no access.",
+	billing.GraceOver:                         "Its last payment failed, and the grace for that ran out{end}, so it gives no access.",
+	billing.Lapsed:                            "Its period ended with no news of a renewal, and it lapsed{end}, so it gives no access.",
+}
+
+func why(o *store.Object, p ledger.Purchase) string {
+	end := ""
+	if !p.EndsAt.IsZero() {
+		end = " on " + when(p.EndsAt)
+	}
+	text := strings.Replace(rules[p.Reason], "{end}", end, 1)
+	if p.Access && slices.ContainsFunc(o.Adjustments, func(a billing.Adjustment) bool { return a.Status == billing.Open }) {
+		text += " Its payment is disputed, and access ends if the bank takes it back."
+	}
+	return text
+}
+
+func (f *file) whose(o *store.Object, p ledger.Purchase) string {
+	switch o.Attribution {
+	case billing.ByAssignment:
+		return fmt.Sprintf("It belongs to %s because an operator assigned it.", o.Subject)
+	case billing.ByCheckout:
+		return fmt.Sprintf("It belongs to %s because its checkout was made for that subject.", o.Subject)
+	case billing.ByMetadata:
+		return fmt.Sprintf("It belongs to %s because its metadata names that subject.", o.Subject)
+	case billing.ByExternalID:
+		return fmt.Sprintf("It belongs to %s because that is the external id of its buyer, customer %s.", o.Subject, p.CustomerID)
+	case billing.ByImport:
+		return fmt.Sprintf("It belongs to %s because it continues that subject's subscription %s.", o.Subject, o.Facts.ImportedFrom)
+	}
+	if o.Facts.MetadataInvalid {
+		return fmt.Sprintf("It belongs to nobody: its metadata holds no valid subject. An operator can assign it, as %s.", p.ID)
+	}
+	return fmt.Sprintf("It belongs to nobody: neither its checkout nor its buyer names a subject. An operator can assign it, as %s.", p.ID)
+}
+
+// ends holds the sentence for each end by the clock, which takes its date.
+var ends = map[billing.Reason]string{
+	billing.Canceled:   "It is canceled, and its access ends on %s.",
+	billing.PauseBegan: "It pauses on %s, and its access ends then.",
+	billing.GraceOver:  "Unless the payment is made, its access ends on %s.",
+	billing.Lapsed:     "Unless it is renewed, its access ends on %s.",
+}
+
+func then(o *store.Object, p ledger.Purchase) string {
+	switch {
+	case p.Next != nil && p.Next.What == "access_ends":
+		return fmt.Sprintf(ends[p.Next.Reason], when(p.Next.At))
+	case p.Next != nil && p.Next.What == "trial_ends":
+		return fmt.Sprintf("Its trial ends on %s, and the first payment is due then.", when(p.Next.At))
+	case p.Next != nil:
+		return fmt.Sprintf("It renews on %s.", when(p.Next.At))
+	case p.Status == billing.PastDue && p.Access:
+		return "Its access lasts until the payment is made or the provider ends it."
+	case p.Status == billing.PastDue:
+		return "Its access returns if the payment is made."
+	case p.Status == billing.Paused || p.Reason == billing.PauseBegan:
+		return "Its access returns when it is resumed."
+	case p.Status == billing.Pending || p.Status == billing.NeverPaid && !o.State.Final:
+		return "Its access begins if the payment arrives."
+	case !p.Access:
+		return "Nothing more is expected."
+	case o.Kind == billing.Order:
+		return "It was bought once, and has no end."
+	case p.PeriodEnd.IsZero():
+		return "It goes on until the provider ends it."
+	}
+	return fmt.Sprintf("Its period ended on %s, and the provider has not told of a renewal yet. Silence does not end access.", when(p.PeriodEnd))
+}

@@ -1,0 +1,52 @@
+package explain
+
+import (
+	"fmt"
+	"strings"
+	"time"
+)
+
+// Lines returns the explanation as plain text. They hold buyers' text as it is,
+// so whoever shows them must escape it.
+func (e Explanation) Lines() []string {
+	lines := []string{fmt.Sprintf("As of %s:", when(e.At)), e.Summary}
+	add := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
+	section := func(title string, n int) {
+		if n > 0 {
+			lines = append(lines, "", title)
+		}
+	}
+
+	if e.Subject != "" {
+		section("Features", len(e.Features))
+		for _, f := range e.Features {
+			add("  %s: %s. %s", f.Feature, Value(f.Entitlement), f.Why)
+		}
+	}
+	section("Purchases", len(e.Purchases))
+	for _, p := range e.Purchases {
+		add("  %s", p.Title)
+		for _, text := range []string{p.Why, p.Whose, p.Then} {
+			add("    %s", text)
+		}
+	}
+	section("Grants", len(e.Grants))
+	for _, g := range e.Grants {
+		add("  %s: %s", g.ID, g.Text)
+	}
+
+	section("Timeline, in UTC", len(e.Timeline))
+	if e.Omitted > 0 {
+		add("  (%s left out; ask for an earlier moment to see more)", count(e.Omitted, "earlier line"))
+	}
+	for _, m := range e.Timeline {
+		add("  %s  %s", m.At.Format(time.DateTime), m.Text)
+		if m.Event != "" {
+			m.Result = strings.TrimSpace(fmt.Sprintf("%s [%s, %s]", m.Result, m.Event, m.EventProviderID))
+		}
+		if m.Result != "" {
+			add("  %*s  %s", len(time.DateTime), "", m.Result)
+		}
+	}
+	return lines
+}
