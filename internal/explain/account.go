@@ -29,7 +29,7 @@ func (f *file) account(e *Explanation) {
 		if e.Purchases = append(e.Purchases, p); o.Subject != "" {
 			held, _ := f.catalog.Holdings([]entitlement.Purchase{{Connection: o.Connection, Object: &o.Object}}, f.at)
 			for _, h := range held {
-				sources = append(sources, source{h, p.ID, o.Ref.String()})
+				sources = append(sources, source{h, p.ID, o.String()})
 			}
 		}
 	}
@@ -67,15 +67,15 @@ func (f *file) summary(e *Explanation, holds bool) string {
 	case holds:
 		text = fmt.Sprintf("%s %s.", f.subject, has)
 	case len(e.Timeline) == 0:
-		text = fmt.Sprintf("Paidup has heard nothing of %s, as a subject, an email or an id, so it %s.", f.subject, has)
+		text = fmt.Sprintf("Paidup has heard nothing of %s, as a subject, an email or an id, so the subject %s.", f.subject, has)
 	default:
-		text = fmt.Sprintf("%s %s, since no purchase or grant of its own gives access.", f.subject, has)
+		text = fmt.Sprintf("%s %s, since no purchase or grant of theirs gives access.", f.subject, has)
 	}
 	if orphans > 0 && f.subject != "" {
-		text += fmt.Sprintf(" Its buyer has paid for %s with no subject.", count(orphans, "purchase"))
+		text += fmt.Sprintf(" Their buyer has paid for %s with no subject.", count(orphans, "purchase"))
 	}
 	if n := f.unapplied(); n > 0 {
-		text += fmt.Sprintf(" %s about its buyer could not be applied, and may change this.", count(n, "event"))
+		text += fmt.Sprintf(" %s about their buyer could not be applied, and may change this.", count(n, "event"))
 	}
 	return text
 }
@@ -116,7 +116,7 @@ func (f *file) feature(name string, value entitlement.Entitlement, sources []sou
 	floor := f.catalog.Gives(entitlement.Holding{Plan: f.catalog.Default, Quantity: 1}, name)
 	switch {
 	case !value.Granted:
-		a.Why = "Nothing that is held gives it."
+		a.Why = "No plan or grant of theirs gives it."
 	case len(parts) == 0 || sum && Value(floor) == Value(value):
 		a.From, a.Why = []string{}, fmt.Sprintf("From the default plan, %s.", f.catalog.Default)
 	case sum && len(parts) > 1:

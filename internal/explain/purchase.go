@@ -14,7 +14,7 @@ import (
 func (f *file) purchase(o *store.Object) PurchaseAccount {
 	conn := f.catalog.Connections[o.Connection]
 	p := PurchaseAccount{Purchase: ledger.ShowPurchase(*o, conn, f.at)}
-	p.Title = fmt.Sprintf("%s at %s, for %s", sentence(o.Ref.String()), o.Connection, f.items(o))
+	p.Title = fmt.Sprintf("%s at %s, for %s", sentence(o.String()), o.Connection, f.items(o))
 	p.Why, p.Whose, p.Then = why(o, p.Purchase), f.whose(o, p.Purchase), then(o, p.Purchase)
 
 	unmapped := conn.Unmapped(&o.Object)
@@ -34,6 +34,9 @@ func (f *file) purchase(o *store.Object) PurchaseAccount {
 	}
 	if status := o.UnknownStatus(); status != "" {
 		p.Why += fmt.Sprintf(" The provider now calls it %q, which this release does not know, so its last known state stands.", status)
+	}
+	if o.Reads.Failures > 0 {
+		p.Then += fmt.Sprintf(" This may be out of date: Paidup has asked the provider %s without an answer, and goes on asking.", count(o.Reads.Failures, "time"))
 	}
 	return p
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/paidup-dev/paidup/internal/billing"
 	"github.com/paidup-dev/paidup/internal/ids"
@@ -62,15 +63,16 @@ func (f *file) opening(s step) string {
 // shows says what a copy said.
 func (f *file) shows(s step) string {
 	if s.Copy.State == nil {
-		return "it names " + s.Copy.Ref.String()
+		return "it names " + s.Copy.String()
 	}
 	state := *s.Copy.State
 	text := fmt.Sprintf("%s is %s", s.Copy.Ref, words(state.Status))
-	switch {
-	case state.Status == billing.Unknown:
+	switch state.Status {
+	case billing.Unknown:
 		return fmt.Sprintf("%s is %q", s.Copy.Ref, state.ProviderStatus)
-	case state.Status == billing.Ended || state.Status == billing.Succeeded || state.Status == billing.Failed:
+	case billing.Ended, billing.Succeeded, billing.Failed:
 		text = fmt.Sprintf("%s has %s", s.Copy.Ref, state.Status)
+	default:
 	}
 	shown := s.after
 	if shown.State = state; ledger.MayBePurchase(&shown.Object) && len(state.Items) > 0 {
@@ -79,11 +81,13 @@ func (f *file) shows(s step) string {
 	if state.Money.Currency != "" {
 		text += ", " + money.Format(state.Money.Amount, strings.ToUpper(state.Money.Currency))
 	}
-	if stop := billing.Earliest(state.EndsAt, state.PausesAt); shown.Live() && !stop.IsZero() {
+	if stop := stopOf(state); shown.Live() && !stop.IsZero() {
 		text += ", until " + when(stop)
 	}
 	return text
 }
+
+func stopOf(s billing.State) time.Time { return billing.Earliest(s.EndsAt, s.PausesAt) }
 
 // unchanged holds why a copy changed nothing.
 var unchanged = map[billing.Effect]string{
@@ -112,17 +116,17 @@ func (f *file) effect(s step) (result string, changed bool) {
 	}
 	var parts []string
 	if was.State.Status != now.State.Status {
-		parts = append(parts, "it was "+words(was.State.Status))
+		parts = append(parts, fmt.Sprintf("it went from %s to %s", words(was.State.Status), words(now.State.Status)))
 	}
 	if f.items(&was) != f.items(&now) && len(was.Items()) > 0 {
-		parts = append(parts, "it was for "+f.items(&was))
+		parts = append(parts, fmt.Sprintf("it went from %s to %s", f.items(&was), f.items(&now)))
 	}
-	if stop := billing.Earliest(was.State.EndsAt, was.State.PausesAt); now.Live() && !stop.Equal(billing.Earliest(now.State.EndsAt, now.State.PausesAt)) {
-		if stop.IsZero() {
-			parts = append(parts, "it had no end")
-		} else {
-			parts = append(parts, "it was to stop on "+when(stop))
-		}
+	switch stop := stopOf(now.State); {
+	case !now.Live() || stop.Equal(stopOf(was.State)):
+	case stop.IsZero():
+		parts = append(parts, "it is no longer set to stop")
+	default:
+		parts = append(parts, "it is now set to stop on "+when(stop))
 	}
 	if !was.State.PeriodEnd.Equal(now.State.PeriodEnd) && now.Live() && !now.State.PeriodEnd.IsZero() {
 		parts = append(parts, "its period now ends on "+when(now.State.PeriodEnd))
@@ -133,7 +137,7 @@ func (f *file) effect(s step) (result string, changed bool) {
 	case len(parts) == 0:
 		result = "Only details changed."
 	default:
-		result = "Changed: " + list(parts) + "."
+		result = sentence(list(parts)) + "."
 	}
 	if above := parent(&now); above.ID != "" && !ledger.MayBePurchase(&now.Object) && !was.Known() {
 		result += fmt.Sprintf(" It is about %s.", above)

@@ -30,7 +30,7 @@ func (f *file) timeline() []Moment {
 			moments = append(moments, f.deliveries(f.events[id], told[id])...)
 		}
 	}
-	moments = append(moments, f.changed()...)
+	moments = append(moments, f.changed(steps)...)
 	moments = slices.DeleteFunc(moments, func(m Moment) bool { return f.later(m.At) })
 	slices.SortStableFunc(moments, func(a, b Moment) int { return a.At.Compare(b.At) })
 	return moments
@@ -73,18 +73,25 @@ func (f *file) deliveries(e store.Event, told bool) (moments []Moment) {
 	return moments
 }
 
-// causes holds the words for a change that no line before it explains.
-var causes = map[store.Source]string{
-	store.FromClock:   "An end that was set came, and the entitlements changed.",
-	store.FromCatalog: "The catalog was edited, and the entitlements changed.",
+// cause names what no line before a change explains. Any write may be the one to
+// record what the catalog or the clock brought about.
+func cause(c, before store.Change, steps []step) string {
+	switch {
+	case slices.ContainsFunc(steps, func(s step) bool { return s.At.Equal(c.At) }) && c.Source != store.FromClock && c.Source != store.FromCatalog:
+	case c.Source == store.FromCatalog || c.Source != store.FromClock && c.Revision != before.Revision:
+		return "The entitlements changed, under an edited catalog."
+	case c.Source != store.FromOperator:
+		return "The entitlements changed, since a set end had come."
+	}
+	return "The entitlements changed."
 }
 
 // changed tells each recorded change against the one before.
-func (f *file) changed() (moments []Moment) {
+func (f *file) changed(steps []step) (moments []Moment) {
 	var before entitlement.Entitlements
-	for _, c := range f.changes {
+	for i, c := range f.changes {
 		after, err := c.Decode()
-		m := Moment{At: c.At, Source: c.Source, Text: cmp.Or(causes[c.Source], "The entitlements changed."), Changed: true, Version: c.Version}
+		m := Moment{At: c.At, Source: c.Source, Text: cause(c, f.changes[max(i-1, 0)], steps), Changed: true, Version: c.Version}
 		var parts []string
 		if before.Version == 0 {
 			m.Text, parts = "The entitlements were first recorded.", []string{plans(after.Plans)}
