@@ -75,7 +75,7 @@ func startInThePast(w *apptest.World) {
 	w.Config.PruneAfter = new(2 * apptest.Day)
 	w.Polar = apptest.NewPolar(polarfake.Options{Seed: 1, Now: w.Clock.Now, TaxPercent: 20, Events: []string{
 		"subscription.created", "subscription.active", "subscription.updated", "subscription.canceled", "subscription.revoked",
-		"order.created", "order.paid", "order.refunded", "checkout.created",
+		"order.created", "order.paid", "order.refunded", "subscription.cycled", "customer.created", "checkout.created",
 	}})
 	w.API.Set(w.Polar)
 }
