@@ -39,6 +39,7 @@ type root struct {
 	Quote        quoteCommand        `cmd:"" help:"Price a number of seats from the provider's tiers."`
 	Reconcile    reconcileCommand    `cmd:"" help:"Read everything from the provider, and take in what was missed."`
 	Assign       assignCommand       `cmd:"" help:"Give or move a purchase to a subject."`
+	Diff         diffCommand         `cmd:"" help:"Show who would gain or lose, under an edited catalog or against your own table."`
 	Backup       backupCommand       `cmd:"" help:"Copy a SQLite database to a file, while it is in use."`
 	Export       exportCommand       `cmd:"" help:"Write all the data as JSON lines."`
 	Clone        cloneCommand        `cmd:"" help:"Move a SQLite database to PostgreSQL."`

@@ -41,12 +41,16 @@ func load(o origin) (Config, error) {
 	if err != nil {
 		return Config{}, err
 	}
+	o.places = places
+	return build(o, values)
+}
+
+// build decodes and checks a file's values.
+func build(o origin, values map[string]any) (Config, error) {
 	folder, err := filepath.Abs(filepath.Dir(o.path))
 	if err != nil {
 		return Config{}, fmt.Errorf("%s: find its folder: %w", o.path, err)
 	}
-
-	o.places = places
 	r := newReport(o)
 	c := decodeConfig(&table{decoder: &decoder{report: r, folder: folder}, values: values})
 	c.origin = o

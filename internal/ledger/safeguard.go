@@ -16,6 +16,8 @@ import (
 // ErrAccessLoss reports a catalog under which subjects would lose what they hold.
 var ErrAccessLoss = errors.New("this configuration would take access away")
 
+const seeWhoLoses = "To see everyone who would gain or lose, run paidup diff --catalog with this configuration"
+
 // namedAtMost bounds the purchases that a refusal lists.
 const namedAtMost = 10
 
@@ -92,7 +94,7 @@ func (l *Ledger) checkLoss(ctx context.Context, current, next entitlement.Catalo
 		if !kept {
 			remedy = fmt.Sprintf("Put [connections.%s] and its products back", name)
 		}
-		return fmt.Errorf("%w from %s\n%s, or start once with --accept-access-loss", ErrAccessLoss, stake, remedy)
+		return fmt.Errorf("%w from %s\n%s, or start once with --accept-access-loss\n%s", ErrAccessLoss, stake, remedy, seeWhoLoses)
 	}
 	return nil
 }
@@ -175,5 +177,5 @@ func (l *Ledger) checkGrants(ctx context.Context, current, next entitlement.Cata
 	if s.count == 0 {
 		return nil
 	}
-	return fmt.Errorf("%w from %s\nKeep what they give in the catalog, revoke them first, or start once with --accept-access-loss", ErrAccessLoss, s)
+	return fmt.Errorf("%w from %s\nKeep what they give in the catalog, revoke them first, or start once with --accept-access-loss\n%s", ErrAccessLoss, s, seeWhoLoses)
 }

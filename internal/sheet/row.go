@@ -70,18 +70,26 @@ func (r Row) Subject(column string) (string, error) {
 
 // Plan returns the catalog's spelling of the plan that a cell names in any letter case.
 func (r Row) Plan(column string, plans []string) (string, error) {
-	name := r.Text(column)
+	plan, err := MatchPlan(r.Text(column), plans)
+	if plan == "" && err == nil {
+		err = fmt.Errorf("name one of the catalog's plans: %s", strings.Join(slices.Sorted(slices.Values(plans)), ", "))
+	}
+	return plan, r.Problem(column, err)
+}
+
+// MatchPlan is Plan for a name that may be no plan's, for which it returns "".
+func MatchPlan(name string, plans []string) (string, error) {
 	if slices.Contains(plans, name) {
 		return name, nil
 	}
 	alike := slices.DeleteFunc(slices.Clone(plans), func(plan string) bool { return !strings.EqualFold(plan, name) })
 	switch len(alike) {
 	case 0:
-		return "", r.Problem(column, fmt.Errorf("name one of the catalog's plans: %s", strings.Join(slices.Sorted(slices.Values(plans)), ", ")))
+		return "", nil
 	case 1:
 		return alike[0], nil
 	}
-	return "", r.Problem(column, fmt.Errorf("this could be %s; write it in the same letter case", strings.Join(alike, " or ")))
+	return "", fmt.Errorf("this could be %s; write it in the same letter case", strings.Join(alike, " or "))
 }
 
 var (

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -58,6 +59,17 @@ func newCSV(r io.Reader, separator rune) *csv.Reader {
 func (r *Reader) Has(column string) bool {
 	_, ok := r.index[column]
 	return ok
+}
+
+// Others returns the names of the file's columns that were not asked for.
+func (r *Reader) Others() (names []string) {
+	read := slices.Collect(maps.Values(r.index))
+	for i, name := range r.names {
+		if name != "" && !slices.Contains(read, i) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // Rows yields each row that is neither empty nor a repeat of the header. An error

@@ -20,22 +20,32 @@ func OpenExisting(ctx context.Context, database string) (*DB, error) {
 }
 
 func checkExists(ctx context.Context, database string) error {
+	e, err := openUnmigrated(ctx, database)
+	if err != nil {
+		return err
+	}
+	return e.close()
+}
+
+// openUnmigrated opens a database that already has Paidup's tables, as it is.
+func openUnmigrated(ctx context.Context, database string) (engine, error) {
 	const remedy = "check the database setting"
 	open := openPostgres
 	if !IsPostgres(database) {
 		if _, err := os.Stat(database); err != nil {
-			return fmt.Errorf("find the database: %w; %s", err, remedy)
+			return nil, fmt.Errorf("find the database: %w; %s", err, remedy)
 		}
 		open = openSQLite
 	}
 	e, err := open(ctx, database)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if _, err = schemaVersion(ctx, Queries{e.reader()}); err != nil {
 		err = fmt.Errorf("find Paidup's tables in the database: %w; %s", err, remedy)
+		return nil, errors.Join(err, e.close())
 	}
-	return errors.Join(err, e.close())
+	return e, nil
 }
 
 func schemaVersion(ctx context.Context, q Queries) (int64, error) {

@@ -1,0 +1,123 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/entitlement"
+)
+
+// viewPage is how many subjects, or objects, a walk holds at once.
+const viewPage = 500
+
+// View is a database at one moment, through a connection that cannot write.
+type View struct {
+	Queries
+	// Now is that moment, by the database's clock.
+	Now time.Time
+}
+
+// Inspect runs work on a view, which holds up no writer. Unlike Open, it neither
+// creates a database nor migrates one.
+func Inspect(ctx context.Context, database string, work func(*View) error) (err error) {
+	e, err := openUnmigrated(ctx, database)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, e.close()) }()
+	if err := checkCurrent(ctx, e); err != nil {
+		return err
+	}
+	db := &DB{engine: e, now: e.now}
+	tx, err := db.beginSnapshot(ctx)
+	if err != nil {
+		return err
+	}
+	// Nothing was written, so nothing can fail to be undone.
+	defer func() { _ = tx.Rollback() }()
+	return work(&View{Queries: Queries{tx}, Now: db.Now()})
+}
+
+func checkCurrent(ctx context.Context, e engine) error {
+	migrations, err := migrationsFor(e.dialect())
+	if err != nil {
+		return err
+	}
+	stored, err := schemaVersion(ctx, Queries{e.reader()})
+	if known := migrations[len(migrations)-1].Version; err == nil && stored != known {
+		err = fmt.Errorf("the database has schema version %d, and this release has %d; use the release that serves it, or upgrade the server first", stored, known)
+	}
+	return err
+}
+
+// Holder is a subject with all that can give it anything.
+type Holder struct {
+	Subject string
+	Objects []Object
+	// Grants leaves out the revoked ones.
+	Grants []entitlement.Grant
+}
+
+// Holders walks every subject ever seen, in the order of their bytes.
+func (v *View) Holders(ctx context.Context) iter.Seq2[Holder, error] {
+	return walk(func(last Holder) ([]Holder, error) { return v.holdersAfter(ctx, last.Subject) })
+}
+
+func (v *View) holdersAfter(ctx context.Context, after string) ([]Holder, error) {
+	holders, err := many(ctx, v.Queries, func(h *Holder) []any { return []any{&h.Subject} },
+		`SELECT subject FROM subjects WHERE subject > $1 ORDER BY subject LIMIT $2`, after, viewPage)
+	if len(holders) == 0 {
+		return nil, err
+	}
+	const inPage = `WHERE subject > $1 AND subject <= $2`
+	last := holders[len(holders)-1].Subject
+	objects, err := many(ctx, v.Queries, objectFields, selectObjects+inPage+` ORDER BY subject, id`, after, last)
+	if err != nil {
+		return nil, err
+	}
+	grants, err := many(ctx, v.Queries, grantFields, selectGrants+inPage+` AND revoked_at IS NULL`, after, last)
+
+	owned, granted := map[string][]Object{}, map[string][]entitlement.Grant{}
+	for _, o := range objects {
+		owned[o.Subject] = append(owned[o.Subject], o)
+	}
+	for _, g := range grants {
+		granted[g.Subject] = append(granted[g.Subject], g.Grant)
+	}
+	for i, h := range holders {
+		holders[i].Objects, holders[i].Grants = owned[h.Subject], granted[h.Subject]
+	}
+	return holders, err
+}
+
+// Unowned walks the objects that may be purchases and have no subject.
+func (v *View) Unowned(ctx context.Context) iter.Seq2[Object, error] {
+	return walk(func(last Object) ([]Object, error) {
+		return many(ctx, v.Queries, objectFields,
+			selectObjects+`WHERE subject IS NULL AND revision IS NOT NULL AND id > $1 ORDER BY id LIMIT $2`, last.ID, viewPage)
+	})
+}
+
+// walk yields the rows of each page, until one is empty. The first page follows the zero row.
+func walk[T any](pageAfter func(last T) ([]T, error)) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		var last T
+		for {
+			page, err := pageAfter(last)
+			if err != nil {
+				yield(last, err)
+			}
+			if err != nil || len(page) == 0 {
+				return
+			}
+			for _, last = range page {
+				if !yield(last, nil) {
+					return
+				}
+			}
+		}
+	}
+}
