@@ -38,7 +38,8 @@ func TestDiffTakesAWholeConfigurationOrOnlyItsCatalog(t *testing.T) {
 	s.run("diff", "--catalog", s.path).want(0, "Subjects that differ: none of 1.")
 
 	whole := "database = 'env:PAIDUP_UNSET'\n" + strings.NewReplacer(webhookSecret, "env:PAIDUP_UNSET", `"unlimited"`, "50", "= 3", "= 1").Replace(baseConfig)
-	for _, edited := range []string{whole, whole[strings.Index(whole, "[features]"):]} {
+	_, catalog, _ := strings.Cut(whole, "[features]")
+	for _, edited := range []string{whole, "[features]" + catalog} {
 		s.run("diff", "--catalog", tempFile(t, edited)).differs("org_42 loses projects unlimited 50",
 			"Everyone else, through the default plan: projects goes from 3 to 1.", "Subjects that differ: 1 of 1 (loses 1).")
 	}

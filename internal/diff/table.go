@@ -109,11 +109,12 @@ func (t *Table) mergeRows(report *sheet.Report) {
 	merged := t.rows[:0]
 	var previous row
 	for _, w := range t.rows {
-		if w.subject != previous.subject {
+		switch {
+		case w.subject != previous.subject:
 			merged = append(merged, w)
-		} else if report.Add(t.conflict(previous, w)) {
+		case report.Add(t.conflict(previous, w)):
 			continue
-		} else if !slices.Equal(previous.plans, w.plans) {
+		case !slices.Equal(previous.plans, w.plans):
 			merged[len(merged)-1] = t.combine(merged[len(merged)-1], w)
 		}
 		previous = w
