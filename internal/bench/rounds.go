@@ -1,0 +1,132 @@
+package bench
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+)
+
+// many is the number of connections in most rows.
+const many = 64
+
+// fastestIntake sizes a round's supply of deliveries, in deliveries a second. A
+// faster server only ends its turn early.
+const fastestIntake = 8000
+
+// sample is one server's turn in one round.
+type sample struct {
+	timing
+	cpu, postgresCPU time.Duration
+}
+
+// series is one server's samples, by round.
+type series struct {
+	name    string
+	samples []sample
+}
+
+// turn puts one server under load. Its check, if any, runs after the clock stops.
+type turn func(*server) (t timing, check func() error)
+
+// interleave gives the servers a turn each in every round, after a shorter round to
+// warm them. Each round starts with the next server.
+func (r *run) interleave(title string, newRound func(time.Duration) turn, servers ...*server) []series {
+	all := make([]series, len(servers))
+	for round := range r.Rounds + 1 {
+		duration := r.Duration
+		if round == 0 {
+			duration /= 2
+		}
+		take := newRound(duration)
+		for i := range servers {
+			i = (i + round) % len(servers)
+			s := servers[i]
+			if round == 0 {
+				r.measure(s, "", take)
+				continue
+			}
+			name := strings.NewReplacer(", ", "-", " ", "-").Replace(strings.ToLower(fmt.Sprintf("%s %s %d", title, s.name, round)))
+			all[i] = series{s.name, append(all[i].samples, r.measure(s, name, take))}
+		}
+	}
+	r.printSeries(title, all)
+	return all
+}
+
+// measure takes a turn, and a profile of it unless that has no name.
+func (r *run) measure(s *server, profile string, take turn) sample {
+	// The garbage of making the requests must not be collected on the clock.
+	runtime.GC()
+	stopProfile := func() {}
+	if profile != "" {
+		stopProfile = r.profile(s, profile)
+	}
+	backends, cpu := r.backendTimes(s), cpuTime(s.pid, "")
+	t, check := take(s)
+	result := sample{timing: t, cpu: cpuTime(s.pid, "") - cpu}
+	for pid, used := range r.backendTimes(s) {
+		result.postgresCPU += max(0, used-backends[pid])
+	}
+	stopProfile()
+	if check != nil {
+		if err := check(); err != nil {
+			r.Fatalf("%s acknowledged a delivery that did not take effect: %v", s.name, err)
+		}
+	}
+	return result
+}
+
+// intake makes rounds in which every server is offered the same new deliveries.
+func (r *run) intake(connections int) func(time.Duration) turn {
+	return func(duration time.Duration) turn {
+		return r.deliver(newDeliveries(int(duration.Seconds()*fastestIntake)+1), connections, duration)
+	}
+}
+
+func (r *run) deliver(deliveries []delivery, connections int, duration time.Duration) turn {
+	l := load{connections: connections, requests: len(deliveries), duration: duration, request: func(i int) []byte { return deliveries[i].request }}
+	return func(s *server) (timing, func() error) {
+		t := r.apply(l, s)
+		return t, func() error { return s.check(deliveries[:len(t.latencies)]) }
+	}
+}
+
+func (r *run) apply(l load, s *server) timing {
+	t, err := l.run(s.address)
+	if err != nil {
+		r.Fatalf("%s: %v", s.name, err)
+	}
+	return t
+}
+
+// each returns a figure from every round, in order of size.
+func (s series) each(figure func(round int, s sample) float64) spread {
+	var figures spread
+	for round, sample := range s.samples {
+		figures = append(figures, figure(round, sample))
+	}
+	slices.Sort(figures)
+	return figures
+}
+
+// over returns each round's ratio of two rates.
+func (s series) over(other series) spread {
+	return s.each(func(round int, s sample) float64 { return s.rate() / other.samples[round].rate() })
+}
+
+// p99 is over all the rounds' requests, in milliseconds.
+func (s series) p99() float64 {
+	var all []time.Duration
+	for _, sample := range s.samples {
+		all = append(all, sample.latencies...)
+	}
+	slices.Sort(all)
+	return all[len(all)*99/100].Seconds() * 1000
+}
+
+// spread is a sorted list of figures.
+type spread []float64
+
+func (s spread) median() float64 { return (s[len(s)/2] + s[(len(s)-1)/2]) / 2 }
