@@ -215,6 +215,9 @@ func (q Queries) Events(ctx context.Context, f EventFilter) ([]Event, error) {
 		where = `id > $1`
 	default:
 		where, order, f.After = `id < $1`, `id DESC`, cmp.Or(f.After, math.MaxInt64)
+		if f.State != "" || f.Connection != "" || f.Type != "" {
+			return q.newestOfKinds(ctx, f)
+		}
 	}
 	return many(ctx, q, eventFields, fmt.Sprintf(`
 		SELECT %s FROM events
