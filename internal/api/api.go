@@ -24,6 +24,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/inbox"
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/metrics"
+	"github.com/paidup-dev/paidup/internal/overview"
 	"github.com/paidup-dev/paidup/internal/push"
 	"github.com/paidup-dev/paidup/internal/receipt"
 	"github.com/paidup-dev/paidup/internal/reconcile"
@@ -49,6 +50,7 @@ type Options struct {
 	Shop       *checkout.Shop
 	Explainer  explain.Explainer
 	Metrics    *metrics.Metrics
+	Overseer   overview.Overseer
 
 	Keys         []Key
 	MaxBodyBytes int64
@@ -94,6 +96,7 @@ func New(opts Options) http.Handler {
 	s.alertRoutes()
 	s.correctionRoutes()
 	s.reconciliationRoutes()
+	s.overviewRoute()
 	s.healthRoutes()
 	s.metricsRoute()
 	s.openAPIRoute()

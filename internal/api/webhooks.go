@@ -42,6 +42,7 @@ func (s *server) receive(w http.ResponseWriter, r *http.Request) {
 	began := time.Now()
 	outcome := s.answerDelivery(w, r, connection)
 	s.Metrics.Delivery(connection, outcome, time.Since(began))
+	s.Overseer.Counter.Count(connection, outcome)
 }
 
 // answerDelivery returns the outcome, for the metrics.

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/alert"
@@ -20,6 +21,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/jobs"
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/metrics"
+	"github.com/paidup-dev/paidup/internal/overview"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/push"
 	"github.com/paidup-dev/paidup/internal/receipt"
@@ -60,6 +62,7 @@ type App struct {
 	Receipts   receipt.Receipts
 	Shop       *checkout.Shop
 	Explainer  explain.Explainer
+	Overseer   overview.Overseer
 
 	// mail is nil where none is sent.
 	mail        *receipt.Lane
@@ -122,16 +125,29 @@ func (a *App) handler(stopping <-chan struct{}) http.Handler {
 	}
 	return api.New(api.Options{
 		DB: a.DB, Ledger: a.Ledger, Inbox: a.Inbox, Alerts: a.Alerts, Reconciler: a.Reconciler, Metrics: a.metrics,
-		Grants: a.Grants, Pushes: a.Pushes, Receipts: a.Receipts, Shop: a.Shop, Explainer: a.Explainer,
+		Grants: a.Grants, Pushes: a.Pushes, Receipts: a.Receipts, Shop: a.Shop, Explainer: a.Explainer, Overseer: a.Overseer,
 		Stopping: stopping, Keys: keys, MaxBodyBytes: a.Config.MaxBodyBytes, Log: a.Log,
 	})
 }
 
 // Run does the background work until ctx ends.
-func (a *App) Run(ctx context.Context) error { return a.jobs.Run(ctx) }
+func (a *App) Run(ctx context.Context) error {
+	ctx, stop := context.WithCancel(ctx)
+	var counting sync.WaitGroup
+	counting.Go(func() { a.Overseer.Counter.Run(ctx) })
+	defer counting.Wait()
+	defer stop()
+	return a.jobs.Run(ctx)
+}
 
 // Drain does all the background work that is due, and returns.
-func (a *App) Drain(ctx context.Context) error { return a.jobs.Drain(ctx) }
+func (a *App) Drain(ctx context.Context) error {
+	a.Overseer.Counter.Flush(ctx)
+	return a.jobs.Drain(ctx)
+}
 
 // Close closes the database. Run must have returned.
-func (a *App) Close() error { return a.DB.Close() }
+func (a *App) Close() error {
+	a.Overseer.Counter.Flush(context.Background())
+	return a.DB.Close()
+}

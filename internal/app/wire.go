@@ -12,6 +12,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/jobs"
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/metrics"
+	"github.com/paidup-dev/paidup/internal/overview"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/push"
 	"github.com/paidup-dev/paidup/internal/reader"
@@ -51,6 +52,10 @@ func (a *App) wire(opts Options) {
 	a.Receipts = receipt.Receipts{DB: a.DB}
 	a.Shop = &checkout.Shop{Plans: a.Config.Plans, Connection: a.Config.CheckoutConnection, Providers: providers, DB: a.DB, Ledger: a.Ledger, Log: a.Log}
 	a.Explainer = explain.Explainer{DB: a.DB}
+	a.Overseer = overview.Overseer{
+		DB: a.DB, Ledger: a.Ledger, Reconciler: a.Reconciler,
+		Counter: &overview.Counter{DB: a.DB, Log: a.Log}, Census: overview.Census{DB: a.DB, LiveUpTo: overview.FewChanges},
+	}
 	a.addLanes(opts)
 	a.addOutboundLanes(opts, now)
 }
@@ -74,6 +79,7 @@ func (a *App) addLanes(opts Options) {
 	}
 	a.jobs.Add("expiry", ledger.Expiry{Ledger: a.Ledger})
 	a.jobs.Add("sweep", ledger.Sweep{Ledger: a.Ledger})
+	a.jobs.Add("census", a.Overseer.Census)
 	if after := *a.Config.PruneAfter; after > 0 {
 		a.jobs.Add("prune", inbox.Pruning{Inbox: a.Inbox, After: after})
 	}

@@ -133,10 +133,8 @@ func (s stored) Collect(out chan<- prometheus.Metric) {
 	for _, t := range pushes {
 		gauge(queuedPushes, float64(t.Count), t.Name)
 	}
-	var total int64
 	for _, t := range alerts {
-		total += t.Count
 		gauge(openAlertsByCode, float64(t.Count), t.Name)
 	}
-	gauge(openAlerts, float64(total))
+	gauge(openAlerts, float64(store.Total(alerts)))
 }

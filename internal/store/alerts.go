@@ -114,6 +114,14 @@ func TallyOf(tallies []Tally, name string) Tally {
 	return Tally{Name: name}
 }
 
+// Total adds up tallies.
+func Total(tallies []Tally) (total int64) {
+	for _, t := range tallies {
+		total += t.Count
+	}
+	return total
+}
+
 func tallyFields(t *Tally) []any { return []any{&t.Name, &t.Count, timeOf(&t.Time)} }
 
 // CountOpenAlerts counts the open alerts by code, with the earliest.

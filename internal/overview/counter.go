@@ -1,0 +1,102 @@
+package overview
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+const (
+	flushEvery   = 5 * time.Second
+	flushTimeout = 2 * time.Second
+)
+
+// Counter counts the deliveries that this process answers. It counts in memory,
+// so a delivery pays for no write, and one that the database could not take is
+// counted too. A crash loses the last few seconds.
+type Counter struct {
+	DB  *store.DB
+	Log *slog.Logger
+
+	mu     sync.Mutex
+	counts map[store.DeliveryKey]store.Deliveries
+}
+
+// Count counts one delivery.
+func (c *Counter) Count(connection, outcome string) {
+	now := c.DB.Now()
+	key := store.DeliveryKey{Connection: connection, Hour: now.Truncate(time.Hour), Outcome: outcome}
+	c.add(store.Deliveries{DeliveryKey: key, Count: 1, LastAt: now})
+}
+
+func (c *Counter) add(d store.Deliveries) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.counts == nil {
+		c.counts = map[store.DeliveryKey]store.Deliveries{}
+	}
+	before := c.counts[d.DeliveryKey]
+	d.Count, d.LastAt = d.Count+before.Count, latest(d.LastAt, before.LastAt)
+	c.counts[d.DeliveryKey] = d
+}
+
+// take returns the counts in one order, so that two replicas cannot deadlock.
+func (c *Counter) take() []store.Deliveries {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	counts := c.counts
+	c.counts = nil
+	return slices.SortedFunc(maps.Values(counts), func(a, b store.Deliveries) int {
+		return cmp.Or(cmp.Compare(a.Connection, b.Connection), a.Hour.Compare(b.Hour), cmp.Compare(a.Outcome, b.Outcome))
+	})
+}
+
+// Flush adds the counts to the database. Where that fails, they wait for the next flush.
+func (c *Counter) Flush(ctx context.Context) {
+	counts := c.take()
+	if len(counts) == 0 {
+		return
+	}
+	// A write that is cancelled may still commit, and would then be counted twice.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), flushTimeout)
+	defer cancel()
+	err := c.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) (err error) {
+		for i := 0; i < len(counts) && err == nil; i++ {
+			err = tx.AddDeliveries(ctx, counts[i])
+		}
+		return err
+	})
+	if err != nil {
+		c.Log.WarnContext(ctx, "could not store the counts of deliveries yet", "error", err)
+		for _, d := range counts {
+			c.add(d)
+		}
+	}
+}
+
+// Run flushes every few seconds until ctx ends.
+func (c *Counter) Run(ctx context.Context) {
+	tick := time.NewTicker(flushEvery)
+	defer tick.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick.C:
+			c.Flush(ctx)
+		}
+	}
+}
+
+func latest(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,60 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+)
+
+// Census counts the subjects by plan.
+type Census struct {
+	// Change is the newest change when the count began.
+	Change    int64     `json:"-"`
+	CountedAt time.Time `json:"-"`
+	Subjects  int64     `json:"subjects"`
+	// Plans counts a subject once for each plan that it holds.
+	Plans map[string]int64 `json:"plans"`
+}
+
+// NewestChange returns the id of the newest change, or zero.
+func (q Queries) NewestChange(ctx context.Context) (int64, error) {
+	return one(ctx, q, value[int64], `SELECT max(id) FROM changes`)
+}
+
+// TakeCensus reads every subject.
+func (db *DB) TakeCensus(ctx context.Context) (c Census, err error) {
+	c = Census{CountedAt: db.Now(), Plans: map[string]int64{}}
+	if c.Change, err = db.NewestChange(ctx); err != nil {
+		return c, err
+	}
+	type group struct {
+		held  struct{ Plans []string }
+		count int64
+	}
+	groups, err := many(ctx, db.Queries, func(g *group) []any { return []any{jsonOf(&g.held), &g.count} },
+		`SELECT entitlements, count(*) FROM subjects GROUP BY entitlements`)
+	for _, g := range groups {
+		c.Subjects += g.count
+		for _, plan := range g.held.Plans {
+			c.Plans[plan] += g.count
+		}
+	}
+	return c, err
+}
+
+// Census returns the stored census, which is zero where there is none.
+func (q Queries) Census(ctx context.Context) (Census, error) {
+	return optional(ctx, q, func(c *Census) []any { return []any{&c.Change, timeOf(&c.CountedAt), jsonOf(c)} },
+		`SELECT change_id, counted_at, data FROM census`)
+}
+
+// SaveCensus replaces the stored census.
+func (tx *Tx) SaveCensus(ctx context.Context, c Census) error {
+	data, err := json.Marshal(c)
+	if err != nil {
+		return err
+	}
+	return tx.exec(ctx, `
+		INSERT INTO census (id, change_id, counted_at, data) VALUES (1, $1, $2, $3)
+		ON CONFLICT (id) DO UPDATE SET change_id = $1, counted_at = $2, data = $3`, c.Change, micros(c.CountedAt), string(data))
+}
