@@ -19,6 +19,8 @@ type Alert struct {
 	Connection  string    `json:"connection,omitempty"`
 	Subject     string    `json:"subject,omitempty"`
 	Purchase    string    `json:"purchase,omitempty" doc:"The purchase or payment that the alert is about."`
+	Receipt     string    `json:"receipt,omitempty"`
+	Target      string    `json:"target,omitempty"`
 	Message     string    `json:"message"`
 	Remedy      string    `json:"remedy"`
 	Dismissible bool      `json:"dismissible" doc:"Whether it can be dismissed; otherwise it clears only with its cause."`
@@ -34,6 +36,12 @@ func show(a store.Alert) Alert {
 		ID: ids.Alert.Format(a.ID), Code: a.Code, Connection: a.Connection, Subject: a.Subject,
 		Purchase: ids.Purchase.Format(a.ObjectID), Message: a.Message, Dismissible: k.dismissible,
 		OpenedAt: a.OpenedAt, ClosedAt: a.ClosedAt, DismissedBy: a.DismissedBy, Reason: a.Reason,
+	}
+	switch a.Code {
+	case ReceiptUnknown:
+		shown.Receipt = a.About
+	case TargetFailing:
+		shown.Target = a.About
 	}
 	shown.Remedy = k.remedyFor(shown, a.About)
 	return shown

@@ -28,24 +28,12 @@ func problem(status int, code, detail string) *Problem {
 	return &Problem{Title: http.StatusText(status), Status: status, Code: code, Detail: detail}
 }
 
-var statuses = map[fault.Class]int{
-	fault.Invalid:         http.StatusUnprocessableEntity,
-	fault.NotFound:        http.StatusNotFound,
-	fault.Conflict:        http.StatusConflict,
-	fault.Gone:            http.StatusGone,
-	fault.Forbidden:       http.StatusForbidden,
-	fault.PaymentRequired: http.StatusPaymentRequired,
-	fault.BadGateway:      http.StatusBadGateway,
-	fault.Timeout:         http.StatusGatewayTimeout,
-	fault.Busy:            http.StatusServiceUnavailable,
-}
-
 // ProblemFor is the one mapping from errors to answers. An error that is not the
 // caller's fault goes to the log, and the caller is told to come back: it is
 // nearly always the database.
 func ProblemFor(ctx context.Context, log *slog.Logger, route string, err error) *Problem {
 	if f, ok := errors.AsType[*fault.Error](err); ok {
-		return problem(statuses[f.Class], f.Code, f.Message)
+		return problem(f.Class.Status(), f.Code, f.Message)
 	}
 	if !errors.Is(ctx.Err(), context.Canceled) {
 		log.ErrorContext(ctx, "request failed", "route", route, "error", err)

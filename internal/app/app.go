@@ -26,6 +26,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/push"
 	"github.com/paidup-dev/paidup/internal/receipt"
 	"github.com/paidup-dev/paidup/internal/reconcile"
+	"github.com/paidup-dev/paidup/internal/session"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
@@ -63,6 +64,7 @@ type App struct {
 	Shop       *checkout.Shop
 	Explainer  explain.Explainer
 	Overseer   overview.Overseer
+	Sessions   session.Sessions
 
 	// mail is nil where none is sent.
 	mail        *receipt.Lane
@@ -103,7 +105,7 @@ func (a *App) adoptCatalog(ctx context.Context, opts Options) error {
 			return err
 		}
 		return errors.Join(a.Inbox.Resume(ctx), a.Alerts.Retire(ctx, a.hasToken), a.Reconciler.AtStart(ctx),
-			a.Pushes.Resume(ctx, a.targets()), a.Receipts.Resume(ctx))
+			a.Pushes.Resume(ctx, a.targets()), a.Receipts.Resume(ctx), a.Sessions.Retire(ctx))
 	}
 	if err := a.Ledger.PublishFirst(ctx, catalog); err != nil || !config.HasSecrets(a.Config) {
 		return err
@@ -123,11 +125,11 @@ func (a *App) handler(stopping <-chan struct{}) http.Handler {
 	for name, k := range a.Config.Keys {
 		keys = append(keys, api.Key{Name: name, Secret: k.Secret, Scope: api.ParseScope(k.Scope)})
 	}
-	return api.New(api.Options{
+	return a.withConsole(api.New(api.Options{
 		DB: a.DB, Ledger: a.Ledger, Inbox: a.Inbox, Alerts: a.Alerts, Reconciler: a.Reconciler, Metrics: a.metrics,
 		Grants: a.Grants, Pushes: a.Pushes, Receipts: a.Receipts, Shop: a.Shop, Explainer: a.Explainer, Overseer: a.Overseer,
 		Stopping: stopping, Keys: keys, MaxBodyBytes: a.Config.MaxBodyBytes, Log: a.Log,
-	})
+	}))
 }
 
 // Run does the background work until ctx ends.

@@ -56,6 +56,7 @@ func (a *App) wire(opts Options) {
 		DB: a.DB, Ledger: a.Ledger, Reconciler: a.Reconciler,
 		Counter: &overview.Counter{DB: a.DB, Log: a.Log}, Census: overview.Census{DB: a.DB, LiveUpTo: overview.FewChanges},
 	}
+	a.Sessions = a.sessions()
 	a.addLanes(opts)
 	a.addOutboundLanes(opts, now)
 }

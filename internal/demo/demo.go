@@ -93,7 +93,11 @@ func Run(ctx context.Context, opts Options) (err error) {
 			return err
 		}
 		level.Set(slog.LevelInfo)
-		s.suggest(program(folder))
+		token, err := a.Sessions.Link(ctx, keyName)
+		if err != nil {
+			return fmt.Errorf("make the link to the console: %w", err)
+		}
+		s.suggest(program(folder), token)
 		return nil
 	})
 	return errors.Join(group.Wait(), a.Close())
@@ -138,6 +142,9 @@ func newPolar(endpoint string, now func() time.Time) (*polarfake.Fake, error) {
 	}
 	return polar, nil
 }
+
+// keyName is the admin key below.
+const keyName = "demo"
 
 const configFormat = `listen = %q
 database = "paidup.db"

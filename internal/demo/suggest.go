@@ -7,10 +7,12 @@ import (
 	"regexp"
 	"runtime"
 	"strings"
+
+	"github.com/paidup-dev/paidup/internal/console"
 )
 
 // suggest prints commands that work when pasted into another terminal.
-func (s *story) suggest(program string) {
+func (s *story) suggest(program, linkToken string) {
 	curl := `curl -H "Authorization: Bearer ` + s.key + `" ` + s.url
 	paidup := shellWord(program) + " --config " + shellWord(s.configPath)
 	s.printf("\nThe server is still running at %s. Try these in another terminal.\n", s.url)
@@ -34,6 +36,7 @@ func (s *story) suggest(program string) {
 	} {
 		s.printf("\n%s:\n  %s\n", try.what, strings.Join(try.commands, "\n  "))
 	}
+	s.printf("\nOr open the console, where a few alerts await you. This link signs you in once:\n%s\n", s.url+console.LinkPath+linkToken)
 	s.printf("\nCtrl-C stops the demo and removes its database.\n")
 }
 

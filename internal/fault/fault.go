@@ -6,6 +6,7 @@ package fault
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"strings"
 )
 
@@ -25,6 +26,21 @@ const (
 	Timeout
 	Busy
 )
+
+var statuses = map[Class]int{
+	Invalid:         http.StatusUnprocessableEntity,
+	NotFound:        http.StatusNotFound,
+	Conflict:        http.StatusConflict,
+	Gone:            http.StatusGone,
+	Forbidden:       http.StatusForbidden,
+	PaymentRequired: http.StatusPaymentRequired,
+	BadGateway:      http.StatusBadGateway,
+	Timeout:         http.StatusGatewayTimeout,
+	Busy:            http.StatusServiceUnavailable,
+}
+
+// Status returns the HTTP status of the class.
+func (c Class) Status() int { return statuses[c] }
 
 // Error is a fault. Message names the cause and the remedy.
 type Error struct {

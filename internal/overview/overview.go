@@ -29,6 +29,8 @@ type Overview struct {
 	Subjects  int64       `json:"subjects" doc:"All that Paidup has seen."`
 	Plans     []PlanCount `json:"plans" nullable:"false" doc:"Largest first. A subject counts for each plan that it holds."`
 	CountedAt time.Time   `json:"counted_at" doc:"When the subjects were counted; a large database is counted every five minutes."`
+
+	Recent []RecentChange `json:"recent_changes" nullable:"false" doc:"The latest five, newest first."`
 }
 
 // ConnectionState is how one connection stands.
@@ -67,9 +69,11 @@ func (s Overseer) Overview(ctx context.Context) (Overview, error) {
 	alerts, errAlerts := alert.Alerts{DB: s.DB}.Count(ctx)
 	unfinished, errEvents := s.DB.CountUnfinished(ctx)
 	census, errCensus := s.Census.Read(ctx)
-	if err := cmp.Or(errCatalog, errAlerts, errEvents, errCensus); err != nil {
+	recent, errRecent := s.Recent(ctx, 5)
+	if err := cmp.Or(errCatalog, errAlerts, errEvents, errCensus, errRecent); err != nil {
 		return o, err
 	}
+	o.Recent = recent
 	o.OpenAlerts, o.UnfinishedEvents = store.Total(alerts), store.Total(unfinished)
 	o.Well, o.Subjects, o.CountedAt = o.OpenAlerts == 0, census.Subjects, census.CountedAt
 

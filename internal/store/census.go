@@ -58,3 +58,16 @@ func (tx *Tx) SaveCensus(ctx context.Context, c Census) error {
 		INSERT INTO census (id, change_id, counted_at, data) VALUES (1, $1, $2, $3)
 		ON CONFLICT (id) DO UPDATE SET change_id = $1, counted_at = $2, data = $3`, c.Change, micros(c.CountedAt), string(data))
 }
+
+// BriefChange is a change with only the plans of its entitlements.
+type BriefChange struct {
+	Subject string
+	At      time.Time
+	Held    struct{ Plans []string }
+}
+
+// LatestChanges returns the newest changes, newest first.
+func (q Queries) LatestChanges(ctx context.Context, limit int) ([]BriefChange, error) {
+	return many(ctx, q, func(c *BriefChange) []any { return []any{&c.Subject, timeOf(&c.At), jsonOf(&c.Held)} },
+		`SELECT subject, at, entitlements FROM changes ORDER BY id DESC LIMIT $1`, limit)
+}

@@ -1,0 +1,26 @@
+package app
+
+import (
+	"net/http"
+
+	"github.com/paidup-dev/paidup/internal/api"
+	"github.com/paidup-dev/paidup/internal/console"
+	"github.com/paidup-dev/paidup/internal/session"
+)
+
+func (a *App) sessions() session.Sessions {
+	s := session.Sessions{DB: a.DB, Keys: map[string]string{}}
+	for name, k := range a.Config.Keys {
+		if api.ParseScope(k.Scope) == api.Admin {
+			s.Keys[name] = k.Secret
+		}
+	}
+	return s
+}
+
+func (a *App) withConsole(rest http.Handler) http.Handler {
+	return console.New(console.Options{
+		Sessions: a.Sessions, Overseer: a.Overseer, Explainer: a.Explainer, Ledger: a.Ledger, Inbox: a.Inbox, Alerts: a.Alerts,
+		Reconciler: a.Reconciler, Grants: a.Grants, Pushes: a.Pushes, Receipts: a.Receipts, Log: a.Log,
+	}, rest)
+}

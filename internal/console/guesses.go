@@ -1,0 +1,58 @@
+package console
+
+import (
+	"hash/maphash"
+	"net/netip"
+	"sync"
+	"time"
+)
+
+// An address may be wrong guessBurst times, and then once in each guessEvery.
+const (
+	guessBurst = 10
+	guessEvery = 10 * time.Second
+)
+
+// guesses limits wrong keys by address. Addresses share a fixed number of slots,
+// so a flood from many can neither use up memory nor push out another's count.
+type guesses struct {
+	seed maphash.Seed
+	mu   sync.Mutex
+	// forgiven holds, for each slot, when all its guesses will have been forgiven.
+	forgiven [1024]time.Time
+}
+
+func newGuesses() *guesses { return &guesses{seed: maphash.MakeSeed()} }
+
+// slot goes by the peer alone, since a guesser can write any X-Forwarded-For.
+func (g *guesses) slot(remote string) *time.Time {
+	peer, _ := netip.ParseAddrPort(remote)
+	address := peer.Addr().Unmap()
+	if address.Is6() {
+		// One customer of a network has a whole /64.
+		address = netip.PrefixFrom(address, 64).Masked().Addr()
+	}
+	return &g.forgiven[maphash.Comparable(g.seed, address)%uint64(len(g.forgiven))]
+}
+
+// take counts a guess before it is judged, so that many at once gain nothing. Where
+// none is left, it returns how long to wait.
+func (g *guesses) take(remote string, now time.Time) (wait time.Duration) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	slot := g.slot(remote)
+	owed := max(slot.Sub(now), 0) + guessEvery
+	if wait = owed - guessBurst*guessEvery; wait > 0 {
+		return wait
+	}
+	*slot = now.Add(owed)
+	return 0
+}
+
+// forgive takes back a guess that was right.
+func (g *guesses) forgive(remote string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	slot := g.slot(remote)
+	*slot = slot.Add(-guessEvery)
+}

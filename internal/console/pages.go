@@ -1,0 +1,120 @@
+package console
+
+import (
+	"cmp"
+	"context"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/paidup-dev/paidup/internal/explain"
+	"github.com/paidup-dev/paidup/internal/fault"
+	"github.com/paidup-dev/paidup/internal/grantfile"
+	"github.com/paidup-dev/paidup/internal/inbox"
+	"github.com/paidup-dev/paidup/internal/reconcile"
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+func (c *console) overview(ctx context.Context, query url.Values) (page, error) {
+	o, err := c.Overseer.Overview(ctx)
+	if err != nil {
+		return page{}, err
+	}
+	return page{title: "Overview", section: home, body: overviewView(o, newChart(o, query.Get("by") == "hour"))}, nil
+}
+
+func (c *console) alerts(ctx context.Context, query url.Values) (page, error) {
+	alerts, err := c.Alerts.List(ctx, query.Get("cursor"), 0)
+	return page{title: "Alerts", section: "alerts", body: alertsView(alerts, c.Reconciler.Reconcilable())}, err
+}
+
+func (c *console) search(ctx context.Context, query url.Values) (page, error) {
+	p, text := page{title: "Subjects", section: "search"}, query.Get("q")
+	if strings.TrimSpace(text) == "" {
+		recent, err := c.Overseer.Recent(ctx, 20)
+		p.body = searchStartView(recent)
+		return p, err
+	}
+	found, err := c.Explainer.Search(ctx, text)
+	if p.body = searchView(text, found.Items); len(found.Items) == 1 {
+		p.elsewhere = matchLink(found.Items[0])
+	}
+	return p, err
+}
+
+func matchLink(m explain.Match) string { return subjectLink(cmp.Or(m.Subject, m.Purchase)) }
+
+// account is a subject's page.
+type account struct {
+	explain.Explanation
+	// who and moment are as the address gave them.
+	who, moment           string
+	canPush, canReconcile bool
+}
+
+func (c *console) subject(ctx context.Context, query url.Values) (page, error) {
+	a := account{who: query.Get("id"), moment: query.Get("at"), canReconcile: len(c.Reconciler.Reconcilable()) > 0}
+	at, err := grantfile.ParseUntil(a.moment)
+	if err != nil {
+		return page{}, fault.New(fault.Invalid, "invalid_request", "the moment %w", err)
+	}
+	if a.Explanation, err = c.Explainer.Explain(ctx, a.who, at); err != nil {
+		return page{}, err
+	}
+	revision, err := c.Ledger.Catalog(ctx)
+	if err != nil {
+		return page{}, err
+	}
+	a.canPush = len(revision.Targets) > 0
+	return page{title: cmp.Or(a.Subject, "No subject"), section: "search", body: subjectView(a)}, nil
+}
+
+func (c *console) events(ctx context.Context, query url.Values) (page, error) {
+	f := inbox.Filter{State: query.Get("state"), Connection: query.Get("connection"), Type: query.Get("type"), Cursor: query.Get("cursor")}
+	events, errList := c.Inbox.List(ctx, f)
+	types, errTypes := c.Inbox.Types(ctx)
+	revision, errCatalog := c.Ledger.Catalog(ctx)
+	if err := cmp.Or(errList, errTypes, errCatalog); err != nil {
+		return page{}, err
+	}
+	return page{title: "Events", section: "events", body: eventsView(events, f, names(revision.Connections), types)}, nil
+}
+
+func (c *console) event(ctx context.Context, query url.Values) (page, error) {
+	e, err := c.Inbox.Event(ctx, query.Get("id"))
+	if err != nil {
+		return page{}, err
+	}
+	about, err := c.Explainer.Search(ctx, e.ID)
+	return page{title: "Event " + e.ID, section: "events", body: eventView(e, about.Items)}, err
+}
+
+func running(run reconcile.Run) bool { return run.State == store.Running }
+
+func (c *console) reconciliations(ctx context.Context, query url.Values) (page, error) {
+	runs, err := c.Reconciler.List(ctx, query.Get("cursor"), 20)
+	return page{
+		title: "Reconciliation", section: "reconciliations", live: slices.ContainsFunc(runs.Items, running),
+		body: runsView(runs, len(c.Reconciler.Reconcilable()) > 0),
+	}, err
+}
+
+func (c *console) reconciliation(ctx context.Context, query url.Values) (page, error) {
+	run, err := c.Reconciler.Run(ctx, query.Get("id"))
+	return page{title: "Reconciliation " + run.ID, section: "reconciliations", live: running(run), body: runView(run)}, err
+}
+
+func (c *console) pushes(ctx context.Context, _ url.Values) (page, error) {
+	targets, err := c.Pushes.Targets(ctx)
+	return page{title: "Pushes", section: "pushes", body: pushesView(targets.Items)}, err
+}
+
+func (c *console) receipts(ctx context.Context, query url.Values) (page, error) {
+	receipts, err := c.Receipts.List(ctx, query.Get("state"), query.Get("cursor"), 0)
+	return page{title: "Receipts", section: "receipts", body: receiptsView(receipts, query.Get("state"))}, err
+}
+
+func (c *console) catalog(ctx context.Context, _ url.Values) (page, error) {
+	revision, err := c.Ledger.Catalog(ctx)
+	return page{title: "Catalog", section: "catalog", body: catalogView(revision)}, err
+}
