@@ -12,6 +12,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/apptest"
 	"github.com/paidup-dev/paidup/internal/grant"
 	"github.com/paidup-dev/paidup/internal/provider/polar/polarfake"
+	"github.com/paidup-dev/paidup/internal/store/storetest"
 )
 
 const (
@@ -48,10 +49,10 @@ func Subject(copyNumber, life int) string { return fmt.Sprintf("org-%s%d", tag(c
 func Email(copyNumber, life int) string { return Subject(copyNumber, life) + "@example.com" }
 
 // Live fills an empty database with the one copy that is really lived: the last
-// so many of its lives.
-func Live(t testing.TB, database string, lives int) *Database {
+// so many of its lives. The options come after its own.
+func Live(t testing.TB, database string, lives int, options ...apptest.Option) *Database {
 	t.Helper()
-	w := apptest.New(t, database, startInThePast, apptest.WithToken, apptest.WithReceipts)
+	w := apptest.New(t, database, append([]apptest.Option{startInThePast, apptest.WithToken, apptest.WithReceipts}, options...)...)
 	later := map[int][]func() error{}
 	w.Clock.Advance(time.Duration(Lives-lives) * step)
 	for life := Lives - lives; life < Lives; life++ {
@@ -68,6 +69,16 @@ func Live(t testing.TB, database string, lives int) *Database {
 		w.Settle()
 	}
 	return &Database{World: w, Copies: 1}
+}
+
+// Trim forgets all but each customer's last so many events, with the history and the
+// changes that they wrote. Before Multiply, it makes a smaller database of as many purchases.
+func (d *Database) Trim(events int) {
+	d.T.Helper()
+	old := fmt.Sprintf(`(SELECT id FROM (SELECT id, row_number() OVER (PARTITION BY customer_id ORDER BY id DESC) AS age FROM events) AS e WHERE age > %d)`, events)
+	for _, rows := range []string{"history WHERE event_id", "changes WHERE event_id", "events WHERE id"} {
+		storetest.Exec(d.T, d.Config.Database, `DELETE FROM `+rows+` IN `+old)
+	}
 }
 
 func startInThePast(w *apptest.World) {
