@@ -7,14 +7,20 @@ import (
 	"runtime"
 	"testing"
 	"time"
+
+	"github.com/paidup-dev/paidup/internal/store/storetest"
 )
 
 // options are the command's flags, where each is described.
 type options struct {
-	Rounds   int
-	Duration time.Duration
-	PeerPool int
-	Profiles string
+	Rounds    int
+	Duration  time.Duration
+	Soak      time.Duration
+	Purchases int
+	Events    int
+	Keep      string
+	PeerPool  int
+	Profiles  string
 }
 
 // rows are in the order that they run.
@@ -23,7 +29,21 @@ var rows = []struct {
 	measure func(*run, engine)
 }{
 	{"deliveries", (*run).deliveries},
+	{"large", (*run).large},
+	{"burst", (*run).burst},
+	{"outbound", (*run).outbound},
+	{"memory", (*run).memory},
 }
+
+// engine is a kind of database.
+type engine struct {
+	name  string
+	empty storetest.Kind
+}
+
+var engines = []engine{{"SQLite", storetest.SQLite}, {"PostgreSQL", storetest.Postgres}}
+
+func (e engine) isPostgres() bool { return e.name == "PostgreSQL" }
 
 // run is one run of the benchmark. What it starts lasts as long as its TB.
 type run struct {

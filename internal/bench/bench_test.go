@@ -3,6 +3,7 @@ package bench
 import (
 	"flag"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -13,15 +14,27 @@ var flags options
 func init() {
 	flag.IntVar(&flags.Rounds, "rounds", 5, "how many turns each server has")
 	flag.DurationVar(&flags.Duration, "duration", 3*time.Second, "the length of a turn")
+	flag.DurationVar(&flags.Soak, "soak", 10*time.Minute, "the length of the memory row's load")
+	flag.IntVar(&flags.Purchases, "purchases", 1_000_000, "the purchases in the large database")
+	flag.IntVar(&flags.Events, "events", 0, "the most events that it keeps for each, or 0 for all: about ten")
+	flag.StringVar(&flags.Keep, "keep", "", "a `folder` in which to keep the large databases between runs")
 	flag.IntVar(&flags.PeerPool, "peer-pool", 20, "the peer's connections to PostgreSQL")
 	flag.StringVar(&flags.Profiles, "profiles", "", "a `folder` for a CPU profile of each of Paidup's turns")
 }
 
 func BenchmarkSpeed(b *testing.B) {
+	if flags.Rounds < 1 || flags.Duration <= 0 || flags.Soak <= 0 || flags.Purchases < 10 || flags.PeerPool < 1 {
+		b.Fatal("-rounds, -duration, -soak and -peer-pool must be above 0, and -purchases at least 10")
+	}
+	for _, folder := range []string{flags.Keep, flags.Profiles} {
+		if folder != "" && !filepath.IsAbs(folder) {
+			b.Fatalf("give %s as an absolute path, since a benchmark runs in its package's folder", folder)
+		}
+	}
 	r := newRun(b, flags, os.Stdout)
 	for _, row := range rows {
 		b.Run(row.name, func(b *testing.B) {
-			for _, e := range []engine{sqlite, postgres} {
+			for _, e := range engines {
 				b.Run(strings.ToLower(e.name), func(b *testing.B) {
 					for b.Loop() {
 						row.measure(r.within(b), e)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 )
 
 // build compiles Paidup and the floor. With profiles, the binary stays beside them.
@@ -45,10 +46,10 @@ func (r *run) execute(program string, args ...string) {
 
 // profile starts a CPU profile of a Paidup, if they are wanted.
 func (r *run) profile(s *server, name string) (stop func()) {
-	if r.Profiles == "" || !s.isPaidup {
+	if r.Profiles == "" || name == "" || !s.isPaidup {
 		return func() {}
 	}
-	path := filepath.Join(r.Profiles, name+".pprof")
+	path := filepath.Join(r.Profiles, strings.NewReplacer(", ", "-", " ", "-").Replace(strings.ToLower(name))+".pprof")
 	r.must(os.RemoveAll(path))
 	_, err := fmt.Fprintln(s.stdin, path)
 	r.must(err)

@@ -1,6 +1,10 @@
 package bench
 
-import "github.com/paidup-dev/paidup/internal/store/storetest"
+import "time"
+
+// fastestIntake sizes a round's supply of deliveries, in deliveries a second. A
+// faster server only ends its turn early.
+const fastestIntake = 8000
 
 // deliveries compares intake on an empty database with the floor's and the peer's.
 func (r *run) deliveries(e engine) {
@@ -19,15 +23,21 @@ func (r *run) deliveries(e engine) {
 	r.judge("× the floor", all[0].over(all[1]), atLeast(0.5))
 }
 
-// engine is a kind of database.
-type engine struct {
-	name  string
-	empty storetest.Kind
+// intake makes rounds in which every server is offered the same new deliveries.
+func (r *run) intake(connections int) func(time.Duration) turn {
+	return func(duration time.Duration) turn {
+		return r.deliver(newDeliveries(int(duration.Seconds()*fastestIntake)+1), connections, duration)
+	}
 }
 
-var (
-	sqlite   = engine{"SQLite", storetest.SQLite}
-	postgres = engine{"PostgreSQL", storetest.Postgres}
-)
+func (r *run) deliver(deliveries []delivery, connections int, duration time.Duration) turn {
+	l := sending(deliveries, connections, duration)
+	return func(s *server) (timing, func() error) {
+		t := r.apply(l, s)
+		return t, func() error { return s.check(deliveries[:len(t.latencies)]) }
+	}
+}
 
-func (e engine) isPostgres() bool { return e.name == postgres.name }
+func sending(deliveries []delivery, connections int, duration time.Duration) load {
+	return load{connections: connections, requests: len(deliveries), duration: duration, request: func(i int) []byte { return deliveries[i].request }}
+}

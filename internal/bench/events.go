@@ -45,11 +45,11 @@ type delivery struct {
 	seats         int
 }
 
-// newDeliveries returns n of the mix. Purchases come in waves, so that one's events
-// are a wave apart, and any beginning of the list has about the same mix.
+// newDeliveries returns n of the mix, rounded up to whole purchases. These come in waves,
+// so that one's events are a wave apart, and any beginning of the list has about the same mix.
 func newDeliveries(n int) []delivery {
 	const wave = 100
-	all := make([]delivery, 0, n+3*wave)
+	all := make([]delivery, 0, n+2)
 	for len(all) < n {
 		purchases := make([]*purchase, min(wave, (n-len(all)+2)/3))
 		for i := range purchases {
@@ -61,7 +61,7 @@ func newDeliveries(n int) []delivery {
 			}
 		}
 	}
-	return all[:n]
+	return all
 }
 
 func newPurchase() *purchase {

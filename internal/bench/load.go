@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"slices"
 	"strconv"
 	"sync"
@@ -22,9 +23,12 @@ const patience = time.Minute
 // the answer to its last. They take the requests in order, from 0.
 type load struct {
 	connections int
-	// It ends at whichever of these comes first.
+	// It ends at whichever of these comes first. With a pace, every request is sent.
 	requests int
 	duration time.Duration
+	// pace, if set, is the time between requests. A latency then counts from when its
+	// request was due, so a stall shows in all the requests that it held back.
+	pace time.Duration
 
 	request func(i int) []byte
 	// inspect, if set, may refuse the body of an answer.
@@ -58,23 +62,29 @@ func (l load) run(address string) (timing, error) {
 	)
 	start := time.Now()
 	for i, conn := range conns {
-		running.Go(func() { latencies[i], errs[i] = l.drive(conn, &next, start.Add(l.duration)) })
+		running.Go(func() { latencies[i], errs[i] = l.drive(conn, &next, start) })
 	}
 	running.Wait()
 	elapsed := time.Since(start)
 	return timing{elapsed, slices.Concat(latencies...)}, cmp.Or(errs...)
 }
 
-func (l load) drive(conn net.Conn, next *atomic.Int64, end time.Time) (latencies []time.Duration, err error) {
+func (l load) drive(conn net.Conn, next *atomic.Int64, start time.Time) (latencies []time.Duration, err error) {
+	end := start.Add(l.duration)
 	if err := conn.SetDeadline(end.Add(patience)); err != nil {
 		return nil, err
 	}
 	answers := bufio.NewReader(conn)
 	var body []byte
-	for sent := time.Now(); sent.Before(end); {
+	// Each connection sends once, however late it starts.
+	for sent := time.Now(); l.pace > 0 || latencies == nil || sent.Before(end); {
 		i := int(next.Add(1) - 1)
 		if i >= l.requests {
 			break
+		}
+		if l.pace > 0 {
+			sent = start.Add(time.Duration(i) * l.pace)
+			time.Sleep(time.Until(sent))
 		}
 		if _, err = conn.Write(l.request(i)); err == nil {
 			body, err = readAnswer(answers, body)
@@ -117,7 +127,7 @@ func readAnswer(r *bufio.Reader, buffer []byte) ([]byte, error) {
 	if _, err := io.ReadFull(r, body); err != nil {
 		return nil, err
 	}
-	if status != 200 {
+	if status != http.StatusOK {
 		return nil, fmt.Errorf("answered %d: %s", status, body)
 	}
 	return body, nil

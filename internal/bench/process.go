@@ -32,6 +32,7 @@ func (r *run) start(env []string, program string, args ...string) process {
 	cmd := exec.CommandContext(r.Context(), program, args...)
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), env...), log, log
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, 10*time.Second
+	cmd.SysProcAttr = dieWithParent()
 	stdin, err := cmd.StdinPipe()
 	r.must(err)
 	r.must(cmd.Start())

@@ -44,9 +44,9 @@ func under(bound float64) target {
 // judge prints the median of some figures beside its target. A miss is a result,
 // and does not fail the run.
 func (r *run) judge(measure string, figures spread, t target) {
-	line := fmt.Sprintf("  = %-44s %7.2f", measure, figures.median())
+	line := fmt.Sprintf("  = %-44s %7.4g", measure, figures.median())
 	if len(figures) > 1 {
-		line += fmt.Sprintf(" (%.2f to %.2f)", figures[0], figures[len(figures)-1])
+		line += fmt.Sprintf(" (%.3g to %.3g)", figures[0], figures[len(figures)-1])
 	}
 	if t.met != nil {
 		verdict := "MISSED"

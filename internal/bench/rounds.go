@@ -4,16 +4,11 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"strings"
 	"time"
 )
 
 // many is the number of connections in most rows.
 const many = 64
-
-// fastestIntake sizes a round's supply of deliveries, in deliveries a second. A
-// faster server only ends its turn early.
-const fastestIntake = 8000
 
 // sample is one server's turn in one round.
 type sample struct {
@@ -47,8 +42,7 @@ func (r *run) interleave(title string, newRound func(time.Duration) turn, server
 				r.measure(s, "", take)
 				continue
 			}
-			name := strings.NewReplacer(", ", "-", " ", "-").Replace(strings.ToLower(fmt.Sprintf("%s %s %d", title, s.name, round)))
-			all[i] = series{s.name, append(all[i].samples, r.measure(s, name, take))}
+			all[i] = series{s.name, append(all[i].samples, r.measure(s, fmt.Sprintf("%s %s %d", title, s.name, round), take))}
 		}
 	}
 	r.printSeries(title, all)
@@ -59,10 +53,7 @@ func (r *run) interleave(title string, newRound func(time.Duration) turn, server
 func (r *run) measure(s *server, profile string, take turn) sample {
 	// The garbage of making the requests must not be collected on the clock.
 	runtime.GC()
-	stopProfile := func() {}
-	if profile != "" {
-		stopProfile = r.profile(s, profile)
-	}
+	stopProfile := r.profile(s, profile)
 	backends, cpu := r.backendTimes(s), cpuTime(s.pid, "")
 	t, check := take(s)
 	result := sample{timing: t, cpu: cpuTime(s.pid, "") - cpu}
@@ -70,27 +61,13 @@ func (r *run) measure(s *server, profile string, take turn) sample {
 		result.postgresCPU += max(0, used-backends[pid])
 	}
 	stopProfile()
-	if check != nil {
-		if err := check(); err != nil {
-			r.Fatalf("%s acknowledged a delivery that did not take effect: %v", s.name, err)
-		}
+	if check == nil {
+		return result
+	}
+	if err := check(); err != nil {
+		r.Fatalf("%s acknowledged a delivery that did not take effect: %v", s.name, err)
 	}
 	return result
-}
-
-// intake makes rounds in which every server is offered the same new deliveries.
-func (r *run) intake(connections int) func(time.Duration) turn {
-	return func(duration time.Duration) turn {
-		return r.deliver(newDeliveries(int(duration.Seconds()*fastestIntake)+1), connections, duration)
-	}
-}
-
-func (r *run) deliver(deliveries []delivery, connections int, duration time.Duration) turn {
-	l := load{connections: connections, requests: len(deliveries), duration: duration, request: func(i int) []byte { return deliveries[i].request }}
-	return func(s *server) (timing, func() error) {
-		t := r.apply(l, s)
-		return t, func() error { return s.check(deliveries[:len(t.latencies)]) }
-	}
 }
 
 func (r *run) apply(l load, s *server) timing {

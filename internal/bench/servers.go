@@ -35,9 +35,7 @@ func (r *run) newServer(name, database string) (*server, []string) {
 	r.Cleanup(func() { s.db.Close() })
 	if store.IsPostgres(database) {
 		s.application = "bench_" + randomID(12)
-		database = r.editURL(database, func(u *url.URL) {
-			u.RawQuery = strings.TrimPrefix(u.RawQuery+"&application_name="+s.application, "&")
-		})
+		database = r.withParameter(database, "application_name", s.application)
 	}
 	return s, []string{"DATABASE_URL=" + database}
 }
@@ -52,9 +50,29 @@ func (r *run) startPaidup(name, database, more string) *server {
 
 func (r *run) startFloor(name, database string) *server {
 	s, env := r.newServer(name, database)
+	if !store.IsPostgres(database) {
+		env = append(env, "SQLITE_OPTIONS="+r.writerPragmas(database))
+	}
 	s.process = r.start(env, filepath.Join(r.binaries, "floor"))
 	s.check = s.floorCheck()
 	return s
+}
+
+// writerPragmas makes a SQLite file as Paidup does, and asks Paidup's writer for its
+// settings, so that the floor's cannot drift from them.
+func (r *run) writerPragmas(path string) string {
+	db, err := store.Open(r.Context(), path, nil)
+	r.must(err)
+	defer db.Close()
+	pragmas := url.Values{}
+	for _, name := range []string{"busy_timeout", "journal_mode", "synchronous", "secure_delete", "cache_size", "wal_autocheckpoint", "mmap_size", "temp_store"} {
+		var value string
+		// The job queue shares the writer's connection.
+		r.must(db.River().GetExecutor().QueryRow(r.Context(), "PRAGMA "+name).Scan(&value))
+		pragmas.Add("_pragma", name+"("+value+")")
+	}
+	r.printf("\nThe floor's SQLite has %s", strings.Join(pragmas["_pragma"], " "))
+	return pragmas.Encode()
 }
 
 // startPeer gives the peer a database of its own, since its schema's name is fixed.
@@ -68,6 +86,14 @@ func (r *run) startPeer() *server {
 	s.process = r.start(append(env, "WEBHOOK_SECRET="+webhookSecret, "POOL_SIZE="+strconv.Itoa(r.PeerPool)), "node", "peer/server.js")
 	s.check = s.checkPeer
 	return s
+}
+
+func (r *run) withParameter(database, name, value string) string {
+	return r.editURL(database, func(u *url.URL) {
+		query := u.Query()
+		query.Set(name, value)
+		u.RawQuery = query.Encode()
+	})
 }
 
 func (r *run) editURL(text string, edit func(*url.URL)) string {

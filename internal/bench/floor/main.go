@@ -1,5 +1,6 @@
 // Command floor is the least that a server could do: one durable insert for a POST,
-// and nothing for a GET. DATABASE_URL is a SQLite path or a PostgreSQL URL.
+// and nothing for a GET. DATABASE_URL is a SQLite path or a PostgreSQL URL, and
+// SQLITE_OPTIONS is the query of the former.
 package main
 
 import (
@@ -15,12 +16,7 @@ import (
 	_ "modernc.org/sqlite"
 )
 
-// These are the settings of Paidup's writer.
-const (
-	sqliteOptions = "?_pragma=busy_timeout(5000)&_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)" +
-		"&_pragma=secure_delete(1)&_pragma=cache_size(-8000)&_pragma=wal_autocheckpoint(4000)"
-	postgresWriters = 10
-)
+const postgresWriters = 10
 
 func main() {
 	insert, err := prepare(os.Getenv("DATABASE_URL"))
@@ -48,7 +44,7 @@ func main() {
 }
 
 func prepare(database string) (*sql.Stmt, error) {
-	driver, source, writers, columns := "sqlite", "file:"+database+sqliteOptions, 1, "id INTEGER PRIMARY KEY, body BLOB"
+	driver, source, writers, columns := "sqlite", "file:"+database+"?"+os.Getenv("SQLITE_OPTIONS"), 1, "id INTEGER PRIMARY KEY, body BLOB"
 	if strings.HasPrefix(database, "postgres") {
 		driver, source, writers, columns = "pgx", database, postgresWriters, "id BIGSERIAL PRIMARY KEY, body BYTEA"
 	}
