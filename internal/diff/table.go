@@ -17,7 +17,7 @@ import (
 // A table may come in any order, so the columns to compare are held in memory.
 const (
 	MaxBytes = 256 << 20
-	MaxRows  = 2_000_000
+	MaxRows  = 1_000_000
 )
 
 var errTooLarge = fmt.Errorf("the file is larger than %d MiB; export only subject, plan and the limits, and leave out subjects on the default plan", MaxBytes>>20)
