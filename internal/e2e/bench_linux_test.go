@@ -49,6 +49,11 @@ func importAccount(b *testing.B, newDatabase storetest.Kind, subscriptions int) 
 		}
 		cpu += p.cmd.ProcessState.UserTime() + p.cmd.ProcessState.SystemTime()
 	}
+	return reportRuns(b, cpu, peak)
+}
+
+// reportRuns reports on a benchmark that ran the binary, and returns its mean time.
+func reportRuns(b *testing.B, cpu time.Duration, peak int64) time.Duration {
 	mean := b.Elapsed() / time.Duration(b.N)
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(mean.Seconds(), "s/op")

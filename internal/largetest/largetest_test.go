@@ -69,18 +69,3 @@ func TestACopyReadsLikeItsOriginal(t *testing.T) {
 		d.WantSeats("newcomer", 4)
 	})
 }
-
-// BenchmarkNew shows what the usual size costs to build.
-func BenchmarkNew(b *testing.B) {
-	for name, newDatabase := range map[string]storetest.Kind{"sqlite": storetest.SQLite, "postgres": storetest.Postgres} {
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				d := largetest.New(b, newDatabase(b), 100_000)
-				d.Must(d.App.DB.Snapshot(b.Context(), func(s *store.Snapshot) error {
-					b.Log(s.Counts)
-					return nil
-				}))
-			}
-		})
-	}
-}
