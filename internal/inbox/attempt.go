@@ -40,7 +40,7 @@ func (in *Inbox) run(ctx context.Context, a attempt) (e store.Event, repeat bool
 		e, repeat, err = in.write(ctx, tx, a)
 		return err
 	}
-	if err = in.db.Write(ctx, write); err != nil && a.err == nil && !a.replay && ctx.Err() == nil {
+	if err = in.db.Share(ctx, write); err != nil && a.err == nil && !a.replay && ctx.Err() == nil {
 		a.err = err
 		err = in.db.Write(ctx, write)
 	}
@@ -49,9 +49,9 @@ func (in *Inbox) run(ctx context.Context, a attempt) (e store.Event, repeat bool
 
 func (in *Inbox) write(ctx context.Context, tx *store.Tx, a attempt) (e store.Event, repeat bool, err error) {
 	w := in.ledger.Begin(tx, a.connection, ledger.Origin{Source: store.FromEvent})
-	// The event's lock comes after its object's, since a read holds that one when
+	// The event's lock sorts after its object's, since a read holds that one when
 	// it finishes the events that wait for it.
-	if err := w.Lock(ctx, []billing.Sighting{a.event.Sighting}, a.connection+" event "+a.key); err != nil {
+	if err := w.Lock(ctx, []billing.Sighting{a.event.Sighting}, a.connection+" webhook "+a.key); err != nil {
 		return e, false, err
 	}
 	e = store.Event{Connection: a.connection, ProviderID: a.key, ReceivedAt: tx.Now, Payload: a.payload}

@@ -54,7 +54,7 @@ func (w *Write) Finish(ctx context.Context) ([]store.Change, error) {
 		return nil, err
 	}
 	subjects = slices.DeleteFunc(subjects, func(s store.Subject) bool { return !slices.Contains(affected, s.Subject) })
-	return resolveAll(ctx, w.tx, subjects, revision, w.Origin)
+	return resolveAll(ctx, w.tx, subjects, revision, w.Origin, w.rows...)
 }
 
 // MayBePurchase is true of all that some catalog could count as a purchase.

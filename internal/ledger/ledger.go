@@ -79,7 +79,12 @@ func (l *Ledger) Catalog(ctx context.Context) (*store.Revision, error) {
 
 // Write runs work in a transaction of its own, and finishes the write.
 func (l *Ledger) Write(ctx context.Context, connection string, origin Origin, work func(context.Context, *Write) error) error {
-	return l.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+	transact := l.db.Write
+	if origin.Source == store.FromRead {
+		// Reads come in floods, as the events that ask for them do.
+		transact = l.db.Share
+	}
+	return transact(ctx, func(ctx context.Context, tx *store.Tx) error {
 		w := l.Begin(tx, connection, origin)
 		if err := work(ctx, w); err != nil {
 			return err

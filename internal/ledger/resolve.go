@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"hash/crc32"
@@ -36,8 +37,7 @@ func (l *Ledger) lockSubjects(ctx context.Context, tx *store.Tx, names []string)
 	for i, name := range names {
 		keys[i] = ":subjects " + strconv.Itoa(int(crc32.ChecksumIEEE([]byte(name))%subjectLocks))
 	}
-	slices.Sort(keys)
-	err := tx.Lock(ctx, slices.Compact(keys)...)
+	err := tx.Lock(ctx, keys...)
 	subjects := make([]store.Subject, len(names))
 	var newest int64
 	for i := 0; i < len(names) && err == nil; i++ {
@@ -50,13 +50,14 @@ func (l *Ledger) lockSubjects(ctx context.Context, tx *store.Tx, names []string)
 	return subjects, revision, err
 }
 
-// resolveAll brings locked subjects up to date, in place.
-func resolveAll(ctx context.Context, tx *store.Tx, subjects []store.Subject, revision *store.Revision, origin Origin) ([]store.Change, error) {
+// resolveAll brings locked subjects up to date, in place. saved holds the rows that the
+// transaction has just stored.
+func resolveAll(ctx context.Context, tx *store.Tx, subjects []store.Subject, revision *store.Revision, origin Origin, saved ...*row) ([]store.Change, error) {
 	var changes []store.Change
 	for i := range subjects {
 		s := &subjects[i]
 		before := *s
-		if err := resolve(ctx, tx, s, revision); err != nil {
+		if err := resolve(ctx, tx, s, revision, saved); err != nil {
 			return nil, err
 		}
 		// A subject's first sighting is a change even if it gives nothing: after a
@@ -92,8 +93,24 @@ func recordChange(ctx context.Context, tx *store.Tx, c store.Change, targets []s
 	return err
 }
 
-func resolve(ctx context.Context, tx *store.Tx, s *store.Subject, revision *store.Revision) error {
-	objects, err := tx.ObjectsOfSubject(ctx, s.Subject)
+// owned returns a subject's objects, oldest first. One that is new has only those just saved.
+func owned(ctx context.Context, tx *store.Tx, s *store.Subject, saved []*row) (objects []store.Object, err error) {
+	if s.Version != 0 {
+		objects, err = tx.OtherObjectsOfSubject(ctx, s.Subject, func(id int64) bool {
+			return slices.ContainsFunc(saved, func(r *row) bool { return r.ID == id })
+		})
+	}
+	for _, r := range saved {
+		if r.Subject == s.Subject {
+			objects = append(objects, r.Object)
+		}
+	}
+	slices.SortFunc(objects, func(a, b store.Object) int { return cmp.Compare(a.ID, b.ID) })
+	return objects, err
+}
+
+func resolve(ctx context.Context, tx *store.Tx, s *store.Subject, revision *store.Revision, saved []*row) error {
+	objects, err := owned(ctx, tx, s, saved)
 	if err != nil {
 		return err
 	}

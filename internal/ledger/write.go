@@ -23,10 +23,10 @@ type Origin struct {
 
 // Write is one pass through the write path, for one connection.
 //
-// It locks charges, customers, other objects and then subjects, each in order of
-// name, so that two writes wait for each other instead of deadlocking. Charges come
-// first since their refunds and disputes name nothing else. Whoever changes an
-// object holds its customer's lock as well as its own.
+// It locks objects and then subjects, each in order of name, so that two writes wait
+// for each other instead of deadlocking. Names start with the kind, which puts charges
+// first, as they must be, since their refunds and disputes name nothing else; and
+// customers next. Whoever changes an object holds its customer's lock as well as its own.
 type Write struct {
 	Origin
 
@@ -66,27 +66,17 @@ func (l *Ledger) Begin(tx *store.Tx, connection string, origin Origin) *Write {
 	}
 }
 
-// Lock takes, in one step and in the right order, the locks for all that the
-// sightings name, and then the caller's own.
+// Lock takes, in one step, the locks for all that the sightings name, and the
+// caller's own.
 func (w *Write) Lock(ctx context.Context, sightings []billing.Sighting, own ...string) error {
-	var charges, customers, objects []string
+	keys := slices.Clone(own)
 	for _, s := range sightings {
-		customers = append(customers, w.customerKey(s.Customer.ID))
+		keys = append(keys, w.customerKey(s.Customer.ID))
 		for _, c := range s.Copies {
-			customers = append(customers, w.customerKey(c.Facts.CustomerID))
-			for _, ref := range []billing.Ref{c.Ref, c.Facts.Adjusts()} {
-				if ref.Kind == billing.Charge {
-					charges = append(charges, w.objectKey(ref))
-				} else {
-					objects = append(objects, w.objectKey(ref))
-				}
-			}
+			keys = append(keys, w.customerKey(c.Facts.CustomerID), w.objectKey(c.Ref), w.objectKey(c.Facts.Adjusts()))
 		}
 	}
-	slices.Sort(charges)
-	slices.Sort(customers)
-	slices.Sort(objects)
-	return w.lock(ctx, slices.Concat(charges, customers, objects, own)...)
+	return w.lock(ctx, keys...)
 }
 
 func (w *Write) lock(ctx context.Context, keys ...string) error {

@@ -1,10 +1,12 @@
 package provider
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
+
+	// It does what encoding/json does, at twice the speed.
+	json "github.com/go-json-experiment/json/v1"
 )
 
 // Decode is json.Unmarshal with errors that never quote the input: they are

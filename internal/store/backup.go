@@ -25,5 +25,5 @@ func CopySQLite(ctx context.Context, path, into string) error {
 	}
 	// Unlike a copy of pages, this never starts again when somebody writes, and it
 	// leaves out free pages.
-	return errors.Join(Queries{db}.exec(ctx, `VACUUM INTO $1`, into), db.Close())
+	return errors.Join(on(db).exec(ctx, `VACUUM INTO $1`, into), db.Close())
 }

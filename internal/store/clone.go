@@ -39,14 +39,14 @@ func (db *DB) Load(ctx context.Context, s *Snapshot, progress func(Table)) error
 			return err
 		}
 	}
-	if err := checkEmpty(ctx, Queries{tx}, s.Tables); err != nil {
+	if err := checkEmpty(ctx, on(tx), s.Tables); err != nil {
 		return err
 	}
 	for _, t := range s.Tables {
 		progress(t)
 		err := copyRows(ctx, conn, t, s.Rows(ctx, t))
 		if err == nil {
-			err = finishTable(ctx, Queries{tx}, t, s.Counts[t.Name])
+			err = finishTable(ctx, on(tx), t, s.Counts[t.Name])
 		}
 		if err != nil {
 			return fmt.Errorf("copy %s: %w; nothing was kept, so the clone can be run again", t.Name, err)

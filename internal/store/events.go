@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -115,17 +114,13 @@ func (e *Event) values() []any {
 // InsertEvent stores a new event and sets its ID. It reports false, and stores
 // nothing, where the connection already has an event with that provider id.
 func (tx *Tx) InsertEvent(ctx context.Context, e *Event) (bool, error) {
-	id, err := one(ctx, tx.Queries, value[int64], `
+	id, err := tx.writer.insert(ctx, `
 		INSERT INTO events (connection, provider_id, type, customer_id, attempts, state, processed_at,
 			abandoned_at, note, error, awaits, retry_at, payload, received_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
-		ON CONFLICT (connection, provider_id) DO NOTHING
-		RETURNING id`, append(e.values(), micros(e.ReceivedAt))...)
-	if errors.Is(err, ErrNotFound) {
-		return false, nil
-	}
+		ON CONFLICT (connection, provider_id) DO NOTHING`, append(e.values(), micros(e.ReceivedAt))...)
 	e.ID = id
-	return err == nil, err
+	return id != 0, err
 }
 
 // UpdateEvent rewrites a stored event, payload included.

@@ -39,9 +39,9 @@ func (tx *Tx) InsertGrant(ctx context.Context, g *Grant) (bool, error) {
 		return false, err
 	}
 	g.CreatedAt = tx.Now
-	g.ID, err = optional(ctx, tx.Queries, value[int64], `
+	g.ID, err = tx.writer.insert(ctx, `
 		INSERT INTO grants (subject, data, created_at, created_by, reason, request_key) VALUES ($1, $2, $3, $4, $5, $6)
-		ON CONFLICT (request_key) DO NOTHING RETURNING id`,
+		ON CONFLICT (request_key) DO NOTHING`,
 		g.Subject, string(data), micros(g.CreatedAt), prose(g.CreatedBy), prose(g.Reason), null(g.RequestKey))
 	return g.ID != 0, err
 }

@@ -72,7 +72,7 @@ func migrationsFor(d dialect) ([]*goose.Migration, error) {
 			return nil, err
 		}
 		up := func(ctx context.Context, tx *sql.Tx) error {
-			return Queries{tx}.exec(ctx, types.Replace(string(text)))
+			return on(tx).exec(ctx, types.Replace(string(text)))
 		}
 		migrations = append(migrations, goose.NewGoMigration(version, &goose.GoFunc{RunTx: up}, nil))
 	}

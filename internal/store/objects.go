@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/billing"
@@ -83,9 +84,9 @@ func (tx *Tx) SaveObject(ctx context.Context, o *Object) error {
 				imported_from = $7, checkout_id = $8
 			WHERE id = $9`, append(values, o.ID)...)
 	}
-	o.ID, err = one(ctx, tx.Queries, value[int64], `
+	o.ID, err = tx.writer.insert(ctx, `
 		INSERT INTO objects (customer_id, subject, attribution, revision, read_at, data, imported_from, checkout_id, connection, kind, provider_id)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING id`,
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`,
 		append(values, o.Connection, string(o.Kind), o.Ref.ID)...)
 	return err
 }
@@ -101,6 +102,22 @@ func (tx *Tx) OutdateImports(ctx context.Context, connection, providerID string)
 // ObjectsOfSubject returns what a subject owns, oldest first.
 func (q Queries) ObjectsOfSubject(ctx context.Context, subject string) ([]Object, error) {
 	return many(ctx, q, objectFields, selectObjects+`WHERE subject = $1 ORDER BY id`, subject)
+}
+
+// OtherObjectsOfSubject is ObjectsOfSubject without those that the caller has in hand,
+// which need not be decoded.
+func (q Queries) OtherObjectsOfSubject(ctx context.Context, subject string, known func(id int64) bool) ([]Object, error) {
+	all, err := many(ctx, q, func(o *Object) []any {
+		into := objectFields(o)
+		into[len(into)-1] = scanner(func(data any) error {
+			if known(o.ID) {
+				return nil
+			}
+			return jsonOf(o).Scan(data)
+		})
+		return into
+	}, selectObjects+`WHERE subject = $1`, subject)
+	return slices.DeleteFunc(all, func(o Object) bool { return known(o.ID) }), err
 }
 
 // ObjectsOfCustomer returns everything that names a customer, oldest first.

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
@@ -23,14 +22,13 @@ const (
 	// keep an entitlement check waiting for a connection.
 	postgresWriters = 10
 	postgresReaders = 6
-	// writeTries covers deadlocks, and pooled connections that a restart closed.
-	writeTries      = 4
 	clockSyncPeriod = time.Minute
 )
 
 type postgresEngine struct {
 	writer, reads *sql.DB
 	listener      *pgxpool.Pool
+	queue         *queue
 	// schema is part of every lock's name: advisory locks span the database.
 	schema string
 	clock  atomic.Pointer[clockSync]
@@ -61,15 +59,16 @@ func openPostgres(ctx context.Context, url string) (engine, error) {
 		return nil, err
 	}
 	pool := func(size int) *sql.DB {
-		db := stdlib.OpenDB(*conn, stdlib.OptionAfterConnect(requireDurability))
+		db := stdlib.OpenDB(*conn, stdlib.OptionAfterConnect(adjustSettings))
 		db.SetMaxOpenConns(size)
 		db.SetMaxIdleConns(size)
 		db.SetConnMaxIdleTime(5 * time.Minute)
 		return db
 	}
 	e := &postgresEngine{writer: pool(postgresWriters), reads: pool(postgresReaders), listener: listener}
+	e.queue = newQueue(postgresCommitters, e.commitGroup)
 
-	e.schema, err = one(ctx, Queries{e.reads}, value[string], `SELECT current_schema()`)
+	e.schema, err = one(ctx, on(e.reads), value[string], `SELECT current_schema()`)
 	if err == nil {
 		err = e.syncClock(ctx)
 	}
@@ -79,14 +78,17 @@ func openPostgres(ctx context.Context, url string) (engine, error) {
 	return e, nil
 }
 
-// requireDurability overrides a server that would acknowledge a commit before
-// it is on disk. Settings that wait for more than that are left alone.
-func requireDurability(ctx context.Context, conn *pgx.Conn) error {
-	_, err := conn.Exec(ctx, `SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`)
+// adjustSettings overrides a server that would acknowledge a commit before it is on
+// disk; settings that wait for more than that are left alone. It also has payloads
+// compressed with LZ4 where the server can, since the default is slow.
+func adjustSettings(ctx context.Context, conn *pgx.Conn) error {
+	_, err := conn.Exec(ctx, `
+		SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
+		SELECT set_config(name, 'lz4', false) FROM pg_settings WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals)`)
 	return err
 }
 
-func (e *postgresEngine) reader() querier { return e.reads }
+func (e *postgresEngine) reader() *sql.DB { return e.reads }
 func (e *postgresEngine) pool() *sql.DB   { return e.writer }
 
 func (e *postgresEngine) river() riverdriver.Driver[*sql.Tx] {
@@ -104,6 +106,7 @@ func (e *postgresEngine) dialect() dialect {
 func (e *postgresEngine) scrub(context.Context) error { return nil }
 
 func (e *postgresEngine) close() error {
+	e.queue.close()
 	e.listener.Close()
 	return errors.Join(e.reads.Close(), e.writer.Close())
 }
@@ -119,51 +122,11 @@ func (e *postgresEngine) syncClock(ctx context.Context) error {
 		return err
 	}
 	defer conn.Close()
-	server, err := one(ctx, Queries{conn}, value[time.Time], `SELECT clock_timestamp()`)
+	server, err := one(ctx, on(conn), value[time.Time], `SELECT clock_timestamp()`)
 	if err == nil {
 		e.clock.Store(&clockSync{server: server, local: time.Now()})
 	}
 	return err
-}
-
-func (e *postgresEngine) write(ctx context.Context, work func(context.Context, querier) error) (err error) {
-	if time.Since(e.clock.Load().local) > clockSyncPeriod {
-		// The last reading serves until this succeeds.
-		_ = e.syncClock(ctx)
-	}
-	for range writeTries {
-		var again bool
-		if again, err = e.transact(ctx, work); !again || ctx.Err() != nil {
-			break
-		}
-	}
-	return err
-}
-
-func (e *postgresEngine) transact(ctx context.Context, work func(context.Context, querier) error) (again bool, err error) {
-	// Each statement must see what the last holder of a lock committed, whatever
-	// isolation the server has as its default.
-	tx, err := e.writer.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
-	if err != nil {
-		_, unreachable := errors.AsType[*pgconn.ConnectError](err)
-		return !unreachable, err
-	}
-	if err := work(ctx, tx); err != nil {
-		// A failed rollback closes the connection, which rolls back too.
-		_ = tx.Rollback()
-		const deadlock = "40P01"
-		pgErr, ok := errors.AsType[*pgconn.PgError](err)
-		return ok && pgErr.Code == deadlock, err
-	}
-	return false, tx.Commit()
-}
-
-func (e *postgresEngine) lock(ctx context.Context, tx querier, keys []string) error {
-	ids := make([]int64, len(keys))
-	for i, key := range keys {
-		ids[i] = e.lockID(key)
-	}
-	return Queries{tx}.exec(ctx, `SELECT pg_advisory_xact_lock(id) FROM unnest($1::bigint[]) AS id`, ids)
 }
 
 // lockID hashes a lock's name. Two names that collide only wait for each other.

@@ -1,35 +1,74 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 )
 
+// querier runs statements.
 type querier interface {
-	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+	// exec may hold a statement back until a later one's result is needed, and that
+	// one then returns its error.
+	exec(ctx context.Context, query string, args ...any) error
+	// count returns how many rows a statement changed.
+	count(ctx context.Context, query string, args ...any) (int64, error)
+	// each scans every row into what next returns.
+	each(ctx context.Context, next func() []any, query string, args ...any) error
+}
+
+// writer is a querier in a write transaction.
+type writer interface {
+	querier
+	// insert returns the new row's id, or zero where a conflict made it do nothing.
+	insert(ctx context.Context, query string, args ...any) (int64, error)
+	// lock takes locks, whose names are sorted, until the transaction ends.
+	lock(ctx context.Context, keys []string) error
 }
 
 // Queries are the reads that work the same in a transaction and outside one.
-type Queries struct{ q querier }
+type Queries struct{ querier }
 
-func (q Queries) exec(ctx context.Context, query string, args ...any) error {
-	_, err := q.q.ExecContext(ctx, query, args...)
+// sqlRunner is a pool, a connection or a transaction of database/sql.
+type sqlRunner interface {
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+type sqlQuerier struct{ sqlRunner }
+
+func on(r sqlRunner) Queries { return Queries{sqlQuerier{r}} }
+
+func (q sqlQuerier) exec(ctx context.Context, query string, args ...any) error {
+	_, err := q.ExecContext(ctx, query, args...)
 	return err
 }
 
-// count runs a statement and returns how many rows it changed.
-func (q Queries) count(ctx context.Context, query string, args ...any) (int64, error) {
-	result, err := q.q.ExecContext(ctx, query, args...)
+func (q sqlQuerier) count(ctx context.Context, query string, args ...any) (int64, error) {
+	result, err := q.ExecContext(ctx, query, args...)
 	if err != nil {
 		return 0, err
 	}
 	return result.RowsAffected()
+}
+
+func (q sqlQuerier) each(ctx context.Context, next func() []any, query string, args ...any) error {
+	rows, err := q.QueryContext(ctx, query, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := rows.Scan(next()...); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
 }
 
 // fields lists where the columns of one row go.
@@ -38,13 +77,12 @@ type fields[T any] func(*T) []any
 // value is the fields of a query with one column.
 func value[T any](v *T) []any { return []any{orZero(v)} }
 
-func one[T any](ctx context.Context, q Queries, into fields[T], query string, args ...any) (T, error) {
-	var row T
-	err := q.q.QueryRowContext(ctx, query, args...).Scan(into(&row)...)
-	if errors.Is(err, sql.ErrNoRows) {
-		err = ErrNotFound
+func one[T any](ctx context.Context, q Queries, into fields[T], query string, args ...any) (row T, err error) {
+	rows, err := many(ctx, q, into, query, args...)
+	if err != nil || len(rows) == 0 {
+		return row, cmp.Or(err, ErrNotFound)
 	}
-	return row, err
+	return rows[0], nil
 }
 
 // optional is one, with the zero value where there is no row.
@@ -56,21 +94,15 @@ func optional[T any](ctx context.Context, q Queries, into fields[T], query strin
 	return row, err
 }
 
-func many[T any](ctx context.Context, q Queries, into fields[T], query string, args ...any) ([]T, error) {
-	rows, err := q.q.QueryContext(ctx, query, args...)
+func many[T any](ctx context.Context, q Queries, into fields[T], query string, args ...any) (all []T, err error) {
+	err = q.each(ctx, func() []any {
+		all = append(all, *new(T))
+		return into(&all[len(all)-1])
+	}, query, args...)
 	if err != nil {
 		return nil, err
 	}
-	defer rows.Close()
-	var all []T
-	for rows.Next() {
-		var row T
-		if err := rows.Scan(into(&row)...); err != nil {
-			return nil, err
-		}
-		all = append(all, row)
-	}
-	return all, rows.Err()
+	return all, nil
 }
 
 // null stores a zero value as NULL, which keeps it out of partial indexes.
@@ -103,6 +135,12 @@ func (s scanner) Scan(src any) error { return s(src) }
 // orZero reads what null stored.
 func orZero[T any](v *T) sql.Scanner {
 	return scanner(func(src any) error {
+		var same bool
+		// The driver may use its bytes again, so those take the way that copies.
+		_, borrowed := src.([]byte)
+		if *v, same = src.(T); same && !borrowed || src == nil {
+			return nil
+		}
 		var n sql.Null[T]
 		err := n.Scan(src)
 		*v = n.V
@@ -113,12 +151,12 @@ func orZero[T any](v *T) sql.Scanner {
 // timeOf reads what micros stored.
 func timeOf(t *time.Time) sql.Scanner {
 	return scanner(func(src any) error {
-		var n sql.Null[int64]
-		err := n.Scan(src)
-		if n.Valid {
-			*t = time.UnixMicro(n.V).UTC()
+		if n, ok := src.(int64); ok {
+			*t = time.UnixMicro(n).UTC()
+		} else if src != nil {
+			return fmt.Errorf("a time is stored as %T", src)
 		}
-		return err
+		return nil
 	})
 }
 

@@ -60,9 +60,9 @@ func runFields(r *Run) []any {
 
 // InsertRun stores a new reconciliation and sets its ID.
 func (tx *Tx) InsertRun(ctx context.Context, r *Run) (err error) {
-	r.ID, err = one(ctx, tx.Queries, value[int64], `
+	r.ID, err = tx.writer.insert(ctx, `
 		INSERT INTO reconciliations (connection, subject, dry_run, state, started_at, held_until, step, data)
-		VALUES ($1, $2, $3, $4, $5, $6, 0, $7) RETURNING id`,
+		VALUES ($1, $2, $3, $4, $5, $6, 0, $7)`,
 		append(r.values(), string(r.State), micros(r.StartedAt), micros(r.HeldUntil), r.Data)...)
 	return err
 }

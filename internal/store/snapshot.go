@@ -41,7 +41,7 @@ func openUnmigrated(ctx context.Context, database string) (engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err = schemaVersion(ctx, Queries{e.reader()}); err != nil {
+	if _, err = schemaVersion(ctx, on(e.reader())); err != nil {
 		err = fmt.Errorf("find Paidup's tables in the database: %w; %s", err, remedy)
 		return nil, errors.Join(err, e.close())
 	}
@@ -77,9 +77,9 @@ func (db *DB) Snapshot(ctx context.Context, work func(*Snapshot) error) error {
 	defer func() { _ = tx.Rollback() }()
 
 	s := &Snapshot{Tables: tables, Counts: map[string]int64{}, tx: tx}
-	s.Schema, err = schemaVersion(ctx, Queries{tx})
+	s.Schema, err = schemaVersion(ctx, on(tx))
 	for i := 0; i < len(tables) && err == nil; i++ {
-		s.Counts[tables[i].Name], err = countRows(ctx, Queries{tx}, tables[i])
+		s.Counts[tables[i].Name], err = countRows(ctx, on(tx), tables[i])
 	}
 	if err != nil {
 		return err
@@ -90,7 +90,7 @@ func (db *DB) Snapshot(ctx context.Context, work func(*Snapshot) error) error {
 func (db *DB) beginSnapshot(ctx context.Context) (*sql.Tx, error) {
 	postgres, ok := db.engine.(*postgresEngine)
 	if !ok {
-		return db.engine.(*sqliteEngine).reads.db.BeginTx(ctx, nil)
+		return db.engine.(*sqliteEngine).reads.BeginTx(ctx, nil)
 	}
 	tx, err := postgres.reads.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
 	if err != nil {

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -29,51 +28,12 @@ const maxGroup = 128
 // in each index. With the defaults, such a commit spills and then checkpoints.
 const roomToWrite = "_pragma=cache_size(-8000)&_pragma=wal_autocheckpoint(4000)"
 
-var errClosed = errors.New("the database is closed")
-
 // sqliteEngine has one writing connection and a pool of readers. Writes that
 // arrive together commit together, since the sync costs more than the work.
 type sqliteEngine struct {
-	path           string
-	writer, reads  *statements
-	writes         chan *pendingWrite
-	closing, ended chan struct{}
-}
-
-type pendingWrite struct {
-	ctx  context.Context
-	work func(context.Context, querier) error
-	done chan error
-	// state moves once from waiting: to started, or to withdrawn by its caller.
-	state atomic.Int32
-}
-
-const (
-	waiting = iota
-	started
-	withdrawn
-)
-
-func (w *pendingWrite) run(tx querier) error {
-	if w.state.CompareAndSwap(waiting, started); w.state.Load() == withdrawn {
-		return nil
-	}
-	// A caller that gives up must not interrupt the others' transaction.
-	return w.work(context.WithoutCancel(w.ctx), tx)
-}
-
-// wait returns early only while the work has not begun, as when another process
-// holds the database.
-func (w *pendingWrite) wait() error {
-	select {
-	case err := <-w.done:
-		return err
-	case <-w.ctx.Done():
-		if w.state.CompareAndSwap(waiting, withdrawn) {
-			return w.ctx.Err()
-		}
-		return <-w.done
-	}
+	path          string
+	writer, reads *sql.DB
+	queue         *queue
 }
 
 func openSQLite(_ context.Context, path string) (engine, error) {
@@ -89,13 +49,13 @@ func openSQLite(_ context.Context, path string) (engine, error) {
 	}
 	// Pragmas go in the DSN so that every pooled connection has them. With less
 	// than synchronous(FULL), a power cut could undo an acknowledged event.
-	writer, err := sql.Open("sqlite", sqliteDSN(path,
+	writer, err := openPrepared(sqliteDSN(path,
 		"_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=secure_delete(1)&"+roomToWrite))
 	if err != nil {
 		return nil, err
 	}
 	writer.SetMaxOpenConns(1)
-	reads, err := sql.Open("sqlite", sqliteDSN(path, "_pragma=query_only(1)"))
+	reads, err := openPrepared(sqliteDSN(path, "_pragma=query_only(1)"))
 	if err != nil {
 		return nil, errors.Join(err, writer.Close())
 	}
@@ -103,11 +63,8 @@ func openSQLite(_ context.Context, path string) (engine, error) {
 	reads.SetMaxOpenConns(readers)
 	reads.SetMaxIdleConns(readers)
 
-	e := &sqliteEngine{
-		path: path, writer: &statements{db: writer}, reads: &statements{db: reads},
-		writes: make(chan *pendingWrite), closing: make(chan struct{}), ended: make(chan struct{}),
-	}
-	go e.commitLoop()
+	e := &sqliteEngine{path: path, writer: writer, reads: reads}
+	e.queue = newQueue(1, e.commitGroup)
 	return e, nil
 }
 
@@ -123,18 +80,15 @@ func sqliteDSN(path, options string) string {
 	return "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?_pragma=busy_timeout(5000)&" + options
 }
 
-func (e *sqliteEngine) reader() querier { return e.reads.pooled() }
-func (e *sqliteEngine) pool() *sql.DB   { return e.writer.db }
+func (e *sqliteEngine) reader() *sql.DB { return e.reads }
+func (e *sqliteEngine) pool() *sql.DB   { return e.writer }
 func (e *sqliteEngine) now() time.Time  { return time.Now() }
 
-func (e *sqliteEngine) river() riverdriver.Driver[*sql.Tx] { return riversqlite.New(e.writer.db) }
+func (e *sqliteEngine) river() riverdriver.Driver[*sql.Tx] { return riversqlite.New(e.writer) }
 
 func (e *sqliteEngine) dialect() dialect {
 	return dialect{goose: goose.DialectSQLite3, rowID: "INTEGER PRIMARY KEY", keyText: "TEXT", bytes: "BLOB"}
 }
-
-// lock has nothing to do: a write transaction already excludes every other.
-func (e *sqliteEngine) lock(context.Context, querier, []string) error { return nil }
 
 func (e *sqliteEngine) exclusively(ctx context.Context, work func() error) error {
 	file := flock.New(e.path + ".lock")
@@ -146,85 +100,82 @@ func (e *sqliteEngine) exclusively(ctx context.Context, work func() error) error
 
 // scrub empties the write-ahead log; secure_delete has zeroed the pages themselves.
 func (e *sqliteEngine) scrub(ctx context.Context) error {
-	return Queries{e.writer.db}.exec(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`)
+	return on(e.writer).exec(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`)
 }
 
 func (e *sqliteEngine) close() error {
-	select {
-	case <-e.closing:
-		return nil
-	default:
-	}
-	close(e.closing)
-	<-e.ended
-	return errors.Join(e.reads.db.Close(), e.writer.db.Close())
+	e.queue.close()
+	return errors.Join(e.reads.Close(), e.writer.Close())
 }
 
-func (e *sqliteEngine) write(ctx context.Context, work func(context.Context, querier) error) error {
-	w := &pendingWrite{ctx: ctx, work: work, done: make(chan error, 1)}
-	select {
-	case e.writes <- w:
-		return w.wait()
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-e.closing:
-		return errClosed
-	}
-}
+// Every write shares, since they take turns anyway.
+func (e *sqliteEngine) write(ctx context.Context, work task) error { return e.queue.submit(ctx, work) }
+func (e *sqliteEngine) share(ctx context.Context, work task) error { return e.queue.submit(ctx, work) }
 
-func (e *sqliteEngine) commitLoop() {
-	defer close(e.ended)
-	for {
-		select {
-		case <-e.closing:
-			return
-		case first := <-e.writes:
-			group, err := e.commit(first, maxGroup)
-			for _, w := range group {
-				if err != nil && len(group) > 1 {
-					// Nobody may fail for a neighbour's fault, so each goes again alone.
-					_, alone := e.commit(w, 1)
-					w.done <- alone
-					continue
-				}
-				w.done <- err
-			}
-			e.writer.prepareWanted()
+func (e *sqliteEngine) commitGroup(q *queue, first *pendingWrite) {
+	group, err := e.commit(q, first, maxGroup)
+	for _, w := range group {
+		outcome := err
+		if err != nil && len(group) > 1 {
+			// Nobody may fail for a neighbour's fault, so each goes again alone.
+			_, outcome = e.commit(q, w, 1)
 		}
+		w.done <- outcome
 	}
 }
 
-// commit runs first, and up to limit writes in all, in one transaction.
-func (e *sqliteEngine) commit(first *pendingWrite, limit int) ([]*pendingWrite, error) {
-	group := []*pendingWrite{first}
-	tx, err := e.begin(first.ctx)
+// commit runs first, and up to limit writes in all, in one transaction. It is not
+// a sql.Tx, which would start a goroutine for every query.
+func (e *sqliteEngine) commit(q *queue, first *pendingWrite, limit int) ([]*pendingWrite, error) {
+	group, ctx := []*pendingWrite{first}, context.Background()
+	conn, err := e.writer.Conn(first.ctx)
 	if err != nil {
 		return group, err
 	}
-	for i := 0; i < len(group); i++ {
-		if err := group[i].run(e.writer.in(tx)); err != nil {
-			// After a full disk SQLite has rolled back already, and says so again here.
-			_ = tx.Rollback()
-			return group, err
-		}
-		if len(group) < limit {
-			select {
-			case next := <-e.writes:
-				group = append(group, next)
-			default:
-			}
+	defer conn.Close()
+	tx := sqliteWriter{sqlQuerier{conn}}
+	if err := tx.begin(first.ctx); err != nil {
+		return group, err
+	}
+	for i := 0; i < len(group) && err == nil; i++ {
+		if err = group[i].run(tx); err == nil && i == len(group)-1 {
+			group = q.fill(group, limit)
 		}
 	}
-	return group, tx.Commit()
+	if err == nil {
+		err = tx.exec(ctx, `COMMIT`)
+	}
+	if err != nil {
+		// After a full disk SQLite has rolled back already, and says so again here.
+		_ = tx.exec(ctx, `ROLLBACK`)
+	}
+	return group, err
 }
 
+type sqliteWriter struct{ sqlQuerier }
+
 // begin waits for another process's write for as long as the caller will.
-func (e *sqliteEngine) begin(ctx context.Context) (*sql.Tx, error) {
+func (w sqliteWriter) begin(ctx context.Context) error {
 	for ctx.Err() == nil {
-		tx, err := e.writer.db.Begin()
+		err := w.exec(context.WithoutCancel(ctx), `BEGIN IMMEDIATE`)
 		if busy, ok := errors.AsType[*sqlite.Error](err); !ok || busy.Code()&0xff != sqlite3.SQLITE_BUSY {
-			return tx, err
+			return err
 		}
 	}
-	return nil, ctx.Err()
+	return ctx.Err()
+}
+
+// lock has nothing to do: a write transaction already excludes every other.
+func (sqliteWriter) lock(context.Context, []string) error { return nil }
+
+// insert does without RETURNING, for which SQLite builds a temporary table.
+func (w sqliteWriter) insert(ctx context.Context, query string, args ...any) (int64, error) {
+	result, err := w.ExecContext(ctx, query, args...)
+	if err != nil {
+		return 0, err
+	}
+	if n, err := result.RowsAffected(); n == 0 {
+		return 0, err
+	}
+	return result.LastInsertId()
 }

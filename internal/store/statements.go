@@ -3,77 +3,89 @@ package store
 import (
 	"context"
 	"database/sql"
-	"sync"
+	"database/sql/driver"
+
+	"modernc.org/sqlite"
 )
 
-// statements prepares each query once. SQLite's driver keeps no such cache, and
-// parsing costs more than most of our statements do.
-type statements struct {
-	db       *sql.DB
-	prepared sync.Map // query → *sql.Stmt
-	// wanted holds the queries first seen in a transaction. That transaction has
-	// the pool's only connection, so they are prepared after it.
-	wanted []string
-}
+// maxPrepared is several times the number of our statements and River's.
+const maxPrepared = 500
 
-// get returns nil where the query does not compile; running it unprepared then
-// reports why.
-func (s *statements) get(ctx context.Context, query string) *sql.Stmt {
-	if stmt, ok := s.prepared.Load(query); ok {
-		return stmt.(*sql.Stmt)
-	}
-	stmt, err := s.db.PrepareContext(ctx, query)
+// openPrepared opens SQLite with connections that prepare each statement once. The
+// driver keeps no such cache, and parsing costs more than most of our statements do.
+func openPrepared(dsn string) (*sql.DB, error) {
+	connector, err := sqlite.NewConnector(dsn)
 	if err != nil {
-		return nil
+		return nil, err
 	}
-	if first, raced := s.prepared.LoadOrStore(query, stmt); raced {
-		stmt.Close()
-		return first.(*sql.Stmt)
-	}
-	return stmt
+	return sql.OpenDB(preparingConnector{connector}), nil
 }
 
-func (s *statements) prepareWanted() {
-	for _, query := range s.wanted {
-		s.get(context.Background(), query)
+type preparingConnector struct{ driver.Connector }
+
+func (c preparingConnector) Connect(ctx context.Context) (driver.Conn, error) {
+	conn, err := c.Connector.Connect(ctx)
+	if err != nil {
+		return nil, err
 	}
-	s.wanted = s.wanted[:0]
+	return &preparingConn{sqliteConn: conn.(sqliteConn), prepared: map[string]sqliteStmt{}}, nil
 }
 
-func (s *statements) pooled() querier { return preparedQuerier{s.db, s.get} }
-
-func (s *statements) in(tx *sql.Tx) querier {
-	return preparedQuerier{tx, func(ctx context.Context, query string) *sql.Stmt {
-		if stmt, ok := s.prepared.Load(query); ok {
-			return tx.StmtContext(ctx, stmt.(*sql.Stmt))
-		}
-		s.wanted = append(s.wanted, query)
-		return nil
-	}}
+type sqliteConn interface {
+	driver.Conn
+	driver.ConnBeginTx
+	driver.SessionResetter
+	driver.Validator
 }
 
-type preparedQuerier struct {
-	plain querier
-	find  func(ctx context.Context, query string) *sql.Stmt
+type sqliteStmt interface {
+	driver.Stmt
+	driver.StmtExecContext
+	driver.StmtQueryContext
 }
 
-func (p preparedQuerier) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
-	if stmt := p.find(ctx, query); stmt != nil {
-		return stmt.ExecContext(ctx, args...)
+// preparingConn is used by one goroutine at a time, as every driver's connection is.
+type preparingConn struct {
+	sqliteConn
+	prepared map[string]sqliteStmt
+}
+
+func (c *preparingConn) statement(query string) (sqliteStmt, error) {
+	if stmt, ok := c.prepared[query]; ok {
+		return stmt, nil
 	}
-	return p.plain.ExecContext(ctx, query, args...)
+	if len(c.prepared) == maxPrepared {
+		// database/sql then prepares it for this one use.
+		return nil, driver.ErrSkip
+	}
+	stmt, err := c.Prepare(query)
+	if err != nil {
+		return nil, err
+	}
+	c.prepared[query] = stmt.(sqliteStmt)
+	return c.prepared[query], nil
 }
 
-func (p preparedQuerier) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
-	if stmt := p.find(ctx, query); stmt != nil {
-		return stmt.QueryContext(ctx, args...)
+func (c *preparingConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
+	stmt, err := c.statement(query)
+	if err != nil {
+		return nil, err
 	}
-	return p.plain.QueryContext(ctx, query, args...)
+	return stmt.ExecContext(ctx, args)
 }
 
-func (p preparedQuerier) QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row {
-	if stmt := p.find(ctx, query); stmt != nil {
-		return stmt.QueryRowContext(ctx, args...)
+func (c *preparingConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+	stmt, err := c.statement(query)
+	if err != nil {
+		return nil, err
 	}
-	return p.plain.QueryRowContext(ctx, query, args...)
+	return stmt.QueryContext(ctx, args)
+}
+
+func (c *preparingConn) Close() error {
+	for _, stmt := range c.prepared {
+		// This only repeats the error of the statement's last run.
+		_ = stmt.Close()
+	}
+	return c.sqliteConn.Close()
 }

@@ -8,6 +8,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,11 +21,12 @@ var ErrNotFound = errors.New("not found")
 // engine is what differs between the databases.
 type engine interface {
 	// reader runs statements outside a transaction.
-	reader() querier
+	reader() *sql.DB
 	// pool takes writes that go around Write: migrations, and River's own.
 	pool() *sql.DB
-	write(ctx context.Context, work func(context.Context, querier) error) error
-	lock(ctx context.Context, tx querier, keys []string) error
+	// write runs work in a transaction, and share in one that others may have too.
+	write(ctx context.Context, work task) error
+	share(ctx context.Context, work task) error
 	// exclusively runs work while no other process does.
 	exclusively(ctx context.Context, work func() error) error
 	// scrub overwrites what deleted data it can.
@@ -67,7 +69,7 @@ func Open(ctx context.Context, database string, now func() time.Time) (*DB, erro
 	if now == nil {
 		now = e.now
 	}
-	return &DB{Queries: Queries{e.reader()}, engine: e, now: now}, nil
+	return &DB{Queries: on(e.reader()), engine: e, now: now}, nil
 }
 
 // Close waits for the write in progress and closes the database.
@@ -100,7 +102,7 @@ type Tx struct {
 	Queries
 	// Now is read once, so that everything in the transaction agrees on it.
 	Now    time.Time
-	engine engine
+	writer writer
 	// news is set by the statements that somebody may be waiting for.
 	news bool
 }
@@ -111,8 +113,22 @@ type Tx struct {
 // work that failed, so it must start from nothing each time and have no effect
 // outside the transaction. It must use the context that it is given.
 func (db *DB) Write(ctx context.Context, work func(context.Context, *Tx) error) error {
+	return db.transact(ctx, db.engine.write, work)
+}
+
+// Share is Write for short work that comes in floods, which it commits together with
+// its like. Such work may see what its neighbours have half done, so it must lock all
+// that it reads in order to write.
+func (db *DB) Share(ctx context.Context, work func(context.Context, *Tx) error) error {
+	return db.transact(ctx, db.engine.share, work)
+}
+
+// A task is the work of one write.
+type task func(context.Context, writer) error
+
+func (db *DB) transact(ctx context.Context, run func(context.Context, task) error, work func(context.Context, *Tx) error) error {
 	var tx *Tx
-	err := db.engine.write(ctx, func(ctx context.Context, q querier) (err error) {
+	err := run(ctx, func(ctx context.Context, w writer) (err error) {
 		// One bad event must not take down the process, or its neighbours in a
 		// shared commit.
 		defer func() {
@@ -120,7 +136,7 @@ func (db *DB) Write(ctx context.Context, work func(context.Context, *Tx) error) 
 				err = fmt.Errorf("a bug in Paidup, please report it: panic in a transaction: %v", p)
 			}
 		}()
-		tx = &Tx{Queries: Queries{q}, Now: db.Now(), engine: db.engine}
+		tx = &Tx{Queries: Queries{w}, Now: db.Now(), writer: w}
 		return work(ctx, tx)
 	})
 	if err == nil && tx.news {
@@ -129,11 +145,11 @@ func (db *DB) Write(ctx context.Context, work func(context.Context, *Tx) error) 
 	return err
 }
 
-// Lock takes the named locks, in order, until the transaction ends. A name
+// Lock takes the named locks, in order of name, until the transaction ends. A name
 // needs no row, so an object can be locked before it exists.
 func (tx *Tx) Lock(ctx context.Context, keys ...string) error {
 	if len(keys) == 0 {
 		return nil
 	}
-	return tx.engine.lock(ctx, tx.q, keys)
+	return tx.writer.lock(ctx, slices.Sorted(slices.Values(keys)))
 }

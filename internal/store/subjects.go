@@ -28,11 +28,14 @@ type Subject struct {
 // It is one statement because every entitlement check runs it.
 func (q Queries) Subject(ctx context.Context, subject string) (s Subject, newest int64, err error) {
 	s.Subject = subject
-	err = q.q.QueryRowContext(ctx, `
+	err = q.each(ctx, func() []any {
+		return []any{
+			orZero(&newest), orZero(&s.Version), orZero(&s.Revision), timeOf(&s.ResolvedAt), timeOf(&s.ExpiresAt),
+			orZero(&s.Entitlements), orZero(&s.Alert), timeOf(&s.ErasedAt), timeOf(&s.GrantedAt),
+		}
+	}, `
 		SELECT newest.id, s.version, s.revision, s.resolved_at, s.expires_at, s.entitlements, s.alert, s.erased_at, s.granted_at
-		FROM (SELECT max(id) AS id FROM revisions) AS newest LEFT JOIN subjects AS s ON s.subject = $1`, subject).
-		Scan(orZero(&newest), orZero(&s.Version), orZero(&s.Revision), timeOf(&s.ResolvedAt), timeOf(&s.ExpiresAt),
-			orZero(&s.Entitlements), orZero(&s.Alert), timeOf(&s.ErasedAt), timeOf(&s.GrantedAt))
+		FROM (SELECT max(id) AS id FROM revisions) AS newest LEFT JOIN subjects AS s ON s.subject = $1`, subject)
 	return s, newest, err
 }
 

@@ -55,7 +55,7 @@ func ownTables(ctx context.Context) ([]Table, error) {
 	}
 	defer db.Close()
 	db.SetMaxOpenConns(1)
-	q := Queries{db}
+	q := on(db)
 
 	files, err := fs.Glob(migrationFiles, "migrations/*.sql")
 	for i := 0; i < len(files) && err == nil; i++ {

@@ -38,7 +38,7 @@ func Inspect(ctx context.Context, database string, work func(*View) error) (err 
 	}
 	// Nothing was written, so nothing can fail to be undone.
 	defer func() { _ = tx.Rollback() }()
-	return work(&View{Queries: Queries{tx}, Now: db.Now()})
+	return work(&View{Queries: on(tx), Now: db.Now()})
 }
 
 func checkCurrent(ctx context.Context, e engine) error {
@@ -46,7 +46,7 @@ func checkCurrent(ctx context.Context, e engine) error {
 	if err != nil {
 		return err
 	}
-	stored, err := schemaVersion(ctx, Queries{e.reader()})
+	stored, err := schemaVersion(ctx, on(e.reader()))
 	if known := migrations[len(migrations)-1].Version; err == nil && stored != known {
 		err = fmt.Errorf("the database has schema version %d, and this release has %d; use the release that serves it, or upgrade the server first", stored, known)
 	}
