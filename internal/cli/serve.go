@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"maps"
 	"net"
+	"os"
+	"runtime/debug"
 	"slices"
 
 	"github.com/paidup-dev/paidup/internal/app"
@@ -41,6 +43,11 @@ func (c *serveCommand) Run(ctx context.Context, e *env) error {
 	}
 	defer listener.Close()
 
+	// A server keeps a few megabytes and discards much, so by default it would collect
+	// garbage many times a second.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(300)
+	}
 	log := e.logger(c.LogFormat, c.LogLevel)
 	a, err := app.Open(ctx, cfg, app.Options{Publish: true, AcceptAccessLoss: c.AcceptAccessLoss, Log: log})
 	if err != nil {

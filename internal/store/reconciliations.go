@@ -53,7 +53,7 @@ const selectRuns = `SELECT id, connection, subject, dry_run, state, started_at, 
 
 func runFields(r *Run) []any {
 	return []any{
-		&r.ID, &r.Connection, &r.Subject, &r.DryRun, &r.State, timeOf(&r.StartedAt), timeOf(&r.FinishedAt),
+		&r.ID, &r.Connection, &r.Subject, orZero(&r.DryRun), &r.State, timeOf(&r.StartedAt), timeOf(&r.FinishedAt),
 		&r.Step, timeOf(&r.NextAt), timeOf(&r.HeldUntil), &r.Data,
 	}
 }
