@@ -88,7 +88,14 @@ func (db *DB) Scrub(ctx context.Context) error { return db.engine.scrub(ctx) }
 
 // Rehearse is Write with a rollback in place of the commit.
 func (db *DB) Rehearse(ctx context.Context, work func(context.Context, *Tx) error) error {
-	err := db.Write(ctx, func(ctx context.Context, tx *Tx) error { return cmp.Or(work(ctx, tx), errRehearsed) })
+	err := db.Write(ctx, func(ctx context.Context, tx *Tx) error {
+		if err := work(ctx, tx); err != nil {
+			return err
+		}
+		// This sends the statements that were held back, which may yet fail.
+		_, err := tx.count(ctx, `SELECT 1`)
+		return cmp.Or(err, errRehearsed)
+	})
 	if errors.Is(err, errRehearsed) {
 		return nil
 	}
@@ -146,7 +153,8 @@ func (db *DB) transact(ctx context.Context, run func(context.Context, task) erro
 }
 
 // Lock takes the named locks, in order of name, until the transaction ends. A name
-// needs no row, so an object can be locked before it exists.
+// needs no row, so an object can be locked before it exists. The locks are held
+// by the time that the next statement runs, and perhaps no sooner.
 func (tx *Tx) Lock(ctx context.Context, keys ...string) error {
 	if len(keys) == 0 {
 		return nil

@@ -186,7 +186,7 @@ func TestADeadlockIsRunAgain(t *testing.T) {
 		held := sync.OnceFunc(holding.Done)
 		all.Go(func() {
 			err := db.Write(t.Context(), func(ctx context.Context, tx *store.Tx) error {
-				err := tx.Lock(ctx, keys[0])
+				err := lockNow(ctx, tx, keys[0])
 				held()
 				holding.Wait()
 				return errors.Join(err, tx.Lock(ctx, keys[1]))
