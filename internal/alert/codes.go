@@ -1,6 +1,10 @@
 package alert
 
-import "strings"
+import (
+	"maps"
+	"slices"
+	"strings"
+)
 
 // The codes of alerts. They are stable.
 const (
@@ -131,6 +135,9 @@ var kinds = map[string]kind{
 		dismissible: true,
 	},
 }
+
+// Codes returns the code of every kind of alert.
+func Codes() []string { return slices.Sorted(maps.Keys(kinds)) }
 
 func (k kind) remedyFor(a Alert, about string) string {
 	return strings.NewReplacer("{id}", a.ID, "{purchase}", a.Purchase, "{connection}", a.Connection, "{about}", about).Replace(k.remedy)

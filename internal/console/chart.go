@@ -13,7 +13,7 @@ var layers = []struct {
 	of           func(overview.Period) int64
 }{
 	{"processed", "Processed", func(p overview.Period) int64 { return p.Processed }},
-	{"pending", "Processed later", func(p overview.Period) int64 { return p.Pending }},
+	{"pending", "Pending at first", func(p overview.Period) int64 { return p.Pending }},
 	{"duplicate", "Duplicate", func(p overview.Period) int64 { return p.Duplicate }},
 	{"ignored", "Ignored", func(p overview.Period) int64 { return p.Ignored }},
 	{"unverified", "Bad signature", func(p overview.Period) int64 { return p.Unverified }},

@@ -6,10 +6,8 @@ package console
 
 //lint:file-ignore SA4006 This context is only used if a nested component is present.
 
-import (
-	"github.com/a-h/templ"
-	templruntime "github.com/a-h/templ/runtime"
-)
+import "github.com/a-h/templ"
+import templruntime "github.com/a-h/templ/runtime"
 
 type section struct{ link, label, icon string }
 
@@ -584,7 +582,7 @@ func signInView(back, problem string, anyKey bool) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = prose("`paidup init` put yours in `.paidup/admin.key`.").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = prose("The secret of a key whose scope is `admin`.").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/paidup-dev/paidup/internal/alert"
 	"github.com/paidup-dev/paidup/internal/explain"
-	"github.com/paidup-dev/paidup/internal/fault"
-	"github.com/paidup-dev/paidup/internal/grantfile"
 	"github.com/paidup-dev/paidup/internal/inbox"
+	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/reconcile"
 	"github.com/paidup-dev/paidup/internal/store"
 )
@@ -25,7 +25,13 @@ func (c *console) overview(ctx context.Context, query url.Values) (page, error) 
 
 func (c *console) alerts(ctx context.Context, query url.Values) (page, error) {
 	alerts, err := c.Alerts.List(ctx, query.Get("cursor"), 0)
-	return page{title: "Alerts", section: "alerts", body: alertsView(alerts, c.Reconciler.Reconcilable())}, err
+	buyers := map[string]ledger.Buyer{}
+	for _, a := range alerts.Items {
+		if a.Code == alert.NoSubject && err == nil {
+			buyers[a.Purchase], err = c.Ledger.Buyer(ctx, a.Purchase)
+		}
+	}
+	return page{title: "Alerts", section: "alerts", body: alertsView(alerts, buyers, c.Reconciler.Reconcilable())}, err
 }
 
 func (c *console) search(ctx context.Context, query url.Values) (page, error) {
@@ -43,31 +49,6 @@ func (c *console) search(ctx context.Context, query url.Values) (page, error) {
 }
 
 func matchLink(m explain.Match) string { return subjectLink(cmp.Or(m.Subject, m.Purchase)) }
-
-// account is a subject's page.
-type account struct {
-	explain.Explanation
-	// who and moment are as the address gave them.
-	who, moment           string
-	canPush, canReconcile bool
-}
-
-func (c *console) subject(ctx context.Context, query url.Values) (page, error) {
-	a := account{who: query.Get("id"), moment: query.Get("at"), canReconcile: len(c.Reconciler.Reconcilable()) > 0}
-	at, err := grantfile.ParseUntil(a.moment)
-	if err != nil {
-		return page{}, fault.New(fault.Invalid, "invalid_request", "the moment %w", err)
-	}
-	if a.Explanation, err = c.Explainer.Explain(ctx, a.who, at); err != nil {
-		return page{}, err
-	}
-	revision, err := c.Ledger.Catalog(ctx)
-	if err != nil {
-		return page{}, err
-	}
-	a.canPush = len(revision.Targets) > 0
-	return page{title: cmp.Or(a.Subject, "No subject"), section: "search", body: subjectView(a)}, nil
-}
 
 func (c *console) events(ctx context.Context, query url.Values) (page, error) {
 	f := inbox.Filter{State: query.Get("state"), Connection: query.Get("connection"), Type: query.Get("type"), Cursor: query.Get("cursor")}

@@ -33,7 +33,7 @@ const (
 )
 
 var repairs = map[string]repair{
-	alert.NoSubject: {title: "Paid, but nobody has access", urgent: true, advice: "Look the customer up at the provider to see whose it is, then assign it."},
+	alert.NoSubject: {title: "Paid, but nobody has access", urgent: true, advice: "Find this buyer in your application, and assign the purchase to their subject."},
 	alert.UnmappedProduct: {title: "A product that no plan names", urgent: true, offers: []offer{offerGrant},
 		advice: "In `paidup.toml`, name the product under a plan's `products.{connection}` and restart. If it should give nothing, use a plan with no features."},
 	alert.UnclassifiedOrder: {title: "An order that may be one-time", urgent: true, offers: []offer{offerGrant},

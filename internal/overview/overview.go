@@ -30,7 +30,7 @@ type Overview struct {
 	Plans     []PlanCount `json:"plans" nullable:"false" doc:"Largest first. A subject counts for each plan that it holds."`
 	CountedAt time.Time   `json:"counted_at" doc:"When the subjects were counted; a large database is counted every five minutes."`
 
-	Recent []RecentChange `json:"recent_changes" nullable:"false" doc:"The latest five, newest first."`
+	Recent []RecentChange `json:"recent_changes" nullable:"false" doc:"The five subjects that changed last, newest first."`
 }
 
 // ConnectionState is how one connection stands.

@@ -89,6 +89,9 @@ func TestSubjectsAreCountedForEachPlanThatTheyHold(t *testing.T) {
 		w.Subscribe("both", apptest.Solo, 0)
 		w.Flush()
 		o := look(w)
+		if len(o.Recent) != 2 || o.Recent[0].Subject != "both" || len(o.Recent[0].Plans) != 2 {
+			t.Errorf("the recent changes are %+v, want each subject's last", o.Recent)
+		}
 		want := []overview.PlanCount{{Plan: "team", Subjects: 2}, {Plan: "solo", Subjects: 1}, {Plan: "free", Default: true}}
 		if o.Subjects != 2 || !slices.Equal(o.Plans, want) {
 			t.Errorf("%d subjects hold %+v, want 2 and %+v", o.Subjects, o.Plans, want)

@@ -12,12 +12,16 @@ type RecentChange struct {
 	At      time.Time `json:"at"`
 }
 
-// Recent returns the latest changes, newest first.
+// Recent returns up to n subjects' latest changes, newest first.
 func (s Overseer) Recent(ctx context.Context, n int) ([]RecentChange, error) {
-	changes, err := s.DB.LatestChanges(ctx, n)
-	recent := make([]RecentChange, len(changes))
-	for i, c := range changes {
-		recent[i] = RecentChange{Subject: c.Subject, Plans: append([]string{}, c.Held.Plans...), At: c.At}
+	// A subject often changes several times in a row.
+	changes, err := s.DB.LatestChanges(ctx, 10*n)
+	recent, listed := []RecentChange{}, map[string]bool{}
+	for _, c := range changes {
+		if !listed[c.Subject] && len(recent) < n {
+			listed[c.Subject] = true
+			recent = append(recent, RecentChange{Subject: c.Subject, Plans: append([]string{}, c.Held.Plans...), At: c.At})
+		}
 	}
 	return recent, err
 }

@@ -9,7 +9,7 @@ addEventListener("keydown", (event) => {
 });
 
 // On a phone the navigation scrolls sideways.
-for (const chosen of document.querySelectorAll("nav [aria-current]")) {
+for (const chosen of document.querySelectorAll(".side nav [aria-current]")) {
   const row = chosen.parentElement;
   row.scrollLeft = chosen.offsetLeft - row.offsetLeft - (row.clientWidth - chosen.clientWidth) / 2;
 }
