@@ -19,7 +19,7 @@
 // the rounds' own ratios, shown with their range, and a p99 is over all rounds. CPU time is
 // the server's for each request, with that of its PostgreSQL backends where they are local.
 //
-// Deliveries are Stripe events of about 5 KB with random ids, in equal thirds: a new
+// Deliveries are Stripe events of 5 to 6 KB with random ids, in equal thirds: a new
 // customer's customer.subscription.created, its invoice.paid, and a
 // customer.subscription.updated that adds a seat. So two in three change entitlements, and
 // none is a repeat or is ignored. Checkout Sessions are left out, since the peer calls
@@ -33,7 +33,8 @@
 // handler that makes one durable insert of the body, through the same driver, and on SQLite
 // with the pragmas that Paidup's writer reports. The peer is @supabase/stripe-sync-engine
 // behind Node's own HTTP server. It verifies signatures, and has no client for Stripe's API.
-// It is helped by a pool of 20, and by an index without which it slows as its table grows.
+// It has a pool of 20, which on two cores was no slower than 10 or 64, and one index that it
+// ships without, lest each subscription's event read a whole table.
 //
 // "large" stores -purchases of them through package largetest, and a tenth as many in a second
 // database. It reads random subjects from both and from an empty handler, and delivers to both.
