@@ -62,6 +62,9 @@ func (c *serveCommand) Run(ctx context.Context, e *env) error {
 		log.Info("receiving webhooks", "connection", name, "provider", conn.Provider, "mode", conn.Mode,
 			"path", webhookPath(name), "reads_provider", conn.APIToken != "")
 	}
+	if len(a.Sessions.Keys) > 0 {
+		log.Info("serving the console", "url", "http://"+listener.Addr().String()+"/console")
+	}
 	log.Info("listening", "address", listener.Addr().String(), "version", currentVersion())
 
 	defer context.AfterFunc(ctx, func() { log.Info("stopping; a second signal stops at once") })()

@@ -72,7 +72,7 @@ func TestErasingKeepsAccess(t *testing.T) {
 
 func TestEventsAreAbandonedRetriedAndReplayed(t *testing.T) {
 	onBoth(t, func(_ *testing.T, o *operator) {
-		failSale(o.World, "late")
+		failSale(o.World)
 		id := o.Events("failed")[0].ID
 		o.Deliver(polarfake.Event{ID: "broken", Body: []byte("<html>")})
 		o.get("event?id=broken").press("Retry now").shows("failed again: the body cannot be read")

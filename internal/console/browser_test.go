@@ -91,7 +91,7 @@ func TestInABrowser(t *testing.T) {
 	})
 
 	step("retry an event", func(b tab) {
-		failSale(b.World, "late")
+		failSale(b.World)
 		b.open("events?state=failed")
 		b.load(chromedp.Click(".rows .lead a"))
 		b.load(chromedp.Click(`form[action="retry-event"] button`))

@@ -26,7 +26,7 @@ import (
 
 const (
 	root = "/console"
-	// LinkPath, followed by the token of a link, signs in.
+	// LinkPath signs in, when the token of a link follows it.
 	LinkPath = root + "/link?token="
 
 	maxFormBytes = 64 << 10

@@ -177,11 +177,11 @@ func sell(w *apptest.World, buyer polarfake.Customer) string {
 	return s.ID
 }
 
-// failSale leaves a sale's events failed, with their cause mended.
-func failSale(w *apptest.World, subject string) {
+// failSale sells three seats to "late", and leaves that event failed, with its cause mended.
+func failSale(w *apptest.World) {
 	mend := storetest.Break(w.T, w.Config.Database, "changes", "true")
 	defer mend()
-	w.Buy(subject, apptest.Lifetime, 3)
+	w.Buy("late", apptest.Lifetime, 3)
 	for _, e := range w.Polar.Take() {
 		if e.Type == "order.paid" {
 			w.Deliver(e)

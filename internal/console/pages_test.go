@@ -54,7 +54,7 @@ func TestEventsAreFilteredAndPaged(t *testing.T) {
 		for i := range 52 {
 			o.Deliver(polarfake.Event{ID: strconv.Itoa(i), Body: []byte(`{"type":"new.thing","data":{}}`)})
 		}
-		failSale(o.World, "late")
+		failSale(o.World)
 		o.get("events").shows("order.paid ev_").press("Failed").shows("order.paid ev_").lacks("ev_52")
 		last := o.get("events?type=new.thing").lacks("injected").press("Next page").shows("new.thing ev_2").lacks("ev_3").lacks("Next page")
 		last.press("First page").shows("ev_52").lacks("injected")

@@ -97,7 +97,7 @@ func TestDestructiveActionsAskFirst(t *testing.T) {
 	onBoth(t, func(t *testing.T, o *operator) {
 		purchase := sell(o.World, polarfake.Customer{ExternalID: "acme", Name: "Acme Ltd", Email: "a@example.com"})
 		o.post("grant", "subject", "acme", "what", "feature:seats", "amount", "9", "reason", "x")
-		failSale(o.World, "late")
+		failSale(o.World)
 		failed := o.Events("failed")[0].ID
 		for action, question := range map[string]string{
 			"erase": "cannot be undone", "revoke": "Revoke this grant?", "abandon-event": "Abandon this event?", "assign": "loses it", "claim": "loses it",

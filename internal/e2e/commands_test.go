@@ -3,6 +3,9 @@
 package e2e
 
 import (
+	"io"
+	"net/http"
+	"net/http/cookiejar"
 	"os"
 	"os/exec"
 	"strings"
@@ -85,6 +88,15 @@ func TestDemoSuggestsCommandsThatWorkWhenPasted(t *testing.T) {
 	if noCurl == nil {
 		wantText(t, printed.String(), `"subject":"org_42"`, `"purchases":[`)
 	}
+	browser := &http.Client{}
+	browser.Jar, _ = cookiejar.New(nil)
+	page, err := browser.Get(p.await(`(http://\S+/console/link\S+)\n`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer page.Body.Close()
+	html, _ := io.ReadAll(page.Body)
+	wantText(t, string(html), "alerts need you", "Sign out")
 
 	p.signal(os.Interrupt)
 	p.wantExit(0)
