@@ -73,7 +73,12 @@ type process struct {
 // what a PostgreSQL client may need.
 func start(t testing.TB, folder string, env []string, args ...string) *process {
 	t.Helper()
-	p := &process{t: t, cmd: exec.CommandContext(t.Context(), binary, args...), exited: make(chan struct{})}
+	return startProgram(t, binary, folder, env, args...)
+}
+
+func startProgram(t testing.TB, program, folder string, env []string, args ...string) *process {
+	t.Helper()
+	p := &process{t: t, cmd: exec.CommandContext(t.Context(), program, args...), exited: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = folder, &p.stdout, &p.stderr
 	p.cmd.Env = append([]string{"TMPDIR=" + folder}, env...)
 	for _, variable := range os.Environ() {

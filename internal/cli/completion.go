@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
+)
+
+type completionCommand struct {
+	Shell string `arg:"" enum:"bash,zsh,fish" help:"bash, zsh or fish."`
+	// After is how the scripts ask what may follow the words so far.
+	After *string `hidden:""`
+}
+
+func (*completionCommand) Help() string {
+	return `Load it from your shell's start-up file. In fish: paidup completion fish | source
+
+Example:
+
+	source <(paidup completion bash)`
+}
+
+// The scripts ask the program, so they never go out of date. Where it offers
+// nothing, the shell completes a file's name.
+var completionScripts = map[string]string{
+	"bash": `_paidup() {
+  local words=$("${COMP_WORDS[0]}" completion bash --after="${COMP_WORDS[*]:1:COMP_CWORD-1}")
+  COMPREPLY=($(compgen -W "$words" -- "${COMP_WORDS[COMP_CWORD]}"))
+}
+complete -o default -F _paidup paidup
+`,
+	"zsh": `_paidup() {
+  compadd -- $(${words[1]} completion zsh --after="${words[2,CURRENT-1]}") || _files
+}
+compdef _paidup paidup
+`,
+	"fish": `complete -c paidup -a '(paidup completion fish --after=(string join " " -- "" (commandline -opc)[2..]))'
+`,
+}
+
+func (c *completionCommand) Run(e *env, parsed *kong.Context) error {
+	text := completionScripts[c.Shell]
+	if c.After != nil {
+		text = strings.Join(append(candidates(parsed.Model.Node, strings.Fields(*c.After)), ""), "\n")
+	}
+	_, err := io.WriteString(e.stdout, text)
+	return err
+}
+
+// candidates returns the commands, flags or values that may follow some words.
+func candidates(command *kong.Node, words []string) (next []string) {
+	var awaiting *kong.Flag
+	for _, word := range words {
+		child := slices.IndexFunc(command.Children, func(n *kong.Node) bool { return n.Name == word })
+		flags := slices.Concat(command.AllFlags(true)...)
+		flag := slices.IndexFunc(flags, func(f *kong.Flag) bool { return "--"+f.Name == word && !f.IsBool() })
+		switch {
+		case awaiting != nil:
+			awaiting = nil
+		case child >= 0:
+			command = command.Children[child]
+		case flag >= 0:
+			awaiting = flags[flag]
+		}
+	}
+	if awaiting != nil {
+		return choices(awaiting.Value)
+	}
+	for _, child := range command.Children {
+		next = append(next, child.Name)
+	}
+	for _, argument := range command.Positional {
+		next = append(next, choices(argument)...)
+	}
+	for _, flag := range slices.Concat(command.AllFlags(true)...) {
+		next = append(next, "--"+flag.Name)
+	}
+	return next
+}
+
+func choices(v *kong.Value) []string {
+	return slices.DeleteFunc(v.EnumSlice(), func(s string) bool { return s == "" })
+}

@@ -1,0 +1,63 @@
+package compat
+
+import (
+	"errors"
+	"flag"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+var record = flag.String("record", "", "write the record of a release to testdata/`NAME`, before the checks")
+
+// eachRecord runs a check on one file of every release's record. With -record, it
+// first writes that file from what is current.
+func eachRecord(t *testing.T, name string, current func() []byte, check func(t *testing.T, path string)) {
+	t.Helper()
+	if *record != "" {
+		write(t, filepath.Join("testdata", *record, name), current())
+	}
+	releases, err := filepath.Glob("testdata/*")
+	if must(t, err); len(releases) == 0 {
+		t.Fatal("there is no record of a release")
+	}
+	for _, release := range releases {
+		t.Run(filepath.Base(release), func(t *testing.T) { check(t, filepath.Join(release, name)) })
+	}
+}
+
+// keepsItsLines fails for each recorded line that the current ones lack. More may come.
+func keepsItsLines(t *testing.T, name string, current []string) {
+	slices.Sort(current)
+	current = slices.Compact(current)
+	eachRecord(t, name, func() []byte { return []byte(strings.Join(current, "\n") + "\n") }, func(t *testing.T, path string) {
+		for _, line := range missing(strings.Split(strings.TrimSpace(string(read(t, path))), "\n"), current) {
+			t.Errorf("this was promised, and is gone or changed: %s", line)
+		}
+	})
+}
+
+func missing(promised, current []string) []string {
+	return slices.DeleteFunc(slices.Clone(promised), func(line string) bool { return slices.Contains(current, line) })
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func read(t testing.TB, path string) []byte {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	must(t, err)
+	return content
+}
+
+func write(t testing.TB, path string, content []byte) {
+	t.Helper()
+	must(t, errors.Join(os.MkdirAll(filepath.Dir(path), 0o750), os.WriteFile(path, content, 0o600)))
+}
