@@ -1,0 +1,80 @@
+package limit
+
+import (
+	"container/list"
+	"sync"
+	"time"
+)
+
+// room holds what strangers are using. Past its capacity, whoever came first is
+// put out: an honest client is done in a moment, and a slow one only gets older.
+type room struct {
+	capacity int64
+
+	mu    sync.Mutex
+	used  int64
+	seats list.List
+}
+
+type seat struct {
+	since  time.Time
+	weight int64
+	// place is nil once the seat is left or lost.
+	place   *list.Element
+	evict   func()
+	evicted bool
+}
+
+// enter never calls evict once leave has returned.
+func (r *room) enter(weight int64, evict func()) *seat {
+	s := &seat{since: time.Now(), evict: evict}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	s.place = r.seats.PushBack(s)
+	r.weigh(s, weight)
+	return s
+}
+
+// grow raises a seat's weight, and reports whether the seat is still held.
+func (r *room) grow(s *seat, weight int64) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if s.place != nil && weight > s.weight {
+		r.weigh(s, weight)
+	}
+	return s.place != nil
+}
+
+// leave reports whether the seat was held to the end. It may be called again.
+func (r *room) leave(s *seat) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if s.place != nil {
+		r.remove(s)
+	}
+	return !s.evicted
+}
+
+// fullOfNewcomers reports whether one more would put out a seat younger than age.
+func (r *room) fullOfNewcomers(age time.Duration) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.used >= r.capacity && time.Since(r.oldest().since) < age
+}
+
+func (r *room) weigh(s *seat, weight int64) {
+	r.used, s.weight = r.used+weight-s.weight, weight
+	for r.used > r.capacity {
+		oldest := r.oldest()
+		r.remove(oldest)
+		oldest.evicted = true
+		oldest.evict()
+	}
+}
+
+func (r *room) oldest() *seat { return r.seats.Front().Value.(*seat) }
+
+func (r *room) remove(s *seat) {
+	r.seats.Remove(s.place)
+	r.used, s.place = r.used-s.weight, nil
+}
