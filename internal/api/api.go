@@ -54,21 +54,23 @@ type Options struct {
 
 	Keys         []Key
 	MaxBodyBytes int64
-	Log          *slog.Logger
+	// Log must ration its warnings, since any stranger can cause one.
+	Log *slog.Logger
 	// Stopping is closed when the server stops, which ends the long polls.
 	Stopping <-chan struct{}
 }
 
 type server struct {
 	Options
-	mux  *http.ServeMux
-	huma huma.API
-	keys keyring
+	mux   *http.ServeMux
+	huma  huma.API
+	keys  keyring
+	slots slots
 }
 
 // New returns the handler of all routes.
 func New(opts Options) http.Handler {
-	s := &server{Options: opts, mux: http.NewServeMux(), keys: newKeyring(opts.Keys)}
+	s := &server{Options: opts, mux: http.NewServeMux(), keys: newKeyring(opts.Keys), slots: newSlots(opts.MaxBodyBytes)}
 	s.huma = humago.New(s.mux, huma.Config{
 		OpenAPI: &huma.OpenAPI{
 			OpenAPI: "3.1.0",
@@ -218,12 +220,12 @@ func (s *server) handleRaw(r route, mediaType string, body any, serve http.Handl
 
 func (s *server) operation(r route) huma.Operation {
 	op := huma.Operation{
-		OperationID: r.id, Method: r.method, Path: r.path, Summary: r.summary, DefaultStatus: r.status,
+		OperationID: r.id, Method: r.method, Path: r.path, Summary: r.summary, DefaultStatus: r.status, MaxBodyBytes: maxCallBytes,
 		Responses: map[string]*huma.Response{"default": s.response("A problem, with a stable code.", problemType, Problem{})},
 	}
 	if r.scope != Public {
 		op.Security = []map[string][]string{{"key": {r.scope.String()}}}
-		op.Middlewares = huma.Middlewares{s.authorize(r.scope)}
+		op.Middlewares = huma.Middlewares{s.authorize(r)}
 	}
 	if r.long {
 		op.Middlewares = append(op.Middlewares, func(ctx huma.Context, next func(huma.Context)) {
@@ -270,7 +272,9 @@ func (s *server) openAPIRoute() {
 			ProblemFor(r.Context(), s.Log, "openapi", err).Write(w)
 			return
 		}
-		writeJSON(w, http.StatusOK, "application/json", json.RawMessage(text))
+		// Anybody may ask, so nobody gets a copy to hold.
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = w.Write(text) // The only failure is a client that has gone.
 	})
 }
 

@@ -3,6 +3,8 @@ package api
 import (
 	"context"
 	"net/http"
+
+	"golang.org/x/sync/singleflight"
 )
 
 // Health is the answer of a probe that passes.
@@ -17,11 +19,17 @@ func (s *server) healthRoutes() {
 		return Health{Status: "ok"}, nil
 	})
 
+	// Anybody may ask, so probes that overlap share one query.
+	var probes singleflight.Group
 	// A provider's outage is no reason to take a replica out of service.
 	handle(s, route{
 		id: "readyz", method: http.MethodGet, path: "/readyz", summary: "Whether the database answers",
 	}, func(ctx context.Context, _ *struct{}) (Health, error) {
-		_, err := s.DB.NewestRevision(ctx)
+		_, err, _ := probes.Do("", func() (any, error) {
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
+			defer cancel()
+			return s.DB.NewestRevision(ctx)
+		})
 		return Health{Status: "ok"}, err
 	})
 }

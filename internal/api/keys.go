@@ -66,16 +66,13 @@ func (ring keyring) check(r *http.Request, need Scope) (Key, *Problem) {
 
 type actorKey struct{}
 
-func (s *server) authorize(need Scope) func(huma.Context, func(huma.Context)) {
+func (s *server) authorize(to route) func(huma.Context, func(huma.Context)) {
 	return func(ctx huma.Context, next func(huma.Context)) {
 		r, w := humago.Unwrap(ctx)
-		key, refused := s.keys.check(r, need)
-		if refused != nil {
-			refused.Write(w)
-			return
-		}
-		ctx.SetHeader("Cache-Control", "private, no-cache")
-		next(huma.WithValue(ctx, actorKey{}, "key:"+key.Name))
+		s.admit(w, r, to, func(key Key) {
+			ctx.SetHeader("Cache-Control", "private, no-cache")
+			next(huma.WithValue(ctx, actorKey{}, "key:"+key.Name))
+		})
 	}
 }
 

@@ -1,14 +1,13 @@
 package api
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/inbox"
+	"github.com/paidup-dev/paidup/internal/limit"
 	"github.com/paidup-dev/paidup/internal/metrics"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/webhook"
@@ -36,6 +35,8 @@ func (s *server) webhookRoutes() {
 func (s *server) receive(w http.ResponseWriter, r *http.Request) {
 	connection := segment(r.PathValue("connection")).text()
 	if err := s.Inbox.CheckConnection(connection); err != nil {
+		// The name is a stranger's text, and stays out of the log.
+		s.Log.WarnContext(r.Context(), "delivery refused", "step", "unknown_connection", "error", err)
 		ProblemFor(r.Context(), s.Log, "receive-webhook", err).Write(w)
 		return
 	}
@@ -47,22 +48,35 @@ func (s *server) receive(w http.ResponseWriter, r *http.Request) {
 
 // answerDelivery returns the outcome, for the metrics.
 func (s *server) answerDelivery(w http.ResponseWriter, r *http.Request, connection string) string {
-	body, refused := s.readBody(w, r)
-	if refused != nil {
-		s.Log.WarnContext(r.Context(), "delivery refused", "connection", connection, "step", refused.Code, "error", refused.Detail)
-		refused.Write(w)
+	refuse := func(p *Problem) string {
+		s.Log.WarnContext(r.Context(), "delivery refused", "connection", connection, "step", p.Code, "error", p.Detail)
+		p.Write(w)
+		if p.Status == http.StatusServiceUnavailable {
+			return metrics.Unavailable
+		}
 		return metrics.Refused
+	}
+	body, refused := readBody(w, r, s.MaxBodyBytes, "raise max_body_bytes if the provider really sends such events")
+	if refused != nil {
+		return refuse(refused)
 	}
 
 	ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
 	defer cancel()
-	outcome, err := s.Inbox.Receive(ctx, connection, provider.Delivery{Header: r.Header, Body: body})
-	switch {
-	case errors.Is(err, inbox.ErrUnverified):
-		s.Log.WarnContext(ctx, "delivery refused", "connection", connection, "step", "verification", "error", err)
+	verified, err := s.Inbox.Verify(ctx, connection, provider.Delivery{Header: r.Header, Body: body})
+	if err != nil {
+		s.Log.WarnContext(ctx, "delivery refused", "connection", connection, "step", verificationStep(err), "error", err)
 		webhook.Refuse(w)
 		return metrics.Unverified
-	case err != nil:
+	}
+	limit.Trust(w, r)
+	if !s.slots.deliveries.Take(len(body)) {
+		return refuse(overloaded())
+	}
+	defer s.slots.deliveries.Release(len(body))
+
+	outcome, err := s.Inbox.Receive(ctx, verified)
+	if err != nil {
 		ProblemFor(ctx, s.Log, "receive-webhook", err).Write(w)
 		return metrics.Unavailable
 	}
@@ -70,22 +84,22 @@ func (s *server) answerDelivery(w http.ResponseWriter, r *http.Request, connecti
 	return string(outcome)
 }
 
-// usualBodyBytes is the most that is set aside on the word of Content-Length.
-const usualBodyBytes = 32 << 10
+var verificationSteps = map[error]string{
+	webhook.ErrMissingHeader:        "missing_header",
+	webhook.ErrMalformedHeader:      "malformed_header",
+	webhook.ErrTimestampTooOld:      "timestamp_too_old",
+	webhook.ErrTimestampInFuture:    "timestamp_in_future",
+	webhook.ErrNoSupportedSignature: "no_supported_signature",
+	webhook.ErrNoMatch:              "no_match",
+}
 
-func (s *server) readBody(w http.ResponseWriter, r *http.Request) ([]byte, *Problem) {
-	var body bytes.Buffer
-	var err error = &http.MaxBytesError{}
-	if r.ContentLength <= s.MaxBodyBytes {
-		body.Grow(int(min(max(r.ContentLength, 0), usualBodyBytes)) + bytes.MinRead)
-		_, err = body.ReadFrom(http.MaxBytesReader(w, r.Body, s.MaxBodyBytes))
+// verificationStep tells failures apart for the log's ration, so that a flood of
+// unsigned requests does not hide a wrong secret or a wrong clock.
+func verificationStep(err error) string {
+	for cause, step := range verificationSteps {
+		if errors.Is(err, cause) {
+			return step
+		}
 	}
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, problem(http.StatusRequestEntityTooLarge, "body_too_large",
-			fmt.Sprintf("the body's size is over the limit of %d bytes; raise max_body_bytes if the provider really sends such events", s.MaxBodyBytes))
-	}
-	if err != nil {
-		return nil, problem(http.StatusBadRequest, "body_incomplete", "the body did not arrive whole; send it again")
-	}
-	return body.Bytes(), nil
+	return "verification"
 }

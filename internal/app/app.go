@@ -20,6 +20,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/inbox"
 	"github.com/paidup-dev/paidup/internal/jobs"
 	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/limit"
 	"github.com/paidup-dev/paidup/internal/metrics"
 	"github.com/paidup-dev/paidup/internal/overview"
 	"github.com/paidup-dev/paidup/internal/provider"
@@ -67,8 +68,10 @@ type App struct {
 	Sessions   session.Sessions
 
 	// mail is nil where none is sent.
-	mail        *receipt.Lane
-	metrics     *metrics.Metrics
+	mail    *receipt.Lane
+	metrics *metrics.Metrics
+	// refusals is the log of all that a client can cause at will.
+	refusals    *limit.Log
 	connections []*connection
 	jobs        *jobs.Runner
 }
@@ -81,6 +84,7 @@ func Open(ctx context.Context, cfg config.Config, opts Options) (*App, error) {
 		return nil, err
 	}
 	a := &App{Config: cfg, Log: cmp.Or(opts.Log, slog.Default())}
+	a.refusals = limit.NewLog(a.Log)
 	// A mistake in a connection is found before a database is created.
 	if a.connections, err = connect(cfg, func(c *connection) provider.Gate { return c }, opts.Transport); err != nil {
 		return nil, err
@@ -125,11 +129,11 @@ func (a *App) handler(stopping <-chan struct{}) http.Handler {
 	for name, k := range a.Config.Keys {
 		keys = append(keys, api.Key{Name: name, Secret: k.Secret, Scope: api.ParseScope(k.Scope)})
 	}
-	return a.withConsole(api.New(api.Options{
+	return limit.Bodies(api.HeldBytes(a.Config.MaxBodyBytes), a.withConsole(api.New(api.Options{
 		DB: a.DB, Ledger: a.Ledger, Inbox: a.Inbox, Alerts: a.Alerts, Reconciler: a.Reconciler, Metrics: a.metrics,
 		Grants: a.Grants, Pushes: a.Pushes, Receipts: a.Receipts, Shop: a.Shop, Explainer: a.Explainer, Overseer: a.Overseer,
-		Stopping: stopping, Keys: keys, MaxBodyBytes: a.Config.MaxBodyBytes, Log: a.Log,
-	}))
+		Stopping: stopping, Keys: keys, MaxBodyBytes: a.Config.MaxBodyBytes, Log: a.refusals.Logger,
+	})))
 }
 
 // Run does the background work until ctx ends.
@@ -150,6 +154,7 @@ func (a *App) Drain(ctx context.Context) error {
 
 // Close closes the database. Run must have returned.
 func (a *App) Close() error {
+	a.refusals.Flush()
 	a.Overseer.Counter.Flush(context.Background())
 	return a.DB.Close()
 }

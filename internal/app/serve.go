@@ -3,12 +3,16 @@ package app
 import (
 	"context"
 	"errors"
+	"log"
 	"log/slog"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/paidup-dev/paidup/internal/limit"
 )
 
 // shutdownTimeout is longer than any request may take to answer.
@@ -24,9 +28,10 @@ func (a *App) Serve(ctx context.Context, listener net.Listener) error {
 		ReadTimeout:       15 * time.Second,
 		WriteTimeout:      30 * time.Second,
 		IdleTimeout:       2 * time.Minute,
-		MaxHeaderBytes:    32 << 10,
-		ErrorLog:          slog.NewLogLogger(a.Log.Handler(), slog.LevelWarn),
+		MaxHeaderBytes:    16 << 10,
+		ErrorLog:          log.New(serverErrors{a.refusals.Logger}, "", 0),
 	}
+	listener = limit.Connections(server, listener, a.refusals.Logger)
 	group.Go(func() error { return a.Run(ctx) })
 	group.Go(func() error {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
@@ -45,4 +50,12 @@ func (a *App) Serve(ctx context.Context, listener net.Listener) error {
 		return nil
 	})
 	return group.Wait()
+}
+
+// serverErrors gives all of net/http's own lines one message, and so one ration.
+type serverErrors struct{ log *slog.Logger }
+
+func (e serverErrors) Write(line []byte) (int, error) {
+	e.log.Warn("HTTP server error", "error", strings.TrimSpace(string(line)))
+	return len(line), nil
 }

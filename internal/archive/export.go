@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/paidup-dev/paidup/internal/limit"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/store"
 )
@@ -80,7 +81,7 @@ func embed(name string, content []byte) (string, any) {
 	case !utf8.Valid(content):
 		return name + "_base64", content
 	// As JSON, a body of "null" could not be told from one that was pruned.
-	case !json.Valid(content) || string(bytes.TrimSpace(content)) == "null":
+	case !json.Valid(content) || limit.TooDeep(content) || string(bytes.TrimSpace(content)) == "null":
 		return name + "_text", string(content)
 	}
 	return name, json.RawMessage(content)

@@ -15,6 +15,9 @@ import (
 	"github.com/paidup-dev/paidup/internal/config"
 )
 
+// usualMemory leaves room, below 200 MB, for the program's own code and SQLite's caches.
+const usualMemory = 112 << 20
+
 type serveCommand struct {
 	AcceptAccessLoss bool       `help:"Start even if the catalog no longer maps purchases that give access."`
 	LogFormat        string     `enum:"text,json" default:"text" help:"text or json."`
@@ -47,6 +50,10 @@ func (c *serveCommand) Run(ctx context.Context, e *env) error {
 	// garbage many times a second.
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(300)
+	}
+	// Under a flood it keeps far more, and must not then let that grow fourfold.
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(usualMemory + 4*cfg.MaxBodyBytes)
 	}
 	log := e.logger(c.LogFormat, c.LogLevel)
 	a, err := app.Open(ctx, cfg, app.Options{Publish: true, AcceptAccessLoss: c.AcceptAccessLoss, Log: log})

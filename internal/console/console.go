@@ -17,6 +17,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/grant"
 	"github.com/paidup-dev/paidup/internal/inbox"
 	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/limit"
 	"github.com/paidup-dev/paidup/internal/overview"
 	"github.com/paidup-dev/paidup/internal/push"
 	"github.com/paidup-dev/paidup/internal/receipt"
@@ -30,6 +31,8 @@ const (
 	LinkPath = root + "/link?token="
 
 	maxFormBytes = 64 << 10
+	// maxLookups keeps made-up cookies from taking the database from entitlement reads.
+	maxLookups = 32
 
 	securityPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; " +
 		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
@@ -54,11 +57,12 @@ type console struct {
 	Options
 	routes  http.Handler
 	guesses *guesses
+	lookups *limit.Slots
 }
 
 // New returns a handler that serves /console, and passes every other request to rest.
 func New(opts Options, rest http.Handler) http.Handler {
-	c := &console{Options: opts, guesses: newGuesses()}
+	c := &console{Options: opts, guesses: newGuesses(), lookups: &limit.Slots{MaxRequests: maxLookups}}
 	mux := http.NewServeMux()
 	for name, load := range map[string]loader{
 		"{$}": c.overview, "alerts": c.alerts, "search": c.search, "subject": c.subject, "events": c.events, "event": c.event,

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/paidup-dev/paidup/internal/limit"
 	"github.com/paidup-dev/paidup/internal/session"
 )
 
@@ -53,6 +54,7 @@ func (c *console) signedIn(next http.HandlerFunc) http.HandlerFunc {
 		case err != nil:
 			c.fail(w, r, err)
 		default:
+			limit.Trust(w, r)
 			next(w, r.WithContext(context.WithValue(r.Context(), visitKey{}, v)))
 		}
 	}
@@ -65,6 +67,10 @@ func (c *console) resume(r *http.Request) (session.Session, error) {
 	if err != nil {
 		return session.Session{}, session.ErrRefused
 	}
+	if !c.lookups.Take(0) {
+		return session.Session{}, errors.New("too many sessions are being looked up at once")
+	}
+	defer c.lookups.Release(0)
 	ctx, cancel := context.WithTimeout(r.Context(), pageTimeout)
 	defer cancel()
 	return c.Sessions.Resume(ctx, cookie.Value)

@@ -67,17 +67,20 @@ func reportRuns(b *testing.B, cpu time.Duration, peak int64) time.Duration {
 // parent holds the whole account.
 func peakMemory(p *process) (bytes int64) {
 	for poll := time.Tick(20 * time.Millisecond); ; {
-		// A process that has just ended has no such file, or no such line.
-		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
-		_, line, _ := strings.Cut(string(status), "VmHWM:")
-		var kibibytes int64
-		if _, err := fmt.Sscan(line, &kibibytes); err == nil {
-			bytes = kibibytes << 10
-		}
+		bytes = max(bytes, peakSoFar(p))
 		select {
 		case <-p.exited:
 			return bytes
 		case <-poll:
 		}
 	}
+}
+
+// peakSoFar returns 0 for a process that has ended, which has no such file or line.
+func peakSoFar(p *process) (bytes int64) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
+	_, line, _ := strings.Cut(string(status), "VmHWM:")
+	var kibibytes int64
+	_, _ = fmt.Sscan(line, &kibibytes)
+	return kibibytes << 10
 }

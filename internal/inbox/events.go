@@ -12,6 +12,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/fault"
 	"github.com/paidup-dev/paidup/internal/ids"
+	"github.com/paidup-dev/paidup/internal/limit"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/store"
 )
@@ -48,7 +49,8 @@ func Show(e store.Event) Event {
 	if e.Awaits == "" {
 		shown.RetryAt = e.RetryAt
 	}
-	if payload := provider.MaskSecrets(e.Payload); json.Valid(payload) && utf8.Valid(payload) {
+	// Indented, JSON that is too deep would grow with the square of its depth.
+	if payload := provider.MaskSecrets(e.Payload); json.Valid(payload) && utf8.Valid(payload) && !limit.TooDeep(payload) {
 		shown.Payload = payload
 	} else {
 		shown.PayloadText = string(payload)

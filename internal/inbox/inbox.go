@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"log/slog"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/fault"
 	"github.com/paidup-dev/paidup/internal/ids"
 	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/limit"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/store"
 )
@@ -28,9 +28,6 @@ const (
 	Ignored   Outcome = "ignored"
 	Duplicate Outcome = "duplicate"
 )
-
-// ErrUnverified wraps every failure of a delivery's verification.
-var ErrUnverified = errors.New("delivery not verified")
 
 // Inbox is the inbox of all connections.
 type Inbox struct {
@@ -55,18 +52,29 @@ func (in *Inbox) CheckConnection(name string) error {
 	return nil
 }
 
-// Receive verifies a delivery and stores its event once. It returns an outcome
-// only after a durable commit, because a provider that has seen a 200 stops
-// retrying. Work that fails is no error: providers give up, and disable the
-// endpoint, much sooner than repair does.
-func (in *Inbox) Receive(ctx context.Context, connection string, d provider.Delivery) (Outcome, error) {
+// Verified is a delivery that Verify has passed.
+type Verified struct {
+	connection string
+	delivery   provider.Delivery
+}
+
+// Verify checks a delivery's raw bytes. It needs no database.
+func (in *Inbox) Verify(ctx context.Context, connection string, d provider.Delivery) (Verified, error) {
 	if err := in.CheckConnection(connection); err != nil {
-		return "", err
+		return Verified{}, err
 	}
 	if err := in.providers[connection].Verify(ctx, d, in.now()); err != nil {
-		return "", fmt.Errorf("%w: %w", ErrUnverified, err)
+		return Verified{}, fmt.Errorf("delivery not verified: %w", err)
 	}
+	return Verified{connection: connection, delivery: d}, nil
+}
 
+// Receive stores a delivery's event once. It returns an outcome only after a
+// durable commit, because a provider that has seen a 200 stops retrying. Work that
+// fails is no error: providers give up, and disable the endpoint, much sooner than
+// repair does.
+func (in *Inbox) Receive(ctx context.Context, v Verified) (Outcome, error) {
+	connection, d := v.connection, v.delivery
 	a := in.translate(connection, d)
 	a.key, a.delivered = a.event.ID, true
 	if !provider.ValidID(a.key) {
@@ -123,6 +131,12 @@ func (in *Inbox) translate(connection string, d provider.Delivery) (a attempt) {
 			a.err = fmt.Errorf("a bug in Paidup, please report it: panic in a translation: %v", cause)
 		}
 	}()
+	if limit.TooDeep(d.Body) {
+		// The header alone may still name the event.
+		a.event, _ = p.Translate(provider.Delivery{Header: d.Header})
+		a.err = fmt.Errorf("the body cannot be read: %w", limit.ErrTooDeep)
+		return a
+	}
 	a.event, a.err = p.Translate(d)
 	if !provider.ValidID(a.event.Type) {
 		a.event.Type = ""

@@ -15,6 +15,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/paidup-dev/paidup/internal/limit"
 )
 
 const (
@@ -132,6 +134,8 @@ func (c *Client) do(ctx context.Context, r Request, decode func([]byte) error, s
 		return failure(Malformed, "the answer is longer than %d MiB; check api_url", MaxAnswerBytes>>20)
 	case strings.Contains(resp.Header.Get("Content-Type"), "html"):
 		return failure(Malformed, "the answer is an HTML page, not JSON; check api_url and any proxy on the way")
+	case limit.TooDeep(body):
+		return failure(Malformed, "the answer is not what the API documents: %v", limit.ErrTooDeep)
 	}
 	if err := decode(body); err != nil {
 		return failure(Malformed, "the answer is not what the API documents: %v", err)

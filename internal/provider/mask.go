@@ -2,7 +2,9 @@ package provider
 
 import (
 	"bytes"
+	"cmp"
 	"regexp"
+	"slices"
 )
 
 // Masked stands where a secret was.
@@ -20,8 +22,12 @@ const linkFields = `customer_portal[a-z_]*|update_[a-z_]*payment_method|cancel|c
 // minSecretBytes keeps a short value from masking unrelated text.
 const minSecretBytes = 12
 
+// maxSecrets bounds the passes over a payload. Real ones hold fewer than ten.
+const maxSecrets = 100
+
 // MaskSecrets returns a payload that is fit to show or export. A secret is
 // masked wherever it stands, since a checkout's URL repeats its client secret.
+// A payload with too many secrets to look for is masked whole.
 func MaskSecrets(payload []byte) []byte {
 	var secrets [][]byte
 	masked := secretField.ReplaceAllFunc(payload, func(field []byte) []byte {
@@ -34,6 +40,11 @@ func MaskSecrets(payload []byte) []byte {
 		}
 		return bytes.Join([][]byte{field[:at[2]], []byte(Masked), field[at[3]:]}, nil)
 	})
+	// The longest go first, or one that holds another would be masked only in part.
+	slices.SortFunc(secrets, func(a, b []byte) int { return cmp.Or(len(b)-len(a), bytes.Compare(a, b)) })
+	if secrets = slices.CompactFunc(secrets, bytes.Equal); len(secrets) > maxSecrets {
+		return []byte(Masked)
+	}
 	for _, secret := range secrets {
 		masked = bytes.ReplaceAll(masked, secret, []byte(Masked))
 	}

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 
@@ -46,7 +47,8 @@ func TestWhatCannotBeReadIsKeptForRepair(t *testing.T) {
 			"JSON object":   raw("list", `[]`),
 			`no "type"`:     raw("null", `null`),
 			"missing":       raw("order.paid", `{"type":"order.paid"}`),
-			"at byte":       raw("deep", strings.Repeat("[", 100_000)),
+			"levels deep":   raw("deep", strings.Repeat("[", 100_000)),
+			"more than 64":  spoiled(fields{"metadata": json.RawMessage(strings.Repeat("[", 63) + strings.Repeat("]", 63))}),
 			"seats":         spoiled(fields{"seats": "many"}),
 			"quantity":      spoiled(fields{"seats": -1}),
 			"usable status": spoiled(fields{"status": nil}),
