@@ -39,6 +39,15 @@ func (q Queries) Subject(ctx context.Context, subject string) (s Subject, newest
 	return s, newest, err
 }
 
+// Subject outside a transaction is every entitlement check. On SQLite it is over in
+// microseconds, and being ready to cancel it would cost two goroutines.
+func (db *DB) Subject(ctx context.Context, subject string) (s Subject, newest int64, err error) {
+	if _, local := db.engine.(*sqliteEngine); local && ctx.Err() == nil {
+		ctx = context.WithoutCancel(ctx)
+	}
+	return db.Queries.Subject(ctx, subject)
+}
+
 // SaveSubject stores a subject.
 func (tx *Tx) SaveSubject(ctx context.Context, s Subject) error {
 	return tx.exec(ctx, `
