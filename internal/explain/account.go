@@ -21,11 +21,17 @@ type source struct {
 func (f *file) account(e *Explanation) {
 	e.Purchases, e.Grants, e.Features = []PurchaseAccount{}, []GrantAccount{}, []FeatureAccount{}
 	var sources []source
-	for _, o := range f.standing() {
-		if !ledger.MayBePurchase(&o.Object) || o.Subject != "" && o.Subject != f.subject {
+	standing, orphans := f.standing(), 0
+	disputed := standing.disputed()
+	for _, id := range slices.Sorted(maps.Keys(standing.byID)) {
+		o := standing.byID[id]
+		if !ledger.MayBePurchase(&o.Object) || f.another(o.Subject) {
 			continue
 		}
-		p := f.purchase(o)
+		if conn := f.catalog.Connections[o.Connection]; o.Subject == "" && conn.IsPurchase(&o.Object) && o.Access(conn.Rules, f.at).Granted {
+			orphans++
+		}
+		p := f.purchase(o, disputed[id])
 		if e.Purchases = append(e.Purchases, p); o.Subject != "" {
 			held, _ := f.catalog.Holdings([]entitlement.Purchase{{Connection: o.Connection, Object: &o.Object}}, f.at)
 			for _, h := range held {
@@ -49,19 +55,15 @@ func (f *file) account(e *Explanation) {
 		e.Features = append(e.Features, f.feature(name, resolved.Features[name], sources))
 	}
 	e.Plans = resolved.Plans
-	e.Summary = f.summary(e, len(sources) > 0)
+	e.Summary = f.summary(e, len(sources) > 0, orphans)
 }
 
-func (f *file) summary(e *Explanation, holds bool) string {
-	orphans := 0
-	for _, p := range e.Purchases {
-		if p.Subject == "" && p.Access {
-			orphans++
-		}
-	}
+func (f *file) summary(e *Explanation, holds bool, orphans int) string {
 	has := "has " + plans(e.Plans)
 	var text string
 	switch {
+	case f.subject == "" && len(e.Purchases) == 0:
+		text = "This leads to no subject and to no purchase, so nobody has access through it."
 	case f.subject == "":
 		text = "This buyer's purchases belong to no subject, so nobody has access through them."
 	case holds:
@@ -81,8 +83,8 @@ func (f *file) summary(e *Explanation, holds bool) string {
 }
 
 func (f *file) unapplied() (n int) {
-	for _, e := range f.events {
-		if !e.State.Finished() && e.Awaits == "" && !f.later(e.ReceivedAt) {
+	for id, e := range f.events {
+		if !e.State.Finished() && e.Awaits == "" && !f.later(e.ReceivedAt) && !f.elsewhere[id] {
 			n++
 		}
 	}

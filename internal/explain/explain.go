@@ -31,7 +31,7 @@ func (x Explainer) Explain(ctx context.Context, who string, at time.Time) (Expla
 		f.subject, err = found.one(who)
 	}
 	if err == nil {
-		err = f.gather(ctx, found.orphans)
+		err = f.gather(ctx, found)
 	}
 	if err != nil {
 		return Explanation{}, err

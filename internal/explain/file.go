@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/billing"
@@ -29,7 +30,9 @@ type file struct {
 	catalog entitlement.Catalog
 	// objects holds the purchases that the subject has or had, those of its buyers
 	// that have no subject, and their payments, refunds and disputes.
-	objects map[int64]*store.Object
+	objects objects
+	// buyers is true of those who are the subject's whatever their purchases say.
+	buyers  map[buyer]bool
 	entries []store.Entry
 	events  map[int64]store.Event
 	changes []store.Change
@@ -38,16 +41,24 @@ type file struct {
 	elsewhere map[int64]bool
 }
 
-func (f *file) gather(ctx context.Context, orphans []store.Object) error {
-	f.objects, f.events, f.elsewhere = map[int64]*store.Object{}, map[int64]store.Event{}, map[int64]bool{}
+// A buyer is a customer of one connection.
+type buyer struct{ connection, id string }
+
+func buyerOf(o *store.Object) buyer { return buyer{o.Connection, o.Facts.CustomerID} }
+
+func (f *file) gather(ctx context.Context, found *search) error {
+	f.objects, f.buyers, f.events, f.elsewhere = newObjects(), map[buyer]bool{}, map[int64]store.Event{}, map[int64]bool{}
+	if f.subject == "" {
+		f.buyers, f.events = found.buyers, found.events
+	}
 	moment := endOfTime
 	if f.past {
 		moment = f.at
 	}
 	revision, err := f.RevisionAt(ctx, moment)
 	f.catalog = revision.Catalog
-	for _, o := range orphans {
-		f.objects[o.ID] = &o
+	for _, o := range found.orphans {
+		f.objects.add(&o)
 	}
 	for _, step := range []func(context.Context) error{f.gatherOwn, f.gatherBuyers, f.gatherAdjustments, f.gatherHistory} {
 		if err == nil {
@@ -68,15 +79,15 @@ func (f *file) gatherOwn(ctx context.Context) error {
 	}
 	f.entries, f.changes, f.grants = entries, changes, grants
 	for _, o := range owned {
-		f.objects[o.ID] = &o
+		f.objects.add(&o)
 	}
 	for _, e := range entries {
-		if e.ObjectID != 0 && f.objects[e.ObjectID] == nil {
+		if e.ObjectID != 0 && f.objects.byID[e.ObjectID] == nil {
 			o, err := f.ObjectByID(ctx, e.ObjectID)
 			if err != nil {
 				return err
 			}
-			f.objects[o.ID] = &o
+			f.objects.add(&o)
 		}
 	}
 	return nil
@@ -84,14 +95,13 @@ func (f *file) gatherOwn(ctx context.Context) error {
 
 // gatherBuyers takes the buyers' events, and those of their objects that bear on the subject.
 func (f *file) gatherBuyers(ctx context.Context) error {
-	type buyer struct{ connection, id string }
-	buyers := map[buyer]bool{}
 	linked, err := f.CustomersOfSubject(ctx, f.subject)
 	for _, c := range linked {
-		buyers[buyer{c.Connection, c.ID}] = true
+		f.buyers[buyer{c.Connection, c.ID}] = c.ExternalID.Subject == f.subject
 	}
-	for _, o := range f.objects {
-		buyers[buyer{o.Connection, o.Facts.CustomerID}] = true
+	buyers := maps.Clone(f.buyers)
+	for _, o := range f.objects.byID {
+		buyers[buyerOf(o)] = true
 	}
 	for b := range buyers {
 		objects, errObjects := f.ObjectsOfCustomer(ctx, b.connection, b.id)
@@ -104,8 +114,8 @@ func (f *file) gatherBuyers(ctx context.Context) error {
 		for _, kind := range []billing.Kind{billing.Subscription, billing.Order, billing.Charge, billing.Refund, billing.Dispute} {
 			for _, o := range objects {
 				orphan := o.Subject == "" && ledger.MayBePurchase(&o.Object)
-				if o.Kind == kind && (orphan || find(f.objects, o.Connection, parent(&o)) != nil) {
-					f.objects[o.ID] = &o
+				if o.Kind == kind && (orphan || f.objects.above(&o) != nil) {
+					f.objects.add(&o)
 				}
 			}
 		}
@@ -115,38 +125,48 @@ func (f *file) gatherBuyers(ctx context.Context) error {
 
 // gatherAdjustments takes the refunds and disputes that name no customer.
 func (f *file) gatherAdjustments(ctx context.Context) error {
-	for queue := slices.Collect(maps.Values(f.objects)); len(queue) > 0; queue = queue[1:] {
+	for queue := slices.Collect(maps.Values(f.objects.byID)); len(queue) > 0; queue = queue[1:] {
 		for _, a := range queue[0].Adjustments {
-			if find(f.objects, queue[0].Connection, a.Ref) != nil {
+			if f.objects.find(queue[0].Connection, a.Ref) != nil {
 				continue
 			}
 			o, err := f.Object(ctx, queue[0].Connection, a.Ref)
 			if err != nil {
 				return err
 			}
-			f.objects[o.ID], queue = &o, append(queue, &o)
+			f.objects.add(&o)
+			queue = append(queue, &o)
 		}
 	}
 	return nil
 }
 
 func (f *file) gatherHistory(ctx context.Context) error {
-	wrote := map[int64]bool{}
-	for id := range f.objects {
+	for id := range f.objects.byID {
 		entries, err := f.History(ctx, id)
 		if err != nil {
 			return err
 		}
 		f.entries = append(f.entries, entries...)
-		for _, e := range entries {
-			if wrote[e.EventID] = true; e.EventID != 0 && f.events[e.EventID].ID == 0 {
-				if f.events[e.EventID], err = f.Event(ctx, e.EventID); err != nil {
-					return err
-				}
+	}
+	f.sortEntries()
+	until := f.dropOthers()
+
+	wrote := map[int64]bool{}
+	for _, e := range f.entries {
+		if wrote[e.EventID] = true; e.EventID != 0 && f.events[e.EventID].ID == 0 {
+			event, err := f.Event(ctx, e.EventID)
+			if err != nil {
+				return err
 			}
+			f.events[e.EventID] = event
 		}
 	}
 	for id, event := range f.events {
+		if end, ended := until[buyer{event.Connection, event.CustomerID}]; ended && !wrote[id] && event.ReceivedAt.After(end) {
+			f.elsewhere[id] = true
+			continue
+		}
 		if event.State == store.Ignored || wrote[id] && event.Attempts == 1 && event.State.Finished() {
 			continue
 		}
@@ -154,27 +174,64 @@ func (f *file) gatherHistory(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		f.elsewhere[id] = !wrote[id] && slices.ContainsFunc(entries, func(e store.Entry) bool { return e.Trust == billing.Signed })
+		f.elsewhere[id] = !wrote[id] && slices.ContainsFunc(entries, func(e store.Entry) bool { return e.ObjectID != 0 || f.another(e.ExternalID.Subject) })
 		for _, e := range entries {
-			if e.ObjectID == 0 && !f.elsewhere[id] {
+			if e.ObjectID == 0 && !f.elsewhere[id] && !f.another(e.ExternalID.Subject) {
 				f.entries = append(f.entries, e)
 			}
 		}
 	}
-	slices.SortFunc(f.entries, func(a, b store.Entry) int { return cmp.Compare(a.ID, b.ID) })
-	f.entries = slices.CompactFunc(f.entries, func(a, b store.Entry) bool { return a.ID == b.ID })
+	f.sortEntries()
 	f.entries = slices.DeleteFunc(f.entries, func(e store.Entry) bool { return f.later(e.At) })
 	return nil
 }
 
-// later reports whether a time is after the past moment that is explained.
-func (f *file) later(t time.Time) bool { return f.past && t.After(f.at) }
+func (f *file) sortEntries() {
+	slices.SortFunc(f.entries, func(a, b store.Entry) int { return cmp.Compare(a.ID, b.ID) })
+	f.entries = slices.CompactFunc(f.entries, func(a, b store.Entry) bool { return a.ID == b.ID })
+}
 
-func find(objects map[int64]*store.Object, connection string, ref billing.Ref) *store.Object {
-	for _, o := range objects {
-		if o.Ref == ref && o.Connection == connection {
-			return o
+// another reports whether a subject is somebody else.
+func (f *file) another(subject string) bool { return subject != "" && subject != f.subject }
+
+// dropOthers ends the history of each purchase that is another subject's at the file's
+// moment where it left this one, since the account may be sent to a customer. It
+// returns when each buyer who has only such purchases stopped being the subject's.
+func (f *file) dropOthers() (until map[buyer]time.Time) {
+	owners, left := map[int64]string{}, map[int64]store.Entry{}
+	for _, e := range f.entries {
+		if f.later(e.At) || !namesOwner(e) {
+			continue
+		}
+		if owners[e.ObjectID] = e.Subject; e.Former != "" && e.Former == f.subject {
+			left[e.ObjectID] = e
 		}
 	}
-	return nil
+	f.entries = slices.DeleteFunc(f.entries, func(e store.Entry) bool {
+		if e.ObjectID == 0 {
+			return false
+		}
+		purchase := f.objects.top(f.objects.byID[e.ObjectID]).ID
+		return f.another(owners[purchase]) && e.ID > left[purchase].ID
+	})
+
+	until, stays := map[buyer]time.Time{}, maps.Clone(f.buyers)
+	for _, o := range f.objects.byID {
+		b, purchase := buyerOf(o), f.objects.top(o).ID
+		if !f.another(owners[purchase]) {
+			stays[b] = true
+		} else if at := left[purchase].At; !at.Before(until[b]) {
+			until[b] = at
+		}
+	}
+	maps.DeleteFunc(until, func(b buyer, _ time.Time) bool { return stays[b] })
+	return until
 }
+
+// namesOwner reports whether an entry's subject is that of its object.
+func namesOwner(e store.Entry) bool {
+	return e.ObjectID != 0 && !strings.HasPrefix(e.Action, "dismiss")
+}
+
+// later reports whether a time is after the past moment that is explained.
+func (f *file) later(t time.Time) bool { return f.past && t.After(f.at) }

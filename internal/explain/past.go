@@ -1,10 +1,6 @@
 package explain
 
 import (
-	"cmp"
-	"maps"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/billing"
@@ -19,34 +15,34 @@ type step struct {
 
 // relive merges the file's history again, by the rules that merged it the first
 // time. It returns each step, and the objects as the last one left them.
-func (f *file) relive() (steps []step, objects map[int64]*store.Object) {
-	objects = map[int64]*store.Object{}
-	for id, o := range f.objects {
-		objects[id] = &store.Object{ID: id, Connection: o.Connection, Object: billing.Object{Ref: o.Ref}}
+func (f *file) relive() (steps []step, then objects) {
+	then = newObjects()
+	for id, o := range f.objects.byID {
+		then.add(&store.Object{ID: id, Connection: o.Connection, Object: billing.Object{Ref: o.Ref}})
 	}
 	for _, e := range f.entries {
 		s := step{Entry: e}
-		if o := objects[e.ObjectID]; o != nil {
+		if o := then.byID[e.ObjectID]; o != nil {
 			if s.before, s.Copy = *o, e.CopyAt(f.at); s.Copy != nil {
 				s.Effect = o.Merge(*s.Copy, e.Trust)
-				relate(objects, o)
+				relate(then, o)
 			}
-			if !strings.HasPrefix(e.Action, "dismiss") {
+			if namesOwner(e) {
 				o.Subject, o.Attribution = e.Subject, e.Attribution
 			}
 			s.after = *o
 		}
 		steps = append(steps, s)
 	}
-	return steps, objects
+	return steps, then
 }
 
 // relate passes on what one object says about another, as a write does.
-func relate(objects map[int64]*store.Object, o *store.Object) {
-	above := find(objects, o.Connection, parent(o))
+func relate(all objects, o *store.Object) {
+	above := all.above(o)
 	switch {
-	case o.Kind == billing.Subscription:
-		for _, order := range objects {
+	case o.Kind == billing.Subscription && o.State.Lacks == billing.LacksQuantity:
+		for _, order := range all.byID {
 			if order.Connection == o.Connection && parent(order) == o.Ref {
 				o.CountFrom(&order.Object)
 			}
@@ -56,18 +52,18 @@ func relate(objects map[int64]*store.Object, o *store.Object) {
 		above.CountFrom(&o.Object)
 	default:
 		if above.Adjust(&o.Object); above.Kind == billing.Charge {
-			relate(objects, above)
+			relate(all, above)
 		}
 	}
 }
 
-// standing returns the objects as they stood at the file's moment, oldest first.
-func (f *file) standing() []*store.Object {
-	objects := f.objects
-	if f.past {
-		_, objects = f.relive()
+// standing returns the objects as they stood at the file's moment.
+func (f *file) standing() objects {
+	if !f.past {
+		return f.objects
 	}
-	return slices.SortedFunc(maps.Values(objects), func(a, b *store.Object) int { return cmp.Compare(a.ID, b.ID) })
+	_, then := f.relive()
+	return then
 }
 
 // granted returns the grants as they stood at the file's moment.

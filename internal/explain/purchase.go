@@ -11,40 +11,45 @@ import (
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
-func (f *file) purchase(o *store.Object) PurchaseAccount {
-	conn := f.catalog.Connections[o.Connection]
+func (f *file) purchase(o *store.Object, disputed bool) PurchaseAccount {
+	conn, connected := f.catalog.Connections[o.Connection]
 	p := PurchaseAccount{Purchase: ledger.ShowPurchase(*o, conn, f.at)}
 	p.Title = fmt.Sprintf("%s at %s, for %s", sentence(o.String()), o.Connection, f.items(o))
-	p.Why, p.Whose, p.Then = why(o, p.Purchase), f.whose(o, p.Purchase), then(o, p.Purchase)
+	p.Why, p.Whose, p.Then = f.why(o, p.Purchase, disputed), f.whose(o, p.Purchase), then(o, p.Purchase)
 
 	unmapped := conn.Unmapped(&o.Object)
 	switch {
 	case !p.Access:
+	case !connected:
+		p.Access, p.Why = false, fmt.Sprintf("It was last known to be %s, but its connection, %s, is no longer in the configuration, so it gives nothing.", words(p.Status), o.Connection)
+		p.Then = "It counts again if that connection and its products are put back."
 	case !conn.IsPurchase(&o.Object):
 		p.Access, p.Why = false, "It is paid, but nothing says yet whether it is a one-time purchase or a subscription's payment, so it gives nothing."
 		p.Then = `It counts once the provider says so, or its product is put in an offer named "once".`
 	case len(unmapped) > 0 && len(conn.Plans(&o.Object)) == 0:
-		p.Why = fmt.Sprintf("It is %s, but no plan names its product, %s, so it gives nothing until one does.", words(p.Status), list(unmapped))
+		p.Access, p.Why = false, fmt.Sprintf("It is %s, but no plan names its product, %s, so it gives nothing until one does.", words(p.Status), list(unmapped))
 	case len(unmapped) > 0:
 		p.Why += fmt.Sprintf(" No plan names %s, so that part gives nothing.", list(unmapped))
 	case len(o.Items()) == 0:
-		p.Why = "It is paid, but the provider has not said what for, so it gives nothing yet."
+		p.Access, p.Why = false, "It is paid, but the provider has not said what for, so it gives nothing yet."
 	case o.Subject == "":
 		p.Why = fmt.Sprintf("It is %s, so it would give access if it had a subject.", words(p.Status))
 	}
 	if status := o.UnknownStatus(); status != "" {
 		p.Why += fmt.Sprintf(" The provider now calls it %q, which this release does not know, so its last known state stands.", status)
 	}
-	if o.Reads.Failures > 0 {
+	if o.Reads.Failures > 0 && connected {
 		p.Then += fmt.Sprintf(" This may be out of date: Paidup has asked the provider %s without an answer, and goes on asking.", count(o.Reads.Failures, "time"))
 	}
 	return p
 }
 
 // items names what was bought by its plans, or by its ids where no plan names it.
-func (f *file) items(o *store.Object) string {
+func (f *file) items(o *store.Object) string { return f.named(o, o.Items()) }
+
+func (f *file) named(o *store.Object, items []billing.Item) string {
 	var names []string
-	for _, item := range o.Items() {
+	for _, item := range items {
 		name := "product " + item.ID()
 		if offer, ok := f.catalog.Connections[o.Connection].OfferOf(o.Kind, item); ok {
 			name = fmt.Sprintf("%s (%s)", offer.Plan, offer.Name)
@@ -74,16 +79,30 @@ var rules = map[billing.Reason]string{
 	billing.Lapsed:                            "Its period ended with no news of a renewal, and it lapsed{end}, so it gives no access.",
 }
 
-func why(o *store.Object, p ledger.Purchase) string {
+func (f *file) why(o *store.Object, p ledger.Purchase, disputed bool) string {
 	end := ""
 	if !p.EndsAt.IsZero() {
 		end = " on " + when(p.EndsAt)
 	}
 	text := strings.Replace(rules[p.Reason], "{end}", end, 1)
-	if p.Access && slices.ContainsFunc(o.Adjustments, func(a billing.Adjustment) bool { return a.Status == billing.Open }) {
+	if !p.Access || o.Kind != billing.Order {
+		return text
+	}
+	held := o.Held()
+	if gone := slices.DeleteFunc(slices.Clone(o.Items()), func(item billing.Item) bool { return slices.Contains(held, item) }); len(gone) > 0 {
+		text = fmt.Sprintf("The part for %s was refunded, and gives nothing. The rest is paid, so it gives access.", f.named(o, gone))
+	} else if slices.ContainsFunc(o.Adjustments, tookMoneyBack) {
+		// Some providers leave such an order as paid.
+		text = rules[billing.Reason(billing.PartiallyRefunded)]
+	}
+	if disputed {
 		text += " Its payment is disputed, and access ends if the bank takes it back."
 	}
 	return text
+}
+
+func tookMoneyBack(a billing.Adjustment) bool {
+	return a.Kind != billing.Dispute && a.Status == billing.Succeeded && !a.Overruled
 }
 
 func (f *file) whose(o *store.Object, p ledger.Purchase) string {

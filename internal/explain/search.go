@@ -34,11 +34,14 @@ type search struct {
 	store.Queries
 	matches []Match
 	orphans []store.Object
-	err     error
+	// buyers and events are those that were met on the way, for when they lead nowhere.
+	buyers map[buyer]bool
+	events map[int64]store.Event
+	err    error
 }
 
 func (x Explainer) find(ctx context.Context, text string) (*search, error) {
-	s := &search{Queries: x.DB.Queries, matches: []Match{}}
+	s := &search{Queries: x.DB.Queries, matches: []Match{}, buyers: map[buyer]bool{}, events: map[int64]store.Event{}}
 	// A subject is compared exactly, but what is pasted from a mail often has space around it.
 	id := strings.TrimSpace(text)
 	if text == "" || len(text) > maxSearchBytes || !utf8.ValidString(id) || strings.ContainsFunc(id, unicode.IsControl) {
@@ -101,7 +104,9 @@ func (s *search) byProviderID(ctx context.Context, id string) {
 	for _, connection := range slices.Sorted(maps.Keys(revision.Connections)) {
 		s.add(Match{Subject: take(s, func() (string, error) { return s.CheckoutSubject(ctx, connection, id, id) }), Why: checkout})
 		s.event(ctx, take(s, func() (store.Event, error) { return s.EventByKey(ctx, connection, id) }))
-		if c := take(s, func() (store.Customer, error) { return s.Customer(ctx, connection, id) }); c.Stored {
+		// A customer whose only event failed has no row.
+		c := take(s, func() (store.Customer, error) { return s.Customer(ctx, connection, id) })
+		if c.Stored || len(take(s, func() ([]store.Event, error) { return s.EventsOfCustomer(ctx, connection, id, 1) })) > 0 {
 			s.customer(ctx, c, "It is the provider's id for a customer.")
 		}
 	}
@@ -133,6 +138,7 @@ func parent(o *store.Object) billing.Ref {
 }
 
 func (s *search) customer(ctx context.Context, c store.Customer, why string) {
+	s.buyers[buyer{c.Connection, c.ID}] = true
 	for _, o := range take(s, func() ([]store.Object, error) { return s.ObjectsOfCustomer(ctx, c.Connection, c.ID) }) {
 		if ledger.MayBePurchase(&o.Object) {
 			s.object(ctx, o, why)
@@ -147,6 +153,7 @@ func (s *search) event(ctx context.Context, e store.Event) {
 		return
 	}
 	const why = "It is the id of an event."
+	s.events[e.ID] = e
 	before := len(s.matches)
 	for _, entry := range take(s, func() ([]store.Entry, error) { return s.HistoryOfEvent(ctx, e.ID) }) {
 		s.object(ctx, take(s, func() (store.Object, error) { return s.ObjectByID(ctx, entry.ObjectID) }), why)
@@ -156,7 +163,7 @@ func (s *search) event(ctx context.Context, e store.Event) {
 	}
 }
 
-// one returns the subject that was meant, or "" where only purchases of none were found.
+// one returns the subject that was meant, or "" where what was found has none.
 func (s *search) one(who string) (string, error) {
 	var subjects []string
 	for _, m := range s.matches {
@@ -171,7 +178,7 @@ func (s *search) one(who string) (string, error) {
 		return "", fault.New(fault.Conflict, "ambiguous_id", "%q leads to several subjects; ask for one of %q", who, subjects)
 	case len(subjects) == 1:
 		return subjects[0], nil
-	case len(s.orphans) > 0:
+	case len(s.orphans)+len(s.buyers)+len(s.events) > 0:
 		return "", nil
 	}
 	return who, ledger.CheckSubject(who)

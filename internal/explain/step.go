@@ -33,6 +33,9 @@ func (f *file) tell(m *Moment, s step) bool {
 		return false
 	}
 	if moved {
+		if why, ok := strings.CutPrefix(m.Result, nothingChanged); ok {
+			m.Result = "Its state stayed: " + why
+		}
 		m.Result, m.Changed = strings.TrimSpace(m.Result+" "+move(s)), true
 	}
 	return true
@@ -70,6 +73,8 @@ func (f *file) shows(s step) string {
 	switch state.Status {
 	case billing.Unknown:
 		return fmt.Sprintf("%s is %q", s.Copy.Ref, state.ProviderStatus)
+	case billing.Reversal:
+		text = fmt.Sprintf("%s reverses a lost one", s.Copy.Ref)
 	case billing.Ended, billing.Succeeded, billing.Failed:
 		text = fmt.Sprintf("%s has %s", s.Copy.Ref, state.Status)
 	default:
@@ -88,6 +93,8 @@ func (f *file) shows(s step) string {
 }
 
 func stopOf(s billing.State) time.Time { return billing.Earliest(s.EndsAt, s.PausesAt) }
+
+const nothingChanged = "Nothing changed: "
 
 // unchanged holds why a copy changed nothing.
 var unchanged = map[billing.Effect]string{
@@ -112,7 +119,7 @@ func (f *file) effect(s step) (result string, changed bool) {
 		return "It told what was bought.", true
 	}
 	if !s.Effect.Changed() {
-		return "Nothing changed: " + unchanged[s.Effect] + ".", false
+		return nothingChanged + unchanged[s.Effect] + ".", false
 	}
 	var parts []string
 	if was.State.Status != now.State.Status {

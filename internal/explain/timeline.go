@@ -56,7 +56,7 @@ func (f *file) deliveries(e store.Event, told bool) (moments []Moment) {
 	case told:
 	case e.State == store.Ignored:
 		sent("Nothing changed: " + strings.TrimSuffix(e.Note, ".") + ".")
-	case e.State == store.Abandoned:
+	case e.State == store.Abandoned && !f.later(e.AbandonedAt):
 		sent("It could not be applied, and is no longer tried: " + e.Error)
 	case !e.State.Finished():
 		sent("It could not be applied, and will be tried again: " + e.Error)
@@ -75,9 +75,9 @@ func (f *file) deliveries(e store.Event, told bool) (moments []Moment) {
 
 // cause names what no line before a change explains. Any write may be the one to
 // record what the catalog or the clock brought about.
-func cause(c, before store.Change, steps []step) string {
+func cause(c, before store.Change, written bool) string {
 	switch {
-	case slices.ContainsFunc(steps, func(s step) bool { return s.At.Equal(c.At) }) && c.Source != store.FromClock && c.Source != store.FromCatalog:
+	case written && c.Source != store.FromClock && c.Source != store.FromCatalog:
 	case c.Source == store.FromCatalog || c.Source != store.FromClock && c.Revision != before.Revision:
 		return "The entitlements changed, under an edited catalog."
 	case c.Source != store.FromOperator:
@@ -88,10 +88,14 @@ func cause(c, before store.Change, steps []step) string {
 
 // changed tells each recorded change against the one before.
 func (f *file) changed(steps []step) (moments []Moment) {
+	written := map[int64]bool{}
+	for _, s := range steps {
+		written[s.At.UnixMicro()] = true
+	}
 	var before entitlement.Entitlements
 	for i, c := range f.changes {
 		after, err := c.Decode()
-		m := Moment{At: c.At, Source: c.Source, Text: cause(c, f.changes[max(i-1, 0)], steps), Changed: true, Version: c.Version}
+		m := Moment{At: c.At, Source: c.Source, Text: cause(c, f.changes[max(i-1, 0)], written[c.At.UnixMicro()]), Changed: true, Version: c.Version}
 		var parts []string
 		if before.Version == 0 {
 			m.Text, parts = "The entitlements were first recorded.", []string{plans(after.Plans)}
