@@ -86,10 +86,12 @@ func (c *diffCommand) comparison(ctx context.Context, e *env, view *store.View) 
 	}
 	if c.Catalog != nil {
 		edited, err := config.LoadCatalog(*c.Catalog, *comparison.Current)
+		if err == nil {
+			err = comparison.Edit(ctx, view, edited)
+		}
 		if err != nil {
 			return nil, err
 		}
-		comparison.Edited = &edited
 	}
 	switch {
 	case c.Against == nil:

@@ -47,6 +47,15 @@ func TestDiffTakesAWholeConfigurationOrOnlyItsCatalog(t *testing.T) {
 	s.run("diff", "--catalog", tempFile(t, "")).want(1, "is empty")
 }
 
+func TestDiffRefusesAnEditThatServeWould(t *testing.T) {
+	s := newSite(t)
+	live := tempFile(t, strings.Replace(baseConfig, `"sandbox"`, `"live"`, 1))
+	stripe := tempFile(t, strings.Replace(baseConfig, `provider = "polar"`, `provider = "stripe"`, 1))
+	s.run("test-webhook", "--subject", "org_42").want(0)
+	s.run("diff", "--catalog", live).want(1, "serve would refuse", "use a new database")
+	s.run("diff", "--catalog", stripe).want(1, "serve would refuse", "a connection of its own")
+}
+
 func TestDiffKeepsBuyersTextAsText(t *testing.T) {
 	s := newSite(t)
 	const formula, reversed = "=1+1;@A1", "org\u202e42"

@@ -9,10 +9,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/entitlement"
+	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
@@ -34,6 +36,30 @@ func New(ctx context.Context, view *store.View) (*Comparison, error) {
 	}
 	revision, err := view.Revision(ctx, newest)
 	return &Comparison{Current: &revision.Catalog}, err
+}
+
+// Edit sets the Edited catalog, unless no server could start with it on this database.
+func (c *Comparison) Edit(ctx context.Context, view *store.View, edited entitlement.Catalog) error {
+	revisions, err := view.Revisions(ctx)
+	if err != nil {
+		return err
+	}
+	// A dropped connection counts too, as it does at a start.
+	known := map[string]entitlement.Connection{}
+	for _, r := range revisions {
+		maps.Copy(known, r.Connections)
+	}
+	for _, name := range slices.Sorted(maps.Keys(known)) {
+		conflict := ledger.AccountConflict(name, known[name], edited)
+		if conflict == "" {
+			continue
+		}
+		if stored, err := view.HasPurchases(ctx, name); err != nil || stored {
+			return cmp.Or(err, errors.New("paidup serve would refuse this edit: "+conflict))
+		}
+	}
+	c.Edited = &edited
+	return nil
 }
 
 // After returns the catalog of the second side, for which a Table must be read.

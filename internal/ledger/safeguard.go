@@ -39,7 +39,7 @@ func (l *Ledger) checkAccounts(ctx context.Context, revisions []store.Revision, 
 		maps.Copy(known, r.Connections)
 	}
 	for _, name := range slices.Sorted(maps.Keys(known)) {
-		conflict := accountConflict(name, known[name], catalog)
+		conflict := AccountConflict(name, known[name], catalog)
 		if conflict == "" {
 			continue
 		}
@@ -62,7 +62,8 @@ func (l *Ledger) checkAccounts(ctx context.Context, revisions []store.Revision, 
 	return nil
 }
 
-func accountConflict(name string, was entitlement.Connection, catalog entitlement.Catalog) string {
+// AccountConflict says why a catalog cannot follow a connection that has purchases, or is empty.
+func AccountConflict(name string, was entitlement.Connection, catalog entitlement.Catalog) string {
 	if now, ok := catalog.Connections[name]; ok && now.Provider != was.Provider {
 		return fmt.Sprintf("connections.%s.provider is %q, but its stored purchases are from %q; give the new account a connection of its own",
 			name, now.Provider, was.Provider)
