@@ -3,6 +3,8 @@ package provider
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"time"
 
 	"github.com/paidup-dev/paidup/internal/billing"
 )
@@ -12,6 +14,9 @@ import (
 func CheckSighting(s billing.Sighting) error {
 	if (len(s.Copies) == 0 || s.Customer.ID != "") && !ValidID(s.Customer.ID) {
 		return errors.New("the customer has no usable id")
+	}
+	if !writable(s.Customer.Version, s.Customer.ExternalID.Version) {
+		return errors.New("the customer has no usable time")
 	}
 	for _, c := range s.Copies {
 		if problem := copyProblem(c); problem != "" {
@@ -42,8 +47,12 @@ func copyProblem(c billing.Copy) string {
 	switch {
 	case !ValidID(c.ID):
 		return "id"
+	case !writable(c.Version, c.Facts.FirstPaid, c.Facts.Metadata.Version):
+		return "time"
 	case c.State == nil:
 		return ""
+	case !writable(c.State.StartedAt, c.State.PeriodStart, c.State.PeriodEnd, c.State.EndsAt, c.State.PausesAt, c.State.PastDueAt):
+		return "time"
 	case !ValidID(c.State.ProviderStatus):
 		return "status"
 	case c.Kind == billing.Subscription && len(c.State.Items) == 0 && c.State.Lacks == "":
@@ -57,4 +66,10 @@ func copyProblem(c billing.Copy) string {
 		}
 	}
 	return ""
+}
+
+// writable reports whether RFC 3339 has room for the years. A copy that cannot be
+// stored would fail its whole page of a listing.
+func writable(times ...time.Time) bool {
+	return !slices.ContainsFunc(times, func(t time.Time) bool { return t.Year() < 0 || t.Year() > 9999 })
 }

@@ -2,7 +2,6 @@ package provider
 
 import (
 	"bytes"
-	"cmp"
 	"regexp"
 	"slices"
 )
@@ -40,13 +39,40 @@ func MaskSecrets(payload []byte) []byte {
 		}
 		return bytes.Join([][]byte{field[:at[2]], []byte(Masked), field[at[3]:]}, nil)
 	})
-	// The longest go first, or one that holds another would be masked only in part.
-	slices.SortFunc(secrets, func(a, b []byte) int { return cmp.Or(len(b)-len(a), bytes.Compare(a, b)) })
+	slices.SortFunc(secrets, bytes.Compare)
 	if secrets = slices.CompactFunc(secrets, bytes.Equal); len(secrets) > maxSecrets {
 		return []byte(Masked)
 	}
+	return maskAll(masked, secrets)
+}
+
+// maskAll finds every secret before it replaces any. Otherwise, of two that
+// overlap, the second would no longer be found.
+func maskAll(text []byte, secrets [][]byte) []byte {
+	if len(secrets) == 0 {
+		return text
+	}
+	hidden := make([]bool, len(text))
 	for _, secret := range secrets {
-		masked = bytes.ReplaceAll(masked, secret, []byte(Masked))
+		for at := 0; ; {
+			skip := bytes.Index(text[at:], secret)
+			if skip < 0 {
+				break
+			}
+			at += skip
+			for range secret {
+				hidden[at] = true
+				at++
+			}
+		}
+	}
+	var masked []byte
+	for i, b := range text {
+		if !hidden[i] {
+			masked = append(masked, b)
+		} else if i == 0 || !hidden[i-1] {
+			masked = append(masked, Masked...)
+		}
 	}
 	return masked
 }

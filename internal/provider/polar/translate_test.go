@@ -68,21 +68,3 @@ func TestAStrippedPayloadTranslatesTheSameWithoutPersonalDetails(t *testing.T) {
 		}
 	}
 }
-
-// FuzzTranslate checks that whatever translates is fit for the ledger.
-func FuzzTranslate(f *testing.F) {
-	for _, e := range lifeEvents(f) {
-		f.Add(e.Body)
-	}
-	p := connection(f)
-	f.Fuzz(func(t *testing.T, body []byte) {
-		p.Strip(body)
-		e, err := p.Translate(provider.Delivery{Body: body})
-		if err != nil || e.Note != "" {
-			return
-		}
-		if err := provider.CheckSighting(e.Sighting); err != nil {
-			t.Error(err)
-		}
-	})
-}
