@@ -68,6 +68,9 @@ func (c *console) render(w http.ResponseWriter, r *http.Request, status int, p p
 		return
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	if status == http.StatusServiceUnavailable {
+		w.Header().Set("Retry-After", "5")
+	}
 	w.WriteHeader(status)
 	// The only failure is a client that has gone.
 	_, _ = html.WriteTo(w)
