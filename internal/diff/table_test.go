@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 
@@ -124,4 +125,20 @@ func TestRefusesALargeFileUnread(t *testing.T) {
 	if _, err := diff.OpenTable(path, catalog()); err == nil || !strings.Contains(err.Error(), "larger than 256 MiB") {
 		t.Errorf("OpenTable = %v", err)
 	}
+}
+
+func FuzzATableIsReadOrRefusedInPrintableWords(f *testing.F) {
+	for _, seed := range []string{
+		"subject,plan,seats\na,\"{team,solo}\",1 000\na,pro + team,∞\nTotal,,5", "subject;plan;projects\na;NULL;-1\n\x1b;team;1e3", "subject,plan\na,team\na,free",
+	} {
+		f.Add(seed)
+	}
+	known := catalog()
+	f.Fuzz(func(t *testing.T, text string) {
+		if _, err := diff.ReadTable(strings.NewReader(text), known); err != nil {
+			if said := strings.ReplaceAll(err.Error(), "\n", ""); !utf8.ValidString(said) || strings.ContainsFunc(said, func(r rune) bool { return r < ' ' }) {
+				t.Errorf("refused with %q", err)
+			}
+		}
+	})
 }

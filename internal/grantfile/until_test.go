@@ -71,3 +71,24 @@ func TestANumericDateIsReadRightlyOrNotAtAll(t *testing.T) {
 		}
 	}
 }
+
+func FuzzUntilIsNeverOnlyByRequestAndReadsBack(f *testing.F) {
+	for _, seed := range []string{
+		"never", "2027-01-31", "31st of January 2027", "Sun Jan 31 2027 18:30:00 GMT+0100 (CET)", "1/31/2027 12:00:00.5 a.m. -14:59",
+		"0000-12-31", "9998-12-31", "20270229", "46418",
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		until, err := grantfile.ParseUntil(text)
+		if err != nil {
+			return
+		}
+		if asked := strings.ToLower(strings.TrimSpace(text)); until.IsZero() != (asked == "" || asked == "never") {
+			t.Fatalf("%q ends at %s", text, until)
+		}
+		if again, err := grantfile.ParseUntil(until.Format(time.RFC3339Nano)); !until.IsZero() && (err != nil || !again.Equal(until)) {
+			t.Fatalf("%q ends at %s, which reads back as %s, %v", text, until, again, err)
+		}
+	})
+}
