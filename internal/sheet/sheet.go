@@ -66,7 +66,7 @@ func (r *Reader) Others() (names []string) {
 	read := slices.Collect(maps.Values(r.index))
 	for i, name := range r.names {
 		if name != "" && !slices.Contains(read, i) {
-			names = append(names, name)
+			names = append(names, strings.ToValidUTF8(name, "?"))
 		}
 	}
 	return names
@@ -111,10 +111,13 @@ func (r *Reader) read() (Row, error) {
 	line, _ := r.csv.FieldPos(0)
 	row := Row{Line: r.lines + line, cells: cells, index: r.index}
 	for i, cell := range cells {
-		if !utf8.ValidString(cell) {
+		cells[i] = trim(cell)
+	}
+	// Excel's plain CSV is in a local code page, which does no harm in a column of names that is not read.
+	for _, at := range r.index {
+		if at < len(cells) && !utf8.ValidString(cells[at]) {
 			return row, fmt.Errorf("line %d: %w", row.Line, errNotUTF8)
 		}
-		cells[i] = trim(cell)
 	}
 	if len(cells) > len(r.names) && !blank(cells[len(r.names):]) {
 		return row, &Problem{Line: row.Line, Cause: fmt.Errorf(

@@ -53,6 +53,7 @@ func TestEveryWayOfSavingGivesTheSameRowsWithTheirTrueLines(t *testing.T) {
 		{"titles", "Grants; the 5\" list,\n\n,\nsubject,plan\né,team\nb,solo\n", 5, 6},
 		{"empty rows and columns", ",subject,plan,\n,,,\n,é,team,\n \n\n,b,solo,,,\n,,,\n", 3, 6},
 		{"cells of several lines", "subject,plan,\"a\r\nnote\"\r\né,team,\"x\r\n\r\ny\"\r\nb,solo\r\n", 3, 6},
+		{"Windows-1252 in a column that is not read", "subject,soci\xe9t\xe9,plan\né,M\xfcller,team\nb,Caf\xe9,solo\n", 2, 3},
 		{"two exports joined", "subject,plan\né,team\n\ufeffSubject,Plan\nb,solo\n", 2, 4},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
