@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/paidup-dev/paidup/internal/alert"
 	"github.com/paidup-dev/paidup/internal/explain"
@@ -44,6 +45,12 @@ func (c *console) search(ctx context.Context, query url.Values) (page, error) {
 	found, err := c.Explainer.Search(ctx, text)
 	if p.body = searchView(text, found.Items); len(found.Items) == 1 {
 		p.elsewhere = matchLink(found.Items[0])
+	}
+	if err == nil && len(found.Items) == 0 {
+		// A buyer with no purchase is no match, but their events may say what went wrong.
+		if x, err := c.Explainer.Explain(ctx, text, time.Time{}); err == nil && x.Subject == "" {
+			p.elsewhere = subjectLink(text)
+		}
 	}
 	return p, err
 }

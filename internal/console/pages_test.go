@@ -49,6 +49,14 @@ func TestABuyersEmailLeadsToTheAnswer(t *testing.T) {
 	})
 }
 
+func TestABuyerWhoseOnlyEventFailedIsFound(t *testing.T) {
+	onBoth(t, func(_ *testing.T, o *operator) {
+		o.Deliver(polarfake.Event{ID: "1", Body: []byte(`{"type":"subscription.active","data":{"id":"s","customer_id":"cus-1","seats":"many"}}`)})
+		o.get("events").press("cus-1").shows("1 event about their buyer could not be applied", "ev_1")
+		o.get("search?q=..").shows("Nothing matches")
+	})
+}
+
 func TestEventsAreFilteredAndPaged(t *testing.T) {
 	onBoth(t, func(_ *testing.T, o *operator) {
 		for i := range 52 {
