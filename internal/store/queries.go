@@ -131,7 +131,12 @@ func prose(s string) any {
 
 type scanner func(src any) error
 
-func (s scanner) Scan(src any) error { return s(src) }
+// Scan keeps a panic from the drivers: database/sql would leave the rows locked for
+// good, and a pipeline scans outside the write that would recover.
+func (s scanner) Scan(src any) (err error) {
+	defer survive(&err)
+	return s(src)
+}
 
 // orZero reads what null stored.
 func orZero[T any](v *T) sql.Scanner {

@@ -4,9 +4,11 @@ import (
 	"context"
 	"math/rand/v2"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 
+	"github.com/paidup-dev/paidup/internal/billing"
 	"github.com/paidup-dev/paidup/internal/store"
 	"github.com/paidup-dev/paidup/internal/store/storetest"
 )
@@ -117,5 +119,22 @@ func TestARehearsalMeetsTheErrorsOfItsLastStatement(t *testing.T) {
 		s, _, err := db.Subject(t.Context(), "fine")
 		must(t, err)
 		same(t, s.Version, 0)
+	})
+}
+
+// Rows are scanned by a driver, and on PostgreSQL outside the write's own coroutine.
+func TestAPanicWhileARowIsScannedFailsOnlyItsWrite(t *testing.T) {
+	suite(t, func(t *testing.T, db *store.DB, _ string) {
+		o := store.Object{Connection: "polar", Subject: "org_42"}
+		o.Ref = billing.Ref{Kind: billing.Order, ID: "1"}
+		must(t, db.Write(t.Context(), func(ctx context.Context, tx *store.Tx) error { return tx.SaveObject(ctx, &o) }))
+		err := db.Share(t.Context(), func(ctx context.Context, tx *store.Tx) error {
+			_, err := tx.OtherObjectsOfSubject(ctx, o.Subject, func(int64) bool { panic("a bad row") })
+			return err
+		})
+		if err == nil || !strings.Contains(err.Error(), "a bad row") {
+			t.Errorf("the write gave %v", err)
+		}
+		must(t, db.Share(t.Context(), func(ctx context.Context, tx *store.Tx) error { return increment(ctx, tx, "next") }))
 	})
 }

@@ -125,7 +125,8 @@ func (db *DB) Write(ctx context.Context, work func(context.Context, *Tx) error) 
 
 // Share is Write for short work that comes in floods, which it commits together with
 // its like. Such work may see what its neighbours have half done, so it must lock all
-// that it reads in order to write.
+// that it reads in order to write. It must also be harmless to commit twice, since a
+// group whose commit gets no answer runs again.
 func (db *DB) Share(ctx context.Context, work func(context.Context, *Tx) error) error {
 	return db.transact(ctx, db.engine.share, work)
 }
@@ -136,13 +137,7 @@ type task func(context.Context, writer) error
 func (db *DB) transact(ctx context.Context, run func(context.Context, task) error, work func(context.Context, *Tx) error) error {
 	var tx *Tx
 	err := run(ctx, func(ctx context.Context, w writer) (err error) {
-		// One bad event must not take down the process, or its neighbours in a
-		// shared commit.
-		defer func() {
-			if p := recover(); p != nil {
-				err = fmt.Errorf("a bug in Paidup, please report it: panic in a transaction: %v", p)
-			}
-		}()
+		defer survive(&err)
 		tx = &Tx{Queries: Queries{w}, Now: db.Now(), writer: w}
 		return work(ctx, tx)
 	})
@@ -150,6 +145,14 @@ func (db *DB) transact(ctx context.Context, run func(context.Context, task) erro
 		db.news.announce()
 	}
 	return err
+}
+
+// survive, when deferred, turns a panic into an error. One bad event must not take down
+// the process, or its neighbours in a shared commit.
+func survive(err *error) {
+	if p := recover(); p != nil {
+		*err = fmt.Errorf("a bug in Paidup, please report it: panic in a transaction: %v", p)
+	}
 }
 
 // Lock takes the named locks, in order of name, until the transaction ends. A name
