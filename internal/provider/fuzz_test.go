@@ -22,7 +22,8 @@ func FuzzASecretIsMaskedWhereverItStands(f *testing.F) {
 		if strings.Contains(around, "Qz7") {
 			return
 		}
-		secret := mark + tail
+		// Half a character would join what follows it, and make another text.
+		secret := mark + strings.ToValidUTF8(tail, "?")
 		payload, _ := json.Marshal(map[string]any{"a": around + secret + around, "client_secret": secret, "token": around, "z": []string{secret}})
 		if masked := provider.MaskSecrets(payload); bytes.Contains(masked, []byte(mark)) {
 			t.Errorf("%s\nis shown as\n%s", payload, masked)
