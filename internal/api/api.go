@@ -85,6 +85,7 @@ func New(opts Options) http.Handler {
 		Transformers:  []huma.Transformer{asProblem},
 	})
 	s.webhookRoutes()
+	s.entitlementRoutes()
 	s.subjectRoutes()
 	s.explainRoutes()
 	s.feedRoute()

@@ -65,6 +65,6 @@ func (s *server) checkoutRoutes() {
 		Body checkout.ChangeRequest
 	},
 	) (checkout.Result, error) {
-		return s.Shop.Change(ctx, in.subject(), in.Body)
+		return s.Shop.Change(ctx, in.Subject.text(), in.Body)
 	})
 }

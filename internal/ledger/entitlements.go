@@ -23,31 +23,39 @@ func CheckSubject(subject string) error {
 // One version never has two contents, so where a deadline has passed or the
 // catalog was edited since the last change, it records the new one first.
 func (l *Ledger) Entitlements(ctx context.Context, subject string) (entitlement.Entitlements, error) {
-	var e entitlement.Entitlements
+	c, err := l.Current(ctx, subject)
+	if err != nil {
+		return entitlement.Entitlements{}, err
+	}
+	return c.Decode()
+}
+
+// Current is Entitlements as they are stored, for a caller that only passes them on.
+func (l *Ledger) Current(ctx context.Context, subject string) (store.Change, error) {
+	c := store.Change{Subject: subject}
 	if err := CheckSubject(subject); err != nil {
-		return e, err
+		return c, err
 	}
 	s, newest, err := l.db.Subject(ctx, subject)
 	if err != nil {
-		return e, err
+		return c, err
 	}
 	if s.Version == 0 {
 		revision, err := l.revision(ctx, l.db.Queries, newest)
-		if err != nil {
-			return e, err
+		if err == nil {
+			c.Entitlements, err = encode(revision.Resolve(nil))
 		}
-		e = revision.Resolve(nil)
-		e.Subject = subject
-		return e, nil
+		return c, err
 	}
 	if now := l.db.Now(); s.Revision != newest || !s.ExpiresAt.IsZero() && !now.Before(s.ExpiresAt) || billing.Ahead(s.ResolvedAt, now) {
 		refreshed, err := l.refresh(ctx, []string{subject})
 		if err != nil {
-			return e, err
+			return c, err
 		}
 		s = refreshed[0]
 	}
-	return store.Change{Subject: subject, Version: s.Version, Entitlements: s.Entitlements}.Decode()
+	c.Version, c.Entitlements = s.Version, s.Entitlements
+	return c, nil
 }
 
 // MaxBatch is how many subjects one batch may name.

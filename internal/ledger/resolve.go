@@ -14,10 +14,13 @@ import (
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
-// content is the part of a subject's entitlements that a change stores.
-type content struct {
-	Plans    []string                           `json:"plans"`
-	Features map[string]entitlement.Entitlement `json:"features"`
+// encode returns the part of a subject's entitlements that a change stores.
+func encode(e entitlement.Entitlements) (string, error) {
+	text, err := json.Marshal(struct {
+		Plans    []string                           `json:"plans"`
+		Features map[string]entitlement.Entitlement `json:"features"`
+	}{e.Plans, e.Features})
+	return string(text), err
 }
 
 // subjectLocks is how many locks all subjects share, so that an import of any
@@ -127,11 +130,11 @@ func resolve(ctx context.Context, tx *store.Tx, s *store.Subject, revision *stor
 	bought, boughtUntil := revision.Holdings(purchases(objects), s.ResolvedAt)
 	given, givenUntil := revision.Granted(grants, s.ResolvedAt)
 	e, until := revision.Resolve(append(bought, given...)), billing.Earliest(boughtUntil, givenUntil)
-	text, err := json.Marshal(content{Plans: e.Plans, Features: e.Features})
+	text, err := encode(e)
 	if err != nil {
 		return err
 	}
-	s.Revision, s.ExpiresAt, s.Entitlements = revision.ID, until, string(text)
+	s.Revision, s.ExpiresAt, s.Entitlements = revision.ID, until, text
 
 	var u alert.Update
 	twice := alert.OfSubject(s.Subject, objects, &revision.Catalog, s.ResolvedAt)

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	json "github.com/go-json-experiment/json/v1"
@@ -28,6 +29,13 @@ func (c Change) Decode() (entitlement.Entitlements, error) {
 	e := entitlement.Entitlements{Subject: c.Subject, Version: c.Version}
 	err := json.Unmarshal([]byte(c.Entitlements), &e)
 	return e, err
+}
+
+// JSON returns the JSON of what Decode does, without taking the stored text apart.
+func (c Change) JSON() []byte {
+	// A string cannot fail to encode.
+	subject, _ := json.Marshal(c.Subject)
+	return fmt.Appendf(nil, `{"subject":%s,"version":%d,%s`+"\n", subject, c.Version, c.Entitlements[1:])
 }
 
 const selectChanges = `SELECT subject, version, revision, at, source, event_id, entitlements, position FROM changes `
