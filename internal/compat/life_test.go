@@ -39,7 +39,7 @@ func live(t *testing.T, w *apptest.World) (subjects []string, finished pt.Event)
 		s.Sold("mistaken/"+a.Name, pt.Yearly, 7)
 		s.Settle()
 		s.Send(slices.Concat(s.Act(pt.Cancel, subscription), s.Act(pt.RefundRest, refunded), s.Act(pt.OpenDispute, disputed), s.Act(pt.LoseDispute, disputed))...)
-		s.Assign(s.Subject("mistaken/"+a.Name).Purchases[0].ID, of[3])
+		s.Assign(s.Subject("mistaken/" + a.Name).Purchases[0].ID, of[3])
 		if i == 0 {
 			finished = events[0]
 		}

@@ -73,7 +73,7 @@ func TestOfAMixedTransactionOnlyTheOneTimeItemIsAPurchase(t *testing.T) {
 }
 
 func TestASetupFeeOfARecurringProductGivesNoPlanForLife(t *testing.T) {
-	onBoth(t, func(t *testing.T, s apptest.Shop) {
+	onBoth(t, func(_ *testing.T, s apptest.Shop) {
 		s.Config.Plans["team"].Products["paddle"]["monthly"] = []string{"pro_00000001"}
 		s.World = s.Replica()
 		id, events := s.Sell(pt.Sale{Subject: "acme", Items: []pt.Item{{Product: pt.Monthly, Quantity: 20}, {Product: pt.Lifetime, Quantity: 1}}})
