@@ -48,9 +48,10 @@ func TestWhatAReleaseStoredOpensWhole(t *testing.T) {
 
 func opensWhole(t *testing.T, database string, was stored) {
 	w := start(t, database, func(w *apptest.World) { w.Clock.Advance(was.At.Sub(w.Clock.Now())) })
-	for table, n := range countRows(t, w) {
-		if n < was.Rows[table] {
-			t.Errorf("%s had %d rows, and has %d", table, was.Rows[table], n)
+	rows := countRows(t, w)
+	for table, n := range was.Rows {
+		if rows[table] < n {
+			t.Errorf("%s had %d rows, and has %d", table, n, rows[table])
 		}
 	}
 	for question, answer := range was.Answers {
