@@ -81,15 +81,16 @@ func build(version, platform string) (name string, archive []byte, err error) {
 		return "", nil, fmt.Errorf("go build: %w; run this from the top of the repository", err)
 	}
 
-	var files []file
-	for _, f := range []file{{filepath.Join(folder, program), 0o755, nil}, {"LICENSE", 0o644, nil}, {"README.md", 0o644, nil}, {"deploy/paidup.service", 0o644, nil}} {
-		if f.content, err = os.ReadFile(f.name); err != nil {
+	files := []file{{name: filepath.Join(folder, program), mode: 0o755}, {name: "LICENSE", mode: 0o644}, {name: "README.md", mode: 0o644}}
+	if system == "linux" {
+		files = append(files, file{name: "deploy/paidup.service", mode: 0o644}, file{name: "deploy/paidup.toml", mode: 0o644})
+	}
+	for i := range files {
+		if files[i].content, err = os.ReadFile(files[i].name); err != nil {
 			return "", nil, err
 		}
-		if f.name = filepath.Base(f.name); system == "linux" || f.name != "paidup.service" {
-			files = append(files, f)
-		}
 	}
+	files[0].name = program
 	archive, err = pack(files)
 	return fmt.Sprintf("paidup_%s_%s_%s%s", version, system, processor, extension), archive, err
 }
