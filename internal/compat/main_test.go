@@ -3,7 +3,9 @@ package compat
 import (
 	"errors"
 	"flag"
+	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,6 +13,41 @@ import (
 )
 
 var record = flag.String("record", "", "write the record of a release to testdata/`NAME`, before the checks")
+
+func TestMain(m *testing.M) {
+	flag.Parse()
+	// Recording over a release would make every break of it pass.
+	if *record != "" {
+		folder := filepath.Join("testdata", *record)
+		if _, err := os.Stat(folder); err == nil {
+			fmt.Fprintf(os.Stderr, "%s is recorded already; choose another name, or delete the folder if that release is not out yet\n", folder)
+			os.Exit(2)
+		}
+	}
+	m.Run()
+}
+
+func TestARecordIsNeverOverwritten(t *testing.T) {
+	self, err := os.Executable()
+	must(t, err)
+	dir := t.TempDir()
+	recordKeys := func() ([]byte, error) {
+		cmd := exec.CommandContext(t.Context(), self, "-test.run=^TestTheConfigurationKeepsItsKeys$", "-record=v1")
+		cmd.Dir = dir
+		return cmd.CombinedOutput()
+	}
+	if out, err := recordKeys(); err != nil {
+		t.Fatalf("a new record: %v: %s", err, out)
+	}
+	path := filepath.Join(dir, "testdata", "v1", "config.txt")
+	write(t, path, []byte("promised"))
+	if out, err := recordKeys(); err == nil || !strings.Contains(string(out), "delete the folder") {
+		t.Errorf("recording again gave %v, and no remedy: %s", err, out)
+	}
+	if got := string(read(t, path)); got != "promised" {
+		t.Errorf("the record became %q", got)
+	}
+}
 
 // eachRecord runs a check on one file of every release's record. With -record, it
 // first writes that file from what is current.
