@@ -16,8 +16,9 @@ import (
 
 type document struct {
 	Paths map[string]map[string]struct {
-		Security   []map[string][]string
-		Parameters []struct {
+		OperationID string
+		Security    []map[string][]string
+		Parameters  []struct {
 			Name, In string
 			Required bool
 			Schema   *schema
@@ -41,6 +42,11 @@ type schema struct {
 	Required   []string
 	Properties map[string]*schema
 	Items      *schema
+	Pattern    string
+
+	Maximum, ExclusiveMaximum, MaxLength, MaxItems, MaxProperties *float64
+	Minimum, ExclusiveMinimum, MinLength, MinItems, MinProperties *float64
+
 	// AdditionalProperties is false, or the schema of a map's values.
 	AdditionalProperties json.RawMessage
 }
@@ -53,15 +59,18 @@ type contract struct {
 	offers []string
 	// demands maps each demand to the offer that it is about.
 	demands map[string]string
+	// bounds are the demands that have a degree. Each is an upper one: a lower
+	// bound is negated.
+	bounds map[string]float64
 }
 
 func contractOf(t *testing.T, text []byte) *contract {
-	c := &contract{t: t, demands: map[string]string{}}
+	c := &contract{t: t, demands: map[string]string{}, bounds: map[string]float64{}}
 	must(t, json.Unmarshal(text, &c.document))
 	for path, methods := range c.Paths {
 		for method, op := range methods {
 			route := strings.ToUpper(method) + " " + path
-			c.offers = append(c.offers, route, fmt.Sprint(route, " takes keys ", op.Security))
+			c.offers = append(c.offers, route, route+" is called "+op.OperationID, fmt.Sprint(route, " takes keys ", op.Security))
 			for _, p := range op.Parameters {
 				c.walk(route+" "+p.In+" "+p.Name, p.Schema, true)
 				c.demandIf(p.Required, route, p.Name)
@@ -89,12 +98,34 @@ func (c *contract) demandIf(required bool, of, what string) {
 	}
 }
 
+// limit notes which values a request may have at a place.
+func (c *contract) limit(at string, s *schema) {
+	c.demandIf(s.Pattern != "", at, "the pattern "+s.Pattern)
+	c.demandIf(len(s.Enum) > 0, at, "one of a list")
+	for sign, bounds := range map[float64]map[string]*float64{
+		+1: {"maximum": s.Maximum, "exclusiveMaximum": s.ExclusiveMaximum, "maxLength": s.MaxLength, "maxItems": s.MaxItems, "maxProperties": s.MaxProperties},
+		-1: {"minimum": s.Minimum, "exclusiveMinimum": s.ExclusiveMinimum, "minLength": s.MinLength, "minItems": s.MinItems, "minProperties": s.MinProperties},
+	} {
+		for name, bound := range bounds {
+			if bound != nil {
+				c.demandIf(true, at, name)
+				c.bounds[at+" "+name] = sign * *bound
+			}
+		}
+	}
+}
+
 func (c *contract) walk(at string, s *schema, request bool) {
 	if s == nil {
 		return
 	}
 	if s.Ref != "" {
+		// A generated client names its types after these.
+		c.offers = append(c.offers, at+" is called "+path.Base(s.Ref))
 		s = c.Components.Schemas[path.Base(s.Ref)]
+	}
+	if request {
+		c.limit(at, s)
 	}
 	c.offers = append(c.offers, at, fmt.Sprintf("%s is %s %s", at, strings.Join(strings.Fields(string(s.Type)), ""), s.Format))
 	for _, value := range s.Enum {
@@ -125,6 +156,11 @@ func breaks(t *testing.T, old, current []byte) []string {
 			broken = append(broken, "now, "+demand)
 		}
 	}
+	for name, bound := range now.bounds {
+		if before, ok := was.bounds[name]; ok && bound < before {
+			broken = append(broken, name+" is tighter")
+		}
+	}
 	return broken
 }
 
@@ -144,9 +180,12 @@ func TestTheRoutesKeepWhatTheyPromised(t *testing.T) {
 }
 
 func TestEachKindOfBreakInTheRoutesIsSeen(t *testing.T) {
-	const old = `{"paths":{"/a":{"post":{"security":[{"key":["app"]}],
-		"requestBody":{"content":{"j":{"schema":{"required":["x"],"properties":{"x":{"type":"string"},"y":{"enum":["one","two"]}}}}}},
-		"responses":{"200":{"content":{"j":{"schema":{"required":["n"],"properties":{"n":{"type":"integer"}}}}}}}}}}}`
+	const old = `{"paths":{"/a":{"post":{"operationId":"add","security":[{"key":["app"]}],
+		"parameters":[{"name":"q","in":"query","schema":{"minimum":1,"maximum":500}}],
+		"requestBody":{"content":{"j":{"schema":{"required":["x"],"properties":{"x":{"type":"string"},"y":{"enum":["one","two"]},
+			"list":{"maxItems":9,"items":{"$ref":"#/components/schemas/Word"}}}}}}},
+		"responses":{"200":{"content":{"j":{"schema":{"required":["n"],"properties":{"n":{"type":"integer"}}}}}}}}}},
+		"components":{"schemas":{"Word":{"maxLength":255,"pattern":"^a"}}}}`
 	for _, tt := range []struct {
 		from, to string
 		breaks   bool
@@ -157,11 +196,27 @@ func TestEachKindOfBreakInTheRoutesIsSeen(t *testing.T) {
 		{`"one",`, ``, true},
 		{`"integer"`, `"string"`, true},
 		{`["n"]`, `[]`, true},
+		{`"add"`, `"create"`, true},
+		{`Word`, `Term`, true},
+		{`"maximum":500`, `"maximum":499`, true},
+		{`"minimum":1`, `"minimum":2`, true},
+		{`"maxItems":9`, `"maxItems":8`, true},
+		{`"maxLength":255`, `"maxLength":64`, true},
+		{`"^a"`, `"^ab"`, true},
+		{`"x":{`, `"x":{"minLength":1,`, true},
+		{`"x":{`, `"x":{"pattern":"^a",`, true},
+		{`"x":{`, `"x":{"enum":["one"],`, true},
+		{`"maximum":500`, `"maximum":501`, false},
+		{`"minimum":1`, `"minimum":0`, false},
+		{`"maxLength":255,"pattern":"^a"`, ``, false},
+		{`"one",`, `"one","three",`, false},
+		{`"n":{`, `"n":{"maximum":5,`, false},
+		{`"x":{`, `"z":{"maxLength":5},"x":{`, false},
 		{`["x"]`, `[]`, false},
 		{`"n":{`, `"m":{},"n":{`, false},
 		{`"x":{`, `"z":{"required":["w"]},"x":{`, false},
 	} {
-		if got := breaks(t, []byte(old), []byte(strings.Replace(old, tt.from, tt.to, 1))); (len(got) > 0) != tt.breaks {
+		if got := breaks(t, []byte(old), []byte(strings.ReplaceAll(old, tt.from, tt.to))); (len(got) > 0) != tt.breaks {
 			t.Errorf("from %s to %s breaks %q", tt.from, tt.to, got)
 		}
 	}
