@@ -6,7 +6,6 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/checkout"
 	"github.com/paidup-dev/paidup/internal/fault"
-	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/provider"
 )
 
@@ -31,19 +30,9 @@ type PortalRequest = checkout.PortalRequest
 // whoever holds it, so redirect to it and do not log it.
 type PortalSession = provider.PortalSession
 
-// ChangeRequest is one change: Quantity (*int64), or Plan and Offer, or
-// CancelAtPeriodEnd (*bool). Purchase picks among several subscriptions.
-type ChangeRequest = checkout.ChangeRequest
-
-// Purchase is a subscription or a one-time order, with the fields that it has in
-// the HTTP API: ID, Status, Items, Access, PeriodEnd, EndsAt and so on.
-type Purchase = ledger.Purchase
-
-// Result is a purchase, and its owner's entitlements with it.
-type Result struct {
-	Purchase     Purchase
-	Entitlements Entitlements
-}
+// ChangeSubscriptionRequest asks for one thing: a Quantity (*int64), or a Plan and
+// an Offer, or CancelAtPeriodEnd (*bool). Purchase picks among several subscriptions.
+type ChangeSubscriptionRequest = checkout.ChangeRequest
 
 // ErrNotPaid is what [Paidup.Return] reports of a checkout that may yet be paid.
 var ErrNotPaid = checkout.ErrNotPaid
@@ -66,7 +55,7 @@ func (p *Paidup) Checkout(ctx context.Context, r CheckoutRequest) (Checkout, err
 
 // Return gives access as soon as the buyer is back from a checkout, without
 // waiting for the webhook. It is safe to repeat.
-func (p *Paidup) Return(ctx context.Context, r ReturnRequest) (Result, error) {
+func (p *Paidup) Return(ctx context.Context, r ReturnRequest) (PurchaseResult, error) {
 	return result(p.app.Shop.Return(ctx, r))
 }
 
@@ -77,10 +66,10 @@ func (p *Paidup) Portal(ctx context.Context, r PortalRequest) (PortalSession, er
 
 // ChangeSubscription changes a subject's subscription at the provider, and
 // returns it with the change made.
-func (p *Paidup) ChangeSubscription(ctx context.Context, subject string, r ChangeRequest) (Result, error) {
+func (p *Paidup) ChangeSubscription(ctx context.Context, subject string, r ChangeSubscriptionRequest) (PurchaseResult, error) {
 	return result(p.app.Shop.Change(ctx, subject, r))
 }
 
-func result(r checkout.Result, err error) (Result, error) {
-	return Result{Purchase: r.Purchase, Entitlements: Entitlements(r.Entitlements)}, err
+func result(r checkout.Result, err error) (PurchaseResult, error) {
+	return PurchaseResult{Purchase: r.Purchase, Entitlements: Entitlements(r.Entitlements)}, err
 }

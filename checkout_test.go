@@ -41,7 +41,7 @@ func TestTheLibrarySellsAndChangesASubscription(t *testing.T) {
 	check(err)
 	bought, err := p.Return(t.Context(), back)
 	check(err)
-	changed, err := p.ChangeSubscription(t.Context(), "org_42", paidup.ChangeRequest{Quantity: new(int64(60))})
+	changed, err := p.ChangeSubscription(t.Context(), "org_42", paidup.ChangeSubscriptionRequest{Quantity: new(int64(60))})
 	check(err)
 	if bought.Entitlements.Allows("seats", 51) || !changed.Entitlements.Allows("seats", 60) || changed.Purchase.ID != bought.Purchase.ID {
 		t.Errorf("bought %+v, changed to %+v", bought, changed)

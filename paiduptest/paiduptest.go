@@ -119,19 +119,19 @@ func (e *Emulator) Revoke(subscriptionID string) error {
 // Refund returns all of an order's money. As at Polar, no refund ends a subscription.
 func (e *Emulator) Refund(orderID string) error { return errorOf(e.polar.Refund(e.open, orderID, nil)) }
 
-// An Outcome is how a dispute ends for the seller.
-type Outcome string
+// A DisputeOutcome is how a dispute ends for the seller.
+type DisputeOutcome string
 
 // The outcomes.
 const (
-	Won  Outcome = polarfake.Won
-	Lost Outcome = polarfake.Lost
+	Won  DisputeOutcome = polarfake.Won
+	Lost DisputeOutcome = polarfake.Lost
 )
 
 // Dispute opens and closes a chargeback, which either way ends the order's
 // subscription. Polar has no webhook for the dispute itself, so Paidup learns of
 // one on a one-time order only by reconciliation.
-func (e *Emulator) Dispute(orderID string, outcome Outcome) error {
+func (e *Emulator) Dispute(orderID string, outcome DisputeOutcome) error {
 	return errorOf(e.polar.Dispute(e.open, orderID, string(outcome)))
 }
 
@@ -139,21 +139,21 @@ func (e *Emulator) Dispute(orderID string, outcome Outcome) error {
 // whatever falls due happens. No clock changes.
 func (e *Emulator) Advance(by time.Duration) error { return errorOf(e.polar.Advance(e.open, by)) }
 
-// A Mode is what befalls webhooks.
-type Mode string
+// A WebhookMode is what befalls webhooks.
+type WebhookMode string
 
 // The modes.
 const (
-	On       Mode = "on"       // once each, in order; the default
-	Held     Mode = "held"     // kept for the next mode
-	Dropped  Mode = "dropped"  // lost for good
-	Repeated Mode = "repeated" // twice each
-	Shuffled Mode = "shuffled" // those of one control, or all that were held, in random order
+	On       WebhookMode = "on"       // once each, in order; the default
+	Held     WebhookMode = "held"     // kept for the next mode
+	Dropped  WebhookMode = "dropped"  // lost for good
+	Repeated WebhookMode = "repeated" // twice each
+	Shuffled WebhookMode = "shuffled" // those of one control, or all that were held, in random order
 )
 
 // SetWebhooks sets what befalls webhooks from now on. Unless they are held or
 // dropped, it also waits for those that a call to the API left on their way.
-func (e *Emulator) SetWebhooks(mode Mode) error {
+func (e *Emulator) SetWebhooks(mode WebhookMode) error {
 	return errorOf(e.polar.SetWebhooks(e.open, emulator.Mode(mode)))
 }
 

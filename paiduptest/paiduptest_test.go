@@ -41,7 +41,7 @@ func (s shop) after(err error, want bool) {
 }
 
 func TestAccessFollowsTheControlsHoweverWebhooksArrive(t *testing.T) {
-	for _, mode := range []paiduptest.Mode{paiduptest.On, paiduptest.Repeated, paiduptest.Shuffled} {
+	for _, mode := range []paiduptest.WebhookMode{paiduptest.On, paiduptest.Repeated, paiduptest.Shuffled} {
 		t.Run(string(mode), func(t *testing.T) {
 			s := newShop(t)
 			s.DeliverTo(s.paidup.Handler())

@@ -19,7 +19,7 @@ const DefaultMaxBodyBytes = 1 << 20
 const (
 	unverified = `{"title":"Unauthorized","status":401,"detail":"The webhook could not be verified.","code":"webhook_unverified"}` + "\n"
 	tooLarge   = `{"title":"Content Too Large","status":413,"detail":"The body is over the size limit.","code":"body_too_large"}` + "\n"
-	unreadable = `{"title":"Bad Request","status":400,"detail":"The body could not be read to its end.","code":"body_unreadable"}` + "\n"
+	incomplete = `{"title":"Bad Request","status":400,"detail":"The body could not be read to its end.","code":"body_incomplete"}` + "\n"
 )
 
 // MiddlewareOptions adjusts [Verifier.Middleware]. The zero value is ready to use.
@@ -36,7 +36,7 @@ type MiddlewareOptions struct {
 
 // Middleware returns a handler that passes only verified requests to next, with
 // the same raw body ready to be read. It answers the others itself: 413 with the
-// code body_too_large for a body over the limit, 400 with body_unreadable for one
+// code body_too_large for a body over the limit, 400 with body_incomplete for one
 // that breaks off, and [Refuse] for every failure to verify.
 func (v *Verifier) Middleware(next http.Handler, opts MiddlewareOptions) http.Handler {
 	if opts.Now == nil {
@@ -59,7 +59,7 @@ func (v *Verifier) Middleware(next http.Handler, opts MiddlewareOptions) http.Ha
 		if err != nil {
 			// The error itself stays out: net/http quotes the bytes it could not parse.
 			warn("webhook refused: body broke off; check the network and the server's read timeout", slog.Int("read_bytes", len(body)))
-			writeProblem(w, http.StatusBadRequest, unreadable)
+			writeProblem(w, http.StatusBadRequest, incomplete)
 			return
 		}
 		if err := v.Verify(r.Header, body, opts.Now()); err != nil {

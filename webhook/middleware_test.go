@@ -105,5 +105,5 @@ func TestOnlyBodiesOverTheLimitAreRefusedForSize(t *testing.T) {
 func TestABodyThatBreaksOffIsNotTakenForAForgery(t *testing.T) {
 	body := io.MultiReader(strings.NewReader(polarBody), iotest.ErrReader(io.ErrUnexpectedEOF))
 	answer, _ := serve(t, polarOld, webhook.MiddlewareOptions{Now: polarOld.now}, polarOld.header(), body)
-	wantProblem(t, answer, http.StatusBadRequest, "body_unreadable")
+	wantProblem(t, answer, http.StatusBadRequest, "body_incomplete")
 }

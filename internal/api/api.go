@@ -3,12 +3,12 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"log/slog"
 	"net/http"
 	"net/url"
-	"path"
 	"reflect"
 	"strings"
 	"sync"
@@ -21,6 +21,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/checkout"
 	"github.com/paidup-dev/paidup/internal/explain"
 	"github.com/paidup-dev/paidup/internal/grant"
+	"github.com/paidup-dev/paidup/internal/ids"
 	"github.com/paidup-dev/paidup/internal/inbox"
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/metrics"
@@ -107,17 +108,30 @@ func New(opts Options) http.Handler {
 	return s
 }
 
-// schemaName tells apart the types that several packages call Request.
+// schemaNames holds the types whose Go names say too little without their package.
+// Generated clients name their own types after these.
+var schemaNames = map[reflect.Type]string{
+	reflect.TypeFor[checkout.Request]():        "CheckoutRequest",
+	reflect.TypeFor[checkout.ChangeRequest]():  "ChangeSubscriptionRequest",
+	reflect.TypeFor[checkout.Result]():         "PurchaseResult",
+	reflect.TypeFor[grant.Request]():           "GrantRequest",
+	reflect.TypeFor[inbox.Batch]():             "Replayed",
+	reflect.TypeFor[ledger.Item]():             "PurchaseItem",
+	reflect.TypeFor[overview.Period]():         "DeliveryCounts",
+	reflect.TypeFor[push.Request]():            "PushRequest",
+	reflect.TypeFor[push.Failure]():            "PushFailure",
+	reflect.TypeFor[reconcile.Request]():       "ReconciliationRequest",
+	reflect.TypeFor[reconcile.Run]():           "Reconciliation",
+	reflect.TypeFor[ids.Page[reconcile.Run]](): "PageReconciliation",
+	reflect.TypeFor[reconcile.Finding]():       "ReconciliationFinding",
+	reflect.TypeFor[reconcile.Tally]():         "ReconciliationListing",
+}
+
 func schemaName(t reflect.Type, hint string) string {
-	name := huma.DefaultSchemaNamer(t, hint)
-	if name != "Request" {
-		return name
-	}
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	pkg := path.Base(t.PkgPath())
-	return strings.ToUpper(pkg[:1]) + pkg[1:] + name
+	return cmp.Or(schemaNames[t], huma.DefaultSchemaNamer(t, hint))
 }
 
 var jsonFormat = huma.DefaultJSONFormat

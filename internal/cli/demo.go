@@ -9,7 +9,7 @@ import (
 
 type demoCommand struct {
 	Exit   bool   `help:"End with the story, and do not go on serving."`
-	Listen string `placeholder:"ADDRESS" help:"A loopback address for the server; the default is a free port."`
+	Listen string `placeholder:"HOST:PORT" help:"A loopback address for the server; the default is a free port."`
 }
 
 func (*demoCommand) Help() string {

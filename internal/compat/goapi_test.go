@@ -1,6 +1,7 @@
 package compat
 
 import (
+	"cmp"
 	"fmt"
 	"go/types"
 	"reflect"
@@ -15,26 +16,37 @@ import (
 
 const module = "github.com/paidup-dev/paidup"
 
-// surface lists all that a program can name or reach, a line for each. That includes
-// internal types behind an alias or a field.
+// surface lists all that a program can name or reach, a line for each. A type behind
+// an alias goes by that alias, so that it may move.
 type surface struct {
+	t     *testing.T
 	lines []string
+	names map[types.Type]string
 	seen  map[*types.Named]bool
 }
 
 func TestTheGoAPIKeepsWhatItPromised(t *testing.T) {
 	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedTypes}, module, module+"/paiduptest", module+"/webhook")
 	must(t, err)
-	s := surface{seen: map[*types.Named]bool{}}
+	s := surface{t: t, names: map[types.Type]string{}, seen: map[*types.Named]bool{}}
+	exported := map[string]types.Object{}
 	for _, pkg := range loaded {
 		if len(pkg.Errors) > 0 {
 			t.Fatal(pkg.Errors)
 		}
 		for _, name := range pkg.Types.Scope().Names() {
 			if object := pkg.Types.Scope().Lookup(name); object.Exported() {
-				s.object(pkg.Types.Name()+"."+name, object)
+				exported[pkg.Types.Name()+"."+name] = object
 			}
 		}
+	}
+	for name, object := range exported {
+		if _, isType := object.(*types.TypeName); isType {
+			s.names[types.Unalias(object.Type())] = name
+		}
+	}
+	for name, object := range exported {
+		s.object(name, object)
 	}
 	keepsItsLines(t, "go.txt", s.lines)
 }
@@ -48,7 +60,7 @@ func (s *surface) object(name string, object types.Object) {
 	case *types.Const:
 		s.add("const %s %s = %s", name, s.spell(o.Type()), o.Val())
 	case *types.TypeName:
-		s.add("type %s = %s", name, s.spell(o.Type()))
+		s.add("type %s", s.spell(o.Type()))
 	default:
 		s.add("%s %s", name, s.spell(o.Type()))
 	}
@@ -79,11 +91,14 @@ func (s *surface) spell(t types.Type) string {
 }
 
 func (s *surface) named(t *types.Named) string {
-	name := types.TypeString(t, (*types.Package).Name)
+	name := cmp.Or(s.names[t], types.TypeString(t, (*types.Package).Name))
 	if pkg := t.Obj().Pkg(); pkg == nil || !strings.HasPrefix(pkg.Path(), module) || s.seen[t] {
 		return name
 	}
 	s.seen[t] = true
+	if s.names[t] == "" {
+		s.t.Errorf("a program can reach %s and cannot name it; export an alias, or hide it", name)
+	}
 	if fields, ok := t.Underlying().(*types.Struct); ok {
 		for i := range fields.NumFields() {
 			if f := fields.Field(i); f.Exported() {

@@ -9,7 +9,7 @@ import (
 type RecentChange struct {
 	Subject string    `json:"subject"`
 	Plans   []string  `json:"plans" nullable:"false" doc:"The plans held after it."`
-	At      time.Time `json:"at"`
+	At      time.Time `json:"changed_at"`
 }
 
 // Recent returns up to n subjects' latest changes, newest first.
