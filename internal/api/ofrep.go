@@ -1,17 +1,23 @@
 package api
 
 import (
+	"context"
 	"encoding/json"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/paidup-dev/paidup/internal/entitlement"
 	"github.com/paidup-dev/paidup/internal/ofrep"
 )
 
 // ofrepRoutes serves OpenFeature, whose bodies and errors have its own shapes.
 func (s *server) ofrepRoutes() {
-	h := ofrep.Handler{Source: s.Ledger.Entitlements, Log: s.Log}
+	h := ofrep.Handler{Log: s.Log, Source: func(ctx context.Context, subject string) (entitlement.Entitlements, error) {
+		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+		defer cancel()
+		return s.Ledger.Entitlements(ctx, subject)
+	}}
 	describe := func(op *huma.Operation) {
 		op.ExternalDocs = &huma.ExternalDocs{URL: "https://github.com/open-feature/protocol"}
 		op.RequestBody = anyJSON()

@@ -1,9 +1,11 @@
 package ofrep_test
 
 import (
+	"context"
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	provider "github.com/open-feature/go-sdk-contrib/providers/ofrep"
 	"github.com/open-feature/go-sdk/openfeature"
@@ -112,6 +114,21 @@ func TestAStoreFailureIsLoggedAndIsNeverAValue(t *testing.T) {
 	if !strings.Contains(w.Log(), "no such table") {
 		t.Errorf("the log lacks the cause:\n%s", w.Log())
 	}
+}
+
+func TestADatabaseThatHangsIsAnsweredInTime(t *testing.T) {
+	t.Parallel()
+	w, _ := newWorld(t, storetest.Postgres(t))
+	db := storetest.Connect(t, w.Config.Database)
+	defer db.Close()
+	// The lock goes by itself, so a request with no time limit ends with a value.
+	ctx, unlock := context.WithTimeout(t.Context(), time.Minute)
+	defer unlock()
+	tx, err := db.BeginTx(ctx, nil)
+	w.Must(err)
+	_, err = tx.ExecContext(ctx, "LOCK TABLE subjects")
+	w.Must(err)
+	apptest.Want(t, "the status", post(w, flags, ask("acme/eu"), "").Status, http.StatusInternalServerError)
 }
 
 // badBodies maps each to its error code.
