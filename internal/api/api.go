@@ -25,6 +25,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/inbox"
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/metrics"
+	"github.com/paidup-dev/paidup/internal/ofrep"
 	"github.com/paidup-dev/paidup/internal/overview"
 	"github.com/paidup-dev/paidup/internal/push"
 	"github.com/paidup-dev/paidup/internal/receipt"
@@ -117,6 +118,10 @@ var schemaNames = map[reflect.Type]string{
 	reflect.TypeFor[grant.Request]():           "GrantRequest",
 	reflect.TypeFor[inbox.Batch]():             "Replayed",
 	reflect.TypeFor[ledger.Item]():             "PurchaseItem",
+	reflect.TypeFor[ofrep.Evaluation]():        "Flag",
+	reflect.TypeFor[ofrep.Evaluations]():       "Flags",
+	reflect.TypeFor[ofrep.Metadata]():          "FlagMetadata",
+	reflect.TypeFor[ofrep.Failure]():           "FlagFailure",
 	reflect.TypeFor[overview.Period]():         "DeliveryCounts",
 	reflect.TypeFor[push.Request]():            "PushRequest",
 	reflect.TypeFor[push.Failure]():            "PushFailure",

@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -18,19 +17,23 @@ func (s *server) ofrepRoutes() {
 		defer cancel()
 		return s.Ledger.Entitlements(ctx, subject)
 	}}
+	failure := func(when string) *huma.Response { return s.response(when, "application/json", ofrep.Failure{}) }
 	describe := func(op *huma.Operation) {
 		op.ExternalDocs = &huma.ExternalDocs{URL: "https://github.com/open-feature/protocol"}
 		op.RequestBody = anyJSON()
+		op.Responses["400"] = failure("The body names no subject, or cannot be read.")
+		op.Responses["500"] = failure("The database did not answer.")
 	}
 	describe(s.handleRaw(route{
 		id: "evaluate-flags", method: http.MethodPost, path: "/ofrep/v1/evaluate/flags", scope: Read,
 		summary: "Every feature of the subject in context.targetingKey, by OFREP",
-	}, "application/json", json.RawMessage{}, h.Flags))
+	}, "application/json", ofrep.Evaluations{}, h.Flags))
 
 	one := s.handleRaw(route{
 		id: "evaluate-flag", method: http.MethodPost, path: "/ofrep/v1/evaluate/flags/{key}", scope: Read,
 		summary: "One feature of the subject in context.targetingKey, by OFREP",
-	}, "application/json", json.RawMessage{}, func(w http.ResponseWriter, r *http.Request) { h.Flag(w, r, segment(r.PathValue("key")).text()) })
+	}, "application/json", ofrep.Evaluation{}, func(w http.ResponseWriter, r *http.Request) { h.Flag(w, r, segment(r.PathValue("key")).text()) })
 	one.Parameters = pathParameter("key")
+	one.Responses["404"] = failure("The catalog has no such feature.")
 	describe(one)
 }
