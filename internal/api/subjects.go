@@ -9,11 +9,6 @@ import (
 	"github.com/paidup-dev/paidup/internal/ledger"
 )
 
-// SubjectPath is the part of a request that names a subject.
-type SubjectPath struct {
-	Subject segment `path:"subject" doc:"Percent-encoded; it may hold slashes."`
-}
-
 // BatchRequest names the subjects to read.
 type BatchRequest struct {
 	Subjects []string `json:"subjects" nullable:"false" doc:"At most 500."`
