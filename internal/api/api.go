@@ -23,9 +23,9 @@ import (
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
-// Options are what the routes serve.
-type Options struct {
-	DB         *store.DB
+// Operations are what can be asked of Paidup. The routes, the console and the
+// commands all call these, so none has rules of its own.
+type Operations struct {
 	Ledger     *ledger.Ledger
 	Inbox      *inbox.Inbox
 	Alerts     alert.Alerts
@@ -35,8 +35,14 @@ type Options struct {
 	Receipts   receipt.Receipts
 	Shop       *checkout.Shop
 	Explainer  explain.Explainer
-	Metrics    *metrics.Metrics
 	Overseer   overview.Overseer
+}
+
+// Options are what the routes serve.
+type Options struct {
+	Operations
+	DB      *store.DB
+	Metrics *metrics.Metrics
 
 	Keys         []Key
 	MaxBodyBytes int64

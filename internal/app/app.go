@@ -11,22 +11,13 @@ import (
 	"sync"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/alert"
 	"github.com/paidup-dev/paidup/internal/api"
-	"github.com/paidup-dev/paidup/internal/checkout"
 	"github.com/paidup-dev/paidup/internal/config"
-	"github.com/paidup-dev/paidup/internal/explain"
-	"github.com/paidup-dev/paidup/internal/grant"
-	"github.com/paidup-dev/paidup/internal/inbox"
 	"github.com/paidup-dev/paidup/internal/jobs"
-	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/limit"
 	"github.com/paidup-dev/paidup/internal/metrics"
-	"github.com/paidup-dev/paidup/internal/overview"
 	"github.com/paidup-dev/paidup/internal/provider"
-	"github.com/paidup-dev/paidup/internal/push"
 	"github.com/paidup-dev/paidup/internal/receipt"
-	"github.com/paidup-dev/paidup/internal/reconcile"
 	"github.com/paidup-dev/paidup/internal/session"
 	"github.com/paidup-dev/paidup/internal/store"
 )
@@ -52,20 +43,11 @@ type Options struct {
 
 // App is an open Paidup.
 type App struct {
-	Config     config.Config
-	Log        *slog.Logger
-	DB         *store.DB
-	Ledger     *ledger.Ledger
-	Inbox      *inbox.Inbox
-	Alerts     alert.Alerts
-	Reconciler *reconcile.Reconciler
-	Grants     grant.Grants
-	Pushes     push.Pushes
-	Receipts   receipt.Receipts
-	Shop       *checkout.Shop
-	Explainer  explain.Explainer
-	Overseer   overview.Overseer
-	Sessions   session.Sessions
+	api.Operations
+	Config   config.Config
+	Log      *slog.Logger
+	DB       *store.DB
+	Sessions session.Sessions
 
 	// mail is nil where none is sent.
 	mail    *receipt.Lane
@@ -130,8 +112,7 @@ func (a *App) handler(stopping <-chan struct{}) http.Handler {
 		keys = append(keys, api.Key{Name: name, Secret: k.Secret, Scope: api.ParseScope(k.Scope)})
 	}
 	return limit.Bodies(api.HeldBytes(a.Config.MaxBodyBytes), a.withConsole(api.New(api.Options{
-		DB: a.DB, Ledger: a.Ledger, Inbox: a.Inbox, Alerts: a.Alerts, Reconciler: a.Reconciler, Metrics: a.metrics,
-		Grants: a.Grants, Pushes: a.Pushes, Receipts: a.Receipts, Shop: a.Shop, Explainer: a.Explainer, Overseer: a.Overseer,
+		Operations: a.Operations, DB: a.DB, Metrics: a.metrics,
 		Stopping: stopping, Keys: keys, MaxBodyBytes: a.Config.MaxBodyBytes, Log: a.refusals.Logger,
 	})))
 }

@@ -19,8 +19,5 @@ func (a *App) sessions() session.Sessions {
 }
 
 func (a *App) withConsole(rest http.Handler) http.Handler {
-	return console.New(console.Options{
-		Sessions: a.Sessions, Overseer: a.Overseer, Explainer: a.Explainer, Ledger: a.Ledger, Inbox: a.Inbox, Alerts: a.Alerts,
-		Reconciler: a.Reconciler, Grants: a.Grants, Pushes: a.Pushes, Receipts: a.Receipts, Log: a.refusals.Logger,
-	}, rest)
+	return console.New(console.Options{Operations: a.Operations, Sessions: a.Sessions, Log: a.refusals.Logger}, rest)
 }

@@ -12,16 +12,8 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/paidup-dev/paidup/internal/alert"
-	"github.com/paidup-dev/paidup/internal/explain"
-	"github.com/paidup-dev/paidup/internal/grant"
-	"github.com/paidup-dev/paidup/internal/inbox"
-	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/api"
 	"github.com/paidup-dev/paidup/internal/limit"
-	"github.com/paidup-dev/paidup/internal/overview"
-	"github.com/paidup-dev/paidup/internal/push"
-	"github.com/paidup-dev/paidup/internal/receipt"
-	"github.com/paidup-dev/paidup/internal/reconcile"
 	"github.com/paidup-dev/paidup/internal/session"
 )
 
@@ -38,19 +30,11 @@ const (
 		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 
-// Options are the operations behind the pages.
+// Options are what the pages serve.
 type Options struct {
-	Sessions   session.Sessions
-	Overseer   overview.Overseer
-	Explainer  explain.Explainer
-	Ledger     *ledger.Ledger
-	Inbox      *inbox.Inbox
-	Alerts     alert.Alerts
-	Reconciler *reconcile.Reconciler
-	Grants     grant.Grants
-	Pushes     push.Pushes
-	Receipts   receipt.Receipts
-	Log        *slog.Logger
+	api.Operations
+	Sessions session.Sessions
+	Log      *slog.Logger
 }
 
 type console struct {
