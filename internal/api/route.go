@@ -8,6 +8,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/paidup-dev/paidup/internal/limit"
 )
 
 // requestTimeout is shorter than the ten seconds after which Polar hangs up, so
@@ -79,9 +81,7 @@ func (s *server) operation(r route) huma.Operation {
 	if r.long {
 		op.Middlewares = append(op.Middlewares, func(ctx huma.Context, next func(huma.Context)) {
 			_, w := humago.Unwrap(ctx)
-			// A server that has no deadlines has none to lift.
-			control, deadline := http.NewResponseController(w), time.Now().Add(longTimeout)
-			_, _ = control.SetReadDeadline(deadline), control.SetWriteDeadline(deadline)
+			limit.Prolong(w, time.Now().Add(longTimeout))
 			next(ctx)
 		})
 	}

@@ -9,6 +9,8 @@ import (
 	"path"
 	"strings"
 	"time"
+
+	"github.com/paidup-dev/paidup/internal/limit"
 )
 
 // actionTimeout leaves room for work that pages through the database.
@@ -93,9 +95,8 @@ func (c *console) perform(a action) http.HandlerFunc {
 		for _, f := range a.fields {
 			r.Form.Set(f.name, strings.TrimSpace(r.Form.Get(f.name)))
 		}
-		// A server that has no deadlines has none to lift.
-		control, deadline := http.NewResponseController(w), time.Now().Add(actionTimeout)
-		_, _ = control.SetReadDeadline(deadline), control.SetWriteDeadline(deadline)
+		deadline := time.Now().Add(actionTimeout)
+		limit.Prolong(w, deadline)
 		ctx, cancel := context.WithDeadline(r.Context(), deadline)
 		defer cancel()
 

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/entitlement"
+	"github.com/paidup-dev/paidup/internal/explain"
 	"github.com/paidup-dev/paidup/internal/mail/mailtest"
 	"github.com/paidup-dev/paidup/internal/provider/polar/polarfake"
 	"github.com/paidup-dev/paidup/webhook"
@@ -85,7 +86,7 @@ and as "paid".`, subject)
 		return pushed.Version == e.Version
 	}) {
 		s.say(`Your licensing system did not have to ask. It got a signed push:`)
-		s.printf("     < %s has seats %s, at version %d\n", subject, limit(pushed.Features["seats"]), pushed.Version)
+		s.printf("     < %s has seats %s, at version %d\n", subject, explain.Value(pushed.Features["seats"]), pushed.Version)
 	}
 
 	if s.await(ctx, "a receipt is mailed", func() bool { return len(s.outside.mailsTo(address)) > 0 }) {

@@ -10,10 +10,10 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/paidup-dev/paidup/internal/entitlement"
+	"github.com/paidup-dev/paidup/internal/explain"
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/provider/polar/polarfake"
 )
@@ -160,20 +160,8 @@ func (s *story) entitlements(ctx context.Context, subject string) (e entitlement
 func (s *story) expect(ctx context.Context, subject, plan string, seats int64) entitlement.Entitlements {
 	e := s.entitlements(ctx, subject)
 	s.printf("     = %s has plan %s: pro %s, projects %s, seats %s\n", subject, strings.Join(e.Plans, " and "),
-		onOrOff[e.Has("pro")], limit(e.Features["projects"]), limit(e.Features["seats"]))
+		explain.Value(e.Features["pro"]), explain.Value(e.Features["projects"]), explain.Value(e.Features["seats"]))
 	s.check(slices.Equal(e.Plans, []string{plan}) && e.Allows("seats", seats) && !e.Allows("seats", seats+1) && e.Has("pro") == (plan != "free"),
 		fmt.Sprintf("%s has plan %s with %d seats", subject, plan, seats))
 	return e
-}
-
-var onOrOff = map[bool]string{true: "on", false: "off"}
-
-func limit(f entitlement.Entitlement) string {
-	if f.Limit != nil {
-		return strconv.FormatInt(*f.Limit, 10)
-	}
-	if f.Unlimited {
-		return "unlimited"
-	}
-	return "missing"
 }

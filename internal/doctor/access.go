@@ -7,11 +7,12 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/provider"
+	"github.com/paidup-dev/paidup/webhook"
 )
 
 const (
 	// A delivery signed further from our clock than skewProblem is refused.
-	skewWarning, skewProblem = time.Minute, 5 * time.Minute
+	skewWarning, skewProblem = time.Minute, webhook.Tolerance
 	sunsetProblem            = 30 * 24 * time.Hour
 
 	modeRemedy    = "Make mode, api_token and api_url agree. Sandbox and live share no token, product or endpoint."

@@ -93,16 +93,10 @@ type problem struct {
 }
 
 func problemOf(err error) problem {
-	f, ok := errors.AsType[*fault.Error](err)
-	switch {
-	case !ok:
-		return problem{http.StatusInternalServerError, "internal", err.Error()}
-	case f.Class == fault.NotFound:
-		return problem{http.StatusNotFound, f.Code, f.Message}
-	case f.Class == fault.Conflict:
-		return problem{http.StatusConflict, f.Code, f.Message}
+	if f, ok := errors.AsType[*fault.Error](err); ok {
+		return problem{f.Class.Status(), f.Code, f.Message}
 	}
-	return problem{http.StatusUnprocessableEntity, f.Code, f.Message}
+	return problem{http.StatusInternalServerError, "internal", err.Error()}
 }
 
 func writeProblem(w http.ResponseWriter, err error) {

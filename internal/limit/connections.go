@@ -61,6 +61,13 @@ func Trust(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// Prolong gives a trusted request until a deadline, in place of the server's own.
+func Prolong(w http.ResponseWriter, deadline time.Time) {
+	control := http.NewResponseController(w)
+	// A server that has no deadlines has none to lift.
+	_, _ = control.SetReadDeadline(deadline), control.SetWriteDeadline(deadline)
+}
+
 type listener struct {
 	net.Listener
 	log       *slog.Logger
