@@ -2,11 +2,9 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/paidup-dev/paidup/internal/archive"
-	"github.com/paidup-dev/paidup/internal/config"
 )
 
 type backupCommand struct {
@@ -33,17 +31,4 @@ func (c *backupCommand) Run(ctx context.Context, e *env) error {
 		_, err := fmt.Fprintf(e.stdout, "Backed up %s to %s.\n", printable(database), printable(c.File))
 		return err
 	})
-}
-
-// copying runs work on the database's setting. Unlike withDatabase, it creates
-// no database where there is none.
-func (e *env) copying(ctx context.Context, work func(database string) error) error {
-	cfg, err := config.LoadWithoutSecrets(e.configPath())
-	if err != nil {
-		return err
-	}
-	if err = work(cfg.Database); err != nil && ctx.Err() != nil {
-		return errors.New("interrupted before the copy was complete; run the same command to begin again")
-	}
-	return err
 }

@@ -11,11 +11,13 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"regexp"
 	"strings"
 
 	"github.com/alecthomas/kong"
 
 	"github.com/paidup-dev/paidup/internal/fault"
+	"github.com/paidup-dev/paidup/internal/provider"
 )
 
 const (
@@ -126,4 +128,12 @@ func report(stderr io.Writer, err error) {
 		lines[i] = printable(line)
 	}
 	fmt.Fprintln(stderr, "paidup:", strings.Join(lines, "\n"))
+}
+
+var urlPart = regexp.MustCompile(`\S*(://|@|password=)\S*`)
+
+// withoutPasswords is for kong's errors, which quote a misplaced argument, such as
+// a URL given without --to.
+func withoutPasswords(err error) string {
+	return urlPart.ReplaceAllLiteralString(err.Error(), provider.Masked)
 }

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/paidup-dev/paidup/internal/archive"
-	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
@@ -70,12 +69,4 @@ func (c *cloneCommand) target() (string, error) {
 		return "", usagef("--to is not a PostgreSQL URL; write postgres://user:password@host:5432/name with special characters percent-encoded, or env:NAME")
 	}
 	return url, nil
-}
-
-var urlPart = regexp.MustCompile(`\S*(://|@|password=)\S*`)
-
-// withoutPasswords is for kong's errors, which quote a misplaced argument, such as
-// a URL given without --to.
-func withoutPasswords(err error) string {
-	return urlPart.ReplaceAllLiteralString(err.Error(), provider.Masked)
 }

@@ -56,3 +56,16 @@ func operator() string {
 	}
 	return "cli"
 }
+
+// copying runs work on the database's setting. Unlike withDatabase, it creates
+// no database where there is none.
+func (e *env) copying(ctx context.Context, work func(database string) error) error {
+	cfg, err := config.LoadWithoutSecrets(e.configPath())
+	if err != nil {
+		return err
+	}
+	if err = work(cfg.Database); err != nil && ctx.Err() != nil {
+		return errors.New("interrupted before the copy was complete; run the same command to begin again")
+	}
+	return err
+}

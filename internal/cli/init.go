@@ -88,7 +88,7 @@ func (c *initCommand) endpointURL() (string, error) {
 	if err != nil || u.Scheme != "https" || u.Hostname() == "" || u.User != nil || strings.ContainsAny(c.PublicURL, "?#") {
 		return "", usagef("--public-url must be an https URL with no password or query, such as https://billing.example.com")
 	}
-	const route = "/webhooks/" + initProvider
+	route := webhookPath(initProvider)
 	return strings.TrimSuffix(strings.TrimRight(u.String(), "/"), route) + route, nil
 }
 

@@ -81,5 +81,3 @@ func (c *serveCommand) Run(ctx context.Context, e *env) error {
 	log.Info("stopped")
 	return nil
 }
-
-func webhookPath(connection string) string { return "/webhooks/" + connection }
