@@ -53,7 +53,8 @@ func NewVerifier(scheme Scheme, secrets ...string) (*Verifier, error) {
 }
 
 // Verify returns nil if body was signed with one of the secrets, within
-// [Tolerance] of now where the scheme signs a time. Otherwise its error wraps one of this package's.
+// [Tolerance] of now where the scheme signs a time. Otherwise its error wraps one
+// of this package's.
 //
 // Every listed signature is compared with every key in constant time, and the
 // body is hashed once per key. A header that lists more than 32 signatures is
