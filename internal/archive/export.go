@@ -80,7 +80,7 @@ func embed(name string, content []byte) (string, any) {
 	switch {
 	case !utf8.Valid(content):
 		return name + "_base64", content
-	// As JSON, a body of "null" could not be told from one that was pruned.
+	// As JSON, a body of "null" would look like no body at all.
 	case !json.Valid(content) || limit.TooDeep(content) || string(bytes.TrimSpace(content)) == "null":
 		return name + "_text", string(content)
 	}

@@ -72,13 +72,10 @@ func TestEveryPayloadComesOutWithItsSecretsMasked(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, newDatabase storetest.Kind) {
 		w := apptest.New(t, newDatabase(t))
 		deliverOddPayloads(w)
-		events := exportOf(t, w.Config.Database).rows["events"]
+		payloads := exportOf(t, w.Config.Database).rows["payloads"]
 		for i, p := range oddPayloads {
-			same(t, p.field, string(events[i][p.field]), p.value)
+			same(t, p.field, string(payloads[i][p.field]), p.value)
 		}
-
-		storetest.Exec(t, w.Config.Database, `UPDATE events SET payload = NULL`)
-		same(t, "a pruned payload", string(exportOf(t, w.Config.Database).rows["events"][0]["payload"]), "null")
 	})
 }
 

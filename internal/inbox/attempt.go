@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"time"
@@ -108,7 +109,7 @@ func (a attempt) later(ctx context.Context, tx *store.Tx, w *ledger.Write, e *st
 	case a.applies():
 		awaits, err = w.Redeliver(ctx, a.event.Sighting, !e.State.Finished())
 	}
-	before := e.Progress
+	before, payload := e.Progress, e.Payload
 	if err == nil {
 		err = a.count(ctx, w, e, awaits, tx.Now)
 	}
@@ -116,6 +117,11 @@ func (a attempt) later(ctx context.Context, tx *store.Tx, w *ledger.Write, e *st
 		// A replay that ends as the event did leaves its row alone.
 		e.Attempts, e.Progress = e.Attempts-1, before
 		return err
+	}
+	if !bytes.Equal(e.Payload, payload) {
+		if err := tx.SetPayload(ctx, e.ID, e.Payload); err != nil {
+			return err
+		}
 	}
 	return tx.UpdateEvent(ctx, e)
 }

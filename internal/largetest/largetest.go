@@ -76,7 +76,7 @@ func Live(t testing.TB, database string, lives int, options ...apptest.Option) *
 func (d *Database) Trim(events int) {
 	d.T.Helper()
 	old := fmt.Sprintf(`(SELECT id FROM (SELECT id, row_number() OVER (PARTITION BY customer_id ORDER BY id DESC) AS age FROM events) AS e WHERE age > %d)`, events)
-	for _, rows := range []string{"history WHERE event_id", "changes WHERE event_id", "events WHERE id"} {
+	for _, rows := range []string{"history WHERE event_id", "changes WHERE event_id", "payloads WHERE event_id", "events WHERE id"} {
 		storetest.Exec(d.T, d.Config.Database, `DELETE FROM `+rows+` IN `+old)
 	}
 }

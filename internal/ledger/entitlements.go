@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"context"
-	"errors"
 
 	"github.com/paidup-dev/paidup/internal/billing"
 	"github.com/paidup-dev/paidup/internal/entitlement"
@@ -32,14 +31,18 @@ func (l *Ledger) Entitlements(ctx context.Context, subject string) (entitlement.
 
 // Current is Entitlements as they are stored, for a caller that only passes them on.
 func (l *Ledger) Current(ctx context.Context, subject string) (store.Change, error) {
-	c := store.Change{Subject: subject}
 	if err := CheckSubject(subject); err != nil {
-		return c, err
+		return store.Change{}, err
 	}
 	s, newest, err := l.db.Subject(ctx, subject)
 	if err != nil {
-		return c, err
+		return store.Change{}, err
 	}
+	return l.current(ctx, s, newest)
+}
+
+func (l *Ledger) current(ctx context.Context, s store.Subject, newest int64) (store.Change, error) {
+	c := store.Change{Subject: s.Subject}
 	if s.Version == 0 {
 		revision, err := l.revision(ctx, l.db.Queries, newest)
 		if err == nil {
@@ -48,7 +51,7 @@ func (l *Ledger) Current(ctx context.Context, subject string) (store.Change, err
 		return c, err
 	}
 	if now := l.db.Now(); s.Revision != newest || !s.ExpiresAt.IsZero() && !now.Before(s.ExpiresAt) || billing.Ahead(s.ResolvedAt, now) {
-		refreshed, err := l.refresh(ctx, []string{subject})
+		refreshed, err := l.refresh(ctx, []string{s.Subject})
 		if err != nil {
 			return c, err
 		}
@@ -66,12 +69,22 @@ func (l *Ledger) Batch(ctx context.Context, subjects []string) ([]entitlement.En
 	if len(subjects) > MaxBatch {
 		return nil, fault.New(fault.Invalid, "invalid_request", "subjects: name at most %d at a time", MaxBatch)
 	}
-	all := make([]entitlement.Entitlements, len(subjects))
 	for i, subject := range subjects {
-		var err error
-		if all[i], err = l.Entitlements(ctx, subject); errors.Is(err, billing.ErrInvalidSubject) {
-			return nil, fault.New(fault.Invalid, "invalid_subject", "subjects[%d]: %w", i, billing.ErrInvalidSubject)
-		} else if err != nil {
+		if err := billing.CheckSubject(subject); err != nil {
+			return nil, fault.New(fault.Invalid, "invalid_subject", "subjects[%d]: %w", i, err)
+		}
+	}
+	stored, newest, err := l.db.Subjects(ctx, subjects)
+	if err != nil {
+		return nil, err
+	}
+	all := make([]entitlement.Entitlements, len(stored))
+	for i, s := range stored {
+		c, err := l.current(ctx, s, newest)
+		if err == nil {
+			all[i], err = c.Decode()
+		}
+		if err != nil {
 			return nil, err
 		}
 	}

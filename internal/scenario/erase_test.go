@@ -44,7 +44,7 @@ func everything(w *world) string {
 	defer db.Close()
 	var rows sql.NullString
 	w.Must(db.QueryRow(`SELECT string_agg(query_to_xml('SELECT * FROM ' || table_name, true, false, '')::text, '')
-		|| (SELECT coalesce(string_agg(encode(payload, 'escape'), ''), '') FROM events)
+		|| (SELECT coalesce(string_agg(encode(payload, 'escape'), ''), '') FROM payloads)
 		FROM information_schema.tables WHERE table_schema = current_schema()`).Scan(&rows))
 	return rows.String
 }

@@ -27,7 +27,7 @@ type Event struct {
 	Payload []byte
 }
 
-const eventColumns = `id, connection, provider_id, type, customer_id, received_at, attempts,
+const eventColumns = `id, connection, provider_id, type, customer_id, events.received_at, attempts,
 	state, processed_at, abandoned_at, note, error, awaits, retry_at, repeats, repeated_at`
 
 func eventFields(e *Event) []any {
@@ -38,13 +38,15 @@ func eventFields(e *Event) []any {
 	}
 }
 
+const selectWithPayload = `SELECT ` + eventColumns + `, payload FROM events LEFT JOIN payloads ON event_id = id `
+
 func eventFieldsWithPayload(e *Event) []any { return append(eventFields(e), &e.Payload) }
 
 // values are the columns that an insert and an update share.
 func (e *Event) values() []any {
 	return []any{
 		e.Connection, e.ProviderID, e.Type, null(e.CustomerID), e.Attempts, string(e.State), micros(e.ProcessedAt),
-		micros(e.AbandonedAt), prose(e.Note), prose(e.Error), null(e.Awaits), micros(e.RetryAt), e.Payload,
+		micros(e.AbandonedAt), prose(e.Note), prose(e.Error), null(e.Awaits), micros(e.RetryAt),
 	}
 }
 
@@ -53,18 +55,20 @@ func (e *Event) values() []any {
 func (tx *Tx) InsertEvent(ctx context.Context, e *Event) (bool, error) {
 	id, err := tx.writer.insert(ctx, `
 		INSERT INTO events (connection, provider_id, type, customer_id, attempts, state, processed_at,
-			abandoned_at, note, error, awaits, retry_at, payload, received_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
+			abandoned_at, note, error, awaits, retry_at, received_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
 		ON CONFLICT (connection, provider_id) DO NOTHING`, append(e.values(), micros(e.ReceivedAt))...)
-	e.ID = id
+	if e.ID = id; id != 0 && e.Payload != nil {
+		err = tx.exec(ctx, `INSERT INTO payloads (event_id, received_at, payload) VALUES ($1, $2, $3)`, id, micros(e.ReceivedAt), e.Payload)
+	}
 	return id != 0, err
 }
 
-// UpdateEvent rewrites a stored event, payload included.
+// UpdateEvent rewrites a stored event, but not its payload.
 func (tx *Tx) UpdateEvent(ctx context.Context, e *Event) error {
 	return tx.exec(ctx, `
 		UPDATE events SET type = $3, customer_id = $4, attempts = $5, state = $6, processed_at = $7,
-			abandoned_at = $8, note = $9, error = $10, awaits = $11, retry_at = $12, payload = $13
+			abandoned_at = $8, note = $9, error = $10, awaits = $11, retry_at = $12
 		WHERE connection = $1 AND provider_id = $2`, e.values()...)
 }
 
@@ -106,13 +110,12 @@ func (tx *Tx) RetryAwaiting(ctx context.Context, connection string) error {
 
 // Event returns an event with its payload.
 func (q Queries) Event(ctx context.Context, id int64) (Event, error) {
-	return one(ctx, q, eventFieldsWithPayload, `SELECT `+eventColumns+`, payload FROM events WHERE id = $1`, id)
+	return one(ctx, q, eventFieldsWithPayload, selectWithPayload+`WHERE id = $1`, id)
 }
 
 // EventByKey returns an event with its payload, by the provider's id for it.
 func (q Queries) EventByKey(ctx context.Context, connection, providerID string) (Event, error) {
-	return one(ctx, q, eventFieldsWithPayload,
-		`SELECT `+eventColumns+`, payload FROM events WHERE connection = $1 AND provider_id = $2`, connection, providerID)
+	return one(ctx, q, eventFieldsWithPayload, selectWithPayload+`WHERE connection = $1 AND provider_id = $2`, connection, providerID)
 }
 
 // EventsOfCustomer returns the newest events that name a customer, without payloads.

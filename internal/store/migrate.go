@@ -16,10 +16,11 @@ import (
 //go:embed migrations/*.sql
 var migrationFiles embed.FS
 
-// dialect holds the few type names that the databases spell differently.
+// dialect is how one database reads the migrations.
 type dialect struct {
-	goose                 goose.Dialect
-	rowID, keyText, bytes string
+	goose goose.Dialect
+	// spelling replaces the few words that the databases spell differently.
+	spelling *strings.Replacer
 }
 
 // migrate applies our migrations and River's. The caller holds one lock around
@@ -60,7 +61,6 @@ func migrationsFor(d dialect) ([]*goose.Migration, error) {
 	if err != nil {
 		return nil, err
 	}
-	types := strings.NewReplacer("ROW_ID", d.rowID, "KEY_TEXT", d.keyText, "BYTES", d.bytes)
 	var migrations []*goose.Migration
 	for _, name := range names {
 		version, err := goose.NumericComponent(name)
@@ -72,7 +72,7 @@ func migrationsFor(d dialect) ([]*goose.Migration, error) {
 			return nil, err
 		}
 		up := func(ctx context.Context, tx *sql.Tx) error {
-			return on(tx).exec(ctx, types.Replace(string(text)))
+			return on(tx).exec(ctx, d.spelling.Replace(string(text)))
 		}
 		migrations = append(migrations, goose.NewGoMigration(version, &goose.GoFunc{RunTx: up}, nil))
 	}

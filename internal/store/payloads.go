@@ -5,19 +5,18 @@ import (
 	"time"
 )
 
-const prunable = `payload IS NOT NULL AND received_at < $1 AND processed_at IS NOT NULL`
+const selectPrunable = `SELECT event_id FROM payloads
+	WHERE received_at < $1 AND (SELECT processed_at FROM events WHERE id = event_id) IS NOT NULL ORDER BY received_at LIMIT $2`
 
 // PrunePayloads drops the payloads of up to limit finished events received
 // before a time, and returns how many.
 func (tx *Tx) PrunePayloads(ctx context.Context, before time.Time, limit int) (int64, error) {
-	return tx.count(ctx, `UPDATE events SET payload = NULL WHERE id IN (SELECT id FROM events WHERE `+prunable+` LIMIT $2)`,
-		micros(before), limit)
+	return tx.count(ctx, `DELETE FROM payloads WHERE event_id IN (`+selectPrunable+`)`, micros(before), limit)
 }
 
 // CountPrunable counts what PrunePayloads would drop, up to limit.
 func (q Queries) CountPrunable(ctx context.Context, before time.Time, limit int64) (int64, error) {
-	return one(ctx, q, value[int64], `SELECT count(*) FROM (SELECT id FROM events WHERE `+prunable+` LIMIT $2) AS due`,
-		micros(before), limit)
+	return one(ctx, q, value[int64], `SELECT count(*) FROM (`+selectPrunable+`) AS due`, micros(before), limit)
 }
 
 // CountUnfinishedBefore counts the unfinished events received before a time.
@@ -27,20 +26,21 @@ func (q Queries) CountUnfinishedBefore(ctx context.Context, before time.Time) (i
 
 // SetPayload replaces an event's payload; nil drops it.
 func (tx *Tx) SetPayload(ctx context.Context, id int64, payload []byte) error {
-	return tx.exec(ctx, `UPDATE events SET payload = $2 WHERE id = $1`, id, payload)
+	if payload == nil {
+		return tx.exec(ctx, `DELETE FROM payloads WHERE event_id = $1`, id)
+	}
+	return tx.exec(ctx, `UPDATE payloads SET payload = $2 WHERE event_id = $1`, id, payload)
 }
 
 // PayloadsOfCustomer returns the events that name a customer and still have a payload.
 func (q Queries) PayloadsOfCustomer(ctx context.Context, connection, customerID string) ([]Event, error) {
-	return many(ctx, q, eventFieldsWithPayload, `
-		SELECT `+eventColumns+`, payload FROM events
-		WHERE customer_id = $1 AND connection || '' = $2 AND payload IS NOT NULL`, customerID, connection)
+	return many(ctx, q, eventFieldsWithPayload,
+		selectWithPayload+`WHERE customer_id = $1 AND connection || '' = $2 AND payload IS NOT NULL`, customerID, connection)
 }
 
 // PayloadsOfNobody pages through the events that name no customer and still have
 // a payload.
 func (q Queries) PayloadsOfNobody(ctx context.Context, after int64, limit int) ([]Event, error) {
-	return many(ctx, q, eventFieldsWithPayload, `
-		SELECT `+eventColumns+`, payload FROM events
-		WHERE id > $1 AND customer_id IS NULL AND payload IS NOT NULL ORDER BY id LIMIT $2`, after, limit)
+	return many(ctx, q, eventFieldsWithPayload,
+		selectWithPayload+`WHERE id > $1 AND customer_id IS NULL AND payload IS NOT NULL ORDER BY id LIMIT $2`, after, limit)
 }

@@ -26,13 +26,13 @@ const (
 var errAlone = errors.New("the write must run alone")
 
 func (e *postgresEngine) share(ctx context.Context, work task) error {
-	if err := e.queue.submit(ctx, work); !errors.Is(err, errAlone) {
+	if err := submit(ctx, e.queue, work); !errors.Is(err, errAlone) {
 		return err
 	}
 	return e.write(ctx, work)
 }
 
-func (e *postgresEngine) commitGroup(q *queue, first *pendingWrite) {
+func (e *postgresEngine) commitGroup(q *writeQueue, first *pendingWrite) {
 	group := q.fill([]*pendingWrite{first}, maxPostgresGroup)
 	runs := make([]func(writer) error, len(group))
 	for i, w := range group {

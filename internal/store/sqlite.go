@@ -3,12 +3,14 @@ package store
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -33,7 +35,7 @@ const roomToWrite = "_pragma=cache_size(-8000)&_pragma=wal_autocheckpoint(4000)"
 type sqliteEngine struct {
 	path          string
 	writer, reads *sql.DB
-	queue         *queue
+	queue         *writeQueue
 }
 
 func openSQLite(_ context.Context, path string) (engine, error) {
@@ -55,7 +57,7 @@ func openSQLite(_ context.Context, path string) (engine, error) {
 		return nil, err
 	}
 	writer.SetMaxOpenConns(1)
-	reads, err := openPrepared(sqliteDSN(path, "_pragma=query_only(1)"))
+	reads, err := openPrepared(sqliteDSN(path, "_pragma=query_only(1)&_pragma=cache_size(-4000)"))
 	if err != nil {
 		return nil, errors.Join(err, writer.Close())
 	}
@@ -87,7 +89,14 @@ func (e *sqliteEngine) now() time.Time  { return time.Now() }
 func (e *sqliteEngine) river() riverdriver.Driver[*sql.Tx] { return riversqlite.New(e.writer) }
 
 func (e *sqliteEngine) dialect() dialect {
-	return dialect{goose: goose.DialectSQLite3, rowID: "INTEGER PRIMARY KEY", keyText: "TEXT", bytes: "BLOB"}
+	return dialect{goose.DialectSQLite3, strings.NewReplacer(
+		"ROW_ID", "INTEGER PRIMARY KEY", "ROW_KEY", "INTEGER PRIMARY KEY", "KEY_TEXT", "TEXT", "BYTES", "BLOB")}
+}
+
+func (e *sqliteEngine) subjects(names []string) (string, any) {
+	// Strings cannot fail to encode.
+	list, _ := json.Marshal(names)
+	return selectSubjects + `json_each($1) AS asked LEFT JOIN subjects ON subject = asked.value`, string(list)
 }
 
 func (e *sqliteEngine) exclusively(ctx context.Context, work func() error) error {
@@ -109,10 +118,10 @@ func (e *sqliteEngine) close() error {
 }
 
 // Every write shares, since they take turns anyway.
-func (e *sqliteEngine) write(ctx context.Context, work task) error { return e.queue.submit(ctx, work) }
-func (e *sqliteEngine) share(ctx context.Context, work task) error { return e.queue.submit(ctx, work) }
+func (e *sqliteEngine) write(ctx context.Context, work task) error { return submit(ctx, e.queue, work) }
+func (e *sqliteEngine) share(ctx context.Context, work task) error { return submit(ctx, e.queue, work) }
 
-func (e *sqliteEngine) commitGroup(q *queue, first *pendingWrite) {
+func (e *sqliteEngine) commitGroup(q *writeQueue, first *pendingWrite) {
 	group, err := e.commit(q, first, maxGroup)
 	for _, w := range group {
 		outcome := err
@@ -126,7 +135,7 @@ func (e *sqliteEngine) commitGroup(q *queue, first *pendingWrite) {
 
 // commit runs first, and up to limit writes in all, in one transaction. It is not
 // a sql.Tx, which would start a goroutine for every query.
-func (e *sqliteEngine) commit(q *queue, first *pendingWrite, limit int) ([]*pendingWrite, error) {
+func (e *sqliteEngine) commit(q *writeQueue, first *pendingWrite, limit int) ([]*pendingWrite, error) {
 	group, ctx := []*pendingWrite{first}, context.Background()
 	conn, err := e.writer.Conn(first.ctx)
 	if err != nil {

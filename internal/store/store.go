@@ -31,6 +31,8 @@ type engine interface {
 	exclusively(ctx context.Context, work func() error) error
 	// scrub overwrites what deleted data it can.
 	scrub(ctx context.Context) error
+	// subjects returns the statement that looks up many subjects, and its argument.
+	subjects(names []string) (query string, arg any)
 	now() time.Time
 	dialect() dialect
 	river() riverdriver.Driver[*sql.Tx]
@@ -40,9 +42,10 @@ type engine interface {
 // DB is an open database. Its queries see everything that has been committed.
 type DB struct {
 	Queries
-	engine engine
-	now    func() time.Time
-	news   news
+	engine  engine
+	now     func() time.Time
+	news    news
+	lookups *queue[*lookup]
 }
 
 // IsPostgres reports whether a database setting is a PostgreSQL URL, and not
@@ -69,11 +72,16 @@ func Open(ctx context.Context, database string, now func() time.Time) (*DB, erro
 	if now == nil {
 		now = e.now
 	}
-	return &DB{Queries: on(e.reader()), engine: e, now: now}, nil
+	db := &DB{Queries: on(e.reader()), engine: e, now: now}
+	db.lookups = newQueue(lookupWorkers(), db.lookUp)
+	return db, nil
 }
 
 // Close waits for the write in progress and closes the database.
-func (db *DB) Close() error { return db.engine.close() }
+func (db *DB) Close() error {
+	db.lookups.close()
+	return db.engine.close()
+}
 
 // Now is the database's clock, which all replicas share, at the precision that
 // is stored.

@@ -24,28 +24,45 @@ type Subject struct {
 	GrantedAt time.Time
 }
 
-// Subject returns a subject together with the number of the newest revision.
-// It is one statement because every entitlement check runs it.
-func (q Queries) Subject(ctx context.Context, subject string) (s Subject, newest int64, err error) {
-	s.Subject = subject
-	err = q.each(ctx, func() []any {
-		return []any{
-			orZero(&newest), orZero(&s.Version), orZero(&s.Revision), timeOf(&s.ResolvedAt), timeOf(&s.ExpiresAt),
-			orZero(&s.Entitlements), orZero(&s.Alert), timeOf(&s.ErasedAt), timeOf(&s.GrantedAt),
-		}
-	}, `
-		SELECT newest.id, s.version, s.revision, s.resolved_at, s.expires_at, s.entitlements, s.alert, s.erased_at, s.granted_at
-		FROM (SELECT max(id) AS id FROM revisions) AS newest LEFT JOIN subjects AS s ON s.subject = $1`, subject)
+const selectSubjects = `SELECT (SELECT max(id) FROM revisions),
+	subject, version, revision, resolved_at, expires_at, entitlements, alert, erased_at, granted_at FROM `
+
+func subjectFields(s *Subject, newest *int64) []any {
+	return []any{
+		orZero(newest), orZero(&s.Subject), orZero(&s.Version), orZero(&s.Revision), timeOf(&s.ResolvedAt), timeOf(&s.ExpiresAt),
+		orZero(&s.Entitlements), orZero(&s.Alert), timeOf(&s.ErasedAt), timeOf(&s.GrantedAt),
+	}
+}
+
+// Subject returns a subject, blank where it was never seen, together with the
+// number of the newest revision.
+func (q Queries) Subject(ctx context.Context, name string) (s Subject, newest int64, err error) {
+	err = q.each(ctx, func() []any { return subjectFields(&s, &newest) },
+		selectSubjects+`(SELECT 1) AS always LEFT JOIN subjects ON subject = $1`, name)
+	s.Subject = name
 	return s, newest, err
 }
 
-// Subject outside a transaction is every entitlement check. On SQLite it is over in
-// microseconds, and being ready to cancel it would cost two goroutines.
-func (db *DB) Subject(ctx context.Context, subject string) (s Subject, newest int64, err error) {
-	if _, local := db.engine.(*sqliteEngine); local && ctx.Err() == nil {
-		ctx = context.WithoutCancel(ctx)
+// Subjects is Subject for many, in the order asked and as of one moment.
+func (db *DB) Subjects(ctx context.Context, names []string) (all []Subject, newest int64, err error) {
+	query, asked := db.engine.subjects(names)
+	rows, err := many(ctx, db.Queries, func(s *Subject) []any { return subjectFields(s, &newest) }, query, asked)
+	if err != nil {
+		return nil, 0, err
 	}
-	return db.Queries.Subject(ctx, subject)
+	// SQL promises no order.
+	found := make(map[string]*Subject, len(rows))
+	for i := range rows {
+		found[rows[i].Subject] = &rows[i]
+	}
+	all = make([]Subject, len(names))
+	for i, name := range names {
+		if s := found[name]; s != nil {
+			all[i] = *s
+		}
+		all[i].Subject = name
+	}
+	return all, newest, nil
 }
 
 // SaveSubject stores a subject.

@@ -92,7 +92,7 @@ func describe(ctx context.Context, q Queries, name string) (Table, error) {
 		t.Columns = append(t.Columns, Column{Name: c.name, Type: columnType})
 	}
 	t.key, err = one(ctx, q, value[string], `
-		SELECT group_concat(name, ', ' ORDER BY pk) FROM pragma_table_info($1) WHERE pk > 0 OR type = 'ROW_ID'`, name)
+		SELECT group_concat(name, ', ' ORDER BY pk) FROM pragma_table_info($1) WHERE pk > 0 OR type IN ('ROW_ID', 'ROW_KEY')`, name)
 	t.key = cmp.Or(t.key, strings.Join(t.columnNames(), ", "))
 	return t, err
 }
@@ -109,6 +109,8 @@ func typeOf(table, column, sqlType string) (t ColumnType, known bool) {
 	switch sqlType {
 	case "ROW_ID":
 		return RowIDColumn, true
+	case "ROW_KEY":
+		return IntegerColumn, true
 	case "BYTES":
 		return BytesColumn, true
 	case "BIGINT":

@@ -1,5 +1,6 @@
--- One schema for SQLite and PostgreSQL. The types ROW_ID, KEY_TEXT and BYTES are
--- replaced for each database. Times are Unix microseconds; JSON is stored as text.
+-- One schema for SQLite and PostgreSQL. The types ROW_ID, ROW_KEY, KEY_TEXT and BYTES
+-- are replaced for each database, and a comment that starts with "postgres:" runs
+-- there alone. Times are Unix microseconds; JSON is stored as text.
 
 -- The catalog and access settings. The newest revision resolves every subject.
 CREATE TABLE revisions (
@@ -8,8 +9,7 @@ CREATE TABLE revisions (
     catalog    TEXT NOT NULL
 );
 
--- The inbox. The unique key alone decides what is a duplicate, so rows are never
--- deleted: pruning only drops the payload.
+-- The inbox. The unique key alone decides what is a duplicate, so rows are never deleted.
 CREATE TABLE events (
     id           ROW_ID,
     connection   KEY_TEXT NOT NULL,
@@ -29,7 +29,6 @@ CREATE TABLE events (
     -- The deliveries that came after it was finished, and the last of them.
     repeats      BIGINT,
     repeated_at  BIGINT,
-    payload      BYTES,
     UNIQUE (connection, provider_id),
     -- A note finishes an event; an error leaves it repairable.
     CHECK (note IS NULL OR processed_at IS NOT NULL),
@@ -40,6 +39,20 @@ CREATE INDEX events_unfinished ON events (id) WHERE processed_at IS NULL;
 CREATE INDEX events_awaits ON events (connection, awaits) WHERE awaits IS NOT NULL;
 CREATE INDEX events_retry ON events (retry_at) WHERE retry_at IS NOT NULL;
 CREATE INDEX events_customer ON events (customer_id) WHERE customer_id IS NOT NULL;
+-- Serves every filter of the list of events. "id + 0" keeps a planner from walking
+-- the primary key instead, which reads the whole table for a rare kind.
+CREATE INDEX events_kind ON events (type, connection, state, (id + 0));
+
+-- The events' bodies, until they are pruned or erased. In the events' own rows they would
+-- be written again with each change of state, and SQLite could not reuse all their room.
+CREATE TABLE payloads (
+    event_id    ROW_KEY,
+    received_at BIGINT NOT NULL,
+    payload     BYTES NOT NULL
+);
+CREATE INDEX payloads_received ON payloads (received_at);
+-- Compressed, the usual body then stays in its row, which saves a second table and index.
+-- postgres: ALTER TABLE payloads SET (toast_tuple_target = 4080);
 
 CREATE TABLE customers (
     connection          KEY_TEXT NOT NULL,
@@ -103,7 +116,12 @@ CREATE TABLE subjects (
     revision     BIGINT NOT NULL,
     resolved_at  BIGINT NOT NULL,
     expires_at   BIGINT,
-    entitlements TEXT NOT NULL
+    entitlements TEXT NOT NULL,
+    -- A digest of the subject's open alert, so that resolving need not look it up.
+    alert        TEXT,
+    erased_at    BIGINT,
+    -- Set at a subject's first grant, so that resolving the others need not look.
+    granted_at   BIGINT
 );
 CREATE INDEX subjects_revision ON subjects (revision);
 CREATE INDEX subjects_expiry ON subjects (expires_at) WHERE expires_at IS NOT NULL;
@@ -117,8 +135,13 @@ CREATE TABLE changes (
     source       TEXT NOT NULL,
     event_id     BIGINT,
     entitlements TEXT NOT NULL,
+    -- A change gets its place in the feed only after it has committed. Ids will not
+    -- do: on PostgreSQL, a transaction with a lower one can commit later.
+    position     BIGINT,
     UNIQUE (subject, version)
 );
+CREATE UNIQUE INDEX changes_position ON changes (position) WHERE position IS NOT NULL;
+CREATE INDEX changes_unplaced ON changes (id) WHERE position IS NULL;
 
 -- Each connection's allowance of provider calls, shared by all processes.
 CREATE TABLE budgets (

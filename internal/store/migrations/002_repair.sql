@@ -1,10 +1,3 @@
--- Pruning finds the payloads that are left without reading the pruned rows.
-CREATE INDEX events_payload ON events (received_at) WHERE payload IS NOT NULL;
-
--- A digest of the subject's open alert, so that resolving need not look it up.
-ALTER TABLE subjects ADD COLUMN alert TEXT;
-ALTER TABLE subjects ADD COLUMN erased_at BIGINT;
-
 -- One row for each cause. It is opened again when its cause returns.
 CREATE TABLE alerts (
     id           ROW_ID,

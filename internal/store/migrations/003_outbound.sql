@@ -1,9 +1,3 @@
--- A change gets its place in the feed only after it has committed. Ids will not
--- do: on PostgreSQL, a transaction with a lower one can commit later.
-ALTER TABLE changes ADD COLUMN position BIGINT;
-CREATE UNIQUE INDEX changes_position ON changes (position) WHERE position IS NOT NULL;
-CREATE INDEX changes_unplaced ON changes (id) WHERE position IS NULL;
-
 -- What each target has yet to be told: one row for a subject, however many changes.
 CREATE TABLE pushes (
     target       KEY_TEXT NOT NULL,
@@ -49,6 +43,7 @@ CREATE TABLE receipts (
     UNIQUE (connection, order_id)
 );
 CREATE INDEX receipts_due ON receipts (next_at) WHERE next_at IS NOT NULL;
+CREATE INDEX receipts_unsent ON receipts (state, (id + 0)) WHERE next_at IS NULL AND state <> 'sent';
 CREATE INDEX receipts_customer ON receipts (customer_id);
 
 CREATE TABLE grants (
@@ -65,6 +60,3 @@ CREATE TABLE grants (
     request_key   KEY_TEXT UNIQUE
 );
 CREATE INDEX grants_subject ON grants (subject);
-
--- Set at a subject's first grant, so that resolving the others need not look.
-ALTER TABLE subjects ADD COLUMN granted_at BIGINT;

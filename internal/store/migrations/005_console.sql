@@ -24,9 +24,3 @@ CREATE TABLE sessions (
     key_name   KEY_TEXT NOT NULL,
     expires_at BIGINT NOT NULL
 );
-
--- Serves every filter of the list of events. "id + 0" keeps a planner from walking
--- the primary key instead, which reads the whole table for a rare kind.
-CREATE INDEX events_kind ON events (type, connection, state, (id + 0));
-
-CREATE INDEX receipts_unsent ON receipts (state, (id + 0)) WHERE next_at IS NULL AND state <> 'sent';

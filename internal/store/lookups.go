@@ -1,0 +1,59 @@
+package store
+
+import (
+	"context"
+	"runtime"
+	"time"
+)
+
+const (
+	// maxLookups bounds how many entitlement checks share one query.
+	maxLookups = 128
+	// lookupTimeout frees a worker from a server that has stopped answering.
+	lookupTimeout = 5 * time.Second
+)
+
+// lookupWorkers are few, since it is waiting for one that makes a group.
+func lookupWorkers() int { return min(max(2, runtime.GOMAXPROCS(0)), 4) }
+
+type lookup struct {
+	name   string
+	found  Subject
+	newest int64
+	done   chan error
+}
+
+// Subject outside a transaction is every entitlement check, so the calls that wait at
+// the same time share one query. That begins after the call does, and so sees every
+// commit that the caller can know of.
+func (db *DB) Subject(ctx context.Context, name string) (s Subject, newest int64, err error) {
+	l := &lookup{name: name, done: make(chan error, 1)}
+	if err := db.lookups.hand(ctx, l); err != nil {
+		return s, 0, err
+	}
+	select {
+	case err := <-l.done:
+		return l.found, l.newest, err
+	case <-ctx.Done():
+		return s, 0, ctx.Err()
+	}
+}
+
+func (db *DB) lookUp(q *queue[*lookup], first *lookup) {
+	// Under load, this lets the requests that are ready to run join in.
+	runtime.Gosched()
+	group := q.fill([]*lookup{first}, maxLookups)
+	names := make([]string, len(group))
+	for i, l := range group {
+		names[i] = l.name
+	}
+	ctx, cancel := context.WithTimeout(q.open, lookupTimeout)
+	defer cancel()
+	found, newest, err := db.Subjects(ctx, names)
+	for i, l := range group {
+		if err == nil {
+			l.found, l.newest = found[i], newest
+		}
+		l.done <- err
+	}
+}
