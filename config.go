@@ -54,7 +54,7 @@ type Push = config.Push
 //	SMTPURL         string // such as "smtps://user:password@smtp.example.com"
 //	ResendAPIKey    string
 //	ResendURL       string // scheme and host; the default is Resend's own
-//	SubjectTemplate string // for text/template
+//	SubjectLine     string // for text/template
 //	TextTemplate    string // for text/template
 //	HTMLTemplate    string // for html/template
 type Mail = config.Mail

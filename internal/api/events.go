@@ -82,7 +82,7 @@ func (s *server) repairRoutes() {
 		summary: "Replay many events, oldest first, a batch at a time",
 	}, func(ctx context.Context, in *struct{ Body ReplayRequest }) (inbox.Batch, error) {
 		b := in.Body
-		return s.Inbox.ReplayAll(ctx, inbox.Filter{State: b.State, Connection: b.Connection, Type: b.Type, Cursor: b.Cursor}, b.Since, actor(ctx))
+		return s.Inbox.ReplayPage(ctx, inbox.Filter{State: b.State, Connection: b.Connection, Type: b.Type, Cursor: b.Cursor}, b.Since, actor(ctx))
 	})
 
 	handle(s, route{

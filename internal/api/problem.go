@@ -78,8 +78,11 @@ func asProblem(_ huma.Context, _ string, body any) (any, error) {
 		causes = append(causes, strings.TrimPrefix(e.Location+": "+e.Message, ": "))
 	}
 	code := "invalid_request"
-	if refusal.Status == http.StatusRequestEntityTooLarge {
+	switch refusal.Status {
+	case http.StatusRequestEntityTooLarge:
 		code = "body_too_large"
+	case http.StatusUnsupportedMediaType:
+		causes = []string{`the body is not marked as JSON; send it with "Content-Type: application/json"`}
 	}
 	return problem(refusal.Status, code, cmp.Or(strings.Join(causes, "; "), refusal.Detail)), nil
 }

@@ -93,7 +93,12 @@ func (a *App) adoptCatalog(ctx context.Context, opts Options) error {
 		return errors.Join(a.Inbox.Resume(ctx), a.Alerts.Retire(ctx, a.hasToken), a.Reconciler.AtStart(ctx),
 			a.Pushes.Resume(ctx, a.targets()), a.Receipts.Resume(ctx), a.Sessions.Retire(ctx))
 	}
-	if err := a.Ledger.PublishFirst(ctx, catalog); err != nil || !config.HasSecrets(a.Config) {
+	first, err := a.Ledger.PublishFirst(ctx, catalog)
+	if first {
+		// Otherwise a mistyped path would look like a shop with no buyers and no alerts.
+		a.Log.WarnContext(ctx, "the database is new and empty; if you expected data, check the database setting")
+	}
+	if err != nil || !config.HasSecrets(a.Config) {
 		return err
 	}
 	return a.Ledger.CheckAccounts(ctx, catalog)

@@ -29,7 +29,7 @@ func receiptLane(cfg config.Config, transport http.RoundTripper) (*receipt.Lane,
 	default:
 		return nil, nil
 	}
-	lane.Layout, err = layout.New(m.SubjectTemplate, m.TextTemplate, m.HTMLTemplate)
+	lane.Layout, err = layout.New(m.SubjectLine, m.TextTemplate, m.HTMLTemplate)
 	if mistake, ok := errors.AsType[*layout.Error](err); ok {
 		err = config.Problem(cfg, mistake.Message, "mail", mistake.Key)
 	}

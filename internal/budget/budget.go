@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/store"
@@ -92,6 +93,9 @@ const buyerWait = 2 * time.Second
 // Admit spends one call, or returns ErrSpent. Only a buyer's call waits: all
 // others are asked for again by their lane.
 func (b *Budget) Admit(ctx context.Context) error {
+	if paid, ok := ctx.Value(prepaidKey{}).(*atomic.Int64); ok && paid.Add(-1) >= 0 {
+		return nil
+	}
 	err := b.spend(ctx)
 	if !errors.Is(err, ErrSpent) || ctx.Value(priorityKey{}) != Buyer {
 		return err
@@ -109,6 +113,17 @@ func (b *Budget) Admit(ctx context.Context) error {
 	}
 }
 
+type prepaidKey struct{}
+
+// Prepay spends up to n calls in one commit, and returns how many it could. That
+// many calls made with the returned context are then admitted without a commit each.
+func (b *Budget) Prepay(ctx context.Context, n int) (context.Context, int, error) {
+	n, err := b.spendUpTo(ctx, n, func(state store.Budget) time.Time { return b.opensAt(ctx, state) })
+	var paid atomic.Int64
+	paid.Store(int64(n))
+	return context.WithValue(ctx, prepaidKey{}, &paid), n, err
+}
+
 // Overdraw spends one call whether or not there is one left, unless the provider
 // has asked for a pause. Later calls wait that much longer.
 func (b *Budget) Overdraw(ctx context.Context) error {
@@ -120,21 +135,24 @@ func (b *Budget) spend(ctx context.Context) error {
 }
 
 func (b *Budget) spendFrom(ctx context.Context, opensAt func(store.Budget) time.Time) error {
-	var spent bool
-	err := b.update(ctx, func(state *store.Budget, now time.Time) bool {
-		if spent = opensAt(*state).After(now); spent {
-			return false
-		}
-		if state.FullAt.Before(now) {
-			state.FullAt = now
-		}
-		state.FullAt = state.FullAt.Add(b.interval)
-		return true
-	})
-	if err == nil && spent {
+	n, err := b.spendUpTo(ctx, 1, opensAt)
+	if err == nil && n == 0 {
 		return ErrSpent
 	}
 	return err
+}
+
+func (b *Budget) spendUpTo(ctx context.Context, limit int, opensAt func(store.Budget) time.Time) (n int, err error) {
+	err = b.update(ctx, func(state *store.Budget, now time.Time) bool {
+		for n = 0; n < limit && !opensAt(*state).After(now); n++ {
+			if state.FullAt.Before(now) {
+				state.FullAt = now
+			}
+			state.FullAt = state.FullAt.Add(b.interval)
+		}
+		return n > 0
+	})
+	return n, err
 }
 
 // Block stops all calls for as long as the provider asked.

@@ -85,6 +85,17 @@ func TestServeThatCannotListenPublishesNothing(t *testing.T) {
 	s.run("entitlements", "a").want(0, "projects 3")
 }
 
+func TestACommandSaysWhenItHasBegunANewDatabase(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.edit("[keys.admin]", "database = 'mistyped.db'\n[keys.admin]")
+	for i, want := range []bool{true, false} {
+		if got := s.run("alerts").want(0).stderr; strings.Contains(got, "the database is new") != want {
+			t.Errorf("run %d said %q", i+1, got)
+		}
+	}
+}
+
 func TestVersionNeedsNoConfig(t *testing.T) {
 	t.Parallel()
 	run(t, "version").want(0, "paidup ", runtime.Version())

@@ -34,9 +34,9 @@ func (c *receiptsListCommand) Run(ctx context.Context, e *env) error {
 }
 
 func showReceipts(t *table, receipts ...receipt.Receipt) {
-	t.row("ID", "CREATED", "CONNECTION", "ORDER", "STATE", "ATTEMPTS", "WHY")
+	t.row("ID", "CREATED", "CONNECTION", "PAYMENT", "STATE", "ATTEMPTS", "WHY")
 	for _, r := range receipts {
-		t.row(r.ID, timestamp(r.CreatedAt), r.Connection, r.OrderID, string(r.State), number(r.Attempts), orDash(r.Error))
+		t.row(r.ID, timestamp(r.CreatedAt), r.Connection, r.PaymentID, string(r.State), number(r.Attempts), orDash(r.Error))
 	}
 }
 

@@ -51,18 +51,14 @@ func (c *eventSelection) runAll(ctx context.Context, e *env, a *app.App, state s
 	if c.Since != nil {
 		since = a.DB.Now().Add(-time.Duration(*c.Since))
 	}
-	total := inbox.Batch{Failures: []string{}}
-	for cursor := new(""); cursor != nil; {
-		b, err := a.Inbox.ReplayAll(ctx, inbox.Filter{State: state, Connection: c.Connection, Type: c.Type, Cursor: *cursor}, since, operator())
-		if err != nil {
-			return err
-		}
-		total.Tried, total.Skipped, total.Failures = total.Tried+b.Tried, total.Skipped+b.Skipped, append(total.Failures, b.Failures...)
-		if cursor = b.NextCursor; cursor != nil {
-			fmt.Fprintf(e.stderr, "%d events so far\n", total.Tried+total.Skipped)
-		}
+	filter := inbox.Filter{State: state, Connection: c.Connection, Type: c.Type}
+	total, err := a.Inbox.ReplayAll(ctx, filter, since, operator(), func(soFar inbox.Batch) {
+		fmt.Fprintf(e.stderr, "%d events so far\n", soFar.Tried+soFar.Skipped)
+	})
+	if err != nil {
+		return err
 	}
-	err := c.print(e, total, func(t *table) {
+	err = c.print(e, total, func(t *table) {
 		t.row(fmt.Sprintf("Tried: %d. Failed: %d. Skipped, with no payload left: %d.", total.Tried, len(total.Failures), total.Skipped))
 		for _, failure := range total.Failures {
 			t.row(failure)

@@ -106,9 +106,9 @@ type Mail struct {
 	ResendAPIKey string
 	// ResendURL is the scheme and host of Resend's API. The default is its own.
 	ResendURL string
-	// SubjectTemplate, TextTemplate and HTMLTemplate replace the built-in
+	// SubjectLine, TextTemplate and HTMLTemplate replace the built-in
 	// templates. They are text, not paths: Load has read the files.
-	SubjectTemplate, TextTemplate, HTMLTemplate string
+	SubjectLine, TextTemplate, HTMLTemplate string
 }
 
 // Feature declares a switch or a limit.

@@ -71,14 +71,14 @@ func decodePush(t *table) Push {
 func decodeMail(t *table) Mail {
 	defer t.refuseUnknown()
 	return Mail{
-		From:            t.text("from"),
-		ReplyTo:         t.text("reply_to"),
-		SMTPURL:         t.secret("smtp_url"),
-		ResendAPIKey:    t.secret("resend_api_key"),
-		ResendURL:       t.text("resend_url"),
-		SubjectTemplate: t.text("subject_template"),
-		TextTemplate:    t.template("text_template"),
-		HTMLTemplate:    t.template("html_template"),
+		From:         t.text("from"),
+		ReplyTo:      t.text("reply_to"),
+		SMTPURL:      t.secret("smtp_url"),
+		ResendAPIKey: t.secret("resend_api_key"),
+		ResendURL:    t.text("resend_url"),
+		SubjectLine:  t.text("subject_line"),
+		TextTemplate: t.template("text_template"),
+		HTMLTemplate: t.template("html_template"),
 	}
 }
 

@@ -31,7 +31,7 @@ from = "Acme <billing@example.com>"
 reply_to = "help@example.com"
 resend_api_key = "env:TEST_SECRET"
 resend_url = "http://127.0.0.1:9001/"
-subject_template = "Order {{.OrderID}}"
+subject_line = "Order {{.PaymentID}}"
 text_template = "receipt.txt"
 html_template = "receipt.html"
 `)
@@ -39,7 +39,7 @@ html_template = "receipt.html"
 		Pushes: map[string]config.Push{"app": {}, "licensing": {}},
 		Mail: config.Mail{
 			From: "Acme <billing@example.com>", ReplyTo: "help@example.com", ResendURL: "http://127.0.0.1:9001",
-			SubjectTemplate: "Order {{.OrderID}}", TextTemplate: "Paid {{.Total}}\n", HTMLTemplate: "<p>{{.Total}}</p>",
+			SubjectLine: "Order {{.PaymentID}}", TextTemplate: "Paid {{.Total}}\n", HTMLTemplate: "<p>{{.Total}}</p>",
 		},
 	}
 	check := func(c config.Config, err error) {

@@ -63,20 +63,14 @@ func (c *console) retryEvents() action {
 			if !unfinished(f.State) {
 				f.State = string(store.Unfinished)
 			}
-			var tried int
-			var failures []string
-			for next := new(""); next != nil; {
-				f.Cursor = *next
-				batch, err := c.Inbox.ReplayAll(ctx, f, time.Time{}, actor)
-				if err != nil {
-					return result{}, err
-				}
-				tried, failures, next = tried+batch.Tried, append(failures, batch.Failures...), batch.NextCursor
+			b, err := c.Inbox.ReplayAll(ctx, f, time.Time{}, actor, func(inbox.Batch) {})
+			if err != nil {
+				return result{}, err
 			}
-			if len(failures) > 0 {
-				return undone("Retried %s, and %d failed again. %s", count(tried, "event"), len(failures), failures[0]), nil
+			if len(b.Failures) > 0 {
+				return undone("Retried %s, and %d failed again. %s", count(b.Tried, "event"), len(b.Failures), b.Failures[0]), nil
 			}
-			return done("Retried %s.", count(tried, "event")), nil
+			return done("Retried %s.", count(b.Tried, "event")), nil
 		},
 	}
 }

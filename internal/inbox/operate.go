@@ -80,9 +80,23 @@ type Batch struct {
 // batchSize keeps a batch well within one request's time.
 const batchSize = 200
 
-// ReplayAll replays one page of the events that a filter selects, oldest first.
-// With the state "unfinished", that is a retry of them all.
-func (in *Inbox) ReplayAll(ctx context.Context, f Filter, since time.Time, actor string) (Batch, error) {
+// ReplayAll replays every event that a filter selects, oldest first. With the state
+// "unfinished", that is a retry of them all. progress hears the total between pages.
+func (in *Inbox) ReplayAll(ctx context.Context, f Filter, since time.Time, actor string, progress func(Batch)) (Batch, error) {
+	total := Batch{Failures: []string{}}
+	for {
+		b, err := in.ReplayPage(ctx, f, since, actor)
+		total.Tried, total.Skipped, total.Failures = total.Tried+b.Tried, total.Skipped+b.Skipped, append(total.Failures, b.Failures...)
+		if err != nil || b.NextCursor == nil {
+			return total, err
+		}
+		f.Cursor = *b.NextCursor
+		progress(total)
+	}
+}
+
+// ReplayPage is one page of ReplayAll.
+func (in *Inbox) ReplayPage(ctx context.Context, f Filter, since time.Time, actor string) (Batch, error) {
 	if err := in.CheckConnection(f.Connection); err != nil && f.Connection != "" {
 		return Batch{}, err
 	}

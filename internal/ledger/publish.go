@@ -46,12 +46,11 @@ func (l *Ledger) Publish(ctx context.Context, catalog entitlement.Catalog, accep
 }
 
 // PublishFirst stores a catalog only in a database that has none.
-func (l *Ledger) PublishFirst(ctx context.Context, catalog entitlement.Catalog) error {
-	newest, err := l.db.NewestRevision(ctx)
-	if err == nil && newest == 0 {
-		_, err = l.insertRevision(ctx, 1, l.dateReceipts(catalog, entitlement.Catalog{}))
+func (l *Ledger) PublishFirst(ctx context.Context, catalog entitlement.Catalog) (stored bool, err error) {
+	if newest, err := l.db.NewestRevision(ctx); err != nil || newest > 0 {
+		return false, err
 	}
-	return err
+	return l.insertRevision(ctx, 1, l.dateReceipts(catalog, entitlement.Catalog{}))
 }
 
 // dateReceipts says since when each connection has had receipts turned on. It

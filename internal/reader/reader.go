@@ -43,9 +43,13 @@ func (r *Reader) Step(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	errs := make([]error, len(due))
+	ctx, paid, err := r.Budget.Prepay(ctx, len(due))
+	if err != nil {
+		return err
+	}
+	errs := make([]error, paid)
 	var reads sync.WaitGroup
-	for i, o := range due {
+	for i, o := range due[:paid] {
 		reads.Go(func() { errs[i] = r.read(ctx, o) })
 	}
 	reads.Wait()

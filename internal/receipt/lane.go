@@ -125,7 +125,7 @@ func (l *Lane) message(ctx context.Context, r store.Receipt, now time.Time) (m m
 	m = mail.Message{Key: key(r), Date: now, From: l.From, ReplyTo: l.ReplyTo, ToName: customer.Name, ToAddress: customer.Email}
 	p := r.Payment
 	m.Subject, m.Text, m.HTML, err = l.Layout.Render(layout.Receipt{
-		Seller: from.Name, Name: customer.Name, Email: customer.Email, OrderID: r.OrderID, Product: p.Title, Quantity: p.Quantity,
+		Seller: from.Name, Name: customer.Name, Email: customer.Email, PaymentID: r.PaymentID, Product: p.Title, Quantity: p.Quantity,
 		Amount: p.Amount, Tax: p.Tax, Currency: p.Currency, PaidAt: p.PaidAt,
 	})
 	if err != nil {
@@ -138,7 +138,7 @@ func (l *Lane) message(ctx context.Context, r store.Receipt, now time.Time) (m m
 // that replaces one which surely did not go out has another, in case the failed
 // request used up the first.
 func key(r store.Receipt) string {
-	key := "receipt:" + r.OrderID + ":" + r.Connection
+	key := "receipt:" + r.PaymentID + ":" + r.Connection
 	if r.Attempts > 0 {
 		key += ":" + strconv.FormatInt(r.Attempts, 10)
 	}
@@ -171,7 +171,7 @@ func (l *Lane) record(ctx context.Context, r store.Receipt, began time.Time, out
 		}
 		if next.State == store.Unknown {
 			a := store.Alert{AlertKey: unknownKey(r), Mark: next.Attempts}
-			a.Message = fmt.Sprintf("The receipt for order %s may or may not have been sent: %s.", r.OrderID, next.Error)
+			a.Message = fmt.Sprintf("The receipt for payment %s may or may not have been sent: %s.", r.PaymentID, next.Error)
 			if err := tx.RaiseAlert(ctx, a); err != nil {
 				return err
 			}

@@ -15,7 +15,7 @@ import (
 type Receipt struct {
 	ID         string             `json:"id"`
 	Connection string             `json:"connection"`
-	OrderID    string             `json:"order_id" doc:"The provider's id for the payment."`
+	PaymentID  string             `json:"payment_id" doc:"The provider's id for the payment."`
 	CustomerID string             `json:"customer_id,omitempty"`
 	Amount     int64              `json:"amount" doc:"In the currency's smallest unit, tax included."`
 	Currency   string             `json:"currency"`
@@ -28,7 +28,7 @@ type Receipt struct {
 
 func show(r store.Receipt) Receipt {
 	return Receipt{
-		ID: ids.Receipt.Format(r.ID), Connection: r.Connection, OrderID: r.OrderID, CustomerID: r.CustomerID,
+		ID: ids.Receipt.Format(r.ID), Connection: r.Connection, PaymentID: r.PaymentID, CustomerID: r.CustomerID,
 		Amount: r.Payment.Amount, Currency: r.Payment.Currency, State: r.State, Attempts: r.Attempts, Error: r.Error,
 		CreatedAt: r.CreatedAt, SentAt: r.SentAt,
 	}

@@ -80,6 +80,17 @@ func TestRefusalsAreProblemsWithStableCodes(t *testing.T) {
 	})
 }
 
+func TestABodyThatIsNotMarkedAsJSONIsToldSo(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		// This is what "curl -d" sends.
+		r := w.Request(apptest.AdminKey, "POST", "/v1/entitlements/batch", `{"subjects":["a"]}`)
+		r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+		a := w.Do(r)
+		want(t, "the answer", verdict(a), "415 invalid_request")
+		wantText(t, "the remedy", a.Field("detail"), "Content-Type: application/json")
+	})
+}
+
 func TestTheWebhookRouteTakesATrailingSlash(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
 		a := w.Do(w.Polar.Request(t.Context(), w.URL+"/webhooks/polar/", buyer("acme").order("order.paid", t1, nil)))

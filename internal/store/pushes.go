@@ -76,11 +76,12 @@ func (q Queries) CountPushes(ctx context.Context) ([]Tally, error) {
 // PushTaken records that a target took a version. The row stays if more has been
 // queued since p was read.
 func (tx *Tx) PushTaken(ctx context.Context, p Push, version int64) error {
-	n, err := tx.count(ctx, `DELETE FROM pushes WHERE target = $1 AND subject = $2 AND version <= $3 AND asked_at IS NOT DISTINCT FROM $4`,
+	err := tx.exec(ctx, `DELETE FROM pushes WHERE target = $1 AND subject = $2 AND version <= $3 AND asked_at IS NOT DISTINCT FROM $4`,
 		p.Target, p.Subject, version, micros(p.AskedAt))
-	if err != nil || n > 0 {
+	if err != nil {
 		return err
 	}
+	// Mostly this finds no row, but to know that first would take a round trip.
 	return tx.exec(ctx, `
 		UPDATE pushes SET from_version = CASE WHEN version > $3 THEN $3 + 1 ELSE version END, attempts = 0, error = NULL
 		WHERE target = $1 AND subject = $2`, p.Target, p.Subject, version)

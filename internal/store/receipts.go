@@ -28,11 +28,11 @@ const (
 
 // Receipt is the receipt for one payment.
 type Receipt struct {
-	ID                              int64
-	Connection, OrderID, CustomerID string
-	Payment                         billing.Payment
-	State                           ReceiptState
-	CreatedAt, SentAt               time.Time
+	ID                                int64
+	Connection, PaymentID, CustomerID string
+	Payment                           billing.Payment
+	State                             ReceiptState
+	CreatedAt, SentAt                 time.Time
 	// NextAt is the next try, or when a send in progress counts as cut off.
 	NextAt time.Time
 	// UncertainAt is the first try that may have sent it.
@@ -46,18 +46,18 @@ type Receipt struct {
 	Message string
 }
 
-const selectReceipts = `SELECT id, connection, order_id, customer_id, data, state, created_at, sent_at, next_at, uncertain_at,
+const selectReceipts = `SELECT id, connection, payment_id, customer_id, data, state, created_at, sent_at, next_at, uncertain_at,
 	deferred_at, attempts, error, message FROM receipts `
 
 func receiptFields(r *Receipt) []any {
 	return []any{
-		&r.ID, &r.Connection, &r.OrderID, orZero(&r.CustomerID), jsonOf(&r.Payment), &r.State, timeOf(&r.CreatedAt),
+		&r.ID, &r.Connection, &r.PaymentID, orZero(&r.CustomerID), jsonOf(&r.Payment), &r.State, timeOf(&r.CreatedAt),
 		timeOf(&r.SentAt), timeOf(&r.NextAt), timeOf(&r.UncertainAt), timeOf(&r.DeferredAt),
 		&r.Attempts, orZero(&r.Error), orZero(&r.Message),
 	}
 }
 
-// QueueReceipt queues the receipt for an order, unless it has one.
+// QueueReceipt queues the receipt for a payment, unless it has one.
 func (tx *Tx) QueueReceipt(ctx context.Context, o *Object, p billing.Payment) error {
 	data, err := json.Marshal(p)
 	if err != nil {
@@ -65,8 +65,8 @@ func (tx *Tx) QueueReceipt(ctx context.Context, o *Object, p billing.Payment) er
 	}
 	tx.news = true
 	return tx.exec(ctx, `
-		INSERT INTO receipts (connection, order_id, customer_id, data, state, created_at, next_at, attempts)
-		VALUES ($1, $2, $3, $4, 'queued', $5, $5, 0) ON CONFLICT (connection, order_id) DO NOTHING`,
+		INSERT INTO receipts (connection, payment_id, customer_id, data, state, created_at, next_at, attempts)
+		VALUES ($1, $2, $3, $4, 'queued', $5, $5, 0) ON CONFLICT (connection, payment_id) DO NOTHING`,
 		o.Connection, o.Ref.ID, null(o.Facts.CustomerID), string(data), micros(tx.Now))
 }
 

@@ -13,7 +13,7 @@ import (
 
 // The keys of the three templates under [mail].
 const (
-	subjectKey = "subject_template"
+	subjectKey = "subject_line"
 	textKey    = "text_template"
 	htmlKey    = "html_template"
 )

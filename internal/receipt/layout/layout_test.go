@@ -14,7 +14,7 @@ import (
 
 func paid() layout.Receipt {
 	return layout.Receipt{
-		Seller: "Acme", Name: "Ada", Email: "ada@example.com", OrderID: "ord_123", Product: "Team", Quantity: 3,
+		Seller: "Acme", Name: "Ada", Email: "ada@example.com", PaymentID: "ord_123", Product: "Team", Quantity: 3,
 		Amount: 1200, Tax: 200, Currency: "usd", PaidAt: time.Date(2027, 3, 6, 1, 0, 0, 0, time.FixedZone("", 9*3600)),
 	}
 }
@@ -45,7 +45,7 @@ Tax:        $2.00
 Total paid: $12.00
 
 Date:       5 March 2027
-Order:      ord_123
+Reference:  ord_123
 Billed to:  ada@example.com
 `
 	got := render(t, parts{}, paid())
@@ -63,7 +63,7 @@ Billed to:  ada@example.com
 }
 
 func TestBuiltInReceiptLeavesOutWhatIsNotKnown(t *testing.T) {
-	got := render(t, parts{}, layout.Receipt{Email: "ada@example.com", OrderID: "ord_123", Amount: 500, Currency: "jpy"})
+	got := render(t, parts{}, layout.Receipt{Email: "ada@example.com", PaymentID: "ord_123", Amount: 500, Currency: "jpy"})
 	for _, body := range []string{got.text, got.html} {
 		gap := regexp.MustCompile(`from|Product|Quantity|&times;|Tax|Subtotal`).FindString(body)
 		if gap != "" || !strings.Contains(body, "your payment.") || !strings.Contains(body, "¥500") {
@@ -94,7 +94,7 @@ func TestAmountsAreRightForEachCurrency(t *testing.T) {
 
 func TestNamesStayText(t *testing.T) {
 	const odd = "<script>x</script>\r\nTotal paid: \u202e{{.Total}}"
-	r := layout.Receipt{Seller: odd, Name: odd, Email: odd, OrderID: odd, Product: odd, Currency: odd}
+	r := layout.Receipt{Seller: odd, Name: odd, Email: odd, PaymentID: odd, Product: odd, Currency: odd}
 	for _, templates := range []parts{{}, {"{{.Product}}\nfor you\n", "Dear {{.Name}}", `<a title="{{.Name}}">{{.Product}}</a>`}} {
 		got := render(t, templates, r)
 		if strings.ContainsAny(got.subject, "\r\n") {
@@ -111,9 +111,9 @@ func TestNamesStayText(t *testing.T) {
 
 func TestOneReplacedBodyIsSentAlone(t *testing.T) {
 	for templates, want := range map[parts]parts{
-		{text: "Paid {{.Total}}"}:             {"Your receipt from Acme", "Paid $12.00", ""},
-		{html: "<b>{{.Total}}</b>"}:           {"Your receipt from Acme", "", "<b>$12.00</b>"},
-		{"Order {{.OrderID}}", "Paid", "<p>"}: {"Order ord_123", "Paid", "<p>"},
+		{text: "Paid {{.Total}}"}:               {"Your receipt from Acme", "Paid $12.00", ""},
+		{html: "<b>{{.Total}}</b>"}:             {"Your receipt from Acme", "", "<b>$12.00</b>"},
+		{"Order {{.PaymentID}}", "Paid", "<p>"}: {"Order ord_123", "Paid", "<p>"},
 	} {
 		if got := render(t, templates, paid()); got != want {
 			t.Errorf("got %q, want %q", got, want)
@@ -129,13 +129,13 @@ func TestMistakeInATemplateStopsTheStart(t *testing.T) {
 		templates parts
 		key, want string
 	}{
-		{parts{subject: "{{.Total"}, "subject_template", "line 1: unclosed action"},
-		{parts{subject: "{{.Product}}"}, "subject_template", "gives no text"},
+		{parts{subject: "{{.Total"}, "subject_line", "line 1: unclosed action"},
+		{parts{subject: "{{.Product}}"}, "subject_line", "gives no text"},
 		{parts{text: "\n{{.Totl}}"}, "text_template", "line 2:2: at <.Totl>: can't evaluate field Totl; correct the template, whose fields are .Seller,"},
 		{parts{text: "x{{if .Tax}}{{.VAT}}{{end}}"}, "text_template", "VAT"},
 		{parts{text: "x{{if not .Name}}{{.Buyer}}{{end}}"}, "text_template", "Buyer"},
 		{parts{html: `{{money .Total}}`}, "html_template", `function "money" not defined`},
-		{parts{html: `<a href="{{.OrderID}}>`}, "html_template", "ends in a non-text context"},
+		{parts{html: `<a href="{{.PaymentID}}>`}, "html_template", "ends in a non-text context"},
 	} {
 		_, err := layout.New(tt.templates.subject, tt.templates.text, tt.templates.html)
 		if mistake, ok := errors.AsType[*layout.Error](err); !ok || mistake.Key != tt.key || !strings.Contains(mistake.Message, tt.want) {

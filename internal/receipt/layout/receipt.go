@@ -12,7 +12,7 @@ import (
 // Receipt is what is known of one payment.
 type Receipt struct {
 	// Name, the buyer's, and Product may be empty.
-	Seller, Name, Email, OrderID, Product string
+	Seller, Name, Email, PaymentID, Product string
 	// Quantity is 0 where the product has no seats or units.
 	Quantity int64
 	// Amount includes Tax. Both are in minor units, as the provider sends them.
@@ -24,17 +24,17 @@ type Receipt struct {
 
 // samples take both sides of a template's usual conditions.
 var samples = []Receipt{
-	{Seller: "Acme", Name: "Ada", Email: "ada@example.com", OrderID: "ord_123", Product: "Team", Quantity: 3, Amount: 1200, Tax: 200, Currency: "usd", PaidAt: sampleTime},
-	{Seller: "Acme", Email: "ada@example.com", OrderID: "ord_123", Product: "Pro", Quantity: 1, Amount: 900, Currency: "eur", PaidAt: sampleTime},
-	{Seller: "Acme", Email: "ada@example.com", OrderID: "ord_123", Amount: 500, Currency: "jpy", PaidAt: sampleTime},
+	{Seller: "Acme", Name: "Ada", Email: "ada@example.com", PaymentID: "ord_123", Product: "Team", Quantity: 3, Amount: 1200, Tax: 200, Currency: "usd", PaidAt: sampleTime},
+	{Seller: "Acme", Email: "ada@example.com", PaymentID: "ord_123", Product: "Pro", Quantity: 1, Amount: 900, Currency: "eur", PaidAt: sampleTime},
+	{Seller: "Acme", Email: "ada@example.com", PaymentID: "ord_123", Amount: 500, Currency: "jpy", PaidAt: sampleTime},
 }
 
 var sampleTime = time.Date(2027, time.March, 5, 12, 0, 0, 0, time.UTC)
 
 // fields is what a template sees. Sellers' templates depend on these names.
 type fields struct {
-	Seller, Name, Email, OrderID, Product string
-	Quantity                              int64
+	Seller, Name, Email, PaymentID, Product string
+	Quantity                                int64
 	// Tax is empty where there is none, so that a template can ask.
 	Total, Tax, Subtotal string
 	Currency             string
@@ -46,7 +46,7 @@ func (r Receipt) fields() fields {
 	code := strings.ToUpper(oneLine(r.Currency))
 	f := fields{
 		Seller: oneLine(r.Seller), Name: oneLine(r.Name), Email: oneLine(r.Email),
-		OrderID: oneLine(r.OrderID), Product: oneLine(r.Product), Quantity: r.Quantity,
+		PaymentID: oneLine(r.PaymentID), Product: oneLine(r.Product), Quantity: r.Quantity,
 		Total: money.Format(r.Amount, code), Subtotal: money.Format(r.Amount-r.Tax, code), Currency: code,
 		Date: r.PaidAt.UTC().Format("2 January 2006"), PaidAt: r.PaidAt.UTC(),
 	}

@@ -26,7 +26,7 @@ CREATE TABLE circuits (
 CREATE TABLE receipts (
     id           ROW_ID,
     connection   KEY_TEXT NOT NULL,
-    order_id     KEY_TEXT NOT NULL,
+    payment_id   KEY_TEXT NOT NULL,
     customer_id  KEY_TEXT,
     state        TEXT NOT NULL,
     created_at   BIGINT NOT NULL,
@@ -40,7 +40,7 @@ CREATE TABLE receipts (
     error        TEXT,
     data         TEXT NOT NULL,
     message      TEXT,
-    UNIQUE (connection, order_id)
+    UNIQUE (connection, payment_id)
 );
 CREATE INDEX receipts_due ON receipts (next_at) WHERE next_at IS NOT NULL;
 CREATE INDEX receipts_unsent ON receipts (state, (id + 0)) WHERE next_at IS NULL AND state <> 'sent';
