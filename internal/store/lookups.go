@@ -9,8 +9,9 @@ import (
 const (
 	// maxLookups bounds how many entitlement checks share one query.
 	maxLookups = 128
-	// lookupTimeout frees a worker from a server that has stopped answering.
-	lookupTimeout = 5 * time.Second
+	// A shared query that takes longer is given up, so that a connection that has gone
+	// silent holds up few checks. Each then asks alone, for as long as its caller will wait.
+	lookupTimeout = 250 * time.Millisecond
 )
 
 // lookupWorkers are few, since it is waiting for one that makes a group.
@@ -33,7 +34,11 @@ func (db *DB) Subject(ctx context.Context, name string) (s Subject, newest int64
 	}
 	select {
 	case err := <-l.done:
-		return l.found, l.newest, err
+		if err != nil {
+			// Nobody may fail for a neighbour's fault.
+			return db.Queries.Subject(ctx, name)
+		}
+		return l.found, l.newest, nil
 	case <-ctx.Done():
 		return s, 0, ctx.Err()
 	}
@@ -47,13 +52,18 @@ func (db *DB) lookUp(q *queue[*lookup], first *lookup) {
 	for i, l := range group {
 		names[i] = l.name
 	}
-	ctx, cancel := context.WithTimeout(q.open, lookupTimeout)
-	defer cancel()
-	found, newest, err := db.Subjects(ctx, names)
+	found, newest, err := db.sharedSubjects(names)
 	for i, l := range group {
 		if err == nil {
 			l.found, l.newest = found[i], newest
 		}
 		l.done <- err
 	}
+}
+
+func (db *DB) sharedSubjects(names []string) (found []Subject, newest int64, err error) {
+	defer survive(&err)
+	ctx, cancel := context.WithTimeout(context.Background(), lookupTimeout)
+	defer cancel()
+	return db.Subjects(ctx, names)
 }

@@ -3,10 +3,15 @@ package store_test
 import (
 	"context"
 	"fmt"
+	"io"
+	"net"
+	"net/url"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/paidup-dev/paidup/internal/store"
+	"github.com/paidup-dev/paidup/internal/store/storetest"
 )
 
 // These would be lost or confused in a list that was joined or quoted carelessly.
@@ -59,4 +64,63 @@ func TestSubjectsComeInTheOrderAsked(t *testing.T) {
 			same(t, s.Version, versions[asked[i]])
 		}
 	})
+}
+
+// mute is a connection that writes nothing once it is told to.
+type mute struct {
+	net.Conn
+	silent *atomic.Bool
+}
+
+func (m mute) Write(p []byte) (int, error) {
+	if m.silent.Load() {
+		return len(p), nil
+	}
+	return m.Conn.Write(p)
+}
+
+// relay returns another address for a PostgreSQL database. After silenceNewest, the last
+// connection made gets no more answers, as when the server has moved.
+func relay(t *testing.T, database string) (via string, silenceNewest func()) {
+	u, err := url.Parse(database)
+	must(t, err)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	t.Cleanup(func() { listener.Close() })
+	var newest atomic.Pointer[atomic.Bool]
+	pipe := func(to io.WriteCloser, from io.Reader) {
+		defer to.Close()
+		_, _ = io.Copy(to, from)
+	}
+	go func(host string) {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			server, err := net.Dial("tcp", host)
+			if err != nil {
+				return
+			}
+			silent := new(atomic.Bool)
+			newest.Store(silent)
+			go pipe(server, client)
+			go pipe(mute{client, silent}, server)
+		}
+	}(u.Host)
+	u.Host = listener.Addr().String()
+	return u.String(), func() { newest.Load().Store(true) }
+}
+
+func TestACheckOutlivesAConnectionThatHasGoneSilent(t *testing.T) {
+	t.Parallel()
+	via, silenceNewest := relay(t, storetest.Postgres(t))
+	db := open(t, via)
+	save(t, db, "a", 1)
+	for range 2 {
+		s, _, err := db.Subject(t.Context(), "a")
+		must(t, err)
+		same(t, s.Version, 1)
+		silenceNewest()
+	}
 }
