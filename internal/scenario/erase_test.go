@@ -121,13 +121,16 @@ func TestAnErasedCustomersFailedEventCanStillBeRepaired(t *testing.T) {
 		w.Must(w.Polar.Uncancel(id))
 		w.Must(w.Polar.ChangeSeats(id, 20, polarfake.Prorate))
 		w.Flush()
-		want(t, "failed events", len(w.Events("failed")), 1)
+		failed := w.Events("failed")
+		want(t, "failed events", len(failed), 1)
 		wantRemembered(w, false)
 
 		mend()
 		w.Pass(time.Minute)
 		w.WantFinished()
 		w.WantSeats("user_7", 20)
+		_, err := w.App.Inbox.Replay(t.Context(), failed[0].ID, "test")
+		wantText(t, "a replay", fmt.Sprint(err), "pruned or erased")
 	})
 }
 
