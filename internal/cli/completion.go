@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"io"
 	"slices"
 	"strings"
@@ -12,6 +13,8 @@ type completionCommand struct {
 	Shell string `arg:"" enum:"bash,zsh,fish" help:"bash, zsh or fish."`
 	// After is how the scripts ask what may follow the words so far.
 	After *string `hidden:""`
+	// Word is what has been typed of the next one.
+	Word *string `hidden:""`
 }
 
 func (*completionCommand) Help() string {
@@ -26,24 +29,30 @@ Example:
 // nothing, the shell completes a file's name.
 var completionScripts = map[string]string{
 	"bash": `_paidup() {
-  local words=$("${COMP_WORDS[0]}" completion bash --after="${COMP_WORDS[*]:1:COMP_CWORD-1}")
-  COMPREPLY=($(compgen -W "$words" -- "${COMP_WORDS[COMP_CWORD]}"))
+  local word=${COMP_WORDS[COMP_CWORD]#=}
+  local words=$("${COMP_WORDS[0]/#\~/$HOME}" completion bash --after="${COMP_WORDS[*]:1:COMP_CWORD-1}" --word="$word")
+  COMPREPLY=($(compgen -W "$words" -- "$word"))
 }
 complete -o default -F _paidup paidup
 `,
 	"zsh": `_paidup() {
-  compadd -- $(${words[1]} completion zsh --after="${words[2,CURRENT-1]}") || _files
+  compadd -- $(${~words[1]} completion zsh --after="${words[2,CURRENT-1]}" --word="$PREFIX") || _files
 }
 compdef _paidup paidup
 `,
-	"fish": `complete -c paidup -a '(paidup completion fish --after=(string join " " -- "" (commandline -opc)[2..]))'
+	"fish": `complete -c paidup -a '(paidup completion fish --after=(string join " " -- "" (commandline -opc)[2..]) --word=(string join "" -- "" (commandline -ct)))'
 `,
 }
 
 func (c *completionCommand) Run(e *env, parsed *kong.Context) error {
 	text := completionScripts[c.Shell]
 	if c.After != nil {
-		text = strings.Join(append(candidates(parsed.Model.Node, strings.Fields(*c.After)), ""), "\n")
+		next := candidates(parsed.Model.Node, strings.Fields(*c.After))
+		if c.Word != nil && !strings.HasPrefix(*c.Word, "-") {
+			// Flags would keep the shell from offering files.
+			next = slices.DeleteFunc(next, func(word string) bool { return strings.HasPrefix(word, "-") })
+		}
+		text = strings.Join(append(next, ""), "\n")
 	}
 	_, err := io.WriteString(e.stdout, text)
 	return err
@@ -57,6 +66,8 @@ func candidates(command *kong.Node, words []string) (next []string) {
 		flags := slices.Concat(command.AllFlags(true)...)
 		flag := slices.IndexFunc(flags, func(f *kong.Flag) bool { return "--"+f.Name == word && !f.IsBool() })
 		switch {
+		case word == "=":
+			// Bash makes three words of --flag=value.
 		case awaiting != nil:
 			awaiting = nil
 		case child >= 0:
@@ -74,7 +85,7 @@ func candidates(command *kong.Node, words []string) (next []string) {
 	for _, argument := range command.Positional {
 		next = append(next, choices(argument)...)
 	}
-	for _, flag := range slices.Concat(command.AllFlags(true)...) {
+	for _, flag := range slices.Concat(cmp.Or(command.DefaultCmd, command).AllFlags(true)...) {
 		next = append(next, "--"+flag.Name)
 	}
 	return next

@@ -22,7 +22,11 @@ func TestBashCompletesCommandsFlagsAndValues(t *testing.T) {
 		"explain org_42 --a":           "--at",
 		"serve --log-format ":          "text json",
 		"serve --log-format json --ac": "--accept-access-loss",
+		"serve --log-format = j":       "json",
+		"serve --log-format =":         "text json",
+		"alerts --j":                   "--json",
 		"diff --against ":              "",
+		"backup ":                      "",
 	} {
 		bash := exec.CommandContext(t.Context(), "bash", append([]string{"-c", script, "bash"}, strings.Split(line, " ")...)...)
 		bash.Env = []string{"PATH=" + filepath.Dir(binary)}
