@@ -103,6 +103,10 @@ func (c *console) serve(w http.ResponseWriter, r *http.Request, below string) {
 		redirect(w, strings.Repeat("../", len(parts)-2)+strings.Trim(parts[1], "."))
 	default:
 		r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
+		if r.ParseForm() != nil {
+			c.render(w, r, http.StatusBadRequest, problemPage("That could not be read", "The address or the form is damaged, or too long. Go back, and try again with less."))
+			return
+		}
 		c.routes.ServeHTTP(w, r)
 	}
 }

@@ -37,10 +37,6 @@ func (v visit) actor() string { return "key:" + v.Key }
 // to the page, or to the form with all that was typed in it.
 func (c *console) signedIn(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if r.ParseForm() != nil {
-			c.render(w, r, http.StatusBadRequest, problemPage("That could not be read", "The address or the form is damaged, or too long. Go back, and try again with less."))
-			return
-		}
 		v := visit{now: c.now(), here: strings.TrimPrefix(r.URL.EscapedPath(), root+"/")}
 		if len(r.Form) > 0 {
 			v.here += "?" + r.Form.Encode()

@@ -86,6 +86,8 @@ func TestPastEachLimitComesAClearRefusal(t *testing.T) {
 		return call("/v1/entitlements/batch", `{"subjects":[`+strings.Repeat(`"a",`, n-1)+`"a"]}`)
 	}
 	signatures := fmt.Sprintf("Webhook-Id: a\r\nWebhook-Timestamp: %d\r\nWebhook-Signature: %s\r\n", time.Now().Unix(), strings.Repeat("v1,a ", 33))
+	form := "key=" + strings.Repeat("a", 64<<10)
+	signIn := strings.Replace(head("POST", "/console/sign-in", "", len(form)), "json", "x-www-form-urlencoded", 1)
 	endless := "POST /webhooks/polar HTTP/1.1\r\nHost: paidup\r\nTransfer-Encoding: chunked\r\n\r\nffffffff\r\n" + strings.Repeat("a", 1<<20+1)
 
 	for _, tt := range []struct{ name, request, status, says string }{
@@ -97,6 +99,7 @@ func TestPastEachLimitComesAClearRefusal(t *testing.T) {
 		{"a call of tiny values", batch(200_000), "413", "2000 values"},
 		{"a full batch", batch(500), "200", "free"},
 		{"a long batch", batch(501), "422", "500"},
+		{"a long form", signIn + form, "400", "too long"},
 		{"a long header", head("GET", "/healthz", "Cookie: "+strings.Repeat("a", 24<<10)+"\r\n", 0), "431", "Too Large"},
 		{"many headers", head("GET", "/healthz", tinyHeaders(101), 0), "431", "Too Large"},
 		{"many signatures", head("POST", "/webhooks/polar", signatures, 0), "401", "webhook_unverified"},
