@@ -79,15 +79,16 @@ func (m mute) Write(p []byte) (int, error) {
 	return m.Conn.Write(p)
 }
 
-// relay returns another address for a PostgreSQL database. After silenceNewest, the last
-// connection made gets no more answers, as when the server has moved.
-func relay(t *testing.T, database string) (via string, silenceNewest func()) {
+// relay returns another address for a PostgreSQL database. After silence, the connections
+// made so far get no more answers, as when the server has moved.
+func relay(t *testing.T, database string) (via string, silence func()) {
 	u, err := url.Parse(database)
 	must(t, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	t.Cleanup(func() { listener.Close() })
-	var newest atomic.Pointer[atomic.Bool]
+	var silent atomic.Pointer[atomic.Bool]
+	silent.Store(new(atomic.Bool))
 	pipe := func(to io.WriteCloser, from io.Reader) {
 		defer to.Close()
 		_, _ = io.Copy(to, from)
@@ -102,25 +103,23 @@ func relay(t *testing.T, database string) (via string, silenceNewest func()) {
 			if err != nil {
 				return
 			}
-			silent := new(atomic.Bool)
-			newest.Store(silent)
 			go pipe(server, client)
-			go pipe(mute{client, silent}, server)
+			go pipe(mute{client, silent.Load()}, server)
 		}
 	}(u.Host)
 	u.Host = listener.Addr().String()
-	return u.String(), func() { newest.Load().Store(true) }
+	return u.String(), func() { silent.Swap(new(atomic.Bool)).Store(true) }
 }
 
 func TestACheckOutlivesAConnectionThatHasGoneSilent(t *testing.T) {
 	t.Parallel()
-	via, silenceNewest := relay(t, storetest.Postgres(t))
+	via, silence := relay(t, storetest.Postgres(t))
 	db := open(t, via)
 	save(t, db, "a", 1)
 	for range 2 {
 		s, _, err := db.Subject(t.Context(), "a")
 		must(t, err)
 		same(t, s.Version, 1)
-		silenceNewest()
+		silence()
 	}
 }
