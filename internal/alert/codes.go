@@ -18,6 +18,10 @@ const (
 	RefundedPayment   = "refunded_payment"
 	PayingTwice       = "paying_twice"
 
+	FeaturesLost = "features_lost"
+	CatalogKept  = "catalog_kept"
+	WorkStalled  = "work_stalled"
+
 	FailingEvents   = "failing_events"
 	AbandonedEvents = "abandoned_events"
 	ChatFormat      = "chat_format"
@@ -82,6 +86,16 @@ var kinds = map[string]kind{
 	PayingTwice: {
 		remedy:      "Cancel one of them at the provider, and consider a refund. If both are meant: " + orDismiss,
 		dismissible: true,
+	},
+	FeaturesLost: {
+		remedy:      "If that was a mistake, put the catalog back as it was and restart. If it was meant: " + orDismiss,
+		dismissible: true,
+	},
+	CatalogKept: {
+		remedy: "Start Paidup with the newer file again. To go back to the older one anyway, start it once with --accept-access-loss.",
+	},
+	WorkStalled: {
+		remedy: "Look in the server's log for the cause, and check the database and the network to it. The work goes on by itself once it can.",
 	},
 	FailingEvents: {
 		remedy: "See why with paidup events list --state failed. They are retried by themselves; paidup events abandon ID stops that.",

@@ -49,6 +49,11 @@ var repairs = map[string]repair{
 	alert.RefundedPayment: {title: "Refunded, and still subscribed", advice: "If access should end, revoke the subscription at the provider. Then dismiss this."},
 	alert.PayingTwice:     {title: "Paying twice for one plan", advice: "Cancel one of them at the provider, and consider a refund. If both are meant, dismiss this."},
 
+	alert.FeaturesLost: {title: "A catalog edit took features from payers", urgent: true,
+		advice: "If that was a mistake, put `paidup.toml` back as it was and restart. If it was meant, dismiss this."},
+	alert.CatalogKept: {title: "The catalog in force is not the running one"},
+	alert.WorkStalled: {title: "Background work has stalled", urgent: true},
+
 	alert.FailingEvents: {title: "Events keep failing", urgent: true, offers: []offer{offerFailed},
 		advice: "Each event says why. Paidup goes on retrying them until you abandon them."},
 	alert.AbandonedEvents: {title: "Abandoned events", offers: []offer{offerAbandoned},
