@@ -110,6 +110,9 @@ const (
 	// Decline makes the next renewal fail.
 	Decline Verb = "decline the card"
 	Recover Verb = "recover"
+	// FailAgain begins the next period of a subscription that is past due, once its own
+	// is over, and that payment fails too.
+	FailAgain Verb = "stay past due into a new period"
 	// GiveUp ends a subscription that is past due.
 	GiveUp   Verb = "give up"
 	Cancel   Verb = "cancel at period end"
@@ -139,7 +142,7 @@ const (
 	ReverseDispute Verb = "reverse a lost dispute"
 )
 
-// OrderVerbs are those whose Action names a one-time order.
+// OrderVerbs are those whose Action names a one-time order, or another payment.
 var OrderVerbs = []Verb{Clear, Bounce, RefundHalf, RefundRest, FailRefund, OpenDispute, WinDispute, LoseDispute, ReverseDispute}
 
 // Action is a verb done to a purchase.

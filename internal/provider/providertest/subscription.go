@@ -82,7 +82,7 @@ func (s *Subscription) become(status Status, now time.Time) {
 	}
 }
 
-// Tick is Account's. A subscription that is past due waits for Recover or GiveUp.
+// Tick is Account's. A subscription that is past due waits for Recover, FailAgain or GiveUp.
 func (b *Books) Tick() {
 	b.Locked(func(state State) {
 		for i := range state.Subscriptions {
@@ -117,10 +117,11 @@ func (b *Books) renew(verb Verb, s *Subscription) Change {
 	}
 	b.bill(&p)
 	s.LastPayment = p.N
-	if s.become(Active, b.state.Now); s.declines && verb == Renew {
-		s.become(PastDue, b.state.Now)
-		verb, s.declines, p.Status, p.PaidAt = FailRenewal, false, PastDue, time.Time{}
+	status := Active
+	if s.declines && verb == Renew || verb == FailAgain {
+		verb, status, s.declines, p.Status, p.PaidAt = FailRenewal, PastDue, false, PastDue, time.Time{}
 	}
+	s.become(status, b.state.Now)
 	return Change{Verb: verb, Subscription: s, Payment: &p}
 }
 
@@ -133,7 +134,7 @@ func (b *Books) Do(a Action) error {
 	}
 	b.Locked(func(state State) {
 		if slices.Contains(OrderVerbs, a.Verb) {
-			if i := slices.IndexFunc(state.Payments, func(p Payment) bool { return p.Cause == Buy && b.dialect.PaymentID(p) == a.Purchase }); i >= 0 {
+			if i := slices.IndexFunc(state.Payments, func(p Payment) bool { return b.dialect.PaymentID(p) == a.Purchase }); i >= 0 {
 				c, done = b.onPayment(a.Verb, state.Payments[i])
 			}
 		} else if i := slices.IndexFunc(state.Subscriptions, func(s Subscription) bool { return b.dialect.SubscriptionID(s) == a.Purchase }); i >= 0 {
@@ -169,6 +170,10 @@ func (b *Books) onSubscription(a Action, s Subscription) (c Change, ok bool) {
 	case Recover:
 		ok, last.Status, last.PaidAt, c.Payment = s.Status == PastDue, Paid, now, &last
 		s.become(Active, now)
+	case FailAgain:
+		if s.Status == PastDue && !s.PeriodEnd.After(now) {
+			return b.renew(FailAgain, &s), true
+		}
 	case GiveUp:
 		ok, last.Status, c.Payment = s.Status == PastDue, Void, &last
 		s.become(Ended, now)

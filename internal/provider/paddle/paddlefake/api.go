@@ -35,6 +35,8 @@ func (d *dialect) Serve(w http.ResponseWriter, r *http.Request, s pt.State) {
 		refuse(w, http.StatusNotFound, "invalid_url")
 	case r.Method == http.MethodPost:
 		d.create(w, r, s)
+	case r.Method == http.MethodPatch:
+		d.update(w, r, one)
 	case one != "" && object == nil:
 		refuse(w, http.StatusNotFound, "not_found")
 	case one != "":
@@ -91,6 +93,7 @@ func (d *dialect) rows(collection, include string, s pt.State) (rows []pt.Row, o
 
 func transactionRow(p *pt.Payment, include string) pt.Row {
 	fields := map[string]string{"status": transactionStatuses[p.Status], "origin": originOf(*p), "customer_id": pt.ID("ctm_", p.Customer.N)}
+	fields["subscription_id"] = pt.ID("sub_", p.Subscription)
 	return pt.Row{ID: transactionID(*p), Fields: fields, Time: settledAt(*p), Show: func() any {
 		t := transactionOf(*p)
 		if include == "customer" && p.Customer.N != 0 {
@@ -168,6 +171,22 @@ func (d *dialect) create(w http.ResponseWriter, r *http.Request, s pt.State) {
 		d.emails = append(d.emails, body.Email)
 		answer(w, http.StatusCreated, record{ID: pt.ID("ctm_made", len(d.emails))})
 	}
+}
+
+// update takes only a draft's custom data.
+func (d *dialect) update(w http.ResponseWriter, r *http.Request, id string) {
+	var body struct {
+		CustomData map[string]string `json:"custom_data"`
+	}
+	decoder := json.NewDecoder(r.Body)
+	decoder.DisallowUnknownFields()
+	n := pt.NumberIn(id, mintedPrefix)
+	if _, drafted := pt.Nth(d.drafts, n); !drafted || decoder.Decode(&body) != nil {
+		refuse(w, http.StatusBadRequest, "invalid_field")
+		return
+	}
+	d.drafts[n-1].Metadata = body.CustomData
+	answer(w, http.StatusOK, transactionOf(pt.Payment{Checkout: id, Items: d.drafts[n-1].Items, Metadata: body.CustomData}))
 }
 
 func (d *dialect) draft(w http.ResponseWriter, priceID string, quantity int64, customerID string) {

@@ -46,11 +46,13 @@ func Account(now func() time.Time) pt.Account {
 // Pay is providertest.Payer's.
 func (f *Fake) Pay(checkoutID string) (string, error) { return f.PayWith(checkoutID, nil) }
 
-// PayWith is Pay by a buyer whose browser sets the custom data.
+// PayWith is Pay by a buyer whose browser overwrites the custom data, unless that is nil.
 func (f *Fake) PayWith(checkoutID string, customData map[string]string) (string, error) {
 	var sale pt.Sale
 	f.Locked(func(pt.State) { sale, _ = pt.Nth(f.dialect.drafts, pt.NumberIn(checkoutID, mintedPrefix)) })
-	sale.Metadata = customData
+	if customData != nil {
+		sale.Metadata = customData
+	}
 	return f.Sell(sale)
 }
 
@@ -62,7 +64,7 @@ func (*dialect) Setup() pt.Setup {
 	return pt.Setup{
 		Provider: "paddle", Secret: secret, Token: token, Products: products, Imports: true,
 		Verbs: []pt.Verb{
-			pt.Subscribe, pt.Buy, pt.Renew, pt.FailRenewal, pt.Expire, pt.Suspend, pt.ChangeSeats, pt.ChangePlan, pt.Decline, pt.Recover, pt.GiveUp,
+			pt.Subscribe, pt.Buy, pt.Renew, pt.FailRenewal, pt.Expire, pt.Suspend, pt.ChangeSeats, pt.ChangePlan, pt.Decline, pt.Recover, pt.FailAgain, pt.GiveUp,
 			pt.Cancel, pt.Uncancel, pt.Revoke, pt.PauseNow, pt.PauseLater, pt.Resume, pt.RefundPayment,
 			pt.RefundHalf, pt.RefundRest, pt.OpenDispute, pt.WinDispute, pt.LoseDispute, pt.ReverseDispute,
 		},

@@ -87,6 +87,9 @@ func (d *dialect) rows(collection string, query url.Values, s pt.State) (rows []
 		rows = []pt.Row{{ID: "bpc_1", Show: func() any { return head{ID: "bpc_1"} }}}
 	case "events", "products", "payment_intents":
 	default:
+		if i := slices.IndexFunc(s.Payments, func(p pt.Payment) bool { return collection == "invoices/"+pt.ID("in_", p.N)+"/lines" }); i >= 0 {
+			return invoiceLinesOf(s.Payments[i].Items, false), true
+		}
 		i := slices.IndexFunc(s.Payments, func(p pt.Payment) bool { return collection == sessions+"/"+sessionID(p)+"/line_items" })
 		if i < 0 {
 			return nil, false
@@ -112,6 +115,9 @@ func (d *dialect) appendRows(rows []pt.Row, collection string, p *pt.Payment, ex
 			intent = ""
 		}
 		fields := map[string]string{"customer": *cmp.Or(d.customerOf(*p), new("")), "payment_intent": intent, "payment[payment_intent]": intent}
+		if collection == "invoices" {
+			fields["subscription"], fields["status"] = pt.ID("sub_", p.Subscription), invoiceStatuses[p.Status]
+		}
 		rows = append(rows, pt.Row{ID: rowID, Fields: fields, Time: at, Show: show})
 	}
 	switch {

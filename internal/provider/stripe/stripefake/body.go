@@ -48,6 +48,7 @@ type (
 		head
 		Active    bool       `json:"active"`
 		Product   any        `json:"product"`
+		Type      string     `json:"type"`
 		Scheme    string     `json:"billing_scheme"`
 		Currency  string     `json:"currency"`
 		Amount    int64      `json:"unit_amount"`
@@ -62,9 +63,9 @@ type (
 )
 
 func priceOf(p pt.Product, expand []string) price {
-	shown := price{head{ID: pt.ID("price_", p.N), Object: "price"}, true, pt.ID("prod_", p.N), "per_unit", "usd", p.Amount, strconv.FormatInt(p.Amount, 10), nil}
+	shown := price{head{ID: pt.ID("price_", p.N), Object: "price"}, true, pt.ID("prod_", p.N), "one_time", "per_unit", "usd", p.Amount, strconv.FormatInt(p.Amount, 10), nil}
 	if p.Months > 0 {
-		shown.Recurring = &recurring{"month", p.Months, "licensed"}
+		shown.Type, shown.Recurring = "recurring", &recurring{"month", p.Months, "licensed"}
 	}
 	if slices.Contains(expand, "product") {
 		shown.Product = struct {

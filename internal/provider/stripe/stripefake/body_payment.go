@@ -34,6 +34,7 @@ type session struct {
 	Customer      *string           `json:"customer"`
 	Buyer         map[string]string `json:"customer_details"`
 	Subscription  *string           `json:"subscription"`
+	Invoice       *string           `json:"invoice"`
 	Intent        any               `json:"payment_intent"`
 	Currency      string            `json:"currency"`
 	Total         int64             `json:"amount_total"`
@@ -56,7 +57,7 @@ func (d *dialect) sessionOf(p pt.Payment, expand []string) session {
 		s.PaymentStatus = "no_payment_required"
 	}
 	if p.Cause == pt.Subscribe {
-		s.Mode, s.Subscription, s.Intent = "subscription", new(pt.ID("sub_", p.Subscription)), nil
+		s.Mode, s.Subscription, s.Invoice, s.Intent = "subscription", new(pt.ID("sub_", p.Subscription)), new(pt.ID("in_", p.N)), nil
 	} else if slices.Contains(expand, "payment_intent") && p.Total > 0 {
 		s.Intent = map[string]string{"id": *intentOf(p), "status": intentStatuses[p.Status], "client_secret": pt.LinkSecret}
 	}
@@ -82,6 +83,7 @@ func invoiceOf(p pt.Payment, beforeBasil bool, expand []string) any {
 		Email       string           `json:"customer_email"`
 		Name        string           `json:"customer_name"`
 		Currency    string           `json:"currency"`
+		Total       int64            `json:"total"`
 		Due         int64            `json:"amount_due"`
 		Paid        int64            `json:"amount_paid"`
 		Hosted      string           `json:"hosted_invoice_url"`
@@ -98,7 +100,7 @@ func invoiceOf(p pt.Payment, beforeBasil bool, expand []string) any {
 	}{
 		head: headOf("in_", "invoice", p.Record), Status: invoiceStatuses[p.Status], Reason: "subscription_cycle",
 		Transitions: map[string]stamp{"paid_at": stamp(p.PaidAt)}, Customer: pt.ID("cus_", p.Customer.N), Email: p.Customer.Email, Name: p.Customer.Name,
-		Currency: p.Currency, Due: p.Total, Hosted: link("invoice"), Lines: firstOf(linesOf("il_", p.Items, nil)),
+		Currency: p.Currency, Total: p.Total, Due: p.Total, Hosted: link("invoice"), Lines: firstOf(invoiceLinesOf(p.Items, beforeBasil)),
 	}
 	if p.Cause == pt.Subscribe {
 		shown.Reason = "subscription_create"
@@ -115,6 +117,35 @@ func invoiceOf(p pt.Payment, beforeBasil bool, expand []string) any {
 		shown.Payments = &list{"list", []any{invoicePaymentOf(p)}, false}
 	}
 	return shown
+}
+
+// invoiceLinesOf shows a one-time price as an invoice item.
+func invoiceLinesOf(items []pt.Item, beforeBasil bool) (rows []pt.Row) {
+	for i, item := range items {
+		line := struct {
+			ID          string `json:"id"`
+			Quantity    int64  `json:"quantity"`
+			Description string `json:"description"`
+
+			Parent  map[string]string            `json:"parent,omitempty"`
+			Pricing map[string]map[string]string `json:"pricing,omitempty"`
+
+			Type  string `json:"type,omitempty"`
+			Price *price `json:"price,omitempty"`
+		}{ID: pt.ID("il_", i+1), Quantity: item.Quantity, Description: item.Name}
+		oldType, parent := "subscription", "subscription_item_details"
+		if item.Months == 0 {
+			oldType, parent = "invoiceitem", "invoice_item_details"
+		}
+		if beforeBasil {
+			line.Type, line.Price = oldType, new(priceOf(item.Product, nil))
+		} else {
+			line.Parent = map[string]string{"type": parent}
+			line.Pricing = map[string]map[string]string{"price_details": {"price": pt.ID("price_", item.N), "product": pt.ID("prod_", item.N)}}
+		}
+		rows = append(rows, pt.Row{ID: line.ID, Show: func() any { return line }})
+	}
+	return rows
 }
 
 func invoicePaymentOf(p pt.Payment) any {
@@ -156,6 +187,13 @@ func refundOf(p pt.Payment, r pt.Adjustment) movement {
 
 var disputeStatuses = map[pt.Status]string{pt.Open: "needs_response", pt.Won: "won", pt.Lost: "lost", pt.Reversed: "won"}
 
-func disputeOf(p pt.Payment, d pt.Adjustment) movement {
-	return movement{headOf("dp_", "dispute", d.Record), disputeStatuses[d.Status], intentOf(p), d.Amount, p.Currency}
+// disputeOf names no customer, yet describes the buyer.
+func disputeOf(p pt.Payment, d pt.Adjustment) any {
+	return struct {
+		movement
+		Evidence map[string]string `json:"evidence"`
+	}{
+		movement{headOf("dp_", "dispute", d.Record), disputeStatuses[d.Status], intentOf(p), d.Amount, p.Currency},
+		map[string]string{"customer_name": p.Customer.Name, "customer_email_address": p.Customer.Email, "customer_purchase_ip": "203.0.113.7"},
+	}
 }

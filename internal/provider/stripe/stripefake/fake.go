@@ -86,7 +86,7 @@ func (*dialect) Setup() pt.Setup {
 	return pt.Setup{
 		Provider: "stripe", Secret: secret, Token: token, Products: products,
 		Verbs: append([]pt.Verb{
-			pt.Subscribe, pt.Buy, pt.Renew, pt.FailRenewal, pt.Expire, pt.ChangeSeats, pt.ChangePlan, pt.Decline, pt.Recover, pt.GiveUp,
+			pt.Subscribe, pt.Buy, pt.Renew, pt.FailRenewal, pt.Expire, pt.ChangeSeats, pt.ChangePlan, pt.Decline, pt.Recover, pt.FailAgain, pt.GiveUp,
 			pt.Cancel, pt.Uncancel, pt.Revoke, pt.PauseNow, pt.Resume, pt.RefundPayment,
 		}, pt.OrderVerbs...),
 		// A session's events have no line items, and an invoice's do not name its charge.
