@@ -16,6 +16,10 @@ const (
 	ContestedOrder    = "contested_order"
 	UnknownStatus     = "unknown_status"
 	RefundedPayment   = "refunded_payment"
+	DisputedPayment   = "disputed_payment"
+	PaymentUnchecked  = "payment_unchecked"
+	UnknownReference  = "unknown_reference"
+	FutureDate        = "future_date"
 	PayingTwice       = "paying_twice"
 
 	FeaturesLost = "features_lost"
@@ -81,6 +85,22 @@ var kinds = map[string]kind{
 	},
 	RefundedPayment: {
 		remedy:      "If access should end, revoke the subscription at the provider. Then: " + orDismiss,
+		dismissible: true,
+	},
+	DisputedPayment: {
+		remedy:      "If the subscription still runs and access should end, revoke it at the provider. Then: " + orDismiss,
+		dismissible: true,
+	},
+	PaymentUnchecked: {
+		remedy:      "Set connections.{connection}.api_token and run paidup reconcile. Or look at the provider, grant the plan if it was paid, and then: " + orDismiss,
+		dismissible: true,
+	},
+	UnknownReference: {
+		remedy:      `Find out whose it is, then run: paidup assign {purchase} SUBJECT --reason "…". If it has the right owner: ` + orDismiss,
+		dismissible: true,
+	},
+	FutureDate: {
+		remedy:      "Check the clock of Paidup's database, and compare the purchase with the provider's. If Paidup is right: " + orDismiss,
 		dismissible: true,
 	},
 	PayingTwice: {

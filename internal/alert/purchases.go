@@ -33,8 +33,12 @@ func OfObject(o *store.Object, catalog *entitlement.Catalog, now time.Time) (ale
 		})
 	}
 	if status := o.UnknownStatus(); status != "" {
+		until := ""
+		if end := o.StatedEnd(); !end.IsZero() {
+			until = " until the end that the provider states, " + end.Format(time.RFC3339)
+		}
 		raise(UnknownStatus, o.Unknown.Version.UnixMicro(), time.Time{},
-			"has the status %q, which this release does not know. Its last known state stands.", status)
+			"has the status %q, which this release does not know. Its last known state stands%s.", status, until)
 	}
 
 	purchase := conn.IsPurchase(&o.Object)
@@ -42,18 +46,29 @@ func OfObject(o *store.Object, catalog *entitlement.Catalog, now time.Time) (ale
 		raise(ContestedOrder, o.Version.UnixMicro(), time.Time{},
 			"is taken as %s, but a newer event says less, as after a failed refund.", o.State.Status)
 	}
-	if o.Kind == billing.Order && o.Known() && (o.Facts.Billing == billing.Recurring || o.Facts.SubscriptionID != "") && o.RefundedInFull() {
+	switch payment := o.Kind == billing.Order && o.Known() && (o.Facts.Billing == billing.Recurring || o.Facts.SubscriptionID != ""); {
+	case payment && o.RefundedInFull():
 		raise(RefundedPayment, 0, time.Time{}, "was refunded in full. It paid for subscription %s, whose access is unchanged.", o.Facts.SubscriptionID)
+	case payment && o.DisputeLost():
+		raise(DisputedPayment, 0, time.Time{}, "was charged back. It paid for subscription %s, which keeps its access unless the provider ends it.", o.Facts.SubscriptionID)
+	}
+	noReadWillTell := o.Reads.Wanted.IsZero() || o.Reads.Failures > 0
+	if conn.Rules.PastDueGrace != nil && o.PaymentUnchecked() && noReadWillTell {
+		raise(PaymentUnchecked, o.State.PeriodStart.UnixMicro(), time.Time{},
+			"is past due in a new period. Its grace counts from %s, since no payment after that is known, but Paidup could not ask the provider for one.", o.PastDueSince().Format(time.RFC3339))
 	}
 
 	// What gives no access anyway needs nobody, and nor does what a read is about to tell.
 	access := o.Access(conn.Rules, now)
-	unanswered := o.Incomplete() && (o.Reads.Wanted.IsZero() || o.Reads.Failures > 0)
+	unanswered := o.Incomplete() && noReadWillTell
 	switch {
 	case !access.Granted:
 	case purchase:
 		if o.Subject == "" {
 			raise(NoSubject, 0, access.End, "of customer %s is paid for, but names no valid subject, so nobody has access.", o.Facts.CustomerID)
+		}
+		if o.UnknownReference() && o.Subject != "" {
+			raise(UnknownReference, 0, access.End, "has a checkout's reference that this database did not make for it. It belongs to %q on weaker evidence (%s), which may be wrong.", o.Subject, o.Attribution)
 		}
 		if products := conn.Unmapped(&o.Object); len(products) > 0 {
 			raise(UnmappedProduct, 0, access.End, "is for product %s, which no plan names, so it gives nothing.", strings.Join(products, ", "))
@@ -68,6 +83,16 @@ func OfObject(o *store.Object, catalog *entitlement.Catalog, now time.Time) (ale
 		raise(UnclassifiedOrder, 0, time.Time{}, "is paid, but nothing says whether it is a one-time purchase, so it gives nothing.")
 	}
 	return alerts
+}
+
+// OfMisdated returns the alert for an entry of history whose date was not believed. A
+// dismissal holds until a later date is claimed.
+func OfMisdated(connection, about string, e store.Entry) store.Alert {
+	return store.Alert{
+		AlertKey: store.AlertKey{Connection: connection, Code: FutureDate, About: about}, Subject: e.Subject, ObjectID: e.ObjectID, Mark: e.Misdated.UnixMicro(),
+		Message: fmt.Sprintf("What the provider said of the %s was dated %s, far ahead of the clock. It counts as of its event's own time, or else as older than all the rest.",
+			about, e.Misdated.Format(time.RFC3339)),
+	}
 }
 
 // OfSubject returns the alert for a subject who goes on paying for a plan that

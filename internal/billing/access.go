@@ -21,6 +21,7 @@ const (
 	NotSeen     Reason = "not_seen"
 	Canceled    Reason = "scheduled_cancellation"
 	PauseBegan  Reason = "scheduled_pause"
+	EndStated   Reason = "stated_end"
 	GraceOver   Reason = "past_due_grace"
 	Lapsed      Reason = "lapse_after"
 	DisputeLost Reason = "dispute_lost"
@@ -68,15 +69,17 @@ func (o *Object) Live() bool {
 // End returns the earliest end by the clock of a live subscription, or zero.
 func (o *Object) End(rules Rules) (end time.Time, why Reason) {
 	consider := func(t time.Time, r Reason) {
-		if !t.IsZero() && (end.IsZero() || t.Before(end)) {
+		// A year that RFC 3339 cannot write is as good as never.
+		if !t.IsZero() && t.Year() <= 9999 && (end.IsZero() || t.Before(end)) {
 			end, why = t, r
 		}
 	}
 	consider(o.State.EndsAt, Canceled)
 	consider(o.State.PausesAt, PauseBegan)
+	consider(o.StatedEnd(), EndStated)
 	// Grace is the more exact rule, so a lapse never cuts it short.
-	if rules.PastDueGrace != nil && o.State.Status == PastDue {
-		consider(o.pastDueSince().Add(*rules.PastDueGrace), GraceOver)
+	if rules.PastDueGrace != nil && o.State.Status == PastDue && !o.Recovered() {
+		consider(o.PastDueSince().Add(*rules.PastDueGrace), GraceOver)
 	} else if rules.LapseAfter != nil && !o.State.PeriodEnd.IsZero() {
 		consider(o.State.PeriodEnd.Add(*rules.LapseAfter), Lapsed)
 	}

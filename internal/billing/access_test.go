@@ -96,6 +96,8 @@ func TestEndedSubscriptionGivesNothingBeforeItsEndDate(t *testing.T) {
 	}
 }
 
+func paidOn(n int) arrival { return nested(billing.Facts{LastPaid: day(n)}) }
+
 func TestGraceWithoutAProviderDateCountsFromTheCopies(t *testing.T) {
 	inPeriod := func(start int) billing.State { return billing.State{Status: billing.PastDue, PeriodStart: day(start)} }
 	rules := billing.Rules{PastDueGrace: new(14 * oneDay)}
@@ -108,7 +110,10 @@ func TestGraceWithoutAProviderDateCountsFromTheCopies(t *testing.T) {
 		{"a recovery starts again", []arrival{signed(3, pastDue), signed(5, active), signed(8, pastDue), signed(9, pastDue)}, 8},
 		{"the last of two recoveries", []arrival{signed(2, active), signed(3, pastDue), signed(5, active), signed(8, pastDue)}, 8},
 		{"a copy as old as the other status", []arrival{signed(5, active), signed(5, pastDue), signed(8, pastDue)}, 5},
-		{"a lost recovery, then a new period", []arrival{signed(3, inPeriod(1)), signed(33, inPeriod(31)), signed(35, inPeriod(31))}, 33},
+		{"a new period is no recovery", []arrival{signed(3, inPeriod(1)), signed(33, inPeriod(31)), signed(35, inPeriod(31))}, 3},
+		{"a payment is one", []arrival{signed(3, inPeriod(1)), paidOn(9), signed(33, inPeriod(31)), signed(35, inPeriod(31))}, 33},
+		{"a payment before the spell is none", []arrival{paidOn(2), signed(3, inPeriod(1)), signed(33, inPeriod(31))}, 3},
+		{"a tie with a recovery, then a new period", []arrival{signed(3, inPeriod(1)), signed(3, active), signed(33, inPeriod(31))}, 33},
 		{"a copy as old as the period", []arrival{signed(31, inPeriod(31)), signed(35, inPeriod(31))}, 31},
 		{"never before the period", []arrival{signed(30, inPeriod(31))}, 31},
 		{"the provider's date comes first", []arrival{signed(3, pastDue), signed(9, billing.State{Status: billing.PastDue, PastDueAt: day(7)})}, 7},
@@ -124,11 +129,12 @@ func TestGraceWithoutAProviderDateCountsFromTheCopies(t *testing.T) {
 func TestReadsDateGraceButNeverProlongIt(t *testing.T) {
 	rules := billing.Rules{PastDueGrace: new(14 * oneDay)}
 	for name, arrivals := range map[string][]arrival{
-		"found by a read":               {signed(1, active), read(3, pastDue), read(6, pastDue), settled(9, pastDue)},
-		"found by a settled read":       {signed(1, active), settled(3, pastDue), read(6, pastDue)},
-		"after a read that agreed":      {signed(1, active), read(3, active), signed(2, pastDue), signed(3, pastDue), signed(4, pastDue)},
-		"after an overruled copy":       {signed(2, pastDue), settled(1, active), signed(2, pastDue), signed(3, pastDue)},
-		"after a recovery only read of": {signed(1, pastDue), read(2, active), signed(3, pastDue)},
+		"found by a read":                 {signed(1, active), read(3, pastDue), read(6, pastDue), settled(9, pastDue)},
+		"found by a settled read":         {signed(1, active), settled(3, pastDue), read(6, pastDue)},
+		"after a read that agreed":        {signed(1, active), read(3, active), signed(2, pastDue), signed(3, pastDue), signed(4, pastDue)},
+		"after an overruled copy":         {signed(2, pastDue), settled(1, active), signed(2, pastDue), signed(3, pastDue)},
+		"after a payment that left it so": {signed(1, pastDue), paidOn(2), read(3, pastDue), read(6, pastDue)},
+		"after a recovery only read of":   {signed(1, pastDue), read(2, active), signed(3, pastDue)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			wantEnd(t, merged(billing.Subscription, arrivals...), rules, day(17), billing.GraceOver)

@@ -80,7 +80,8 @@ func (o *Object) DisputeLost() bool {
 	return o.count(Lost) > max(0, o.count(Reversal)-o.count(Won))
 }
 
-func (o *Object) lineRefunded(item Item) bool {
+// LineRefunded reports whether one item of an order was refunded by itself.
+func (o *Object) LineRefunded(item Item) bool {
 	var sum int64
 	for _, a := range o.Adjustments {
 		for _, line := range a.Lines {

@@ -78,6 +78,8 @@ type Sighting struct {
 	Copies []Copy
 	// Customer has no ID where the provider names none.
 	Customer Customer
+	// Misdated is the version that Redate replaced, or zero.
+	Misdated time.Time `json:",omitzero"`
 }
 
 func later(a, b time.Time) time.Time {

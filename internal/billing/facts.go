@@ -9,11 +9,18 @@ type Billing string
 const (
 	OneTime   Billing = "one_time"
 	Recurring Billing = "recurring"
+	// WithSubscription is a subscription's payment that bought one-time items too. It
+	// overrules Recurring, since a copy may show only some of an order's lines.
+	WithSubscription Billing = "with_subscription"
 )
+
+// Once reports whether an order's items were bought once and for all.
+func (b Billing) Once() bool { return b == OneTime || b == WithSubscription }
 
 // Facts are what stays true of an object once any copy has said it, however
 // old or nested that copy is. A copy that lacks a fact removes nothing.
 type Facts struct {
+	// CustomerID alone can change, which Object.Merge sees to.
 	CustomerID string `json:"customer_id,omitempty"`
 	CheckoutID string `json:"checkout_id,omitempty"`
 	// Reference is what Paidup put in the metadata of a checkout that it made.
@@ -32,6 +39,11 @@ type Facts struct {
 	// FirstPaymentVoid marks a subscription that began before its money arrived,
 	// and whose money then never came.
 	FirstPaymentVoid bool `json:"first_payment_void,omitempty"`
+	// LastPaid is a subscription's newest payment, from a provider that does not date a
+	// failed renewal. PaymentsChecked is the start of the last period in which a read
+	// looked for one.
+	LastPaid        time.Time `json:"last_paid,omitzero"`
+	PaymentsChecked time.Time `json:"payments_checked,omitzero"`
 	// Metadata is the subject that the seller's own metadata key names.
 	Metadata Evidence `json:"metadata,omitzero"`
 	// MetadataInvalid marks a value under that key which is no valid subject.
@@ -51,7 +63,6 @@ type Facts struct {
 // "one_time": a payment must never turn into a lifetime purchase.
 func (f Facts) merge(g Facts) Facts {
 	return Facts{
-		CustomerID:       max(f.CustomerID, g.CustomerID),
 		CheckoutID:       max(f.CheckoutID, g.CheckoutID),
 		Reference:        max(f.Reference, g.Reference),
 		Billing:          max(f.Billing, g.Billing),
@@ -61,6 +72,8 @@ func (f Facts) merge(g Facts) Facts {
 		RefundsApart:     f.RefundsApart || g.RefundsApart,
 		ImportedFrom:     max(f.ImportedFrom, g.ImportedFrom),
 		FirstPaymentVoid: f.FirstPaymentVoid || g.FirstPaymentVoid,
+		LastPaid:         later(f.LastPaid, g.LastPaid),
+		PaymentsChecked:  later(f.PaymentsChecked, g.PaymentsChecked),
 		Metadata:         f.Metadata.Merge(g.Metadata),
 		MetadataInvalid:  f.MetadataInvalid || g.MetadataInvalid,
 		Title:            max(f.Title, g.Title),

@@ -13,6 +13,9 @@ type Item struct {
 	// An offer may name either id.
 	Price    string `json:"price,omitempty"`
 	Quantity int64  `json:"quantity"`
+	// Empty marks a per-unit item at quantity 0, which gives nothing. One that is
+	// metered, or may have a flat fee, is paid for at any quantity.
+	Empty bool `json:"empty,omitempty"`
 	// Line and Amount are set where a refund can name one item of an order.
 	Line   string `json:"line,omitempty"`
 	Amount int64  `json:"amount,omitempty"`
@@ -23,7 +26,7 @@ func (i Item) ID() string { return cmp.Or(i.Price, i.Product) }
 
 func compareItems(a, b Item) int {
 	return cmp.Or(cmp.Compare(a.Quantity, b.Quantity), cmp.Compare(a.Product, b.Product), cmp.Compare(a.Price, b.Price),
-		cmp.Compare(a.Line, b.Line), cmp.Compare(a.Amount, b.Amount))
+		cmp.Compare(a.Line, b.Line), cmp.Compare(a.Amount, b.Amount), compareBool(b.Empty, a.Empty))
 }
 
 // Gap is what a copy leaves out of its items. Left out is never taken for removed.
@@ -107,12 +110,13 @@ func (o *Object) Says(s State) bool { return o.filled(s).Equal(o.filled(o.State)
 // Items returns all that a purchase was for.
 func (o *Object) Items() []Item { return o.filled(o.State).Items }
 
-// Held returns the items that have not been refunded one by one.
+// Held returns the items that are neither empty nor refunded one by one.
 func (o *Object) Held() []Item {
-	if len(o.Adjustments) == 0 {
-		return o.Items()
+	items, gone := o.Items(), func(i Item) bool { return i.Empty || o.LineRefunded(i) }
+	if !slices.ContainsFunc(items, gone) {
+		return items
 	}
-	return slices.DeleteFunc(slices.Clone(o.Items()), o.lineRefunded)
+	return slices.DeleteFunc(slices.Clone(items), gone)
 }
 
 // CountFrom takes the count that a subscription lacks from the order that began it.

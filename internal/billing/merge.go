@@ -59,10 +59,41 @@ func (e Effect) Disagrees() bool {
 // Merge folds one copy into the object. Signed copies give the same object in
 // every order and however often they are repeated.
 func (o *Object) Merge(c Copy, trust Trust) Effect {
+	customer, asOf := o.newerCustomer(c, trust)
 	o.Facts = o.Facts.merge(c.Facts).merge(o.paymentFacts(c))
-	if c.State == nil {
-		return FactsOnly
+	effect := FactsOnly
+	if c.State != nil {
+		effect = o.mergeShown(c, trust)
 	}
+	o.beginSpell()
+	o.Facts.CustomerID, o.CustomerVersion = customer, asOf
+	if customer == "" || asOf.Equal(o.Version) {
+		o.CustomerVersion = time.Time{}
+	}
+	return effect
+}
+
+// newerCustomer returns whose the object is after a copy, and as of which version. A
+// provider can move a purchase to another customer, so the newest word stands, and
+// any of the object's own is newer than a mention.
+func (o *Object) newerCustomer(c Copy, trust Trust) (id string, asOf time.Time) {
+	id, asOf = o.Facts.CustomerID, cmp.Or(o.CustomerVersion, o.Version)
+	version := c.Version
+	if c.State == nil {
+		version = undated
+	}
+	switch {
+	case c.Facts.CustomerID == "":
+		return id, asOf
+	case trust == Settled && c.State != nil:
+		return c.Facts.CustomerID, later(version, o.Version)
+	case id == "" || cmp.Or(version.Compare(asOf), cmp.Compare(c.Facts.CustomerID, id)) > 0:
+		return c.Facts.CustomerID, version
+	}
+	return id, asOf
+}
+
+func (o *Object) mergeShown(c Copy, trust Trust) Effect {
 	best := o.complete()
 	// An order's items never change, so even an overtaken read may supply them.
 	if trust != Overtaken || o.Kind == Order {
@@ -151,10 +182,11 @@ func (o *Object) settle(c Copy) Effect {
 }
 
 func (o *Object) noteUnknown(c Copy, trust Trust) {
-	seen := Stamp{Status: c.State.ProviderStatus, Version: c.Version}
+	seen, known := Stamp{Status: c.State.ProviderStatus, Version: c.Version, EndsAt: Earliest(c.State.EndsAt, c.State.PausesAt)}, o.Unknown
 	if trust == Settled {
-		o.Unknown = Stamp{Status: seen.Status, Version: later(seen.Version, o.Version)}
-	} else if cmp.Or(seen.Version.Compare(o.Unknown.Version), cmp.Compare(seen.Status, o.Unknown.Status)) > 0 {
+		seen.Version = later(seen.Version, o.Version)
+	}
+	if trust == Settled || cmp.Or(seen.Version.Compare(known.Version), cmp.Compare(seen.Status, known.Status), seen.EndsAt.Compare(known.EndsAt)) > 0 {
 		o.Unknown = seen
 	}
 }

@@ -1,9 +1,6 @@
 package billing
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
 // Object is what Paidup believes about one provider object: the merge of every
 // copy of it.
@@ -40,21 +37,16 @@ type Standing struct {
 	Complete Complete `json:"complete,omitzero"`
 	// Overdue dates a past-due spell where the provider does not.
 	Overdue Overdue `json:"overdue,omitzero"`
+	// CustomerVersion dates Facts.CustomerID, and is zero where Version does.
+	CustomerVersion time.Time `json:"customer_version,omitzero"`
 }
 
 // Stamp is a provider's status as of a version.
 type Stamp struct {
 	Status  string    `json:"status"`
 	Version time.Time `json:"version"`
-}
-
-// Overdue keeps the versions of past-due copies rather than the first arrival,
-// so that the start of grace does not depend on their order.
-type Overdue struct {
-	// Seen holds, in order, the past-due versions that are no older than Floor.
-	Seen []time.Time `json:"seen,omitempty"`
-	// Floor is the version of the newest copy in any other status.
-	Floor time.Time `json:"floor,omitzero"`
+	// EndsAt is the end that the provider stated with it, which needs no status to be understood.
+	EndsAt time.Time `json:"ends_at,omitzero"`
 }
 
 // Known reports whether a copy has shown the object's state.
@@ -69,31 +61,10 @@ func (o *Object) UnknownStatus() string {
 	return o.Unknown.Status
 }
 
-// pastDueSince is when grace starts to count.
-func (o *Object) pastDueSince() time.Time {
-	if !o.State.PastDueAt.IsZero() {
-		return o.State.PastDueAt
+// StatedEnd returns the end that came with UnknownStatus, or zero.
+func (o *Object) StatedEnd() time.Time {
+	if o.UnknownStatus() == "" {
+		return time.Time{}
 	}
-	for _, seen := range o.Overdue.Seen {
-		if !seen.Before(o.State.PeriodStart) {
-			return seen
-		}
-	}
-	return later(o.State.PeriodStart, o.StateVersion)
-}
-
-func (d Overdue) with(s State, version time.Time) Overdue {
-	seen := slices.Clone(d.Seen)
-	if s.Status != PastDue {
-		d.Floor = later(d.Floor, version)
-	} else if i, found := slices.BinarySearchFunc(seen, version, time.Time.Compare); !found && s.PastDueAt.IsZero() {
-		seen = slices.Insert(seen, i, version)
-	}
-	d.Seen = nil
-	for _, v := range seen {
-		if !v.Before(d.Floor) {
-			d.Seen = append(d.Seen, v)
-		}
-	}
-	return d
+	return o.Unknown.EndsAt
 }

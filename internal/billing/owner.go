@@ -31,11 +31,9 @@ type Evidence struct {
 	Version time.Time `json:"version,omitzero"`
 }
 
-// NewEvidence takes a subject from a payload. An id outside the rule is no
-// evidence; nor is one with U+FFFD, which is what a JSON decoder leaves of
-// broken text, and which would merge different ids into one.
+// NewEvidence takes a subject from a payload. An id outside the rule is no evidence.
 func NewEvidence(subject string, version time.Time) Evidence {
-	if CheckSubject(subject) != nil || strings.ContainsRune(subject, utf8.RuneError) {
+	if CheckSubject(subject) != nil {
 		return Evidence{}
 	}
 	return Evidence{Subject: subject, Version: version}
@@ -78,4 +76,10 @@ func (o *Object) Owner(customer Customer) (string, Attribution) {
 		return o.Inherited, ByImport
 	}
 	return "", ""
+}
+
+// UnknownReference reports whether a purchase claims to come from one of Paidup's
+// checkouts, and neither that nor an operator has said whose it is.
+func (o *Object) UnknownReference() bool {
+	return o.Facts.Reference != "" && o.Minted == "" && o.Assigned == ""
 }

@@ -27,12 +27,6 @@ func TestSubjectIDsFollowOneRule(t *testing.T) {
 	}
 }
 
-func TestTextThatADecoderRepairedIsNoEvidence(t *testing.T) {
-	if got := billing.NewEvidence("user_\uFFFD", day(1)); got != (billing.Evidence{}) {
-		t.Errorf("got %+v", got)
-	}
-}
-
 func TestBestEvidenceNamesTheOwner(t *testing.T) {
 	for _, tt := range []struct {
 		assigned, metadata, external, want string

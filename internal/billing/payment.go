@@ -20,7 +20,7 @@ type Payment struct {
 func (o *Object) Payment() (Payment, bool) {
 	p := Payment{Money: o.State.Money, Tax: o.State.Tax, Title: o.Facts.Title, PaidAt: o.State.StartedAt}
 	// An order that also began a subscription was for more than its own items.
-	if items := o.Items(); len(items) == 1 && (o.Facts.Billing != OneTime || o.Facts.SubscriptionID == "") {
+	if items := o.Items(); len(items) == 1 && (!o.Facts.Billing.Once() || o.Facts.SubscriptionID == "") {
 		p.Quantity = items[0].Quantity
 	}
 	// An order's version moves for many reasons, so it dates the payment only of

@@ -43,9 +43,10 @@ func arrivalsOf(kind billing.Kind, trusts ...billing.Trust) *rapid.Generator[[]a
 	return rapid.SliceOfN(rapid.Custom(func(t *rapid.T) arrival {
 		a := signed(oneOf(t, 1, 2, 3, 4), drawState(t, kind)).as(oneOf(t, trusts...)).naming(oneOf(t, "", "ann", "zoe"))
 		a.copy.Facts.CustomerID = oneOf(t, "", "c", "d")
+		a.copy.Facts.LastPaid = oneOf(t, time.Time{}, time.Time{}, day(2), day(3))
 		a.copy.Facts.Billing = oneOf(t, "", billing.OneTime, billing.Recurring)
 		a.copy.State = oneOf(t, a.copy.State, a.copy.State, a.copy.State, nil,
-			&billing.State{Status: billing.Unknown, ProviderStatus: oneOf(t, "frozen", "held")})
+			&billing.State{Status: billing.Unknown, ProviderStatus: oneOf(t, "frozen", "held"), EndsAt: oneOf(t, time.Time{}, day(2))})
 		return a
 	}), 1, 10)
 }

@@ -159,6 +159,9 @@ func checkpoints(o *Object, rules Rules, settleAfter time.Duration) []time.Time 
 	if !o.State.PeriodEnd.IsZero() {
 		times = append(times, o.State.PeriodEnd.Add(settleAfter))
 	}
+	if o.Recovered() {
+		times = append(times, o.Facts.LastPaid.Add(settleAfter))
+	}
 	if end, _ := o.End(rules); !end.IsZero() {
 		times = append(times, end.Add(-endLead), end, end.Add(settleAfter))
 	}

@@ -2,7 +2,6 @@ package checkout
 
 import (
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -85,7 +84,12 @@ func (s *Shop) mint(ctx context.Context, r Request, row store.Checkout) (Checkou
 	if err != nil {
 		return Checkout{}, err
 	}
-	request := provider.CheckoutRequest{Subject: r.Subject, Reference: rand.Text(), Product: o.product, Email: r.Email, SuccessURL: r.SuccessURL}
+	references, err := s.Ledger.References(ctx)
+	if err != nil {
+		return Checkout{}, err
+	}
+	seal := func(checkoutID string) string { return references.Seal(r.Subject, o.connection, checkoutID) }
+	request := provider.CheckoutRequest{Subject: r.Subject, Reference: seal(""), BoundReference: seal, Product: o.product, Email: r.Email, SuccessURL: r.SuccessURL}
 	if r.Quantity != nil {
 		request.Quantity = *r.Quantity
 	}
@@ -96,7 +100,7 @@ func (s *Shop) mint(ctx context.Context, r Request, row store.Checkout) (Checkou
 	if err != nil {
 		return Checkout{}, s.failed(ctx, o.connection, err)
 	}
-	row.Connection, row.ProviderID, row.Reference, row.Subject, row.ExpiresAt = o.connection, made.ID, request.Reference, r.Subject, made.ExpiresAt
+	row.Connection, row.ProviderID, row.Subject, row.ExpiresAt = o.connection, made.ID, r.Subject, made.ExpiresAt
 	if row.RequestKey != "" {
 		row.URL = made.URL
 	}
@@ -141,7 +145,7 @@ func (s *Shop) check(ctx context.Context, r Request) (offer, provider.Seller, er
 	held, subscribed, err := s.result(ctx, r.Subject, func(p ledger.Purchase) bool {
 		// Leaving one provider for another is a new subscription beside one that is ending.
 		moving := p.Connection != o.connection && p.Next != nil && p.Next.What == "access_ends" && p.Next.Reason == billing.Canceled
-		return running(p) && !moving && slices.ContainsFunc(p.Items, func(item ledger.Item) bool { return item.Plan == r.Plan })
+		return running(p) && !moving && slices.ContainsFunc(p.Items, func(item ledger.Item) bool { return item.Plan == r.Plan && !item.Empty })
 	})
 	if subscribed {
 		err = fault.New(fault.Conflict, "already_subscribed",

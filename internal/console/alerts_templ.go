@@ -360,6 +360,12 @@ func repairButtons(a alert.Alert, r repair, reconcilable bool) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
+		if a.Code == alert.UnknownReference {
+			templ_7745c5c3_Err = askButton("primary", "Assign", "assign", "purchase", a.Purchase).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		}
 		if r.has(offerFailed) {
 			templ_7745c5c3_Err = eventRepairs(a.Connection, "failed").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
@@ -436,7 +442,7 @@ func eventRepairs(connection, state string) templ.Component {
 		var templ_7745c5c3_Var13 string
 		templ_7745c5c3_Var13, templ_7745c5c3_Err = templruntime.NewAttributeExpression(link("events", "connection", connection, "state", state)).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `alerts.templ`, Line: 108, Col: 82}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `alerts.templ`, Line: 111, Col: 82}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var13)
 		if templ_7745c5c3_Err != nil {

@@ -28,7 +28,7 @@ func (c *console) alerts(ctx context.Context, query url.Values) (page, error) {
 	alerts, err := c.Alerts.List(ctx, query.Get("cursor"), 0)
 	buyers := map[string]ledger.Buyer{}
 	for _, a := range alerts.Items {
-		if a.Code == alert.NoSubject && err == nil {
+		if (a.Code == alert.NoSubject || a.Code == alert.UnknownReference) && err == nil {
 			buyers[a.Purchase], err = c.Ledger.Buyer(ctx, a.Purchase)
 		}
 	}

@@ -89,7 +89,7 @@ func (c Connection) IsPurchase(o *billing.Object) bool {
 	case o.Kind != billing.Order:
 		return o.Kind == billing.Subscription
 	case o.Facts.Billing != "":
-		return o.Facts.Billing == billing.OneTime
+		return o.Facts.Billing.Once()
 	}
 	return slices.ContainsFunc(o.Items(), func(item billing.Item) bool {
 		offer, _ := c.OfferOf(o.Kind, item)

@@ -35,8 +35,21 @@ func (f *file) purchase(o *store.Object, disputed bool) PurchaseAccount {
 	case o.Subject == "":
 		p.Why = fmt.Sprintf("It is %s, so it would give access if it had a subject.", words(p.Status))
 	}
+	if empty := f.emptyItems(o); p.Access && len(empty) > 0 {
+		if p.Access = len(o.Held()) > 0; !p.Access {
+			p.Why = fmt.Sprintf("It is %s.", words(p.Status))
+		}
+		p.Why += fmt.Sprintf(" The quantity of %s is 0, which gives nothing.", list(empty))
+	}
 	if status := o.UnknownStatus(); status != "" {
-		p.Why += fmt.Sprintf(" The provider now calls it %q, which this release does not know, so its last known state stands.", status)
+		p.Why += fmt.Sprintf(" The provider now calls it %q, which this release does not know", status)
+		if p.Reason != billing.EndStated {
+			p.Why += ", so its last known state stands"
+		}
+		p.Why += "."
+	}
+	if o.UnknownReference() {
+		p.Whose += " It also has a checkout's reference that this database did not make for it, which is no evidence."
 	}
 	if o.Reads.Failures > 0 && connected {
 		p.Then += fmt.Sprintf(" This may be out of date: Paidup has asked the provider %s without an answer, and goes on asking.", count(o.Reads.Failures, "time"))
@@ -50,13 +63,25 @@ func (f *file) items(o *store.Object) string { return f.named(o, o.Items()) }
 func (f *file) named(o *store.Object, items []billing.Item) string {
 	var names []string
 	for _, item := range items {
-		name := "product " + item.ID()
-		if offer, ok := f.catalog.Connections[o.Connection].OfferOf(o.Kind, item); ok {
-			name = fmt.Sprintf("%s (%s)", offer.Plan, offer.Name)
-		}
-		names = append(names, times(name, item.Quantity))
+		names = append(names, times(f.name(o, item), item.Quantity))
 	}
 	return cmp.Or(list(names), "items that are not known")
+}
+
+func (f *file) name(o *store.Object, item billing.Item) string {
+	if offer, ok := f.catalog.Connections[o.Connection].OfferOf(o.Kind, item); ok {
+		return fmt.Sprintf("%s (%s)", offer.Plan, offer.Name)
+	}
+	return "product " + item.ID()
+}
+
+func (f *file) emptyItems(o *store.Object) (names []string) {
+	for _, item := range o.Items() {
+		if item.Empty {
+			names = append(names, f.name(o, item))
+		}
+	}
+	return names
 }
 
 // rules holds the sentence for each reason. {end} is when access ended.
@@ -75,6 +100,7 @@ var rules = map[billing.Reason]string{
 	billing.DisputeLost:                       "Its payment was disputed and the bank took it back, so it gives no access.",
 	billing.Canceled:                          "It was canceled, and its access ended{end}, when the time paid for ran out.",
 	billing.PauseBegan:                        "Its pause began{end}, so it gives no access.",
+	billing.EndStated:                         "The provider says that it ended{end}, so it gives no access.",
 	billing.GraceOver:                         "Its last payment failed, and the grace for that ran out{end}, so it gives no access.",
 	billing.Lapsed:                            "Its period ended with no news of a renewal, and it lapsed{end}, so it gives no access.",
 }
@@ -85,11 +111,15 @@ func (f *file) why(o *store.Object, p ledger.Purchase, disputed bool) string {
 		end = " on " + when(p.EndsAt)
 	}
 	text := strings.Replace(rules[p.Reason], "{end}", end, 1)
-	if !p.Access || o.Kind != billing.Order {
+	switch since := o.PastDueSince(); {
+	case p.Access && o.Recovered():
+		return fmt.Sprintf("It was last seen past due, but was paid on %s, so it gives access.", when(o.Facts.LastPaid))
+	case p.Reason == billing.GraceOver && since.Before(o.State.PeriodStart) && o.State.PastDueAt.IsZero():
+		return text + fmt.Sprintf(" It has been past due since %s, and a new period does not start the grace again.", when(since))
+	case !p.Access || o.Kind != billing.Order:
 		return text
 	}
-	held := o.Held()
-	if gone := slices.DeleteFunc(slices.Clone(o.Items()), func(item billing.Item) bool { return slices.Contains(held, item) }); len(gone) > 0 {
+	if gone := slices.DeleteFunc(slices.Clone(o.Items()), func(item billing.Item) bool { return !o.LineRefunded(item) }); len(gone) > 0 {
 		text = fmt.Sprintf("The part for %s was refunded, and gives nothing. The rest is paid, so it gives access.", f.named(o, gone))
 	} else if slices.ContainsFunc(o.Adjustments, tookMoneyBack) {
 		// Some providers leave such an order as paid.
@@ -128,6 +158,7 @@ func (f *file) whose(o *store.Object, p ledger.Purchase) string {
 var ends = map[billing.Reason]string{
 	billing.Canceled:   "It is canceled, and its access ends on %s.",
 	billing.PauseBegan: "It pauses on %s, and its access ends then.",
+	billing.EndStated:  "The provider says that it ends on %s.",
 	billing.GraceOver:  "Unless the payment is made, its access ends on %s.",
 	billing.Lapsed:     "Unless it is renewed, its access ends on %s.",
 }
@@ -140,6 +171,8 @@ func then(o *store.Object, p ledger.Purchase) string {
 		return fmt.Sprintf("Its trial ends on %s, and the first payment is due then.", when(p.Next.At))
 	case p.Next != nil:
 		return fmt.Sprintf("It renews on %s.", when(p.Next.At))
+	case p.Access && o.Recovered():
+		return "Its access lasts until the provider ends it or shows it past due again."
 	case p.Status == billing.PastDue && p.Access:
 		return "Its access lasts until the payment is made or the provider ends it."
 	case p.Status == billing.PastDue:

@@ -20,13 +20,21 @@ func (f *file) tell(m *Moment, s step) bool {
 	switch {
 	case s.Action != "":
 		m.Text, m.Changed = f.action(s)
+	case s.Trust != "" && s.Copy.State == nil && len(s.Replaced) > 0:
+		m.Text, m.Result = fmt.Sprintf("%s, about %s.", f.opening(s), s.Copy.Ref), "What it showed was withdrawn by a replay."
 	case s.Trust != "":
 		m.Text = fmt.Sprintf("%s: %s.", f.opening(s), f.shows(s))
 		m.Result, m.Changed = f.effect(s)
+	case s.ObjectID != 0 && !s.Misdated.IsZero():
+		m.Text = fmt.Sprintf("Paidup merged the copies of %s again.", s.after.Ref)
 	case moved && s.Source == store.FromCatalog:
 		m.Text = fmt.Sprintf("Paidup looked again at who owns %s.", s.after.Ref)
+	case moved && s.before.Subject != "" && !s.after.Known():
+		m.Text = fmt.Sprintf("A replay left nothing that shows %s.", s.after.Ref)
 	case moved:
 		m.Text = fmt.Sprintf("%s, which named the owner of %s.", f.opening(s), s.after.Ref)
+	case s.after.Recovered() && !s.before.Recovered():
+		m.Text, m.Changed = fmt.Sprintf("%s, which showed that %s was paid after it fell past due.", f.opening(s), s.after.Ref), true
 	case s.ObjectID == 0 && s.ExternalID.Subject != "":
 		m.Text = fmt.Sprintf("%s: customer %s has the external id %s.", f.opening(s), s.CustomerID, s.ExternalID.Subject)
 	default:
@@ -37,6 +45,9 @@ func (f *file) tell(m *Moment, s step) bool {
 			m.Result = "Its state stayed: " + why
 		}
 		m.Result, m.Changed = strings.TrimSpace(m.Result+" "+move(s)), true
+	}
+	if !s.Misdated.IsZero() {
+		m.Result = strings.TrimSpace(fmt.Sprintf("%s The provider's date, %s, was too far ahead to be believed.", m.Result, when(s.Misdated)))
 	}
 	return true
 }
@@ -117,6 +128,9 @@ func (f *file) effect(s step) (result string, changed bool) {
 	was, now := s.before, s.after
 	if s.Effect == billing.Repeated && len(was.Items()) == 0 && len(now.Items()) > 0 {
 		return "It told what was bought.", true
+	}
+	if end := now.StatedEnd(); s.Effect == billing.NotUnderstood && now.Live() && !end.IsZero() {
+		return fmt.Sprintf("This release does not know that status, but the end that came with it counts: %s.", when(end)), !end.Equal(was.StatedEnd())
 	}
 	if !s.Effect.Changed() {
 		return nothingChanged + unchanged[s.Effect] + ".", false

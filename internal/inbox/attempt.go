@@ -73,7 +73,7 @@ func (in *Inbox) write(ctx context.Context, tx *store.Tx, a attempt) (e store.Ev
 		}
 		err = a.later(ctx, tx, w, &e)
 	}
-	if err == nil && a.applies() {
+	if err == nil && (a.applies() || a.err == nil && !isNew) {
 		_, err = w.Finish(ctx)
 	}
 	if err == nil && a.event.WrongFormat && isNew {
@@ -86,13 +86,22 @@ func (in *Inbox) write(ctx context.Context, tx *store.Tx, a attempt) (e store.Ev
 
 func (a attempt) applies() bool { return a.err == nil && a.event.Note == "" }
 
+// shows returns what is to be merged of an event. Its dates are judged as of its first
+// delivery, so that every later attempt judges them alike.
+func (a attempt) shows(e *store.Event) billing.Sighting {
+	if !a.applies() {
+		return billing.Sighting{}
+	}
+	return a.event.Sighting.Redate(e.ReceivedAt, a.event.Sent)
+}
+
 // first merges an event that has just been stored as it was expected to end.
 func (a attempt) first(ctx context.Context, tx *store.Tx, w *ledger.Write, e *store.Event) error {
 	if !a.applies() {
 		return nil
 	}
 	w.EventID = e.ID
-	awaits, err := w.Deliver(ctx, a.event.Sighting)
+	awaits, err := w.Deliver(ctx, a.shows(e))
 	if err != nil || awaits == e.Awaited() {
 		return err
 	}
@@ -106,8 +115,8 @@ func (a attempt) later(ctx context.Context, tx *store.Tx, w *ledger.Write, e *st
 	switch w.EventID = e.ID; {
 	case a.awaits != billing.Ref{}:
 		awaits, err = w.Hurry(ctx, a.awaits)
-	case a.applies():
-		awaits, err = w.Redeliver(ctx, a.event.Sighting, !e.State.Finished())
+	case a.err == nil:
+		awaits, err = w.Redeliver(ctx, a.shows(e), !e.State.Finished())
 	}
 	before, payload := e.Progress, e.Payload
 	if err == nil {
@@ -131,7 +140,7 @@ func (a attempt) count(ctx context.Context, w *ledger.Write, e *store.Event, awa
 	e.Attempts++
 	e.Type, e.CustomerID = cmp.Or(a.event.Type, e.Type), cmp.Or(a.event.Sighting.Customer.ID, e.CustomerID)
 	e.Progress = a.progress(*e, awaits, now)
-	return w.Redact(ctx, e)
+	return w.Redact(ctx, e, a.event.Sighting)
 }
 
 func (a attempt) progress(e store.Event, awaits billing.Ref, now time.Time) store.Progress {

@@ -41,7 +41,7 @@ func (w *Write) date(ctx context.Context, s billing.Sighting, began time.Time) (
 	if last := c.State.LastDate(began); last.After(r.Version) {
 		r.happened = last
 	}
-	if w.Source == store.FromReconciliation && r.Says(*c.State) {
+	if w.Source == store.FromReconciliation && r.Says(*c.State) && !r.Recovered() {
 		c.Version = r.StateVersion
 	} else if w.Source == store.FromReconciliation && c.State.ProviderStatus == r.UnknownStatus() {
 		c.Version = r.Unknown.Version

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/paidup-dev/paidup/internal/billing"
 	"github.com/paidup-dev/paidup/internal/fault"
 	"github.com/paidup-dev/paidup/internal/store"
 )
@@ -62,8 +63,9 @@ func (l *Ledger) markErased(ctx context.Context, subject string, origin Origin) 
 	})
 }
 
-// eraseMentions finds the subject's id, or its customers' addresses, in events
-// that name no customer, such as a checkout from before the customer existed.
+// eraseMentions finds a subject's events among those that name no customer: by its id
+// or its customers' addresses, as in a checkout from before the customer existed, or by
+// the order that a dispute is about.
 func (l *Ledger) eraseMentions(ctx context.Context, subject string, customers []store.Customer) (erased int, err error) {
 	marks := [][]byte{bytes.ToLower([]byte(strconv.Quote(subject)))}
 	for _, c := range customers {
@@ -79,16 +81,35 @@ func (l *Ledger) eraseMentions(ctx context.Context, subject string, customers []
 		for _, e := range page {
 			after = e.ID
 			text := bytes.ToLower(e.Payload)
-			if !slices.ContainsFunc(marks, func(mark []byte) bool { return bytes.Contains(text, mark) }) {
+			buyer, err := l.buyerOfStored(ctx, e)
+			if err != nil {
+				return erased, err
+			}
+			if !slices.ContainsFunc(marks, func(mark []byte) bool { return bytes.Contains(text, mark) }) &&
+				!slices.ContainsFunc(customers, func(c store.Customer) bool { return c.Connection == e.Connection && c.ID == buyer }) {
 				continue
 			}
-			err := l.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return tx.SetPayload(ctx, e.ID, l.erased(e)) })
+			err = l.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return tx.SetPayload(ctx, e.ID, l.erased(e)) })
 			if err != nil {
 				return erased, err
 			}
 			erased++
 		}
 	}
+}
+
+// buyerOfStored returns the customer whose order an event was about, or "".
+func (l *Ledger) buyerOfStored(ctx context.Context, e store.Event) (string, error) {
+	if e.State == store.Ignored {
+		return "", nil
+	}
+	entries, err := l.db.HistoryOfEvent(ctx, e.ID)
+	i := slices.IndexFunc(entries, func(e store.Entry) bool { return e.Trust == billing.Signed })
+	if err != nil || i < 0 {
+		return "", err
+	}
+	order, err := paidFor(ctx, l.db.Queries, e.Connection, entries[i].Copy.Facts)
+	return order.Facts.CustomerID, err
 }
 
 func (w *Write) eraseCustomer(ctx context.Context, id string) (payloads int, err error) {
@@ -131,8 +152,19 @@ func (w *Write) eraseNewcomers(ctx context.Context, subjects []store.Subject) er
 	return nil
 }
 
-// Redact leaves in an event only as much of its payload as may be kept.
-func (w *Write) Redact(ctx context.Context, e *store.Event) error {
+// Redact leaves in an event only as much of its payload as may be kept. A dispute or a
+// refund can describe its buyer and name no customer. It is then its order's customer's; where that
+// is not known yet, no erasure could find it, so its details are not kept at all.
+func (w *Write) Redact(ctx context.Context, e *store.Event, s billing.Sighting) error {
+	if e.CustomerID == "" && len(s.Copies) > 0 && s.Copies[0].State != nil {
+		order, err := paidFor(ctx, w.tx.Queries, w.connection, s.Copies[0].Facts)
+		if err != nil {
+			return err
+		}
+		if e.CustomerID = order.Facts.CustomerID; e.CustomerID == "" {
+			e.Payload = w.settings.Strip(e.Payload)
+		}
+	}
 	c, err := w.customer(ctx, e.CustomerID)
 	if err == nil && !c.ErasedAt.IsZero() {
 		e.Payload = w.ledger.erased(*e)

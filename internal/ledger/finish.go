@@ -40,13 +40,7 @@ func (w *Write) Finish(ctx context.Context) ([]store.Change, error) {
 		}
 	}
 	for _, e := range w.entries {
-		if e.row != nil {
-			e.ObjectID, e.Subject, e.Attribution = e.row.ID, e.row.Subject, e.row.Attribution
-			if e.row.stored.Subject != e.Subject {
-				e.Former = e.row.stored.Subject
-			}
-		}
-		if err := w.tx.SaveEntry(ctx, e.Entry); err != nil {
+		if err := w.saveEntry(ctx, e); err != nil {
 			return nil, err
 		}
 	}
@@ -55,6 +49,20 @@ func (w *Write) Finish(ctx context.Context) ([]store.Change, error) {
 	}
 	subjects = slices.DeleteFunc(subjects, func(s store.Subject) bool { return !slices.Contains(affected, s.Subject) })
 	return resolveAll(ctx, w.tx, subjects, revision, w.Origin, w.rows...)
+}
+
+func (w *Write) saveEntry(ctx context.Context, e entry) error {
+	about := "customer " + e.CustomerID
+	if e.row != nil {
+		e.ObjectID, e.Subject, e.Attribution, about = e.row.ID, e.row.Subject, e.row.Attribution, e.row.String()
+		if e.row.stored.Subject != e.Subject {
+			e.Former = e.row.stored.Subject
+		}
+	}
+	if err := w.tx.SaveEntry(ctx, e.Entry); err != nil || e.Misdated.IsZero() {
+		return err
+	}
+	return w.tx.RaiseAlert(ctx, alert.OfMisdated(w.connection, about, e.Entry))
 }
 
 // MayBePurchase is true of all that some catalog could count as a purchase.
@@ -99,7 +107,7 @@ func (w *Write) findCheckout(ctx context.Context, r *row) (err error) {
 	}
 	if now.CheckoutID != before.CheckoutID || now.Reference != before.Reference {
 		var subject string
-		subject, err = w.tx.CheckoutSubject(ctx, w.connection, now.CheckoutID, now.Reference)
+		subject, err = w.mintedFor(ctx, now)
 		r.Minted = cmp.Or(subject, r.Minted)
 	}
 	return err
@@ -143,10 +151,11 @@ func (w *Write) save(ctx context.Context, r *row, revision *store.Revision) erro
 
 // needsMore reports whether news has left an object incomplete, in a way that a
 // read has not just failed to mend. A reconciliation's listings show all that a read
-// would, and tie charges to their orders.
+// would, and tie charges to their orders; only old payments are not in them.
 func (w *Write) needsMore(r *row) bool {
 	justRead := w.Source == store.FromRead && !r.happened.IsZero()
-	return r.Incomplete() && r.learned() && w.settings.canRead(r.Ref) && !justRead && w.Source != store.FromReconciliation
+	incomplete := r.Incomplete() && r.learned() && w.Source != store.FromReconciliation
+	return (incomplete || r.PaymentUnchecked()) && w.settings.canRead(r.Ref) && !justRead
 }
 
 func (w *Write) queueReceipt(ctx context.Context, r *row, conn entitlement.Connection) error {
@@ -177,7 +186,7 @@ func (w *Write) saveAlerts(ctx context.Context, r *row, alerts []store.Alert) er
 		}
 	}
 	for _, a := range alerts {
-		history := r.happened.Before(w.HistoryBefore) && !r.stored.Known() && a.Code == alert.RefundedPayment
+		history := r.happened.Before(w.HistoryBefore) && !r.stored.Known() && (a.Code == alert.RefundedPayment || a.Code == alert.DisputedPayment)
 		if a.ObjectID = r.ID; !history && r.Alerts[a.Code] != r.stored.Alerts[a.Code] {
 			u.Raise = append(u.Raise, a)
 		}

@@ -37,6 +37,8 @@ type Ledger struct {
 	connections map[string]Connection
 	// cached is the revision last used. Revisions never change.
 	cached atomic.Pointer[store.Revision]
+	// references is set at its first use.
+	references atomic.Pointer[References]
 }
 
 // New returns the ledger in a database.

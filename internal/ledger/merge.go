@@ -46,7 +46,7 @@ type Merged struct {
 	At time.Time
 	// Awaited reports that an event had asked for the read.
 	Awaited bool
-	// Object has its owner once the write is finished.
+	// Object has its owner once the write is finished. It is nil for a row that was left out.
 	Object *store.Object
 }
 
@@ -70,7 +70,7 @@ func (w *Write) Answer(ctx context.Context, s billing.Sighting, began time.Time)
 }
 
 func (w *Write) read(ctx context.Context, s billing.Sighting, began time.Time, trustIn func(*row) billing.Trust) (Merged, error) {
-	s, err := w.date(ctx, s, began)
+	s, err := w.date(ctx, s.Redate(began, time.Time{}), began)
 	if err != nil {
 		return Merged{}, err
 	}
@@ -85,6 +85,9 @@ func (w *Write) read(ctx context.Context, s billing.Sighting, began time.Time, t
 	}
 	was, waiting := r.State.Status, r.Reads.Outstanding()
 	trust := trustIn(r)
+	if why, err := w.leftOut(ctx, r, s.Copies[0], trust); why != "" || err != nil {
+		return Merged{Effect: why}, err
+	}
 	effect := r.Merge(s.Copies[0], trust)
 	r.Reads.Succeeded(trust, effect, began, w.tx.Now)
 	if !w.settings.canRead(r.Ref) {
@@ -118,7 +121,7 @@ func (w *Write) ReadFailed(ctx context.Context, o store.Object, cause error, mis
 func sighted(s billing.Sighting, trust billing.Trust, effect billing.Effect) store.Entry {
 	return store.Entry{
 		Copy: &s.Copies[0], Trust: trust, Effect: effect,
-		CustomerID: s.Customer.ID, ExternalID: s.Customer.ExternalID,
+		CustomerID: s.Customer.ID, ExternalID: s.Customer.ExternalID, Misdated: s.Misdated,
 	}
 }
 
@@ -133,8 +136,8 @@ func (w *Write) sight(ctx context.Context, s billing.Sighting) (*row, error) {
 		return nil, err
 	}
 	if len(s.Copies) == 0 {
-		if news {
-			w.record(nil, store.Entry{CustomerID: s.Customer.ID, ExternalID: s.Customer.ExternalID})
+		if news || !s.Misdated.IsZero() {
+			w.record(nil, store.Entry{CustomerID: s.Customer.ID, ExternalID: s.Customer.ExternalID, Misdated: s.Misdated})
 		}
 		return nil, nil
 	}
@@ -198,12 +201,5 @@ func (w *Write) sightCustomer(ctx context.Context, seen billing.Customer) (bool,
 	}
 
 	// The external id can arrive long after the purchases, with no event of theirs.
-	// The customer's lock covers them all.
-	objects, err := w.tx.ObjectsOfCustomer(ctx, w.connection, c.ID)
-	for _, o := range objects {
-		if w.loaded(o.Ref) == nil {
-			w.adopt(o)
-		}
-	}
-	return true, err
+	return true, w.adoptOfCustomer(ctx, c.ID, func(*billing.Object) bool { return true })
 }

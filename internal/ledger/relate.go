@@ -36,7 +36,7 @@ func (w *Write) relate(ctx context.Context) error {
 // adjust tells an order or a charge of what takes money back from it.
 func (w *Write) adjust(ctx context.Context, r *row) error {
 	ref := r.Facts.Adjusts()
-	if ref.ID == "" || !r.learned() || !r.Known() && len(r.Adjustments) == 0 {
+	if ref.ID == "" || !r.learned() || !r.Known() && !r.stored.Known() && len(r.Adjustments) == 0 {
 		return nil
 	}
 	adjusted, err := w.row(ctx, ref)
@@ -51,6 +51,19 @@ func (w *Write) adjust(ctx context.Context, r *row) error {
 		adjusted.Reads.Touch(w.tx.Now)
 	}
 	return nil
+}
+
+// paidFor returns the stored order that a refund, a dispute or a charge is about, which
+// is blank where that is not known. It takes no lock.
+func paidFor(ctx context.Context, q store.Queries, connection string, f billing.Facts) (o store.Object, err error) {
+	if f.ChargeID != "" {
+		o, err = q.Object(ctx, connection, f.Adjusts())
+		f = o.Facts
+	}
+	if err != nil || f.OrderID == "" {
+		return store.Object{}, err
+	}
+	return q.Object(ctx, connection, f.Adjusts())
 }
 
 // tellSubscription gives a subscription what only its order may show. An order
@@ -77,13 +90,7 @@ func (w *Write) recallCharges(ctx context.Context, r *row) error {
 	if r.Kind != billing.Subscription || r.stored.ID == 0 || r.Facts.CheckoutID == r.stored.Facts.CheckoutID {
 		return nil
 	}
-	objects, err := w.tx.ObjectsOfCustomer(ctx, w.connection, r.Facts.CustomerID)
-	for _, o := range objects {
-		if o.Facts.SubscriptionID == r.Ref.ID && MayBePurchase(&o.Object) && w.loaded(o.Ref) == nil {
-			w.adopt(o)
-		}
-	}
-	return err
+	return w.adoptOfCustomer(ctx, r.Facts.CustomerID, func(o *billing.Object) bool { return o.Facts.SubscriptionID == r.Ref.ID && MayBePurchase(o) })
 }
 
 // shareCheckout gives a one-time purchase that was charged to a subscription, and so
@@ -91,7 +98,7 @@ func (w *Write) recallCharges(ctx context.Context, r *row) error {
 func (w *Write) shareCheckout(ctx context.Context, r *row) (err error) {
 	subscription := w.loaded(billing.Ref{Kind: billing.Subscription, ID: r.Facts.SubscriptionID})
 	if subscription != nil && r.Facts.CheckoutID == "" && r.Minted == "" {
-		r.Minted, err = w.tx.CheckoutSubject(ctx, w.connection, subscription.Facts.CheckoutID, subscription.Facts.Reference)
+		r.Minted, err = w.mintedFor(ctx, subscription.Facts)
 	}
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/paidup-dev/paidup/internal/billing"
 	"github.com/paidup-dev/paidup/internal/store"
@@ -13,10 +14,14 @@ import (
 //
 // Where the event has written a copy before and now translates differently, as
 // after an upgrade, the new copy replaces the old in history and the object is
-// merged again from its beginning. unfinished says that the event still needs
-// its read, which is then tried without further delay.
+// merged again from its beginning. A copy that it no longer shows is withdrawn; the
+// sighting of an event that is now ignored has none. unfinished says that the event
+// still needs its read, which is then tried without further delay.
 func (w *Write) Redeliver(ctx context.Context, s billing.Sighting, unfinished bool) (billing.Ref, error) {
 	r, err := w.sight(ctx, s)
+	if err == nil {
+		err = w.withdrawAllBut(ctx, r)
+	}
 	if err != nil || r == nil {
 		return billing.Ref{}, err
 	}
@@ -24,26 +29,115 @@ func (w *Write) Redeliver(ctx context.Context, s billing.Sighting, unfinished bo
 	if err != nil {
 		return billing.Ref{}, err
 	}
-	own := slices.IndexFunc(history, func(e store.Entry) bool { return e.EventID == w.EventID && e.Trust == billing.Signed })
+	own := slices.IndexFunc(history, w.isOwn)
 	if own < 0 {
 		return w.Deliver(ctx, s)
 	}
-	corrected := !sameCopy(*history[own].Copy, s.Copies[0])
-	if corrected {
-		history[own].Replaced = append(history[own].Replaced, store.Replaced{Copy: *history[own].Copy, Until: w.tx.Now})
-		history[own].Copy = &s.Copies[0]
-		r.rebuild(history)
-		if err := w.tx.SaveEntry(ctx, history[own]); err != nil {
-			return billing.Ref{}, err
+	corrected, err := w.correct(ctx, r, history, func(e store.Entry) billing.Copy {
+		if e.ID == history[own].ID {
+			return s.Copies[0]
 		}
-	}
-
-	if !corrected && !unfinished {
-		return billing.Ref{}, nil
+		return *e.Copy
+	})
+	if err != nil || !corrected && !unfinished {
+		return billing.Ref{}, err
 	}
 	// Reads made before a correction went through the same faulty translation.
 	r.Reads.Doubt = r.Reads.Doubt || corrected
 	return w.Hurry(ctx, r.Ref)
+}
+
+// isOwn reports whether an entry holds the copy that the write's event was about.
+func (w *Write) isOwn(e store.Entry) bool { return e.EventID == w.EventID && e.Trust == billing.Signed }
+
+// withdrawAllBut takes back what the event showed of any object but one, which may be nil.
+func (w *Write) withdrawAllBut(ctx context.Context, kept *row) error {
+	entries, err := w.tx.HistoryOfEvent(ctx, w.EventID)
+	for i := 0; i < len(entries) && err == nil; i++ {
+		if e := entries[i]; w.isOwn(e) && e.Copy.State != nil && (kept == nil || e.Copy.Ref != kept.Ref) {
+			err = w.withdraw(ctx, e.Copy.Ref)
+		}
+	}
+	return err
+}
+
+func (w *Write) withdraw(ctx context.Context, ref billing.Ref) error {
+	r, err := w.row(ctx, ref)
+	if err != nil {
+		return err
+	}
+	history, err := w.tx.History(ctx, r.ID)
+	if err != nil {
+		return err
+	}
+	// Where nothing else showed the object, its reads were made only on this event's word.
+	vouched := slices.ContainsFunc(history, func(e store.Entry) bool {
+		return e.Copy != nil && e.Copy.State != nil && !w.isOwn(e) && e.Source != store.FromRead
+	})
+	_, err = w.correct(ctx, r, history, func(e store.Entry) billing.Copy {
+		if !w.isOwn(e) && (vouched || e.Source != store.FromRead) {
+			return *e.Copy
+		}
+		// The links stay, so that an order hears of a refund that is withdrawn.
+		f := e.Copy.Facts
+		return billing.Copy{Ref: ref, Facts: billing.Facts{CustomerID: f.CustomerID, OrderID: f.OrderID, ChargeID: f.ChargeID}}
+	})
+	if err != nil {
+		return err
+	}
+	if !vouched {
+		r.Reads.Abandon()
+		return nil
+	}
+	r.Reads.Doubt = true
+	_, err = w.Hurry(ctx, ref)
+	return err
+}
+
+// thaw applies the rule for far dates to an object that was stored without it.
+func (w *Write) thaw(ctx context.Context, r *row) error {
+	history, err := w.tx.History(ctx, r.ID)
+	if err != nil {
+		return err
+	}
+	var claimed time.Time
+	corrected, err := w.correct(ctx, r, history, func(e store.Entry) billing.Copy {
+		s := billing.Sighting{Copies: []billing.Copy{*e.Copy}}.Redate(e.At, time.Time{})
+		if !s.Misdated.IsZero() {
+			claimed = s.Misdated
+		}
+		return s.Copies[0]
+	})
+	if corrected {
+		w.record(r, store.Entry{Misdated: claimed})
+		r.Reads.Doubt = w.settings.canRead(r.Ref)
+	}
+	return err
+}
+
+// correct replaces each copy in an object's history for which right returns another, and
+// merges the object again from its beginning. It reports whether there was any.
+func (w *Write) correct(ctx context.Context, r *row, history []store.Entry, right func(store.Entry) billing.Copy) (bool, error) {
+	o := billing.Object{Ref: r.Ref, Assigned: r.Assigned, Minted: r.Minted, Inherited: r.Inherited}
+	corrected := false
+	for _, e := range history {
+		if e.Copy == nil {
+			continue
+		}
+		c := right(e)
+		if e.Effect = o.Merge(c, e.Trust); sameCopy(*e.Copy, c) {
+			continue
+		}
+		e.Replaced, e.Copy, corrected = append(e.Replaced, store.Replaced{Copy: *e.Copy, Until: w.tx.Now}), &c, true
+		if err := w.tx.SaveEntry(ctx, e); err != nil {
+			return false, err
+		}
+	}
+	if corrected {
+		o.Adjustments = r.Adjustments
+		r.Object.Object = o
+	}
+	return corrected, nil
 }
 
 // Hurry has an object read without further delay, and returns what Deliver does.
@@ -58,18 +152,6 @@ func (w *Write) Hurry(ctx context.Context, ref billing.Ref) (billing.Ref, error)
 	}
 	r.Reads.Hurry(w.tx.Now)
 	return ref, nil
-}
-
-// rebuild merges an object again from its history, noting each new effect.
-func (r *row) rebuild(history []store.Entry) {
-	o := billing.Object{Ref: r.Ref, Assigned: r.Assigned, Minted: r.Minted, Inherited: r.Inherited}
-	for i, e := range history {
-		if e.Copy != nil {
-			history[i].Effect = o.Merge(*e.Copy, e.Trust)
-		}
-	}
-	o.Adjustments = r.Adjustments
-	r.Object.Object = o
 }
 
 func sameCopy(a, b billing.Copy) bool {

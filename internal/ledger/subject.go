@@ -3,7 +3,6 @@ package ledger
 import (
 	"context"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/billing"
@@ -47,6 +46,7 @@ type Item struct {
 	Price    string `json:"price,omitempty" doc:"Where the provider sells a product by several prices."`
 	Quantity int64  `json:"quantity"`
 	Refunded bool   `json:"refunded,omitempty" doc:"Marks an item that was refunded by itself, and gives nothing."`
+	Empty    bool   `json:"empty,omitempty" doc:"Marks a per-unit item at quantity 0, which gives nothing."`
 	Plan     string `json:"plan,omitempty" doc:"Absent where no plan names the product."`
 	Offer    string `json:"offer,omitempty"`
 }
@@ -110,11 +110,10 @@ func ShowPurchase(o store.Object, conn entitlement.Connection, now time.Time) Pu
 		Status: o.State.Status, Items: []Item{}, Access: access.Granted, Reason: access.Reason,
 		StartedAt: o.State.StartedAt, PeriodEnd: o.State.PeriodEnd, EndsAt: access.End,
 	}
-	held := o.Held()
 	for _, item := range o.Items() {
 		offer, _ := conn.OfferOf(o.Kind, item)
 		p.Items = append(p.Items, Item{
-			Product: item.Product, Price: item.Price, Quantity: item.Quantity, Refunded: !slices.Contains(held, item), Plan: offer.Plan, Offer: offer.Name,
+			Product: item.Product, Price: item.Price, Quantity: item.Quantity, Refunded: o.LineRefunded(item), Empty: item.Empty, Plan: offer.Plan, Offer: offer.Name,
 		})
 	}
 

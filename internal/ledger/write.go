@@ -16,9 +16,10 @@ type Origin struct {
 	EventID int64
 	// Actor and Reason are set for an operator's action.
 	Actor, Reason string
-	// HistoryBefore is set in a reconciliation. A refund older than that, of an
+	// HistoryBefore is set in a reconciliation. A refund or a dispute older than that, of an
 	// order that it is the first to find, raises no alert.
 	HistoryBefore time.Time
+	Caution       Caution
 }
 
 // Write is one pass through the write path, for one connection.
@@ -58,7 +59,7 @@ type entry struct {
 	row *row
 }
 
-// Begin starts a write in the caller's transaction. Nothing is stored until Finish.
+// Begin starts a write in the caller's transaction. Objects and subjects are stored by Finish.
 func (l *Ledger) Begin(tx *store.Tx, connection string, origin Origin) *Write {
 	return &Write{
 		Origin: origin, ledger: l, tx: tx, connection: connection, settings: l.connection(connection),
@@ -115,6 +116,8 @@ func (w *Write) customer(ctx context.Context, id string) (*store.Customer, error
 		if err != nil {
 			return nil, err
 		}
+		// The first release stored any date.
+		c.Customer = billing.Sighting{Customer: c.Customer}.Redate(w.tx.Now, time.Time{}).Customer
 	}
 	w.customers[id] = &c
 	return &c, nil
@@ -136,7 +139,7 @@ func (w *Write) row(ctx context.Context, ref billing.Ref) (*row, error) {
 		// Only the stored row may name the customer. That lock then comes out of
 		// order, and the store runs the transaction again if it deadlocks.
 		if key = w.customerKey(o.Facts.CustomerID); key == "" || w.locked[key] {
-			return w.adopt(o), nil
+			return w.adopt(ctx, o)
 		}
 	}
 }
@@ -166,11 +169,27 @@ func (w *Write) loaded(ref billing.Ref) *row {
 	return nil
 }
 
-func (w *Write) adopt(o store.Object) *row {
+// adopt takes a locked object into the write.
+func (w *Write) adopt(ctx context.Context, o store.Object) (*row, error) {
 	r := &row{Object: o, stored: o}
 	r.Reads.Rewind(w.tx.Now)
 	w.rows = append(w.rows, r)
-	return r
+	if r.Frozen(w.tx.Now) {
+		return r, w.thaw(ctx, r)
+	}
+	return r, nil
+}
+
+// adoptOfCustomer adopts those of a locked customer's objects that are wanted. The
+// customer's lock covers them all.
+func (w *Write) adoptOfCustomer(ctx context.Context, id string, wanted func(*billing.Object) bool) error {
+	objects, err := w.tx.ObjectsOfCustomer(ctx, w.connection, id)
+	for i := 0; i < len(objects) && err == nil; i++ {
+		if o := objects[i]; wanted(&o.Object) && w.loaded(o.Ref) == nil {
+			_, err = w.adopt(ctx, o)
+		}
+	}
+	return err
 }
 
 // learned reports whether the write changed what is believed about the object.

@@ -47,7 +47,7 @@ func copyProblem(c billing.Copy) string {
 	switch {
 	case !ValidID(c.ID):
 		return "id"
-	case !writable(c.Version, c.Facts.FirstPaid, c.Facts.Metadata.Version):
+	case !writable(c.Version, c.Facts.FirstPaid, c.Facts.LastPaid, c.Facts.Metadata.Version):
 		return "time"
 	case c.State == nil:
 		return ""

@@ -146,7 +146,6 @@ type Pager func(ctx context.Context, r Request, cursor string) (items []json.Raw
 
 // All reads every page of a short list.
 func All[T any](ctx context.Context, page Pager, r Request) (all []T, err error) {
-	malformed := func(why string) error { return &CallError{Cause: Malformed, Message: "GET " + r.Path + ": " + why} }
 	var cursor string
 	for range maxPages {
 		var items []json.RawMessage
@@ -156,12 +155,20 @@ func All[T any](ctx context.Context, page Pager, r Request) (all []T, err error)
 		for _, item := range items {
 			all = append(all, *new(T))
 			if err := Decode(item, &all[len(all)-1]); err != nil {
-				return nil, malformed("a row is not what the API documents: " + err.Error())
+				return nil, malformedRow(r, err)
 			}
 		}
 		if r.Continues = true; cursor == "" {
 			return all, nil
 		}
 	}
-	return nil, malformed("the list has too many pages to read; check api_url")
+	return nil, malformed(r, "the list has too many pages to read; check api_url")
+}
+
+func malformed(r Request, why string) error {
+	return &CallError{Cause: Malformed, Message: "GET " + r.Path + ": " + why}
+}
+
+func malformedRow(r Request, err error) error {
+	return malformed(r, "a row is not what the API documents: "+err.Error())
 }

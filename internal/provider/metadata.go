@@ -2,7 +2,10 @@ package provider
 
 import (
 	"encoding/json"
+	"regexp"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/paidup-dev/paidup/internal/billing"
 )
@@ -27,15 +30,28 @@ func (m *Metadata) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
+// Exact is a string that may be a subject. A decoder would turn broken text into U+FFFD,
+// and so merge different ids into one. Here it stays invalid UTF-8, which is no subject.
+type Exact string
+
+// UnmarshalJSON decodes a string or null.
+func (e *Exact) UnmarshalJSON(data []byte) error {
+	err := json.Unmarshal(data, (*string)(e))
+	if err == nil && !jsontext.Value(data).IsValid() {
+		*e += "\xff"
+	}
+	return err
+}
+
 // Text returns a value that is a string or a number, digit for digit, and anything
 // else as "".
 func (m Metadata) Text(key string) string {
 	if key == "" || m[key] == nil {
 		return ""
 	}
-	var text string
+	var text Exact
 	if json.Unmarshal(m[key], &text) == nil {
-		return text
+		return string(text)
 	}
 	var number json.Number
 	if json.Unmarshal(m[key], &number) == nil {
@@ -44,13 +60,11 @@ func (m Metadata) Text(key string) string {
 	return ""
 }
 
+// referenceFormat allows the longest value that metadata takes at every provider.
+var referenceFormat = regexp.MustCompile(`^[!-~]{1,500}$`)
+
 // Reference returns Paidup's reference to a checkout, or "".
-func (m Metadata) Reference() string {
-	if reference := m.Text(ReferenceKey); ValidID(reference) {
-		return reference
-	}
-	return ""
-}
+func (m Metadata) Reference() string { return referenceFormat.FindString(m.Text(ReferenceKey)) }
 
 // Subject returns whom the seller's key names, and whether that is no valid subject.
 func (m Metadata) Subject(key string, version time.Time) (e billing.Evidence, invalid bool) {

@@ -27,6 +27,8 @@ type Event struct {
 	// ID is the provider's id for the event, or empty where it gives none.
 	ID   string
 	Type string
+	// Sent is the event's own time, where that is not its object's version too.
+	Sent time.Time
 	// Sighting names the customer even in an ignored event, for erasure.
 	Sighting billing.Sighting
 	// Note says why the event will never apply, and is empty where it does.

@@ -20,8 +20,11 @@ type Seller interface {
 
 // CheckoutRequest is a checkout to make.
 type CheckoutRequest struct {
-	Subject, Reference string
-	Product            string
+	Subject, Product string
+	// Reference proves the subject, and goes into the checkout's metadata. Where a buyer
+	// can write there too, BoundReference gives one that holds for one checkout alone.
+	Reference      string
+	BoundReference func(checkoutID string) string
 	// CustomerID is who has paid for the subject before, where the provider would
 	// otherwise make a new customer each time. It may be empty.
 	CustomerID string

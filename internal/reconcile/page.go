@@ -22,13 +22,17 @@ const (
 type merged struct {
 	rows    []ledger.Merged
 	changes int
+	// losses and newOrders are what the ledger left out.
+	losses    []billing.Copy
+	newOrders int
 }
 
 // takePage merges a page and records the step in one transaction. If that fails,
 // it leaves out the rows that fail by themselves.
 func (r *Reconciler) takePage(ctx context.Context, current run, at walk, page provider.Page, began time.Time) error {
 	merge := func(ctx context.Context, tx *store.Tx, rows []provider.Row) (merged, error) {
-		origin := ledger.Origin{Source: store.FromReconciliation, HistoryBefore: current.HistoryBefore}
+		origin := current.origin()
+		origin.Caution = ledger.Caution{Losses: !current.DryRun, NewOrders: current.RefundsUnread}
 		return mergeRows(ctx, r.Ledger.Begin(tx, current.Connection, origin), rows, began)
 	}
 	rehearse := func(rows []provider.Row) (m merged, err error) {
@@ -51,8 +55,10 @@ func (r *Reconciler) takePage(ctx context.Context, current run, at walk, page pr
 					return err
 				}
 			}
-			// A webhook for anything newer may still be on its way.
-			next.count(at.Listing, m, began.Add(-r.Connections[current.Connection].SettleAfter))
+			next.count(at.Listing, m, r.overdue(current, began))
+			if err := next.keepLosses(ctx, tx, at.Listing, m.losses, began); err != nil {
+				return err
+			}
 			return next.advance(ctx, tx, at, page)
 		})
 	}
@@ -68,6 +74,16 @@ func (r *Reconciler) takePage(ctx context.Context, current run, at walk, page pr
 	return take()
 }
 
+func (r *run) origin() ledger.Origin {
+	return ledger.Origin{Source: store.FromReconciliation, HistoryBefore: r.HistoryBefore}
+}
+
+// overdue is the time before which a finding's webhook should have come. That of
+// anything newer may still be on its way.
+func (r *Reconciler) overdue(current run, began time.Time) time.Time {
+	return began.Add(-r.Connections[current.Connection].SettleAfter)
+}
+
 func mergeRows(ctx context.Context, w *ledger.Write, rows []provider.Row, began time.Time) (m merged, err error) {
 	var sightings []billing.Sighting
 	for _, row := range rows {
@@ -79,6 +95,13 @@ func mergeRows(ctx context.Context, w *ledger.Write, rows []provider.Row, began 
 	m.rows = make([]ledger.Merged, len(sightings))
 	for i := 0; i < len(sightings) && err == nil; i++ {
 		m.rows[i], err = w.Read(ctx, sightings[i], began)
+		switch m.rows[i].Effect {
+		case ledger.LeftLoss:
+			m.losses = append(m.losses, sightings[i].Copies[0])
+		case ledger.LeftNewOrder:
+			m.newOrders++
+		default:
+		}
 	}
 	if err != nil {
 		return m, err
@@ -90,7 +113,7 @@ func mergeRows(ctx context.Context, w *ledger.Write, rows []provider.Row, began 
 
 // count adds a page's findings to the report.
 func (r *run) count(l provider.Listing, m merged, overdue time.Time) {
-	r.Changes += int64(m.changes)
+	r.Changes, r.OrdersLeft = r.Changes+int64(m.changes), r.OrdersLeft+m.newOrders
 	tally := r.tally(l.Kind)
 	for _, row := range m.rows {
 		if !row.Effect.Changed() {
@@ -143,13 +166,20 @@ func (r *run) advance(ctx context.Context, tx *store.Tx, at walk, page provider.
 	switch more := page.Next != ""; {
 	case more && (at.Barren >= maxBarren || at.FirstCounted > 0 && at.Seen > 2*at.FirstCounted+endlessMargin):
 		r.problem("%ss: the listing does not end; stopped after page %d, with %d distinct rows", at.Kind, at.Pages, at.Seen)
+		r.missRows(at)
 	case more:
 		r.Walk, r.Tries = &at, 0
 		return nil
 	case at.Seen < at.Counted:
 		r.problem("%ss: the provider counts %d, but its pages held only %d distinct rows", at.Kind, at.Counted, at.Seen)
+		r.missRows(at)
 	}
 	return r.endWalk(ctx, tx, at)
+}
+
+// missRows notes that a listing was not read to its end.
+func (r *run) missRows(at walk) {
+	r.RefundsUnread = r.RefundsUnread || at.Kind == billing.Refund || at.Kind == billing.Dispute
 }
 
 // see reports whether a row is new to the listing in hand, and to the whole run.

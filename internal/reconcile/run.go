@@ -77,6 +77,14 @@ type progress struct {
 	Walk   *walk              `json:"walk,omitempty"`
 	// Tries counts the failures of the present page.
 	Tries int `json:"tries,omitempty"`
+	// Stopped is set where no other listing would fare better than the one that failed.
+	Stopped bool `json:"stopped,omitempty"`
+	// Losses counts the rows that wait to be merged last.
+	Losses int `json:"losses,omitempty"`
+	// RefundsUnread is set once refunds or disputes were missed, and OrdersLeft counts the
+	// new orders that were left out since.
+	RefundsUnread bool `json:"refunds_unread,omitempty"`
+	OrdersLeft    int  `json:"orders_left,omitempty"`
 	// SteppedAt is when the last step was recorded.
 	SteppedAt time.Time `json:"stepped_at,omitzero"`
 	// HistoryBefore is the start of the connection's first run. No webhook was owed

@@ -30,6 +30,7 @@ func (r *Reconciler) step(ctx context.Context, current run) error {
 	if !current.SteppedAt.IsZero() && r.DB.Now().Sub(current.SteppedAt) > staleAfter {
 		return r.record(ctx, current, func(ctx context.Context, tx *store.Tx, next *run) error {
 			next.Walked, next.Walk, next.Listings, next.Problems, next.ProblemCount = nil, nil, nil, nil, 0
+			next.Stopped, next.RefundsUnread, next.OrdersLeft = false, false, 0
 			next.Notes = []string{"It began again from the first page at " + tx.Now.Format(time.RFC3339) + ", after a long pause."}
 			return tx.ForgetRows(ctx, next.ID)
 		})
@@ -37,6 +38,9 @@ func (r *Reconciler) step(ctx context.Context, current run) error {
 	at, err := r.nextWalk(ctx, current)
 	if err != nil {
 		return err
+	}
+	if at == nil && current.Losses > 0 {
+		return r.takeLosses(ctx, current)
 	}
 	if at == nil {
 		return r.finish(ctx, current)
@@ -58,7 +62,7 @@ func (r *Reconciler) step(ctx context.Context, current run) error {
 
 // nextWalk returns the listing in hand or the next one, and nil after the last.
 func (r *Reconciler) nextWalk(ctx context.Context, current run) (*walk, error) {
-	if current.Walk != nil {
+	if current.Walk != nil || current.Stopped {
 		return current.Walk, nil
 	}
 	scope, err := r.scope(ctx, current)
@@ -122,7 +126,7 @@ func (r *Reconciler) record(ctx context.Context, current run, change func(contex
 	return err
 }
 
-// failPage tries a page again soon, gives up on its listing, or ends the run
+// failPage tries a page again soon, gives up on its listing, or stops the run
 // where no other listing would fare better.
 func (r *run) failPage(ctx context.Context, tx *store.Tx, at walk, cause error) error {
 	why := provider.CauseOf(cause)
@@ -132,8 +136,10 @@ func (r *run) failPage(ctx context.Context, tx *store.Tx, at walk, cause error) 
 		return nil
 	}
 	r.problem("%ss, page %d: %v", at.Kind, at.Pages+1, cause)
-	if why == provider.TokenRefused || why == provider.VersionGone || why == provider.RateLimited {
-		return r.end(ctx, tx)
+	r.Stopped = why == provider.TokenRefused || why == provider.VersionGone || why == provider.RateLimited
+	// Few orders are disputed, so a token that may never list disputes does not keep all of them out.
+	if why != provider.ScopeMissing || at.Kind != billing.Dispute {
+		r.missRows(at)
 	}
 	return r.endWalk(ctx, tx, at)
 }
@@ -150,7 +156,7 @@ func (r *run) endWalk(ctx context.Context, tx *store.Tx, at walk) error {
 // finish looks at the endpoint, which no webhook can report on, and ends the run.
 func (r *Reconciler) finish(ctx context.Context, current run) error {
 	inspector, ok := r.Connections[current.Connection].Lister.(provider.Inspector)
-	if !ok || current.Subject != "" || current.DryRun {
+	if !ok || current.Subject != "" || current.DryRun || current.Stopped {
 		return r.record(ctx, current, func(ctx context.Context, tx *store.Tx, next *run) error { return next.end(ctx, tx) })
 	}
 	endpoints, cause := inspector.Endpoints(ctx)
@@ -190,6 +196,9 @@ func (r *run) end(ctx context.Context, tx *store.Tx) error {
 	r.State, r.FinishedAt, r.Walk, r.Walked = store.Complete, tx.Now, nil, nil
 	if r.ProblemCount > 0 {
 		r.State = store.Incomplete
+	}
+	if r.OrdersLeft > 0 {
+		r.Notes = append(r.Notes, fmt.Sprintf("New one-time orders wait for a run that can list their refunds and disputes: %d.", r.OrdersLeft))
 	}
 	if err := tx.ForgetRows(ctx, r.ID); err != nil || r.DryRun {
 		return err

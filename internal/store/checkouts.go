@@ -2,30 +2,33 @@ package store
 
 import (
 	"context"
+	"crypto/rand"
 	"time"
 )
 
 // Checkout is a checkout that Paidup made.
 type Checkout struct {
-	Connection, ProviderID, Reference string
-	Subject                           string
-	ExpiresAt                         time.Time
+	Connection, ProviderID string
+	Subject                string
+	ExpiresAt              time.Time
 	// RequestKey, where set, is unique; RequestHash and URL then replay the answer.
 	RequestKey, RequestHash, URL string
 }
 
-const selectCheckouts = `SELECT connection, provider_id, reference, subject, expires_at, request_key, request_hash, secret_url FROM checkouts `
+const selectCheckouts = `SELECT connection, provider_id, subject, expires_at, request_key, request_hash, secret_url FROM checkouts `
 
 func checkoutFields(c *Checkout) []any {
-	return []any{&c.Connection, &c.ProviderID, &c.Reference, &c.Subject, timeOf(&c.ExpiresAt), orZero(&c.RequestKey), orZero(&c.RequestHash), orZero(&c.URL)}
+	return []any{&c.Connection, &c.ProviderID, &c.Subject, timeOf(&c.ExpiresAt), orZero(&c.RequestKey), orZero(&c.RequestHash), orZero(&c.URL)}
 }
 
-// InsertCheckout stores a checkout, unless another has its request key.
+// InsertCheckout stores a checkout, unless another has its request key. The column
+// "reference" is for the first release's checkouts. Later ones need no row for that, and
+// get a value that is never sent.
 func (tx *Tx) InsertCheckout(ctx context.Context, c Checkout) error {
 	return tx.exec(ctx, `
 		INSERT INTO checkouts (connection, provider_id, reference, subject, created_at, expires_at, request_key, request_hash, secret_url)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (request_key) DO NOTHING`,
-		c.Connection, c.ProviderID, c.Reference, c.Subject, micros(tx.Now), micros(c.ExpiresAt), null(c.RequestKey), null(c.RequestHash), prose(c.URL))
+		c.Connection, c.ProviderID, rand.Text(), c.Subject, micros(tx.Now), micros(c.ExpiresAt), null(c.RequestKey), null(c.RequestHash), prose(c.URL))
 }
 
 // CheckoutByKey returns the checkout with a request key, or one with no ProviderID.

@@ -42,6 +42,10 @@ func (db *DB) Load(ctx context.Context, s *Snapshot, progress func(Table)) error
 	if err := checkEmpty(ctx, on(tx), s.Tables); err != nil {
 		return err
 	}
+	// The target's own have sealed nothing yet.
+	if _, err := tx.ExecContext(ctx, `DELETE FROM `+secretsTable); err != nil {
+		return err
+	}
 	for _, t := range s.Tables {
 		progress(t)
 		err := copyRows(ctx, conn, t, s.Rows(ctx, t))
@@ -61,7 +65,7 @@ func checkEmpty(ctx context.Context, q Queries, tables []Table) error {
 		if err != nil {
 			return err
 		}
-		if used {
+		if used && t.Name != secretsTable {
 			return fmt.Errorf("the target already holds data, in %s; clone into a new database or schema, before any other command uses it", t.Name)
 		}
 	}

@@ -37,6 +37,8 @@ type Entry struct {
 	// CustomerID and ExternalID are what the sighting said of the customer.
 	CustomerID string           `json:"customer_id,omitempty"`
 	ExternalID billing.Evidence `json:"external_id,omitzero"`
+	// Misdated is a version too far ahead that the sighting claimed.
+	Misdated time.Time `json:"misdated,omitzero"`
 	// Subject owned the purchase after this entry, for the reason in Attribution.
 	Subject     string              `json:"subject,omitempty"`
 	Attribution billing.Attribution `json:"attribution,omitempty"`

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"embed"
 	"fmt"
@@ -72,7 +73,7 @@ func migrationsFor(d dialect) ([]*goose.Migration, error) {
 			return nil, err
 		}
 		up := func(ctx context.Context, tx *sql.Tx) error {
-			return on(tx).exec(ctx, d.spelling.Replace(string(text)))
+			return on(tx).exec(ctx, strings.ReplaceAll(d.spelling.Replace(string(text)), "RANDOM_SECRET", rand.Text()+rand.Text()))
 		}
 		migrations = append(migrations, goose.NewGoMigration(version, &goose.GoFunc{RunTx: up}, nil))
 	}

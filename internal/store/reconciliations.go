@@ -121,3 +121,18 @@ func (tx *Tx) SeeRow(ctx context.Context, run int64, providerID string) (bool, e
 func (tx *Tx) ForgetRows(ctx context.Context, run int64) error {
 	return tx.exec(ctx, `DELETE FROM reconciliation_rows WHERE reconciliation_id = $1`, run)
 }
+
+// KeepLoss stores a row that a run merges last.
+func (tx *Tx) KeepLoss(ctx context.Context, run int64, data string) error {
+	return tx.exec(ctx, `INSERT INTO reconciliation_losses (reconciliation_id, data) VALUES ($1, $2)`, run, data)
+}
+
+// TakeLosses removes and returns a run's oldest.
+func (tx *Tx) TakeLosses(ctx context.Context, run int64, limit int) ([]string, error) {
+	const oldest = ` FROM reconciliation_losses WHERE reconciliation_id = $1 ORDER BY id LIMIT $2`
+	losses, err := many(ctx, tx.Queries, value[string], `SELECT data`+oldest, run, limit)
+	if err != nil {
+		return nil, err
+	}
+	return losses, tx.exec(ctx, `DELETE FROM reconciliation_losses WHERE id IN (SELECT id`+oldest+`)`, run, limit)
+}

@@ -3,9 +3,11 @@ package lemonsqueezy
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/paidup-dev/paidup/internal/billing"
 	"github.com/paidup-dev/paidup/internal/provider"
@@ -45,7 +47,18 @@ func (c *client) Read(ctx context.Context, ref billing.Ref) (s billing.Sighting,
 	if err != nil {
 		return billing.Sighting{}, err
 	}
+	if collection == subscriptions {
+		paid := get(invoices, url.Values{"filter[subscription_id]": {ref.ID}, "filter[status]": {"paid"}})
+		return s, provider.CheckPayments(ctx, &s.Copies[0], c.newest, paid, func(o *object) time.Time { return o.Attributes.paidAt() })
+	}
 	return s, c.classify(ctx, &answer.Data, &s.Copies[0], map[id]bool{})
+}
+
+// newest is a Pager that reads only a list's first page.
+func (c *client) newest(ctx context.Context, r provider.Request, _ string) ([]json.RawMessage, string, error) {
+	var answer listPage
+	err := c.api.Do(ctx, r, answer.decode)
+	return answer.Data, "", err
 }
 
 // get returns the request for a collection. Orders come with their items.

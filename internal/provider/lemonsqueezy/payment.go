@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"time"
 
 	"github.com/paidup-dev/paidup/internal/billing"
 )
@@ -86,7 +87,17 @@ func (a *attributes) invoice(c billing.Copy) ([]billing.Copy, error) {
 	if a.BillingReason == "initial" {
 		return []billing.Copy{subscription}, nil
 	}
+	subscription.Facts.LastPaid = a.paidAt()
 	c.Kind, c.ID, c.State = billing.Order, invoicePrefix+c.ID, a.payment()
 	c.Facts.Billing, c.Facts.SubscriptionID = billing.Recurring, subscription.ID
 	return []billing.Copy{c, subscription}, nil
+}
+
+// paidAt is when an invoice was paid, or zero. Only its last change tells, so after a
+// refund nothing does.
+func (a *attributes) paidAt() time.Time {
+	if a.payment().Status != billing.Paid || a.Total <= 0 {
+		return time.Time{}
+	}
+	return a.version()
 }

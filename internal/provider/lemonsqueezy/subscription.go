@@ -46,7 +46,7 @@ func (a *attributes) subscription(c billing.Copy) ([]billing.Copy, error) {
 	}
 	state := billing.State{
 		Status: cmp.Or(subscriptionStatuses[status], billing.Unknown), ProviderStatus: status,
-		StartedAt: a.CreatedAt.UTC(), PeriodEnd: a.RenewsAt.UTC(),
+		StartedAt: a.CreatedAt.UTC(), PeriodEnd: a.RenewsAt.UTC(), EndsAt: a.EndsAt.UTC(),
 	}
 	state.Items, state.Lacks = items(a.VariantID, a.SubscriptionItem.Quantity)
 
@@ -54,7 +54,7 @@ func (a *attributes) subscription(c billing.Copy) ([]billing.Copy, error) {
 	case "on_trial":
 		state.PeriodEnd = cmp.Or(a.TrialEndsAt.UTC(), state.PeriodEnd)
 	case "cancelled":
-		if state.EndsAt = cmp.Or(a.EndsAt.UTC(), state.PeriodEnd); state.EndsAt.IsZero() {
+		if state.EndsAt = cmp.Or(state.EndsAt, state.PeriodEnd); state.EndsAt.IsZero() {
 			return nil, errors.New("the subscription is cancelled, but does not say when it ends")
 		}
 		// The end is what was paid for, and lapse_after must not come before it.
@@ -65,12 +65,12 @@ func (a *attributes) subscription(c billing.Copy) ([]billing.Copy, error) {
 	case "paused:free":
 		state.PeriodEnd = latest(a.RenewsAt, a.Pause.ResumesAt)
 	case "past_due":
-		// Nothing says when the period began. The earliest that it can have keeps
-		// grace from counting from an older failure whose recovery was lost.
+		// Nothing says when the period began. The earliest that it can have tells
+		// when a failure is too old to be this one, and a recovery may have been lost.
 		state.PeriodStart = c.Version.Add(-longestRetries)
 	case "expired":
 		// Unlike "unpaid", it cannot be reactivated.
-		state.Final, state.EndsAt = true, a.EndsAt.UTC()
+		state.Final = true
 	}
 
 	c.Kind, c.State = billing.Subscription, &state

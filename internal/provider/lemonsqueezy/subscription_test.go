@@ -147,10 +147,13 @@ func TestGraceCountsFromTheFailureAndNotFromARetry(t *testing.T) {
 		s.Pass(time.Second)
 		s.WantSeats("acme", 0)
 
-		// The recovery is lost, and the next renewal fails too.
-		s.Act(pt.Recover, id)
+		// The recovery is late, and the next renewal fails too.
+		recovery := s.Act(pt.Recover, id)
 		s.Act(pt.Decline, id)
 		s.Send(s.Tick(26 * day)...)
+		s.WantSeats("acme", 0)
+		s.WantAlerts("payment_unchecked")
+		s.Send(recovery[0])
 		s.Pass(4 * day)
 		s.WantSeats("acme", 5)
 		s.Pass(day)

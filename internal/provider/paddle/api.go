@@ -43,7 +43,11 @@ func (c *client) Read(ctx context.Context, ref billing.Ref) (s billing.Sighting,
 	if s, err = c.fetch(ctx, ref, collections[ref.Kind].shape(), provider.Request{}); err == nil && len(s.Copies) == 0 {
 		s.Copies = []billing.Copy{{Ref: ref}}
 	}
-	return s, err
+	if err != nil {
+		return s, err
+	}
+	paid := url.Values{"subscription_id": {ref.ID}, "status": {"paid,completed"}, "order_by": {"id[DESC]"}, "per_page": {"30"}}
+	return s, provider.CheckPayments(ctx, &s.Copies[0], c.page, provider.Request{Resource: "transactions", Path: "/transactions", Query: paid}, (*transaction).paidPeriodAt)
 }
 
 // fetch reads a subscription or a transaction. It fills in the request's route.

@@ -57,6 +57,9 @@ func (c *client) CreateCheckout(ctx context.Context, r provider.CheckoutRequest)
 	if err != nil || !page.IsAbs() || !provider.ValidID(made.ID) {
 		return checkout, errNoPage
 	}
+	if err := c.mark(ctx, made.ID, r.BoundReference(made.ID)); err != nil {
+		return checkout, err
+	}
 	if r.SuccessURL != "" {
 		// Only Paddle.js takes a success URL, so the seller's page has to pass it on.
 		query := page.Query()
@@ -64,6 +67,16 @@ func (c *client) CreateCheckout(ctx context.Context, r provider.CheckoutRequest)
 		page.RawQuery = query.Encode()
 	}
 	return provider.Checkout{ID: made.ID, URL: page.String()}, nil
+}
+
+// mark puts a reference in a transaction's custom data. That takes a call of its own,
+// since the reference is bound to an id that Paddle chooses.
+func (c *client) mark(ctx context.Context, id, reference string) error {
+	r := post("transactions", "/transactions/"+url.PathEscape(id), struct {
+		CustomData map[string]string `json:"custom_data"`
+	}{map[string]string{provider.ReferenceKey: reference}})
+	r.Method, r.Continues = http.MethodPatch, true
+	return c.api.Do(ctx, r, unwrap(new(record)))
 }
 
 // malformedIsMissing is for the read of an id that did not come from Paddle, which

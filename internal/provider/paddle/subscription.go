@@ -40,18 +40,27 @@ func (s *subscription) sighting(in reading) billing.Sighting {
 	switch {
 	case state.Status == billing.Ended:
 		state.Final, state.EndsAt = true, s.CanceledAt.UTC()
+	case state.Status == billing.Unknown && !s.CanceledAt.IsZero():
+		state.EndsAt = s.CanceledAt.UTC()
 	case s.Scheduled.Action == "cancel":
 		state.EndsAt = s.Scheduled.At.UTC()
 	case s.Scheduled.Action == "pause":
 		state.PausesAt = s.Scheduled.At.UTC()
 	}
 	for _, i := range s.Items {
-		state.Items = append(state.Items, i.item())
+		bought := i.item()
+		// Every price of Paddle's is per unit.
+		bought.Empty = i.Quantity == 0
+		state.Items = append(state.Items, bought)
 	}
 	slices.SortStableFunc(state.Items, func(a, b billing.Item) int { return cmp.Compare(a.Price, b.Price) })
 
 	facts := s.facts(in, s.version(in))
 	facts.CheckoutID, facts.ImportedFrom = s.TransactionID, s.Import.ExternalID
+	// A reference proves nothing apart from its transaction.
+	if s.TransactionID != "" {
+		facts.Reference = s.CustomData.Reference()
+	}
 	return billing.Sighting{Customer: billing.Customer{ID: s.CustomerID}, Copies: []billing.Copy{{
 		Ref: billing.Ref{Kind: billing.Subscription, ID: s.ID}, Version: s.version(in), State: state, Facts: facts,
 	}}}

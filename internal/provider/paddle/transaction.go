@@ -78,12 +78,13 @@ func (t *transaction) sighting(in reading) billing.Sighting {
 		facts.Billing = billing.Recurring
 	}
 	if t.checkedOut() {
-		facts.CheckoutID = t.ID
+		facts.CheckoutID, facts.Reference = t.ID, t.CustomData.Reference()
 	}
 	copies := []billing.Copy{{Ref: billing.Ref{Kind: billing.Order, ID: t.ID}, Version: in.occurred, State: state, Facts: facts}}
 	if t.SubscriptionID != "" {
 		copies = append(copies, billing.Copy{
-			Ref: billing.Ref{Kind: billing.Subscription, ID: t.SubscriptionID}, Facts: billing.Facts{CustomerID: t.CustomerID, CheckoutID: facts.CheckoutID},
+			Ref:   billing.Ref{Kind: billing.Subscription, ID: t.SubscriptionID},
+			Facts: billing.Facts{CustomerID: t.CustomerID, CheckoutID: facts.CheckoutID, Reference: facts.Reference, LastPaid: t.paidPeriodAt()},
 		})
 	}
 	return billing.Sighting{Customer: buyer, Copies: copies}
@@ -104,6 +105,15 @@ func (t *transaction) oneTimeItems() (items []billing.Item) {
 		items = append(items, bought)
 	}
 	return items
+}
+
+// paidPeriodAt is when the transaction paid for its subscription, or zero. Neither a
+// one-time charge does, nor the transaction of 0 that changes a card.
+func (t *transaction) paidPeriodAt() time.Time {
+	if transactionStatuses[t.Status] != billing.Paid || !t.recurs() || t.Details.Totals.Total <= 0 {
+		return time.Time{}
+	}
+	return cmp.Or(t.capturedAt(), t.BilledAt.UTC())
 }
 
 // capturedAt is zero where no money has been taken.

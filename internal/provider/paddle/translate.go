@@ -57,7 +57,8 @@ func (r *receiver) Translate(d provider.Delivery) (provider.Event, error) {
 	case occurred.UnmarshalJSON(body.Occurred) != nil || occurred.IsZero():
 		err = errors.New(`the body has no usable time in "occurred_at"`)
 	default:
-		if event.Sighting, err = sight(body.Data, data, reading{metadataKey: r.metadataKey, occurred: occurred.UTC()}); err != nil {
+		event.Sent = occurred.UTC()
+		if event.Sighting, err = sight(body.Data, data, reading{metadataKey: r.metadataKey, occurred: event.Sent}); err != nil {
 			err = fmt.Errorf("the data of %s cannot be read: %w", body.Type, err)
 		} else if _, isCustomer := data.(*customer); isCustomer || len(event.Sighting.Copies) > 0 {
 			return event, nil
@@ -84,7 +85,7 @@ func namedCustomer(body envelope[json.RawMessage]) string {
 }
 
 func (r *receiver) Strip(payload []byte) []byte {
-	return provider.KeepOnly(payload, r.metadataKey, provider.TestSubjectKey, "custom_data",
+	return provider.KeepOnly(payload, r.metadataKey, provider.ReferenceKey, provider.TestSubjectKey, "custom_data",
 		"event_id", "event_type", "occurred_at", "data", "id", "status", "created_at", "updated_at", "customer_id",
 		"items", "quantity", "price", "product_id", "billing_cycle", "started_at", "canceled_at", "current_billing_period", "starts_at", "ends_at",
 		"scheduled_change", "action", "effective_at", "transaction_id", "import_meta", "external_id",

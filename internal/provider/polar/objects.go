@@ -36,15 +36,15 @@ func (r record) version(in reading) time.Time {
 
 type customer struct {
 	record
-	ExternalID string `json:"external_id"`
-	Email      string `json:"email"`
-	Name       string `json:"name"`
+	ExternalID provider.Exact `json:"external_id"`
+	Email      string         `json:"email"`
+	Name       string         `json:"name"`
 }
 
 func (c *customer) sighting(in reading) billing.Sighting {
 	version := c.version(in)
 	return billing.Sighting{Customer: billing.Customer{
-		ID: c.ID, ExternalID: billing.NewEvidence(c.ExternalID, version), Version: version, Name: c.Name, Email: c.Email,
+		ID: c.ID, ExternalID: billing.NewEvidence(string(c.ExternalID), version), Version: version, Name: c.Name, Email: c.Email,
 	}}
 }
 

@@ -13,7 +13,7 @@ func (r *receiver) SignOrder(t provider.TestOrder, now time.Time) (provider.Deli
 	o := order{BillingReason: "purchase", Currency: "usd", Total: provider.TestAmount}
 	o.ID, o.CreatedAt, o.Status, o.ProductID, o.Seats = t.ID, &now, "paid", t.Product, &t.Quantity
 	o.CustomerID, o.Product.Name = t.CustomerID, "Test order"
-	o.Customer = &customer{record: record{ID: t.CustomerID, CreatedAt: &now}, ExternalID: t.Subject, Email: t.Email}
+	o.Customer = &customer{record: record{ID: t.CustomerID, CreatedAt: &now}, ExternalID: provider.Exact(t.Subject), Email: t.Email}
 	eventType := "order.paid"
 	if t.Refunded {
 		eventType, o.Status, o.Refunded, o.ModifiedAt = "order.refunded", "refunded", provider.TestAmount, &now

@@ -71,10 +71,10 @@ func (r *receiver) Translate(d provider.Delivery) (provider.Event, error) {
 	}
 
 	// The event's time stands in for a version only where the object has none.
-	var sent time.Time
-	_ = sent.UnmarshalJSON(body.Timestamp)
+	_ = event.Sent.UnmarshalJSON(body.Timestamp)
+	event.Sent = event.Sent.UTC()
 	var err error
-	if event.Sighting, err = r.sight(body.Data, data, sent.UTC()); err != nil {
+	if event.Sighting, err = r.sight(body.Data, data, event.Sent); err != nil {
 		event.Sighting = billing.Sighting{Customer: billing.Customer{ID: namedCustomer(body)}}
 		return event, fmt.Errorf("the data of %s cannot be read: %w", body.Type, err)
 	}

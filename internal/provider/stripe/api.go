@@ -56,7 +56,11 @@ func (c *client) Read(ctx context.Context, ref billing.Ref) (billing.Sighting, e
 		// Such as a session that began a subscription, which is no order.
 		s.Copies = append([]billing.Copy{{Ref: ref}}, s.Copies...)
 	}
-	return s, err
+	if err != nil {
+		return s, err
+	}
+	paid := provider.Request{Resource: invoices, Path: "/v1/" + invoices, Query: url.Values{"subscription": {ref.ID}, "status": {"paid"}}}
+	return s, provider.CheckPayments(ctx, &s.Copies[0], c.page, paid, (*invoice).paidAt)
 }
 
 // fetch reads one object with all of its items.
@@ -84,20 +88,26 @@ func (c *client) fetch(ctx context.Context, collection, id string, into object, 
 func (c *client) reading() reading { return reading{metadataKey: c.metadataKey} }
 
 // complete fetches the items of an object that shows only its first few.
-func (c *client) complete(ctx context.Context, o object) (err error) {
-	r := provider.Request{Continues: true}
-	var lines *list[line]
+func (c *client) complete(ctx context.Context, o object) error {
 	switch o := o.(type) {
 	case *subscription:
-		lines, r.Resource, r.Path, r.Query = &o.Items, subscriptions, "/v1/subscription_items", url.Values{"subscription": {o.ID}}
+		return o.Items.complete(ctx, c, provider.Request{Resource: subscriptions, Path: "/v1/subscription_items", Query: url.Values{"subscription": {o.ID}}})
 	case *session:
 		if o.Mode == "payment" {
-			lines, r.Resource, r.Path = &o.Lines, sessions, "/v1/"+sessions+"/"+url.PathEscape(o.ID)+"/line_items"
+			return o.Lines.complete(ctx, c, provider.Request{Resource: sessions, Path: "/v1/" + sessions + "/" + url.PathEscape(o.ID) + "/line_items"})
+		}
+	case *invoice:
+		if o.first() {
+			return o.Lines.complete(ctx, c, provider.Request{Resource: invoices, Path: "/v1/" + invoices + "/" + url.PathEscape(o.ID) + "/lines"})
 		}
 	}
-	if lines != nil && lines.HasMore {
-		lines.Data, err = provider.All[line](ctx, c.page, r)
-		lines.HasMore = false
+	return nil
+}
+
+func (l *list[T]) complete(ctx context.Context, c *client, r provider.Request) (err error) {
+	if l.HasMore {
+		r.Continues, l.HasMore = true, false
+		l.Data, err = provider.All[T](ctx, c.page, r)
 	}
 	return err
 }

@@ -22,10 +22,11 @@ type invoice struct {
 	Email    string `json:"customer_email"`
 	Name     string `json:"customer_name"`
 
-	Currency string     `json:"currency"`
-	Due      int64      `json:"amount_due"`
-	Paid     int64      `json:"amount_paid"`
-	Lines    list[line] `json:"lines"`
+	Currency string            `json:"currency"`
+	Total    int64             `json:"total"`
+	Due      int64             `json:"amount_due"`
+	Paid     int64             `json:"amount_paid"`
+	Lines    list[invoiceLine] `json:"lines"`
 
 	// From basil on. Payments are there only where they are expanded.
 	Parent struct {
@@ -41,6 +42,21 @@ type invoice struct {
 	Details       subscriptionDetails `json:"subscription_details"`
 	Tax           int64               `json:"tax"`
 	PaymentIntent link                `json:"payment_intent"`
+}
+
+// invoiceLine has its price and its type in the line itself before basil.
+type invoiceLine struct {
+	line
+	Type   string `json:"type"`
+	Parent struct {
+		Type string `json:"type"`
+	} `json:"parent"`
+	Pricing struct {
+		Details struct {
+			Price   link `json:"price"`
+			Product link `json:"product"`
+		} `json:"price_details"`
+	} `json:"pricing"`
 }
 
 type subscriptionDetails struct {
@@ -78,15 +94,19 @@ func (v *invoice) sighting(in reading) billing.Sighting {
 	owner.CustomerID, owner.Metadata.Version = v.Customer.ID, time.Time{}
 	// With a delayed method a subscription is active before its money arrives, and
 	// stays so if it never does.
-	owner.FirstPaymentVoid = v.Reason == "subscription_create" && v.Status == "void"
+	owner.FirstPaymentVoid, owner.LastPaid = v.first() && v.Status == "void", v.paidAt()
 
 	facts := billing.Facts{CustomerID: v.Customer.ID, Billing: billing.Recurring, SubscriptionID: subscriptionID, RefundsApart: true}
 	facts.FirstPaid = v.Transitions.PaidAt.time()
 	if len(v.Lines.Data) > 0 {
 		facts.Title = fmt.Sprintf("%.200s", v.Lines.Data[len(v.Lines.Data)-1].Description)
 	}
+	state := v.payment()
+	if state.Items, state.Lacks = v.oneTimeItems(); len(state.Items) > 0 {
+		facts.Billing, facts.Reference, facts.Metadata, facts.MetadataInvalid = billing.WithSubscription, owner.Reference, owner.Metadata, owner.MetadataInvalid
+	}
 	copies := []billing.Copy{
-		{Ref: billing.Ref{Kind: billing.Order, ID: v.ID}, Version: in.version, State: v.payment(), Facts: facts},
+		{Ref: billing.Ref{Kind: billing.Order, ID: v.ID}, Version: in.version, State: state, Facts: facts},
 		{Ref: billing.Ref{Kind: billing.Subscription, ID: subscriptionID}, Facts: owner},
 	}
 	copies = append(copies, chargeOf(v.PaymentIntent, v.ID)...)
@@ -94,6 +114,32 @@ func (v *invoice) sighting(in reading) billing.Sighting {
 		copies = append(copies, chargeOf(p.Payment.Intent, v.ID)...)
 	}
 	return billing.Sighting{Customer: billing.Customer{ID: v.Customer.ID, Version: v.Created.time(), Name: v.Name, Email: v.Email}, Copies: copies}
+}
+
+func (v *invoice) first() bool { return v.Reason == "subscription_create" }
+
+// paidAt is zero where the invoice is not paid, or asked for nothing. Credit pays too.
+func (v *invoice) paidAt() time.Time {
+	if v.Status != "paid" || max(v.Total, v.Paid) <= 0 {
+		return time.Time{}
+	}
+	return v.Transitions.PaidAt.time()
+}
+
+// oneTimeItems are the one-time prices of a subscription's checkout, which stand on its
+// first invoice and nowhere else.
+func (v *invoice) oneTimeItems() ([]billing.Item, billing.Gap) {
+	once := list[line]{HasMore: v.Lines.HasMore}
+	for _, l := range v.Lines.Data {
+		l.Price.ID, l.Price.Product.ID = cmp.Or(l.Pricing.Details.Price.ID, l.Price.ID), cmp.Or(l.Pricing.Details.Product.ID, l.Price.Product.ID)
+		if (l.Type == "invoiceitem" || l.Parent.Type == "invoice_item_details") && l.Price.ID != "" && l.Price.Recurring == nil {
+			once.Data = append(once.Data, l.line)
+		}
+	}
+	if !v.first() || len(once.Data) == 0 && !once.HasMore {
+		return nil, ""
+	}
+	return itemsOf(once)
 }
 
 func (v *invoice) payment() *billing.State {

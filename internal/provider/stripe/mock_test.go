@@ -97,6 +97,7 @@ GET /v1/events
 GET /v1/invoice_payments
 GET /v1/invoices
 GET /v1/invoices/ID
+GET /v1/invoices/ID/lines
 GET /v1/payment_intents
 GET /v1/prices
 GET /v1/prices/ID
@@ -133,6 +134,8 @@ func useEveryRoute(s apptest.Shop) {
 		s.Account.Take()
 		if p == pt.Monthly {
 			s.Send(s.Act(pt.RefundPayment, id)...)
+			s.Act(pt.Decline, id)
+			s.Send(s.Tick(31 * day)...)
 			s.Settle()
 		} else {
 			events = append(events, s.Act(pt.OpenDispute, id)...)

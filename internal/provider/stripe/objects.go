@@ -80,6 +80,9 @@ type line struct {
 	Price struct {
 		ID      string `json:"id"`
 		Product link   `json:"product"`
+		Scheme  string `json:"billing_scheme,omitzero"`
+		// Recurring is null where the price is one-time.
+		Recurring *recurrence `json:"recurring,omitzero"`
 	} `json:"price"`
 	// Quantity is absent where usage is metered.
 	Quantity    *int64 `json:"quantity"`
@@ -93,10 +96,17 @@ type period struct {
 	End   seconds `json:"current_period_end,omitzero"`
 }
 
+func (l line) item() billing.Item {
+	item := billing.Item{Product: l.Price.Product.ID, Price: l.Price.ID, Quantity: *cmp.Or(l.Quantity, new(int64(1)))}
+	// A tiered price may have a flat fee, which only its tiers show, and no event has those.
+	item.Empty = item.Quantity == 0 && l.Price.Scheme != "tiered" && (l.Price.Recurring == nil || !l.Price.Recurring.metered())
+	return item
+}
+
 // itemsOf sorts the items, so that two copies of the same ones are equal.
 func itemsOf(lines list[line]) (items []billing.Item, lacks billing.Gap) {
 	for _, l := range lines.Data {
-		items = append(items, billing.Item{Product: l.Price.Product.ID, Price: l.Price.ID, Quantity: *cmp.Or(l.Quantity, new(int64(1)))})
+		items = append(items, l.item())
 	}
 	slices.SortStableFunc(items, func(a, b billing.Item) int { return cmp.Compare(a.Price, b.Price) })
 	if lines.HasMore || len(items) == 0 {

@@ -148,7 +148,7 @@ func TestAGuestGetsAReceiptAndCanBeErasedButHasNoPortal(t *testing.T) {
 		apptest.Want(t, "the address", s.WantReceipts(1)[0].ToAddress, "buyer1@example.com")
 		s.Assign(id, "acme")
 		apptest.Want(t, "the portal", s.Admin(http.MethodPost, "/v1/portal-sessions", `{"subject":"acme"}`).Field("code"), "no_customer")
-		apptest.WantText(t, s.Admin(http.MethodPost, "/v1/subjects/acme/erase", `{}`).Body, `"customers":1`, `"payloads":2`)
+		apptest.WantText(t, s.Admin(http.MethodPost, "/v1/subjects/acme/erase", `{}`).Body, `"customers":1`, `"payloads":3`)
 	}, apptest.WithToken, apptest.WithReceipts)
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/billing"
@@ -30,6 +31,7 @@ type session struct {
 		Name  string `json:"name"`
 	} `json:"customer_details"`
 	Subscription link `json:"subscription,omitzero"`
+	Invoice      link `json:"invoice,omitzero"`
 	// PaymentIntent is null for an order that cost nothing.
 	PaymentIntent link `json:"payment_intent"`
 
@@ -70,6 +72,10 @@ func (s *session) sighting(in reading) billing.Sighting {
 		// The subscription's own metadata, if it has any, is newer than the session's.
 		facts.Metadata.Version = time.Time{}
 		seen.Copies = []billing.Copy{{Ref: billing.Ref{Kind: billing.Subscription, ID: s.Subscription.ID}, Facts: facts}}
+		// The first invoice may be a purchase too, and has only the subscription's metadata.
+		if s.Invoice.ID != "" && facts.Metadata.Subject != "" {
+			seen.Copies = append(seen.Copies, billing.Copy{Ref: billing.Ref{Kind: billing.Order, ID: s.Invoice.ID}, Facts: billing.Facts{Metadata: facts.Metadata}})
+		}
 		return seen
 	}
 
@@ -80,6 +86,12 @@ func (s *session) sighting(in reading) billing.Sighting {
 	seen.Copies = []billing.Copy{{Ref: billing.Ref{Kind: billing.Order, ID: s.ID}, Version: in.version, State: s.order(in), Facts: facts}}
 	seen.Copies = append(seen.Copies, chargeOf(s.PaymentIntent, s.ID)...)
 	return seen
+}
+
+// mixed reports whether a subscription's checkout may have sold a one-time price too.
+func (s *session) mixed() bool {
+	return s.Mode == "subscription" && s.Invoice.ID != "" &&
+		(s.Lines.HasMore || slices.ContainsFunc(s.Lines.Data, func(l line) bool { return l.Price.Recurring == nil }))
 }
 
 func (s *session) order(in reading) *billing.State {

@@ -135,18 +135,25 @@ func TestAMissingDateNeverBecomes1970(t *testing.T) {
 	}, apptest.Connection(func(c *config.Connection) { c.LapseAfter = new(day) }))
 }
 
-func TestGraceCountsFromTheSecondFailureWhereARecoveryWasLost(t *testing.T) {
+func TestOnlyAnInvoiceThatWasPaidEndsASpellOfBeingPastDue(t *testing.T) {
 	onBoth(t, func(_ *testing.T, s apptest.Shop) {
-		id, _ := s.Sold("acme", pt.Monthly, 5)
-		s.Act(pt.Decline, id)
-		s.Send(s.Tick(30 * day)...)
-		s.Act(pt.Recover, id)
-		s.Act(pt.Decline, id)
-		s.Send(s.Tick(31 * day)...)
-		s.Pass(3*day - time.Second)
-		s.WantSeats("acme", 5)
-		s.Pass(time.Second)
-		s.WantSeats("acme", 0)
+		for subject, tt := range map[string]struct {
+			invoice pt.Fields
+			seats   int64
+		}{
+			"paid":           {nil, 5},
+			"paid by credit": {pt.Fields{"data.object.amount_paid": 0}, 5},
+			"of nothing":     {pt.Fields{"data.object.amount_paid": 0, "data.object.total": 0}, 0},
+			"paid before":    {pt.Fields{"data.object.status_transitions.paid_at": apptest.Start.Unix()}, 0},
+		} {
+			id, _ := s.Sold(subject, pt.Monthly, 5)
+			s.Act(pt.Decline, id)
+			s.Send(s.Tick(31 * day)...)
+			s.Pass(10 * day)
+			s.Send(pt.Named(s.Act(pt.Recover, id), "invoice.paid").With(tt.invoice))
+			s.Pass(10 * day)
+			s.WantSeats(subject, tt.seats)
+		}
 	}, apptest.Connection(func(c *config.Connection) { c.PastDueGrace = new(3 * day) }))
 }
 

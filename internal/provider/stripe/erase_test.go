@@ -1,0 +1,51 @@
+package stripe_test
+
+import (
+	"bytes"
+	"net/http"
+	"slices"
+	"testing"
+
+	"github.com/paidup-dev/paidup/internal/apptest"
+	"github.com/paidup-dev/paidup/internal/archive"
+	pt "github.com/paidup-dev/paidup/internal/provider/providertest"
+	"github.com/paidup-dev/paidup/internal/store/storetest"
+)
+
+func erase(s apptest.Shop, subject string) {
+	apptest.Want(s.T, "the erasure", s.Admin(http.MethodPost, "/v1/subjects/"+subject+"/erase", `{}`).Status, http.StatusOK)
+}
+
+func remembersABuyer(s apptest.Shop) bool {
+	var all bytes.Buffer
+	s.Must(archive.Export(s.T.Context(), s.Config.Database, &all))
+	return slices.ContainsFunc([]string{"Buyer ", "@example.com", "203.0.113.7"}, func(detail string) bool { return bytes.Contains(all.Bytes(), []byte(detail)) })
+}
+
+func TestADisputeAfterAnErasureKeepsNoDetails(t *testing.T) {
+	onBoth(t, func(t *testing.T, s apptest.Shop) {
+		order, _ := s.Sold("acme", pt.Lifetime, 5)
+		// No event ties this payment to its charge.
+		s.Sold("acme", pt.Monthly, 3)
+		s.Settle()
+		erase(s, "acme")
+		for _, payment := range s.Account.Charged() {
+			s.Send(s.Act(pt.OpenDispute, payment)...)
+			apptest.Want(t, "remembered", remembersABuyer(s), false)
+		}
+		s.Send(s.Act(pt.LoseDispute, order)...)
+		s.WantSeats("acme", 3)
+	}, apptest.WithToken)
+}
+
+func TestErasingAgainFindsADisputeThatTheFirstReleaseKept(t *testing.T) {
+	onBoth(t, func(t *testing.T, s apptest.Shop) {
+		order, _ := s.Sold("acme", pt.Lifetime, 5)
+		opened := s.Act(pt.OpenDispute, order)[0]
+		s.Send(opened.With(pt.Fields{"data.object.evidence.customer_email_address": "other@example.com"}))
+		storetest.Exec(t, s.Config.Database, `UPDATE events SET customer_id = NULL WHERE provider_id = '`+opened.ID+`'`)
+		apptest.Want(t, "remembered", remembersABuyer(s), true)
+		erase(s, "acme")
+		apptest.Want(t, "remembered", remembersABuyer(s), false)
+	})
+}

@@ -1,0 +1,85 @@
+package stripe_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/paidup-dev/paidup/internal/apptest"
+	"github.com/paidup-dev/paidup/internal/config"
+	pt "github.com/paidup-dev/paidup/internal/provider/providertest"
+)
+
+func TestAPerUnitItemAtQuantityZeroGivesNothing(t *testing.T) {
+	const addOn = "data.object.items.data.1."
+	onBoth(t, func(t *testing.T, s apptest.Shop) {
+		for subject, tt := range map[string]struct {
+			price pt.Fields
+			plans []string
+		}{
+			"per unit": {nil, []string{"team"}},
+			"metered":  {pt.Fields{addOn + "price.recurring.usage_type": "metered"}, []string{"solo", "team"}},
+			"tiered":   {pt.Fields{addOn + "price.billing_scheme": "tiered"}, []string{"solo", "team"}},
+		} {
+			_, events := s.Sell(pt.Sale{Subject: subject, Items: []pt.Item{{Product: pt.Monthly, Quantity: 5}, {Product: pt.Solo}}})
+			s.Send(events[0].With(tt.price))
+			if got := s.Entitlements(subject).Plans; !slices.Equal(got, tt.plans) {
+				t.Errorf("%s: the plans are %v, want %v", subject, got, tt.plans)
+			}
+		}
+		apptest.Want(t, "refunded", s.Subject("per unit").Purchases[0].Items[1].Refunded, false)
+
+		s.Sold("only that", pt.Solo, 0)
+		s.WantSeats("only that", 0)
+		apptest.WantText(t, s.Admin("GET", "/v1/subjects/only%20that/explanation", "").Body, "quantity of solo (monthly) is 0")
+		s.WantAlerts()
+	})
+}
+
+func withLifetime(subject string, addOns int) pt.Sale {
+	items := slices.Repeat([]pt.Item{{Product: pt.Solo, Quantity: 1}}, 1+addOns)
+	return pt.Sale{Subject: subject, Items: append(items, pt.Item{Product: pt.Lifetime, Quantity: 25})}
+}
+
+func TestAOneTimePriceInASubscriptionsCheckoutIsAPurchase(t *testing.T) {
+	inEachShape(t, func(t *testing.T, s apptest.Shop) {
+		// With four add-ons, the line is not among those that the invoice shows.
+		for n, subject := range []string{"short", "long"} {
+			id, events := s.Sell(withLifetime(subject, 4*n))
+			s.Send(events...)
+			s.Settle()
+			s.WantSeats(subject, 25)
+			s.WantReceipts(n + 1)
+			s.Send(s.Act(pt.Revoke, id)...)
+			s.Settle()
+			apptest.Want(t, "plans", slices.Equal(s.Entitlements(subject).Plans, []string{"team"}), true)
+			s.Send(s.Act(pt.RefundPayment, id)...)
+			s.Settle()
+			s.Settle()
+			s.WantSeats(subject, 0)
+		}
+	}, apptest.WithToken, apptest.WithReceipts)
+}
+
+func TestAnImportFindsAOneTimePriceOnAnOldFirstInvoice(t *testing.T) {
+	onBoth(t, func(_ *testing.T, s apptest.Shop) {
+		s.Sell(withLifetime("acme", 0))
+		s.Tick(400 * day)
+		s.Reconcile("")
+		s.WantSeats("acme", 25)
+	}, apptest.WithToken)
+}
+
+func TestAOneTimePriceGoesToWhomOnlyTheSessionNames(t *testing.T) {
+	onBoth(t, func(_ *testing.T, s apptest.Shop) {
+		for _, subject := range []string{"in order", "reversed"} {
+			_, events := s.Sell(withLifetime("", 0))
+			events[2] = events[2].With(pt.Fields{"data.object.client_reference_id": subject})
+			if subject == "reversed" {
+				slices.Reverse(events)
+			}
+			s.Send(events...)
+			s.WantSeats(subject, 25)
+		}
+		s.WantAlerts()
+	}, apptest.Connection(func(c *config.Connection) { c.SubjectMetadataKey = "client_reference_id" }))
+}
