@@ -10,7 +10,8 @@ import (
 // RoundTrip serves one of Paidup's calls from the fake, and tells the witness
 // what the answer showed. While it is on its way, anything may happen.
 func (r *run) RoundTrip(req *http.Request) (*http.Response, error) {
-	if req.Method == http.MethodPost {
+	// Only a provider that takes checkouts has a port.
+	if req.Method == http.MethodPost && req.URL.Port() == "" {
 		return r.sendOut(req)
 	}
 	r.catchUp()

@@ -34,13 +34,14 @@ type account struct {
 	// The API answers its next failures calls, or all while it is down, with status.
 	failures, status int
 	down             bool
+	// misdated holds events that wait to be taken.
+	misdated []providertest.Event
 }
 
 // Mixed plays one seed at one or two of all the providers, on an empty database,
 // which may be migrated already.
 func Mixed(t testing.TB, seed uint64, database string) Result {
-	// There is no grace, since not every provider says when it begins.
-	r := &mixedRun{run: newRun(t, seed, 0)}
+	r := &mixedRun{run: newRun(t, seed, 0, 7*day)}
 	for _, newAccount := range shuffled(r.run, fakes.All)[:pick(r.run, 1, 2, 2)] {
 		a := newAccount(r.clock.Now)
 		r.accounts = append(r.accounts, &account{Account: a, setup: a.Setup()})
@@ -98,14 +99,24 @@ func (r *mixedRun) take() (all []*letter) {
 	for _, a := range r.accounts {
 		var letters []*letter
 		for _, e := range a.Take() {
-			// An event with no id is known by its body.
-			e.ID = cmp.Or(e.ID, fmt.Sprintf("sha256:%x", sha256.Sum256(e.Body)))
-			letters = append(letters, &letter{Event: e, from: a.setup.Provider})
+			letters = append(letters, a.letter(e))
 		}
 		r.noteTruth(a, letters)
 		all = append(all, letters...)
+		for _, e := range a.misdated {
+			all = append(all, a.letter(e))
+		}
+		a.misdated = nil
 	}
 	return all
+}
+
+// bodyKey starts the id of an event that has none, and is known by its body.
+const bodyKey = "sha256:"
+
+func (a *account) letter(e providertest.Event) *letter {
+	e.ID = cmp.Or(e.ID, fmt.Sprintf("%s%x", bodyKey, sha256.Sum256(e.Body)))
+	return &letter{Event: e, from: a.setup.Provider}
 }
 
 func (r *mixedRun) request(url string, l *letter) *http.Request {
@@ -114,9 +125,11 @@ func (r *mixedRun) request(url string, l *letter) *http.Request {
 }
 
 // followUp waits for the settled read by which a failed refund's charge steps down,
-// and assigns the purchases whose owner was lost with their events.
+// and for a grace that began only when a listing found it. It then assigns the
+// purchases whose owner was lost with their events.
 func (r *mixedRun) followUp() {
 	r.pass(settleAfter + time.Second)
+	r.pass(r.Grace)
 	for _, p := range r.purchases {
 		heard := slices.ContainsFunc(p.states, func(s state) bool { return len(s.letters) > 0 && r.allFinished(s.letters) })
 		if p.at.setup.OwnerOnlyInEvents && !heard {

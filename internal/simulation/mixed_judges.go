@@ -13,6 +13,8 @@ type holding struct {
 	product  string
 	quantity int
 	stopsAt  time.Time
+	// pastDueAt and the end of the unpaid period are set while it is past due.
+	pastDueAt, unpaidUntil time.Time
 }
 
 func (h holding) addTo(a access, now time.Time) access {
@@ -28,6 +30,8 @@ type state struct {
 	letters []*letter
 	// untold marks a change that its letters, if it has any, do not settle.
 	untold bool
+	// heardAt is when the witness first found its letters finished.
+	heardAt time.Time
 }
 
 // A purchase is the mixed witness's record of one. This witness reads no provider's
@@ -45,6 +49,10 @@ type purchase struct {
 	last pt.Verb
 	// refundFailed is set once a refund has failed, whose old events may still come.
 	refundFailed bool
+	// paymentRefunded is set once a subscription's payment was.
+	paymentRefunded bool
+	// minted marks one that only its checkout's reference gives a subject.
+	minted bool
 }
 
 func (p *purchase) now() holding { return p.states[len(p.states)-1].holding }
@@ -66,11 +74,16 @@ func (r *mixedRun) noteTruth(a *account, letters []*letter) {
 			r.purchases = append(r.purchases, &purchase{at: a, id: truth.ID, subject: truth.Subject, oneTime: truth.OneTime, states: []state{{}}})
 		}
 		p, item := r.purchases[i], truth.Items[0]
-		h := holding{truth.InForce, item.Key, int(item.Quantity), truth.StopsAt.UTC()}
+		h := holding{inForce: truth.InForce, product: item.Key, quantity: int(item.Quantity), stopsAt: truth.StopsAt.UTC()}
+		if !truth.PastDueAt.IsZero() {
+			h.pastDueAt, h.unpaidUntil = truth.PastDueAt.UTC(), truth.PeriodEnd.UTC()
+		}
+		p.paymentRefunded = p.paymentRefunded || p.last == pt.RefundPayment
 		// An order is the sum of its changes, those that leave its holding alone included.
 		if h != p.now() || p.oneTime && p.last != "" {
 			p.refundFailed = p.refundFailed || p.last == pt.FailRefund
-			p.states = append(p.states, state{h, letters, len(letters) == 0 || slices.Contains(a.setup.Unannounced, p.last) || p.last == pt.FailRefund})
+			untold := len(letters) == 0 || slices.Contains(a.setup.Unannounced, p.last) || p.last == pt.FailRefund
+			p.states = append(p.states, state{holding: h, letters: letters, untold: untold})
 			r.tracef("      %s of %s is %s×%d, in force: %t, stops: %v", p.id, p.subject, h.product, h.quantity, h.inForce, h.stopsAt)
 		}
 		p.last = ""
@@ -95,7 +108,7 @@ func (r *mixedRun) allFinished(letters []*letter) bool {
 func (r *mixedRun) learn(p *purchase) {
 	for i := p.known + 1; i < len(p.states); i++ {
 		if s := p.states[i]; !s.untold && r.allFinished(s.letters) {
-			p.known = i
+			p.known, p.states[i].heardAt = i, r.clock.Now()
 		} else if p.oneTime {
 			return
 		}
@@ -118,10 +131,17 @@ func (r *mixedRun) allowed(subject string) []access {
 		r.learn(p)
 		var next []access
 		for _, a := range answers {
-			for _, s := range p.states[p.known:] {
-				next = append(next, s.addTo(a, r.clock.Now()))
+			for i := p.known; i < len(p.states); i++ {
+				may, must := r.graceOver(p, i)
+				if may {
+					next = append(next, a)
+				}
+				if !must {
+					next = append(next, p.states[i].addTo(a, r.clock.Now()))
+				}
 			}
-			if p.refundFailed {
+			// Only the sale's own letters need carry the reference.
+			if p.refundFailed || p.minted && len(p.states) > 1 && !r.allFinished(p.states[1].letters) {
 				next = append(next, a)
 			}
 		}
@@ -136,7 +156,8 @@ func (r *mixedRun) allowed(subject string) []access {
 func (r *mixedRun) oracle(subject string) access {
 	a := nothingHeld
 	for _, p := range r.purchases {
-		if p.subject == subject {
+		pastDueAt := p.now().pastDueAt
+		if p.subject == subject && (r.Grace == 0 || pastDueAt.IsZero() || r.clock.Now().Before(pastDueAt.Add(r.Grace))) {
 			a = p.now().addTo(a, r.clock.Now())
 		}
 	}

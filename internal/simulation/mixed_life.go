@@ -16,6 +16,8 @@ var mixedActions = []move[*mixedRun]{
 	sells("buy for life", 3, pt.Buy, pt.Sale{}),
 	sells("buy by a delayed payment", 2, pt.Buy, pt.Sale{Delayed: true}),
 	{name: "reach a period's end", weight: 5, do: (*mixedRun).reachPeriodEnd},
+	{name: string(pt.FailAgain), weight: 2, do: (*mixedRun).stayPastDue},
+	{name: "sell through a checkout that a restore forgets", weight: 2, needsToken: true, do: (*mixedRun).sellAndRestore},
 
 	does(pt.ChangeSeats, 4), does(pt.ChangePlan, 1), does(pt.Decline, 3), does(pt.Recover, 6), does(pt.GiveUp, 3),
 	does(pt.Cancel, 2), does(pt.Uncancel, 3), does(pt.Revoke, 1), does(pt.PauseNow, 2), does(pt.PauseLater, 1),
@@ -28,6 +30,7 @@ var mixedActions = []move[*mixedRun]{
 var mixedFaults = []move[*mixedRun]{
 	{name: "break the database", weight: 3, do: (*mixedRun).breakDatabase},
 	{name: "restart", weight: 1, do: (*mixedRun).restart},
+	{name: "date a copy far ahead", weight: 2, do: (*mixedRun).misdate},
 	{name: "lag the API", weight: 2, needsToken: true, do: (*mixedRun).lagAPI},
 	{name: "fail some API calls", weight: 2, needsToken: true, do: (*mixedRun).failSomeCalls},
 	{name: "take the API down", weight: 2, needsToken: true, do: (*mixedRun).takeAPIDown},
@@ -47,9 +50,8 @@ func (r *mixedRun) nextSecond() { r.moveTo(r.clock.Now().Truncate(time.Second).A
 func sells(name string, weight int, verb pt.Verb, sale pt.Sale) move[*mixedRun] {
 	return move[*mixedRun]{name: name, weight: weight, do: func(r *mixedRun) bool {
 		a, sale := pick(r.run, r.accounts...), sale
-		// With one purchase at each provider, few hide what happens to another.
 		sale.Subject = pick(r.run, r.subjects...)
-		if !r.can(a, verb) || slices.ContainsFunc(r.purchases, func(p *purchase) bool { return p.at == a && p.subject == sale.Subject && p.now().inForce }) {
+		if !r.can(a, verb) || r.holds(a, sale.Subject) {
 			return false
 		}
 		item := pt.Item{Product: pt.Lifetime, Quantity: r.seats()}
@@ -64,6 +66,11 @@ func sells(name string, weight int, verb pt.Verb, sale pt.Sale) move[*mixedRun] 
 		id, err := a.Sell(sale)
 		return r.did(err, "%s at %s: %s is %s's", name, a.setup.Provider, id, sale.Subject)
 	}}
+}
+
+// holds keeps a subject to one purchase at each provider, so that few hide what happens to another.
+func (r *mixedRun) holds(a *account, subject string) bool {
+	return slices.ContainsFunc(r.purchases, func(p *purchase) bool { return p.at == a && p.subject == subject && p.now().inForce })
 }
 
 func does(verb pt.Verb, weight int) move[*mixedRun] {

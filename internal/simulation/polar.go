@@ -23,6 +23,8 @@ type polarRun struct {
 	witness witness
 	// shownPaid holds when Paidup first surely saw each order paid.
 	shownPaid map[string]time.Time
+	// disputesRead is true if the last listing of disputes was answered.
+	disputesRead bool
 }
 
 // Polar plays one seed at Polar alone, on an empty database, which may be migrated already.
@@ -81,16 +83,20 @@ func (r *polarRun) request(url string, l *letter) *http.Request {
 	return r.polar.Request(context.Background(), url, polarfake.Event(l.Event))
 }
 
-func (r *polarRun) ServeHTTP(w http.ResponseWriter, req *http.Request) { r.polar.ServeHTTP(w, req) }
+func (r *polarRun) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	r.disputesRead = r.disputesRead && req.URL.Path != "/v1/disputes/"
+	r.polar.ServeHTTP(w, req)
+}
 
 func (r *polarRun) witnessEvent(l *letter) {
 	var body struct {
-		Data wireObject `json:"data"`
+		Timestamp time.Time  `json:"timestamp"`
+		Data      wireObject `json:"data"`
 	}
 	r.must(json.Unmarshal(l.Body, &body))
 	// Checkouts and the customer's summary are ignored by design.
 	if kind, _, _ := strings.Cut(l.Type, "."); kind != "checkout" && l.Type != "customer.state_changed" {
-		r.show(kind, body.Data, sighting{signed: true, sure: true, at: r.clock.Now()})
+		r.show(kind, body.Data, sighting{signed: true, sure: true, at: r.clock.Now(), arrived: l.received, sent: body.Timestamp})
 	}
 }
 
@@ -99,8 +105,9 @@ func (r *polarRun) witnessAnswer(path string, body []byte, s sighting) {
 	var objects page[wireObject]
 	switch {
 	case collection == "webhooks":
+		r.showLosses()
 	case id == "":
-		s.listed = true
+		s.listed, r.disputesRead = true, r.disputesRead || collection == "disputes"
 		r.must(json.Unmarshal(body, &objects))
 	default:
 		objects.Items = make([]wireObject, 1)

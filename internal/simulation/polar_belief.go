@@ -14,12 +14,25 @@ type sighting struct {
 	version time.Time
 	// at is when it was applied or, for a read, when that began.
 	at time.Time
+	// arrived is a delivery's first, and sent its event's own time.
+	arrived, sent time.Time
 	// signed is a delivery, and listed a row of a reconciliation.
 	signed, listed bool
 	// sure is false for a read that may have been overtaken or not committed.
 	sure bool
 	// maySettle marks a read that began long enough after the last delivery.
 	maySettle bool
+}
+
+// dated returns the version that counts, which is never over an hour ahead of the arrival.
+func (s sighting) dated(claimed time.Time) time.Time {
+	limit := cmp.Or(s.arrived, s.at).Add(time.Hour)
+	for _, t := range []time.Time{claimed, s.sent} {
+		if !t.IsZero() && !t.After(limit) {
+			return t
+		}
+	}
+	return time.Unix(1, 0)
 }
 
 // A belief is a copy that Paidup may be standing by. The zero one is ignorance.

@@ -63,6 +63,8 @@ type object struct {
 	doubt *doubt
 	// refunds and disputes are an order's, in the order shown.
 	refunds, disputes []*object
+	// loss is a listed copy that a reconciliation may be keeping for its end, until other news comes.
+	loss *sighting
 }
 
 func newWitness() witness { return witness{linked: map[string]bool{}} }
@@ -77,6 +79,10 @@ func (w *witness) object(kind, id string) *object {
 
 // show tells the witness of one copy.
 func (r *polarRun) show(kind string, wire wireObject, s sighting) {
+	// With no list of disputes, a reconciliation lets no new order in.
+	if s.listed && kind == "order" && wire.SubscriptionID == "" && !r.disputesRead {
+		s.sure = false
+	}
 	r.notePayment(kind, wire, s)
 	w, customer := &r.witness, cmp.Or(wire.Customer, &wireObject{ID: wire.CustomerID})
 	if kind == "customer" {
@@ -93,7 +99,7 @@ func (r *polarRun) show(kind string, wire wireObject, s sighting) {
 	if o.order == nil && wire.OrderID != "" {
 		o.attachTo(w.object("order", wire.OrderID))
 	}
-	s.terms, s.version = wire.terms(), cmp.Or(wire.ModifiedAt, wire.CreatedAt)
+	s.terms, s.version = wire.terms(), s.dated(cmp.Or(wire.ModifiedAt, wire.CreatedAt))
 	// Repair can apply an event at the very instant that a read begins, and nobody
 	// can then say which came first.
 	s.sure = s.sure && (s.signed || s.at.After(o.delivered))
@@ -101,13 +107,39 @@ func (r *polarRun) show(kind string, wire wireObject, s sighting) {
 	r.tracef("      shows %s %s of %s: %v, version %s",
 		kind, short(o.id), r.buyerOf(o.customerID).subject, s.terms, s.version.Format("2006-01-02 15:04:05.000000"))
 
+	if o.loss = nil; s.listed && r.mayBeLoss(o, s) {
+		o.loss = new(s)
+		s.sure = false
+	}
+	r.believe(o, s)
+}
+
+// mayBeLoss reports whether a listed copy is news of a dispute, or may take access away.
+func (r *polarRun) mayBeLoss(o *object, s sighting) bool {
+	now := r.clock.Now()
+	return slices.ContainsFunc(o.beliefs, func(b belief) bool {
+		return o.order != nil && b.terms != s.terms || b.giveAccess(now, r.Grace) && !s.giveAccess(now, r.Grace)
+	})
+}
+
+// showLosses is for the end of a reconciliation, which has merged them by then.
+func (r *polarRun) showLosses() {
+	for _, o := range r.witness.objects {
+		if o.loss != nil && o.loss.at.After(o.delivered) {
+			r.believe(o, *o.loss)
+		}
+		o.loss = nil
+	}
+}
+
+func (r *polarRun) believe(o *object, s sighting) {
 	before := o.beliefs[0]
 	r.doubtCopy(o, s)
 	o.merge(s)
 	switch {
-	case kind == "order" && !s.maySettle:
+	case o.kind == "order" && !s.maySettle:
 		r.doubtRefunds(o)
-	case kind == "refund" && o.beliefs[0] != before:
+	case o.kind == "refund" && o.beliefs[0] != before:
 		o.order.delivered = s.at
 		r.doubtRefunds(o.order)
 	}

@@ -32,6 +32,8 @@ type letter struct {
 	received time.Time
 	finished bool
 	applied  bool
+	// misdated is set once it was sent again with a false date.
+	misdated bool
 }
 
 func newPost() post { return post{acknowledged: map[string]*letter{}} }

@@ -132,13 +132,14 @@ func (r *run) call(method, path string, into any) (ok bool) {
 }
 
 func (r *run) callWith(method, path, body string, into any) (ok bool) {
-	req, err := http.NewRequest(method, "http://127.0.0.1"+path, strings.NewReader(body))
-	if r.must(err); err != nil {
-		return false
-	}
+	return r.send(adminRequest(method, path, body), into)
+}
+
+func adminRequest(method, path, body string) *http.Request {
+	req := httptest.NewRequest(method, "http://127.0.0.1"+path, strings.NewReader(body))
 	req.Header.Set("Authorization", "Bearer "+apptest.AdminKey)
 	req.Header.Set("Content-Type", "application/json")
-	return r.send(req, into)
+	return req
 }
 
 type page[T any] struct {
