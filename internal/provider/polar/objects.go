@@ -114,14 +114,15 @@ type subscription struct {
 // The status "canceled" means ended; a cancellation at period end stays "active".
 var subscriptionStatuses = map[string]billing.Status{
 	"trialing": billing.Trialing, "active": billing.Active, "past_due": billing.PastDue, "paused": billing.Paused,
-	"canceled": billing.Ended, "unpaid": billing.Ended,
+	"canceled": billing.Ended, "unpaid": billing.Ended, "trial_ended": billing.Ended,
 	"incomplete": billing.NeverPaid, "incomplete_expired": billing.NeverPaid,
 }
 
 func (s *subscription) sighting(in reading) billing.Sighting {
 	state := billing.State{
 		Status: status(subscriptionStatuses, s.Status), ProviderStatus: s.Status,
-		// "canceled" is not final: Polar's staff can reinstate a subscription.
+		// No end is final: Polar's staff can reinstate a subscription, and a buyer can
+		// reactivate a trial that has ended.
 		Final: s.Status == "incomplete_expired",
 		Items: s.items(), StartedAt: provider.UTC(s.StartedAt),
 		PeriodStart: provider.UTC(s.PeriodStart), PeriodEnd: provider.UTC(s.PeriodEnd),

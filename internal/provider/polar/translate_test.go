@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/paidup-dev/paidup/internal/billing"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/provider/polar"
 	"github.com/paidup-dev/paidup/internal/provider/polar/polarfake"
@@ -66,5 +67,16 @@ func TestAStrippedPayloadTranslatesTheSameWithoutPersonalDetails(t *testing.T) {
 		if diff := cmp.Diff(whole, stripped); diff != "" || err != nil || bytes.Contains(body, []byte(email)) {
 			t.Errorf("%s: %v\n%s\n%s", e.Type, err, diff, body)
 		}
+	}
+}
+
+func TestAStatusThatIsNotKnownKeepsItsEnd(t *testing.T) {
+	event, err := connection(t).Translate(provider.Delivery{Body: []byte(
+		`{"type":"subscription.updated","data":{"id":"s","created_at":"2027-01-01T00:00:00Z","product_id":"p","status":"never_heard","ended_at":"2027-01-08T00:00:00Z"}}`)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if s := event.Sighting.Copies[0].State; s.Status != billing.Unknown || s.EndsAt.Day() != 8 {
+		t.Errorf("the state is %+v", s)
 	}
 }

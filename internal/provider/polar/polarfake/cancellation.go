@@ -70,14 +70,18 @@ func (f *Fake) Pause(subscriptionID string) error {
 // Resume starts and pays a new period of a paused subscription, from now.
 func (f *Fake) Resume(subscriptionID string) error {
 	return f.actOn(subscriptionID, []string{Paused}, func(s *subscription) error {
-		touch(f, s)
-		s.product, s.quantity = s.nextPlan()
-		s.status, s.pausedAt, s.pending = Active, 0, nil
-		s.startPeriod(f.now)
-		f.emitSubscription(s, "subscription.updated", "subscription.resumed")
-		f.pay(f.bill(s, "subscription_cycle", s.product.price(s.quantity)))
+		f.restart(s, "subscription.resumed")
 		return nil
 	})
+}
+
+func (f *Fake) restart(s *subscription, eventType string) {
+	touch(f, s)
+	s.product, s.quantity = s.nextPlan()
+	s.status, s.pausedAt, s.endedAt, s.pending = Active, 0, 0, nil
+	s.startPeriod(f.now)
+	f.emitSubscription(s, "subscription.updated", eventType)
+	f.pay(f.bill(s, "subscription_cycle", s.product.price(s.quantity)))
 }
 
 func (f *Fake) revoke(s *subscription, at instant) { f.end(s, at, at) }

@@ -125,23 +125,6 @@ func (f *Fake) ExhaustRetries(subscriptionID string) error {
 	})
 }
 
-// ExtendTrial moves the end of a trial, and any cancellation scheduled for it,
-// to a later time.
-func (f *Fake) ExtendTrial(subscriptionID string, until time.Time) error {
-	return f.actOn(subscriptionID, []string{Trialing}, func(s *subscription) error {
-		if instantOf(until) <= max(s.trialEnd, f.now) {
-			return refuse("the new end must be in the future and after %s", s.trialEnd.time())
-		}
-		touch(f, s)
-		s.endTrialAt(instantOf(until))
-		if s.cancelAtPeriodEnd {
-			s.endsAt = s.periodEnd
-		}
-		f.emitSubscription(s, "subscription.updated")
-		return nil
-	})
-}
-
 func (s *subscription) checkRenews() error {
 	if s.cancelAtPeriodEnd || s.pauseAtPeriodEnd {
 		return refuse("subscription %s is set to stop at %s, so it does not renew; undo that, or move time on", s.id, s.periodEnd.time().Format(time.RFC3339))

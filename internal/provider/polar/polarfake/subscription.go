@@ -13,6 +13,8 @@ const (
 	PastDue  = "past_due"
 	Paused   = "paused"
 	Canceled = "canceled"
+	// TrialEnded is a trial that ran out with no way to pay. It is new in 2027-01.
+	TrialEnded = "trial_ended"
 )
 
 // A Subscription is the true state of a subscription. A time that Polar would

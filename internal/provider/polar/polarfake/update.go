@@ -56,13 +56,13 @@ func (f *Fake) patchSubscription(r *http.Request, in subscriptionUpdate) reply {
 
 func (f *Fake) judge(s *subscription, in subscriptionUpdate, when Proration) verdict {
 	switch uncancel := in.CancelAtPeriodEnd != nil && !*in.CancelAtPeriodEnd; {
-	case uncancel && s.status == Canceled:
+	case uncancel && s.endedAt != 0:
 		return verdict{refusal: failure(http.StatusGone, "ResourceUnavailable", "This subscription has ended.")}
 	case uncancel && !s.cancelAtPeriodEnd:
 		return verdict{refusal: failure(http.StatusBadRequest, "BadRequest", "This subscription is not set to cancel.")}
 	case uncancel:
 		return verdict{write: func() { f.uncancel(s) }}
-	case s.status == Canceled:
+	case s.endedAt != 0:
 		return verdict{refusal: alreadyCanceled}
 	case in.Revoke:
 		return verdict{write: func() { f.revoke(s, f.now) }}
