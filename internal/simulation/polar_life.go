@@ -38,7 +38,9 @@ var polarActions = []move[*polarRun]{
 	onSubscription("reach a scheduled end", 4, func(r *polarRun, s polarfake.Subscription) error {
 		return r.reachPeriodEnd(s, s.Status != polarfake.Canceled && (s.CancelAtPeriodEnd || s.PauseAtPeriodEnd))
 	}),
-	onSubscription("fail a payment", 3, (*polarRun).failPayment),
+	insteadOfRenewing("fail a payment", 3, renews, (*polarfake.Fake).FailRenewal),
+	insteadOfRenewing("end a trial unconverted", 3, converts, (*polarfake.Fake).EndTrial),
+	byID("reactivate a trial", 12, (*polarfake.Fake).Reactivate),
 	byID("recover", 4, (*polarfake.Fake).Recover),
 	byID("exhaust retries", 1, (*polarfake.Fake).ExhaustRetries),
 	byID("cancel", 3, (*polarfake.Fake).Cancel),
@@ -135,6 +137,8 @@ func renews(s polarfake.Subscription) bool {
 	return (s.Status == polarfake.Active || s.Status == polarfake.Trialing) && !s.CancelAtPeriodEnd && !s.PauseAtPeriodEnd
 }
 
+func converts(s polarfake.Subscription) bool { return renews(s) && s.Status == polarfake.Trialing }
+
 // reachPeriodEnd waits for the end of a period, and Polar then does what is due.
 func (r *polarRun) reachPeriodEnd(s polarfake.Subscription, suitable bool) error {
 	if !suitable || !r.approach(s.PeriodEnd) {
@@ -144,13 +148,15 @@ func (r *polarRun) reachPeriodEnd(s polarfake.Subscription, suitable bool) error
 	return nil
 }
 
-func (r *polarRun) failPayment(s polarfake.Subscription) error {
-	if !renews(s) || !r.approach(s.PeriodEnd) {
-		return polarfake.ErrRefused
-	}
-	// The card is declined before Polar's own clock would renew.
-	r.clock.Advance(max(0, s.PeriodEnd.Sub(r.clock.Now())))
-	return r.polar.FailRenewal(s.ID)
+// insteadOfRenewing acts at the end of a period, before Polar's own clock would renew.
+func insteadOfRenewing(name string, weight int, suits func(polarfake.Subscription) bool, do func(*polarfake.Fake, string) error) move[*polarRun] {
+	return onSubscription(name, weight, func(r *polarRun, s polarfake.Subscription) error {
+		if !suits(s) || !r.approach(s.PeriodEnd) {
+			return polarfake.ErrRefused
+		}
+		r.clock.Advance(max(0, s.PeriodEnd.Sub(r.clock.Now())))
+		return do(r.polar, s.ID)
+	})
 }
 
 // approach lets time pass until just before a moment, unless that is far off:
