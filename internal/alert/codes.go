@@ -26,13 +26,14 @@ const (
 	AbandonedEvents = "abandoned_events"
 	ChatFormat      = "chat_format"
 
-	TokenRefused     = "token_refused"
-	RateLimited      = "rate_limited"
-	APIVersionGone   = "api_version_gone"
-	APIVersionEnding = "api_version_ending"
-	EndpointDisabled = "endpoint_disabled"
-	MissingWebhooks  = "missing_webhooks"
-	RunIncomplete    = "reconciliation_incomplete"
+	TokenRefused       = "token_refused"
+	RateLimited        = "rate_limited"
+	APIVersionGone     = "api_version_gone"
+	APIVersionEnding   = "api_version_ending"
+	APIVersionReplaced = "api_version_replaced"
+	EndpointDisabled   = "endpoint_disabled"
+	MissingWebhooks    = "missing_webhooks"
+	RunIncomplete      = "reconciliation_incomplete"
 
 	TargetFailing  = "target_failing"
 	MailFailing    = "mail_failing"
@@ -118,12 +119,17 @@ var kinds = map[string]kind{
 		needsToken: true,
 	},
 	APIVersionGone: {
-		remedy:     "Upgrade Paidup, or set connections.{connection}.api_version to a current version. Check api_url too.",
+		remedy:     "Check api_url, and remove connections.{connection}.api_version if it is set. Otherwise upgrade Paidup.",
 		needsToken: true,
 	},
 	APIVersionEnding: {
-		remedy:     "Before then, upgrade Paidup or set connections.{connection}.api_version to a current version.",
+		remedy:     "Before then, remove connections.{connection}.api_version or set it to a current version. If it is not set, upgrade Paidup.",
 		needsToken: true,
+	},
+	APIVersionReplaced: {
+		remedy:      "Upgrade Paidup if there is a newer release. If not, check with paidup doctor that all still works, and then: " + orDismiss,
+		dismissible: true,
+		needsToken:  true,
 	},
 	EndpointDisabled: {
 		remedy:       "Enable the endpoint at the provider, then run paidup reconcile: what happened meanwhile is never sent.",

@@ -66,6 +66,8 @@ var repairs = map[string]repair{
 	alert.RateLimited:      {title: "The provider's rate limit is reached"},
 	alert.APIVersionGone:   {title: "The API version is gone", urgent: true},
 	alert.APIVersionEnding: {title: "The API version is ending"},
+	alert.APIVersionReplaced: {title: "Paidup is using a newer API version",
+		advice: "Upgrade Paidup if there is a newer release. If not, check with `paidup doctor` that all still works, then dismiss this."},
 	alert.EndpointDisabled: {title: "The endpoint is disabled", urgent: true, offers: []offer{offerReconcile},
 		advice: "Enable the endpoint at the provider, then reconcile: what happened meanwhile is never sent."},
 	alert.MissingWebhooks: {title: "Webhooks went missing",
