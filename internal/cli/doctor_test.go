@@ -31,8 +31,20 @@ func providerAhead(d time.Duration) func(*seller) {
 	return func(s *seller) { s.options.Now = func() time.Time { return time.Now().Add(d) } }
 }
 
+func pinning(version string) func(*seller) {
+	return editing("api_url", "api_version = \""+version+"\"\napi_url")
+}
+
 func endingIn(days int) func(*seller) {
 	return func(s *seller) { s.fake.Deprecate(time.Now(), time.Now().AddDate(0, 0, days)) }
+}
+
+func pinnedAndEndingIn(days int) func(*seller) {
+	return func(s *seller) { pinning("2026-10")(s); endingIn(days)(s) }
+}
+
+func endpointOn(version string) func(*seller) {
+	return func(s *seller) { s.options.EndpointVersion = version }
 }
 
 // answered logs an attempt that ended some hours ago.
@@ -50,9 +62,14 @@ var accessTraps = []trap{
 	{name: "live mode on production", before: func(s *seller) { s.options.Live = true }, after: editing(`"sandbox"`, `"live"`)},
 	{name: "provider down", after: func(s *seller) { s.fake.FailAll(http.StatusBadGateway) }, want: "problem api_unreachable", says: "502"},
 	{name: "one list fails", after: func(s *seller) { s.overrides.Store("GET /v1/webhooks/deliveries", http.NotFoundHandler()) }, want: "problem check_failed"},
-	{name: "version gone", after: editing("api_url", "api_version = \"2025-01\"\napi_url"), want: "problem api_version_gone"},
-	{name: "version ends in months", after: endingIn(90), want: "warning api_version_ending"},
-	{name: "version ends in days", after: endingIn(10), want: "problem api_version_ending"},
+	{name: "version gone", after: pinning("2025-01"), want: "problem api_version_gone"},
+	{name: "version ends in months", after: pinnedAndEndingIn(90), want: "warning api_version_ending"},
+	{name: "version ends in days", after: pinnedAndEndingIn(10), want: "problem api_version_ending"},
+	{name: "the release's version ends", before: endpointOn("2031-04"), after: endingIn(10)},
+	{
+		name: "the release's version is gone", before: endpointOn("2031-04"), after: func(s *seller) { s.fake.ServeVersions("2031-04") },
+		want: "warning api_version_replaced", says: "2031-04",
+	},
 	{name: "clock a little fast", before: providerAhead(-2 * time.Minute), want: "warning clock_skew", says: "ahead of"},
 	{name: "clock too slow for signatures", before: providerAhead(10 * time.Minute), want: "problem clock_skew", says: "behind"},
 	{
@@ -116,6 +133,8 @@ var setupTraps = []trap{
 	{name: "mistyped route", before: func(s *seller) { s.options.EndpointURL = "https://example.com/webhook/polar" }, want: "warning endpoint_path"},
 	{name: "disabled endpoint", after: func(s *seller) { s.fake.DisableEndpoint() }, want: "problem endpoint_disabled"},
 	{name: "chat format", before: func(s *seller) { s.options.Format = polarfake.Slack }, want: "problem endpoint_format"},
+	{name: "endpoint on an older version", before: endpointOn("2026-10"), want: "warning endpoint_version", says: "2026-10"},
+	{name: "endpoint on a version that ends", after: endingIn(60), want: "warning endpoint_version", says: "2027-01"},
 	{name: "too few events", before: func(s *seller) { s.options.Events = []string{"order.paid"} }, want: "problem endpoint_events", says: "subscription.updated"},
 	{name: "another secret", before: func(s *seller) { s.options.Secret = "" }, want: "problem endpoint_secret"},
 	{name: "failing now", after: func(s *seller) { s.answered("", "", 200, 2); s.answered("", "", 502, 1) }, want: "problem endpoint_failing", says: "1 of its last 2"},

@@ -126,6 +126,17 @@ func TestInitRegistersAnEndpointThatDoctorAccepts(t *testing.T) {
 	s.run("doctor", "--json").want(0, `"findings": []`)
 }
 
+func TestInitPutsTheEndpointOnTheVersionThatPaidupReads(t *testing.T) {
+	for want, served := range map[string][]string{"2027-01": {"2026-10", "2027-01", "2027-04"}, "2031-04": {"2031-01", "2031-04"}} {
+		s := newSeller(t).open().withToken()
+		s.fake.ServeVersions(served...)
+		s.init("--public-url", publicURL).want(0, "Registered endpoint")
+		if got := s.fake.Endpoints()[1].Version; got != want {
+			t.Errorf("where Polar serves %v, the endpoint is on %s, want %s", served, got, want)
+		}
+	}
+}
+
 func TestInitRecoversTheSecretOfAnEndpointWhoseAnswerWasLost(t *testing.T) {
 	s := newSeller(t).open().withToken()
 	s.overrides.Store("POST /v1/webhooks/endpoints", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

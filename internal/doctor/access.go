@@ -16,7 +16,7 @@ const (
 	sunsetProblem            = 30 * 24 * time.Hour
 
 	modeRemedy    = "Make mode, api_token and api_url agree. Sandbox and live share no token, product or endpoint."
-	versionRemedy = "Upgrade Paidup, or set api_version to a current version."
+	versionRemedy = "Remove api_version, or set it to a current version. If it is not set, upgrade Paidup."
 )
 
 // access checks the token, the API version and the clock, and reports whether
@@ -67,6 +67,9 @@ func (e *exam) clock(theirs time.Time) {
 
 func (e *exam) version(g provider.Greeting) {
 	switch {
+	case g.Replacement != "":
+		e.add(Warning, "api_version_replaced", "Upgrade Paidup if there is a newer release.",
+			"The provider no longer serves the API version that this release was made for, so Paidup uses its current one, %.20s.", g.Replacement)
 	case !g.Sunset.IsZero():
 		e.add(problemIf(g.Sunset.Sub(e.now()) < sunsetProblem), "api_version_ending", versionRemedy,
 			"The provider stops serving this API version on %s.", g.Sunset.UTC().Format(time.DateOnly))

@@ -120,9 +120,13 @@ type Trap struct {
 // Greeting is what the provider says about itself. A time that it omits is zero.
 type Greeting struct {
 	Sandbox bool
-	// Now is the provider's clock, and Sunset the end of the API version in use.
-	Now, Sunset time.Time
-	Deprecated  bool
+	// Now is the provider's clock.
+	Now time.Time
+	// Sunset and Deprecated tell of the end of an API version that Paidup would not outlive.
+	Sunset     time.Time
+	Deprecated bool
+	// Replacement is the API version that stands in for one that is gone, or "".
+	Replacement string
 }
 
 // Purpose is what Paidup needs a scope for.

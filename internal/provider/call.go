@@ -85,8 +85,11 @@ type Call struct {
 	Request
 	// Err is nil where the provider answered 2xx.
 	Err *CallError
-	// Sunset is when the provider says that this API version ends, or zero.
+	// Sunset is when this API version ends and takes the calls with it, or zero.
 	Sunset time.Time
+	// Replaced marks an answer in the provider's current API version, which stands
+	// in for one that is gone.
+	Replaced bool
 }
 
 // Gate stands before every call of a connection.

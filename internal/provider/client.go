@@ -14,6 +14,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/limit"
@@ -27,6 +28,9 @@ const (
 	// Retry-After can stop the calls for longer than maxRetryAfter.
 	defaultRetryAfter = time.Minute
 	maxRetryAfter     = time.Hour
+	// An API version that seems removed is asked for again after pinRetryGap calls,
+	// since a stray 404 from a proxy looks the same.
+	pinRetryGap = 100
 )
 
 // Refusal is what the body of a 4xx answer says.
@@ -43,6 +47,11 @@ type Client struct {
 	gate        Gate
 	http        *http.Client
 	readRefusal func(status int, body []byte) Refusal
+
+	// versionHeader names the header that may be left out, or is empty.
+	versionHeader string
+	// unpinnedCalls is how many more calls go without it before it is tried again.
+	unpinnedCalls atomic.Int64
 }
 
 // NewClient returns a client that sends header with every call.
@@ -61,15 +70,32 @@ func NewClient(s Settings, baseURL string, header http.Header, readRefusal func(
 	}
 }
 
-// Do makes one call and hands a 2xx answer's body to decode. It never retries:
-// the caller's row says when to try again.
+// OutliveVersion lets the client go on in the provider's current API version once
+// the one that it asks for is removed. The provider must take a call without the
+// header to mean the current version, and name the version in each answer.
+func (c *Client) OutliveVersion(header string) { c.versionHeader = header }
+
+// Do makes one call and hands a 2xx answer's body to decode. It repeats only a call
+// whose API version is gone; after any other failure, the caller's row says when to
+// try again.
 func (c *Client) Do(ctx context.Context, r Request, decode func([]byte) error) error {
 	if err := c.gate.Admit(ctx, r); err != nil {
 		return err
 	}
 	r.Method = cmp.Or(r.Method, http.MethodGet)
 	call := Call{Request: r}
-	call.Err = c.do(ctx, r, decode, &call.Sunset)
+	pinned := c.unpinnedCalls.Add(-1) < 0
+	call.Err = c.do(ctx, &call, pinned, decode)
+	if pinned && c.versionHeader != "" && call.Err != nil && call.Err.Cause == VersionGone {
+		// The provider refused the call before it did anything, so even a write is safe to repeat.
+		r.Continues = true
+		if err := c.gate.Admit(ctx, r); err != nil {
+			return err
+		}
+		if call.Err = c.do(ctx, &call, false, decode); call.Err == nil && call.Replaced {
+			c.unpinnedCalls.Store(pinRetryGap)
+		}
+	}
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -103,10 +129,14 @@ func (c *Client) request(ctx context.Context, r Request) (*http.Request, error) 
 	return req, err
 }
 
-func (c *Client) do(ctx context.Context, r Request, decode func([]byte) error, sunset *time.Time) *CallError {
-	req, err := c.request(ctx, r)
+// do makes a request, and notes in the call what the answer says of the API version.
+func (c *Client) do(ctx context.Context, call *Call, pinned bool, decode func([]byte) error) *CallError {
+	req, err := c.request(ctx, call.Request)
 	if err != nil {
 		return failure(Refused, "%v; check api_url", err)
+	}
+	if !pinned {
+		req.Header.Del(c.versionHeader)
 	}
 	resp, err := c.http.Do(req)
 	if err != nil {
@@ -114,12 +144,15 @@ func (c *Client) do(ctx context.Context, r Request, decode func([]byte) error, s
 		e.Timeout = os.IsTimeout(err)
 		return e
 	}
-	if r.OnHeader != nil {
-		r.OnHeader(resp.Header)
+	if call.OnHeader != nil {
+		call.OnHeader(resp.Header)
 	}
 	defer resp.Body.Close()
-	// Most answers have no Sunset, which leaves it zero.
-	*sunset, _ = http.ParseTime(resp.Header.Get("Sunset"))
+	call.Replaced = !pinned && resp.Header.Get(c.versionHeader) != c.header.Get(c.versionHeader)
+	if c.versionHeader == "" {
+		// Most answers have no Sunset, which leaves it zero.
+		call.Sunset, _ = http.ParseTime(resp.Header.Get("Sunset"))
+	}
 
 	body, err := io.ReadAll(io.LimitReader(resp.Body, MaxAnswerBytes+1))
 	switch {
@@ -156,7 +189,7 @@ func refusal(resp *http.Response, cause Cause) *CallError {
 		e.RetryAfter = RetryAfter(resp.Header, defaultRetryAfter)
 		return e
 	case cause == VersionGone:
-		return failure(VersionGone, "the provider does not serve this API version or route (404); upgrade Paidup or set api_version, and check api_url")
+		return failure(VersionGone, "the provider does not serve this API version or route (404); check api_url, remove api_version if it is set, or upgrade Paidup")
 	case status == http.StatusNotFound:
 		return failure(Missing, "the provider has no such object yet (404); if this lasts, check that api_token belongs to the account that sends the webhooks")
 	case status >= 500:

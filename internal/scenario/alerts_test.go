@@ -160,7 +160,7 @@ func TestAnAPIVersionNearItsEndRaisesAnAlert(t *testing.T) {
 		wantText(t, "the message", w.WantAlerts("api_version_ending")[0].Message, "2027-02-10")
 
 		w.Replica(apptest.Connection(func(c *config.Connection) { c.APIToken = "" })).WantAlerts()
-	}, apptest.WithToken)
+	}, apptest.WithToken, pinnedTo("2026-10"))
 }
 
 func TestMetricsTellWhatToAlertOn(t *testing.T) {

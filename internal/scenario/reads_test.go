@@ -41,7 +41,7 @@ func TestABurstCostsOneReadAfterTheAnswers(t *testing.T) {
 		w.WantFinished()
 		w.Pass(time.Hour)
 		want(t, "calls", w.Polar.Calls("/"), 1)
-		want(t, "Polar-Version", version, "2026-10")
+		want(t, "Polar-Version", version, "2027-01")
 	}, apptest.WithToken)
 }
 

@@ -21,12 +21,27 @@ func listAll[T any](ctx context.Context, c *client, r provider.Request) ([]T, er
 	}, r)
 }
 
+// servedVersion is the API version that an answer came in.
+type servedVersion struct {
+	name       string
+	deprecated bool
+}
+
+func versionIn(h http.Header) servedVersion {
+	return servedVersion{name: h.Get(versionHeader), deprecated: h.Get("Deprecation") != ""}
+}
+
 const organizationsPath = "/v1/organizations/"
 
 func (c *client) Greet(ctx context.Context) (g provider.Greeting, err error) {
 	g.Now, err = c.api.Greet(ctx, provider.Request{Resource: "organizations", Path: organizationsPath, Optional: true, OnHeader: func(h http.Header) {
-		g.Sandbox, g.Deprecated = h.Get("X-Polar-Sandbox") == "1", h.Get("Deprecation") != ""
-		g.Sunset, _ = http.ParseTime(h.Get("Sunset"))
+		g.Sandbox = h.Get("X-Polar-Sandbox") == "1"
+		if served := versionIn(h); c.pinned {
+			g.Deprecated = served.deprecated
+			g.Sunset, _ = http.ParseTime(h.Get("Sunset"))
+		} else if served.name != APIVersion {
+			g.Replacement = served.name
+		}
 	}})
 	return g, err
 }

@@ -3,6 +3,7 @@ package polar
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -20,11 +21,10 @@ const (
 var (
 	// neededEvents are enough for correct access: each of the others comes with one of them.
 	neededEvents = []string{"subscription.created", "subscription.updated", "order.created", "order.updated", "customer.updated"}
-	// usedEvents are what a new endpoint asks for. They leave out
-	// subscription.migrated, which is newer than some API versions in use.
+	// usedEvents are what a new endpoint asks for.
 	usedEvents = slices.Concat(neededEvents, []string{
 		"subscription.active", "subscription.canceled", "subscription.uncanceled", "subscription.cycled", "subscription.past_due",
-		"subscription.paused", "subscription.resumed", "subscription.revoked",
+		"subscription.paused", "subscription.resumed", "subscription.revoked", "subscription.migrated",
 		"order.paid", "order.refunded", "refund.created", "refund.updated", "customer.created", "customer.deleted",
 	})
 )
@@ -34,6 +34,8 @@ type endpointSettings struct {
 	URL    string   `json:"url"`
 	Format string   `json:"format"`
 	Events []string `json:"events"`
+	// Version shapes its events, whatever version the API is called in.
+	Version string `json:"api_version,omitempty"`
 }
 
 type endpoint struct {
@@ -43,13 +45,33 @@ type endpoint struct {
 	Enabled bool   `json:"enabled"`
 }
 
-func (c *client) listEndpoints(ctx context.Context) ([]endpoint, error) {
-	return listAll[endpoint](ctx, c, provider.Request{Resource: "webhooks", Path: endpointsPath, Optional: true})
+func (c *client) listEndpoints(ctx context.Context) (endpoints []endpoint, served servedVersion, err error) {
+	endpoints, err = listAll[endpoint](ctx, c, provider.Request{
+		Resource: "webhooks", Path: endpointsPath, Optional: true, OnHeader: func(h http.Header) { served = versionIn(h) },
+	})
+	return endpoints, served, err
+}
+
+// versionTraps passes a version later than Paidup's, since going back would only
+// bring the endpoint nearer to a removal.
+func (e endpoint) versionTraps(served servedVersion) []provider.Trap {
+	if e.Version == "" || e.Version > served.name || e.Version == served.name && !served.deprecated {
+		return nil
+	}
+	better := served.name
+	if served.deprecated {
+		better = "Polar's current one"
+	}
+	return []provider.Trap{{
+		Code:   "endpoint_version",
+		Cause:  fmt.Sprintf("is on the old API version %.20s. Polar removes old versions, and does not say what then becomes of their endpoints.", e.Version),
+		Remedy: fmt.Sprintf("Set the endpoint's api_version to %s. Its secret stays the same.", better),
+	}}
 }
 
 // AllEndpoints knows ours by their secret, which Polar shows, or else by their path.
 func (c *client) AllEndpoints(ctx context.Context) ([]provider.EndpointSetup, error) {
-	endpoints, err := c.listEndpoints(ctx)
+	endpoints, served, err := c.listEndpoints(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -60,6 +82,7 @@ func (c *client) AllEndpoints(ctx context.Context) ([]provider.EndpointSetup, er
 		if e.Format != rawFormat {
 			s.WrongFormat = e.Format
 		}
+		s.Traps = e.versionTraps(served)
 		setups = append(setups, s)
 	}
 	return provider.OursBySecret(setups), nil
@@ -70,7 +93,7 @@ func (c *client) Endpoints(ctx context.Context) ([]provider.Endpoint, error) {
 }
 
 func (c *client) Register(ctx context.Context, address string) (provider.Registration, error) {
-	endpoints, err := c.listEndpoints(ctx)
+	endpoints, served, err := c.listEndpoints(ctx)
 	if err != nil {
 		return provider.Registration{}, err
 	}
@@ -80,7 +103,7 @@ func (c *client) Register(ctx context.Context, address string) (provider.Registr
 		e = endpoints[i]
 	} else {
 		err = c.api.Do(ctx, provider.Request{
-			Resource: "webhooks", Method: http.MethodPost, Path: endpointsPath, Body: endpointSettings{address, rawFormat, usedEvents},
+			Resource: "webhooks", Method: http.MethodPost, Path: endpointsPath, Body: endpointSettings{address, rawFormat, usedEvents, served.name},
 		}, provider.Into(&e))
 	}
 	switch refused, _ := errors.AsType[*provider.CallError](err); {

@@ -15,8 +15,11 @@ import (
 const Name = "polar"
 
 // APIVersion is the version that is asked for unless api_version says otherwise.
-// Without one, Polar answers in whichever is current, and that changes every quarter.
-const APIVersion = "2026-10"
+// Polar removes a version six months after it becomes current. Paidup then names
+// none, and is answered in whichever is current.
+const APIVersion = "2027-01"
+
+const versionHeader = "Polar-Version"
 
 var apiVersionFormat = regexp.MustCompile(`^\d{4}-(0[1-9]|1[0-2])$`)
 
@@ -41,7 +44,9 @@ type client struct {
 	*receiver
 	connection string
 	api        *provider.Client
-	countings  sync.Map // product id → counting
+	// pinned is true where the operator chose the API version.
+	pinned    bool
+	countings sync.Map // product id → counting
 }
 
 func connect(s provider.Settings) (provider.Provider, error) {
@@ -61,8 +66,12 @@ func connect(s provider.Settings) (provider.Provider, error) {
 	if s.Live {
 		host = "https://api.polar.sh"
 	}
-	header := http.Header{"Polar-Version": {version}}
-	return &client{receiver: r, connection: s.Connection, api: provider.NewClient(s, cmp.Or(s.APIURL, host), header, readRefusal)}, nil
+	c := &client{receiver: r, connection: s.Connection, pinned: s.APIVersion != ""}
+	c.api = provider.NewClient(s, cmp.Or(s.APIURL, host), http.Header{versionHeader: {version}}, readRefusal)
+	if !c.pinned {
+		c.api.OutliveVersion(versionHeader)
+	}
+	return c, nil
 }
 
 func (*receiver) Traits() provider.Traits {

@@ -1,7 +1,8 @@
 // Sells and changes a subscription through Polar's own SDK, and prints its order's id.
 import assert from "node:assert/strict";
 import { json } from "node:stream/consumers";
-import { createPolar } from "@polar-sh/sdk/2026-10";
+import { createPolar as createOlderPolar } from "@polar-sh/sdk/2026-10";
+import { createPolar } from "@polar-sh/sdk/2027-01";
 
 const { URL: baseUrl, Token: accessToken } = await json(process.stdin);
 // Without one, the SDK would call Polar itself.
@@ -11,7 +12,10 @@ const polar = createPolar({ baseUrl, accessToken });
 const products = [];
 for await (const product of polar.products.iterList({ is_archived: false, limit: 2 })) products.push(product);
 assert.deepEqual(products.map((p) => p.id).sort(), ["solo-o", "solo-s", "team-m", "team-y"]);
-assert.equal(products.find((p) => p.id === "team-m").prices[0].seat_tiers.seat_tier_type, "graduated");
+// The SDK's types still name seat_tiers here, which Polar's changelog replaces in this version.
+assert.equal(products.find((p) => p.id === "team-m").prices[0].tiers.type, "graduated");
+const older = await createOlderPolar({ baseUrl, accessToken }).products.get("team-m");
+assert.equal(older.prices[0].seat_tiers.seat_tier_type, "graduated");
 
 const { id } = await polar.checkouts.create({ products: ["team-m"], seats: 50, external_customer_id: "org_42", metadata: { ref: 7 } });
 assert.equal((await polar.checkouts.get(id)).status, "open");

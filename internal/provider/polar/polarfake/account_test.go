@@ -110,7 +110,7 @@ func TestEachRouteNeedsItsScope(t *testing.T) {
 }
 
 func TestSellingAndTheAccountFollowPolarsOpenAPIDocument(t *testing.T) {
-	c, w := loadContract(t), newWorld(t, polarfake.Options{})
+	c, w := loadContract(t), newDocumentedWorld(t, polarfake.Options{})
 	for _, x := range exchanges(w) {
 		if strings.HasSuffix(x.route, "/members") {
 			// The document lists members, in the same shape, only at an older route.

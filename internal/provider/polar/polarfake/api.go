@@ -16,9 +16,6 @@ import (
 	"github.com/google/uuid"
 )
 
-// knownVersions are all answered in the shapes of apiVersion.
-var knownVersions = []string{"2026-04", apiVersion, "2027-01"}
-
 // A reply is an answer, built under the lock and written outside it.
 type reply struct {
 	status int
@@ -138,10 +135,11 @@ func (f *Fake) answer(header http.Header, r *http.Request, scope Scope, answer r
 		}
 		return failure
 	}
-	version := cmp.Or(r.Header.Get("Polar-Version"), apiVersion)
-	if !slices.Contains(knownVersions, version) {
+	version := cmp.Or(r.Header.Get("Polar-Version"), f.current())
+	if !slices.Contains(f.versions, version) {
 		return unknownRoute
 	}
+	defer f.renderIn(version)()
 	header.Set("Polar-Version", version)
 	if since := f.faults.deprecated; !since.IsZero() {
 		header.Set("Deprecation", fmt.Sprintf("@%d", since.Unix()))

@@ -63,7 +63,7 @@ type productBody struct {
 }
 
 func (f *Fake) productBody(p *product) productBody {
-	return productBody{productSummary: f.productSummary(p), Prices: p.priceBodies()}
+	return productBody{productSummary: f.productSummary(p), Prices: p.priceBodies(f.oldShapes)}
 }
 
 type priceBody struct {
@@ -94,6 +94,7 @@ type seatTier struct {
 	PricePerSeat int64 `json:"price_per_seat"`
 }
 
+// unitPrice is also the shape of a seat price, from 2027-01 on.
 type unitPrice struct {
 	Tiers struct {
 		Type  TierType   `json:"type"`
@@ -108,7 +109,7 @@ type unitTier struct {
 	UnitAmount string `json:"unit_amount"`
 }
 
-func (p *product) priceBodies() (bodies []priceBody) {
+func (p *product) priceBodies(oldShapes bool) (bodies []priceBody) {
 	for i, price := range p.prices() {
 		body := priceBody{
 			stamps: stamps{ID: p.priceID.derive(byte(i)), CreatedAt: p.createdAt},
@@ -116,15 +117,15 @@ func (p *product) priceBodies() (bodies []priceBody) {
 		}
 		tiers := price.tiers()
 		least, most := tiers[0].Min, orNull(tiers[len(tiers)-1].Max)
-		switch p.Pricing {
-		case Fixed:
+		switch {
+		case p.Pricing == Fixed:
 			body.PriceAmount = &price.Amount
-		case PerSeat:
+		case p.Pricing == PerSeat && oldShapes:
 			body.SeatTiers = &seatTiers{Type: p.TierType, MinimumSeats: least, MaximumSeats: most}
 			for _, t := range tiers {
 				body.SeatTiers.Tiers = append(body.SeatTiers.Tiers, seatTier{t.Min, orNull(t.Max), t.Amount})
 			}
-		case PerUnit:
+		default:
 			body.unitPrice = &unitPrice{MinimumUnits: least, MaximumUnits: most}
 			body.Tiers.Type = p.TierType
 			for _, t := range tiers {

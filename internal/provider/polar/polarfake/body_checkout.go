@@ -29,7 +29,7 @@ type checkoutBody struct {
 	TrialEnd                 instant                `json:"trial_end"`
 	OrganizationID           id                     `json:"organization_id"`
 	ProductID                string                 `json:"product_id"`
-	ProductPriceID           id                     `json:"product_price_id"`
+	ProductPriceID           id                     `json:"product_price_id,omitzero"`
 	DiscountID               null                   `json:"discount_id"`
 	AllowDiscountCodes       bool                   `json:"allow_discount_codes"`
 	RequireBillingAddress    bool                   `json:"require_billing_address"`
@@ -92,7 +92,10 @@ func (f *Fake) checkoutBody(c *checkout, at instant) checkoutBody {
 		ExternalCustomerID: orNull(c.externalCustomerID), CustomerIPAddress: "192.0.2.1", Metadata: c.metadata,
 		BillingAddressFields: addressFields{"required", off, off, off, off, off},
 		ProductID:            p.ID, Product: p, Products: []productBody{p},
-		ProductPriceID: c.product.priceID, ProductPrice: p.Prices[0], Prices: map[string][]priceBody{p.ID: p.Prices},
+		ProductPrice: p.Prices[0], Prices: map[string][]priceBody{p.ID: p.Prices},
+	}
+	if f.oldShapes {
+		body.ProductPriceID = c.product.priceID
 	}
 	if c.product.Pricing == PerUnit {
 		body.pins = pins{MinUnits: orNull(c.least), MaxUnits: orNull(c.most)}

@@ -42,8 +42,9 @@ func (f *Fake) request(ctx context.Context, url string, event Event) (*http.Requ
 		return nil, fmt.Errorf("polarfake: %w", err)
 	}
 	scheme, message := webhook.Polar(), webhook.Message{ID: event.ID, Body: event.Body}
+	var version string
 	f.locked(func() {
-		message.Time = f.opts.Now()
+		message.Time, version = f.opts.Now(), f.endpoint.version
 		if f.endpoint.key == DecodedKey {
 			scheme = webhook.Standard()
 		}
@@ -53,7 +54,7 @@ func (f *Fake) request(ctx context.Context, url string, event Event) (*http.Requ
 	}
 	r.Header.Set("Content-Type", "application/json")
 	r.Header.Set("User-Agent", "polar.sh webhooks")
-	r.Header.Set("Webhook-Api-Version", apiVersion)
+	r.Header.Set("Webhook-Api-Version", version)
 	return r, nil
 }
 

@@ -118,7 +118,7 @@ func TestADisabledEndpointRecordsNothingAndChangesNoState(t *testing.T) {
 func TestOnlyTheRawFormatCarriesTheEvent(t *testing.T) {
 	w := newWorld(t, polarfake.Options{})
 	for format, want := range map[polarfake.Format][]string{
-		polarfake.Raw: {"api_version", "data", "timestamp", "type"}, polarfake.Discord: {"content", "embeds"}, polarfake.Slack: {"blocks", "text"},
+		polarfake.Raw: {"api_version", "data", "event_id", "timestamp", "type"}, polarfake.Discord: {"content", "embeds"}, polarfake.Slack: {"blocks", "text"},
 	} {
 		w.SetFormat(format)
 		w.buy("")

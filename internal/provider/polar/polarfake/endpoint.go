@@ -5,9 +5,6 @@ import (
 	"slices"
 )
 
-// apiVersion is the shape of every body, and the endpoint's version.
-const apiVersion = "2026-10"
-
 // eventTypes are the types that the fake can send.
 var eventTypes = []string{
 	"checkout.created", "checkout.updated",
@@ -77,6 +74,7 @@ func (f *Fake) SetFormat(format Format) { f.locked(func() { f.endpoint.format = 
 // if one of them is wanted.
 func (f *Fake) emit(render func() any, types ...string) {
 	e := &f.endpoint
+	defer f.renderIn(e.version)()
 	var data json.RawMessage
 	for _, eventType := range types {
 		if e.disabled || !slices.Contains(e.events, eventType) {
@@ -86,30 +84,35 @@ func (f *Fake) emit(render func() any, types ...string) {
 			data = mustMarshal(render())
 		}
 		e.stamped = max(e.stamped, f.stamped) + 1
-		body := e.format.wrap(eventType, e.stamped.add(f.faults.skew), data)
-		e.queue = append(e.queue, Event{ID: randomID(f.eventIDs).String(), Type: eventType, Body: mustMarshal(body)})
+		event := Event{ID: randomID(f.eventIDs).String(), Type: eventType}
+		event.Body = mustMarshal(e.wrap(event, e.stamped.add(f.faults.skew), data))
+		e.queue = append(e.queue, event)
 	}
 }
 
-func (format Format) wrap(eventType string, at instant, data json.RawMessage) any {
-	switch format {
+func (e *endpoint) wrap(event Event, at instant, data json.RawMessage) any {
+	switch e.format {
 	case Discord:
 		return struct {
 			Content string    `json:"content"`
 			Embeds  emptyList `json:"embeds"`
-		}{Content: eventType}
+		}{Content: event.Type}
 	case Slack:
 		return struct {
 			Text   string    `json:"text"`
 			Blocks emptyList `json:"blocks"`
-		}{Text: eventType}
+		}{Text: event.Type}
 	default:
+		if hasOldShapes(e.version) {
+			event.ID = ""
+		}
 		return struct {
+			ID         string          `json:"event_id,omitempty"`
 			Type       string          `json:"type"`
 			Timestamp  instant         `json:"timestamp"`
 			APIVersion string          `json:"api_version"`
 			Data       json.RawMessage `json:"data"`
-		}{eventType, at, apiVersion, data}
+		}{event.ID, event.Type, at, e.version, data}
 	}
 }
 

@@ -49,6 +49,8 @@ type Options struct {
 	// EndpointURL is the address that the API reports for the endpoint. Without
 	// it, the first endpoint created through the API takes that one's place.
 	EndpointURL string
+	// EndpointVersion is the endpoint's API version; the default is the current one.
+	EndpointVersion string
 	// BaseURL starts the addresses of checkout and portal pages, which the fake
 	// does not serve. The default is https://polar.example.
 	BaseURL string
@@ -78,6 +80,9 @@ type Fake struct {
 	now     instant // the clock, read once per action
 	stamped instant // the last time given to a write
 
+	versions  []string // those served; the last is current
+	oldShapes bool     // of the body being rendered
+
 	settings      Settings
 	products      map[string]*product
 	catalog       []*product // oldest first
@@ -105,6 +110,7 @@ func New(opts Options) *Fake {
 	stream := func(n uint64) *rand.Rand { return rand.New(rand.NewPCG(opts.Seed, n)) }
 	f := &Fake{
 		objectIDs: stream(1), eventIDs: stream(2), chaos: stream(3), otherIDs: stream(4),
+		versions:     []string{"2026-04", "2026-10", currentVersion},
 		products:     map[string]*product{},
 		byExternalID: map[string]*customer{},
 		sessions:     map[string]session{},
@@ -129,7 +135,7 @@ func New(opts Options) *Fake {
 	f.organizationID = f.newID()
 	f.endpoint = endpoint{key: opts.Key, vacant: opts.EndpointURL == "", registration: registration{
 		id: f.newID(), createdAt: instantOf(opts.Now()), url: cmp.Or(opts.EndpointURL, "https://example.com/webhooks/polar"),
-		format: cmp.Or(opts.Format, Raw), events: opts.Events, secret: opts.Secret, version: apiVersion,
+		format: cmp.Or(opts.Format, Raw), events: opts.Events, secret: opts.Secret, version: cmp.Or(opts.EndpointVersion, currentVersion),
 	}}
 	f.endpoints = []*registration{&f.endpoint.registration}
 	f.api = f.routes()

@@ -18,7 +18,7 @@ type scene struct {
 }
 
 func newScene(t *testing.T) *scene {
-	w := newWorld(t, polarfake.Options{TaxPercent: 20})
+	w := newDocumentedWorld(t, polarfake.Options{TaxPercent: 20})
 	s := w.subscribe("acme")
 	return &scene{w, s.ID, w.buy("acme").ID, s.CustomerID}
 }

@@ -96,7 +96,7 @@ func (f *Fake) deliveryBody(d delivery) any {
 	attempts := slices.DeleteFunc(slices.Clone(f.deliveries), func(other delivery) bool { return other.Event.ID != d.Event.ID })
 	event := eventBody{
 		ID: d.Event.ID, CreatedAt: instantOf(attempts[0].At), Type: d.Event.Type, Payload: string(d.Event.Body),
-		LastHTTPCode: orNull(attempts[len(attempts)-1].Status), APIVersion: apiVersion,
+		LastHTTPCode: orNull(attempts[len(attempts)-1].Status), APIVersion: f.endpoint.version,
 	}
 	if succeeded := slices.ContainsFunc(attempts, delivery.Succeeded); succeeded || len(attempts) >= maxAttempts {
 		event.Succeeded = &succeeded

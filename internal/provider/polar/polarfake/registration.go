@@ -15,6 +15,8 @@ type Endpoint struct {
 	Events   []string
 	Secret   string
 	Disabled bool
+	// Version is ignored by [Fake.AddEndpoint].
+	Version string
 }
 
 // A registration is an endpoint as the API knows it.
@@ -28,7 +30,7 @@ type registration struct {
 }
 
 func (e *registration) snapshot() Endpoint {
-	return Endpoint{ID: e.id.String(), URL: e.url, Format: e.format, Events: slices.Clone(e.events), Secret: e.secret, Disabled: e.disabled}
+	return Endpoint{ID: e.id.String(), URL: e.url, Format: e.format, Events: slices.Clone(e.events), Secret: e.secret, Disabled: e.disabled, Version: e.version}
 }
 
 // Endpoints returns every endpoint's true state. Events are recorded for the first.
@@ -59,7 +61,7 @@ func (f *Fake) AddEndpoint(in Endpoint) (added Endpoint) {
 
 func (f *Fake) register() *registration {
 	e := &registration{
-		id: randomID(f.otherIDs), createdAt: f.now, secret: randomSecret(f.otherIDs), version: apiVersion, format: Raw, events: eventTypes,
+		id: randomID(f.otherIDs), createdAt: f.now, secret: randomSecret(f.otherIDs), version: f.current(), format: Raw, events: eventTypes,
 	}
 	f.endpoints = append(f.endpoints, e)
 	return e
@@ -76,13 +78,13 @@ type endpointUpdate struct {
 }
 
 // check admits any http or https URL, where Polar wants https and a public host.
-func (in endpointUpdate) check() (refusal reply, refused bool) {
+func (in endpointUpdate) check(versions []string) (refusal reply, refused bool) {
 	switch {
 	case in.URL != "" && !isHTTP(in.URL):
 		return invalid("body", "url", in.URL, "Input should be a valid URL"), true
 	case !slices.Contains([]Format{"", Raw, Discord, Slack}, in.Format):
 		return invalid("body", "format", string(in.Format), "Input should be 'raw', 'discord' or 'slack'"), true
-	case in.APIVersion != "" && !slices.Contains(knownVersions, in.APIVersion):
+	case in.APIVersion != "" && !slices.Contains(versions, in.APIVersion):
 		return invalid("body", "api_version", in.APIVersion, "Input should be a supported API version"), true
 	}
 	for _, eventType := range in.Events {
@@ -113,7 +115,7 @@ func (f *Fake) postEndpoint(_ *http.Request, in endpointUpdate) reply {
 	case in.Events == nil:
 		return invalid("body", "events", "", "Field required")
 	}
-	if refusal, refused := in.check(); refused {
+	if refusal, refused := in.check(f.versions); refused {
 		return refusal
 	}
 	e := &f.endpoint.registration
@@ -126,7 +128,7 @@ func (f *Fake) postEndpoint(_ *http.Request, in endpointUpdate) reply {
 }
 
 func (f *Fake) patchEndpoint(r *http.Request, in endpointUpdate) reply {
-	if refusal, refused := in.check(); refused {
+	if refusal, refused := in.check(f.versions); refused {
 		return refusal
 	}
 	for _, e := range f.endpoints {

@@ -21,6 +21,14 @@ type contract struct {
 	compiler *jsonschema.Compiler
 }
 
+// newDocumentedWorld is a world whose current version is that of the document.
+func newDocumentedWorld(t *testing.T, opts polarfake.Options) *world {
+	opts.EndpointVersion = "2026-10"
+	w := newWorld(t, opts)
+	w.ServeVersions("2027-01", opts.EndpointVersion)
+	return w
+}
+
 func loadContract(t *testing.T) contract {
 	text, err := os.ReadFile(sharedtest.Path(t, "providers/polar/openapi/2026-10.openapi.json"))
 	if err != nil {
@@ -101,7 +109,7 @@ func TestBodiesFollowPolarsOpenAPIDocument(t *testing.T) {
 
 func TestTheOpenAPICheckCanFail(t *testing.T) {
 	c := loadContract(t)
-	w := newWorld(t, polarfake.Options{Events: []string{"subscription.created"}})
+	w := newDocumentedWorld(t, polarfake.Options{Events: []string{"subscription.created"}})
 	s := w.subscribe("acme")
 	event := w.Take()[0]
 	w.ok(c.checkEvent(event.Type, event.Body))
