@@ -73,16 +73,23 @@ type State struct {
 
 	// Money is what an order charged, or what a refund or dispute takes back.
 	Money Money `json:"money,omitzero"`
-	// Tax is the part of an order's Money that is tax.
+	// Tax is that of an order's whole bill.
 	Tax int64 `json:"tax,omitempty"`
+	// Credit is the part of an order's bill that the customer's balance paid. It is
+	// negative where Money also paid an earlier debt.
+	Credit int64 `json:"credit,omitempty"`
 	// Refunded is an order's own running total of its refunds.
 	Refunded int64 `json:"refunded,omitempty"`
 	// Lines is what a refund takes back of each item, where the provider says.
 	Lines []Line `json:"lines,omitempty"`
 }
 
-// Equal reports whether two states say the same.
-func (s State) Equal(t State) bool { return s.Final == t.Final && compareContent(s, t) == 0 }
+// Equal reports whether two states say the same. It passes over the figures that
+// only a receipt shows, which states stored by the first release have only in part.
+func (s State) Equal(t State) bool {
+	s.Tax, s.Credit = t.Tax, t.Credit
+	return s.Final == t.Final && compareContent(s, t) == 0
+}
 
 // compareContent is an arbitrary but fixed order over everything a state says.
 func compareContent(s, t State) int {
@@ -99,6 +106,7 @@ func compareContent(s, t State) int {
 		cmp.Compare(s.Refunded, t.Refunded),
 		cmp.Compare(s.Money.Amount, t.Money.Amount),
 		cmp.Compare(s.Tax, t.Tax),
+		cmp.Compare(s.Credit, t.Credit),
 		cmp.Compare(s.Money.Currency, t.Money.Currency),
 		cmp.Compare(s.Status, t.Status),
 		cmp.Compare(s.ProviderStatus, t.ProviderStatus),
