@@ -68,7 +68,8 @@ func (t *transaction) sighting(in reading) billing.Sighting {
 	state.Final, state.Items = t.Status == "completed" || t.Status == "canceled", t.oneTimeItems()
 	state.StartedAt = cmp.Or(t.capturedAt(), t.BilledAt, t.CreatedAt).UTC()
 	sums := t.Details.Totals
-	state.Money, state.Tax = billing.Money{Amount: sums.GrandTotal, Currency: strings.ToLower(t.Currency)}, max(0, min(sums.Tax, sums.GrandTotal))
+	state.Money = billing.Money{Amount: sums.GrandTotal, Currency: strings.ToLower(t.Currency)}
+	state.Tax, state.Credit = sums.Tax, sums.Total-sums.GrandTotal
 
 	facts := t.facts(in, in.occurred)
 	facts.SubscriptionID, facts.RefundsApart, facts.Title, facts.FirstPaid = t.SubscriptionID, true, t.title(), t.capturedAt()

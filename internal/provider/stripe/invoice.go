@@ -23,6 +23,7 @@ type invoice struct {
 	Name     string `json:"customer_name"`
 
 	Currency string     `json:"currency"`
+	Total    *int64     `json:"total"`
 	Due      int64      `json:"amount_due"`
 	Paid     int64      `json:"amount_paid"`
 	Lines    list[line] `json:"lines"`
@@ -107,7 +108,7 @@ func (v *invoice) payment() *billing.State {
 	return &billing.State{
 		Status: statusOf(invoiceStatuses, v.Status), ProviderStatus: v.Status, Final: v.Status == "void",
 		StartedAt: cmp.Or(v.Transitions.PaidAt, v.Created).time(),
-		// A credit balance can pay for part of the tax too.
-		Money: billing.Money{Amount: amount, Currency: v.Currency}, Tax: max(0, min(tax, amount)),
+		// The customer's balance and any credit notes make up the difference.
+		Money: billing.Money{Amount: amount, Currency: v.Currency}, Tax: tax, Credit: *cmp.Or(v.Total, &amount) - amount,
 	}
 }
