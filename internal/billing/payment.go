@@ -6,10 +6,11 @@ import "time"
 // week's outage, and keeps an import from mailing years of customers.
 const ReceiptWindow = 7 * 24 * time.Hour
 
-// Payment is money taken once.
+// Payment is money taken once. Tax and Credit are as in State.
 type Payment struct {
 	Money
 	Tax      int64     `json:"tax,omitempty"`
+	Credit   int64     `json:"credit,omitempty"`
 	Title    string    `json:"title,omitempty"`
 	Quantity int64     `json:"quantity,omitempty"`
 	PaidAt   time.Time `json:"paid_at"`
@@ -18,7 +19,7 @@ type Payment struct {
 // Payment returns what an order took, and false where it took nothing. A later
 // refund does not unmake the payment, so the answer is the same in any order.
 func (o *Object) Payment() (Payment, bool) {
-	p := Payment{Money: o.State.Money, Tax: o.State.Tax, Title: o.Facts.Title, PaidAt: o.State.StartedAt}
+	p := Payment{Money: o.State.Money, Tax: o.State.Tax, Credit: o.State.Credit, Title: o.Facts.Title, PaidAt: o.State.StartedAt}
 	// An order that also began a subscription was for more than its own items.
 	if items := o.Items(); len(items) == 1 && (o.Facts.Billing != OneTime || o.Facts.SubscriptionID == "") {
 		p.Quantity = items[0].Quantity

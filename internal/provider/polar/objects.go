@@ -179,7 +179,7 @@ func (o *order) sighting(in reading) billing.Sighting {
 		State: &billing.State{
 			Status: status(orderStatuses, o.Status), ProviderStatus: o.Status,
 			Items: o.items(), StartedAt: provider.UTC(o.CreatedAt), Refunded: o.Refunded + o.RefundedTax,
-			Money: billing.Money{Amount: max(0, o.Total+o.AppliedBalance), Currency: o.Currency}, Tax: o.Tax,
+			Money: billing.Money{Amount: max(0, o.Total+o.AppliedBalance), Currency: o.Currency}, Tax: o.Tax, Credit: -o.AppliedBalance,
 		},
 	}}
 	if facts.SubscriptionID != "" {

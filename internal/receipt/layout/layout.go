@@ -116,7 +116,7 @@ func (p part) run(f fields) (string, error) {
 		return "", p.mistake(err)
 	}
 	if strings.TrimSpace(out.String()) == "" {
-		return "", &Error{Key: p.key, Message: "gives no text for some receipts; add words that do not depend on .Name, .Product, .Quantity or .Tax, which may be empty"}
+		return "", &Error{Key: p.key, Message: "gives no text for some receipts; add words that do not depend on .Name, .Product, .Quantity, .Tax, .Credit or .Arrears, which may be empty"}
 	}
 	return out.String(), nil
 }

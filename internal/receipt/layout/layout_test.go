@@ -165,8 +165,13 @@ func TestManualShowsEveryField(t *testing.T) {
 	for name := range strings.SplitSeq(names, ", ") {
 		field := "{{" + name + "}}"
 		row := "| `" + field + "` | "
+		example := paid()
+		example.Credit = 600
+		if name == ".Arrears" {
+			example.Credit = -40
+		}
 		if name != ".PaidAt" {
-			row += "`" + render(t, parts{text: "=" + field}, paid()).text[1:] + "` |"
+			row += "`" + render(t, parts{text: "=" + field}, example).text[1:] + "` |"
 		}
 		if !strings.Contains(string(page), row) {
 			t.Errorf("the page has no row %s", row)
