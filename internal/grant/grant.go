@@ -42,7 +42,9 @@ func invalid(format string, args ...any) error {
 	return fault.New(fault.Invalid, "invalid_grant", format, args...)
 }
 
-func names[T any](m map[string]T) string { return strings.Join(slices.Sorted(maps.Keys(m)), ", ") }
+func names[T any](m map[string]T) string {
+	return cmp.Or(strings.Join(slices.Sorted(maps.Keys(m)), ", "), "none; add one to the configuration")
+}
 
 // grant returns what a request gives under a catalog.
 func (r Request) grant(c *entitlement.Catalog) (entitlement.Grant, error) {

@@ -71,7 +71,9 @@ func (r Row) Subject(column string) (string, error) {
 // Plan returns the catalog's spelling of the plan that a cell names in any letter case.
 func (r Row) Plan(column string, plans []string) (string, error) {
 	plan, err := MatchPlan(r.Text(column), plans)
-	if plan == "" && err == nil {
+	if len(plans) == 0 {
+		err = errors.New("the catalog has no plans; add one to the configuration")
+	} else if plan == "" && err == nil {
 		err = fmt.Errorf("name one of the catalog's plans: %s", strings.Join(slices.Sorted(slices.Values(plans)), ", "))
 	}
 	return plan, r.Problem(column, err)
