@@ -108,11 +108,16 @@ func (s *resendSender) request(ctx context.Context, m Message) (*http.Request, e
 	return req, nil
 }
 
-// resendAnswer leaves out an error's message, which may repeat the recipient.
 type resendAnswer struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
+	// Message may repeat the recipient, so it is never passed on.
+	Message string `json:"message"`
 }
+
+// aboutTheSeller matches the complaints that no buyer causes. Resend can give them
+// the same status and name as a bad address, so only their words tell them apart.
+var aboutTheSeller = regexp.MustCompile("(?i)^(the )?API key |^invalid `(from|reply_to)` field|^the \\S+ domain is not verified")
 
 const seeDashboard = "Resend's dashboard shows whether the message was sent"
 
@@ -135,8 +140,8 @@ func (a resendAnswer) failure(status int) *Error {
 		return failure
 	case status == http.StatusTooManyRequests:
 		return failf(Down, "Resend's rate limit is reached (429); if this lasts, ask Resend to raise it")
-	case status == http.StatusUnauthorized, status == http.StatusForbidden, a.Name == "invalid_from_address":
-		return failf(Down, "Resend refused the API key or the sender (%d); check mail.resend_api_key, and that the domain of mail.from is verified at Resend", status)
+	case status == http.StatusUnauthorized, status == http.StatusForbidden, a.Name == "invalid_from_address", aboutTheSeller.MatchString(a.Message):
+		return failf(Down, "Resend refused the API key or the sender (%d); check mail.resend_api_key and mail.reply_to, and that the domain of mail.from is verified at Resend", status)
 	case status == http.StatusBadRequest, status == http.StatusUnprocessableEntity, status == http.StatusRequestEntityTooLarge:
 		return failf(Refused, "Resend refused the message as invalid (%d); check the buyer's address at the billing provider, and see Resend's log for the reason", status)
 	}

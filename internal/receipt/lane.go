@@ -126,7 +126,7 @@ func (l *Lane) message(ctx context.Context, r store.Receipt, now time.Time) (m m
 	p := r.Payment
 	m.Subject, m.Text, m.HTML, err = l.Layout.Render(layout.Receipt{
 		Seller: from.Name, Name: customer.Name, Email: customer.Email, PaymentID: r.PaymentID, Product: p.Title, Quantity: p.Quantity,
-		Amount: p.Amount, Tax: p.Tax, Currency: p.Currency, PaidAt: p.PaidAt,
+		Amount: p.Amount, Tax: p.Tax, Credit: p.Credit, Currency: p.Currency, PaidAt: p.PaidAt,
 	})
 	if err != nil {
 		err = &mail.Error{Outcome: mail.Later, Message: "the template failed: " + err.Error()}
@@ -232,8 +232,12 @@ func judgeService(ctx context.Context, tx *store.Tx, failed *mail.Error) error {
 	a := store.Alert{AlertKey: store.AlertKey{Code: alert.MailFailing}}
 	if failed != nil {
 		circuit.Failures, a.Message = before.Failures+1, "Receipts are not going out: "+failed.Message+"."
-		if failed.Outcome == mail.Down || failed.Outcome == mail.Unknown {
+		switch failed.Outcome {
+		case mail.Down:
 			circuit.PausedUntil = tx.Now.Add(max(min(billing.Backoff(circuit.Failures), maxProbeGap), failed.RetryAfter))
+		case mail.Unknown:
+			// The fault may be this message's alone, so the others wait only if the service asks.
+			circuit.PausedUntil = tx.Now.Add(failed.RetryAfter)
 		}
 	}
 	var u alert.Update

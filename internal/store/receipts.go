@@ -76,9 +76,10 @@ func (tx *Tx) QueueReceipt(ctx context.Context, o *Object, p billing.Payment) er
 func (tx *Tx) AdvanceReceipt(ctx context.Context, from, to Receipt) (bool, error) {
 	n, err := tx.count(ctx, `
 		UPDATE receipts SET state = $4, sent_at = $5, next_at = $6, uncertain_at = $7, attempts = $8, error = $9, deferred_at = $10
-		WHERE id = $1 AND state = $2 AND attempts = $3`,
+		WHERE id = $1 AND state = $2 AND attempts = $3 AND (state <> 'queued' OR next_at = $11)`,
 		from.ID, string(from.State), from.Attempts,
-		string(to.State), micros(to.SentAt), micros(to.NextAt), micros(to.UncertainAt), to.Attempts, prose(to.Error), micros(to.DeferredAt))
+		string(to.State), micros(to.SentAt), micros(to.NextAt), micros(to.UncertainAt), to.Attempts, prose(to.Error), micros(to.DeferredAt),
+		micros(from.NextAt))
 	if err == nil && n == 1 && to.Message != from.Message {
 		err = tx.exec(ctx, `UPDATE receipts SET message = $2 WHERE id = $1`, from.ID, null(to.Message))
 	}
@@ -97,6 +98,13 @@ func (tx *Tx) EraseReceipts(ctx context.Context, connection, customerID string) 
 
 // RequeueReceipts queues again a customer's recent receipts that had no address.
 func (tx *Tx) RequeueReceipts(ctx context.Context, connection, customerID string, since time.Time) error {
+	// The sender may have found no address already, and be about to skip a queued one.
+	// Moving its time makes that write fail, so the sender looks again.
+	err := tx.exec(ctx, `UPDATE receipts SET next_at = next_at - 1 WHERE customer_id = $1 AND connection || '' = $2 AND state = 'queued'`,
+		customerID, connection)
+	if err != nil {
+		return err
+	}
 	n, err := tx.count(ctx, `
 		UPDATE receipts SET state = 'queued', next_at = $4, attempts = 0, error = NULL
 		WHERE customer_id = $1 AND connection || '' = $2 AND state = 'skipped' AND created_at >= $3`,

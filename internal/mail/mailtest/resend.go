@@ -1,6 +1,7 @@
 package mailtest
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -23,6 +24,8 @@ type ResendFault struct {
 	// Status and Name are the error to answer with. Status 0 drops the connection.
 	Status int
 	Name   string
+	// Message is the error's text, or else a vague one is sent.
+	Message string
 	// RetryAfter is sent in whole seconds.
 	RetryAfter time.Duration
 	// AfterSending does the request's work first, so that only the answer is lost.
@@ -154,7 +157,7 @@ func (f *Resend) answer(r *http.Request) answer {
 	if fault.AfterSending {
 		f.handle(r, body)
 	}
-	return answer{Status: fault.Status, Name: fault.Name, Message: "The request failed.", retryAfter: fault.RetryAfter}
+	return answer{Status: fault.Status, Name: fault.Name, Message: cmp.Or(fault.Message, "The request failed."), retryAfter: fault.RetryAfter}
 }
 
 func (f *Resend) handle(r *http.Request, body []byte) answer {
@@ -171,7 +174,7 @@ func (f *Resend) handle(r *http.Request, body []byte) answer {
 	case authorization == "":
 		return failure(http.StatusUnauthorized, "missing_api_key", "The API key is missing.")
 	case authorization != "Bearer "+f.apiKey:
-		return failure(http.StatusForbidden, "invalid_api_key", "The API key is invalid.")
+		return failure(http.StatusBadRequest, "validation_error", "API key is invalid")
 	case len(key) > maxKeyLength, key == "" && r.Header.Values("Idempotency-Key") != nil:
 		return failure(http.StatusBadRequest, "invalid_idempotency_key", "The key must have 1 to 256 characters.")
 	case seen && used.body != string(body):
