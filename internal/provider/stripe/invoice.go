@@ -23,7 +23,7 @@ type invoice struct {
 	Name     string `json:"customer_name"`
 
 	Currency string            `json:"currency"`
-	Total    int64             `json:"total"`
+	Total    *int64            `json:"total"`
 	Due      int64             `json:"amount_due"`
 	Paid     int64             `json:"amount_paid"`
 	Lines    list[invoiceLine] `json:"lines"`
@@ -120,7 +120,7 @@ func (v *invoice) first() bool { return v.Reason == "subscription_create" }
 
 // paidAt is zero where the invoice is not paid, or asked for nothing. Credit pays too.
 func (v *invoice) paidAt() time.Time {
-	if v.Status != "paid" || max(v.Total, v.Paid) <= 0 {
+	if v.Status != "paid" || max(*cmp.Or(v.Total, &v.Paid), v.Paid) <= 0 {
 		return time.Time{}
 	}
 	return v.Transitions.PaidAt.time()
@@ -153,7 +153,7 @@ func (v *invoice) payment() *billing.State {
 	return &billing.State{
 		Status: statusOf(invoiceStatuses, v.Status), ProviderStatus: v.Status, Final: v.Status == "void",
 		StartedAt: cmp.Or(v.Transitions.PaidAt, v.Created).time(),
-		// A credit balance can pay for part of the tax too.
-		Money: billing.Money{Amount: amount, Currency: v.Currency}, Tax: max(0, min(tax, amount)),
+		// The customer's balance and any credit notes make up the difference.
+		Money: billing.Money{Amount: amount, Currency: v.Currency}, Tax: tax, Credit: *cmp.Or(v.Total, &amount) - amount,
 	}
 }
