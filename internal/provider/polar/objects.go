@@ -3,6 +3,7 @@ package polar
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -101,14 +102,24 @@ func status(known map[string]billing.Status, polar string) billing.Status {
 
 type subscription struct {
 	sale
-	StartedAt         *time.Time `json:"started_at"`
-	PeriodStart       *time.Time `json:"current_period_start"`
-	PeriodEnd         *time.Time `json:"current_period_end"`
-	CancelAtPeriodEnd bool       `json:"cancel_at_period_end"`
-	PauseAtPeriodEnd  bool       `json:"pause_at_period_end"`
-	EndsAt            *time.Time `json:"ends_at"`
-	EndedAt           *time.Time `json:"ended_at"`
-	PastDueAt         *time.Time `json:"past_due_at"`
+	StartedAt         *time.Time  `json:"started_at"`
+	PeriodStart       *time.Time  `json:"current_period_start"`
+	PeriodEnd         *time.Time  `json:"current_period_end"`
+	CancelAtPeriodEnd bool        `json:"cancel_at_period_end"`
+	PauseAtPeriodEnd  bool        `json:"pause_at_period_end"`
+	EndsAt            *time.Time  `json:"ends_at"`
+	EndedAt           *time.Time  `json:"ended_at"`
+	PastDueAt         *time.Time  `json:"past_due_at"`
+	Prices            []priceKind `json:"prices"`
+}
+
+type priceKind struct {
+	AmountType string `json:"amount_type"`
+}
+
+// owedForNone is true of a fixed or a metered price, beside one by the seat or the unit.
+func (p priceKind) owedForNone() bool {
+	return p.AmountType != "seat_based" && p.AmountType != "unit_based"
 }
 
 // The status "canceled" means ended; a cancellation at period end stays "active".
@@ -127,6 +138,9 @@ func (s *subscription) sighting(in reading) billing.Sighting {
 		Items: s.items(), StartedAt: provider.UTC(s.StartedAt),
 		PeriodStart: provider.UTC(s.PeriodStart), PeriodEnd: provider.UTC(s.PeriodEnd),
 		EndsAt: provider.UTC(cmp.Or(s.EndedAt, s.EndsAt)),
+	}
+	for i, item := range state.Items {
+		state.Items[i].Empty = item.Quantity == 0 && !slices.ContainsFunc(s.Prices, priceKind.owedForNone)
 	}
 	if s.CancelAtPeriodEnd && state.EndsAt.IsZero() {
 		state.EndsAt = state.PeriodEnd

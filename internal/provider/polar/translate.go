@@ -119,7 +119,7 @@ func (r *receiver) sight(data []byte, into object, fallback time.Time) (billing.
 func (r *receiver) Strip(payload []byte) []byte {
 	return provider.KeepOnly(payload, r.metadataKey, provider.ReferenceKey, "metadata",
 		"type", "timestamp", "provider_subscription_id", "data", "id", "created_at", "modified_at", "status",
-		"customer", "customer_id", "external_id", "checkout_id", "product", "product_id", "is_recurring", "seats", "units",
+		"customer", "customer_id", "external_id", "checkout_id", "product", "product_id", "is_recurring", "seats", "units", "prices", "amount_type",
 		"started_at", "current_period_start", "current_period_end", "cancel_at_period_end", "pause_at_period_end",
 		"ends_at", "ended_at", "past_due_at", "billing_reason", "subscription", "subscription_id", "order_id",
 		"currency", "amount", "tax_amount", "total_amount", "applied_balance_amount", "refunded_amount", "refunded_tax_amount")
