@@ -44,7 +44,7 @@ type Merged struct {
 	Was billing.Status
 	// At is when the provider made what the read found, as far as can be told.
 	At time.Time
-	// Awaited reports that an event had asked for the read.
+	// Awaited reports that an event had asked for the read, or had told the same.
 	Awaited bool
 	// Object has its owner once the write is finished. It is nil for a row that was left out.
 	Object *store.Object
@@ -84,6 +84,8 @@ func (w *Write) read(ctx context.Context, s billing.Sighting, began time.Time, t
 		return Merged{Effect: billing.FactsOnly, Was: r.State.Status, Object: &r.Object}, nil
 	}
 	was, waiting := r.State.Status, r.Reads.Outstanding()
+	// An earlier release may have stored this very status without knowing it.
+	told := waiting || r.UnknownStatus() != "" && s.Copies[0].State != nil && r.UnknownStatus() == s.Copies[0].State.ProviderStatus
 	trust := trustIn(r)
 	if why, err := w.leftOut(ctx, r, s.Copies[0], trust); why != "" || err != nil {
 		return Merged{Effect: why}, err
@@ -100,7 +102,7 @@ func (w *Write) read(ctx context.Context, s billing.Sighting, began time.Time, t
 	if waiting && !r.Reads.Outstanding() {
 		err = w.tx.FinishAwaiting(ctx, w.connection, r.Ref)
 	}
-	return Merged{Effect: effect, Was: was, At: r.happened, Awaited: waiting, Object: &r.Object}, err
+	return Merged{Effect: effect, Was: was, At: r.happened, Awaited: told, Object: &r.Object}, err
 }
 
 // ReadFailed records that the provider gave no answer about an object. Access
