@@ -73,11 +73,18 @@ func (l *Ledger) refreshAll(ctx context.Context, subjects []string) error {
 	})
 }
 
-// review takes objects into the write as they are, so that Finish judges them.
+// review takes objects into the write as they are, so that Finish judges them. Each
+// is stored even if it seems unchanged, or it could stay behind, and due, for ever.
 func (w *Write) review(ctx context.Context, objects []store.Object) error {
-	err := w.lockStored(ctx, objects...)
-	for i := 0; i < len(objects) && err == nil; i++ {
-		_, err = w.row(ctx, objects[i].Ref)
+	if err := w.lockStored(ctx, objects...); err != nil {
+		return err
 	}
-	return err
+	for _, o := range objects {
+		r, err := w.row(ctx, o.Ref)
+		if err != nil {
+			return err
+		}
+		r.stored.Revision = -1
+	}
+	return nil
 }
