@@ -83,6 +83,9 @@ func (f Feed) page(ctx context.Context, from cursor, limit int) (Changes, error)
 		}
 		if err == nil {
 			changes, err = f.after(ctx, from, limit)
+		} else if len(changes) > 0 {
+			// What has its place can be read from a full disk too.
+			err = nil
 		}
 	}
 	for i := 0; i < len(changes) && err == nil; i++ {

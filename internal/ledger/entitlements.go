@@ -2,6 +2,9 @@ package ledger
 
 import (
 	"context"
+	"errors"
+	"slices"
+	"time"
 
 	"github.com/paidup-dev/paidup/internal/billing"
 	"github.com/paidup-dev/paidup/internal/entitlement"
@@ -20,7 +23,8 @@ func CheckSubject(subject string) error {
 // Entitlements returns a subject's features now. It asks no provider.
 //
 // One version never has two contents, so where a deadline has passed or the
-// catalog was edited since the last change, it records the new one first.
+// catalog was edited since the last change, it records the new one first. If the
+// database cannot take that, as on a full disk, the answer is the same with version 0.
 func (l *Ledger) Entitlements(ctx context.Context, subject string) (entitlement.Entitlements, error) {
 	c, err := l.Current(ctx, subject)
 	if err != nil {
@@ -38,27 +42,63 @@ func (l *Ledger) Current(ctx context.Context, subject string) (store.Change, err
 	if err != nil {
 		return store.Change{}, err
 	}
-	return l.current(ctx, s, newest)
+	subjects := []store.Subject{s}
+	if err := l.bringUpToDate(ctx, subjects, newest); err != nil {
+		return store.Change{}, err
+	}
+	return lastChange(subjects[0]), nil
 }
 
-func (l *Ledger) current(ctx context.Context, s store.Subject, newest int64) (store.Change, error) {
-	c := store.Change{Subject: s.Subject}
-	if s.Version == 0 {
-		revision, err := l.revision(ctx, l.db.Queries, newest)
-		if err == nil {
-			c.Entitlements, err = encode(revision.Resolve(nil))
+func lastChange(s store.Subject) store.Change {
+	return store.Change{Subject: s.Subject, Version: s.Version, Entitlements: s.Entitlements}
+}
+
+// bringUpToDate gives subjects, in place, the entitlements that they have now.
+func (l *Ledger) bringUpToDate(ctx context.Context, subjects []store.Subject, newest int64) error {
+	var stale []string
+	now := l.db.Now()
+	for _, s := range subjects {
+		if s.Version != 0 && (s.Revision != newest || !s.ExpiresAt.IsZero() && !now.Before(s.ExpiresAt) || billing.Ahead(s.ResolvedAt, now)) {
+			stale = append(stale, s.Subject)
 		}
-		return c, err
 	}
-	if now := l.db.Now(); s.Revision != newest || !s.ExpiresAt.IsZero() && !now.Before(s.ExpiresAt) || billing.Ahead(s.ResolvedAt, now) {
-		refreshed, err := l.refresh(ctx, []string{s.Subject})
-		if err != nil {
-			return c, err
+	var refreshed []store.Subject
+	var unwritable error
+	if len(stale) > 0 {
+		refreshed, unwritable = l.refresh(ctx, stale)
+	}
+	for i := range subjects {
+		s := &subjects[i]
+		switch {
+		case s.Version != 0 && !slices.Contains(stale, s.Subject):
+		case s.Version != 0 && unwritable == nil:
+			*s = refreshed[slices.IndexFunc(refreshed, func(r store.Subject) bool { return r.Subject == s.Subject })]
+		default:
+			if err := l.resolveUnrecorded(ctx, s, newest, now); err != nil {
+				return errors.Join(unwritable, err)
+			}
 		}
-		s = refreshed[0]
 	}
-	c.Version, c.Entitlements = s.Version, s.Entitlements
-	return c, nil
+	return nil
+}
+
+// resolveUnrecorded resolves a subject without a write. What differs from its last
+// change gets version 0: a later change could take any other for different contents.
+func (l *Ledger) resolveUnrecorded(ctx context.Context, s *store.Subject, newest int64, now time.Time) error {
+	revision, err := l.revision(ctx, l.db.Queries, newest)
+	if err != nil {
+		return err
+	}
+	objects, err := owned(ctx, l.db.Queries, s, nil)
+	if err != nil {
+		return err
+	}
+	recorded := s.Entitlements
+	err = entitle(ctx, l.db.Queries, s, objects, revision, now)
+	if s.Entitlements != recorded {
+		s.Version = 0
+	}
+	return err
 }
 
 // MaxBatch is how many subjects one batch may name.
@@ -75,16 +115,15 @@ func (l *Ledger) Batch(ctx context.Context, subjects []string) ([]entitlement.En
 		}
 	}
 	stored, newest, err := l.db.Subjects(ctx, subjects)
+	if err == nil {
+		err = l.bringUpToDate(ctx, stored, newest)
+	}
 	if err != nil {
 		return nil, err
 	}
 	all := make([]entitlement.Entitlements, len(stored))
 	for i, s := range stored {
-		c, err := l.current(ctx, s, newest)
-		if err == nil {
-			all[i], err = c.Decode()
-		}
-		if err != nil {
+		if all[i], err = lastChange(s).Decode(); err != nil {
 			return nil, err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"hash/crc32"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/paidup-dev/paidup/internal/alert"
 	"github.com/paidup-dev/paidup/internal/billing"
@@ -97,9 +98,9 @@ func recordChange(ctx context.Context, tx *store.Tx, c store.Change, targets []s
 }
 
 // owned returns a subject's objects, oldest first. One that is new has only those just saved.
-func owned(ctx context.Context, tx *store.Tx, s *store.Subject, saved []*row) (objects []store.Object, err error) {
+func owned(ctx context.Context, q store.Queries, s *store.Subject, saved []*row) (objects []store.Object, err error) {
 	if s.Version != 0 {
-		objects, err = tx.OtherObjectsOfSubject(ctx, s.Subject, func(id int64) bool {
+		objects, err = q.OtherObjectsOfSubject(ctx, s.Subject, func(id int64) bool {
 			return slices.ContainsFunc(saved, func(r *row) bool { return r.ID == id })
 		})
 	}
@@ -112,30 +113,33 @@ func owned(ctx context.Context, tx *store.Tx, s *store.Subject, saved []*row) (o
 	return objects, err
 }
 
-func resolve(ctx context.Context, tx *store.Tx, s *store.Subject, revision *store.Revision, saved []*row) error {
-	objects, err := owned(ctx, tx, s, saved)
-	if err != nil {
-		return err
-	}
+// entitle sets what a subject's objects and grants give it, and until when.
+func entitle(ctx context.Context, q store.Queries, s *store.Subject, objects []store.Object, revision *store.Revision, now time.Time) error {
 	// A transaction that waited for the lock has an older clock than the one
 	// before it, and must not undo an end that has been recorded. A clock that was
 	// plainly wrong is another matter.
-	if tx.Now.After(s.ResolvedAt) || billing.Ahead(s.ResolvedAt, tx.Now) {
-		s.ResolvedAt = tx.Now
+	if now.After(s.ResolvedAt) || billing.Ahead(s.ResolvedAt, now) {
+		s.ResolvedAt = now
 	}
-	grants, err := granted(ctx, tx.Queries, s)
+	grants, err := granted(ctx, q, s)
 	if err != nil {
 		return err
 	}
 	bought, boughtUntil := revision.Holdings(purchases(objects), s.ResolvedAt)
 	given, givenUntil := revision.Granted(grants, s.ResolvedAt)
-	e, until := revision.Resolve(append(bought, given...)), billing.Earliest(boughtUntil, givenUntil)
-	text, err := encode(e)
+	s.Revision, s.ExpiresAt = revision.ID, billing.Earliest(boughtUntil, givenUntil)
+	s.Entitlements, err = encode(revision.Resolve(append(bought, given...)))
+	return err
+}
+
+func resolve(ctx context.Context, tx *store.Tx, s *store.Subject, revision *store.Revision, saved []*row) error {
+	objects, err := owned(ctx, tx.Queries, s, saved)
+	if err == nil {
+		err = entitle(ctx, tx.Queries, s, objects, revision, tx.Now)
+	}
 	if err != nil {
 		return err
 	}
-	s.Revision, s.ExpiresAt, s.Entitlements = revision.ID, until, text
-
 	var u alert.Update
 	twice := alert.OfSubject(s.Subject, objects, &revision.Catalog, s.ResolvedAt)
 	if digest := alert.Digest(twice); digest != s.Alert {

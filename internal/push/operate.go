@@ -151,8 +151,11 @@ func (s Pushes) check(ctx context.Context, r Request) (targets []string, err err
 	}
 	if !r.All {
 		// Reading also records any change that the clock has brought.
-		e, err := s.Ledger.Entitlements(ctx, r.Subject)
-		if err == nil && e.Version == 0 {
+		var known store.Subject
+		if _, err = s.Ledger.Current(ctx, r.Subject); err == nil {
+			known, _, err = s.DB.Subject(ctx, r.Subject)
+		}
+		if err == nil && known.Version == 0 {
 			err = fault.New(fault.NotFound, "unknown_subject", "Paidup has never seen subject %q, so there is nothing to push; check its spelling", r.Subject)
 		}
 		if err != nil {
