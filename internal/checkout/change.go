@@ -51,7 +51,7 @@ func (s *Shop) Change(ctx context.Context, subject string, r ChangeRequest) (Res
 	if err != nil {
 		return Result{}, err
 	}
-	change, err := s.changeFor(p, r)
+	change, err := s.changeFor(ctx, p, r)
 	if err != nil {
 		return Result{}, err
 	}
@@ -102,18 +102,20 @@ func (s *Shop) subscription(ctx context.Context, subject, id string) (ledger.Pur
 // maxChangeQuantity only keeps nonsense from the provider, which knows the real bounds.
 const maxChangeQuantity = 1_000_000_000
 
-func (s *Shop) changeFor(p ledger.Purchase, r ChangeRequest) (provider.Change, error) {
+func (s *Shop) changeFor(ctx context.Context, p ledger.Purchase, r ChangeRequest) (provider.Change, error) {
 	item := p.Items[0]
 	change := provider.Change{SubscriptionID: p.ProviderID, Current: item.Product, CancelAtPeriodEnd: r.CancelAtPeriodEnd}
 	switch {
 	case r.CancelAtPeriodEnd != nil:
 		return change, nil
+	case r.Quantity != nil && *r.Quantity > item.Quantity && item.Plan == "":
+		return change, unavailable("no plan names product %q, so more of it would give nothing; name it under a plan's products and restart", item.Product)
 	case r.Quantity != nil:
 		change.Quantity = *r.Quantity
 		return change, checkQuantity(r.Quantity, maxChangeQuantity)
 	}
 	// Another offer is another interval, and a bill, so it is never chosen unasked.
-	o, err := s.offer(cmp.Or(r.Plan, item.Plan), p.Connection, cmp.Or(r.Offer, item.Offer))
+	o, err := s.offer(ctx, cmp.Or(r.Plan, item.Plan), p.Connection, cmp.Or(r.Offer, item.Offer))
 	if o.name == entitlement.OnceOffer {
 		err = errors.Join(err, invalid("offer: a subscription cannot become a one-time purchase; make a checkout"))
 	}

@@ -124,7 +124,7 @@ func (s *Shop) payer(ctx context.Context, subject, connection string) (string, e
 
 // check refuses all that it can without asking the provider.
 func (s *Shop) check(ctx context.Context, r Request) (offer, provider.Seller, error) {
-	o, err := s.offer(r.Plan, r.Connection, r.Offer)
+	o, err := s.offer(ctx, r.Plan, r.Connection, r.Offer)
 	if _, bad := mail.ParseAddress(r.Email); bad != nil && r.Email != "" {
 		err = errors.Join(err, invalid("email: it is not an email address"))
 	}

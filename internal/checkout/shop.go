@@ -75,7 +75,7 @@ func choose[T any](field, given string, among map[string]T) (string, error) {
 // offer is a product on sale.
 type offer struct{ connection, name, product string }
 
-func (s *Shop) offer(plan, connection, name string) (o offer, err error) {
+func (s *Shop) offer(ctx context.Context, plan, connection, name string) (o offer, err error) {
 	p, ok := s.Plans[plan]
 	if !ok || len(p.Products) == 0 {
 		onSale := slices.DeleteFunc(slices.Sorted(maps.Keys(s.Plans)), func(name string) bool { return len(s.Plans[name].Products) == 0 })
@@ -87,10 +87,26 @@ func (s *Shop) offer(plan, connection, name string) (o offer, err error) {
 	if o.connection, err = choose("connection", connection, p.Products); err != nil {
 		return o, err
 	}
-	if o.name, err = choose("offer", name, p.Products[o.connection]); err == nil {
-		o.product = p.Products[o.connection][o.name][0]
+	if o.name, err = choose("offer", name, p.Products[o.connection]); err != nil {
+		return o, err
 	}
-	return o, err
+	o.product = p.Products[o.connection][o.name][0]
+
+	// During a deploy, the catalog in force may be another process's.
+	revision, err := s.Ledger.Catalog(ctx)
+	if err != nil {
+		return o, err
+	}
+	mapped := revision.Connections[o.connection].Products[o.product]
+	if mapped.Plan != plan || (mapped.Name == entitlement.OnceOffer) != (o.name == entitlement.OnceOffer) {
+		return o, unavailable("revision %d of the catalog is in force, and does not sell product %q as plan %s, as this process's file does; finish the deploy or the rollback",
+			revision.ID, o.product, plan)
+	}
+	return o, nil
+}
+
+func unavailable(format string, args ...any) error {
+	return fault.New(fault.Conflict, "product_unavailable", format, args...)
 }
 
 // able returns a connection's provider as one of the optional interfaces.
