@@ -54,7 +54,7 @@ func (r *Reads) Touch(now time.Time) { r.Touched = later(r.Touched, now) }
 // Rewind forgets the times that a clock wrote while it was far ahead, which
 // would otherwise put off every read until they came.
 func (r *Reads) Rewind(now time.Time) {
-	if Ahead(later(r.Touched, r.Last), now) {
+	if Ahead(later(later(r.Touched, r.Last), later(r.Wanted, r.RetryAt.Add(-lastMissingRetry))), now) {
 		*r = Reads{Touched: now, Wanted: Earliest(r.Wanted, now), Doubt: r.Doubt}
 	}
 }
