@@ -17,7 +17,8 @@ var ErrInvalidSubject = billing.ErrInvalidSubject
 type Entitlements struct {
 	// Subject is the application's own id for a user, a team or a licence.
 	Subject string `json:"subject"`
-	// Version rises with every change, and is 0 for a subject never seen.
+	// Version rises with every change, and is 0 for a subject never seen. It is 0 too
+	// for a change that cannot be recorded yet, as on a full disk.
 	Version int64 `json:"version"`
 	// Plans are the plans held, sorted; the default plan only where there is no other.
 	Plans []string `json:"plans"`

@@ -55,8 +55,12 @@ func AcceptAccessLoss() Option {
 
 // Open checks the configuration, opens and migrates the database, and stores the
 // catalog as its newest revision, which every process on that database then
-// uses. It starts no background work and calls no provider. The context bounds
-// the opening only.
+// uses. A catalog that was in force before waits until no process with a newer one
+// lives, so that a restart undoes no deploy.
+//
+// Until [Paidup.Close], the program tells the database every few seconds that it
+// lives. Open starts no other work and calls no provider. The context bounds the
+// opening only.
 func Open(ctx context.Context, cfg Config, options ...Option) (*Paidup, error) {
 	opts := app.Options{Publish: true}
 	for _, option := range options {
@@ -123,4 +127,5 @@ func (p *Paidup) Run(ctx context.Context) error {
 
 // Close stops [Paidup.Run], waits for it, and closes the database. Shut the HTTP
 // server down first: later requests are answered 503. A second call does nothing.
+// A program that exits without it counts as living for about 30 seconds more.
 func (p *Paidup) Close() error { return p.close() }

@@ -18,14 +18,15 @@ import (
 	"github.com/paidup-dev/paidup/internal/metrics"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/receipt"
+	"github.com/paidup-dev/paidup/internal/rollout"
 	"github.com/paidup-dev/paidup/internal/session"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
 // Options say how an App is opened. The zero value suits a command.
 type Options struct {
-	// Publish stores the configuration's catalog as the newest revision, as a
-	// server does. Without it, the catalog is stored only in a new database.
+	// Publish puts the configuration's catalog in force as a server does, unless a
+	// newer one lives. Without it, the catalog is stored only in a new database.
 	Publish bool
 	// AcceptAccessLoss lets a published catalog unmap purchases that give access.
 	AcceptAccessLoss bool
@@ -33,7 +34,7 @@ type Options struct {
 	// Log defaults to slog.Default.
 	Log *slog.Logger
 	// Now replaces every clock, for tests and the demo. Work on such a clock is
-	// done by Drain, not by Run.
+	// done by Drain, not by Run, and only a test makes the Process beat.
 	Now func() time.Time
 	// Transport carries calls to providers, targets and Resend; nil means the default.
 	Transport http.RoundTripper
@@ -48,6 +49,8 @@ type App struct {
 	Log      *slog.Logger
 	DB       *store.DB
 	Sessions session.Sessions
+	// Process is nil without Options.Publish.
+	Process *rollout.Process
 
 	// mail is nil where none is sent.
 	mail    *receipt.Lane
@@ -56,16 +59,18 @@ type App struct {
 	refusals    *limit.Log
 	connections []*connection
 	jobs        *jobs.Runner
+	// leave ends the Process.
+	leave func()
 }
 
 // Open checks the configuration, opens and migrates the database, and wires the
-// parts. It starts nothing and calls no provider.
+// parts. It starts no work and calls no provider.
 func Open(ctx context.Context, cfg config.Config, opts Options) (*App, error) {
 	cfg, err := config.Check(cfg)
 	if err != nil {
 		return nil, err
 	}
-	a := &App{Config: cfg, Log: cmp.Or(opts.Log, slog.Default())}
+	a := &App{Config: cfg, Log: cmp.Or(opts.Log, slog.Default()), leave: func() {}}
 	a.refusals = limit.NewLog(a.Log)
 	// A mistake in a connection is found before a database is created.
 	if a.connections, err = connect(cfg, func(c *connection) provider.Gate { return c }, opts.Transport); err != nil {
@@ -82,26 +87,6 @@ func Open(ctx context.Context, cfg config.Config, opts Options) (*App, error) {
 		return nil, errors.Join(err, a.Close())
 	}
 	return a, nil
-}
-
-func (a *App) adoptCatalog(ctx context.Context, opts Options) error {
-	catalog := config.Catalog(a.Config)
-	if opts.Publish {
-		if err := a.Ledger.Publish(ctx, catalog, opts.AcceptAccessLoss); err != nil {
-			return err
-		}
-		return errors.Join(a.Inbox.Resume(ctx), a.Alerts.Retire(ctx, a.hasToken), a.Reconciler.AtStart(ctx),
-			a.Pushes.Resume(ctx, a.targets()), a.Receipts.Resume(ctx), a.Sessions.Retire(ctx))
-	}
-	first, err := a.Ledger.PublishFirst(ctx, catalog)
-	if first {
-		// Otherwise a mistyped path would look like a shop with no buyers and no alerts.
-		a.Log.WarnContext(ctx, "the database is new and empty; if you expected data, check the database setting")
-	}
-	if err != nil || !config.HasSecrets(a.Config) {
-		return err
-	}
-	return a.Ledger.CheckAccounts(ctx, catalog)
 }
 
 func (a *App) hasToken(connection string) bool {
@@ -140,6 +125,7 @@ func (a *App) Drain(ctx context.Context) error {
 
 // Close closes the database. Run must have returned.
 func (a *App) Close() error {
+	a.leave()
 	a.refusals.Flush()
 	a.Overseer.Counter.Flush(context.Background())
 	return a.DB.Close()

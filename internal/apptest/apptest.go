@@ -19,6 +19,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/mail/mailtest"
 	"github.com/paidup-dev/paidup/internal/provider/polar/polarfake"
 	"github.com/paidup-dev/paidup/internal/provider/polar/polartest"
+	"github.com/paidup-dev/paidup/internal/rollout"
 	"github.com/paidup-dev/paidup/internal/store/storetest"
 )
 
@@ -139,7 +140,8 @@ func New(t testing.TB, database string, options ...Option) *World {
 	return w.Replica(options...)
 }
 
-// Replica starts another process on the same database, as a restart does too.
+// Replica starts another process on the same database. The earlier ones live on, so
+// to go back to a catalog that was in force before, Stop those with a newer one first.
 func (w *World) Replica(options ...Option) *World {
 	w.T.Helper()
 	replica, err := w.TryReplica(app.Options{Publish: true}, options...)
@@ -173,6 +175,22 @@ func (w *World) TryReplica(opts app.Options, options ...Option) (*World, error) 
 		}
 	})
 	return &r, nil
+}
+
+// Stop ends this process cleanly.
+func (w *World) Stop() {
+	w.T.Helper()
+	w.Must(w.App.Close())
+}
+
+// Outlive has these processes beat until they have given up on all others, which is
+// how a test makes those crash.
+func Outlive(living ...*World) {
+	for range rollout.Patience + 1 {
+		for _, w := range living {
+			w.Must(w.App.Process.Beat(w.T.Context()))
+		}
+	}
 }
 
 // In returns the same world for a subtest.

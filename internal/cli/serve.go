@@ -26,6 +26,7 @@ type serveCommand struct {
 
 func (*serveCommand) Help() string {
 	return `The catalog in the configuration takes effect at the start, for stored purchases too.
+An earlier catalog waits until no process with a newer one runs.
 SIGTERM or Ctrl-C finishes the requests in progress and stops; a second signal stops at once.
 
 Example:

@@ -91,8 +91,9 @@ func TestAnEditDoesWhatItsDiffSaid(t *testing.T) {
 }
 
 func restart(w *apptest.World, edit apptest.Option) {
-	_, err := w.TryReplica(app.Options{Publish: true, AcceptAccessLoss: true}, edit)
+	restarted, err := w.TryReplica(app.Options{Publish: true, AcceptAccessLoss: true}, edit)
 	w.Must(err)
+	restarted.Stop()
 }
 
 func heldBy(w *apptest.World, subjects []string) (all []entitlement.Entitlements) {

@@ -169,11 +169,15 @@ func (r *run) everyoneElse() error {
 }
 
 func resolve(c *entitlement.Catalog, h store.Holder, now time.Time) entitlement.Entitlements {
+	return c.Resolve(holdings(c, h, now))
+}
+
+func holdings(c *entitlement.Catalog, h store.Holder, now time.Time) []entitlement.Holding {
 	purchases := make([]entitlement.Purchase, len(h.Objects))
 	for i := range h.Objects {
 		purchases[i] = entitlement.Purchase{Connection: h.Objects[i].Connection, Object: &h.Objects[i].Object}
 	}
 	bought, _ := c.Holdings(purchases, now)
 	given, _ := c.Granted(h.Grants, now)
-	return c.Resolve(append(bought, given...))
+	return append(bought, given...)
 }

@@ -1,48 +1,41 @@
 package ledger
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/entitlement"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
-// Publish stores a catalog as the newest revision, unless it is that already.
-//
-// It refuses one that would unmap a purchase that now gives access, unless
-// acceptLoss is set. It always refuses to change the provider or the mode of
-// stored purchases.
-func (l *Ledger) Publish(ctx context.Context, catalog entitlement.Catalog, acceptLoss bool) error {
-	for {
-		revisions, err := l.db.Revisions(ctx)
-		if err != nil {
-			return err
+// Publish stores a catalog as the revision after the given ones, which are all so
+// far. It reports false if another process has stored one meanwhile.
+func Publish(ctx context.Context, tx *store.Tx, revisions []store.Revision, catalog entitlement.Catalog) (stored bool, err error) {
+	current := Newest(revisions)
+	next := store.Revision{ID: current.ID + 1, Catalog: withoutDates(catalog), Returned: map[string]int64{}}
+	for name, conn := range next.Connections {
+		if !conn.Receipts {
+			continue
 		}
-		var current store.Revision
-		if len(revisions) > 0 {
-			current = revisions[len(revisions)-1]
+		// Receipts count from the start of the second, which is all that some providers date.
+		conn.ReceiptsSince = current.Connections[name].ReceiptsSince
+		if conn.ReceiptsSince.IsZero() || conn.ReceiptsSince.After(tx.Now) {
+			conn.ReceiptsSince = tx.Now.Truncate(time.Second)
 		}
-		if catalog = l.dateReceipts(catalog, current.Catalog); current.ID != 0 && sameJSON(current.Catalog, catalog) {
-			return nil
-		}
-		if err := l.checkAccounts(ctx, revisions, catalog); err != nil {
-			return err
-		}
-		if !acceptLoss {
-			if err := errors.Join(l.checkLoss(ctx, current.Catalog, catalog), l.checkGrants(ctx, current.Catalog, catalog)); err != nil {
-				return err
-			}
-		}
-		// If another replica got there first, judge again against what it stored.
-		if stored, err := l.insertRevision(ctx, current.ID+1, catalog); err != nil || stored {
-			return err
+		next.Connections[name] = conn
+	}
+	for _, target := range next.Targets {
+		has := func(r store.Revision) bool { return slices.Contains(r.Targets, target) }
+		if since, returned := current.Returned[target]; returned {
+			next.Returned[target] = since
+		} else if !has(current) && slices.ContainsFunc(revisions, has) {
+			next.Returned[target] = next.ID
 		}
 	}
+	return tx.InsertRevision(ctx, next)
 }
 
 // PublishFirst stores a catalog only in a database that has none.
@@ -50,32 +43,34 @@ func (l *Ledger) PublishFirst(ctx context.Context, catalog entitlement.Catalog) 
 	if newest, err := l.db.NewestRevision(ctx); err != nil || newest > 0 {
 		return false, err
 	}
-	return l.insertRevision(ctx, 1, l.dateReceipts(catalog, entitlement.Catalog{}))
-}
-
-// dateReceipts says since when each connection has had receipts turned on. It
-// counts from the start of the second, which is all that some providers date.
-func (l *Ledger) dateReceipts(catalog, current entitlement.Catalog) entitlement.Catalog {
-	catalog.Connections = maps.Clone(catalog.Connections)
-	for name, conn := range catalog.Connections {
-		if conn.Receipts {
-			conn.ReceiptsSince = cmp.Or(current.Connections[name].ReceiptsSince, l.db.Now().Truncate(time.Second))
-			catalog.Connections[name] = conn
-		}
-	}
-	return catalog
-}
-
-func (l *Ledger) insertRevision(ctx context.Context, id int64, catalog entitlement.Catalog) (stored bool, err error) {
 	err = l.db.Write(ctx, func(ctx context.Context, tx *store.Tx) (err error) {
-		stored, err = tx.InsertRevision(ctx, store.Revision{ID: id, Catalog: catalog})
+		stored, err = Publish(ctx, tx, nil, catalog)
 		return err
 	})
 	return stored, err
 }
 
-func sameJSON(a, b any) bool {
-	x, errX := json.Marshal(a)
-	y, errY := json.Marshal(b)
+// Newest returns the last of the revisions, or the zero Revision in a new database.
+func Newest(revisions []store.Revision) store.Revision {
+	if len(revisions) == 0 {
+		return store.Revision{}
+	}
+	return revisions[len(revisions)-1]
+}
+
+// SameCatalog reports whether two catalogs come from the same settings.
+func SameCatalog(a, b entitlement.Catalog) bool {
+	x, errX := json.Marshal(withoutDates(a))
+	y, errY := json.Marshal(withoutDates(b))
 	return errX == nil && errY == nil && string(x) == string(y)
+}
+
+// withoutDates returns a copy without what Publish adds.
+func withoutDates(catalog entitlement.Catalog) entitlement.Catalog {
+	catalog.Connections = maps.Clone(catalog.Connections)
+	for name, conn := range catalog.Connections {
+		conn.ReceiptsSince = time.Time{}
+		catalog.Connections[name] = conn
+	}
+	return catalog
 }

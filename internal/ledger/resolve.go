@@ -84,6 +84,13 @@ func resolveAll(ctx context.Context, tx *store.Tx, subjects []store.Subject, rev
 		if err := tx.SaveSubject(ctx, *s); err != nil {
 			return nil, err
 		}
+		for target, since := range revision.Returned {
+			if before.Revision < since && s.Version == before.Version {
+				if err := tx.QueuePush(ctx, target, s.Subject, s.Version); err != nil {
+					return nil, err
+				}
+			}
+		}
 	}
 	return changes, nil
 }

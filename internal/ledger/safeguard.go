@@ -10,11 +10,23 @@ import (
 	"strings"
 
 	"github.com/paidup-dev/paidup/internal/entitlement"
-	"github.com/paidup-dev/paidup/internal/store"
 )
 
 // ErrAccessLoss reports a catalog under which subjects would lose what they hold.
 var ErrAccessLoss = errors.New("this configuration would take access away")
+
+// Refusal says why a catalog cannot take the place of the one in force.
+type Refusal struct {
+	Cause  error
+	remedy string
+}
+
+func (r *Refusal) Error() string { return strings.TrimSpace(r.Cause.Error() + "\n" + r.remedy) }
+func (r *Refusal) Unwrap() error { return r.Cause }
+
+func accessLoss(s stake, remedy string) error {
+	return &Refusal{fmt.Errorf("%w from %s", ErrAccessLoss, s), remedy + ", or start once with --accept-access-loss\n" + seeWhoLoses}
+}
 
 const seeWhoLoses = "To see everyone who would gain or lose, run paidup diff --catalog with this configuration"
 
@@ -22,18 +34,14 @@ const seeWhoLoses = "To see everyone who would gain or lose, run paidup diff --c
 const namedAtMost = 10
 
 // CheckAccounts refuses a configuration that would mix a different provider or
-// mode into the stored purchases. Commands that write without publishing need it.
+// mode into the stored purchases.
 func (l *Ledger) CheckAccounts(ctx context.Context, catalog entitlement.Catalog) error {
 	revisions, err := l.db.Revisions(ctx)
 	if err != nil {
 		return err
 	}
-	return l.checkAccounts(ctx, revisions, catalog)
-}
-
-// checkAccounts looks at dropped connections too, or renaming one would be a
-// way to turn test purchases into real access.
-func (l *Ledger) checkAccounts(ctx context.Context, revisions []store.Revision, catalog entitlement.Catalog) error {
+	// Dropped connections count too, or renaming one would be a way to turn test
+	// purchases into real access.
 	known := map[string]entitlement.Connection{}
 	for _, r := range revisions {
 		maps.Copy(known, r.Connections)
@@ -57,7 +65,7 @@ func (l *Ledger) checkAccounts(ctx context.Context, revisions []store.Revision, 
 		if stake.count > 0 {
 			conflict += "\nAt stake is the access from " + stake.String()
 		}
-		return errors.New(conflict)
+		return &Refusal{Cause: errors.New(conflict)}
 	}
 	return nil
 }
@@ -77,7 +85,12 @@ func AccountConflict(name string, was entitlement.Connection, catalog entitlemen
 	return ""
 }
 
-func (l *Ledger) checkLoss(ctx context.Context, current, next entitlement.Catalog) error {
+// CheckLoss refuses a catalog that would unmap a purchase or a grant that gives access now.
+func (l *Ledger) CheckLoss(ctx context.Context, current, next entitlement.Catalog) error {
+	return errors.Join(l.checkPurchases(ctx, current, next), l.checkGrants(ctx, current, next))
+}
+
+func (l *Ledger) checkPurchases(ctx context.Context, current, next entitlement.Catalog) error {
 	for _, name := range slices.Sorted(maps.Keys(current.Connections)) {
 		was := current.Connections[name]
 		now, kept := next.Connections[name]
@@ -95,7 +108,7 @@ func (l *Ledger) checkLoss(ctx context.Context, current, next entitlement.Catalo
 		if !kept {
 			remedy = fmt.Sprintf("Put [connections.%s] and its products back", name)
 		}
-		return fmt.Errorf("%w from %s\n%s, or start once with --accept-access-loss\n%s", ErrAccessLoss, stake, remedy, seeWhoLoses)
+		return accessLoss(stake, remedy)
 	}
 	return nil
 }
@@ -178,5 +191,5 @@ func (l *Ledger) checkGrants(ctx context.Context, current, next entitlement.Cata
 	if s.count == 0 {
 		return nil
 	}
-	return fmt.Errorf("%w from %s\nKeep what they give in the catalog, revoke them first, or start once with --accept-access-loss\n%s", ErrAccessLoss, s, seeWhoLoses)
+	return accessLoss(s, "Keep what they give in the catalog, revoke them first")
 }

@@ -168,14 +168,19 @@ func (s Pushes) check(ctx context.Context, r Request) (targets []string, err err
 	return revision.Targets, nil
 }
 
-// Resume drops what is queued for targets that are no longer configured, and
+// Resume drops what is queued for targets that the catalog in force lacks, and
 // has the others tried at once, since a restart may have mended their settings.
-func (s Pushes) Resume(ctx context.Context, targets []string) error {
+func (s Pushes) Resume(ctx context.Context) error {
 	queued, err := s.DB.CountPushes(ctx)
 	if err != nil || len(queued) == 0 {
 		return err
 	}
-	return s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) (err error) {
+	return s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+		if err := tx.LockRevisions(ctx); err != nil {
+			return err
+		}
+		revisions, err := tx.Revisions(ctx)
+		targets := ledger.Newest(revisions).Targets
 		for i := 0; i < len(queued) && err == nil; i++ {
 			target := queued[i].Name
 			err = tx.SaveCircuit(ctx, circuitName(target), store.Circuit{})

@@ -79,6 +79,7 @@ func TestSilenceEndsAccessOnlyWithLapseAfter(t *testing.T) {
 		lapsing.Pass(day)
 		lapsing.WantSeats("acme", 0)
 
+		lapsing.Stop()
 		w.Replica().Pass(1000 * day)
 		wantSeatHistory(w, "acme", 10, 0, 10)
 	})

@@ -10,11 +10,14 @@ import (
 
 // Revision is a numbered catalog. It never changes once stored.
 type Revision struct {
-	ID int64
+	ID int64 `json:"-"`
 	entitlement.Catalog
+	// Returned has the targets that were left out for a while, each with the revision that
+	// brought it back. They have missed changes, so each subject is pushed to them again.
+	Returned map[string]int64 `json:"returned_targets,omitempty"`
 }
 
-func revisionFields(r *Revision) []any { return []any{&r.ID, jsonOf(&r.Catalog)} }
+func revisionFields(r *Revision) []any { return []any{&r.ID, jsonOf(r)} }
 
 // NewestRevision returns the newest revision's number, or zero in a new database.
 func (q Queries) NewestRevision(ctx context.Context) (int64, error) {
@@ -36,9 +39,15 @@ func (q Queries) Revisions(ctx context.Context) ([]Revision, error) {
 	return many(ctx, q, revisionFields, `SELECT id, catalog FROM revisions ORDER BY id`)
 }
 
+// LockRevisions keeps others from storing a revision until the transaction ends.
+func (tx *Tx) LockRevisions(ctx context.Context) error { return tx.Lock(ctx, ":revisions") }
+
 // InsertRevision stores a revision, and reports false if its number is taken.
 func (tx *Tx) InsertRevision(ctx context.Context, r Revision) (bool, error) {
-	catalog, err := json.Marshal(r.Catalog)
+	catalog, err := json.Marshal(r)
+	if err == nil {
+		err = tx.LockRevisions(ctx)
+	}
 	if err != nil {
 		return false, err
 	}
