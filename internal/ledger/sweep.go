@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/paidup-dev/paidup/internal/billing"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
@@ -15,16 +16,31 @@ const sweepBatch = 100
 // nobody happens to ask about.
 type Expiry struct{ *Ledger }
 
-// Due reports whether any subject's deadline has passed.
+// Due reports whether the clock has passed any subject's deadline, or was set back behind it.
 func (e Expiry) Due(ctx context.Context) (bool, error) {
-	subjects, err := e.db.SubjectsExpired(ctx, e.db.Now(), 1)
+	subjects, err := e.overtaken(ctx, 1)
 	return len(subjects) > 0, err
 }
 
 // Step resolves some of those subjects.
 func (e Expiry) Step(ctx context.Context) error {
-	subjects, err := e.db.SubjectsExpired(ctx, e.db.Now(), sweepBatch)
+	subjects, err := e.overtaken(ctx, sweepBatch)
 	return errors.Join(err, e.refreshAll(ctx, subjects))
+}
+
+func (e Expiry) overtaken(ctx context.Context, limit int) ([]string, error) {
+	now := e.db.Now()
+	subjects, err := e.db.SubjectsExpired(ctx, now, limit)
+	if err != nil || len(subjects) > 0 {
+		return subjects, err
+	}
+	latest, err := e.db.SubjectsResolvedAfter(ctx, now, limit)
+	for _, s := range latest {
+		if billing.Ahead(s.ResolvedAt, now) {
+			subjects = append(subjects, s.Subject)
+		}
+	}
+	return subjects, err
 }
 
 // Sweep takes every subject and purchase to the newest revision.
@@ -85,6 +101,10 @@ func (w *Write) review(ctx context.Context, objects []store.Object) error {
 			return err
 		}
 		r.stored.Revision = -1
+		// Times from a wrong clock ask for a read, which may never come.
+		if !w.settings.canRead(r.Ref) && !r.stored.Reads.Outstanding() {
+			r.Reads.Abandon()
+		}
 	}
 	return nil
 }

@@ -81,6 +81,13 @@ func (q Queries) SubjectsExpired(ctx context.Context, now time.Time, limit int) 
 		`SELECT subject FROM subjects WHERE expires_at <= $1 ORDER BY expires_at LIMIT $2`, micros(now), limit)
 }
 
+// SubjectsResolvedAfter returns subjects last resolved at a later time, latest first.
+func (q Queries) SubjectsResolvedAfter(ctx context.Context, t time.Time, limit int) ([]Subject, error) {
+	var newest int64
+	return many(ctx, q, func(s *Subject) []any { return subjectFields(s, &newest) },
+		selectSubjects+`subjects WHERE resolved_at > $1 ORDER BY resolved_at DESC LIMIT $2`, micros(t), limit)
+}
+
 // SubjectsBehind returns subjects last resolved by an older revision than the newest.
 func (q Queries) SubjectsBehind(ctx context.Context, limit int) ([]string, error) {
 	return many(ctx, q, value[string],

@@ -1,0 +1,66 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// Clock is what the database remembers of its clock.
+type Clock struct {
+	// ReachedAt is about the latest time shown since the clock was last set back.
+	ReachedAt time.Time
+	// RewoundAt is the last Rewind.
+	RewoundAt time.Time
+}
+
+// Clock returns what is remembered; the zero Clock in a new database.
+func (q Queries) Clock(ctx context.Context) (Clock, error) {
+	return optional(ctx, q, func(c *Clock) []any { return []any{timeOf(&c.ReachedAt), timeOf(&c.RewoundAt)} },
+		`SELECT reached_at, rewound_at FROM clock`)
+}
+
+// SaveClock stores what is remembered.
+func (tx *Tx) SaveClock(ctx context.Context, c Clock) error {
+	return tx.exec(ctx, `
+		INSERT INTO clock (id, reached_at, rewound_at) VALUES (1, $1, $2)
+		ON CONFLICT (id) DO UPDATE SET reached_at = $1, rewound_at = $2`, micros(c.ReachedAt), micros(c.RewoundAt))
+}
+
+// rewinds each take the present as $1. A new column that holds work back needs one.
+var rewinds = []string{
+	`UPDATE events SET retry_at = $1 WHERE retry_at > $1`,
+	`UPDATE events SET received_at = $1 WHERE processed_at IS NULL AND received_at > $1`,
+	`UPDATE events SET abandoned_at = $1 WHERE processed_at IS NULL AND abandoned_at > $1`,
+	`UPDATE payloads SET received_at = $1 WHERE received_at > $1`,
+	// This has the sweep plan the reads of what is no purchase, too.
+	`UPDATE objects SET revision = 0 WHERE revision IS NULL AND read_at > $1`,
+	`UPDATE pushes SET next_at = $1 WHERE next_at > $1`,
+	`UPDATE pushes SET queued_at = $1 WHERE queued_at > $1`,
+	`UPDATE circuits SET paused_until = NULL WHERE paused_until > $1`,
+	`UPDATE receipts SET uncertain_at = $1 WHERE next_at IS NOT NULL AND uncertain_at > $1`,
+	`UPDATE receipts SET deferred_at = $1 WHERE next_at IS NOT NULL AND deferred_at > $1`,
+	`UPDATE receipts SET next_at = $1 WHERE next_at > $1`,
+	`DELETE FROM budgets WHERE full_at > $1 OR blocked_until > $1`,
+	// A run lists what has changed since the last one began, so one from the future must not count.
+	`DELETE FROM reconciliation_rows WHERE reconciliation_id IN (SELECT id FROM reconciliations WHERE started_at > $1)`,
+	`DELETE FROM reconciliations WHERE started_at > $1`,
+	`UPDATE reconciliations SET finished_at = $1 WHERE finished_at > $1`,
+	`UPDATE reconciliations SET next_at = NULL, held_until = NULL WHERE next_at > $1 OR held_until > $1`,
+	`DELETE FROM sessions WHERE expires_at > $1`,
+	`DELETE FROM deliveries WHERE hour_at > $1`,
+	`UPDATE alerts SET opened_at = $1 WHERE opened_at > $1`,
+	// This mark is a time, and a dismissal holds until a higher one.
+	`UPDATE alerts SET mark = $1 WHERE code = 'abandoned_events' AND mark > $1`,
+}
+
+// Rewind ends every wait, since a clock that was ahead may have set it. At worst, some
+// work is tried early. History keeps the times that it was written with.
+func (tx *Tx) Rewind(ctx context.Context) error {
+	tx.news = true
+	for _, statement := range rewinds {
+		if err := tx.exec(ctx, statement, micros(tx.Now)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
