@@ -67,6 +67,7 @@ func (a *App) addLanes(opts Options) {
 		atOnce = 1
 	}
 	a.jobs = jobs.New(a.DB, a.Log)
+	a.jobs.Add("clock", ledger.Clock{Ledger: a.Ledger, Log: a.Log})
 	a.jobs.Add("repair", inbox.Repair{Inbox: a.Inbox})
 	for _, c := range a.connections {
 		if r, ok := c.provider.(provider.Reader); ok {
