@@ -82,7 +82,7 @@ func (s *server) handleTagged(to route, body any, show func(*http.Request, store
 }
 
 // entityTag is the version, which never has two contents. Version 0 is the
-// exception: it is whatever the default plan gives now.
+// exception: it is whatever the default plan gives now, or a change that is not recorded.
 func entityTag(c store.Change) string {
 	if c.Version != 0 {
 		return `"` + strconv.FormatInt(c.Version, 10) + `"`

@@ -51,7 +51,7 @@ func TestReadingCommandsNeedNoSecrets(t *testing.T) {
 	s.edit(adminKey, "env:PAIDUP_UNSET_KEY", webhookSecret, "env:PAIDUP_UNSET_SECRET")
 
 	s.run("entitlements", "org_42").want(0, "Plans team", "pro on", "projects unlimited", "seats 7")
-	s.run("entitlements", "other").want(0, "Plans free", "Version 0 (never seen)", "pro off", "projects 3", "seats 0")
+	s.run("entitlements", "other").want(0, "Plans free", "Version 0 (never seen, or its last change could not be recorded)", "pro off", "projects 3", "seats 0")
 	s.run("events", "list").want(0, "polar order.paid processed")
 	s.run("events", "show", "ev_1").want(0, "State processed", `"external_id": "org_42"`)
 	s.run("test-webhook", "--subject", "org_42").want(1, `"PAIDUP_UNSET_SECRET" is not set`)

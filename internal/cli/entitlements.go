@@ -42,7 +42,7 @@ func (c *entitlementsCommand) Run(ctx context.Context, e *env) error {
 func showEntitlements(t *table, held entitlement.Entitlements) {
 	version := strconv.FormatInt(held.Version, 10)
 	if held.Version == 0 {
-		version += " (never seen)"
+		version += " (never seen, or its last change could not be recorded)"
 	}
 	t.row("Subject", held.Subject)
 	t.row("Plans", orDash(strings.Join(held.Plans, ", ")))

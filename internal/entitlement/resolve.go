@@ -11,8 +11,9 @@ import (
 // Entitlements are a subject's features at one version.
 type Entitlements struct {
 	Subject string `json:"subject" doc:"The application's own id for whoever holds the entitlements."`
-	// Version rises with every change, and is 0 for a subject never seen.
-	Version int64 `json:"version" doc:"Rises with every change; 0 for a subject never seen."`
+	// Version rises with every change, and is 0 where none records these features: for a
+	// subject never seen, and while the database cannot be written.
+	Version int64 `json:"version" doc:"Rises with every change; 0 for a subject never seen, and for a change that cannot be recorded yet."`
 	// Plans are the plans held, in order; the default plan only where there is no other.
 	Plans []string `json:"plans" nullable:"false" doc:"The plans held; the default plan only where there is no other."`
 	// Features has an entry for every declared feature.

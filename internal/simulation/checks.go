@@ -61,7 +61,8 @@ func (r *run) ask(subject string) (now entitlements, ok bool) {
 	if earlier := r.answers[subject]; len(earlier) > 0 {
 		last = earlier[len(earlier)-1]
 	}
-	if now != last {
+	// A change that the database refuses is answered all the same, with no version.
+	if unrecorded := now.version == 0 && r.broken(); now != last && !unrecorded {
 		r.tracef("PAIDUP %s has %v, version %d", subject, now.access, now.version)
 		r.answers[subject] = append(r.answers[subject], now)
 		r.countIf(!now.covers(last.access), "losses of access")
