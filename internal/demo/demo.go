@@ -57,6 +57,8 @@ func Run(ctx context.Context, opts Options) (err error) {
 		url: "http://" + listener.Addr().String(), key: "demo_" + strings.ToLower(rand.Text()),
 		configPath: filepath.Join(folder, "paidup.toml"), clock: &clock{},
 	}
+	// The fake's own time never steps back, so it must begin before the earliest customer.
+	s.clock.advance(time.Now().UTC().Add(-2 * monthDays * day))
 	if s.polar, err = newPolar(s.webhookURL(), s.clock.Now); err != nil {
 		return err
 	}
