@@ -79,6 +79,9 @@ func (s *Shop) offer(ctx context.Context, plan, connection, name string) (o offe
 	p, ok := s.Plans[plan]
 	if !ok || len(p.Products) == 0 {
 		onSale := slices.DeleteFunc(slices.Sorted(maps.Keys(s.Plans)), func(name string) bool { return len(s.Plans[name].Products) == 0 })
+		if len(onSale) == 0 {
+			return o, invalid("plan: none is on sale; give one its products in the configuration")
+		}
 		return o, invalid("plan: %.80q is not on sale; name one of %s", plan, strings.Join(onSale, ", "))
 	}
 	if _, sells := p.Products[s.Connection]; sells {
