@@ -94,21 +94,26 @@ func (w *Write) withdraw(ctx context.Context, ref billing.Ref) error {
 	return err
 }
 
-// thaw applies the rule for far dates to an object that was stored without it.
+// thaw takes the far dates out of an object's history: the provider's, which the first
+// release stored, and those that Paidup gave its own reads while its clock was ahead. The
+// provider's are judged as of their arrival, or a clock that is behind would spoil them all.
 func (w *Write) thaw(ctx context.Context, r *row) error {
 	history, err := w.tx.History(ctx, r.ID)
 	if err != nil {
 		return err
 	}
+	const longestRead = time.Minute
 	var claimed time.Time
 	corrected, err := w.correct(ctx, r, history, func(e store.Entry) billing.Copy {
 		s := billing.Sighting{Copies: []billing.Copy{*e.Copy}}.Redate(e.At, time.Time{})
 		if !s.Misdated.IsZero() {
 			claimed = s.Misdated
+		} else if e.Trust != billing.Signed && e.At.Sub(e.Copy.Version) < longestRead {
+			s = s.Redate(w.tx.Now, time.Time{})
 		}
 		return s.Copies[0]
 	})
-	if corrected {
+	if corrected && !claimed.IsZero() {
 		w.record(r, store.Entry{Misdated: claimed})
 		r.Reads.Doubt = w.settings.canRead(r.Ref)
 	}

@@ -43,6 +43,7 @@ var rewinds = []string{
 	`DELETE FROM budgets WHERE full_at > $1 OR blocked_until > $1`,
 	// A run lists what has changed since the last one began, so one from the future must not count.
 	`DELETE FROM reconciliation_rows WHERE reconciliation_id IN (SELECT id FROM reconciliations WHERE started_at > $1)`,
+	`DELETE FROM reconciliation_losses WHERE reconciliation_id IN (SELECT id FROM reconciliations WHERE started_at > $1)`,
 	`DELETE FROM reconciliations WHERE started_at > $1`,
 	`UPDATE reconciliations SET finished_at = $1 WHERE finished_at > $1`,
 	`UPDATE reconciliations SET next_at = NULL, held_until = NULL WHERE next_at > $1 OR held_until > $1`,

@@ -143,3 +143,30 @@ func TestWhoeverPaidBetweenTwoFailuresGetsGraceAgain(t *testing.T) {
 		})
 	}
 }
+
+func TestAReadUnderAClockThatWasAheadHoldsNoLaterEventBack(t *testing.T) {
+	eachShop(t, func(t *testing.T, s apptest.Shop) {
+		if !s.Account.Setup().Unversioned {
+			return
+		}
+		id, _ := s.Sold("acme", pt.Monthly, 4)
+		s.Pass(365 * day)
+		s.Clock.Advance(-365 * day)
+		s.Pass(time.Hour)
+		s.Send(s.Act(pt.Cancel, id)...)
+		apptest.Want(t, "next", s.Subject("acme").Next.What, "access_ends")
+		s.WantAlerts()
+	}, apptest.WithToken)
+}
+
+func TestAClockThatIsBehindSpoilsNoStoredVersion(t *testing.T) {
+	eachShop(t, func(t *testing.T, s apptest.Shop) {
+		id, _ := s.Sold("acme", pt.Monthly, 4)
+		s.Pass(day)
+		s.Send(s.Act(pt.Cancel, id)...)
+		s.Pass(-365 * day)
+		s.Pass(365 * day)
+		apptest.Want(t, "next", s.Subject("acme").Next.What, "access_ends")
+		s.WantAlerts()
+	})
+}
