@@ -26,10 +26,11 @@ func TestAnExportShowsTimesAsTimesAndJSONAsJSON(t *testing.T) {
 		}
 		same(t, "a time", string(e.rows["revisions"][0]["created_at"]), `"2026-11-02T09:00:00Z"`)
 		same(t, "the first subject", string(e.rows["subjects"][0]["subject"]), `"acme"`)
+		same(t, "the key for references", string(e.rows["secrets"][0]["secret_value"]), `"[masked]"`)
 		for table, rows := range e.rows {
 			for _, row := range rows {
 				for column, value := range row {
-					if rawValue.Match(value) {
+					if rawValue.Match(value) && string(value) != `"[masked]"` {
 						t.Fatalf("%s.%s comes out as %s; name it in store/tables.go", table, column, value)
 					}
 				}

@@ -79,9 +79,9 @@ func TestAnEventIDUnfitForAKeyStillDedupes(t *testing.T) {
 func TestASubjectOutsideTheRuleLeavesThePurchaseWithoutAnOwner(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
 		b := buyer("acme")
-		for _, bad := range []string{"", "..", "a\nb", "a\x00b", strings.Repeat("x", 256), "a\xffb"} {
-			customer := b.customer(fields{"external_id": bad, "name": "N\x00L"})
-			want(t, "outcome", w.Deliver(b.order("order.paid", t1, fields{"customer": customer})), "processed")
+		for _, bad := range []string{"", "..", "a\nb", "a\x00b", strings.Repeat("x", 256), "aBROKENb"} {
+			e := b.order("order.paid", t1, fields{"customer": b.customer(fields{"external_id": bad, "name": "N\x00L"})})
+			want(t, "outcome", w.Deliver(raw(e.Type, strings.Replace(string(e.Body), "BROKEN", "\xff", 1))), "processed")
 		}
 		w.WantSeats("a\uFFFDb", 0)
 		w.Deliver(body("customer.updated", b.customer(nil)))

@@ -90,7 +90,7 @@ func TestATrialsEndThatWasStoredAsUnknownHeals(t *testing.T) {
 			upgrade(w)
 			w.Reconcile("")
 			w.WantSeats("acme", 0)
-			w.WantAlerts("missing_webhooks")
+			w.WantAlerts()
 		}, apptest.WithToken)
 	})
 }
