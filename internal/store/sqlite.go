@@ -28,7 +28,8 @@ const maxGroup = 128
 // roomToWrite is 8 MB of cache, and 16 MB of log between checkpoints. Providers' ids
 // are random, so in a large database each row of a commit dirties a page of its own
 // in each index. With the defaults, such a commit spills and then checkpoints.
-const roomToWrite = "_pragma=cache_size(-8000)&_pragma=wal_autocheckpoint(4000)"
+// A long read, such as an export, lets the log grow; it is then cut back to 32 MB.
+const roomToWrite = "_pragma=cache_size(-8000)&_pragma=wal_autocheckpoint(4000)&_pragma=journal_size_limit(32000000)"
 
 // sqliteEngine has one writing connection and a pool of readers. Writes that
 // arrive together commit together, since the sync costs more than the work.
