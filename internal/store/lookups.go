@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"runtime"
 	"time"
 )
@@ -53,6 +54,9 @@ func (db *DB) lookUp(q *queue[*lookup], first *lookup) {
 		names[i] = l.name
 	}
 	found, newest, err := db.sharedSubjects(names)
+	if err != nil && db.LookupFailed != nil {
+		db.LookupFailed(err)
+	}
 	for i, l := range group {
 		if err == nil {
 			l.found, l.newest = found[i], newest
@@ -65,5 +69,9 @@ func (db *DB) sharedSubjects(names []string) (found []Subject, newest int64, err
 	defer survive(&err)
 	ctx, cancel := context.WithTimeout(context.Background(), lookupTimeout)
 	defer cancel()
-	return db.Subjects(ctx, names)
+	if found, newest, err = db.Subjects(ctx, names); err != nil && ctx.Err() != nil {
+		// Each driver has its own words for this.
+		err = fmt.Errorf("no answer in %s: %w", lookupTimeout, ctx.Err())
+	}
+	return found, newest, err
 }

@@ -2,12 +2,9 @@ package store_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"io"
-	"net"
-	"net/url"
 	"sync"
-	"sync/atomic"
 	"testing"
 
 	"github.com/paidup-dev/paidup/internal/store"
@@ -32,6 +29,12 @@ func save(t *testing.T, db *store.DB, name string, version int64) {
 func TestACheckThatSharesItsQuerySeesItsOwnSubjectsLastCommit(t *testing.T) {
 	suite(t, func(t *testing.T, db *store.DB, database string) {
 		other := open(t, database)
+		// A check that falls back gives the right answer too. Only a busy machine may cause that.
+		other.LookupFailed = func(err error) {
+			if !errors.Is(err, context.DeadlineExceeded) {
+				t.Errorf("a shared query failed: %v", err)
+			}
+		}
 		var all sync.WaitGroup
 		for i := range 48 {
 			name := fmt.Sprint(awkwardNames[i%len(awkwardNames)], i)
@@ -66,60 +69,15 @@ func TestSubjectsComeInTheOrderAsked(t *testing.T) {
 	})
 }
 
-// mute is a connection that writes nothing once it is told to.
-type mute struct {
-	net.Conn
-	silent *atomic.Bool
-}
-
-func (m mute) Write(p []byte) (int, error) {
-	if m.silent.Load() {
-		return len(p), nil
-	}
-	return m.Conn.Write(p)
-}
-
-// relay returns another address for a PostgreSQL database. After silence, the connections
-// made so far get no more answers, as when the server has moved.
-func relay(t *testing.T, database string) (via string, silence func()) {
-	u, err := url.Parse(database)
-	must(t, err)
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	t.Cleanup(func() { listener.Close() })
-	var silent atomic.Pointer[atomic.Bool]
-	silent.Store(new(atomic.Bool))
-	pipe := func(to io.WriteCloser, from io.Reader) {
-		defer to.Close()
-		_, _ = io.Copy(to, from)
-	}
-	go func(host string) {
-		for {
-			client, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			server, err := net.Dial("tcp", host)
-			if err != nil {
-				return
-			}
-			go pipe(server, client)
-			go pipe(mute{client, silent.Load()}, server)
-		}
-	}(u.Host)
-	u.Host = listener.Addr().String()
-	return u.String(), func() { silent.Swap(new(atomic.Bool)).Store(true) }
-}
-
 func TestACheckOutlivesAConnectionThatHasGoneSilent(t *testing.T) {
 	t.Parallel()
-	via, silence := relay(t, storetest.Postgres(t))
-	db := open(t, via)
+	relay := storetest.NewRelay(t, storetest.Postgres(t))
+	db := open(t, relay.URL)
 	save(t, db, "a", 1)
 	for range 2 {
 		s, _, err := db.Subject(t.Context(), "a")
 		must(t, err)
 		same(t, s.Version, 1)
-		silence()
+		relay.Silence()
 	}
 }

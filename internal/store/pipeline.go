@@ -86,6 +86,8 @@ func (p *pipeline) commit(ctx context.Context, runs []func(writer) error) error 
 }
 
 func (p *pipeline) send(ctx context.Context) error {
+	ctx, end := boundCall(ctx)
+	defer end()
 	batch := p.batch
 	p.batch = pgx.Batch{}
 	err := p.conn.SendBatch(ctx, &batch).Close()

@@ -10,9 +10,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
-	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
@@ -23,16 +20,18 @@ const (
 	// keep an entitlement check waiting for a connection.
 	postgresWriters = 10
 	postgresReaders = 6
+	// Behind a pooler they are half as many. By session, PgBouncer's default of 20 then
+	// has room for two replicas and a command.
+	pooledWriters   = 5
+	pooledReaders   = 3
 	clockSyncPeriod = time.Minute
 )
 
 type postgresEngine struct {
+	*session
 	writer, reads *sql.DB
-	listener      *pgxpool.Pool
 	queue         *writeQueue
-	// schema is part of every lock's name: advisory locks span the database.
-	schema string
-	clock  atomic.Pointer[clockSync]
+	clock         atomic.Pointer[clockSync]
 }
 
 // clockSync ties the server's clock to this process's monotonic one, which
@@ -40,61 +39,28 @@ type postgresEngine struct {
 type clockSync struct{ server, local time.Time }
 
 func openPostgres(ctx context.Context, url string) (engine, error) {
-	config, err := pgxpool.ParseConfig(url)
-	if err != nil {
-		// The driver's own message quotes the URL, which may hold a password.
-		return nil, errors.New("the database URL is not valid; write postgres://user:password@host:5432/name, and percent-encode special characters")
-	}
-	conn := config.ConnConfig
-	if conn.ConnectTimeout == 0 {
-		conn.ConnectTimeout = 5 * time.Second
-	}
-	// Without this, the locks of a replica whose host vanished are held until TCP
-	// gives up on it.
-	if _, set := conn.RuntimeParams["idle_in_transaction_session_timeout"]; !set {
-		conn.RuntimeParams["idle_in_transaction_session_timeout"] = "60s"
-	}
-	config.MinConns, config.MaxConns = 0, 1
-	listener, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
+	s, err := probe(ctx, url)
 	if err != nil {
 		return nil, err
 	}
-	pool := func(size int) *sql.DB {
-		db := stdlib.OpenDB(*conn, stdlib.OptionAfterConnect(adjustSettings))
-		db.SetMaxOpenConns(size)
-		db.SetMaxIdleConns(size)
-		db.SetConnMaxIdleTime(5 * time.Minute)
-		return db
+	writers, readers := postgresWriters, postgresReaders
+	if s.pooled {
+		writers, readers = pooledWriters, pooledReaders
 	}
-	e := &postgresEngine{writer: pool(postgresWriters), reads: pool(postgresReaders), listener: listener}
+	e := &postgresEngine{session: s, writer: s.open(writers), reads: s.open(readers)}
 	e.queue = newQueue(postgresCommitters, e.commitGroup)
-
-	e.schema, err = one(ctx, on(e.reads), value[string], `SELECT current_schema()`)
-	if err == nil {
-		err = e.syncClock(ctx)
-	}
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("reach PostgreSQL: %w; check that it runs, and the database setting", err), e.close())
+	if err := e.syncClock(ctx); err != nil {
+		return nil, errors.Join(unreachable(err), e.close())
 	}
 	return e, nil
-}
-
-// adjustSettings overrides a server that would acknowledge a commit before it is on
-// disk; settings that wait for more than that are left alone. It also has payloads
-// compressed with LZ4 where the server can, since the default is slow.
-func adjustSettings(ctx context.Context, conn *pgx.Conn) error {
-	_, err := conn.Exec(ctx, `
-		SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
-		SELECT set_config(name, 'lz4', false) FROM pg_settings WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals)`)
-	return err
 }
 
 func (e *postgresEngine) reader() *sql.DB { return e.reads }
 func (e *postgresEngine) pool() *sql.DB   { return e.writer }
 
-func (e *postgresEngine) river() riverdriver.Driver[*sql.Tx] {
-	return riverdatabasesql.NewWithPgxListener(e.writer, e.listener)
-}
+// river has no listener, which a pooler would not serve. A process starts the jobs that
+// it queues at once, and polls for any others.
+func (e *postgresEngine) river() riverdriver.Driver[*sql.Tx] { return riverdatabasesql.New(e.writer) }
 
 func (e *postgresEngine) dialect() dialect {
 	return dialect{goose.DialectPostgres, strings.NewReplacer(
@@ -113,7 +79,6 @@ func (e *postgresEngine) scrub(context.Context) error { return nil }
 
 func (e *postgresEngine) close() error {
 	e.queue.close()
-	e.listener.Close()
 	return errors.Join(e.reads.Close(), e.writer.Close())
 }
 
@@ -142,17 +107,28 @@ func (e *postgresEngine) lockID(key string) int64 {
 	return int64(h.Sum64())
 }
 
+// exclusively holds its lock in a transaction, since a pooler may lend no session for longer.
 func (e *postgresEngine) exclusively(ctx context.Context, work func() error) error {
-	conn, err := e.reads.Conn(ctx)
+	tx, err := e.beginIdle(ctx, nil)
 	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	id := e.lockID("migrate")
-	if _, err := conn.ExecContext(ctx, `SELECT pg_advisory_lock($1)`, id); err != nil {
 		return fmt.Errorf("lock the database: %w", err)
 	}
-	err = work()
-	_, unlock := conn.ExecContext(context.WithoutCancel(ctx), `SELECT pg_advisory_unlock($1)`, id)
-	return errors.Join(err, unlock)
+	// A failed rollback closes the connection, which frees the lock too.
+	defer func() { _ = tx.Rollback() }()
+	if _, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock($1)`, e.lockID("migrate")); err != nil {
+		return fmt.Errorf("lock the database: %w", err)
+	}
+	return work()
+}
+
+// beginIdle begins a transaction that may be idle for as long as it likes.
+func (e *postgresEngine) beginIdle(ctx context.Context, opts *sql.TxOptions) (*sql.Tx, error) {
+	tx, err := e.reads.BeginTx(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := tx.ExecContext(ctx, `SET LOCAL idle_in_transaction_session_timeout = 0`); err != nil {
+		return nil, errors.Join(err, tx.Rollback())
+	}
+	return tx, nil
 }

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/stdlib"
 )
 
 const (
@@ -74,11 +73,14 @@ func (e *postgresEngine) transact(ctx context.Context, runs []func(writer) error
 	}
 	defer conn.Close()
 	err = conn.Raw(func(raw any) error {
-		p := &pipeline{conn: raw.(*stdlib.Conn).Conn(), lockID: e.lockID, held: map[string]*member{}}
+		p := &pipeline{conn: pgxConn(raw), lockID: e.lockID, held: map[string]*member{}}
 		// Each statement must see what the last holder of a lock committed, whatever
 		// isolation the server has as its default.
 		for _, statement := range append([]string{`BEGIN ISOLATION LEVEL READ COMMITTED`}, settings...) {
 			p.batch.Queue(statement)
+		}
+		if e.pooled {
+			p.batch.Queue(e.settings)
 		}
 		err := p.commit(ctx, runs)
 		const deadlock = "40P01"

@@ -92,15 +92,8 @@ func (db *DB) beginSnapshot(ctx context.Context) (*sql.Tx, error) {
 	if !ok {
 		return db.engine.(*sqliteEngine).reads.BeginTx(ctx, nil)
 	}
-	tx, err := postgres.reads.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
-	if err != nil {
-		return nil, err
-	}
 	// Whoever takes the rows may be slow, as a pager or an upload is.
-	if _, err := tx.ExecContext(ctx, `SET LOCAL idle_in_transaction_session_timeout = 0`); err != nil {
-		return nil, errors.Join(err, tx.Rollback())
-	}
-	return tx, nil
+	return postgres.beginIdle(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
 }
 
 func countRows(ctx context.Context, q Queries, t Table) (int64, error) {

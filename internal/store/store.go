@@ -42,6 +42,9 @@ type engine interface {
 // DB is an open database. Its queries see everything that has been committed.
 type DB struct {
 	Queries
+	// LookupFailed, if it is set before the first check, is told of each shared query that fails.
+	LookupFailed func(error)
+
 	engine  engine
 	now     func() time.Time
 	news    news
@@ -89,6 +92,11 @@ func (db *DB) Now() time.Time { return db.now().UTC().Truncate(time.Microsecond)
 
 // River returns the driver for the job queue in this database.
 func (db *DB) River() riverdriver.Driver[*sql.Tx] { return db.engine.river() }
+
+// DropJob deletes a running job whose process is gone, which River's client will not do.
+func (db *DB) DropJob(ctx context.Context, id int64) error {
+	return on(db.engine.pool()).exec(ctx, `DELETE FROM river_job WHERE id = $1 AND state = 'running'`, id)
+}
 
 // Scrub removes the traces of deleted data from the database's files, as far as
 // the database allows.

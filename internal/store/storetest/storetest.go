@@ -7,7 +7,6 @@ import (
 	"database/sql"
 	"errors"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -88,10 +87,7 @@ func PostgresURL(t testing.TB) string {
 func Postgres(t testing.TB) string {
 	t.Helper()
 	server := PostgresURL(t)
-	u, err := url.Parse(server)
-	if err != nil {
-		t.Fatalf("%s is not a URL", PostgresVariable)
-	}
+	u := parseURL(t, server)
 	schema := "test_" + strings.ToLower(rand.Text())
 	Exec(t, server, "CREATE SCHEMA "+schema)
 	t.Cleanup(func() { Exec(t, server, "DROP SCHEMA "+schema+" CASCADE") })
