@@ -8,7 +8,6 @@ import (
 	"iter"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/stdlib"
 )
 
 // Load copies a snapshot into this database, which must be PostgreSQL and hold no
@@ -74,7 +73,7 @@ func copyRows(ctx context.Context, conn *sql.Conn, t Table, rows iter.Seq2[[]any
 	next, stop := iter.Pull2(rows)
 	defer stop()
 	return conn.Raw(func(driver any) error {
-		_, err := driver.(*stdlib.Conn).Conn().CopyFrom(ctx, pgx.Identifier{t.Name}, t.columnNames(),
+		_, err := pgxConn(driver).CopyFrom(ctx, pgx.Identifier{t.Name}, t.columnNames(),
 			pgx.CopyFromFunc(func() ([]any, error) {
 				row, err, _ := next()
 				return row, err
