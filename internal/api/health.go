@@ -5,11 +5,13 @@ import (
 	"net/http"
 
 	"golang.org/x/sync/singleflight"
+
+	"github.com/paidup-dev/paidup/internal/alert"
 )
 
 // Health is the answer of a probe that passes.
 type Health struct {
-	Status string `json:"status" enum:"ok"`
+	Status string `json:"status" enum:"ok,work_stalled" doc:"From /readyz, work_stalled means that requests are answered, but this process's background work is stalled."`
 }
 
 func (s *server) healthRoutes() {
@@ -21,7 +23,8 @@ func (s *server) healthRoutes() {
 
 	// Anybody may ask, so probes that overlap share one query.
 	var probes singleflight.Group
-	// A provider's outage is no reason to take a replica out of service.
+	// A provider's outage is no reason to take a replica out of service. Nor is stalled
+	// work: its cause is often shared, and no replica would be left to answer checks.
 	handle(s, route{
 		id: "readyz", method: http.MethodGet, path: "/readyz", summary: "Whether the database answers",
 	}, func(ctx context.Context, _ *struct{}) (Health, error) {
@@ -30,6 +33,9 @@ func (s *server) healthRoutes() {
 			defer cancel()
 			return s.DB.NewestRevision(ctx)
 		})
+		if s.Overseer.Watch.Jobs.Stalled() != nil {
+			return Health{Status: alert.WorkStalled}, err
+		}
 		return Health{Status: "ok"}, err
 	})
 }

@@ -124,10 +124,11 @@ func (a *App) handler(stopping <-chan struct{}) http.Handler {
 
 // Run does the background work until ctx ends.
 func (a *App) Run(ctx context.Context) error {
-	ctx, stop := context.WithCancel(ctx)
-	var counting sync.WaitGroup
-	counting.Go(func() { a.Overseer.Counter.Run(ctx) })
-	defer counting.Wait()
+	ctx, stop := context.WithCancel(store.WithCallTimeout(ctx, jobs.CallTimeout))
+	var beside sync.WaitGroup
+	beside.Go(func() { a.Overseer.Counter.Run(ctx) })
+	beside.Go(func() { a.Overseer.Watch.Run(ctx) })
+	defer beside.Wait()
 	defer stop()
 	return a.jobs.Run(ctx)
 }

@@ -46,7 +46,12 @@ func (a *App) wire(opts Options) {
 	a.Inbox = inbox.New(a.DB, a.Ledger, providers, now, a.Log)
 	a.Alerts = alert.Alerts{DB: a.DB}
 	a.Reconciler = &reconcile.Reconciler{DB: a.DB, Ledger: a.Ledger, Connections: reconciled, Log: a.Log}
-	a.metrics = metrics.New(a.DB, tokens, a.Log)
+	a.jobs = jobs.New(a.DB, a.Log)
+	a.metrics = metrics.New(a.DB, a.jobs, tokens, a.Log)
+	a.DB.LookupFailed = func(err error) {
+		a.metrics.LookupFailed()
+		a.refusals.Warn("a query that entitlement checks shared failed, so each asks alone; if this lasts, see the database", "error", err)
+	}
 	a.Grants = grant.Grants{DB: a.DB, Ledger: a.Ledger}
 	a.Pushes = push.Pushes{DB: a.DB, Ledger: a.Ledger}
 	a.Receipts = receipt.Receipts{DB: a.DB}
@@ -55,6 +60,7 @@ func (a *App) wire(opts Options) {
 	a.Overseer = overview.Overseer{
 		DB: a.DB, Ledger: a.Ledger, Reconciler: a.Reconciler,
 		Counter: &overview.Counter{DB: a.DB, Log: a.Log}, Census: overview.Census{DB: a.DB, LiveUpTo: overview.FewChanges},
+		Watch: overview.Watch{Jobs: a.jobs, DB: a.DB, Log: a.Log},
 	}
 	a.Sessions = a.sessions()
 	a.addLanes(opts)
@@ -66,7 +72,6 @@ func (a *App) addLanes(opts Options) {
 	if opts.Serial {
 		atOnce = 1
 	}
-	a.jobs = jobs.New(a.DB, a.Log)
 	a.jobs.Add("repair", inbox.Repair{Inbox: a.Inbox})
 	for _, c := range a.connections {
 		if r, ok := c.provider.(provider.Reader); ok {

@@ -20,8 +20,7 @@ import (
 
 const (
 	stampedVersion = "v0.0.0-e2e"
-	// patience bounds every wait. Only a failing test uses it up. It is as long
-	// as the work of a crashed process may take to resume.
+	// patience bounds every wait. Only a failing test uses it up.
 	patience = 2 * time.Minute
 )
 

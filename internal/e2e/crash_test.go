@@ -52,8 +52,11 @@ func TestACrashLosesNoAcceptedDelivery(t *testing.T) {
 		for range *crashes {
 			lives := crash(moments, shop, s).stop()
 			wantAnswers(s, lives, http.StatusOK, noAnswer)
-			skipRescueWait(t, database)
+			// A receipt that was cut off is left alone for a minute, in case its sender lives.
+			storetest.Exec(t, database, `UPDATE receipts SET next_at = created_at WHERE state = 'sending'`)
 			s = site.serve()
+			// Once the victim's work is taken up, the next kill finds some under way too.
+			s.awaitPushes()
 			shop.wantNothingLost(s, lives)
 			all = append(all, lives...)
 		}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -26,17 +27,34 @@ import (
 
 // outside is what a site sends to: the Resend fake, and two targets.
 type outside struct {
-	resend *mailtest.Resend
-	mu     sync.Mutex
+	resend       *mailtest.Resend
+	mailRequests atomic.Int64
+	// holdFirstMail, unless nil, keeps the first request from Resend until it is closed.
+	holdFirstMail chan struct{}
+
+	mu sync.Mutex
 	// versions holds the highest version pushed, by target and subject.
 	versions map[string]map[string]int64
+	// pushedAt holds the time of each subject's first push.
+	pushedAt map[string]time.Time
 }
 
 // sendOut turns on receipts and pushes.
 func (s *site) sendOut() *outside {
-	o := &outside{resend: mailtest.NewResend("re_key", time.Now), versions: map[string]map[string]int64{"first": {}, "second": {}}}
+	o := &outside{
+		resend:   mailtest.NewResend("re_key", time.Now),
+		versions: map[string]map[string]int64{"first": {}, "second": {}}, pushedAt: map[string]time.Time{},
+	}
 	mux := http.NewServeMux()
-	mux.Handle("/emails", o.resend)
+	mux.HandleFunc("/emails", func(w http.ResponseWriter, r *http.Request) {
+		if o.mailRequests.Add(1) == 1 && o.holdFirstMail != nil {
+			select {
+			case <-o.holdFirstMail:
+			case <-s.t.Context().Done():
+			}
+		}
+		o.resend.ServeHTTP(w, r)
+	})
 	mux.HandleFunc("/{target}", func(w http.ResponseWriter, r *http.Request) {
 		var pushed struct{ Data entitlement.Entitlements }
 		if json.NewDecoder(r.Body).Decode(&pushed) != nil {
@@ -48,6 +66,7 @@ func (s *site) sendOut() *outside {
 		defer o.mu.Unlock()
 		held := o.versions[r.PathValue("target")]
 		held[pushed.Data.Subject] = max(held[pushed.Data.Subject], pushed.Data.Version)
+		o.pushedAt[pushed.Data.Subject] = billing.Earliest(o.pushedAt[pushed.Data.Subject], time.Now())
 	})
 	server := httptest.NewServer(mux)
 	s.t.Cleanup(server.Close)
@@ -60,12 +79,19 @@ func (s *site) sendOut() *outside {
 	return o
 }
 
-// skipRescueWait frees at once the work that a killed process held, so that the
-// next kill finds receipts and pushes under way too. The real wait has a test of
-// its own.
-func skipRescueWait(t testing.TB, database string) {
-	storetest.Exec(t, database, `DELETE FROM river_job WHERE state = 'running';
-		UPDATE receipts SET next_at = created_at WHERE state = 'sending'`)
+func (o *outside) firstPush(subject string) time.Time {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.pushedAt[subject]
+}
+
+// awaitPushes waits until each target has taken all that was queued.
+func (s *server) awaitPushes() {
+	s.t.Helper()
+	s.until("the pushes to go out", func() bool {
+		targets := get[ids.Page[push.Target]](s, "/v1/pushes").Items
+		return targets[0].Queued+targets[1].Queued == 0
+	})
 }
 
 func (s *server) awaitReceipts() {
@@ -83,10 +109,7 @@ func (s *server) awaitReceipts() {
 func (o *outside) wantAllTold(s *server, lives []life) int {
 	s.t.Helper()
 	s.awaitReceipts()
-	s.until("the pushes to go out", func() bool {
-		targets := get[ids.Page[push.Target]](s, "/v1/pushes").Items
-		return targets[0].Queued+targets[1].Queued == 0
-	})
+	s.awaitPushes()
 	fed := map[string]int64{}
 	for page := get[feed.Changes](s, "/v1/changes?limit=500"); len(page.Items) > 0; page = get[feed.Changes](s, "/v1/changes?limit=500&after="+page.NextCursor) {
 		for _, c := range page.Items {

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/ids"
-	"github.com/paidup-dev/paidup/internal/inbox"
 	"github.com/paidup-dev/paidup/internal/provider/polar/polarfake"
 	"github.com/paidup-dev/paidup/internal/reconcile"
 	"github.com/paidup-dev/paidup/internal/store"
@@ -71,7 +71,7 @@ func (a *tap) wantCalls(t *testing.T, besides ...string) {
 }
 
 // awaitOneRun waits for a reconciliation, which must be complete and the only one.
-func awaitOneRun(s *server) reconcile.Run {
+func awaitOneRun(s *server) {
 	s.t.Helper()
 	var runs []reconcile.Run
 	s.until("the reconciliation to end", func() bool {
@@ -81,7 +81,6 @@ func awaitOneRun(s *server) reconcile.Run {
 	if len(runs) != 1 || runs[0].State != store.Complete {
 		s.t.Errorf("want one complete reconciliation, have %+v", runs)
 	}
-	return runs[0]
 }
 
 func TestReplicasThatStartTogetherReconcileOnce(t *testing.T) {
@@ -102,13 +101,26 @@ func TestReplicasThatStartTogetherReconcileOnce(t *testing.T) {
 	})
 }
 
-// The victim is the first to start, so the survivor must also take over as the
-// job queue's leader before it can free the victim's work.
-func TestAKilledReplicasWorkResumesWithinTwoMinutes(t *testing.T) {
-	if testing.Short() {
-		t.Skip("this test waits for about a minute")
-	}
-	site, polar := newSite(t, storetest.Postgres(t)), newAccount(t, 250)
+func TestAKilledServersWorkResumesAtItsRestart(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, newDatabase storetest.Kind) {
+		wantResumed(t, newDatabase(t), func(site *site, kill func()) *server {
+			kill()
+			return site.serve()
+		})
+	})
+}
+
+func TestAKilledReplicasWorkResumesAtAnother(t *testing.T) {
+	t.Parallel()
+	wantResumed(t, storetest.Postgres(t), func(site *site, kill func()) *server {
+		defer kill()
+		return site.serve()
+	})
+}
+
+// wantResumed has a server replaced in the middle of a read and of a reconciliation.
+func wantResumed(t *testing.T, database string, replace func(site *site, kill func()) *server) {
+	site, polar := newSite(t, database), newAccount(t, 250)
 	event := subscriptionEvent(t, polar, "newcomer")
 	subscription := polar.Subscriptions()[250].ID
 	if err := polar.ChangeSeats(subscription, 9, polarfake.Prorate); err != nil {
@@ -119,13 +131,15 @@ func TestAKilledReplicasWorkResumesWithinTwoMinutes(t *testing.T) {
 	victim := site.serve()
 	victim.deliver(polar, []polarfake.Event{event})
 	api.awaitHanging(victim.process)
-	survivor := site.serve()
-	victim.kill()
-	killed := time.Now()
+	var killed time.Time
+	survivor := replace(site, func() { victim.kill(); killed = time.Now() })
 
-	// Only now, so that the wait runs alongside all the other tests.
-	t.Parallel()
-	run := awaitOneRun(survivor)
+	survivor.until("the page to be asked for again", func() bool {
+		calls := api.seen()
+		return slices.Contains(calls[slices.Index(calls, api.hang[0])+1:], api.hang[0])
+	})
+	resumed := time.Since(killed)
+	awaitOneRun(survivor)
 	survivor.awaitFinished()
 	if newcomer, last := survivor.seats("newcomer"), survivor.seats("org_249"); newcomer != 9 || last != 5 {
 		t.Errorf("the seats are %d and %d, want 9 and 5", newcomer, last)
@@ -134,10 +148,47 @@ func TestAKilledReplicasWorkResumesWithinTwoMinutes(t *testing.T) {
 	if i := slices.Index(calls, "subscriptions/1"); slices.Contains(calls[i+1:], calls[i]) {
 		t.Errorf("the survivor began again: %q", calls)
 	}
-	reconciled, read := run.FinishedAt.Sub(killed), get[inbox.Event](survivor, "/v1/events/"+event.ID).ProcessedAt.Sub(killed)
-	t.Logf("the survivor finished the reconciliation %.1f s after the kill, and the event %.1f s", reconciled.Seconds(), read.Seconds())
-	if max(reconciled, read) > 2*time.Minute {
-		t.Error("that is over two minutes")
+	t.Logf("the work went on %.1f s after the kill", resumed.Seconds())
+	// This is no measure of speed, but tells the takeover from River's own, which needs a job 45 seconds old.
+	if resumed > 30*time.Second {
+		t.Error("the work waited for River to find it stuck")
+	}
+}
+
+// A replica that is only slow keeps the lane of receipts. When the frozen one thaws, two
+// processes have that lane, and one of them is in the middle of a send.
+func TestAFrozenReplicaLosesItsWorkAndMailsNothingTwice(t *testing.T) {
+	t.Parallel()
+	database := storetest.Postgres(t)
+	site, db := newSite(t, database), storetest.Connect(t, database)
+	defer db.Close()
+	outside := site.sendOut()
+	answer := make(chan struct{})
+	outside.holdFirstMail = answer
+	buy := func(s *server, subject string) {
+		site.run("test-webhook", "--url", s.url(), "--subject", subject, "--order", subject, "--email", subject+"@example.com")
+	}
+	frozen := site.serve()
+	buy(frozen, "early")
+	frozen.until("the first send", func() bool { return outside.mailRequests.Load() == 1 })
+	other := site.serve()
+	buy(other, "late")
+	other.until("the send to outlast a job with no heartbeat", func() (long bool) {
+		const query = `SELECT true FROM river_job WHERE args->>'lane' = 'receipts' AND state = 'running' AND attempted_at < now() - interval '4 seconds'`
+		return db.QueryRow(query).Scan(&long) == nil || outside.mailRequests.Load() > 1
+	})
+	if outside.mailRequests.Load() > 1 {
+		t.Fatal("a replica that lives lost its lane")
+	}
+
+	frozen.signal(syscall.SIGSTOP)
+	other.until("the second receipt", func() bool { return len(outside.resend.Sent()) == 1 })
+	frozen.signal(syscall.SIGCONT)
+	close(answer)
+	outside.wantAllTold(other, []life{{subject: "early"}, {subject: "late"}})
+	// Resend would drop a repeat, which an SMTP server could not.
+	if n := outside.mailRequests.Load(); n != 2 {
+		t.Errorf("two receipts took %d sends", n)
 	}
 }
 

@@ -4,7 +4,7 @@
 // transaction that made it so. A job only points at a lane: one kind of work for
 // one connection or target. So intake never pays for a job, a lost job loses
 // nothing, and a lane that is stuck holds up no other. River's unique jobs keep a
-// lane on one replica at a time, and its rescuer frees the lanes of a dead one.
+// lane on one replica at a time, and a job's heartbeat tells when that one is dead.
 package jobs
 
 import (
@@ -23,22 +23,16 @@ import (
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
+// CallTimeout bounds each call that background work makes to the database, and each look for work.
+const CallTimeout = 10 * time.Second
+
 const (
 	pollEvery = 250 * time.Millisecond
-	// A job takes steps for one slice and then makes way for a new one, so that
-	// River can tell a long backlog from a dead replica.
-	slice      = 10 * time.Second
-	jobTimeout = 40 * time.Second
-	// River looks for stuck jobs every 30 seconds, so with this a crashed
-	// replica's lanes are free well within two minutes.
-	rescueAfter = 45 * time.Second
+	// rescueAfter is when River ends a dead job that no process wants the lane of.
+	rescueAfter = jobTimeout + 5*time.Second
 	// failurePause keeps a lane whose database fails from spinning.
 	failurePause = 2 * time.Second
 	stopTimeout  = 5 * time.Second
-	// An eager lane's job stays for linger after its last step, looking for more
-	// every lingerPoll, since queuing a new job takes longer than a push does.
-	linger     = 2 * time.Second
-	lingerPoll = 25 * time.Millisecond
 	// newsGap bounds how often a stream of commits makes anyone look for work.
 	newsGap = 5 * time.Millisecond
 )
@@ -59,6 +53,8 @@ type lane struct {
 	running atomic.Bool
 	// pausedUntil is in Unix nanoseconds.
 	pausedUntil atomic.Int64
+	// well is when the lane was last known to be well, in Unix microseconds.
+	well atomic.Int64
 	// queuedAt is when dispatch last queued a job, or found one there.
 	queuedAt time.Time
 }
@@ -68,6 +64,8 @@ type Runner struct {
 	db    *store.DB
 	log   *slog.Logger
 	lanes []*lane
+	// running is set during Run.
+	running atomic.Bool
 }
 
 // New returns a runner with no lanes.
@@ -108,10 +106,35 @@ func (l *lane) step(ctx context.Context) (stepped bool, err error) {
 }
 
 // Run works the lanes until ctx ends, and then lets the steps in progress finish.
+// It outlasts any failure of the database, at its start too.
 func (r *Runner) Run(ctx context.Context) error {
+	for _, l := range r.lanes {
+		l.wasWell(r.db.Now())
+	}
+	r.running.Store(true)
+	defer r.running.Store(false)
+	for ctx.Err() == nil {
+		client, err := r.newClient(ctx)
+		if err != nil {
+			return err
+		}
+		if err = client.Start(ctx); err == nil || ctx.Err() != nil {
+			r.dispatch(ctx, client)
+			return client.Stop(context.WithoutCancel(ctx))
+		}
+		r.log.ErrorContext(ctx, "the job queue could not start, and will be tried again", "error", err)
+		select {
+		case <-ctx.Done():
+		case <-time.After(failurePause):
+		}
+	}
+	return nil
+}
+
+func (r *Runner) newClient(ctx context.Context) (*river.Client[*sql.Tx], error) {
 	workers := river.NewWorkers()
 	river.AddWorker(workers, &worker{runner: r, stopping: ctx.Done()})
-	client, err := river.NewClient(r.db.River(), &river.Config{
+	return river.NewClient(r.db.River(), &river.Config{
 		Workers:                     workers,
 		Queues:                      map[string]river.QueueConfig{queue: {MaxWorkers: len(r.lanes)}},
 		FetchCooldown:               10 * time.Millisecond,
@@ -122,14 +145,6 @@ func (r *Runner) Run(ctx context.Context) error {
 		DiscardedJobRetentionPeriod: time.Hour,
 		Logger:                      slog.New(warningsOnly{r.log.Handler()}),
 	})
-	if err != nil {
-		return err
-	}
-	if err := client.Start(ctx); err != nil && ctx.Err() == nil {
-		return fmt.Errorf("start the job queue: %w", err)
-	}
-	r.dispatch(ctx, client)
-	return client.Stop(context.WithoutCancel(ctx))
 }
 
 // dispatch queues a job for each lane that has work, until ctx ends.
@@ -146,12 +161,7 @@ func (r *Runner) dispatch(ctx context.Context, client *river.Client[*sql.Tx]) {
 			if !polled && !l.eager || l.running.Load() || time.Now().UnixNano() < l.pausedUntil.Load() {
 				continue
 			}
-			due, err := l.Due(ctx)
-			if due && (polled || time.Since(l.queuedAt) > pollEvery) {
-				l.queuedAt = time.Now()
-				_, err = client.Insert(ctx, laneArgs{Lane: l.name}, nil)
-			}
-			r.pauseIfFailed(ctx, l, err)
+			r.pauseIfFailed(ctx, l, r.queueIfDue(ctx, client, l, polled))
 		}
 		time.Sleep(newsGap)
 		select {
@@ -164,75 +174,41 @@ func (r *Runner) dispatch(ctx context.Context, client *river.Client[*sql.Tx]) {
 	}
 }
 
+func (r *Runner) queueIfDue(ctx context.Context, client *river.Client[*sql.Tx], l *lane, polled bool) error {
+	ctx, cancel := context.WithTimeout(ctx, CallTimeout)
+	defer cancel()
+	switch due, err := l.Due(ctx); {
+	case err != nil:
+		return err
+	case !due:
+		l.wasWell(r.db.Now())
+		return nil
+	case !polled && time.Since(l.queuedAt) < pollEvery:
+		return nil
+	}
+	l.queuedAt = time.Now()
+	queued, err := client.Insert(ctx, laneArgs{Lane: l.name}, nil)
+	if err != nil || queued.Job.State != rivertype.JobStateRunning {
+		return err
+	}
+	// The lane is another job's.
+	last := lastHeartbeat(queued.Job)
+	if last.WellAt.After(l.wellAt()) {
+		l.wasWell(last.WellAt)
+	}
+	if r.db.Now().Sub(last.At) < deadAfter {
+		return nil
+	}
+	r.log.InfoContext(ctx, "taking over background work whose job has no heartbeat", "lane", l.name)
+	return r.db.DropJob(ctx, queued.Job.ID)
+}
+
 func (r *Runner) pauseIfFailed(ctx context.Context, l *lane, err error) {
 	if err == nil || errors.Is(ctx.Err(), context.Canceled) {
 		return
 	}
 	l.pausedUntil.Store(time.Now().Add(failurePause).UnixNano())
 	r.log.ErrorContext(ctx, "background work failed, and will be tried again", "lane", l.name, "error", err)
-}
-
-const queue = "paidup"
-
-type laneArgs struct {
-	Lane string `json:"lane"`
-}
-
-func (laneArgs) Kind() string { return "paidup_lane" }
-
-// InsertOpts gives a job one attempt: whatever is still due gets a new job.
-func (laneArgs) InsertOpts() river.InsertOpts {
-	return river.InsertOpts{Queue: queue, MaxAttempts: 1, UniqueOpts: river.UniqueOpts{
-		ByArgs: true,
-		ByState: []rivertype.JobState{
-			rivertype.JobStateAvailable, rivertype.JobStatePending, rivertype.JobStateRunning, rivertype.JobStateScheduled,
-		},
-	}}
-}
-
-type worker struct {
-	river.WorkerDefaults[laneArgs]
-	runner   *Runner
-	stopping <-chan struct{}
-}
-
-// Work ignores a lane that only another replica's configuration has; that
-// replica queues it again.
-func (w *worker) Work(ctx context.Context, job *river.Job[laneArgs]) error {
-	for _, l := range w.runner.lanes {
-		if l.name == job.Args.Lane && l.running.CompareAndSwap(false, true) {
-			w.runner.pauseIfFailed(ctx, l, w.work(ctx, l))
-		}
-	}
-	return nil
-}
-
-func (w *worker) work(ctx context.Context, l *lane) error {
-	defer l.running.Store(false)
-	began := time.Now()
-	for lastStep := began; time.Since(began) < slice; {
-		news := w.runner.db.News()
-		stepped, err := l.step(ctx)
-		if stepped {
-			lastStep = time.Now()
-		} else if err == nil && l.eager && time.Since(lastStep) < linger {
-			time.Sleep(newsGap)
-			select {
-			case <-news:
-			case <-time.After(lingerPoll):
-			}
-			stepped = true
-		}
-		select {
-		case <-w.stopping:
-			return err
-		default:
-			if err != nil || !stepped {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 // warningsOnly keeps River's routine reports out of the seller's log.

@@ -1,5 +1,5 @@
-// Package metrics serves Paidup's metrics to Prometheus. Counters are one
-// process's; gauges come from the database, so every replica reports the same.
+// Package metrics serves Paidup's metrics to Prometheus. Counters and stalled work
+// are one process's; other gauges come from the database, so every replica reports the same.
 package metrics
 
 import (
@@ -7,6 +7,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -14,6 +15,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/paidup-dev/paidup/internal/alert"
+	"github.com/paidup-dev/paidup/internal/jobs"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/store"
 )
@@ -31,11 +33,12 @@ type Metrics struct {
 	deliveries *prometheus.CounterVec
 	latency    *prometheus.HistogramVec
 	calls      *prometheus.CounterVec
+	lookups    prometheus.Counter
 }
 
 // New returns the metrics, in a registry of their own: the global one belongs to
 // the program that embeds Paidup. connections says which have an API token.
-func New(db *store.DB, connections map[string]bool, log *slog.Logger) *Metrics {
+func New(db *store.DB, work *jobs.Runner, connections map[string]bool, log *slog.Logger) *Metrics {
 	m := &Metrics{
 		deliveries: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "paidup_deliveries_total", Help: "Deliveries answered, by outcome.",
@@ -47,6 +50,9 @@ func New(db *store.DB, connections map[string]bool, log *slog.Logger) *Metrics {
 		calls: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "paidup_provider_calls_total", Help: "Calls to the provider's API, by result.",
 		}, []string{"connection", "result"}),
+		lookups: prometheus.NewCounter(prometheus.CounterOpts{
+			Name: "paidup_shared_lookup_failures_total", Help: "Queries shared by entitlement checks that failed or were too slow, so that each check asked alone.",
+		}),
 	}
 	// An alerting rule sees no increase in a series that starts at one.
 	for name := range connections {
@@ -55,7 +61,7 @@ func New(db *store.DB, connections map[string]bool, log *slog.Logger) *Metrics {
 		}
 	}
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(m.deliveries, m.latency, m.calls, stored{db, connections},
+	registry.MustRegister(m.deliveries, m.latency, m.calls, m.lookups, stalls(work), stored{db, connections},
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	m.handler = promhttp.HandlerFor(registry, promhttp.HandlerOpts{
 		// The counters matter most when the database is down.
@@ -79,6 +85,24 @@ func (m *Metrics) Call(connection string, call provider.Call) {
 		result = string(call.Err.Cause)
 	}
 	m.calls.WithLabelValues(connection, result).Inc()
+}
+
+// LookupFailed counts a shared query that failed.
+func (m *Metrics) LookupFailed() { m.lookups.Inc() }
+
+// stalls needs no database, which is the likeliest cause of one.
+func stalls(work *jobs.Runner) prometheus.CollectorFunc {
+	d := prometheus.NewDesc("paidup_work_stalled", "1 where a lane of background work has failed or waited for over a minute.", []string{"lane"}, nil)
+	return func(out chan<- prometheus.Metric) {
+		stalled := work.Stalled()
+		for _, lane := range work.Lanes() {
+			var value float64
+			if slices.Contains(stalled, lane) {
+				value = 1
+			}
+			out <- prometheus.MustNewConstMetric(d, prometheus.GaugeValue, value, lane)
+		}
+	}
 }
 
 var (

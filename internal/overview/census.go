@@ -12,6 +12,8 @@ const (
 	// counted while somebody waits.
 	FewChanges  = 10_000
 	censusEvery = 5 * time.Minute
+	// censusTimeout allows for the one call in the background that reads a whole table.
+	censusTimeout = 40 * time.Second
 )
 
 // Census counts the subjects by plan. A running total would be a row that every
@@ -48,7 +50,7 @@ func (c Census) Due(ctx context.Context) (bool, error) {
 
 // Step takes and stores a census.
 func (c Census) Step(ctx context.Context) error {
-	taken, err := c.DB.TakeCensus(ctx)
+	taken, err := c.DB.TakeCensus(store.WithCallTimeout(ctx, censusTimeout))
 	if err != nil {
 		return err
 	}

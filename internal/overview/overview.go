@@ -59,6 +59,7 @@ type Overseer struct {
 	Reconciler *reconcile.Reconciler
 	Counter    *Counter
 	Census     Census
+	Watch      Watch
 }
 
 // Overview returns how Paidup stands now.

@@ -1,0 +1,127 @@
+package jobs
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"sync"
+	"time"
+
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
+)
+
+const (
+	queue = "paidup"
+	// A job takes steps for one slice and then makes way for a new one, so that
+	// a long backlog never meets jobTimeout.
+	slice      = 10 * time.Second
+	jobTimeout = 40 * time.Second
+	// An eager lane's job stays for linger after its last step, looking for more
+	// every lingerPoll, since queuing a new job takes longer than a push does.
+	linger     = 2 * time.Second
+	lingerPoll = 25 * time.Millisecond
+	// A job that has had no heartbeat for deadAfter loses its lane. That can be so soon
+	// because a mistake only makes steps overlap.
+	heartbeatEvery = time.Second
+	deadAfter      = 3 * time.Second
+)
+
+type laneArgs struct {
+	Lane string `json:"lane"`
+}
+
+func (laneArgs) Kind() string { return "paidup_lane" }
+
+// InsertOpts gives a job one attempt: whatever is still due gets a new job.
+func (laneArgs) InsertOpts() river.InsertOpts {
+	return river.InsertOpts{Queue: queue, MaxAttempts: 1, UniqueOpts: river.UniqueOpts{
+		ByArgs: true,
+		ByState: []rivertype.JobState{
+			rivertype.JobStateAvailable, rivertype.JobStatePending, rivertype.JobStateRunning, rivertype.JobStateScheduled,
+		},
+	}}
+}
+
+// A heartbeat is the output of a job while it runs, which other processes read.
+type heartbeat struct {
+	At     time.Time `json:"at"`
+	WellAt time.Time `json:"well_at"`
+}
+
+// lastHeartbeat takes the start of a running job for its first.
+func lastHeartbeat(job *rivertype.JobRow) (last heartbeat) {
+	if json.Unmarshal(job.Output(), &last) != nil && job.AttemptedAt != nil {
+		last.At = *job.AttemptedAt
+	}
+	return last
+}
+
+type worker struct {
+	river.WorkerDefaults[laneArgs]
+	runner   *Runner
+	stopping <-chan struct{}
+}
+
+// Work ignores a lane that only another replica's configuration has; that
+// replica queues it again.
+func (w *worker) Work(ctx context.Context, job *river.Job[laneArgs]) error {
+	for _, l := range w.runner.lanes {
+		if l.name == job.Args.Lane && l.running.CompareAndSwap(false, true) {
+			w.runner.pauseIfFailed(ctx, l, w.hold(ctx, job.ID, l))
+		}
+	}
+	return nil
+}
+
+// hold works a lane, with a heartbeat.
+func (w *worker) hold(ctx context.Context, job int64, l *lane) error {
+	defer l.running.Store(false)
+	var beating sync.WaitGroup
+	defer beating.Wait()
+	done := make(chan struct{})
+	defer close(done)
+	beating.Go(func() {
+		for tick := time.Tick(heartbeatEvery); ; {
+			select {
+			case <-done:
+				return
+			case <-tick:
+				beat := heartbeat{At: w.runner.db.Now(), WellAt: l.wellAt()}
+				// A failure costs at most the lane, and the steps report a failing database.
+				_, _ = river.ClientFromContext[*sql.Tx](ctx).JobUpdate(ctx, job, &river.JobUpdateParams{Output: beat})
+			}
+		}
+	})
+	return w.work(ctx, l)
+}
+
+func (w *worker) work(ctx context.Context, l *lane) error {
+	began := time.Now()
+	for lastStep := began; time.Since(began) < slice; {
+		news := w.runner.db.News()
+		stepped, err := l.step(ctx)
+		if err != nil {
+			return err
+		}
+		l.wasWell(w.runner.db.Now())
+		switch {
+		case stepped:
+			lastStep = time.Now()
+		case l.eager && time.Since(lastStep) < linger:
+			time.Sleep(newsGap)
+			select {
+			case <-news:
+			case <-time.After(lingerPoll):
+			}
+		default:
+			return nil
+		}
+		select {
+		case <-w.stopping:
+			return nil
+		default:
+		}
+	}
+	return nil
+}
