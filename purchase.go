@@ -38,6 +38,7 @@ type Purchase = ledger.Purchase
 //	Price    string // where the provider sells a product by several prices
 //	Quantity int64
 //	Refunded bool   // it was refunded by itself, and gives nothing
+//	Empty    bool   // it is per unit and its quantity is 0, so it gives nothing
 //	Plan     string // empty where no plan names the product
 //	Offer    string
 type PurchaseItem = ledger.Item
@@ -56,7 +57,7 @@ type PurchaseAttribution = billing.Attribution
 
 // AccessReason is a string that names the rule which gives or denies access: a
 // [PurchaseStatus], "scheduled_cancellation", "scheduled_pause", "past_due_grace",
-// "lapse_after", "dispute_lost" or "not_seen".
+// "lapse_after", "stated_end", "dispute_lost" or "not_seen".
 type AccessReason = billing.Reason
 
 // Next is what will happen if nobody does anything.
