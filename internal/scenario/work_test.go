@@ -44,11 +44,15 @@ func TestStalledWorkShowsInHealthMetricsAndAlerts(t *testing.T) {
 		ready := func() apptest.Answer { return w.Do(w.Request("", "GET", "/readyz", "")) }
 		metrics := func() string { return w.Admin("GET", "/metrics", "").Body }
 		well := func() bool { return apptest.Get[overview.Overview](w, "/v1/overview").Well }
-		stall := func(subject string) (mend func()) {
+		// failWith starts the work, on a database that takes no job for a subject's push.
+		failWith := func(subject string) (mend, stop func()) {
 			mend = storetest.Break(t, w.Config.Database, "river_job", "true")
 			w.Subscribe(subject, apptest.Monthly, 5)
 			w.Flush()
-			return mend
+			before := len(w.Log())
+			stop = runWork(w)
+			awaitThat(w, "a failure", func() bool { return strings.Contains(w.Log()[before:], "background work failed") })
+			return mend, stop
 		}
 		awaitAlert := func() {
 			w.Clock.Advance(2 * time.Minute)
@@ -58,8 +62,7 @@ func TestStalledWorkShowsInHealthMetricsAndAlerts(t *testing.T) {
 			})
 		}
 
-		mend, stop := stall("acme"), runWork(w)
-		awaitThat(w, "a failure", func() bool { return strings.Contains(w.Log(), "background work failed") })
+		mend, stop := failWith("acme")
 		want(t, "health after one failure", ready().Field("status"), "ok")
 		awaitAlert()
 		w.WantAlerts(alert.WorkStalled)
@@ -76,9 +79,7 @@ func TestStalledWorkShowsInHealthMetricsAndAlerts(t *testing.T) {
 
 		// No other process could know that this one's alert is over.
 		stop()
-		stall("other")
-		stop = runWork(w)
-		awaitThat(w, "another failure", func() bool { return strings.Count(w.Log(), "background work failed") > 1 })
+		_, stop = failWith("other")
 		awaitAlert()
 		stop()
 		w.Clock.Advance(time.Minute)
