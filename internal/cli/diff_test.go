@@ -85,11 +85,11 @@ func TestDiffKeepsBuyersTextAsText(t *testing.T) {
 
 func TestDiffShowsALossAmongManyGains(t *testing.T) {
 	s := newSite(t)
-	table := "subject,plan,projects\nzeta,team,\n"
+	table := []byte("subject,plan,projects\nzeta,team,\n")
 	for i := range 100 {
-		table += fmt.Sprintf("org_%d,free,1\n", i)
+		table = fmt.Appendf(table, "org_%d,free,1\n", i)
 	}
-	s.run("diff", "--against", tempFile(t, table)).differs("NOTES zeta loses plan team free", "Subjects not shown: 75.", "(loses 1, gains 100)")
+	s.run("diff", "--against", tempFile(t, string(table))).differs("NOTES zeta loses plan team free", "Subjects not shown: 75.", "(loses 1, gains 100)")
 }
 
 func TestDiffRefusesWrongUsage(t *testing.T) {

@@ -71,11 +71,11 @@ func (s *site) sendOut() *outside {
 	server := httptest.NewServer(mux)
 	s.t.Cleanup(server.Close)
 
-	sections := fmt.Sprintf("[mail]\nfrom = 'billing@example.com'\nresend_api_key = 're_key'\nresend_url = %q\n", server.URL)
+	sections := fmt.Appendf(nil, "[mail]\nfrom = 'billing@example.com'\nresend_api_key = 're_key'\nresend_url = %q\n", server.URL)
 	for target := range o.versions {
-		sections += fmt.Sprintf("[pushes.%s]\nurl = '%s/%[1]s'\nsecrets = [%[3]q]\n", target, server.URL, webhookSecret)
+		sections = fmt.Appendf(sections, "[pushes.%s]\nurl = '%s/%[1]s'\nsecrets = [%[3]q]\n", target, server.URL, webhookSecret)
 	}
-	s.edit("[connections.polar]", "[connections.polar]\nreceipts = true", "[features]", sections+"[features]")
+	s.edit("[connections.polar]", "[connections.polar]\nreceipts = true", "[features]", string(sections)+"[features]")
 	return o
 }
 

@@ -134,11 +134,11 @@ func TestTheSlowestBodyMakesWay(t *testing.T) {
 func TestHeaderLinesAreCountedForEachRequestAndNeverInABody(t *testing.T) {
 	address, _ := serve(t)
 	head := func(lines int) string {
-		text := "GET / HTTP/1.1\r\nHost: test\r\n"
+		text := []byte("GET / HTTP/1.1\r\nHost: test\r\n")
 		for i := range lines - 1 {
-			text += fmt.Sprintf("Line-%d: %0100d\r\n", i, i)
+			text = fmt.Appendf(text, "Line-%d: %0100d\r\n", i, i)
 		}
-		return text
+		return string(text)
 	}
 	c := dial(t, address)
 	for range 2 {

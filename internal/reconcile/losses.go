@@ -43,14 +43,13 @@ func (r *Reconciler) takeLosses(ctx context.Context, current run) error {
 		return r.record(ctx, current, func(ctx context.Context, tx *store.Tx, next *run) error {
 			losses, err := takeStored(ctx, tx, next.ID, n)
 			next.Losses = max(0, next.Losses-n)
-			switch {
-			case err != nil || len(losses) == 0:
-				return err
-			case failed != nil:
-				next.problem("%s was left alone: %v", losses[0].Copy.Ref, failed)
-				return nil
+			if err == nil && failed == nil {
+				return r.mergeLosses(ctx, tx, next, losses)
 			}
-			return r.mergeLosses(ctx, tx, next, losses)
+			for _, l := range losses {
+				next.problem("%s was left alone: %v", l.Copy.Ref, failed)
+			}
+			return err
 		})
 	}
 	err := take(lossesAtOnce, nil)

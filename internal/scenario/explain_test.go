@@ -31,11 +31,11 @@ func explained(w *world, who string, at time.Time) explain.Explanation {
 
 // features returns an explanation's plans and values on one line.
 func features(x explain.Explanation) string {
-	text := fmt.Sprint(x.Plans)
+	text := fmt.Append(nil, x.Plans)
 	for _, f := range x.Features {
-		text += " " + f.Feature + "=" + explain.Value(f.Entitlement)
+		text = fmt.Appendf(text, " %s=%s", f.Feature, explain.Value(f.Entitlement))
 	}
-	return text
+	return string(text)
 }
 
 func TestAPastMomentIsExplainedAsItWasThen(t *testing.T) {

@@ -17,7 +17,7 @@ type row[T any] struct {
 	was        *T
 }
 
-func (r *row[T]) head() *row[T] { return r }
+func (r *row[T]) head() *row[T] { return r } //nolint:unused // It is called through stored.
 
 // stored is a pointer to a struct that embeds its row.
 type stored[T any] interface {
