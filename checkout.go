@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/paidup-dev/paidup/internal/checkout"
-	"github.com/paidup-dev/paidup/internal/fault"
+	"github.com/paidup-dev/paidup/internal/core/fault"
 	"github.com/paidup-dev/paidup/internal/provider"
 )
 

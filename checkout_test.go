@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/paidup-dev/paidup"
-	"github.com/paidup-dev/paidup/internal/apptest"
-	"github.com/paidup-dev/paidup/internal/provider/polar/polarfake"
-	"github.com/paidup-dev/paidup/internal/store/storetest"
+	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/test/apptest"
+	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
 func TestTheLibrarySellsAndChangesASubscription(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup"
-	"github.com/paidup-dev/paidup/internal/store/storetest"
+	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
 // Time is fake here, and no program calls Run.

@@ -3,8 +3,8 @@ package paidup
 import (
 	"context"
 
-	"github.com/paidup-dev/paidup/internal/billing"
-	"github.com/paidup-dev/paidup/internal/entitlement"
+	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/core/entitlement"
 )
 
 // ErrInvalidSubject is wrapped by the error for an id that no subject can have.

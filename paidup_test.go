@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup"
-	"github.com/paidup-dev/paidup/internal/provider/polar/polarfake"
-	"github.com/paidup-dev/paidup/internal/store/storetest"
+	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
 func open(t *testing.T, cfg paidup.Config, options ...paidup.Option) *paidup.Paidup {

@@ -1,7 +1,7 @@
 package paidup
 
 import (
-	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/ledger"
 )
 

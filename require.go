@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/api"
+	"github.com/paidup-dev/paidup/internal/web/api"
 )
 
 // requireTimeout turns a database that hangs into a 503.

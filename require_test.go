@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/paidup-dev/paidup"
-	"github.com/paidup-dev/paidup/internal/store/storetest"
+	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
 // wantGuard sends a request through Require. An empty code means that it passes.

@@ -19,8 +19,8 @@ import (
 
 	"github.com/paidup-dev/paidup"
 	"github.com/paidup-dev/paidup/internal/config"
-	"github.com/paidup-dev/paidup/internal/emulator"
-	"github.com/paidup-dev/paidup/internal/provider/polar/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/emulator"
+	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 )
 
 // An Emulator is one Polar organization, in memory. It is safe for concurrent use.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/paidup-dev/paidup"
 	"github.com/paidup-dev/paidup/examples/internal/exampletest"
-	"github.com/paidup-dev/paidup/internal/provider/polar/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 )
 
 const pushSecret = "whsec_dGhlIHB1c2ggc2VjcmV0IG9mIHRoaXMgZXhhbXBsZQ=="

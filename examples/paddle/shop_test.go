@@ -13,9 +13,9 @@ import (
 
 	"github.com/paidup-dev/paidup"
 	"github.com/paidup-dev/paidup/examples/internal/exampletest"
-	"github.com/paidup-dev/paidup/internal/browsertest"
-	"github.com/paidup-dev/paidup/internal/provider/paddle/paddlefake"
-	"github.com/paidup-dev/paidup/internal/provider/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/paddlefake"
+	"github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/test/browsertest"
 )
 
 const clientToken = "test_the_client_token"

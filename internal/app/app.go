@@ -11,16 +11,16 @@ import (
 	"sync"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/api"
+	"github.com/paidup-dev/paidup/internal/app/rollout"
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/jobs"
-	"github.com/paidup-dev/paidup/internal/limit"
-	"github.com/paidup-dev/paidup/internal/metrics"
+	"github.com/paidup-dev/paidup/internal/ops/metrics"
+	"github.com/paidup-dev/paidup/internal/outbound/receipt"
 	"github.com/paidup-dev/paidup/internal/provider"
-	"github.com/paidup-dev/paidup/internal/receipt"
-	"github.com/paidup-dev/paidup/internal/rollout"
-	"github.com/paidup-dev/paidup/internal/session"
 	"github.com/paidup-dev/paidup/internal/store"
+	"github.com/paidup-dev/paidup/internal/web/api"
+	"github.com/paidup-dev/paidup/internal/web/limit"
+	"github.com/paidup-dev/paidup/internal/web/session"
 )
 
 // Options say how an App is opened. The zero value suits a command.

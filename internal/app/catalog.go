@@ -5,8 +5,8 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/paidup-dev/paidup/internal/app/rollout"
 	"github.com/paidup-dev/paidup/internal/config"
-	"github.com/paidup-dev/paidup/internal/rollout"
 )
 
 func (a *App) adoptCatalog(ctx context.Context, opts Options) error {

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/paidup-dev/paidup/internal/budget"
 	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/intake/budget"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/provider/lemonsqueezy"
 	"github.com/paidup-dev/paidup/internal/provider/paddle"

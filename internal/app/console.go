@@ -3,9 +3,9 @@ package app
 import (
 	"net/http"
 
-	"github.com/paidup-dev/paidup/internal/api"
-	"github.com/paidup-dev/paidup/internal/console"
-	"github.com/paidup-dev/paidup/internal/session"
+	"github.com/paidup-dev/paidup/internal/web/api"
+	"github.com/paidup-dev/paidup/internal/web/console"
+	"github.com/paidup-dev/paidup/internal/web/session"
 )
 
 func (a *App) sessions() session.Sessions {

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/config"
-	"github.com/paidup-dev/paidup/internal/mail"
-	"github.com/paidup-dev/paidup/internal/push"
-	"github.com/paidup-dev/paidup/internal/receipt"
-	"github.com/paidup-dev/paidup/internal/receipt/layout"
+	"github.com/paidup-dev/paidup/internal/outbound/mail"
+	"github.com/paidup-dev/paidup/internal/outbound/push"
+	"github.com/paidup-dev/paidup/internal/outbound/receipt"
+	"github.com/paidup-dev/paidup/internal/outbound/receipt/layout"
 )
 
 // receiptLane returns nil where the configuration sends no mail.

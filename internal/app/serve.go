@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/paidup-dev/paidup/internal/limit"
+	"github.com/paidup-dev/paidup/internal/web/limit"
 )
 
 // shutdownTimeout is longer than any request may take to answer.

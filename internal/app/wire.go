@@ -3,21 +3,21 @@ package app
 import (
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/alert"
-	"github.com/paidup-dev/paidup/internal/budget"
 	"github.com/paidup-dev/paidup/internal/checkout"
-	"github.com/paidup-dev/paidup/internal/explain"
-	"github.com/paidup-dev/paidup/internal/grant"
-	"github.com/paidup-dev/paidup/internal/inbox"
+	"github.com/paidup-dev/paidup/internal/intake/budget"
+	"github.com/paidup-dev/paidup/internal/intake/inbox"
+	"github.com/paidup-dev/paidup/internal/intake/reader"
+	"github.com/paidup-dev/paidup/internal/intake/reconcile"
 	"github.com/paidup-dev/paidup/internal/jobs"
 	"github.com/paidup-dev/paidup/internal/ledger"
-	"github.com/paidup-dev/paidup/internal/metrics"
-	"github.com/paidup-dev/paidup/internal/overview"
+	"github.com/paidup-dev/paidup/internal/ledger/alert"
+	"github.com/paidup-dev/paidup/internal/ops/explain"
+	"github.com/paidup-dev/paidup/internal/ops/grant"
+	"github.com/paidup-dev/paidup/internal/ops/metrics"
+	"github.com/paidup-dev/paidup/internal/ops/overview"
+	"github.com/paidup-dev/paidup/internal/outbound/push"
+	"github.com/paidup-dev/paidup/internal/outbound/receipt"
 	"github.com/paidup-dev/paidup/internal/provider"
-	"github.com/paidup-dev/paidup/internal/push"
-	"github.com/paidup-dev/paidup/internal/reader"
-	"github.com/paidup-dev/paidup/internal/receipt"
-	"github.com/paidup-dev/paidup/internal/reconcile"
 )
 
 // readsAtOnce keeps up with any provider's rate limit at a second a call.

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/paidup-dev/paidup/internal/alert"
 	"github.com/paidup-dev/paidup/internal/app"
+	"github.com/paidup-dev/paidup/internal/ledger/alert"
 )
 
 type alertsCommand struct {

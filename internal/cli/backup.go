@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/paidup-dev/paidup/internal/archive"
+	"github.com/paidup-dev/paidup/internal/ops/archive"
 )
 
 type backupCommand struct {

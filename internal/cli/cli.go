@@ -16,7 +16,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/paidup-dev/paidup/internal/fault"
+	"github.com/paidup-dev/paidup/internal/core/fault"
 	"github.com/paidup-dev/paidup/internal/provider"
 )
 

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/paidup-dev/paidup/internal/archive"
+	"github.com/paidup-dev/paidup/internal/ops/archive"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 

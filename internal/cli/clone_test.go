@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/paidup-dev/paidup/internal/store/storetest"
+	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
 // refusingServer returns an address that hangs up on everybody.

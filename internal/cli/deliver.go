@@ -11,8 +11,8 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/api"
 	"github.com/paidup-dev/paidup/internal/provider"
+	"github.com/paidup-dev/paidup/internal/web/api"
 )
 
 // deliver posts as a provider does: it waits ten seconds and follows no redirect.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/paidup-dev/paidup/internal/demo"
+	"github.com/paidup-dev/paidup/internal/sandbox/demo"
 )
 
 type demoCommand struct {

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"os"
 
-	"github.com/paidup-dev/paidup/internal/archive"
 	"github.com/paidup-dev/paidup/internal/config"
-	"github.com/paidup-dev/paidup/internal/diff"
+	"github.com/paidup-dev/paidup/internal/ops/archive"
+	"github.com/paidup-dev/paidup/internal/ops/diff"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 

@@ -8,11 +8,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/apptest"
-	"github.com/paidup-dev/paidup/internal/diff"
-	"github.com/paidup-dev/paidup/internal/grant"
+	"github.com/paidup-dev/paidup/internal/ops/diff"
+	"github.com/paidup-dev/paidup/internal/ops/grant"
 	"github.com/paidup-dev/paidup/internal/store"
-	"github.com/paidup-dev/paidup/internal/store/storetest"
+	"github.com/paidup-dev/paidup/internal/test/apptest"
+	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
 func tempFile(t *testing.T, text string) string {

@@ -9,7 +9,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/paidup-dev/paidup/internal/diff"
+	"github.com/paidup-dev/paidup/internal/ops/diff"
 )
 
 // diffJSON writes one object, with a line for each difference.

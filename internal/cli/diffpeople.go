@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/paidup-dev/paidup/internal/diff"
+	"github.com/paidup-dev/paidup/internal/ops/diff"
 )
 
 // shownOfEach is how many subjects of each effect are listed, so that a thousand

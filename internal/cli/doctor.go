@@ -10,9 +10,9 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/config"
-	"github.com/paidup-dev/paidup/internal/doctor"
-	"github.com/paidup-dev/paidup/internal/money"
-	"github.com/paidup-dev/paidup/internal/pricing"
+	"github.com/paidup-dev/paidup/internal/core/money"
+	"github.com/paidup-dev/paidup/internal/core/pricing"
+	"github.com/paidup-dev/paidup/internal/ops/doctor"
 )
 
 type doctorCommand struct {

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/doctor"
-	"github.com/paidup-dev/paidup/internal/provider/polar/polarfake"
+	"github.com/paidup-dev/paidup/internal/ops/doctor"
+	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 )
 
 // A trap is one thing wrong with a sound account: before changes what the fake

@@ -8,7 +8,7 @@ import (
 	"net/url"
 
 	"github.com/paidup-dev/paidup/internal/config"
-	"github.com/paidup-dev/paidup/internal/emulator"
+	"github.com/paidup-dev/paidup/internal/sandbox/emulator"
 )
 
 type emulatorCommand struct {

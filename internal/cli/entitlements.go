@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/paidup-dev/paidup/internal/app"
-	"github.com/paidup-dev/paidup/internal/entitlement"
-	"github.com/paidup-dev/paidup/internal/explain"
+	"github.com/paidup-dev/paidup/internal/core/entitlement"
 	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/ops/explain"
 )
 
 type entitlementsCommand struct {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/paidup-dev/paidup/internal/app"
-	"github.com/paidup-dev/paidup/internal/inbox"
+	"github.com/paidup-dev/paidup/internal/intake/inbox"
 )
 
 type eventsCommand struct {

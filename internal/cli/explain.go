@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/paidup-dev/paidup/internal/app"
-	"github.com/paidup-dev/paidup/internal/grantfile"
+	"github.com/paidup-dev/paidup/internal/ops/grantfile"
 )
 
 type explainCommand struct {

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/paidup-dev/paidup/internal/explain"
+	"github.com/paidup-dev/paidup/internal/ops/explain"
 )
 
 func TestExplainFindsABuyerAndKeepsTheirTextHarmless(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/paidup-dev/paidup/internal/archive"
+	"github.com/paidup-dev/paidup/internal/ops/archive"
 )
 
 type exportCommand struct {

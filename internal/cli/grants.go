@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/app"
-	"github.com/paidup-dev/paidup/internal/billing"
 	"github.com/paidup-dev/paidup/internal/config"
-	"github.com/paidup-dev/paidup/internal/grant"
-	"github.com/paidup-dev/paidup/internal/grantfile"
+	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/ops/grant"
+	"github.com/paidup-dev/paidup/internal/ops/grantfile"
 )
 
 type grantsCommand struct {

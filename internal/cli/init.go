@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/paidup-dev/paidup/internal/app"
-	"github.com/paidup-dev/paidup/internal/setup"
+	"github.com/paidup-dev/paidup/internal/ops/setup"
 )
 
 const (

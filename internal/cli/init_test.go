@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/paidup-dev/paidup/internal/config"
-	"github.com/paidup-dev/paidup/internal/provider/polar/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 )
 
 const publicURL = "https://new.example.com"

@@ -6,11 +6,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/paidup-dev/paidup/internal/alert"
-	"github.com/paidup-dev/paidup/internal/apptest"
-	"github.com/paidup-dev/paidup/internal/ids"
-	"github.com/paidup-dev/paidup/internal/provider/polar/polarfake"
-	"github.com/paidup-dev/paidup/internal/reconcile"
+	"github.com/paidup-dev/paidup/internal/core/ids"
+	"github.com/paidup-dev/paidup/internal/intake/reconcile"
+	"github.com/paidup-dev/paidup/internal/ledger/alert"
+	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
 // shows looks for phrases on both streams, however the columns are padded.

@@ -14,7 +14,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"github.com/paidup-dev/paidup/internal/ids"
+	"github.com/paidup-dev/paidup/internal/core/ids"
 )
 
 // output gives a command the --json flag.

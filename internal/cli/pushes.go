@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/paidup-dev/paidup/internal/app"
-	"github.com/paidup-dev/paidup/internal/push"
+	"github.com/paidup-dev/paidup/internal/outbound/push"
 )
 
 type pushesCommand struct {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/config"
-	"github.com/paidup-dev/paidup/internal/money"
-	"github.com/paidup-dev/paidup/internal/pricing"
+	"github.com/paidup-dev/paidup/internal/core/money"
+	"github.com/paidup-dev/paidup/internal/core/pricing"
 	"github.com/paidup-dev/paidup/internal/provider"
 )
 

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/paidup-dev/paidup/internal/provider/polar/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 )
 
 func (s *seller) quote(args ...string) result {

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/paidup-dev/paidup/internal/app"
-	"github.com/paidup-dev/paidup/internal/receipt"
+	"github.com/paidup-dev/paidup/internal/outbound/receipt"
 )
 
 type receiptsCommand struct {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/config"
-	"github.com/paidup-dev/paidup/internal/ids"
-	"github.com/paidup-dev/paidup/internal/reconcile"
+	"github.com/paidup-dev/paidup/internal/core/ids"
+	"github.com/paidup-dev/paidup/internal/intake/reconcile"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/config"
-	"github.com/paidup-dev/paidup/internal/inbox"
+	"github.com/paidup-dev/paidup/internal/intake/inbox"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 

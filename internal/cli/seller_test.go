@@ -10,7 +10,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/paidup-dev/paidup/internal/provider/polar/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 )
 
 // querySecret stands for a credential in an endpoint's URL.

@@ -10,14 +10,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/api"
 	"github.com/paidup-dev/paidup/internal/app"
-	"github.com/paidup-dev/paidup/internal/billing"
 	"github.com/paidup-dev/paidup/internal/config"
-	"github.com/paidup-dev/paidup/internal/inbox"
+	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/intake/inbox"
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/store"
+	"github.com/paidup-dev/paidup/internal/web/api"
 )
 
 type testWebhookCommand struct {

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/paidup-dev/paidup/internal/provider/fakes"
-	"github.com/paidup-dev/paidup/internal/provider/providertest"
-	"github.com/paidup-dev/paidup/internal/store/storetest"
+	"github.com/paidup-dev/paidup/internal/sandbox/fakes"
+	"github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
 // atEachProvider runs a test on a site whose one connection, with no API token, is

@@ -1,8 +1,8 @@
 package config
 
 import (
-	"github.com/paidup-dev/paidup/internal/billing"
-	"github.com/paidup-dev/paidup/internal/entitlement"
+	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/core/entitlement"
 )
 
 // Catalog returns the part of a checked Config that decides access. It holds no

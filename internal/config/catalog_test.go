@@ -5,9 +5,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/paidup-dev/paidup/internal/billing"
 	"github.com/paidup-dev/paidup/internal/config"
-	"github.com/paidup-dev/paidup/internal/entitlement"
+	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/core/entitlement"
 )
 
 const twoConnections = polar + `past_due_grace = "14d"

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/paidup-dev/paidup/internal/entitlement"
+	"github.com/paidup-dev/paidup/internal/core/entitlement"
 )
 
 // LoadCatalog returns the catalog in an edited configuration, for a look at what

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/paidup-dev/paidup/internal/entitlement"
+	"github.com/paidup-dev/paidup/internal/core/entitlement"
 )
 
 const (

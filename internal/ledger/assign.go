@@ -5,9 +5,9 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/paidup-dev/paidup/internal/billing"
-	"github.com/paidup-dev/paidup/internal/fault"
-	"github.com/paidup-dev/paidup/internal/ids"
+	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/core/fault"
+	"github.com/paidup-dev/paidup/internal/core/ids"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/store"
 )

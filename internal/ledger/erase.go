@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/paidup-dev/paidup/internal/billing"
-	"github.com/paidup-dev/paidup/internal/fault"
+	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/core/fault"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 

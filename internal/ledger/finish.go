@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/alert"
-	"github.com/paidup-dev/paidup/internal/billing"
-	"github.com/paidup-dev/paidup/internal/entitlement"
+	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/core/entitlement"
+	"github.com/paidup-dev/paidup/internal/ledger/alert"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 

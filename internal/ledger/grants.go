@@ -5,8 +5,8 @@ import (
 	"math"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/entitlement"
-	"github.com/paidup-dev/paidup/internal/ids"
+	"github.com/paidup-dev/paidup/internal/core/entitlement"
+	"github.com/paidup-dev/paidup/internal/core/ids"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 

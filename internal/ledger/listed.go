@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/core/billing"
 )
 
 // Caution is what a reconciliation leaves out of a page, since it has not read everything yet.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/entitlement"
+	"github.com/paidup-dev/paidup/internal/core/entitlement"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 

@@ -3,7 +3,7 @@ package ledger
 import (
 	"context"
 
-	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 

@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/alert"
-	"github.com/paidup-dev/paidup/internal/billing"
-	"github.com/paidup-dev/paidup/internal/entitlement"
+	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/core/entitlement"
+	"github.com/paidup-dev/paidup/internal/ledger/alert"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 

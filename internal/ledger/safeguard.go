@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/paidup-dev/paidup/internal/entitlement"
+	"github.com/paidup-dev/paidup/internal/core/entitlement"
 )
 
 // ErrAccessLoss reports a catalog under which subjects would lose what they hold.

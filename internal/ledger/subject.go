@@ -5,9 +5,9 @@ import (
 	"math"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/billing"
-	"github.com/paidup-dev/paidup/internal/entitlement"
-	"github.com/paidup-dev/paidup/internal/ids"
+	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/core/entitlement"
+	"github.com/paidup-dev/paidup/internal/core/ids"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 

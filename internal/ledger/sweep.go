@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 

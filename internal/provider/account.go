@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/pricing"
+	"github.com/paidup-dev/paidup/internal/core/pricing"
 )
 
 // ProductLister shows what the account sells.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/core/billing"
 )
 
 // CheckSighting refuses a translation that lacks what the ledger needs. Taken as

@@ -17,7 +17,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/limit"
+	"github.com/paidup-dev/paidup/internal/web/limit"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/core/billing"
 )
 
 // Lister walks the provider's listings, for reconciliation.

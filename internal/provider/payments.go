@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/core/billing"
 )
 
 // CheckPayments completes the read of a subscription that is past due with its last

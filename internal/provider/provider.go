@@ -11,8 +11,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/paidup-dev/paidup/internal/billing"
-	"github.com/paidup-dev/paidup/internal/fault"
+	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/core/fault"
 )
 
 // Delivery is one HTTP request from a provider.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/billing"
-	"github.com/paidup-dev/paidup/internal/fault"
+	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/core/fault"
 )
 
 // Seller makes checkouts. Like the other calls that a buyer waits for, it returns

@@ -7,7 +7,7 @@ import (
 
 	json "github.com/go-json-experiment/json/v1"
 
-	"github.com/paidup-dev/paidup/internal/entitlement"
+	"github.com/paidup-dev/paidup/internal/core/entitlement"
 )
 
 // Change is a subject's entitlements from one version on.

@@ -7,7 +7,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/core/billing"
 )
 
 // Customer is a provider's customer as stored.

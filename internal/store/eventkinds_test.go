@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/paidup-dev/paidup/internal/store"
-	"github.com/paidup-dev/paidup/internal/store/storetest"
+	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
 // Each filter is paged through, and compared with picking from the whole list.

@@ -7,7 +7,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/core/billing"
 )
 
 // Event is a row of the inbox.

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/entitlement"
+	"github.com/paidup-dev/paidup/internal/core/entitlement"
 )
 
 // Grant is an operator's grant as stored. It is never deleted, only revoked.

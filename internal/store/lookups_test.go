@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/paidup-dev/paidup/internal/store"
-	"github.com/paidup-dev/paidup/internal/store/storetest"
+	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
 // These would be lost or confused in a list that was joined or quoted carelessly.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/core/billing"
 )
 
 // Object is a provider's object as stored, with its owner and its reads.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/store"
-	"github.com/paidup-dev/paidup/internal/store/storetest"
+	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
 func TestPruningGivesBackTheRoomOfPayloads(t *testing.T) {

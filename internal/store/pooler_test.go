@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/paidup-dev/paidup/internal/store"
-	"github.com/paidup-dev/paidup/internal/store/storetest"
+	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
 // withParameter sets a parameter of a URL, in place of its search_path.

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/core/billing"
 )
 
 // EventState says how far an event has come.

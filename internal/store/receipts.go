@@ -7,7 +7,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/core/billing"
 )
 
 // ReceiptState says how far a receipt has come.

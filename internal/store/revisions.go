@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/entitlement"
+	"github.com/paidup-dev/paidup/internal/core/entitlement"
 )
 
 // Revision is a numbered catalog. It never changes once stored.

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/paidup-dev/paidup/internal/store"
-	"github.com/paidup-dev/paidup/internal/store/storetest"
+	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
 func TestTheWriteAheadLogShrinksAfterAStalledExport(t *testing.T) {

@@ -14,9 +14,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/store"
-	"github.com/paidup-dev/paidup/internal/store/storetest"
+	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
 var noon = time.Date(2026, 11, 2, 12, 0, 0, 123456000, time.UTC)

@@ -7,7 +7,7 @@ import (
 	"iter"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/entitlement"
+	"github.com/paidup-dev/paidup/internal/core/entitlement"
 )
 
 // viewPage is how many subjects, or objects, a walk holds at once.

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/paidup-dev/paidup"
-	"github.com/paidup-dev/paidup/internal/apptest"
-	"github.com/paidup-dev/paidup/internal/provider/polar/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
 // Shop is a running Paidup, and the provider that sells its plans.

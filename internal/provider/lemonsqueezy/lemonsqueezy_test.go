@@ -7,13 +7,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/alert"
 	"github.com/paidup-dev/paidup/internal/app"
-	"github.com/paidup-dev/paidup/internal/apptest"
 	"github.com/paidup-dev/paidup/internal/config"
-	"github.com/paidup-dev/paidup/internal/provider/lemonsqueezy/lemonsqueezyfake"
-	pt "github.com/paidup-dev/paidup/internal/provider/providertest"
+	"github.com/paidup-dev/paidup/internal/ledger/alert"
+	"github.com/paidup-dev/paidup/internal/sandbox/lemonsqueezyfake"
+	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
 	"github.com/paidup-dev/paidup/internal/store"
+	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
 const day = apptest.Day

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/core/billing"
 )
 
 // invoicePrefix keeps invoices apart from orders. To Paidup both are orders, but

@@ -5,10 +5,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/apptest"
 	"github.com/paidup-dev/paidup/internal/config"
-	"github.com/paidup-dev/paidup/internal/inbox"
-	pt "github.com/paidup-dev/paidup/internal/provider/providertest"
+	"github.com/paidup-dev/paidup/internal/intake/inbox"
+	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
 func TestAReplayThatIsNowIgnoredTakesBackWhatTheEventSaid(t *testing.T) {

@@ -4,10 +4,10 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/provider/lemonsqueezy"
-	st "github.com/paidup-dev/paidup/internal/provider/sampletest"
+	st "github.com/paidup-dev/paidup/internal/test/sampletest"
 )
 
 func TestEveryAPISampleDecodesToWhatItShows(t *testing.T) {

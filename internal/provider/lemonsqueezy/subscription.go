@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/core/billing"
 )
 
 // longestRetries covers the two weeks for which a failed renewal is tried again.

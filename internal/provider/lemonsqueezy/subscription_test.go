@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/apptest"
 	"github.com/paidup-dev/paidup/internal/config"
-	pt "github.com/paidup-dev/paidup/internal/provider/providertest"
+	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
 func TestEventsAndTheAPITellTheSameLife(t *testing.T) {

@@ -3,7 +3,7 @@ package paddle
 import (
 	"strings"
 
-	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/core/billing"
 )
 
 type adjustment struct {

@@ -10,7 +10,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/provider"
 )
 

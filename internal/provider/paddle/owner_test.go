@@ -7,11 +7,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/apptest"
 	"github.com/paidup-dev/paidup/internal/checkout"
 	"github.com/paidup-dev/paidup/internal/ledger"
-	"github.com/paidup-dev/paidup/internal/provider/paddle/paddlefake"
-	pt "github.com/paidup-dev/paidup/internal/provider/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/paddlefake"
+	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
 func TestAReferenceOnAnotherTransactionIsNoEvidence(t *testing.T) {

@@ -8,13 +8,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/alert"
-	"github.com/paidup-dev/paidup/internal/apptest"
-	"github.com/paidup-dev/paidup/internal/billing"
 	"github.com/paidup-dev/paidup/internal/checkout"
 	"github.com/paidup-dev/paidup/internal/config"
-	"github.com/paidup-dev/paidup/internal/provider/paddle/paddlefake"
-	pt "github.com/paidup-dev/paidup/internal/provider/providertest"
+	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/ledger/alert"
+	"github.com/paidup-dev/paidup/internal/sandbox/paddlefake"
+	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
 func onBoth(t *testing.T, test func(*testing.T, apptest.Shop), options ...apptest.Option) {

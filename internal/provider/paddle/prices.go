@@ -5,7 +5,7 @@ import (
 	"math/big"
 	"net/url"
 
-	"github.com/paidup-dev/paidup/internal/pricing"
+	"github.com/paidup-dev/paidup/internal/core/pricing"
 	"github.com/paidup-dev/paidup/internal/provider"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/core/billing"
 )
 
 // subscription leaves out next_billed_at, which is no end: after a scheduled pause

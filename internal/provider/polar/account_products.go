@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/paidup-dev/paidup/internal/pricing"
+	"github.com/paidup-dev/paidup/internal/core/pricing"
 	"github.com/paidup-dev/paidup/internal/provider"
 )
 

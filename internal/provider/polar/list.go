@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/provider"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/provider"
 )
 

@@ -1,7 +1,7 @@
 package stripe
 
 import (
-	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/core/billing"
 )
 
 // chargeOf tells a PaymentIntent, if there is one, which order it paid for.

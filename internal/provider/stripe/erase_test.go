@@ -6,10 +6,10 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/paidup-dev/paidup/internal/apptest"
-	"github.com/paidup-dev/paidup/internal/archive"
-	pt "github.com/paidup-dev/paidup/internal/provider/providertest"
-	"github.com/paidup-dev/paidup/internal/store/storetest"
+	"github.com/paidup-dev/paidup/internal/ops/archive"
+	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/test/apptest"
+	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
 func erase(s apptest.Shop, subject string) {

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/paidup-dev/paidup/internal/apptest"
 	"github.com/paidup-dev/paidup/internal/config"
-	pt "github.com/paidup-dev/paidup/internal/provider/providertest"
+	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
 func TestAPerUnitItemAtQuantityZeroGivesNothing(t *testing.T) {

@@ -14,11 +14,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/paidup-dev/paidup/internal/apptest"
 	"github.com/paidup-dev/paidup/internal/config"
-	pt "github.com/paidup-dev/paidup/internal/provider/providertest"
-	"github.com/paidup-dev/paidup/internal/provider/stripe/stripefake"
-	"github.com/paidup-dev/paidup/internal/store/storetest"
+	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/stripefake"
+	"github.com/paidup-dev/paidup/internal/test/apptest"
+	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
 // startMock runs Stripe's own validator of requests, and returns its URL.

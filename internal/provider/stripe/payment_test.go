@@ -9,12 +9,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/alert"
-	"github.com/paidup-dev/paidup/internal/apptest"
-	"github.com/paidup-dev/paidup/internal/billing"
 	"github.com/paidup-dev/paidup/internal/config"
-	pt "github.com/paidup-dev/paidup/internal/provider/providertest"
-	"github.com/paidup-dev/paidup/internal/provider/stripe/stripefake"
+	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/ledger/alert"
+	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/stripefake"
+	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
 func TestADelayedPaymentGivesNothingUntilItClears(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/paidup-dev/paidup/internal/pricing"
+	"github.com/paidup-dev/paidup/internal/core/pricing"
 	"github.com/paidup-dev/paidup/internal/provider"
 )
 

@@ -5,10 +5,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/billing"
+	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/provider"
-	st "github.com/paidup-dev/paidup/internal/provider/sampletest"
 	"github.com/paidup-dev/paidup/internal/provider/stripe"
+	st "github.com/paidup-dev/paidup/internal/test/sampletest"
 )
 
 func TestEveryAPISampleDecodesToWhatItShows(t *testing.T) {

@@ -1,0 +1,120 @@
+// Package entitlement holds the catalog, and resolves a subject's purchases
+// into features. It is pure: no I/O, and time is passed in.
+package entitlement
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/core/billing"
+)
+
+// OnceOffer is the offer name that marks its products as one-time purchases.
+const OnceOffer = "once"
+
+// Catalog is everything in the configuration that decides access. It is stored
+// by revision, so its JSON form is a storage format.
+type Catalog struct {
+	Features map[string]Feature `json:"features"`
+	Plans    map[string]Plan    `json:"plans"`
+	// Default names the plan that every subject has at least, or is empty.
+	Default     string                `json:"default,omitempty"`
+	Connections map[string]Connection `json:"connections"`
+	// Targets names who is pushed every change. It is here so that a replica or a
+	// command with another configuration queues the same pushes.
+	Targets []string `json:"targets,omitempty"`
+}
+
+// Feature is a switch or a limit.
+type Feature struct {
+	Limit bool `json:"limit,omitempty"`
+	// Sum adds up the limits of several purchases; otherwise the highest counts.
+	Sum bool `json:"sum,omitempty"`
+}
+
+// Plan gives features.
+type Plan struct {
+	Features map[string]Value `json:"features"`
+}
+
+// Value is what a plan gives of one feature. The zero Value gives nothing.
+type Value struct {
+	// Count is a limit, or 1 for a switch that is on.
+	Count     int64 `json:"count,omitempty"`
+	Unlimited bool  `json:"unlimited,omitempty"`
+	// Quantity takes the limit from the number of seats or units bought.
+	Quantity bool `json:"quantity,omitempty"`
+}
+
+// Connection is a provider account, with its access rules and its products.
+type Connection struct {
+	Provider string        `json:"provider"`
+	Mode     string        `json:"mode"`
+	Rules    billing.Rules `json:"rules,omitzero"`
+	// Products maps the provider's product ids to what they sell.
+	Products map[string]Offer `json:"products"`
+	// Receipts are due for payments made from ReceiptsSince, which is set when the
+	// catalog that turns them on is stored.
+	Receipts      bool      `json:"receipts,omitempty"`
+	ReceiptsSince time.Time `json:"receipts_since,omitzero"`
+}
+
+// Offer is one way to buy a plan.
+type Offer struct {
+	Plan string `json:"plan"`
+	Name string `json:"name"`
+}
+
+// OfferOf returns what an item of a purchase sells: by its price, or else by its product.
+func (c Connection) OfferOf(kind billing.Kind, item billing.Item) (Offer, bool) {
+	if offer, ok := c.Products[item.Price]; ok {
+		return offer, true
+	}
+	offer, ok := c.Products[item.Product]
+	// A recurring product's one-time price is a fee, and must not give its plan for life.
+	if kind == billing.Order && item.Price != "" && (offer.Name == "monthly" || offer.Name == "yearly") {
+		return Offer{}, false
+	}
+	return offer, ok
+}
+
+// IsPurchase reports whether an object can give access by itself. An order can
+// only once it is known to be one-time: a subscription's payment must not
+// outlive the subscription.
+func (c Connection) IsPurchase(o *billing.Object) bool {
+	switch {
+	case !o.Known():
+		return false
+	case o.Kind != billing.Order:
+		return o.Kind == billing.Subscription
+	case o.Facts.Billing != "":
+		return o.Facts.Billing.Once()
+	}
+	return slices.ContainsFunc(o.Items(), func(item billing.Item) bool {
+		offer, _ := c.OfferOf(o.Kind, item)
+		return offer.Name == OnceOffer
+	})
+}
+
+// Plans returns the plans that a purchase's items map to, in order.
+func (c Connection) Plans(o *billing.Object) []string {
+	plans := map[string]bool{}
+	for _, item := range o.Held() {
+		if offer, ok := c.OfferOf(o.Kind, item); ok {
+			plans[offer.Plan] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(plans))
+}
+
+// Unmapped returns the products of a purchase that no plan names.
+func (c Connection) Unmapped(o *billing.Object) []string {
+	var products []string
+	for _, item := range o.Held() {
+		if _, ok := c.OfferOf(o.Kind, item); !ok {
+			products = append(products, item.ID())
+		}
+	}
+	return products
+}

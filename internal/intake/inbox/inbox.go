@@ -1,0 +1,148 @@
+// Package inbox receives deliveries, stores each event once together with its
+// effects, and repairs the events that could not be applied.
+package inbox
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/core/fault"
+	"github.com/paidup-dev/paidup/internal/core/ids"
+	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/provider"
+	"github.com/paidup-dev/paidup/internal/store"
+	"github.com/paidup-dev/paidup/internal/web/limit"
+)
+
+// Outcome is what became of a delivery. Every outcome is answered with 200.
+type Outcome string
+
+// The outcomes.
+const (
+	Processed Outcome = "processed"
+	Pending   Outcome = "pending"
+	Ignored   Outcome = "ignored"
+	Duplicate Outcome = "duplicate"
+)
+
+// Inbox is the inbox of all connections.
+type Inbox struct {
+	db        *store.DB
+	ledger    *ledger.Ledger
+	providers map[string]provider.Provider
+	// now is this host's clock, which judges signatures.
+	now func() time.Time
+	log *slog.Logger
+}
+
+// New returns the inbox for the providers, which are named by connection.
+func New(db *store.DB, l *ledger.Ledger, providers map[string]provider.Provider, now func() time.Time, log *slog.Logger) *Inbox {
+	return &Inbox{db: db, ledger: l, providers: providers, now: now, log: log}
+}
+
+// CheckConnection refuses a name that is not a connection's.
+func (in *Inbox) CheckConnection(name string) error {
+	if _, ok := in.providers[name]; !ok {
+		return fault.New(fault.NotFound, "unknown_connection", "there is no such connection; its name is the NAME in [connections.NAME]")
+	}
+	return nil
+}
+
+// Verified is a delivery that Verify has passed.
+type Verified struct {
+	connection string
+	delivery   provider.Delivery
+}
+
+// Verify checks a delivery's raw bytes. It needs no database.
+func (in *Inbox) Verify(ctx context.Context, connection string, d provider.Delivery) (Verified, error) {
+	if err := in.CheckConnection(connection); err != nil {
+		return Verified{}, err
+	}
+	if err := in.providers[connection].Verify(ctx, d, in.now()); err != nil {
+		return Verified{}, fmt.Errorf("delivery not verified: %w", err)
+	}
+	return Verified{connection: connection, delivery: d}, nil
+}
+
+// Receive stores a delivery's event once. It returns an outcome only after a
+// durable commit, because a provider that has seen a 200 stops retrying. Work that
+// fails is no error: providers give up, and disable the endpoint, much sooner than
+// repair does.
+func (in *Inbox) Receive(ctx context.Context, v Verified) (Outcome, error) {
+	connection, d := v.connection, v.delivery
+	a := in.translate(connection, d)
+	a.key, a.delivered = a.event.ID, true
+	if !provider.ValidID(a.key) {
+		a.key = digest(a.key, d.Body)
+	}
+	event, repeat, err := in.run(ctx, a)
+	if err != nil {
+		return "", fmt.Errorf("store the event: %w", err)
+	}
+	outcome, level := outcomeOf(event, repeat), slog.LevelInfo
+	attrs := []slog.Attr{
+		slog.String("connection", connection), slog.String("event", ids.Event.Format(event.ID)),
+		slog.String("provider_id", event.ProviderID), slog.String("type", event.Type), slog.String("outcome", string(outcome)),
+	}
+	if event.Error != "" {
+		attrs, level = append(attrs, slog.String("error", event.Error)), slog.LevelWarn
+	}
+	in.log.LogAttrs(ctx, level, "delivery received", attrs...)
+	return outcome, nil
+}
+
+func outcomeOf(e store.Event, repeat bool) Outcome {
+	switch {
+	case repeat:
+		return Duplicate
+	case e.State == store.Processed:
+		return Processed
+	case e.State == store.Ignored:
+		return Ignored
+	}
+	return Pending
+}
+
+// digest keys an event by the hash of an id that is unfit to be a key, or of the
+// body where there is no id.
+func digest(id string, body []byte) string {
+	if id != "" {
+		body = []byte(id)
+	}
+	sum := sha256.Sum256(body)
+	return "sha256:" + hex.EncodeToString(sum[:])
+}
+
+// translate never fails: what goes wrong is stored with the event.
+func (in *Inbox) translate(connection string, d provider.Delivery) (a attempt) {
+	a = attempt{connection: connection, payload: d.Body}
+	p, ok := in.providers[connection]
+	if !ok {
+		a.err = fmt.Errorf("connection %q is not in the configuration; put it back to repair its events", connection)
+		return a
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			a.err = fmt.Errorf("a bug in Paidup, please report it: panic in a translation: %v", cause)
+		}
+	}()
+	if limit.TooDeep(d.Body) {
+		// The header alone may still name the event.
+		a.event, _ = p.Translate(provider.Delivery{Header: d.Header})
+		a.err = fmt.Errorf("the body cannot be read: %w", limit.ErrTooDeep)
+		return a
+	}
+	a.event, a.err = p.Translate(d)
+	if !provider.ValidID(a.event.Type) {
+		a.event.Type = ""
+	}
+	if !provider.ValidID(a.event.Sighting.Customer.ID) {
+		a.event.Sighting.Customer.ID = ""
+	}
+	return a
+}

@@ -1,0 +1,134 @@
+package inbox
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/core/fault"
+	"github.com/paidup-dev/paidup/internal/core/ids"
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+// Retry tries an unfinished event now, abandoned or not, and returns it as it
+// then stands. A finished event is left alone.
+func (in *Inbox) Retry(ctx context.Context, id, actor string) (Event, error) {
+	return in.operate(ctx, id, "retry", actor, in.retry)
+}
+
+// Abandon stops the retries of an unfinished event. It stays visible, and Retry
+// still works on it.
+func (in *Inbox) Abandon(ctx context.Context, id, actor string) (Event, error) {
+	return in.operate(ctx, id, "abandon", actor, func(ctx context.Context, e store.Event) (store.Event, error) {
+		if e.State.Finished() {
+			return e, fault.New(fault.Conflict, "event_finished", "%s is %s, so there is nothing to abandon", ids.Event.Format(e.ID), e.State)
+		}
+		return in.abandon(ctx, e)
+	})
+}
+
+// Replay translates a stored payload again, finished or not. Where that gives
+// another copy than before, as after an upgrade, it replaces the old one.
+func (in *Inbox) Replay(ctx context.Context, id, actor string) (Event, error) {
+	return in.operate(ctx, id, "replay", actor, in.replay)
+}
+
+func (in *Inbox) operate(ctx context.Context, id, action, actor string, do func(context.Context, store.Event) (store.Event, error)) (Event, error) {
+	e, err := in.find(ctx, id)
+	if err == nil {
+		e, err = do(ctx, e)
+	}
+	if err == nil {
+		err = in.recordAction(ctx, e.ID, action, actor)
+	}
+	e.Payload = nil
+	return Show(e), err
+}
+
+func (in *Inbox) recordAction(ctx context.Context, eventID int64, action, actor string) error {
+	return in.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+		return tx.SaveEntry(ctx, store.Entry{EventID: eventID, Source: store.FromOperator, Action: action, Actor: actor})
+	})
+}
+
+func (in *Inbox) replay(ctx context.Context, e store.Event) (store.Event, error) {
+	if !e.State.Finished() {
+		return in.retry(ctx, e)
+	}
+	id := ids.Event.Format(e.ID)
+	if e.Payload == nil {
+		return e, fault.New(fault.Gone, "payload_gone", "the payload of %s was pruned or erased; reconcile to get the provider's present state", id)
+	}
+	a := in.again(e)
+	if a.replay = true; a.err != nil {
+		return e, fault.New(fault.Conflict, "replay_failed", "%s was left as it is: %v", id, a.err)
+	}
+	e, _, err := in.run(ctx, a)
+	return e, err
+}
+
+// Batch is the result of retrying or replaying one page of events.
+type Batch struct {
+	Tried int `json:"tried"`
+	// Skipped events have no payload any more.
+	Skipped int `json:"skipped" doc:"Events whose payload was pruned or erased."`
+	// Failures says why for each event that is failed or abandoned afterwards.
+	Failures   []string `json:"failures" nullable:"false"`
+	NextCursor *string  `json:"next_cursor" doc:"Continues with the next events; null after the last."`
+}
+
+// batchSize keeps a batch well within one request's time.
+const batchSize = 200
+
+// ReplayAll replays every event that a filter selects, oldest first. With the state
+// "unfinished", that is a retry of them all. progress hears the total between pages.
+func (in *Inbox) ReplayAll(ctx context.Context, f Filter, since time.Time, actor string, progress func(Batch)) (Batch, error) {
+	total := Batch{Failures: []string{}}
+	for {
+		b, err := in.ReplayPage(ctx, f, since, actor)
+		total.Tried, total.Skipped, total.Failures = total.Tried+b.Tried, total.Skipped+b.Skipped, append(total.Failures, b.Failures...)
+		if err != nil || b.NextCursor == nil {
+			return total, err
+		}
+		f.Cursor = *b.NextCursor
+		progress(total)
+	}
+}
+
+// ReplayPage is one page of ReplayAll.
+func (in *Inbox) ReplayPage(ctx context.Context, f Filter, since time.Time, actor string) (Batch, error) {
+	if err := in.CheckConnection(f.Connection); err != nil && f.Connection != "" {
+		return Batch{}, err
+	}
+	if f.Limit == 0 {
+		f.Limit = batchSize
+	}
+	page, err := list(ctx, in, f, store.EventFilter{OldestFirst: true, Since: since}, func(e store.Event) int64 { return e.ID })
+	b := Batch{Failures: []string{}, NextCursor: page.NextCursor}
+	if err == nil && f.Cursor == "" {
+		err = in.recordAction(ctx, 0, "replay many", actor)
+	}
+	for i := 0; i < len(page.Items) && err == nil; i++ {
+		var e store.Event
+		if e, err = in.db.Event(ctx, page.Items[i]); err != nil {
+			break
+		}
+		if e.State.Finished() && e.Payload == nil {
+			b.Skipped++
+			continue
+		}
+		b.Tried++
+		if after, cause := in.replay(ctx, e); cause != nil || after.Error != "" {
+			b.Failures = append(b.Failures, fmt.Sprintf("%s: %s", ids.Event.Format(e.ID), failure(after, cause)))
+		}
+		err = ctx.Err()
+	}
+	return b, err
+}
+
+func failure(e store.Event, cause error) string {
+	if cause != nil {
+		return cause.Error()
+	}
+	return e.Error
+}

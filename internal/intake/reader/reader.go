@@ -1,0 +1,80 @@
+// Package reader asks a provider about the objects whose read is due, outside
+// any request or transaction, and takes the answers through the write path.
+package reader
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+
+	"github.com/paidup-dev/paidup/internal/intake/budget"
+	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/provider"
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+// Reader makes the reads of one connection.
+type Reader struct {
+	Connection string
+	Provider   provider.Reader
+	Budget     *budget.Budget
+	// AtOnce is how many reads may be in flight.
+	AtOnce int
+
+	DB     *store.DB
+	Ledger *ledger.Ledger
+	Log    *slog.Logger
+}
+
+// Due reports whether a read is due and the budget allows it.
+func (r *Reader) Due(ctx context.Context) (bool, error) {
+	due, err := r.DB.ObjectsToRead(ctx, r.Connection, r.DB.Now(), 1)
+	if err != nil || len(due) == 0 {
+		return false, err
+	}
+	opens, err := r.Budget.OpensAt(ctx)
+	return err == nil && !opens.After(r.DB.Now()), err
+}
+
+// Step makes the reads that are longest overdue.
+func (r *Reader) Step(ctx context.Context) error {
+	due, err := r.DB.ObjectsToRead(ctx, r.Connection, r.DB.Now(), r.AtOnce)
+	if err != nil {
+		return err
+	}
+	ctx, paid, err := r.Budget.Prepay(ctx, len(due))
+	if err != nil {
+		return err
+	}
+	errs := make([]error, paid)
+	var reads sync.WaitGroup
+	for i, o := range due[:paid] {
+		reads.Go(func() { errs[i] = r.read(ctx, o) })
+	}
+	reads.Wait()
+	return errors.Join(errs...)
+}
+
+func (r *Reader) read(ctx context.Context, o store.Object) error {
+	origin := ledger.Origin{Source: store.FromRead}
+	began := r.DB.Now()
+	sighting, cause := r.Provider.Read(ctx, o.Ref)
+	if errors.Is(cause, budget.ErrSpent) {
+		return nil
+	}
+	if cause == nil {
+		cause = r.Ledger.Write(ctx, r.Connection, origin, func(ctx context.Context, w *ledger.Write) error {
+			_, err := w.Read(ctx, sighting, began)
+			return err
+		})
+	}
+	if cause == nil || ctx.Err() != nil {
+		return cause
+	}
+	r.Log.WarnContext(ctx, "provider read failed; access is unchanged, and it will be tried again",
+		"connection", r.Connection, "object", o.String(), "error", cause)
+	return r.Ledger.Write(ctx, r.Connection, origin, func(ctx context.Context, w *ledger.Write) error {
+		return w.ReadFailed(ctx, o, cause, provider.CauseOf(cause) == provider.Missing)
+	})
+}

@@ -1,0 +1,114 @@
+package diff
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/core/entitlement"
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+// Edits lists the settings that differ between two catalogs, each as "key: before -> after".
+func Edits(before, after entitlement.Catalog) (edits []string) {
+	was, now := settings(before), settings(after)
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(now))
+	slices.Sort(keys)
+	for _, key := range slices.Compact(keys) {
+		if was[key] != now[key] {
+			edits = append(edits, fmt.Sprintf("%s: %s -> %s", key, was[key].orNone(), now[key].orNone()))
+		}
+	}
+	return edits
+}
+
+func (v value) orNone() string {
+	if v.text == "" {
+		return "none"
+	}
+	return v.text
+}
+
+// settings flattens a catalog. Only a fixed value of a feature has a rank.
+func settings(c entitlement.Catalog) map[string]value {
+	all := map[string]value{"default plan": {text: c.Default}}
+	for name, f := range c.Features {
+		kind := "switch"
+		if f.Sum {
+			kind = "summed limit"
+		} else if f.Limit {
+			kind = "limit"
+		}
+		all["features."+name] = value{text: kind}
+	}
+	for name, plan := range c.Plans {
+		all["plans."+name] = value{text: "plan"}
+		for feature, v := range plan.Features {
+			given := valueIn(map[string]entitlement.Entitlement{feature: c.Gives(entitlement.Holding{Plan: name}, feature)}, feature)
+			if v.Quantity {
+				given = value{text: "quantity"}
+			}
+			all["plans."+name+".features."+feature] = given
+		}
+	}
+	for name, conn := range c.Connections {
+		key := "connections." + name
+		all[key] = value{text: conn.Provider + " " + conn.Mode}
+		for rule, d := range map[string]*time.Duration{".past_due_grace": conn.Rules.PastDueGrace, ".lapse_after": conn.Rules.LapseAfter} {
+			// A rule that is not set has an entry, since setting it can end access.
+			all[key+rule] = value{}
+			if d != nil {
+				all[key+rule] = value{text: d.String()}
+			}
+		}
+		if conn.Receipts {
+			all[key+".receipts"] = value{text: "on"}
+		}
+		for product, offer := range conn.Products {
+			all["products."+name+"."+product] = value{text: offer.Plan + " " + offer.Name}
+		}
+	}
+	for _, target := range c.Targets {
+		all["pushes."+target] = value{text: "target"}
+	}
+	return all
+}
+
+// onlyGives spares an edit that plainly takes nothing a walk over all subjects. A new
+// product is not plain: it may be a price, which overrides the plan of its product.
+func onlyGives(before, after entitlement.Catalog) bool {
+	was, now := settings(before), settings(after)
+	for key, v := range was {
+		if raised := v.rank > 0 && now[key].rank > v.rank; now[key] != v && !raised && !strings.HasPrefix(key, "pushes.") {
+			return false
+		}
+	}
+	for key := range now {
+		if _, had := was[key]; !had && strings.HasPrefix(key, "products.") {
+			return false
+		}
+	}
+	return true
+}
+
+// Losses passes to found what an edit takes from each subject who holds a purchase
+// or a grant, in the order of the subjects' bytes.
+func Losses(ctx context.Context, view *store.View, before, after entitlement.Catalog, found func(subject string, lost []Item)) error {
+	if onlyGives(before, after) {
+		return nil
+	}
+	for h, err := range view.Holders(ctx) {
+		if err != nil {
+			return err
+		}
+		held := holdings(&before, h, view.Now)
+		items := compareFeatures(before.Resolve(held).Features, resolve(&after, h, view.Now).Features)
+		if lost := slices.DeleteFunc(items, func(item Item) bool { return item.Effect != Loses }); len(held) > 0 && len(lost) > 0 {
+			found(h.Subject, lost)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,44 @@
+// Package explain answers "I paid and I have no access". It tells in sentences why
+// a subject has what it has, now or at a past moment, and how that came about. It
+// only reads.
+package explain
+
+import (
+	"context"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/core/fault"
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+// Explainer explains the subjects in a database.
+type Explainer struct{ DB *store.DB }
+
+// Explain accounts for a subject at a moment; the zero time means now. who is a
+// subject, or else anything that Search leads to just one.
+func (x Explainer) Explain(ctx context.Context, who string, at time.Time) (Explanation, error) {
+	now := x.DB.Now()
+	// The end of today is a fair way to say now.
+	if at.After(now.Add(24 * time.Hour)) {
+		return Explanation{}, fault.New(fault.Invalid, "invalid_request", "at: %s has not come yet; give a past moment, or none for now", when(at))
+	}
+	f := file{Queries: x.DB.Queries, at: at.UTC(), past: !at.IsZero() && at.Before(now)}
+	if !f.past {
+		f.at = now
+	}
+	found, err := x.find(ctx, who)
+	if err == nil {
+		f.subject, err = found.one(who)
+	}
+	if err == nil {
+		err = f.gather(ctx, found)
+	}
+	if err != nil {
+		return Explanation{}, err
+	}
+	e := Explanation{Subject: f.subject, At: f.at, Timeline: f.timeline()}
+	e.Omitted = max(0, len(e.Timeline)-maxMoments)
+	e.Timeline = e.Timeline[e.Omitted:]
+	f.account(&e)
+	return e, nil
+}

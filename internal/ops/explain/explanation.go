@@ -1,0 +1,69 @@
+package explain
+
+import (
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/core/entitlement"
+	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+// Explanation says why a subject has what it has at one moment. Its sentences are
+// for people, and may be reworded in any release.
+type Explanation struct {
+	Subject string    `json:"subject,omitempty" doc:"Absent where only purchases of no subject were found."`
+	At      time.Time `json:"at"`
+	Summary string    `json:"summary"`
+	Plans   []string  `json:"plans" nullable:"false"`
+
+	Features  []FeatureAccount  `json:"features" nullable:"false"`
+	Purchases []PurchaseAccount `json:"purchases" nullable:"false" doc:"The subject's, and those of the same buyer that have no subject."`
+	Grants    []GrantAccount    `json:"grants" nullable:"false"`
+
+	Timeline []Moment `json:"timeline" nullable:"false" doc:"Oldest first; at most the latest 500."`
+	Omitted  int      `json:"omitted" doc:"How many earlier moments the timeline leaves out."`
+}
+
+// FeatureAccount is a feature's value, and what is behind it.
+type FeatureAccount struct {
+	Feature string `json:"feature"`
+	entitlement.Entitlement
+	From []string `json:"from" nullable:"false" doc:"The purchases and grants that give this value; empty for the default plan, or for nothing."`
+	Why  string   `json:"why"`
+}
+
+// PurchaseAccount is a purchase, in sentences.
+type PurchaseAccount struct {
+	ledger.Purchase
+	Title string `json:"title"`
+	Why   string `json:"why" doc:"The rule that gives or denies access."`
+	Whose string `json:"whose" doc:"Why it is this subject's."`
+	Then  string `json:"then" doc:"What happens next, and when."`
+}
+
+// GrantAccount is a grant, in a sentence.
+type GrantAccount struct {
+	ledger.Grant
+	Text string `json:"text"`
+}
+
+// Moment is one line of a timeline.
+type Moment struct {
+	At     time.Time    `json:"at"`
+	Source store.Source `json:"source" enum:"event,read,reconciliation,return,change,operator,clock,catalog"`
+	// Text says what happened, and Result what that changed, or why it changed nothing.
+	Text    string `json:"text"`
+	Result  string `json:"result,omitempty"`
+	Changed bool   `json:"changed" doc:"Whether it changed a purchase, a grant or the entitlements."`
+
+	Event           string `json:"event,omitempty" doc:"Paidup's id for the stored event."`
+	EventProviderID string `json:"event_provider_id,omitempty"`
+	Version         int64  `json:"version,omitempty" doc:"Set on a change of the entitlements."`
+}
+
+// Match is something that a search found.
+type Match struct {
+	Subject  string `json:"subject,omitempty" doc:"Absent for a purchase that has none."`
+	Purchase string `json:"purchase,omitempty" doc:"Set for a purchase that has no subject."`
+	Why      string `json:"why"`
+}

@@ -1,0 +1,185 @@
+package explain
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/core/fault"
+	"github.com/paidup-dev/paidup/internal/core/ids"
+	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+// maxMatches bounds a search, and maxSearchBytes is longer than any id or address.
+const (
+	maxMatches     = 50
+	maxSearchBytes = 320
+)
+
+// Search finds subjects, and purchases that have none, by a whole subject, email or id.
+func (x Explainer) Search(ctx context.Context, text string) (ids.Page[Match], error) {
+	found, err := x.find(ctx, text)
+	return ids.Page[Match]{Items: found.matches}, err
+}
+
+// search is one search. Its methods do nothing after the first error.
+type search struct {
+	store.Queries
+	matches []Match
+	orphans []store.Object
+	// buyers and events are those that were met on the way, for when they lead nowhere.
+	buyers map[buyer]bool
+	events map[int64]store.Event
+	err    error
+}
+
+func (x Explainer) find(ctx context.Context, text string) (*search, error) {
+	s := &search{Queries: x.DB.Queries, matches: []Match{}, buyers: map[buyer]bool{}, events: map[int64]store.Event{}}
+	// A subject is compared exactly, but what is pasted from a mail often has space around it.
+	id := strings.TrimSpace(text)
+	if text == "" || len(text) > maxSearchBytes || !utf8.ValidString(id) || strings.ContainsFunc(id, unicode.IsControl) {
+		return s, fault.New(fault.Invalid, "invalid_subject", "give a subject, a buyer's email or an id, as one line of up to %d bytes", maxSearchBytes)
+	}
+	for _, name := range []string{text, id} {
+		if billing.CheckSubject(name) == nil && s.err == nil {
+			var known store.Subject
+			if known, _, s.err = s.Subject(ctx, name); known.Version != 0 {
+				s.add(Match{Subject: name, Why: "It is the subject's own id."})
+			}
+		}
+	}
+	for _, c := range take(s, func() ([]store.Customer, error) { return s.CustomersByEmail(ctx, id, maxMatches) }) {
+		s.customer(ctx, c, fmt.Sprintf("It is the email of customer %s.", c.ID))
+	}
+	s.byOwnID(ctx, id)
+	s.byProviderID(ctx, id)
+	return s, s.err
+}
+
+// take runs a query unless an earlier one failed. Finding nothing is no failure.
+func take[T any](s *search, query func() (T, error)) (found T) {
+	if s.err == nil {
+		if found, s.err = query(); errors.Is(s.err, store.ErrNotFound) {
+			s.err = nil
+		}
+	}
+	return found
+}
+
+func (s *search) add(m Match) {
+	known := slices.ContainsFunc(s.matches, func(n Match) bool { return n.Subject == m.Subject && n.Purchase == m.Purchase })
+	if !known && m.Subject+m.Purchase != "" && len(s.matches) < maxMatches {
+		s.matches = append(s.matches, m)
+	}
+}
+
+func (s *search) byOwnID(ctx context.Context, id string) {
+	if row, ok := ids.Purchase.Parse(id); ok {
+		s.object(ctx, take(s, func() (store.Object, error) { return s.ObjectByID(ctx, row) }), "It is Paidup's id for a purchase or a payment.")
+	}
+	if row, ok := ids.Event.Parse(id); ok {
+		s.event(ctx, take(s, func() (store.Event, error) { return s.Event(ctx, row) }))
+	}
+	if row, ok := ids.Grant.Parse(id); ok {
+		s.add(Match{Subject: take(s, func() (store.Grant, error) { return s.Grant(ctx, row) }).Subject, Why: "It is the id of a grant."})
+	}
+}
+
+func (s *search) byProviderID(ctx context.Context, id string) {
+	for _, o := range take(s, func() ([]store.Object, error) { return s.ObjectsByProviderID(ctx, id) }) {
+		s.object(ctx, o, fmt.Sprintf("It is the provider's id for %s.", withArticle(string(o.Kind))))
+	}
+	const checkout = "It is the provider's id for a checkout."
+	for _, o := range take(s, func() ([]store.Object, error) { return s.ObjectsOfCheckout(ctx, id) }) {
+		s.object(ctx, o, checkout)
+	}
+	revision := take(s, func() (store.Revision, error) { return s.RevisionAt(ctx, endOfTime) })
+	for _, connection := range slices.Sorted(maps.Keys(revision.Connections)) {
+		s.add(Match{Subject: take(s, func() (string, error) { return s.CheckoutSubject(ctx, connection, id, id) }), Why: checkout})
+		s.event(ctx, take(s, func() (store.Event, error) { return s.EventByKey(ctx, connection, id) }))
+		// A customer whose only event failed has no row.
+		c := take(s, func() (store.Customer, error) { return s.Customer(ctx, connection, id) })
+		if c.Stored || len(take(s, func() ([]store.Event, error) { return s.EventsOfCustomer(ctx, connection, id, 1) })) > 0 {
+			s.customer(ctx, c, "It is the provider's id for a customer.")
+		}
+	}
+}
+
+// object follows a refund, a dispute, a charge or a payment to its purchase.
+func (s *search) object(ctx context.Context, o store.Object, why string) {
+	for !ledger.MayBePurchase(&o.Object) && parent(&o).ID != "" {
+		o = take(s, func() (store.Object, error) { return s.Object(ctx, o.Connection, parent(&o)) })
+	}
+	switch {
+	case o.Subject != "":
+		s.add(Match{Subject: o.Subject, Why: why})
+	case ledger.MayBePurchase(&o.Object) && len(s.orphans) < maxMatches:
+		s.add(Match{Purchase: ids.Purchase.Format(o.ID), Why: fmt.Sprintf("%s The %s has no subject.", why, o.Ref)})
+		s.orphans = append(s.orphans, o)
+	}
+}
+
+// parent is what an object pays for or takes money back from. Its ID may be empty.
+func parent(o *store.Object) billing.Ref {
+	if o.Kind == billing.Order {
+		return billing.Ref{Kind: billing.Subscription, ID: o.Facts.SubscriptionID}
+	}
+	if ref := o.Facts.Adjusts(); o.Kind != billing.Subscription && ref != o.Ref {
+		return ref
+	}
+	return billing.Ref{}
+}
+
+func (s *search) customer(ctx context.Context, c store.Customer, why string) {
+	s.buyers[buyer{c.Connection, c.ID}] = true
+	for _, o := range take(s, func() ([]store.Object, error) { return s.ObjectsOfCustomer(ctx, c.Connection, c.ID) }) {
+		if ledger.MayBePurchase(&o.Object) {
+			s.object(ctx, o, why)
+		}
+	}
+	s.add(Match{Subject: c.ExternalID.Subject, Why: why})
+}
+
+// event goes by what the event wrote or, where that is nothing, by its customer.
+func (s *search) event(ctx context.Context, e store.Event) {
+	if e.ID == 0 {
+		return
+	}
+	const why = "It is the id of an event."
+	s.events[e.ID] = e
+	before := len(s.matches)
+	for _, entry := range take(s, func() ([]store.Entry, error) { return s.HistoryOfEvent(ctx, e.ID) }) {
+		s.object(ctx, take(s, func() (store.Object, error) { return s.ObjectByID(ctx, entry.ObjectID) }), why)
+	}
+	if len(s.matches) == before && e.CustomerID != "" {
+		s.customer(ctx, take(s, func() (store.Customer, error) { return s.Customer(ctx, e.Connection, e.CustomerID) }), why)
+	}
+}
+
+// one returns the subject that was meant, or "" where what was found has none.
+func (s *search) one(who string) (string, error) {
+	var subjects []string
+	for _, m := range s.matches {
+		if m.Subject != "" {
+			subjects = append(subjects, m.Subject)
+		}
+	}
+	switch {
+	case slices.Contains(subjects, who):
+		return who, nil
+	case len(subjects) > 1:
+		return "", fault.New(fault.Conflict, "ambiguous_id", "%q leads to several subjects; ask for one of %q", who, subjects)
+	case len(subjects) == 1:
+		return subjects[0], nil
+	case len(s.orphans)+len(s.buyers)+len(s.events) > 0:
+		return "", nil
+	}
+	return who, ledger.CheckSubject(who)
+}

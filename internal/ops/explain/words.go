@@ -1,0 +1,74 @@
+package explain
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/core/entitlement"
+)
+
+// Value is "on", "off", "unlimited" or a limit.
+func Value(e entitlement.Entitlement) string {
+	switch {
+	case e.Unlimited:
+		return "unlimited"
+	case e.Limit != nil:
+		return strconv.FormatInt(*e.Limit, 10)
+	case e.Granted:
+		return "on"
+	}
+	return "off"
+}
+
+func when(t time.Time) string { return t.UTC().Format("2 January 2006 at 15:04 UTC") }
+
+func words(s billing.Status) string {
+	if s == billing.Trialing {
+		return "on trial"
+	}
+	return strings.ReplaceAll(string(s), "_", " ")
+}
+
+// sentence capitalises text that starts with a word of ours.
+func sentence(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
+
+func withArticle(noun string) string {
+	if strings.ContainsAny(noun[:1], "aeiou") {
+		return "an " + noun
+	}
+	return "a " + noun
+}
+
+func count[N int | int64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func times(name string, quantity int64) string {
+	if quantity == 1 {
+		return name
+	}
+	return fmt.Sprintf("%s × %d", name, quantity)
+}
+
+func list(parts []string) string {
+	if len(parts) < 2 {
+		return strings.Join(parts, "")
+	}
+	return strings.Join(parts[:len(parts)-1], ", ") + " and " + parts[len(parts)-1]
+}
+
+func plans(names []string) string {
+	switch len(names) {
+	case 0:
+		return "no plan"
+	case 1:
+		return "the " + names[0] + " plan"
+	}
+	return "the " + list(names) + " plans"
+}

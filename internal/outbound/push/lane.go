@@ -1,0 +1,189 @@
+// Package push tells the seller's own URLs of every change.
+//
+// The ledger queues a push in the transaction that records the change. A target
+// that is well gets each subject's changes one at a time and in order. After a
+// failure it gets only the latest, so a backlog never outgrows the number of
+// subjects, and is never given up on.
+package push
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/ledger/alert"
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+const (
+	// atOnce is how many subjects a healthy target is sent at a time.
+	atOnce = 16
+	// A target is down once the pushes of this many subjects have failed in a
+	// row. One subject that it chokes on is not enough to hold up the others.
+	downAfter = 3
+	// A target that is down is tried with one push, at most this long apart.
+	maxProbeGap = time.Minute
+	// alertAfter failures of one push raise an alert.
+	alertAfter = 3
+)
+
+// Lane makes the pushes to one target.
+type Lane struct {
+	Target  string
+	URL     string
+	Secrets []string
+	Client  *http.Client
+	// Serial makes one push at a time.
+	Serial bool
+	// Now is this host's clock, which dates signatures.
+	Now func() time.Time
+
+	DB  *store.DB
+	Log *slog.Logger
+}
+
+func circuitName(target string) string { return "push " + target }
+
+// Due reports whether a push is due, and the target is not being left alone.
+func (l *Lane) Due(ctx context.Context) (bool, error) {
+	due, _, err := l.due(ctx, 1)
+	return len(due) > 0, err
+}
+
+func (l *Lane) due(ctx context.Context, limit int) ([]store.Push, store.Circuit, error) {
+	now := l.DB.Now()
+	circuit, err := l.DB.Circuit(ctx, circuitName(l.Target))
+	if err != nil || circuit.PausedUntil.After(now) {
+		return nil, circuit, err
+	}
+	if circuit.Failures >= downAfter {
+		// The target may only be rejecting old subjects, so the newest is the best probe.
+		if newest, err := l.DB.NewestUntriedPush(ctx, l.Target); err != nil || len(newest) > 0 {
+			return newest, circuit, err
+		}
+	}
+	if circuit.Failures >= downAfter || l.Serial {
+		limit = 1
+	}
+	due, err := l.DB.PushesDue(ctx, l.Target, now, limit)
+	return due, circuit, err
+}
+
+// attempt is one push of a step.
+type attempt struct {
+	store.Push
+	change store.Change
+	failed *failure
+}
+
+// Step makes the pushes that have waited longest.
+func (l *Lane) Step(ctx context.Context) error {
+	due, circuit, err := l.due(ctx, atOnce)
+	if err != nil || len(due) == 0 {
+		return err
+	}
+	// Rows are written in the order in which the ledger writes them.
+	slices.SortFunc(due, func(a, b store.Push) int { return strings.Compare(a.Subject, b.Subject) })
+	attempts := make([]attempt, len(due))
+	for i, p := range due {
+		from := p.FromVersion
+		// What has waited is old news: only the latest state matters then.
+		if p.Attempts > 0 || l.DB.Now().Sub(p.QueuedAt) > attemptTimeout || circuit.Failures >= downAfter {
+			from = p.Version
+		}
+		attempts[i].Push = p
+		if attempts[i].change, err = l.DB.ChangeFrom(ctx, p.Subject, from); err != nil {
+			return err
+		}
+	}
+	var all sync.WaitGroup
+	for i := range attempts {
+		all.Go(func() { attempts[i].failed = l.send(ctx, attempts[i].Push, attempts[i].change) })
+	}
+	all.Wait()
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if i := slices.IndexFunc(attempts, func(a attempt) bool { return a.failed != nil }); i >= 0 {
+		l.Log.WarnContext(ctx, "push failed, and will be tried again", "target", l.Target, "error", attempts[i].failed)
+	}
+	return l.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return l.record(ctx, tx, attempts, circuit) })
+}
+
+func (l *Lane) record(ctx context.Context, tx *store.Tx, attempts []attempt, before store.Circuit) (err error) {
+	circuit, taken, troubled := store.Circuit{Failures: before.Failures}, false, before != store.Circuit{}
+	var pause time.Duration
+	var gone bool
+	for _, a := range attempts {
+		troubled = troubled || a.Attempts > 0 || a.failed != nil
+		if a.failed == nil {
+			taken, err = true, tx.PushTaken(ctx, a.Push, a.change.Version)
+		} else {
+			if a.Attempts == 0 || before.Failures >= downAfter {
+				circuit.Failures++
+			}
+			pause = max(pause, a.failed.pause)
+			wait := billing.Backoff(int(a.Attempts) + 1)
+			if a.failed.gone {
+				wait, gone = gonePause, true
+			}
+			err = tx.PushFailed(ctx, a.Push, a.failed, tx.Now.Add(wait))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if !troubled {
+		return nil
+	}
+
+	if taken {
+		circuit.Failures = 0
+	}
+	if circuit.Failures >= downAfter {
+		// However many failed together, the first probe comes soon.
+		circuit.Failures = min(circuit.Failures, max(before.Failures+1, downAfter))
+		pause = max(pause, min(billing.Backoff(circuit.Failures-downAfter+1), maxProbeGap))
+	}
+	if pause > 0 {
+		circuit.PausedUntil = tx.Now.Add(pause)
+	}
+	if taken && before.Failures > 0 {
+		// It is back, so nothing needs to sit out its own back-off.
+		if err := tx.HurryPushes(ctx, l.Target); err != nil {
+			return err
+		}
+	}
+	if err := tx.SaveCircuit(ctx, circuitName(l.Target), circuit); err != nil {
+		return err
+	}
+	return l.judge(ctx, tx, gone || circuit.Failures >= downAfter)
+}
+
+// judge raises the target's alert or clears it.
+func (l *Lane) judge(ctx context.Context, tx *store.Tx, urgent bool) error {
+	attempts := alertAfter
+	if urgent {
+		attempts = 1
+	}
+	failing, err := tx.PushesFailing(ctx, l.Target, attempts, 1)
+	if err != nil {
+		return err
+	}
+	a := store.Alert{AlertKey: alertKey(l.Target)}
+	if len(failing) == 0 {
+		return tx.ClearAlert(ctx, a.AlertKey)
+	}
+	a.Message = fmt.Sprintf("Pushes to target %s fail: %s.", l.Target, failing[0].Error)
+	return tx.RaiseAlert(ctx, a)
+}
+
+func alertKey(target string) store.AlertKey {
+	return store.AlertKey{Code: alert.TargetFailing, About: target}
+}

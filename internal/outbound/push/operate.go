@@ -1,0 +1,195 @@
+package push
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/core/fault"
+	"github.com/paidup-dev/paidup/internal/core/ids"
+	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+// Pushes are the queued pushes in a database.
+type Pushes struct {
+	DB     *store.DB
+	Ledger *ledger.Ledger
+}
+
+// Target is how one target stands.
+type Target struct {
+	Name        string    `json:"name"`
+	Queued      int64     `json:"queued" doc:"Subjects whose latest state it has yet to take."`
+	OldestAt    time.Time `json:"oldest_at,omitzero"`
+	PausedUntil time.Time `json:"paused_until,omitzero"`
+	Failures    []Failure `json:"failures" nullable:"false" doc:"The 50 pushes that have failed most often."`
+}
+
+// Failure is a push that has failed, and will be tried again.
+type Failure struct {
+	Subject  string    `json:"subject"`
+	Version  int64     `json:"version"`
+	Attempts int64     `json:"attempts"`
+	Error    string    `json:"error"`
+	RetryAt  time.Time `json:"retry_at"`
+}
+
+// Targets returns every target with its failures.
+func (s Pushes) Targets(ctx context.Context) (ids.Page[Target], error) {
+	page := ids.Page[Target]{Items: []Target{}}
+	revision, err := s.Ledger.Catalog(ctx)
+	if err != nil {
+		return page, err
+	}
+	queued, err := s.DB.CountPushes(ctx)
+	for i := 0; i < len(revision.Targets) && err == nil; i++ {
+		var t Target
+		t, err = s.target(ctx, store.TallyOf(queued, revision.Targets[i]))
+		page.Items = append(page.Items, t)
+	}
+	return page, err
+}
+
+func (s Pushes) target(ctx context.Context, queued store.Tally) (Target, error) {
+	t := Target{Name: queued.Name, Queued: queued.Count, OldestAt: queued.Time, Failures: []Failure{}}
+	circuit, err := s.DB.Circuit(ctx, circuitName(t.Name))
+	if err != nil {
+		return t, err
+	}
+	if circuit.PausedUntil.After(s.DB.Now()) {
+		t.PausedUntil = circuit.PausedUntil
+	}
+	failing, err := s.DB.PushesFailing(ctx, t.Name, 1, ids.DefaultPageSize)
+	for _, p := range failing {
+		t.Failures = append(t.Failures, Failure{Subject: p.Subject, Version: p.Version, Attempts: p.Attempts, Error: p.Error, RetryAt: p.NextAt})
+	}
+	return t, err
+}
+
+// Request says what to push again.
+type Request struct {
+	Target  string `json:"target,omitempty" doc:"The default is every target."`
+	Subject string `json:"subject,omitempty"`
+	All     bool   `json:"all,omitempty" doc:"Every subject that Paidup has seen, in place of one."`
+	// NewVersion is for after a restore, when a target holds later versions than Paidup.
+	NewVersion bool `json:"new_version,omitempty" doc:"Records the state as a new change, for every target and the feed. Use it after a restore."`
+}
+
+// Queued says how many pushes were queued.
+type Queued struct {
+	Queued int64 `json:"queued"`
+}
+
+// againBatch keeps a delivery's wait behind one step of pushing all again short.
+const againBatch = 500
+
+// Again queues the latest state of one subject or of all, and ends any pause.
+func (s Pushes) Again(ctx context.Context, r Request, actor string) (q Queued, err error) {
+	targets, err := s.check(ctx, r)
+	if err != nil {
+		return q, err
+	}
+	err = s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+		for _, target := range targets {
+			if err := tx.SaveCircuit(ctx, circuitName(target), store.Circuit{}); err != nil {
+				return err
+			}
+		}
+		return tx.SaveEntry(ctx, store.Entry{Source: store.FromOperator, Action: "push again", Subject: r.Subject, Actor: actor})
+	})
+	if err == nil && !r.All {
+		err = s.queue(ctx, r, targets, []string{r.Subject}, &q)
+		return q, err
+	}
+	for after := ""; err == nil; {
+		var subjects []string
+		if subjects, err = s.DB.SubjectsAfter(ctx, after, againBatch); len(subjects) == 0 {
+			break
+		}
+		after = subjects[len(subjects)-1]
+		err = s.queue(ctx, r, targets, subjects, &q)
+	}
+	return q, err
+}
+
+// queue takes subjects that are neighbours in the order of their ids.
+func (s Pushes) queue(ctx context.Context, r Request, targets, subjects []string, total *Queued) error {
+	if r.NewVersion {
+		total.Queued += int64(len(subjects) * len(targets))
+		return s.Ledger.Restate(ctx, subjects)
+	}
+	for _, target := range targets {
+		var n int64
+		err := s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) (err error) {
+			n, err = tx.QueuePushesAgain(ctx, target, subjects[0], subjects[len(subjects)-1])
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		total.Queued += n
+	}
+	return nil
+}
+
+func (s Pushes) check(ctx context.Context, r Request) (targets []string, err error) {
+	revision, err := s.Ledger.Catalog(ctx)
+	switch {
+	case err != nil:
+		return nil, err
+	case r.All == (r.Subject != ""):
+		return nil, fault.New(fault.Invalid, "invalid_request", "name one subject, or ask for all")
+	case r.NewVersion && r.Target != "":
+		return nil, fault.New(fault.Invalid, "invalid_request", "a new version goes to every target, so name none")
+	case len(revision.Targets) == 0:
+		return nil, fault.New(fault.NotFound, "unknown_target", "there is no target; add one under [pushes.NAME] and restart")
+	case r.Target != "" && !slices.Contains(revision.Targets, r.Target):
+		return nil, fault.New(fault.NotFound, "unknown_target", "there is no target %.80q; there is %s", r.Target, strings.Join(revision.Targets, ", "))
+	}
+	if !r.All {
+		// Reading also records any change that the clock has brought.
+		var known store.Subject
+		if _, err = s.Ledger.Current(ctx, r.Subject); err == nil {
+			known, _, err = s.DB.Subject(ctx, r.Subject)
+		}
+		if err == nil && known.Version == 0 {
+			err = fault.New(fault.NotFound, "unknown_subject", "Paidup has never seen subject %q, so there is nothing to push; check its spelling", r.Subject)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if r.Target != "" {
+		return []string{r.Target}, nil
+	}
+	return revision.Targets, nil
+}
+
+// Resume drops what is queued for targets that the catalog in force lacks, and
+// has the others tried at once, since a restart may have mended their settings.
+func (s Pushes) Resume(ctx context.Context) error {
+	queued, err := s.DB.CountPushes(ctx)
+	if err != nil || len(queued) == 0 {
+		return err
+	}
+	return s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+		if err := tx.LockRevisions(ctx); err != nil {
+			return err
+		}
+		revisions, err := tx.Revisions(ctx)
+		targets := ledger.Newest(revisions).Targets
+		for i := 0; i < len(queued) && err == nil; i++ {
+			target := queued[i].Name
+			err = tx.SaveCircuit(ctx, circuitName(target), store.Circuit{})
+			if slices.Contains(targets, target) {
+				err = errors.Join(err, tx.HurryPushes(ctx, target))
+			} else {
+				err = errors.Join(err, tx.DropPushes(ctx, target), tx.ClearAlert(ctx, alertKey(target)))
+			}
+		}
+		return err
+	})
+}

@@ -1,0 +1,119 @@
+package push
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/core/entitlement"
+	"github.com/paidup-dev/paidup/internal/provider"
+	"github.com/paidup-dev/paidup/internal/store"
+	"github.com/paidup-dev/paidup/webhook"
+)
+
+const (
+	// attemptTimeout is the shortest that Standard Webhooks suggests.
+	attemptTimeout = 15 * time.Second
+	// Reading a short answer to its end lets the connection be used again. A
+	// longer or slower one is dropped.
+	maxAnswerBytes = 4 << 10
+	answerTimeout  = time.Second
+	// gonePause follows a 410, by which a target asks for no more, perhaps of this
+	// subject alone. It is tried again, since nothing else would tell what it missed.
+	gonePause = time.Hour
+)
+
+// message is a push's body.
+type message struct {
+	Type      string                   `json:"type"`
+	Timestamp time.Time                `json:"timestamp"`
+	Data      entitlement.Entitlements `json:"data"`
+}
+
+// failure is a failed attempt. It holds neither the URL, which may be a secret,
+// nor the answer's body.
+type failure struct {
+	cause string
+	// pause is how long the target asked to be left alone.
+	pause time.Duration
+	gone  bool
+}
+
+func (f *failure) Error() string { return f.cause }
+
+// NewClient returns the client for a target. A nil transport means the default.
+func NewClient(transport http.RoundTripper) *http.Client {
+	if transport == nil {
+		transport = &http.Transport{
+			Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: atOnce, IdleConnTimeout: time.Minute, MaxResponseHeaderBytes: 64 << 10,
+		}
+	}
+	return &http.Client{
+		Transport: transport, Timeout: attemptTimeout,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+}
+
+// request signs one attempt. Its id is the same on every retry of a version, and
+// new when an operator pushes again, or the target would drop that as a repeat.
+func (l *Lane) request(ctx context.Context, p store.Push, change store.Change) (*http.Request, error) {
+	data, err := change.Decode()
+	if err != nil {
+		return nil, err
+	}
+	body, err := json.Marshal(message{Type: "entitlements.changed", Timestamp: change.At, Data: data})
+	if err != nil {
+		return nil, err
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%d %d %s", change.Version, p.AskedAt.UnixMicro(), change.Subject))
+	header, err := webhook.Sign(webhook.Standard(), webhook.Message{ID: fmt.Sprintf("msg_%x", sum[:16]), Time: l.Now(), Body: body}, l.Secrets...)
+	if err != nil {
+		return nil, err
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, l.URL, bytes.NewReader(body))
+	if err != nil {
+		return nil, errors.New("the target's URL is not valid")
+	}
+	req.Header = header
+	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("User-Agent", "paidup")
+	return req, nil
+}
+
+func (l *Lane) send(ctx context.Context, p store.Push, change store.Change) *failure {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	req, err := l.request(ctx, p, change)
+	if err != nil {
+		return &failure{cause: err.Error()}
+	}
+	resp, err := l.Client.Do(req)
+	if err != nil {
+		return &failure{cause: "the target could not be reached: " + provider.NetworkCause(err)}
+	}
+	defer resp.Body.Close()
+	defer time.AfterFunc(answerTimeout, cancel).Stop()
+	// Only the status counts.
+	_, _ = io.CopyN(io.Discard, resp.Body, maxAnswerBytes)
+
+	f := &failure{cause: fmt.Sprintf("the target answered %d", resp.StatusCode), pause: provider.RetryAfter(resp.Header, 0)}
+	switch status := resp.StatusCode; {
+	case status/100 == 2:
+		return nil
+	case status/100 == 3:
+		f.cause += ", and redirects are not followed; set its url to the final address"
+	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+		f.cause += "; check that it has one of this target's secrets"
+	case status == http.StatusGone:
+		f.gone = true
+	case status == http.StatusTooManyRequests:
+		f.pause = max(f.pause, time.Second)
+	}
+	return f
+}

@@ -1,0 +1,250 @@
+// Package receipt mails one receipt for each payment.
+//
+// The ledger queues it, under a unique key, in the transaction that learns of the
+// payment. It is rendered once and stored, and sent from here, so mail can never
+// fail a delivery or delay access.
+package receipt
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	netmail "net/mail"
+	"strconv"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/core/ids"
+	"github.com/paidup-dev/paidup/internal/ledger/alert"
+	"github.com/paidup-dev/paidup/internal/outbound/mail"
+	"github.com/paidup-dev/paidup/internal/outbound/receipt/layout"
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+const (
+	circuitName = "mail"
+	// A send that has not been recorded after sendLease was cut off by a crash.
+	sendLease = time.Minute
+	// A mail service that is down is tried with one receipt, at most this long apart.
+	maxProbeGap = time.Minute
+	// alertAfter failures in a row raise an alert.
+	alertAfter = 3
+	// giveUpAfter ends the retries of an address that is always told "later".
+	giveUpAfter = 7 * 24 * time.Hour
+	// memoryMargin keeps a retry well inside the time that a service drops repeats.
+	memoryMargin = time.Hour
+)
+
+// errTaken reports that another process, or an erasure, has moved the receipt.
+var errTaken = errors.New("the receipt has been moved on")
+
+// Lane sends the receipts.
+type Lane struct {
+	Sender        mail.Sender
+	Layout        *layout.Layout
+	From, ReplyTo string
+
+	DB  *store.DB
+	Log *slog.Logger
+}
+
+// Due reports whether a receipt is due, and the mail service is not being left alone.
+func (l *Lane) Due(ctx context.Context) (bool, error) {
+	r, err := l.DB.ReceiptDue(ctx, l.DB.Now())
+	if err != nil || r.ID == 0 {
+		return false, err
+	}
+	circuit, err := l.DB.Circuit(ctx, circuitName)
+	return err == nil && !circuit.PausedUntil.After(l.DB.Now()), err
+}
+
+// Step sends the receipt that has waited longest.
+func (l *Lane) Step(ctx context.Context) error {
+	now := l.DB.Now()
+	r, err := l.DB.ReceiptDue(ctx, now)
+	switch {
+	case err != nil || r.ID == 0:
+		return err
+	case r.State == store.Sending:
+		return l.record(ctx, r, r.NextAt.Add(-sendLease), &mail.Error{Outcome: mail.Unknown, Message: "Paidup stopped while it was being sent"})
+	case !l.mayRepeat(r, now):
+		return l.record(ctx, r, now, &mail.Error{Outcome: mail.Unknown, Message: r.Error})
+	}
+	message, err := l.message(ctx, r, now)
+	if err != nil {
+		return l.record(ctx, r, now, err)
+	}
+	err = l.Sender.Send(ctx, message, func() error {
+		text, err := json.Marshal(message)
+		sending := r
+		sending.State, sending.NextAt, sending.Attempts, sending.Message = store.Sending, l.DB.Now().Add(sendLease), r.Attempts+1, string(text)
+		if err == nil {
+			err = l.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return advance(ctx, tx, r, sending) })
+		}
+		if err == nil {
+			r = sending
+		}
+		return err
+	})
+	// The outcome is recorded even while the process stops, or it would be unknown.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer cancel()
+	return l.record(ctx, r, now, err)
+}
+
+// mayRepeat reports whether a send cannot mail twice: no earlier try may have
+// gone out, or the service still drops repeats of its key.
+func (l *Lane) mayRepeat(r store.Receipt, now time.Time) bool {
+	return r.UncertainAt.IsZero() || now.Sub(r.UncertainAt) < l.Sender.Remembers()-memoryMargin
+}
+
+// errNoAddress is a receipt that has nowhere to go.
+var errNoAddress = errors.New("the provider gave no email address, or the customer was erased")
+
+// message returns the stored message, or renders it for the first send.
+func (l *Lane) message(ctx context.Context, r store.Receipt, now time.Time) (m mail.Message, err error) {
+	if r.Message != "" {
+		err = json.Unmarshal([]byte(r.Message), &m)
+		// A sender that the service refuses would hold the receipt for ever.
+		if r.UncertainAt.IsZero() && (m.From != l.From || m.ReplyTo != l.ReplyTo) {
+			m.From, m.ReplyTo, m.Key = l.From, l.ReplyTo, key(r)
+		}
+		return m, err
+	}
+	customer, err := l.DB.Customer(ctx, r.Connection, r.CustomerID)
+	if err != nil || customer.Email == "" {
+		return m, cmp.Or(err, errNoAddress)
+	}
+	from, err := netmail.ParseAddress(l.From)
+	if err != nil {
+		return m, err
+	}
+	m = mail.Message{Key: key(r), Date: now, From: l.From, ReplyTo: l.ReplyTo, ToName: customer.Name, ToAddress: customer.Email}
+	p := r.Payment
+	m.Subject, m.Text, m.HTML, err = l.Layout.Render(layout.Receipt{
+		Seller: from.Name, Name: customer.Name, Email: customer.Email, PaymentID: r.PaymentID, Product: p.Title, Quantity: p.Quantity,
+		Amount: p.Amount, Tax: p.Tax, Credit: p.Credit, Currency: p.Currency, PaidAt: p.PaidAt,
+	})
+	if err != nil {
+		err = &mail.Error{Outcome: mail.Later, Message: "the template failed: " + err.Error()}
+	}
+	return m, err
+}
+
+// key is the receipt's idempotency key, and the seed of its Message-ID. A message
+// that replaces one which surely did not go out has another, in case the failed
+// request used up the first.
+func key(r store.Receipt) string {
+	key := "receipt:" + r.PaymentID + ":" + r.Connection
+	if r.Attempts > 0 {
+		key += ":" + strconv.FormatInt(r.Attempts, 10)
+	}
+	return key
+}
+
+func advance(ctx context.Context, tx *store.Tx, from, to store.Receipt) error {
+	moved, err := tx.AdvanceReceipt(ctx, from, to)
+	if err == nil && !moved {
+		return errTaken
+	}
+	return err
+}
+
+// record stores the outcome of a try that began at began.
+func (l *Lane) record(ctx context.Context, r store.Receipt, began time.Time, outcome error) error {
+	failed, _ := errors.AsType[*mail.Error](outcome)
+	switch {
+	case errors.Is(outcome, errTaken):
+		return nil
+	case failed != nil:
+		l.Log.WarnContext(ctx, "receipt not sent", "receipt", ids.Receipt.Format(r.ID), "error", failed)
+	case outcome != nil && !errors.Is(outcome, errNoAddress):
+		return outcome
+	}
+	err := l.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+		next := l.after(r, began, tx.Now, outcome, failed)
+		if err := advance(ctx, tx, r, next); err != nil {
+			return err
+		}
+		if next.State == store.Unknown {
+			a := store.Alert{AlertKey: unknownKey(r), Mark: next.Attempts}
+			a.Message = fmt.Sprintf("The receipt for payment %s may or may not have been sent: %s.", r.PaymentID, next.Error)
+			if err := tx.RaiseAlert(ctx, a); err != nil {
+				return err
+			}
+		}
+		// One address that is always put off says nothing new about the service.
+		if outcome == nil || failed != nil && next.State != store.Unknown && (failed.Outcome != mail.Later || r.DeferredAt.IsZero()) {
+			return judgeService(ctx, tx, failed)
+		}
+		return nil
+	})
+	if errors.Is(err, errTaken) {
+		return nil
+	}
+	return err
+}
+
+// after returns a receipt as a try leaves it.
+func (l *Lane) after(r store.Receipt, began, now time.Time, outcome error, failed *mail.Error) store.Receipt {
+	if r.State != store.Sending {
+		r.Attempts++
+	}
+	r.NextAt, r.Error = time.Time{}, ""
+	if outcome == nil {
+		r.State, r.SentAt = store.Sent, now
+		return r
+	}
+	r.Error = outcome.Error()
+	if failed != nil && failed.Outcome == mail.Unknown {
+		r.UncertainAt = billing.Earliest(r.UncertainAt, began)
+	}
+	if failed != nil && failed.Outcome == mail.Later {
+		r.DeferredAt = billing.Earliest(r.DeferredAt, now)
+	}
+	switch {
+	case failed == nil:
+		r.State = store.Skipped
+	case !l.mayRepeat(r, now):
+		r.State = store.Unknown
+	case failed.Outcome == mail.Refused, failed.Outcome == mail.Later && now.Sub(r.DeferredAt) > giveUpAfter:
+		r.State = store.Refused
+	case failed.Outcome == mail.Down:
+		// The circuit paces the tries while nothing can pass.
+		r.State, r.NextAt = store.Queued, now
+	default:
+		r.State, r.NextAt = store.Queued, now.Add(max(billing.Backoff(int(r.Attempts)), failed.RetryAfter))
+	}
+	return r
+}
+
+// judgeService pauses the lane while the service is down, and raises or clears its
+// alert. Refusals count too: a relay that is set up wrongly refuses every address.
+func judgeService(ctx context.Context, tx *store.Tx, failed *mail.Error) error {
+	before, err := tx.Circuit(ctx, circuitName)
+	if err != nil || failed == nil && before.Failures == 0 {
+		return err
+	}
+	var circuit store.Circuit
+	a := store.Alert{AlertKey: store.AlertKey{Code: alert.MailFailing}}
+	if failed != nil {
+		circuit.Failures, a.Message = before.Failures+1, "Receipts are not going out: "+failed.Message+"."
+		switch failed.Outcome {
+		case mail.Down:
+			circuit.PausedUntil = tx.Now.Add(max(min(billing.Backoff(circuit.Failures), maxProbeGap), failed.RetryAfter))
+		case mail.Unknown:
+			// The fault may be this message's alone, so the others wait only if the service asks.
+			circuit.PausedUntil = tx.Now.Add(failed.RetryAfter)
+		}
+	}
+	var u alert.Update
+	u.Set(circuit.Failures >= alertAfter, a)
+	return errors.Join(tx.SaveCircuit(ctx, circuitName, circuit), u.Apply(ctx, tx))
+}
+
+func unknownKey(r store.Receipt) store.AlertKey {
+	return store.AlertKey{Connection: r.Connection, Code: alert.ReceiptUnknown, About: ids.Receipt.Format(r.ID)}
+}

@@ -1,0 +1,211 @@
+// Package demo runs the real server against the fake Polar, and tells what
+// happens, after a made-up month that gives the database a past. Every result
+// that it prints is an answer from that server, and one that contradicts the
+// story ends it with an error.
+package demo
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/paidup-dev/paidup/internal/app"
+	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/core/fault"
+	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+)
+
+// AnyPort is a free port on loopback.
+const AnyPort = "127.0.0.1:0"
+
+// Options say how the demo runs.
+type Options struct {
+	// Listen is the server's address, on loopback.
+	Listen string
+	// Exit ends the demo with its story, where otherwise it goes on serving.
+	Exit bool
+	// Stdout gets the story, and Stderr the server's log.
+	Stdout, Stderr io.Writer
+}
+
+// Run tells the story and serves until ctx ends. It leaves no file behind.
+func Run(ctx context.Context, opts Options) (err error) {
+	listener, err := listen(opts.Listen)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	folder, err := os.MkdirTemp("", "paidup-demo-")
+	if err != nil {
+		return fmt.Errorf("make a folder for the demo's database: %w; set TMPDIR to one that this user can write", err)
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
+
+	s := &story{
+		out: opts.Stdout, client: &http.Client{Timeout: 10 * time.Second, Transport: &http.Transport{}},
+		url: "http://" + listener.Addr().String(), key: "demo_" + strings.ToLower(rand.Text()),
+		configPath: filepath.Join(folder, "paidup.toml"), clock: &clock{},
+	}
+	// The fake's own time never steps back, so it must begin before the earliest customer.
+	s.clock.advance(time.Now().UTC().Add(-2 * monthDays * day))
+	if s.polar, err = newPolar(s.webhookURL(), s.clock.Now); err != nil {
+		return err
+	}
+	var others http.Handler
+	if s.outside, others, err = newOutside(s.polar, s.clock.Now); err != nil {
+		return err
+	}
+	othersListener, err := listen(AnyPort)
+	if err != nil {
+		return err
+	}
+	othersServer := &http.Server{Handler: others, ReadHeaderTimeout: 5 * time.Second}
+	defer othersServer.Close()
+	// Should it fail, the server's log shows the reads that fail with it.
+	go func() { _ = othersServer.Serve(othersListener) }()
+
+	// Routine lines would break up the story, so they start after it.
+	var level slog.LevelVar
+	level.Set(slog.LevelError)
+	log := slog.New(slog.NewTextHandler(opts.Stderr, &slog.HandlerOptions{Level: &level}))
+	a, err := s.open(ctx, listener.Addr(), othersListener.Addr(), log)
+	if err != nil {
+		return err
+	}
+
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return a.Serve(ctx, listener) })
+	group.Go(func() error {
+		defer s.client.CloseIdleConnections()
+		if err := s.tell(ctx, steps); err != nil || opts.Exit {
+			stop()
+			return err
+		}
+		level.Set(slog.LevelInfo)
+		token, err := a.Sessions.Link(ctx, keyName)
+		if err != nil {
+			return fmt.Errorf("make the link to the console: %w", err)
+		}
+		s.suggest(program(folder), token)
+		return nil
+	})
+	return errors.Join(group.Wait(), a.Close())
+}
+
+// listen keeps the demo, whose secrets are no secret, to this machine.
+func listen(address string) (net.Listener, error) {
+	host, _, err := net.SplitHostPort(address)
+	if err != nil || host != "localhost" && !net.ParseIP(host).IsLoopback() {
+		return nil, fault.New(fault.Invalid, "invalid_listen", "the demo listens on loopback only; write --listen like 127.0.0.1:8080")
+	}
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w; leave out --listen to get a free port", err)
+	}
+	return listener, nil
+}
+
+// The products, by their ids at the fake Polar.
+const (
+	monthly  = "team-monthly"
+	yearly   = "team-yearly"
+	lifetime = "lifetime"
+	// No plan names this one.
+	onboarding = "onboarding-call"
+)
+
+func newPolar(endpoint string, now func() time.Time) (*polarfake.Fake, error) {
+	polar := polarfake.New(polarfake.Options{Seed: seed, Now: now, EndpointURL: endpoint, Events: []string{
+		"subscription.created", "subscription.active", "subscription.updated", "subscription.canceled", "subscription.revoked",
+		"order.created", "order.paid", "order.refunded", checkoutCreated,
+	}})
+	for _, p := range []polarfake.Product{
+		{ID: monthly, Name: "Team, monthly", Interval: polarfake.Monthly, Pricing: polarfake.PerSeat, Amount: 10_00},
+		{ID: yearly, Name: "Team, yearly", Interval: polarfake.Yearly, Pricing: polarfake.PerSeat, Amount: 100_00},
+		{ID: lifetime, Name: "Lifetime", Amount: 199_00},
+		{ID: onboarding, Name: "Onboarding call", Amount: 149_00},
+	} {
+		if _, err := polar.AddProduct(p); err != nil {
+			return nil, err
+		}
+	}
+	return polar, nil
+}
+
+// keyName is the admin key below.
+const keyName = "demo"
+
+const configFormat = `listen = %q
+database = "paidup.db"
+
+[keys.demo]
+secret = %q
+scope = "admin"
+
+[connections.polar]
+provider = "polar"
+mode = "sandbox"
+webhook_secrets = [%q]
+api_token = %q
+api_url = "http://%s"
+settle_after = "3s" # the fake's API never lags
+reconcile_every = "48h"
+api_requests_per_minute = 6000
+receipts = true
+
+[mail]
+from = "Acme <billing@example.com>"
+resend_api_key = %q
+resend_url = "http://%s"
+
+[pushes.licensing]
+url = "http://%s/licensing"
+secrets = [%q]
+
+[features]
+pro = { type = "switch" }
+projects = { type = "limit" }
+seats = { type = "limit" }
+
+[plans.free]
+default = true
+features = { projects = 3, seats = 1 }
+
+[plans.team]
+features = { pro = true, projects = "unlimited", seats = "quantity" }
+products.polar = { monthly = %q, yearly = %q }
+
+[plans.lifetime]
+features = { pro = true, projects = 20 }
+products.polar = { once = %q }
+`
+
+// open starts from a real file, so that the suggested commands can use it too.
+func (s *story) open(ctx context.Context, server, others net.Addr, log *slog.Logger) (*app.App, error) {
+	text := fmt.Sprintf(configFormat, server, s.key, s.polar.Secret(), s.polar.Token(), others,
+		resendKey, others, others, s.outside.pushSecret, monthly, yearly, lifetime)
+	if err := os.WriteFile(s.configPath, []byte(text), 0o600); err != nil {
+		return nil, err
+	}
+	cfg, err := config.Load(s.configPath)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.liveMonth(ctx, cfg); err != nil {
+		return nil, err
+	}
+	return app.Open(ctx, cfg, app.Options{Publish: true, Log: log})
+}

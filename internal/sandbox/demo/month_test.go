@@ -1,0 +1,44 @@
+package demo
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/core/ids"
+	"github.com/paidup-dev/paidup/internal/intake/inbox"
+	"github.com/paidup-dev/paidup/internal/ledger/alert"
+	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+)
+
+func TestTheMonthLeavesFourThingsToDoAndEveryPayerWithAccess(t *testing.T) {
+	told := steps
+	t.Cleanup(func() { steps = told })
+	steps = []step{{"The past", func(ctx context.Context, s *story) {
+		var alerts ids.Page[alert.Alert]
+		s.get(ctx, "/v1/alerts", &alerts)
+		var codes []string
+		for _, a := range alerts.Items {
+			codes = append(codes, a.Code)
+		}
+		if slices.Sort(codes); strings.Join(codes, " ") != "failing_events no_subject paying_twice unmapped_product" {
+			t.Errorf("the alerts are %+v", alerts.Items)
+		}
+
+		var events ids.Page[inbox.Event]
+		s.get(ctx, "/v1/events?limit=500", &events)
+		if n := len(events.Items); n < 200 || events.Items[0].ReceivedAt.After(time.Now()) || events.Items[0].ReceivedAt.Sub(events.Items[n-1].ReceivedAt) < 24*day {
+			t.Errorf("%d events should fill the past month", n)
+		}
+		for _, sub := range s.polar.Subscriptions() {
+			if subject := sub.ExternalCustomerID; subject != "" && s.entitlements(ctx, subject).Has("pro") != (sub.Status != polarfake.Canceled) {
+				t.Errorf("%s is %s at Polar, and has %+v", subject, sub.Status, s.entitlements(ctx, subject))
+			}
+		}
+	}}}
+	if _, err := run(t.Context(), t, AnyPort); err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,111 @@
+package emulator
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+
+	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/core/fault"
+	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+)
+
+const maxBodyBytes = 64 << 10
+
+// The bodies of the controls.
+type (
+	payBody struct {
+		Email    string `json:"email"`
+		Name     string `json:"name"`
+		Quantity int    `json:"quantity"`
+	}
+	refundBody struct {
+		Amount *int64 `json:"amount"`
+	}
+	disputeBody struct {
+		Outcome string `json:"outcome"`
+	}
+	timeBody struct {
+		Advance string `json:"advance"`
+	}
+	webhooksBody struct {
+		Mode Mode `json:"mode"`
+	}
+)
+
+func (e *Emulator) addControls(mux *http.ServeMux) {
+	mux.HandleFunc("GET /emulator/state", func(w http.ResponseWriter, _ *http.Request) {
+		writeJSON(w, "application/json", http.StatusOK, e.State())
+	})
+	mux.Handle("POST /emulator/checkouts/{id}/pay", control(func(r *http.Request, in payBody) (Outcome, error) {
+		return e.Pay(r.Context(), r.PathValue("id"), polarfake.Buyer(in))
+	}))
+	mux.Handle("POST /emulator/subscriptions/{id}/{action}", control(func(r *http.Request, _ struct{}) (Outcome, error) {
+		return e.Act(r.Context(), r.PathValue("id"), Action(r.PathValue("action")))
+	}))
+	mux.Handle("POST /emulator/orders/{id}/refund", control(func(r *http.Request, in refundBody) (Outcome, error) {
+		return e.Refund(r.Context(), r.PathValue("id"), in.Amount)
+	}))
+	mux.Handle("POST /emulator/orders/{id}/dispute", control(func(r *http.Request, in disputeBody) (Outcome, error) {
+		return e.Dispute(r.Context(), r.PathValue("id"), in.Outcome)
+	}))
+	mux.Handle("POST /emulator/time", control(func(r *http.Request, in timeBody) (Outcome, error) {
+		by, err := config.ParseDuration(in.Advance)
+		if err != nil {
+			return Outcome{}, invalid("advance: %v", err)
+		}
+		return e.Advance(r.Context(), by)
+	}))
+	mux.Handle("POST /emulator/webhooks", control(func(r *http.Request, in webhooksBody) (Outcome, error) {
+		return e.SetWebhooks(r.Context(), in.Mode)
+	}))
+	mux.HandleFunc("/emulator/", func(w http.ResponseWriter, r *http.Request) {
+		writeProblem(w, fault.New(fault.NotFound, "unknown_control", "there is no control %s %s; docs/emulator.md lists them", r.Method, r.URL.Path))
+	})
+}
+
+// control reads JSON whatever the Content-Type, so that a bare curl -d works. No
+// body is an empty object.
+func control[T any](do func(*http.Request, T) (Outcome, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		var in T
+		decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBodyBytes))
+		decoder.DisallowUnknownFields()
+		if err := decoder.Decode(&in); err != nil && !errors.Is(err, io.EOF) {
+			writeProblem(w, invalid("%v; send a JSON object with the fields that docs/emulator.md lists", err))
+			return
+		}
+		outcome, err := do(r, in)
+		if err != nil {
+			writeProblem(w, err)
+			return
+		}
+		writeJSON(w, "application/json", http.StatusOK, outcome)
+	}
+}
+
+// A problem is an error in the form of RFC 9457.
+type problem struct {
+	Status int    `json:"status"`
+	Code   string `json:"code"`
+	Detail string `json:"detail"`
+}
+
+func problemOf(err error) problem {
+	if f, ok := errors.AsType[*fault.Error](err); ok {
+		return problem{f.Class.Status(), f.Code, f.Message}
+	}
+	return problem{http.StatusInternalServerError, "internal", err.Error()}
+}
+
+func writeProblem(w http.ResponseWriter, err error) {
+	p := problemOf(err)
+	writeJSON(w, "application/problem+json", p.Status, p)
+}
+
+func writeJSON(w http.ResponseWriter, contentType string, status int, body any) {
+	w.Header().Set("Content-Type", contentType)
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // It fails only if the client has left.
+}

@@ -1,0 +1,129 @@
+package paddlefake
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+)
+
+// PayPage is the seller's own page, which loads Paddle.js.
+const PayPage = "https://shop.example.com/pay"
+
+type (
+	totals struct {
+		Subtotal   int64  `json:"subtotal,string"`
+		Tax        int64  `json:"tax,string"`
+		Total      int64  `json:"total,string"`
+		GrandTotal *int64 `json:"grand_total,string,omitempty"`
+	}
+	transaction struct {
+		sale
+		Origin       string             `json:"origin"`
+		Subscription *string            `json:"subscription_id"`
+		BilledAt     stamp              `json:"billed_at"`
+		Payments     []map[string]stamp `json:"payments"`
+		Checkout     map[string]string  `json:"checkout"`
+		Details      struct {
+			Totals totals `json:"totals"`
+			Lines  []line `json:"line_items"`
+		} `json:"details"`
+		Customer *customer `json:"customer,omitempty"`
+	}
+	line struct {
+		ID      string   `json:"id"`
+		PriceID string   `json:"price_id"`
+		Totals  totals   `json:"totals"`
+		Product *product `json:"product"`
+	}
+)
+
+// A payment with no status is a draft.
+var transactionStatuses = map[pt.Status]string{"": "draft", pt.PastDue: "past_due", pt.Paid: "completed", pt.Void: "canceled"}
+
+func originOf(p pt.Payment) string {
+	switch {
+	case p.Cause == pt.Renew:
+		return "subscription_recurring"
+	case p.Checkout != "":
+		return "api"
+	}
+	return "web"
+}
+
+func lineID(p pt.Payment, place int) string { return fmt.Sprintf("txnitm_%d_%d", p.N, place) }
+
+func transactionOf(p pt.Payment) transaction {
+	r := recordOf(transactionID(p), transactionStatuses[p.Status], pt.Record{Created: p.Created, Updated: settledAt(p)})
+	t := transaction{
+		sale: saleOf(r, p.Customer, p.Currency, p.Metadata, p.Items), Origin: originOf(p), BilledAt: stamp(p.Created),
+		Payments: []map[string]stamp{{"captured_at": stamp(p.PaidAt)}}, Checkout: map[string]string{"url": PayPage + "?_ptxn=" + r.ID},
+	}
+	if p.Subscription != 0 {
+		t.Subscription = new(pt.ID("sub_", p.Subscription))
+	}
+	t.Details.Totals = totals{p.Total - p.Tax, p.Tax, p.Total, &p.Total}
+	for place, i := range p.Items {
+		t.Details.Lines = append(t.Details.Lines, line{lineID(p, place), pt.ID("pri_", i.N), totals{i.Net(), i.Tax(), i.Net() + i.Tax(), nil}, productOf(i.Product)})
+	}
+	return t
+}
+
+func settledAt(p pt.Payment) time.Time {
+	if p.PaidAt.IsZero() {
+		return p.Created
+	}
+	return p.PaidAt
+}
+
+type (
+	adjustment struct {
+		record
+		Action      string           `json:"action"`
+		Transaction string           `json:"transaction_id"`
+		CustomerID  string           `json:"customer_id"`
+		Currency    string           `json:"currency_code"`
+		Totals      totals           `json:"totals"`
+		Items       []adjustmentItem `json:"items"`
+	}
+	adjustmentItem struct {
+		LineID string `json:"item_id"`
+		Type   string `json:"type"`
+		Totals totals `json:"totals"`
+	}
+)
+
+// adjustmentOf spreads the amount over the items, by their prices.
+func adjustmentOf(p pt.Payment, r record, action string, amount int64) adjustment {
+	split := func(total int64) totals { return totals{total - total/6, total / 6, total, nil} }
+	a := adjustment{r, action, transactionID(p), pt.ID("ctm_", p.Customer.N), strings.ToUpper(p.Currency), split(amount), nil}
+	for place, i := range p.Items {
+		part := adjustmentItem{lineID(p, place), "partial", split((i.Net() + i.Tax()) * amount / p.Total)}
+		if amount == p.Total {
+			part.Type = "full"
+		}
+		a.Items = append(a.Items, part)
+	}
+	return a
+}
+
+// refundOf has it approved a moment after it was asked for.
+func refundOf(p pt.Payment, r pt.Adjustment) adjustment {
+	r.Updated = r.Created.Add(time.Microsecond)
+	return adjustmentOf(p, recordOf(pt.ID("adj_", r.N), "approved", r.Record), "refund", r.Amount)
+}
+
+// chargebacksOf returns what a dispute shows as: nothing, a chargeback, or that and its reversal.
+func chargebacksOf(p pt.Payment, d pt.Adjustment) []adjustment {
+	lost := adjustmentOf(p, recordOf(pt.ID("adj_", d.N), "approved", d.Record), "chargeback", d.Amount)
+	switch d.Status {
+	case pt.Lost:
+		return []adjustment{lost}
+	case pt.Reversed:
+		lost.Status, d.Created = "reversed", d.Updated
+		return []adjustment{lost, adjustmentOf(p, recordOf(lost.ID+"r", "approved", d.Record), "chargeback_reverse", -d.Amount)}
+	default:
+		return nil
+	}
+}

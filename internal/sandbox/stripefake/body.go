@@ -1,0 +1,137 @@
+package stripefake
+
+import (
+	"slices"
+	"strconv"
+	"time"
+
+	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+)
+
+// shownItems is how many items an object shows before "has_more".
+const shownItems = 3
+
+// stamp is a Unix time, or null.
+type stamp time.Time
+
+func (s stamp) MarshalJSON() ([]byte, error) {
+	if time.Time(s).IsZero() {
+		return []byte("null"), nil
+	}
+	return strconv.AppendInt(nil, time.Time(s).Unix(), 10), nil
+}
+
+type head struct {
+	ID       string `json:"id"`
+	Object   string `json:"object"`
+	Livemode bool   `json:"livemode"`
+	Created  stamp  `json:"created"`
+}
+
+func headOf(prefix, object string, r pt.Record) head {
+	return head{pt.ID(prefix, r.N), object, false, stamp(r.Created)}
+}
+
+type list struct {
+	Object  string `json:"object"`
+	Data    []any  `json:"data"`
+	HasMore bool   `json:"has_more"`
+}
+
+func firstOf(rows []pt.Row) *list {
+	shown, more := pt.Page(rows, nil, time.Time{}, "", shownItems)
+	return &list{"list", shown, more}
+}
+
+type (
+	price struct {
+		head
+		Active    bool       `json:"active"`
+		Product   any        `json:"product"`
+		Type      string     `json:"type"`
+		Scheme    string     `json:"billing_scheme"`
+		Currency  string     `json:"currency"`
+		Amount    int64      `json:"unit_amount"`
+		Decimal   string     `json:"unit_amount_decimal"`
+		Recurring *recurring `json:"recurring"`
+	}
+	recurring struct {
+		Interval string `json:"interval"`
+		Count    int    `json:"interval_count"`
+		Usage    string `json:"usage_type"`
+	}
+)
+
+func priceOf(p pt.Product, expand []string) price {
+	shown := price{head{ID: pt.ID("price_", p.N), Object: "price"}, true, pt.ID("prod_", p.N), "one_time", "per_unit", "usd", p.Amount, strconv.FormatInt(p.Amount, 10), nil}
+	if p.Months > 0 {
+		shown.Type, shown.Recurring = "recurring", &recurring{"month", p.Months, "licensed"}
+	}
+	if slices.Contains(expand, "product") {
+		shown.Product = struct {
+			ID     string `json:"id"`
+			Name   string `json:"name"`
+			Active bool   `json:"active"`
+		}{pt.ID("prod_", p.N), p.Name, true}
+	}
+	return shown
+}
+
+type period struct {
+	Start stamp `json:"current_period_start"`
+	End   stamp `json:"current_period_end"`
+}
+
+// linesOf returns a subscription's or a session's items.
+func linesOf(prefix string, items []pt.Item, during *period) (rows []pt.Row) {
+	for i, item := range items {
+		line := struct {
+			ID          string `json:"id"`
+			Price       price  `json:"price"`
+			Quantity    int64  `json:"quantity"`
+			Description string `json:"description"`
+			*period
+		}{pt.ID(prefix, i+1), priceOf(item.Product, nil), item.Quantity, item.Name, during}
+		rows = append(rows, pt.Row{ID: line.ID, Show: func() any { return line }})
+	}
+	return rows
+}
+
+var subscriptionStatuses = map[pt.Status]string{pt.Trialing: "trialing", pt.Active: "active", pt.PastDue: "past_due", pt.Paused: "paused", pt.Ended: "canceled"}
+
+func periodOf(s pt.Subscription) *period { return &period{stamp(s.PeriodStart), stamp(s.PeriodEnd)} }
+
+func subscriptionOf(s pt.Subscription, beforeBasil bool) any {
+	shown := struct {
+		head
+		*period
+		Status        string            `json:"status"`
+		Customer      string            `json:"customer"`
+		Metadata      map[string]string `json:"metadata"`
+		Items         *list             `json:"items"`
+		StartDate     stamp             `json:"start_date"`
+		TrialEnd      stamp             `json:"trial_end"`
+		LatestInvoice string            `json:"latest_invoice"`
+		CancelAt      stamp             `json:"cancel_at"`
+		AtPeriodEnd   bool              `json:"cancel_at_period_end"`
+		CanceledAt    stamp             `json:"canceled_at"`
+		EndedAt       stamp             `json:"ended_at"`
+	}{
+		head: headOf("sub_", "subscription", s.Record), Status: subscriptionStatuses[s.Status], Customer: pt.ID("cus_", s.Customer.N), Metadata: s.Metadata,
+		Items: firstOf(linesOf("si_", s.Items, periodOf(s))), StartDate: stamp(s.Created), TrialEnd: stamp(s.TrialEnd), LatestInvoice: pt.ID("in_", s.LastPayment),
+	}
+	if beforeBasil {
+		shown.period, shown.Items = periodOf(s), firstOf(linesOf("si_", s.Items, nil))
+	}
+	switch {
+	case s.Status == pt.Ended:
+		shown.CanceledAt, shown.EndedAt = stamp(s.StatusAt), stamp(s.StatusAt)
+	case s.Scheduled != pt.Cancel:
+	case beforeBasil:
+		shown.CanceledAt, shown.AtPeriodEnd = stamp(s.ScheduledAt), true
+	default:
+		// This is how the portal cancels in the flexible billing mode.
+		shown.CanceledAt, shown.CancelAt = stamp(s.ScheduledAt), stamp(s.PeriodEnd)
+	}
+	return shown
+}

@@ -1,0 +1,199 @@
+package stripefake
+
+import (
+	"slices"
+
+	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+)
+
+func link(path string) string { return "https://stripe.invalid/" + path + "/" + pt.LinkSecret }
+
+// intentOf returns nil where nothing was charged.
+func intentOf(p pt.Payment) *string {
+	if p.Total == 0 {
+		return nil
+	}
+	return new(pt.ID("pi_", p.N))
+}
+
+func (d *dialect) customerOf(p pt.Payment) *string {
+	if d.Guests && p.Cause == pt.Buy {
+		return nil
+	}
+	return new(pt.ID("cus_", p.Customer.N))
+}
+
+type session struct {
+	head
+	Mode          string            `json:"mode"`
+	Status        string            `json:"status"`
+	PaymentStatus string            `json:"payment_status"`
+	URL           *string           `json:"url"`
+	ExpiresAt     stamp             `json:"expires_at"`
+	Metadata      map[string]string `json:"metadata"`
+	Customer      *string           `json:"customer"`
+	Buyer         map[string]string `json:"customer_details"`
+	Subscription  *string           `json:"subscription"`
+	Invoice       *string           `json:"invoice"`
+	Intent        any               `json:"payment_intent"`
+	Currency      string            `json:"currency"`
+	Total         int64             `json:"amount_total"`
+	Details       map[string]int64  `json:"total_details"`
+	Lines         *list             `json:"line_items,omitempty"`
+}
+
+var intentStatuses = map[pt.Status]string{pt.Pending: "processing", pt.Paid: "succeeded", pt.Void: "requires_payment_method"}
+
+func (d *dialect) sessionOf(p pt.Payment, expand []string) session {
+	s := session{
+		head: head{sessionID(p), "checkout.session", false, stamp(p.Created)}, Mode: "payment", Status: "complete", PaymentStatus: "paid",
+		Metadata: p.Metadata, Customer: d.customerOf(p), Buyer: map[string]string{"email": p.Customer.Email, "name": p.Customer.Name},
+		Intent: intentOf(p), Currency: p.Currency, Total: p.Total, Details: map[string]int64{"amount_tax": p.Tax},
+	}
+	switch {
+	case p.Status != pt.Paid:
+		s.PaymentStatus = "unpaid"
+	case p.Total == 0:
+		s.PaymentStatus = "no_payment_required"
+	}
+	if p.Cause == pt.Subscribe {
+		s.Mode, s.Subscription, s.Invoice, s.Intent = "subscription", new(pt.ID("sub_", p.Subscription)), new(pt.ID("in_", p.N)), nil
+	} else if slices.Contains(expand, "payment_intent") && p.Total > 0 {
+		s.Intent = map[string]string{"id": *intentOf(p), "status": intentStatuses[p.Status], "client_secret": pt.LinkSecret}
+	}
+	if slices.Contains(expand, "line_items") {
+		s.Lines = firstOf(linesOf("li_", p.Items, nil))
+	}
+	return s
+}
+
+var invoiceStatuses = map[pt.Status]string{pt.PastDue: "open", pt.Paid: "paid", pt.Void: "uncollectible"}
+
+func invoiceOf(p pt.Payment, beforeBasil bool, expand []string) any {
+	type details struct {
+		Subscription string            `json:"subscription,omitempty"`
+		Metadata     map[string]string `json:"metadata"`
+	}
+	shown := struct {
+		head
+		Status      string           `json:"status"`
+		Reason      string           `json:"billing_reason"`
+		Transitions map[string]stamp `json:"status_transitions"`
+		Customer    string           `json:"customer"`
+		Email       string           `json:"customer_email"`
+		Name        string           `json:"customer_name"`
+		Currency    string           `json:"currency"`
+		Total       int64            `json:"total"`
+		Due         int64            `json:"amount_due"`
+		Paid        int64            `json:"amount_paid"`
+		Hosted      string           `json:"hosted_invoice_url"`
+		Lines       *list            `json:"lines"`
+
+		Parent   map[string]details `json:"parent,omitempty"`
+		Taxes    []map[string]int64 `json:"total_taxes,omitempty"`
+		Payments *list              `json:"payments,omitempty"`
+
+		Subscription string   `json:"subscription,omitempty"`
+		Details      *details `json:"subscription_details,omitempty"`
+		Tax          int64    `json:"tax,omitempty"`
+		Intent       *string  `json:"payment_intent,omitempty"`
+	}{
+		head: headOf("in_", "invoice", p.Record), Status: invoiceStatuses[p.Status], Reason: "subscription_cycle",
+		Transitions: map[string]stamp{"paid_at": stamp(p.PaidAt)}, Customer: pt.ID("cus_", p.Customer.N), Email: p.Customer.Email, Name: p.Customer.Name,
+		Currency: p.Currency, Total: p.Total, Due: p.Total, Hosted: link("invoice"), Lines: firstOf(invoiceLinesOf(p.Items, beforeBasil)),
+	}
+	if p.Cause == pt.Subscribe {
+		shown.Reason = "subscription_create"
+	}
+	if p.Status == pt.Paid {
+		shown.Paid = p.Total
+	}
+	if subscription := pt.ID("sub_", p.Subscription); beforeBasil {
+		shown.Subscription, shown.Details, shown.Tax, shown.Intent = subscription, &details{Metadata: p.Metadata}, p.Tax, intentOf(p)
+	} else {
+		shown.Parent, shown.Taxes = map[string]details{"subscription_details": {subscription, p.Metadata}}, []map[string]int64{{"amount": p.Tax}}
+	}
+	if slices.Contains(expand, "payments") && p.Total > 0 {
+		shown.Payments = &list{"list", []any{invoicePaymentOf(p)}, false}
+	}
+	return shown
+}
+
+// invoiceLinesOf shows a one-time price as an invoice item.
+func invoiceLinesOf(items []pt.Item, beforeBasil bool) (rows []pt.Row) {
+	for i, item := range items {
+		line := struct {
+			ID          string `json:"id"`
+			Quantity    int64  `json:"quantity"`
+			Description string `json:"description"`
+
+			Parent  map[string]string            `json:"parent,omitempty"`
+			Pricing map[string]map[string]string `json:"pricing,omitempty"`
+
+			Type  string `json:"type,omitempty"`
+			Price *price `json:"price,omitempty"`
+		}{ID: pt.ID("il_", i+1), Quantity: item.Quantity, Description: item.Name}
+		oldType, parent := "subscription", "subscription_item_details"
+		if item.Months == 0 {
+			oldType, parent = "invoiceitem", "invoice_item_details"
+		}
+		if beforeBasil {
+			line.Type, line.Price = oldType, new(priceOf(item.Product, nil))
+		} else {
+			line.Parent = map[string]string{"type": parent}
+			line.Pricing = map[string]map[string]string{"price_details": {"price": pt.ID("price_", item.N), "product": pt.ID("prod_", item.N)}}
+		}
+		rows = append(rows, pt.Row{ID: line.ID, Show: func() any { return line }})
+	}
+	return rows
+}
+
+func invoicePaymentOf(p pt.Payment) any {
+	return struct {
+		head
+		Invoice  string            `json:"invoice"`
+		Paid     int64             `json:"amount_paid"`
+		Currency string            `json:"currency"`
+		Payment  map[string]string `json:"payment"`
+	}{headOf("inpay_", "invoice_payment", p.Record), pt.ID("in_", p.N), p.Total, p.Currency, map[string]string{"type": "payment_intent", "payment_intent": pt.ID("pi_", p.N)}}
+}
+
+// movement is what charges, refunds and disputes have in common.
+type movement struct {
+	head
+	Status   string  `json:"status"`
+	Intent   *string `json:"payment_intent"`
+	Amount   int64   `json:"amount"`
+	Currency string  `json:"currency"`
+}
+
+func (d *dialect) chargeOf(p pt.Payment) any {
+	return struct {
+		movement
+		Customer *string           `json:"customer"`
+		Buyer    map[string]string `json:"billing_details"`
+		Refunded int64             `json:"amount_refunded"`
+		InFull   bool              `json:"refunded"`
+		Receipt  string            `json:"receipt_url"`
+	}{
+		movement{headOf("ch_", "charge", p.Record), "succeeded", intentOf(p), p.Total, p.Currency}, d.customerOf(p),
+		map[string]string{"email": p.Customer.Email, "name": p.Customer.Name}, p.Refunded(), p.Refunded() == p.Total, link("receipts"),
+	}
+}
+
+func refundOf(p pt.Payment, r pt.Adjustment) movement {
+	return movement{headOf("re_", "refund", r.Record), string(r.Status), intentOf(p), r.Amount, p.Currency}
+}
+
+var disputeStatuses = map[pt.Status]string{pt.Open: "needs_response", pt.Won: "won", pt.Lost: "lost", pt.Reversed: "won"}
+
+// disputeOf names no customer, yet describes the buyer.
+func disputeOf(p pt.Payment, d pt.Adjustment) any {
+	return struct {
+		movement
+		Evidence map[string]string `json:"evidence"`
+	}{
+		movement{headOf("dp_", "dispute", d.Record), disputeStatuses[d.Status], intentOf(p), d.Amount, p.Currency},
+		map[string]string{"customer_name": p.Customer.Name, "customer_email_address": p.Customer.Email, "customer_purchase_ip": "203.0.113.7"},
+	}
+}

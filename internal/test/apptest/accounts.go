@@ -1,0 +1,74 @@
+package apptest
+
+import (
+	"cmp"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/test/storetest"
+)
+
+// Account is a fake provider's account, with its connection to Paidup.
+type Account struct {
+	providertest.Account
+	// Name is the connection's, which is the provider's.
+	Name string
+	// API answers Paidup's calls. A test may wrap it.
+	API *Switch
+}
+
+// NewWith is New with other accounts in place of the fake Polar. WithToken and
+// Connection then apply to all of them.
+func NewWith(t testing.TB, database string, makers []providertest.Maker, options ...Option) *World {
+	t.Helper()
+	w := &World{T: t, Clock: &Clock{}, log: &syncBuffer{}, Config: ConfigWithoutConnections(storetest.Premigrate(t, database))}
+	for _, newAccount := range makers {
+		a := Account{Account: newAccount(w.Clock.Now), API: &Switch{}}
+		a.Name = a.Setup().Provider
+		a.API.Set(a.Account)
+		api := httptest.NewServer(a.API)
+		t.Cleanup(api.Close)
+		Connect(&w.Config, a.Setup(), api.URL)
+		w.Accounts = append(w.Accounts, a)
+	}
+	return w.Replica(options...)
+}
+
+// ConfigWithoutConnections is Config before any Connect.
+func ConfigWithoutConnections(database string) config.Config {
+	cfg := Config(database, "", "")
+	clear(cfg.Connections)
+	for _, plan := range cfg.Plans {
+		clear(plan.Products)
+	}
+	return cfg
+}
+
+// Connect adds an account's connection, with no API token, and its products.
+func Connect(cfg *config.Config, s providertest.Setup, apiURL string) {
+	cfg.Connections[s.Provider] = config.Connection{
+		Provider: s.Provider, Mode: "sandbox", WebhookSecrets: []string{s.Secret}, StoreID: s.StoreID, SubjectMetadataKey: providertest.SubjectKey,
+		APIURL: apiURL, APIRequestsPerMinute: 60_000, ReconcileEvery: new(time.Duration(0)),
+	}
+	id := func(key string) []string { return []string{s.Products[key]} }
+	cfg.Plans["solo"].Products[s.Provider] = config.Offers{"monthly": id(Solo), "giveaway": id(Free)}
+	cfg.Plans["team"].Products[s.Provider] = config.Offers{"monthly": id(Monthly), "yearly": id(Yearly), "once": id(Lifetime)}
+}
+
+// Send delivers an account's events in order, and returns the outcome of the last.
+// All must get 200. It may be called from any goroutine.
+func (w *World) Send(from Account, events ...providertest.Event) (outcome string) {
+	w.T.Helper()
+	for _, e := range events {
+		a := w.Do(from.Request(w.T.Context(), w.URL+"/webhooks/"+from.Name, e))
+		if a.Status != http.StatusOK {
+			w.T.Errorf("%s got %d %s", cmp.Or(e.Type, "an event"), a.Status, a.Body)
+		}
+		outcome = a.Field("outcome")
+	}
+	return outcome
+}

@@ -1,0 +1,63 @@
+// Package bench measures the real binary against its targets for speed and memory.
+// It needs Linux. PostgreSQL's rows need PAIDUP_TEST_POSTGRES, a role there that may
+// create a database, and Node.
+//
+//	go test ./internal/test/bench -run '^$' -bench Speed
+//	go test ./internal/test/bench -run '^$' -bench 'Speed/(deliveries|outbound)/sqlite' -rounds 3 -duration 2s
+//
+// The pattern picks rows, and then databases. The flags are in bench_test.go. A missed
+// target is printed; only a wrong answer or a lost delivery fails the run.
+//
+// # Method
+//
+// Every server is a process of its own on loopback, and Paidup has its default settings,
+// logging to a file. Each connection sends its next request as soon as it has an answer.
+// Requests are made and signed before the clock starts, since the load shares the machine.
+//
+// The servers of a row take turns. After a half-length round that warms them, each round
+// offers them the same requests, and starts with the next server. A ratio is the median of
+// the rounds' own ratios, shown with their range, and a p99 is over all rounds. CPU time is
+// the server's for each request, with that of its PostgreSQL backends where they are local.
+//
+// Deliveries are Stripe events of 5 to 6 KB with random ids, in equal thirds: a new
+// customer's customer.subscription.created, its invoice.paid, and a
+// customer.subscription.updated that adds a seat. So two in three change entitlements, and
+// none is a repeat or is ignored. Checkout Sessions are left out, since the peer calls
+// Stripe for each. After every turn, each acknowledged event must be stored as processed,
+// each invoice stored, and each subject must read back with the seats of its newest event.
+// The rows of the floor and the peer are checked too.
+//
+// # Rows
+//
+// "deliveries" compares intake on a new database with two others. The floor is a bare Go
+// handler that makes one durable insert of the body, through the same driver, and on SQLite
+// with the pragmas that Paidup's writer reports. The peer is @supabase/stripe-sync-engine
+// behind Node's own HTTP server. It verifies signatures, and has no client for Stripe's API.
+// It has a pool of 20, which on two cores was no slower than 10 or 64, and one index that it
+// ships without, lest each subscription's event read a whole table.
+//
+// "large" stores -purchases of them through package largetest, and a tenth as many in a second
+// database. It reads random subjects from both and from an empty handler, and delivers to both.
+// Last, it times 500 reads a second, each from when it was due, beside a full intake. With -keep
+// the databases are used again, until the migrations or the catalog change or deliveries have
+// grown them by half. On PostgreSQL they are schemas, which are yours to drop.
+//
+// "burst" sends one purchase's ten events within a second, and counts the calls to a fake API.
+//
+// "outbound" turns on an API token and a push target, both faked in the benchmark's process,
+// with no rate limit and a settle_after of two seconds. A round is 2,000 deliveries for each
+// second of -duration. Its clock runs until every event is finished and every push is sent,
+// which includes the two seconds that the last read waits. Every purchase must have been read,
+// and the target must hold its last state.
+//
+// "memory" reads the resident size after a twentieth of -soak idle, and then after each turn
+// of intake and reads for the whole of -soak. The load pauses between turns, for the checks.
+// Flat means that the last quarter's median is within a tenth of the second's.
+//
+// # Profiles
+//
+// With -profiles, the build lays one more file over cmd/paidup, and each of Paidup's turns
+// in a comparison leaves a CPU profile in that folder. Take final figures without it.
+//
+//	go tool pprof -top /tmp/profiles/deliveries-sqlite-64-*.pprof
+package bench

@@ -1,0 +1,197 @@
+package conformance
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/app"
+	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/ledger/alert"
+	"github.com/paidup-dev/paidup/internal/ops/archive"
+	"github.com/paidup-dev/paidup/internal/provider"
+	"github.com/paidup-dev/paidup/internal/sandbox/fakes"
+	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/test/apptest"
+	"github.com/paidup-dev/paidup/internal/test/storetest"
+)
+
+// eachShop runs a test in a new shop for each fake, on each database.
+func eachShop(t *testing.T, test func(*testing.T, apptest.Shop), options ...apptest.Option) {
+	eachProvider(t, func(t *testing.T, newAccount pt.Maker, newDatabase storetest.Kind) {
+		test(t, apptest.NewWith(t, newDatabase(t), []pt.Maker{newAccount}, options...).Shop(0))
+	})
+}
+
+// eachEvent runs a test on the events of all the lives, with the adapter alone.
+func eachEvent(t *testing.T, test func(*testing.T, provider.Provider, pt.Event)) {
+	t.Parallel()
+	for _, newAccount := range fakes.All {
+		setup := fakes.Setup(newAccount)
+		t.Run(setup.Provider, func(t *testing.T) {
+			cfg := apptest.ConfigWithoutConnections("unused.db")
+			apptest.Connect(&cfg, setup, "")
+			p, err := app.Provider(cfg, setup.Provider)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, l := range lives {
+				if l.fits(setup, true) {
+					for _, e := range l.events(t, newAccount) {
+						test(t, p, e)
+					}
+				}
+			}
+		})
+	}
+}
+
+func TestAStrippedPayloadHasNoPersonalDetailsAndGivesTheSameAccess(t *testing.T) {
+	eachEvent(t, func(t *testing.T, p provider.Provider, e pt.Event) {
+		stripped := p.Strip(e.Body)
+		if bytes.Contains(stripped, []byte("@")) || bytes.Contains(stripped, []byte("Buyer")) {
+			t.Fatalf("%s keeps personal details: %s", e.Type, stripped)
+		}
+		copies := func(body []byte) string {
+			translated, err := p.Translate(provider.Delivery{Body: body})
+			for i := range translated.Sighting.Copies {
+				translated.Sighting.Copies[i].Facts.Title = ""
+			}
+			return fmt.Sprint(string(pt.JSON(translated.Sighting.Copies)), translated.Sighting.Customer.ID, translated.Note, err)
+		}
+		if copies(stripped) != copies(e.Body) {
+			t.Fatalf("%s translates to\n%s\nand once stripped to\n%s", e.Type, copies(e.Body), copies(stripped))
+		}
+	})
+}
+
+func TestAnUnknownFieldChangesNothing(t *testing.T) {
+	eachEvent(t, func(t *testing.T, p provider.Provider, e pt.Event) {
+		translate := func(body []byte) string {
+			translated, err := p.Translate(provider.Delivery{Body: body})
+			return fmt.Sprint(string(pt.JSON(translated)), err)
+		}
+		if grown := bytes.ReplaceAll(e.Body, []byte(`{"`), []byte(`{"added_next_year":[{}],"`)); translate(grown) != translate(e.Body) {
+			t.Fatalf("%s translates to\n%s\nand with new fields to\n%s", e.Type, translate(e.Body), translate(grown))
+		}
+	})
+}
+
+// Each field in turn goes missing, or gets another type.
+func TestABrokenFieldIsAnErrorOrAUsableCopy(t *testing.T) {
+	tried := map[string]bool{}
+	eachEvent(t, func(t *testing.T, p provider.Provider, e pt.Event) {
+		if key := t.Name() + e.Type; !tried[key] {
+			tried[key] = true
+			for _, path := range paths("", e.Body) {
+				for _, value := range []any{nil, true, []int{1}} {
+					translated, err := p.Translate(provider.Delivery{Body: e.With(pt.Fields{path: value}).Body})
+					if err == nil && len(translated.Sighting.Copies) > 0 && provider.CheckDated(translated.Sighting) != nil {
+						t.Errorf("%s with %s = %v gives the unusable %s", e.Type, path, value, pt.JSON(translated.Sighting))
+					}
+				}
+			}
+		}
+	})
+}
+
+// paths returns the dotted path of every field of a body, five deep at most.
+func paths(prefix string, value json.RawMessage) (all []string) {
+	var fields map[string]json.RawMessage
+	var list []json.RawMessage
+	if json.Unmarshal(value, &list) == nil && len(list) > 0 {
+		fields = map[string]json.RawMessage{"0": list[0]}
+	} else if json.Unmarshal(value, &fields) != nil || strings.Count(prefix, ".") > 5 {
+		return nil
+	}
+	for name, field := range fields {
+		all = append(append(all, prefix+name), paths(prefix+name+".", field)...)
+	}
+	return all
+}
+
+func TestAnUnknownStatusLeavesAccessAndRaisesAnAlert(t *testing.T) {
+	eachShop(t, func(t *testing.T, s apptest.Shop) {
+		id, _ := s.Sold("acme", pt.Monthly, 5)
+		s.Clock.Advance(time.Minute)
+		for _, e := range s.ActNow(pt.Action{Verb: pt.ChangeSeats, Purchase: id, Quantity: 9}) {
+			e.Body = bytes.ReplaceAll(e.Body, []byte(`"status":"active"`), []byte(`"status":"hibernating"`))
+			s.Send(e)
+		}
+		s.WantSeats("acme", 5)
+		s.WantFinished()
+		apptest.WantText(t, s.WantAlerts(alert.UnknownStatus)[0].Message, "hibernating")
+	})
+}
+
+func TestAForgeryIsRefusedAndABrokenBodyIsKept(t *testing.T) {
+	eachShop(t, func(t *testing.T, s apptest.Shop) {
+		_, events := s.Sell(pt.One("acme", pt.Monthly, 5))
+		forged := s.Request("", http.MethodPost, "/webhooks/"+s.Account.Name, string(events[0].Body)+" ")
+		forged.Header = s.Account.Request(t.Context(), s.URL, events[0]).Header
+		apptest.Want(t, "a forgery", s.Do(forged).Field("code"), "webhook_unverified")
+		apptest.Want(t, "events", len(s.Events("")), 0)
+
+		broken := []string{"", "<html>", "[]", "{}", "null", string(events[0].Body[:99])}
+		for i, body := range broken {
+			apptest.Want(t, "the outcome of "+body, s.Send(pt.Event{ID: fmt.Sprint(i), Body: []byte(body)}), "pending")
+		}
+		apptest.Want(t, "failed events", len(s.Events("failed")), len(broken))
+		s.Send(events...)
+		s.WantSeats("acme", 5)
+	})
+}
+
+func TestLinksThatSignInAreNeverShown(t *testing.T) {
+	eachShop(t, func(t *testing.T, s apptest.Shop) {
+		_, first := s.Sold("acme", pt.Monthly, 5)
+		id, second := s.Sold("acme", pt.Lifetime, 5)
+		refund := s.Act(pt.RefundRest, id)
+		s.Send(refund...)
+		s.Settle()
+
+		var shown bytes.Buffer
+		s.Must(archive.Export(t.Context(), s.Config.Database, &shown))
+		for _, e := range s.Events("") {
+			shown.WriteString(s.Admin(http.MethodGet, "/v1/events/"+e.ID, "").Body)
+		}
+		sent := slices.ContainsFunc(slices.Concat(first, second, refund), func(e pt.Event) bool { return bytes.Contains(e.Body, []byte(pt.LinkSecret)) })
+		if sent && (strings.Contains(shown.String()+s.Log(), pt.LinkSecret) || !strings.Contains(shown.String(), provider.Masked)) {
+			t.Errorf("a link is shown:\n%s", &shown)
+		}
+	}, apptest.WithToken)
+}
+
+func TestAMadeUpOrderIsPaidOnceAndRefundedWithNoCall(t *testing.T) {
+	eachShop(t, func(t *testing.T, s apptest.Shop) {
+		signer, err := app.Signer(s.Config, s.Account.Name)
+		s.Must(err)
+		order := provider.TestOrder{
+			ID: billing.TestPrefix + "1", CustomerID: billing.TestPrefix + "customer", Subject: "acme", Email: "ada@example.com",
+			Product: s.Account.Setup().Products[apptest.Monthly], Quantity: 5,
+		}
+		send := func(outcome string, seats int64) {
+			t.Helper()
+			d, err := signer.SignOrder(order, s.Clock.Now())
+			s.Must(err)
+			r := s.Request("", http.MethodPost, "/webhooks/"+s.Account.Name, string(d.Body))
+			r.Header = d.Header
+			apptest.Want(t, "outcome", s.Do(r).Field("outcome"), outcome)
+			s.Settle()
+			s.WantSeats("acme", seats)
+		}
+		send("processed", 5)
+		send("duplicate", 5)
+		order.Refunded = true
+		send("processed", 0)
+		send("duplicate", 0)
+		s.WantReceipts(1)
+		s.WantAlerts()
+		apptest.Want(t, "calls", fmt.Sprint(s.Account.API.Calls()), "[]")
+	}, apptest.WithToken, apptest.WithReceipts)
+}

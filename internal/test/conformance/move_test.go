@@ -1,0 +1,99 @@
+package conformance
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/ledger/alert"
+	"github.com/paidup-dev/paidup/internal/sandbox/fakes"
+	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/test/apptest"
+	"github.com/paidup-dev/paidup/internal/test/storetest"
+)
+
+// eachMove runs a test for every provider that a seller can leave for one that sells.
+func eachMove(t *testing.T, test func(t *testing.T, old, next apptest.Shop), options ...apptest.Option) {
+	eachProvider(t, func(t *testing.T, from pt.Maker, newDatabase storetest.Kind) {
+		for _, to := range fakes.All {
+			name := fakes.Setup(to).Provider
+			if _, sells := to(new(apptest.Clock).Now).(pt.Payer); !sells || name == fakes.Setup(from).Provider {
+				continue
+			}
+			t.Run("to "+name, func(t *testing.T) {
+				sellThere := func(w *apptest.World) { w.Config.CheckoutConnection = name }
+				w := apptest.NewWith(t, newDatabase(t), []pt.Maker{from, to}, append([]apptest.Option{apptest.WithToken, sellThere}, options...)...)
+				test(t, w.Shop(0), w.Shop(1))
+			})
+		}
+	})
+}
+
+// seatsSincePaying leaves out a first change with no seats, which a first payment
+// that arrives ahead of its subscription records.
+func seatsSincePaying(s apptest.Shop, subject string) string {
+	seats := s.SeatHistory(subject)
+	if len(seats) > 0 && seats[0] == 0 {
+		seats = seats[1:]
+	}
+	return fmt.Sprint(seats)
+}
+
+func TestASubjectMovesWithNoGapAndNeverHasBothCounts(t *testing.T) {
+	eachMove(t, func(t *testing.T, old, next apptest.Shop) {
+		id, _ := old.Sold("acme", pt.Monthly, 4)
+		apptest.Want(t, "while the old one renews", mint(next, "acme", "monthly").Field("code"), "already_subscribed")
+		old.Send(old.Act(pt.Cancel, id)...)
+		old.Pass(20 * day)
+
+		made := mint(next, "acme", "monthly")
+		apptest.Want(t, "the checkout's connection", made.Field("connection"), next.Account.Name)
+		pay(next, made.Field("id"))
+		next.Flush()
+		old.Send(old.Tick(11 * day)...)
+		old.Settle()
+		apptest.Want(t, "seats, change by change", seatsSincePaying(old, "acme"), "[4 5]")
+		old.WantAlerts()
+	})
+}
+
+func TestTwoProvidersThatBothGoOnChargingRaiseAnAlert(t *testing.T) {
+	eachMove(t, func(t *testing.T, old, next apptest.Shop) {
+		id, _ := old.Sold("acme", pt.Monthly, 4)
+		next.Sold("acme", pt.Yearly, 5)
+		old.WantSeats("acme", 9)
+		apptest.WantText(t, old.WantAlerts(alert.PayingTwice)[0].Message, id)
+		old.Send(old.Act(pt.Cancel, id)...)
+		old.WantAlerts()
+	}, func(w *apptest.World) { w.Config.Features["seats"] = config.Feature{Type: "limit", Combine: "sum"} })
+}
+
+func TestAnImportedSubscriptionInheritsTheOldOnesSubject(t *testing.T) {
+	eachMove(t, func(t *testing.T, old, next apptest.Shop) {
+		if !next.Account.Setup().Imports {
+			return
+		}
+		for _, subject := range []string{"old first", "new first"} {
+			id, before := old.Sell(pt.One(subject, pt.Monthly, 4))
+			sale := pt.One("", pt.Monthly, 4)
+			sale.ImportedFrom = id
+			_, after := next.Sell(sale)
+			steps := []func(){func() { old.Send(before...) }, func() { next.Send(after...) }}
+			if subject == "new first" {
+				slices.Reverse(steps)
+			}
+			for _, step := range steps {
+				step()
+				old.Settle()
+			}
+			old.Send(old.Act(pt.Cancel, id)...)
+		}
+		old.Send(old.Tick(31 * day)...)
+		old.Settle()
+		for _, subject := range []string{"old first", "new first"} {
+			apptest.Want(t, subject+": seats, change by change", seatsSincePaying(old, subject), "[4]")
+		}
+		old.WantAlerts()
+	})
+}

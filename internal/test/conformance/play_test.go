@@ -1,0 +1,101 @@
+package conformance
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/test/apptest"
+)
+
+// has reports whether any of a life's verbs is in a list.
+func (l life) has(verbs []pt.Verb) bool {
+	return slices.ContainsFunc(l.steps, func(s step) bool { return slices.Contains(verbs, s.Verb) })
+}
+
+// fits reports whether a life can happen at a provider, and Paidup can learn of it.
+func (l life) fits(at pt.Setup, token bool) bool {
+	possible := !slices.ContainsFunc(l.steps, func(s step) bool { return s.Verb != "" && !slices.Contains(at.Verbs, s.Verb) })
+	return possible && (token || !l.has(at.Unannounced) && !l.has(at.NeedsReads))
+}
+
+// events returns all that a provider sends for one customer's life.
+func (l life) events(t testing.TB, newAccount pt.Maker) []pt.Event {
+	clock := &apptest.Clock{}
+	c := newCast(t, newAccount(clock.Now), clock, 1)
+	for _, s := range l.steps {
+		c.play(s)
+	}
+	return c.customers[0].events
+}
+
+// A customer lives a life, and keeps the events that it caused.
+type customer struct {
+	subject   string
+	purchases []string
+	events    []pt.Event
+}
+
+// A cast is several customers who live one life side by side, so that each one's
+// events can meet another fate.
+type cast struct {
+	t         testing.TB
+	account   pt.Account
+	clock     *apptest.Clock
+	customers []*customer
+}
+
+func newCast(t testing.TB, account pt.Account, clock *apptest.Clock, size int) *cast {
+	c := &cast{t: t, account: account, clock: clock}
+	for i := range size {
+		c.customers = append(c.customers, &customer{subject: fmt.Sprint("org-", i)})
+	}
+	return c
+}
+
+// play has everyone take a step, a minute after the last.
+func (c *cast) play(s step) {
+	c.t.Helper()
+	c.clock.Advance(time.Minute + s.wait)
+	switch s.Verb {
+	case "":
+	case pt.Renew, pt.FailRenewal, pt.Expire, pt.Suspend:
+		c.reachPeriodEnd()
+	default:
+		for _, who := range c.customers {
+			if err := c.act(who, s); err != nil {
+				c.t.Fatalf("%s: %v", s.Verb, err)
+			}
+			who.events = append(who.events, c.account.Take()...)
+		}
+	}
+}
+
+func (c *cast) act(who *customer, s step) error {
+	if len(s.sale.Items) > 0 {
+		s.sale.Subject = who.subject
+		id, err := c.account.Sell(s.sale)
+		who.purchases = append(who.purchases, id)
+		return err
+	}
+	if s.Purchase = who.purchases[len(who.purchases)-1]; s.older {
+		s.Purchase = who.purchases[0]
+	}
+	return c.account.Do(s.Action)
+}
+
+// reachPeriodEnd shares out the events of one Tick, which takes the customers in turn.
+func (c *cast) reachPeriodEnd() {
+	c.clock.Advance(c.account.Purchases()[0].PeriodEnd.Sub(c.clock.Now()) + time.Second)
+	c.account.Tick()
+	events := c.account.Take()
+	each := len(events) / len(c.customers)
+	if each == 0 || len(events)%len(c.customers) != 0 {
+		c.t.Fatalf("the end of a period gave %d events for %d customers", len(events), len(c.customers))
+	}
+	for i, who := range c.customers {
+		who.events = append(who.events, events[i*each:][:each]...)
+	}
+}

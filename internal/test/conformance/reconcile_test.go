@@ -1,0 +1,97 @@
+package conformance
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/store"
+	"github.com/paidup-dev/paidup/internal/test/apptest"
+)
+
+func failing(s apptest.Shop, status int, collections ...string) {
+	s.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+		fails := slices.ContainsFunc(collections, func(c string) bool { return strings.HasSuffix(strings.TrimSuffix(r.URL.Path, "/"), "/"+c) })
+		if fails {
+			w.WriteHeader(status)
+		}
+		return fails
+	})
+}
+
+func TestAFailedListingOfRefundsOrDisputesLetsNoOrderIn(t *testing.T) {
+	eachShop(t, func(t *testing.T, s apptest.Shop) {
+		if s.Account.Name == "lemonsqueezy" {
+			// Its orders show all that it tells of either.
+			return
+		}
+		refunded, _ := s.Sell(pt.One("refunded", pt.Lifetime, 5))
+		s.Act(pt.RefundRest, refunded)
+		disputed, _ := s.Sell(pt.One("disputed", pt.Lifetime, 5))
+		s.Act(pt.OpenDispute, disputed)
+		s.Act(pt.LoseDispute, disputed)
+		s.Sell(pt.One("buyer", pt.Lifetime, 5))
+		s.Sell(pt.One("subscriber", pt.Monthly, 5))
+
+		for _, collection := range map[string][]string{"polar": {"disputes"}, "stripe": {"refunds", "disputes"}, "paddle": {"adjustments"}}[s.Account.Name] {
+			failing(s, http.StatusInternalServerError, collection)
+			run := s.Reconcile("")
+			apptest.Want(t, "state", run.State, store.Incomplete)
+			apptest.WantText(t, strings.Join(run.Notes, " "), "one-time orders")
+			s.WantSeats("subscriber", 5)
+		}
+		failing(s, 0)
+		apptest.Want(t, "state", s.Reconcile("").State, store.Complete)
+		s.WantSeats("buyer", 5)
+		for _, subject := range []string{"refunded", "disputed"} {
+			apptest.Want(t, subject+" ever had access", slices.Contains(s.SeatHistory(subject), 5), false)
+		}
+	}, apptest.WithToken)
+}
+
+func TestAReconciliationFindsTheNewPurchaseBeforeItEndsTheOld(t *testing.T) {
+	eachShop(t, func(t *testing.T, s apptest.Shop) {
+		if s.Account.Setup().OwnerOnlyInEvents {
+			// A purchase that only a listing shows is nobody's.
+			return
+		}
+		monthly, _ := s.Sold("upgrader", pt.Monthly, 5)
+		lifetime, _ := s.Sold("returner", pt.Lifetime, 5)
+		leaving, _ := s.Sold("leaver", pt.Monthly, 5)
+		s.Settle()
+		s.Sell(pt.One("upgrader", pt.Lifetime, 3))
+		s.Act(pt.Revoke, monthly)
+		s.Sell(pt.One("returner", pt.Monthly, 3))
+		s.Act(pt.RefundRest, lifetime)
+		s.Act(pt.Revoke, leaving)
+		s.Pass(time.Hour)
+
+		run := s.Reconcile("")
+		apptest.Want(t, "state", run.State, store.Complete)
+		apptest.Want(t, "changes", run.Changes, 3)
+		for subject, want := range map[string]int64{"upgrader": 3, "returner": 3, "leaver": 0} {
+			if got := s.SeatHistory(subject); !slices.Equal(got[slices.Index(got, 5):], []int64{5, want}) {
+				t.Errorf("the seats of %s went %v", subject, got)
+			}
+		}
+	}, apptest.WithToken)
+}
+
+func TestARunThatIsCutShortStillEndsWhatItFoundEnded(t *testing.T) {
+	eachShop(t, func(t *testing.T, s apptest.Shop) {
+		id, _ := s.Sold("acme", pt.Monthly, 5)
+		s.Settle()
+		if s.Account.Name == "lemonsqueezy" {
+			s.Act(pt.PauseNow, id)
+		} else {
+			s.Act(pt.Revoke, id)
+		}
+		s.Pass(time.Hour)
+		failing(s, http.StatusUnauthorized, "orders", "sessions", "transactions")
+		apptest.Want(t, "state", s.Reconcile("").State, store.Incomplete)
+		s.WantSeats("acme", 0)
+	}, apptest.WithToken)
+}

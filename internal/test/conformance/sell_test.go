@@ -1,0 +1,112 @@
+package conformance
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/paidup-dev/paidup/internal/checkout"
+	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/provider"
+	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/test/apptest"
+)
+
+func mint(s apptest.Shop, subject, offer string) apptest.Answer {
+	return s.Admin(http.MethodPost, "/v1/checkouts", fmt.Sprintf(`{"subject":%q,"plan":"team","offer":%q,"quantity":5}`, subject, offer))
+}
+
+func comeBack(s apptest.Shop, subject, checkoutID string) apptest.Answer {
+	return s.Admin(http.MethodPost, "/v1/purchases", fmt.Sprintf(`{"subject":%q,"checkout_id":%q}`, subject, checkoutID))
+}
+
+func pay(s apptest.Shop, checkoutID string) {
+	s.T.Helper()
+	_, err := s.Account.Account.(pt.Payer).Pay(checkoutID)
+	s.Must(err)
+}
+
+// eachSeller is eachShop for the providers that sell. The others must say that they do not.
+func eachSeller(t *testing.T, test func(*testing.T, apptest.Shop)) {
+	eachShop(t, func(t *testing.T, s apptest.Shop) {
+		if _, sells := s.Account.Account.(pt.Payer); sells {
+			test(t, s)
+			return
+		}
+		s.Sold("acme", pt.Monthly, 5)
+		for _, a := range []apptest.Answer{mint(s, "globex", "monthly"), comeBack(s, "globex", "1"), s.Admin(http.MethodPost, "/v1/portal-sessions", `{"subject":"acme"}`)} {
+			apptest.Want(t, "code", a.Field("code"), "provider_unsupported")
+		}
+	}, apptest.WithToken, apptest.WithReceipts)
+}
+
+func TestABuyerWhoComesBackHasAccessBeforeAnyWebhook(t *testing.T) {
+	eachSeller(t, func(t *testing.T, s apptest.Shop) {
+		for n, offer := range []string{"monthly", "once"} {
+			id := mint(s, offer, offer).Field("id")
+			apptest.Want(t, "before paying", comeBack(s, offer, id).Status, http.StatusAccepted)
+			pay(s, id)
+			apptest.Want(t, "somebody else", comeBack(s, "stranger", id).Status, http.StatusForbidden)
+			for range 2 {
+				apptest.Want(t, "after paying", comeBack(s, offer, id).Status, http.StatusOK)
+				s.WantSeats(offer, 5)
+			}
+			s.Flush()
+			s.Settle()
+			purchases := s.Subject(offer).Purchases
+			apptest.Want(t, "purchases", len(purchases), 1)
+			apptest.Want(t, "attribution", purchases[0].Attribution, billing.ByCheckout)
+			s.WantReceipts(n + 1)
+
+			portal := apptest.Call[provider.PortalSession](s.World, http.MethodPost, "/v1/portal-sessions", `{"subject":"`+offer+`"}`)
+			if portal.URL == "" || strings.Contains(s.Log(), portal.URL) {
+				t.Errorf("the portal's link %q is empty or logged", portal.URL)
+			}
+		}
+		apptest.Want(t, "a second subscription", mint(s, "monthly", "yearly").Field("code"), "already_subscribed")
+		apptest.Want(t, "an unknown checkout", comeBack(s, "once", "none").Field("code"), "unknown_checkout")
+		s.WantAlerts()
+	})
+}
+
+func TestABuyerWhoNeverComesBackIsFoundByWebhookOrByReconciliation(t *testing.T) {
+	eachSeller(t, func(_ *testing.T, s apptest.Shop) {
+		for name, find := range map[string]func(subject string){
+			"webhooks":      func(string) { s.Flush(); s.Settle() },
+			"a run":         func(string) { s.Reconcile("") },
+			"a subject run": func(subject string) { s.Reconcile(`{"subject":"` + subject + `"}`) },
+		} {
+			for _, offer := range []string{"monthly", "once"} {
+				subject := name + " " + offer
+				mint(s, subject, offer)
+				pay(s, mint(s, subject, offer).Field("id"))
+				find(subject)
+				s.WantSeats(subject, 5)
+				s.Account.Take()
+			}
+		}
+	})
+}
+
+func TestAProductThatTheProviderLacksIsRefusedWithARemedy(t *testing.T) {
+	eachSeller(t, func(t *testing.T, s apptest.Shop) {
+		s = s.Restart(func(w *apptest.World) {
+			w.Config.Plans["team"].Products[s.Account.Name] = config.Offers{"monthly": {"mistyped"}}
+		})
+		apptest.Want(t, "code", mint(s, "acme", "monthly").Field("code"), "product_unavailable")
+	})
+}
+
+func TestAChangeIsMadeOrClearlyRefused(t *testing.T) {
+	eachShop(t, func(t *testing.T, s apptest.Shop) {
+		s.Sold("acme", pt.Monthly, 5)
+		const path, body = "/v1/subjects/acme/subscription", `{"quantity":9}`
+		if _, changes := s.App.Shop.Providers[s.Account.Name].(provider.Changer); changes {
+			apptest.Want(t, "seats", *apptest.Call[checkout.Result](s.World, http.MethodPatch, path, body).Entitlements.Features["seats"].Limit, 9)
+		} else {
+			apptest.WantText(t, s.Admin(http.MethodPatch, path, body).Body, "provider_unsupported", "own dashboard")
+		}
+	}, apptest.WithToken)
+}

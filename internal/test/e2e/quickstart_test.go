@@ -1,0 +1,103 @@
+//go:build unix
+
+package e2e
+
+import (
+	"fmt"
+	"html"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/paidup-dev/paidup/internal/checkout"
+	"github.com/paidup-dev/paidup/internal/core/entitlement"
+	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/test/browsertest"
+)
+
+// freeAddress is for programs that must know each other's port before they start.
+func freeAddress(t *testing.T) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	return listener.Addr().String()
+}
+
+// TestTheQuickStart is the README's path, as a new user walks it.
+func TestTheQuickStart(t *testing.T) {
+	t.Parallel()
+	page := browsertest.Open(t)
+	site := &site{t: t, folder: t.TempDir()}
+	polarAddress := freeAddress(t)
+	site.run("init", "--listen", freeAddress(t), "--api-url", "http://"+polarAddress)
+	emulator := &server{process: site.start("emulator"), address: polarAddress, client: http.DefaultClient}
+	emulator.await("Emulating Polar")
+	paidup := site.serve()
+	wantText(t, site.run("doctor"), "team")
+
+	key, err := os.ReadFile(filepath.Join(site.folder, ".paidup", "app.key"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	header := http.Header{"Authorization": {"Bearer " + strings.TrimSpace(string(key))}, "Content-Type": {"application/json"}}
+	call := func(s *server, method, path, body string, status int) string {
+		t.Helper()
+		return s.do(s.request(method, path, header, body), status)
+	}
+	wantSeats := func(e entitlement.Entitlements, seats int64) {
+		t.Helper()
+		if got := *e.Features["seats"].Limit; got != seats || e.Has("pro") != (seats > 0) {
+			t.Fatalf("%d seats and plans %v, want %d seats", got, e.Plans, seats)
+		}
+	}
+	subject := func() ledger.Subject {
+		return decode[ledger.Subject](t, call(paidup, "GET", "/v1/subjects/org_42", "", 200))
+	}
+	change := func(body string) checkout.Result {
+		return decode[checkout.Result](t, call(paidup, "PATCH", "/v1/subjects/org_42/subscription", body, 200))
+	}
+
+	seller := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintf(w, `<!DOCTYPE html><p id="checkout">%s</p>`, html.EscapeString(r.FormValue("checkout")))
+	}))
+	defer seller.Close()
+	call(emulator, "POST", "/emulator/webhooks", `{"mode":"held"}`, 200)
+	made := decode[checkout.Checkout](t, call(paidup, "POST", "/v1/checkouts",
+		`{"subject":"org_42","plan":"team","offer":"monthly","quantity":50,"success_url":"`+seller.URL+`/?checkout={CHECKOUT_ID}"}`, 201))
+
+	if err := chromedp.Do(page, chromedp.Navigate(made.URL), chromedp.Click("#pay"), chromedp.WaitVisible("#checkout")); err != nil {
+		t.Fatal(err)
+	}
+	id, err := chromedp.Run(page, chromedp.Text("#checkout"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantSeats(subject().Entitlements, 0)
+	wantSeats(decode[checkout.Result](t, call(paidup, "POST", "/v1/purchases", `{"subject":"org_42","checkout_id":"`+id+`"}`, 200)).Entitlements, 50)
+	if events := site.run("events", "list"); events != "" {
+		t.Fatalf("a webhook came while they were held:\n%s", events)
+	}
+
+	const on = `button[name="mode"][value="on"]`
+	if err := chromedp.Do(page, chromedp.Navigate(emulator.url()), chromedp.Click(on), chromedp.WaitVisible(on+`[aria-pressed="true"]`)); err != nil {
+		t.Fatal(err)
+	}
+	wantText(t, site.run("events", "list"), "subscription.active", "order.paid")
+	if purchases := subject().Purchases; len(purchases) != 1 {
+		t.Fatalf("%d purchases, want 1", len(purchases))
+	}
+	wantSeats(change(`{"quantity":60}`).Entitlements, 60)
+	wantSeats(change(`{"cancel_at_period_end":true}`).Entitlements, 60)
+	call(emulator, "POST", "/emulator/time", `{"advance":"32d"}`, 200)
+	wantSeats(subject().Entitlements, 0)
+	wantText(t, site.run("entitlements", "org_42"), "free")
+	site.run("alerts")
+}

@@ -1,0 +1,116 @@
+package scenario
+
+import (
+	"errors"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/ops/overview"
+	"github.com/paidup-dev/paidup/internal/test/apptest"
+	"github.com/paidup-dev/paidup/internal/test/storetest"
+	"github.com/paidup-dev/paidup/internal/web/session"
+)
+
+const year = 365 * day
+
+// jump does something while the clock is a year ahead, and then corrects it.
+func jump(w *world, meanwhile func()) {
+	w.Pass(year)
+	meanwhile()
+	w.Clock.Advance(-year)
+}
+
+func TestACorrectedClockPutsTargetsAndTheFeedRightUnasked(t *testing.T) {
+	withTarget(t, func(t *testing.T, w *world, tg *target) {
+		w.Deliver(buyer("acme").subscription("subscription.canceled", "s", t1, fields{"cancel_at_period_end": true}))
+		w.Pass(0)
+		// No background work sees the wrong clock; only this read does.
+		w.Clock.Advance(year)
+		w.WantSeats("acme", 0)
+		w.Clock.Advance(-year)
+
+		w.Pass(time.Second)
+		want(t, "pushed", tg.seats("acme"), "[10 0 10]")
+		want(t, "changes in the feed", len(changes(w, "").Items), 3)
+		w.Pass(20 * day)
+		wantSeatHistory(w, "acme", 10, 0, 10, 0)
+	})
+}
+
+func TestWhatAWrongClockPutOffGoesOn(t *testing.T) {
+	withTarget(t, func(t *testing.T, w *world, tg *target) {
+		w, box := overSMTP(w)
+		tg.fail(http.StatusInternalServerError)
+		box.SetDown(true)
+		var link string
+		jump(w, func() {
+			w.Deliver(paidNow(w, "a", nil), buyer("b").order("order.paid", t1, nil), buyer("c").order("order.paid", t1, nil))
+			mend := storetest.Break(t, w.Config.Database, "objects", "true")
+			defer mend()
+			want(t, "outcome", w.Deliver(buyer("failed").order("order.paid", t1, nil)), "pending")
+			w.Pass(0)
+			var err error
+			link, err = w.App.Sessions.Link(t.Context(), "admin")
+			w.Must(err)
+		})
+		tg.answer = nil
+		box.SetDown(false)
+		w.Pass(time.Minute)
+
+		want(t, "pushed", tg.seats("a")+tg.seats("b")+tg.seats("c")+tg.seats("failed"), "[25][25][25][25]")
+		want(t, "mails", len(box.Sent()), 1)
+		w.WantFinished()
+		w.WantAlerts()
+		_, err := w.App.Sessions.Redeem(t.Context(), link)
+		want(t, "a link that would last a year", errors.Is(err, session.ErrRefused), true)
+		last := apptest.Get[overview.Overview](w, "/v1/overview").Connections[0].LastDeliveryAt
+		want(t, "the last delivery is in the future", last.After(w.Clock.Now()), false)
+	})
+}
+
+func TestReceiptsTurnedOnUnderAWrongClockAreSent(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		var box mailbox
+		jump(w, func() { w, box = overResend(w) })
+		w.Pass(time.Second)
+		w.Deliver(paidNow(w, "acme", nil))
+		w.Pass(0)
+		want(t, "mails", len(box.Sent()), 1)
+	})
+}
+
+func TestTheProviderIsAskedAgainAfterAWrongClock(t *testing.T) {
+	for name, status := range map[string]int{"that it answered under": 0, "that it failed under": http.StatusInternalServerError} {
+		t.Run(name, func(t *testing.T) {
+			onBoth(t, func(_ *testing.T, w *world) {
+				id := subscribed(w, "acme")
+				w.Must(w.Polar.Cancel(id))
+				w.Flush()
+				w.Settle()
+				w.Polar.FailAll(status)
+				jump(w, w.Polar.Heal)
+
+				// This webhook is lost, so only a read before the end keeps the payer's access.
+				w.Must(w.Polar.Uncancel(id))
+				w.Polar.Take()
+				w.Settle()
+				w.Pass(31 * day)
+				w.WantSeats("acme", 10)
+			}, apptest.WithToken)
+		})
+	}
+}
+
+func TestReconciliationKeepsItsScheduleAfterAWrongClock(t *testing.T) {
+	onBoth(t, func(_ *testing.T, w *world) {
+		w.Pass(0)
+		jump(w, func() {})
+		w.Pass(time.Second)
+		w.Buy("unheard", apptest.Lifetime, 5)
+		w.Polar.Take()
+		w.Pass(6 * time.Hour)
+		w.WantSeats("unheard", 5)
+	}, apptest.WithToken, apptest.Connection(func(c *config.Connection) { c.ReconcileEvery = nil }))
+}

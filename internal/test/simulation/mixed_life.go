@@ -1,0 +1,157 @@
+package simulation
+
+import (
+	"errors"
+	"net/http"
+	"slices"
+	"time"
+
+	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+)
+
+// mixedActions are what buyers, banks and the seller do at any provider.
+var mixedActions = []move[*mixedRun]{
+	sells("subscribe", 3, pt.Subscribe, pt.Sale{}),
+	sells("start a trial", 1, pt.Subscribe, pt.Sale{Trial: 7 * day}),
+	sells("buy for life", 3, pt.Buy, pt.Sale{}),
+	sells("buy by a delayed payment", 2, pt.Buy, pt.Sale{Delayed: true}),
+	{name: "reach a period's end", weight: 5, do: (*mixedRun).reachPeriodEnd},
+	{name: string(pt.FailAgain), weight: 2, do: (*mixedRun).stayPastDue},
+	{name: "sell through a checkout that a restore forgets", weight: 2, needsToken: true, do: (*mixedRun).sellAndRestore},
+
+	does(pt.ChangeSeats, 4), does(pt.ChangePlan, 1), does(pt.Decline, 3), does(pt.Recover, 6), does(pt.GiveUp, 3),
+	does(pt.Cancel, 2), does(pt.Uncancel, 3), does(pt.Revoke, 1), does(pt.PauseNow, 2), does(pt.PauseLater, 1),
+	does(pt.Resume, 4), does(pt.RefundPayment, 1),
+
+	does(pt.Clear, 6), does(pt.Bounce, 4), does(pt.RefundHalf, 2), does(pt.RefundRest, 2), does(pt.FailRefund, 2),
+	does(pt.OpenDispute, 3), does(pt.WinDispute, 2), does(pt.LoseDispute, 5), does(pt.ReverseDispute, 5),
+}
+
+var mixedFaults = []move[*mixedRun]{
+	{name: "break the database", weight: 3, do: (*mixedRun).breakDatabase},
+	{name: "restart", weight: 1, do: (*mixedRun).restart},
+	{name: "date a copy far ahead", weight: 2, do: (*mixedRun).misdate},
+	{name: "lag the API", weight: 2, needsToken: true, do: (*mixedRun).lagAPI},
+	{name: "fail some API calls", weight: 2, needsToken: true, do: (*mixedRun).failSomeCalls},
+	{name: "take the API down", weight: 2, needsToken: true, do: (*mixedRun).takeAPIDown},
+	{name: "reconcile", weight: 2, needsToken: true, do: (*mixedRun).reconcile},
+	{name: "calm down", weight: 2, needsToken: true, do: (*mixedRun).calm},
+}
+
+// can reports whether something can happen at an account, and Paidup can learn of it.
+func (r *mixedRun) can(a *account, verb pt.Verb) bool {
+	untold := slices.Contains(a.setup.Unannounced, verb) || slices.Contains(a.setup.NeedsReads, verb)
+	return slices.Contains(a.setup.Verbs, verb) && (r.Token || !untold)
+}
+
+// nextSecond keeps actions a second apart, which is as fine as some providers' versions are.
+func (r *mixedRun) nextSecond() { r.moveTo(r.clock.Now().Truncate(time.Second).Add(2 * time.Second)) }
+
+func sells(name string, weight int, verb pt.Verb, sale pt.Sale) move[*mixedRun] {
+	return move[*mixedRun]{name: name, weight: weight, do: func(r *mixedRun) bool {
+		a, sale := pick(r.run, r.accounts...), sale
+		sale.Subject = pick(r.run, r.subjects...)
+		if !r.can(a, verb) || r.holds(a, sale.Subject) {
+			return false
+		}
+		item := pt.Item{Product: pt.Lifetime, Quantity: r.seats()}
+		if verb == pt.Subscribe {
+			item.Product = pick(r.run, pt.Monthly, pt.Monthly, pt.Monthly, pt.Yearly, pt.Solo)
+		}
+		if sale.Trial > 0 && a.setup.TrialsLackQuantity {
+			item.Quantity = 1
+		}
+		sale.Items = []pt.Item{item}
+		r.nextSecond()
+		id, err := a.Sell(sale)
+		return r.did(err, "%s at %s: %s is %s's", name, a.setup.Provider, id, sale.Subject)
+	}}
+}
+
+// holds keeps a subject to one purchase at each provider, so that few hide what happens to another.
+func (r *mixedRun) holds(a *account, subject string) bool {
+	return slices.ContainsFunc(r.purchases, func(p *purchase) bool { return p.at == a && p.subject == subject && p.now().inForce })
+}
+
+func does(verb pt.Verb, weight int) move[*mixedRun] {
+	return move[*mixedRun]{name: string(verb), weight: weight, do: func(r *mixedRun) bool {
+		return slices.ContainsFunc(shuffled(r.run, r.purchases), func(p *purchase) bool {
+			if !r.can(p.at, verb) || p.oneTime != slices.Contains(pt.OrderVerbs, verb) {
+				return false
+			}
+			r.nextSecond()
+			err := p.at.Do(pt.Action{Verb: verb, Purchase: p.id, Quantity: r.seats(), Product: pick(r.run, pt.Monthly, pt.Yearly, pt.Solo)})
+			if err == nil {
+				p.last = verb
+			}
+			return r.did(err, "%s: %s", verb, p.id)
+		})
+	}}
+}
+
+func (r *mixedRun) seats() int64 { return 1 + r.random.Int64N(20) }
+
+// did reports whether a provider accepted an action, and traces it if so.
+func (r *mixedRun) did(err error, format string, args ...any) bool {
+	if errors.Is(err, pt.ErrRefused) {
+		return false
+	}
+	r.must(err)
+	r.tracef("PROVIDER "+format, args...)
+	return true
+}
+
+// reachPeriodEnd waits for the first that is at most a month away.
+func (r *mixedRun) reachPeriodEnd() bool {
+	wait := 32 * day
+	for _, a := range r.accounts {
+		for _, p := range a.Purchases() {
+			if left := p.PeriodEnd.Sub(r.clock.Now()); p.InForce && left > time.Minute {
+				wait = min(wait, left)
+			}
+		}
+	}
+	if wait == 32*day {
+		return false
+	}
+	end := r.clock.Now().Add(wait)
+	r.pass(wait - time.Minute)
+	r.moveTo(end)
+	return true
+}
+
+func (r *mixedRun) lagAPI() bool {
+	a, lag := pick(r.run, r.accounts...), r.within(settleAfter)
+	// Where a read's version is the time that it began, the provider promises fresh answers.
+	if a.setup.Unversioned {
+		return false
+	}
+	r.tracef("FAULT the API of %s lags by %v", a.setup.Provider, lag)
+	a.SetLag(lag)
+	return true
+}
+
+// failing picks an account, and the status with which it will fail.
+func (r *mixedRun) failing() *account {
+	a := pick(r.run, r.accounts...)
+	a.status = pick(r.run, http.StatusInternalServerError, http.StatusServiceUnavailable, http.StatusTooManyRequests, http.StatusUnauthorized)
+	return a
+}
+
+func (r *mixedRun) failSomeCalls() bool {
+	a := r.failing()
+	a.failures = 1 + r.random.IntN(5)
+	r.tracef("FAULT the next %d calls to %s get %d", a.failures, a.setup.Provider, a.status)
+	return true
+}
+
+func (r *mixedRun) takeAPIDown() bool {
+	a := r.failing()
+	a.down = true
+	r.tracef("FAULT all calls to %s get %d", a.setup.Provider, a.status)
+	r.after(r.within(pick(r.run, 10*time.Minute, 3*time.Hour, 40*day)), func() {
+		r.tracef("the API of %s is back", a.setup.Provider)
+		a.down = false
+	})
+	return true
+}

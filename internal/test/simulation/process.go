@@ -1,0 +1,173 @@
+package simulation
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/app"
+	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/test/apptest"
+)
+
+// process is Paidup, running or not, and its database.
+type process struct {
+	config  config.Config
+	app     *app.App // nil while it is down
+	handler http.Handler
+	// mend is set while the database is broken.
+	mend func()
+	// crash cuts off the background work in progress.
+	crash context.CancelFunc
+	// looks counts Paidup's looks at the clock since that work began.
+	looks int
+}
+
+// maxLooks is far beyond any honest backlog. It stands in for a timeout, which
+// would make the outcome of a seed depend on the machine.
+const maxLooks = 10_000
+
+// now is Paidup's clock.
+func (r *run) now() time.Time {
+	if r.paidup.looks++; r.paidup.looks > maxLooks && r.paidup.crash != nil {
+		r.paidup.crash()
+	}
+	return r.clock.Now()
+}
+
+// configure sets what the climate says on each connection.
+func (r *run) configure(database string, seed uint64) {
+	cfg := r.market.config(database)
+	for name, c := range cfg.Connections {
+		c.SettleAfter, c.ReconcileEvery, c.Receipts = settleAfter, &r.Schedule, true
+		if !r.Token {
+			c.APIToken = ""
+		}
+		if r.Grace != 0 {
+			c.PastDueGrace = &r.Grace
+		}
+		cfg.Connections[name] = c
+	}
+	r.configureOutside(&cfg, seed)
+	r.paidup.config = cfg
+}
+
+func (r *run) up() bool { return r.paidup.app != nil }
+
+func (r *run) start() {
+	if r.up() {
+		return
+	}
+	a, err := app.Open(r.t.Context(), r.paidup.config, app.Options{
+		Publish: true, Now: r.now, Transport: r, Serial: true, Log: slog.New(slog.DiscardHandler),
+	})
+	if r.must(err); err == nil {
+		r.paidup.app, r.paidup.handler = a, a.Handler()
+		r.tracef("Paidup starts")
+	}
+}
+
+func (r *run) stop() {
+	if r.up() {
+		r.must(r.paidup.app.Close())
+		r.paidup.app, r.paidup.handler = nil, nil
+	}
+}
+
+// work does the background work that is due.
+func (r *run) work() {
+	if !r.up() || r.Failure != nil {
+		return
+	}
+	ctx, crash := context.WithCancel(r.t.Context())
+	defer crash()
+	r.paidup.crash, r.paidup.looks = crash, 0
+	err := r.paidup.app.Drain(ctx)
+	r.catchUp()
+	switch {
+	case r.paidup.looks > maxLooks:
+		r.failf(Available, "background work goes in circles")
+	case ctx.Err() != nil:
+		r.goDown()
+	case err != nil && r.broken():
+		r.Counts["failed commits"]++
+		r.tracef("background work fails on the broken database")
+	default:
+		r.must(err)
+	}
+}
+
+func (r *run) must(err error) {
+	if err != nil {
+		r.failf(Available, "%v", err)
+	}
+}
+
+// send hands Paidup a request, and decodes a successful answer. The only excuse
+// for any other is a broken database.
+func (r *run) send(req *http.Request, into any) (ok bool) {
+	if !r.up() || r.Failure != nil {
+		return false
+	}
+	answer := httptest.NewRecorder()
+	r.paidup.handler.ServeHTTP(answer, req)
+	switch {
+	case answer.Code/100 == 2:
+		r.must(json.Unmarshal(answer.Body.Bytes(), into))
+		return r.Failure == nil
+	case answer.Code == http.StatusServiceUnavailable && r.broken():
+		r.Counts["failed commits"]++
+	default:
+		r.failf(Available, "%s %s: %d %s", req.Method, req.URL, answer.Code, answer.Body)
+	}
+	return false
+}
+
+func (r *run) call(method, path string, into any) (ok bool) {
+	return r.callWith(method, path, "", into)
+}
+
+func (r *run) callWith(method, path, body string, into any) (ok bool) {
+	return r.send(adminRequest(method, path, body), into)
+}
+
+func adminRequest(method, path, body string) *http.Request {
+	req := httptest.NewRequest(method, "http://127.0.0.1"+path, strings.NewReader(body))
+	req.Header.Set("Authorization", "Bearer "+apptest.AdminKey)
+	req.Header.Set("Content-Type", "application/json")
+	return req
+}
+
+type page[T any] struct {
+	Items      []T    `json:"items"`
+	NextCursor string `json:"next_cursor"`
+}
+
+type reconciliation struct {
+	ID       string   `json:"id"`
+	State    string   `json:"state"`
+	Problems []string `json:"problems"`
+}
+
+// startReconciliations returns one for each connection, or none where Paidup is down.
+func (r *run) startReconciliations() []reconciliation {
+	var started page[reconciliation]
+	if r.call(http.MethodPost, "/v1/reconciliations", &started) {
+		r.tracef("a reconciliation is asked for")
+	}
+	return started.Items
+}
+
+func (r *run) reconcileToTheEnd() {
+	started := r.startReconciliations()
+	r.pass(time.Second)
+	for _, one := range started {
+		if r.call(http.MethodGet, "/v1/reconciliations/"+one.ID, &one) && one.State != "complete" {
+			r.failf(Converged, "with all well, the reconciliation is %s: %q", one.State, one.Problems)
+		}
+	}
+}

@@ -1,0 +1,203 @@
+// Package simulation drives the real Paidup and fake providers through random
+// lives of customers, while deliveries, the API, the database and the process
+// all misbehave. A seed decides everything, so a failure can be replayed.
+//
+// Two judges watch, and neither shares code with the ledger. The oracle knows the
+// fakes' true state, and says how a run must end. The witness knows what Paidup
+// was told, and says what it may answer along the way.
+//
+// [Polar] goes deep at one provider, and [Mixed] wide over all of them. A new kind
+// of action or fault is a row in their tables; a new promise is a [Check].
+package simulation
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/test/apptest"
+)
+
+const (
+	// turns is the length of a run, in actions and faults.
+	turns = 20
+	// settleAfter is the connection's settle_after, which no lag reaches.
+	settleAfter = 2 * time.Minute
+	day         = apptest.Day
+)
+
+// Result is what a run did.
+type Result struct {
+	// Failure is the first broken promise, or nil.
+	Failure *Failure
+	// Counts says how often each kind of thing happened.
+	Counts map[string]int
+	// Trace is a line for each thing that happened.
+	Trace []string
+}
+
+// Failure is a broken promise.
+type Failure struct {
+	Check  Check
+	Detail string
+}
+
+// climate is what holds for a whole run. Seeds differ in it, since a fault that
+// is always present would hide the bugs that need its absence.
+type climate struct {
+	// Token is whether Paidup can read. Without one nothing repairs a lost or
+	// misdated event, so none is lost or misdated.
+	Token bool
+	// Grace is past_due_grace, and Schedule is reconcile_every; zero means none.
+	Grace, Schedule time.Duration
+	// These are the chances that an event is dropped, delayed and repeated.
+	Drop, Delay, Repeat float64
+}
+
+// A market is the providers of a run, their buyers, and the judges who know them.
+type market interface {
+	// The handler is their API. Nothing is dialled: the run itself is the transport.
+	http.Handler
+	// config has an API token on each connection.
+	config(database string) config.Config
+	// open names the run's subjects.
+	open()
+
+	act()
+	misbehave()
+	doWhatIsDue()
+	healAPI()
+	endLag()
+	// followUp does what the last reconciliation leaves to be done.
+	followUp()
+
+	take() []*letter
+	request(url string, l *letter) *http.Request
+
+	witnessEvent(l *letter)
+	witnessAnswer(path string, body []byte, s sighting)
+	// allowed returns every answer that Paidup may give about a subject now.
+	allowed(subject string) []access
+	// oracle returns what a subject has truly paid for.
+	oracle(subject string) access
+	checkSettled(quietSince time.Time)
+	checkReceipts()
+}
+
+// run is one seed's world. Only one goroutine is in it at a time.
+type run struct {
+	Result
+	climate
+
+	t      testing.TB
+	random *rand.Rand
+	clock  apptest.Clock
+	agenda []appointment
+
+	market  market
+	paidup  process
+	post    post
+	outside outside
+	// unchecked holds those of the subjects whom Paidup has heard of since their last check.
+	subjects, unchecked []string
+	// answers holds each subject's distinct answers, oldest first.
+	answers map[string][]entitlements
+	// asked holds every answer with its time.
+	asked map[string][]asking
+	// calming spares calls to the API their mishaps.
+	calming bool
+	// ending stops the providers' clocks, so that there is one truth to converge on.
+	ending bool
+}
+
+// newRun chooses a climate, with one of the graces.
+func newRun(t testing.TB, seed uint64, graces ...time.Duration) *run {
+	r := &run{
+		Result: Result{Counts: map[string]int{}}, t: t, random: rand.New(rand.NewPCG(seed, 0)),
+		post: newPost(), answers: map[string][]entitlements{}, asked: map[string][]asking{},
+	}
+	r.climate = climate{
+		Token: r.chance(0.8), Grace: pick(r, graces...),
+		Delay: pick(r, 0.1, 0.3, 0.6), Repeat: pick(r, 0.1, 0.3),
+	}
+	if r.Token {
+		r.Drop, r.Schedule = pick(r, 0, 0.1, 0.4), pick(r, 0, 0, 0, 6*time.Hour)
+	}
+	r.tracef("%+v", r.climate)
+	r.countIf(!r.Token, "run without a token")
+	r.countIf(r.Grace != 0, "run with past_due_grace")
+	r.countIf(r.Schedule != 0, "run with a schedule")
+	return r
+}
+
+// live plays the run to its end.
+func (r *run) live(m market, seed uint64, database string) Result {
+	r.market = m
+	r.configure(database, seed)
+	r.start()
+	defer r.stop()
+
+	m.open()
+	for turn := 0; turn < turns && r.Failure == nil; turn++ {
+		if r.chance(0.3) {
+			m.misbehave()
+		} else {
+			m.act()
+		}
+		r.pass(pick(r, 0, 0, time.Second, 3*time.Second, 20*time.Second, 3*time.Minute, time.Hour, 2*day))
+	}
+	r.end()
+	return r.Result
+}
+
+// end heals everything, and holds Paidup to the oracle.
+func (r *run) end() {
+	r.tracef("everything heals")
+	r.ending = true
+	r.market.endLag()
+	r.heal()
+	for len(r.agenda) > 0 && r.Failure == nil {
+		r.pass(r.agenda[len(r.agenda)-1].at.Sub(r.clock.Now()))
+	}
+	r.calm()
+	r.checkFinished(Settled)
+	if r.Token {
+		r.reconcileToTheEnd()
+		r.market.followUp()
+	}
+	r.checkConverged()
+	r.checkFinished(Converged)
+	r.checkInbox()
+	r.checkChanges()
+	r.checkExplained()
+	r.pass(16 * time.Minute)
+	r.checkTold()
+	r.market.checkReceipts()
+}
+
+func (r *run) countIf(happened bool, what string) {
+	if happened {
+		r.Counts[what]++
+	}
+}
+
+func (r *run) tracef(format string, args ...any) {
+	if r.Failure == nil {
+		r.Trace = append(r.Trace, stamp(r.clock.Now())+"  "+fmt.Sprintf(format, args...))
+	}
+}
+
+// failf keeps the first failure; what follows it proves nothing.
+func (r *run) failf(check Check, format string, args ...any) {
+	if r.Failure == nil {
+		r.Failure = &Failure{Check: check, Detail: fmt.Sprintf(format, args...)}
+	}
+}
+
+func stamp(t time.Time) string { return t.Format("2006-01-02 15:04:05.000") }
+
+// short is enough of a provider's id to follow it through a trace.
+func short(id string) string { return id[:min(len(id), 6)] }

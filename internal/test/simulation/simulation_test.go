@@ -1,0 +1,147 @@
+package simulation
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/paidup-dev/paidup/internal/sandbox/fakes"
+	"github.com/paidup-dev/paidup/internal/test/storetest"
+)
+
+const (
+	quickSeeds    = 80
+	postgresSeeds = 4
+	// tracedFailures is how many failures are printed with their trace.
+	tracedFailures = 1
+)
+
+var (
+	seeds = flag.Uint64("seeds", 0, "run seeds 1 to `N`, in place of the quick batch")
+	seed  = flag.Uint64("seed", 0, "run only seed `S`, and log its trace")
+)
+
+// happenings must each occur in a quick batch, as must every action and fault.
+var happenings = []string{
+	"run without a token", "run with a schedule",
+	"deliveries", "drops", "delays", "deliveries out of order", "deliveries retried", "deliveries given up",
+	"repeats", "repeats of an unfinished event", "repeats over a week later",
+	"API calls", "API failures", "deliveries during a call", "crashes in the middle of a call",
+	"pushes", "push failures", "receipts", "mail failures",
+	"failed commits", "events repaired", "restarts", "losses of access", "past moments explained",
+}
+
+type simulation func(t testing.TB, seed uint64, database string) Result
+
+func TestMain(m *testing.M) {
+	// A run keeps little and discards much, so the default would collect without pause.
+	debug.SetGCPercent(800)
+	m.Run()
+}
+
+func TestEveryLifeKeepsThePromises(t *testing.T) {
+	wanted := append(names(polarActions, polarFaults), "run with past_due_grace", "disagreements settled by reads alone")
+	runBatch(t, Polar, wanted, 0.9)
+}
+
+func TestMixedLivesKeepThePromises(t *testing.T) {
+	wanted := append(names(mixedActions, mixedFaults), "answers checked for a subject with two providers", "purchases assigned")
+	for _, newAccount := range fakes.All {
+		wanted = append(wanted, "run with "+fakes.Setup(newAccount).Provider)
+	}
+	runBatch(t, Mixed, wanted, 0.5)
+}
+
+func names[M any](actions, faults []move[M]) (all []string) {
+	for _, m := range slices.Concat(actions, faults) {
+		all = append(all, m.name)
+	}
+	return all
+}
+
+// runBatch also requires the wanted things to happen, and the witness to allow just
+// one answer in a share of its checks: one that allowed several as a rule would catch little.
+func runBatch(t *testing.T, simulate simulation, wanted []string, share float64) {
+	t.Parallel()
+	t.Run("sqlite", func(t *testing.T) {
+		totals := runSeeds(t, simulate, quickSeeds, freshSQLite(t))
+		if t.Failed() || *seed != 0 || *seeds != 0 && *seeds < quickSeeds {
+			return
+		}
+		for _, what := range slices.Concat(happenings, wanted) {
+			if totals[what] == 0 {
+				t.Errorf("the mix has gone dull: %q never happened", what)
+			}
+		}
+		if exact, all := totals["answers checked with one allowed"], totals["answers checked"]; float64(exact) < float64(all)*share {
+			t.Errorf("the witness has gone lax: it allowed just one answer in only %d of %d checks", exact, all)
+		}
+	})
+	t.Run("postgres", func(t *testing.T) {
+		storetest.PostgresURL(t)
+		runSeeds(t, simulate, postgresSeeds, func() string { return storetest.Postgres(t) })
+	})
+}
+
+func TestASeedDecidesTheWholeRun(t *testing.T) {
+	database := freshSQLite(t)
+	var previous []string
+	for seed := range uint64(8) {
+		simulate := []simulation{Polar, Mixed}[seed%2]
+		first, second := simulate(t, seed+1, database()).Trace, simulate(t, seed+1, database()).Trace
+		if !slices.Equal(first, second) {
+			t.Fatalf("seed %d ran in two ways:\n%s\n\nand:\n%s", seed+1, strings.Join(first, "\n"), strings.Join(second, "\n"))
+		}
+		if slices.Equal(first, previous) {
+			t.Fatalf("seeds %d and %d ran alike", seed, seed+1)
+		}
+		previous = first
+	}
+}
+
+// runSeeds runs the seeds that the flags ask for, or else the usual number, and
+// returns their totals.
+func runSeeds(t *testing.T, simulate simulation, usual uint64, database func() string) map[string]int {
+	first, last := uint64(1), usual
+	if *seeds != 0 {
+		last = *seeds
+	}
+	if *seed != 0 {
+		first, last = *seed, *seed
+	}
+	totals, failures := map[string]int{}, 0
+	for s := first; s <= last; s++ {
+		result := simulate(t, s, database())
+		for what, n := range result.Counts {
+			totals[what] += n
+		}
+		if result.Failure != nil {
+			failures++
+		}
+		if *seed != 0 || result.Failure != nil && failures <= tracedFailures {
+			t.Logf("trace of seed %d:\n%s", s, strings.Join(result.Trace, "\n"))
+		}
+		if f := result.Failure; f != nil {
+			t.Errorf("seed %d fails check %q: %s\nreplay: go test ./internal/test/simulation -v -run %s -seed %d", s, f.Check, f.Detail, t.Name(), s)
+		}
+	}
+	var table strings.Builder
+	for _, what := range slices.Sorted(maps.Keys(totals)) {
+		fmt.Fprintf(&table, "\n%9d  %s", totals[what], what)
+	}
+	t.Logf("seeds %d to %d, of which %d failed:%s", first, last, failures, &table)
+	return totals
+}
+
+// freshSQLite returns a function that puts an empty database in place of the last.
+func freshSQLite(t *testing.T) func() string {
+	path := storetest.SQLite(t)
+	return func() string {
+		storetest.ResetSQLite(t, path)
+		return path
+	}
+}

@@ -1,0 +1,93 @@
+// Package api serves Paidup's HTTP routes, and the OpenAPI document that
+// describes them. It holds no rules of its own.
+package api
+
+import (
+	"log/slog"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/paidup-dev/paidup/internal/checkout"
+	"github.com/paidup-dev/paidup/internal/intake/inbox"
+	"github.com/paidup-dev/paidup/internal/intake/reconcile"
+	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/ledger/alert"
+	"github.com/paidup-dev/paidup/internal/ops/explain"
+	"github.com/paidup-dev/paidup/internal/ops/grant"
+	"github.com/paidup-dev/paidup/internal/ops/metrics"
+	"github.com/paidup-dev/paidup/internal/ops/overview"
+	"github.com/paidup-dev/paidup/internal/outbound/push"
+	"github.com/paidup-dev/paidup/internal/outbound/receipt"
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+// Operations are what can be asked of Paidup. The routes, the console and the
+// commands all call these, so none has rules of its own.
+type Operations struct {
+	Ledger     *ledger.Ledger
+	Inbox      *inbox.Inbox
+	Alerts     alert.Alerts
+	Reconciler *reconcile.Reconciler
+	Grants     grant.Grants
+	Pushes     push.Pushes
+	Receipts   receipt.Receipts
+	Shop       *checkout.Shop
+	Explainer  explain.Explainer
+	Overseer   overview.Overseer
+}
+
+// Options are what the routes serve.
+type Options struct {
+	Operations
+	DB      *store.DB
+	Metrics *metrics.Metrics
+
+	Keys         []Key
+	MaxBodyBytes int64
+	// Log must ration its warnings, since any stranger can cause one.
+	Log *slog.Logger
+	// Stopping is closed when the server stops, which ends the long polls.
+	Stopping <-chan struct{}
+}
+
+type server struct {
+	Options
+	mux   *http.ServeMux
+	huma  huma.API
+	keys  keyring
+	slots slots
+}
+
+// New returns the handler of all routes.
+func New(opts Options) http.Handler {
+	s := &server{Options: opts, mux: http.NewServeMux(), keys: newKeyring(opts.Keys), slots: newSlots(opts.MaxBodyBytes)}
+	s.huma = humago.New(s.mux, huma.Config{
+		OpenAPI:       newDocument(),
+		Formats:       map[string]huma.Format{"application/json": jsonFormat, "json": jsonFormat},
+		DefaultFormat: "application/json",
+		Transformers:  []huma.Transformer{asProblem},
+	})
+	s.webhookRoutes()
+	s.entitlementRoutes()
+	s.subjectRoutes()
+	s.explainRoutes()
+	s.feedRoute()
+	s.ofrepRoutes()
+	s.checkoutRoutes()
+	s.grantRoutes()
+	s.pushRoutes()
+	s.receiptRoutes()
+	s.eventRoutes()
+	s.repairRoutes()
+	s.alertRoutes()
+	s.correctionRoutes()
+	s.reconciliationRoutes()
+	s.overviewRoute()
+	s.healthRoutes()
+	s.metricsRoute()
+	s.openAPIRoute()
+	s.mux.HandleFunc("/", s.noRoute)
+	return s
+}

@@ -1,0 +1,70 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/paidup-dev/paidup/internal/checkout"
+	"github.com/paidup-dev/paidup/internal/core/entitlement"
+	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/provider"
+)
+
+// Returned is the answer to a buyer's return: 200 with the purchase, or 202 without.
+type Returned struct {
+	Paid         bool                      `json:"paid"`
+	Purchase     *ledger.Purchase          `json:"purchase,omitempty"`
+	Entitlements *entitlement.Entitlements `json:"entitlements,omitempty"`
+}
+
+type returnedAnswer struct {
+	Status int
+	Body   Returned
+}
+
+func (s *server) checkoutRoutes() {
+	handle(s, route{
+		id: "create-checkout", method: http.MethodPost, path: "/v1/checkouts", scope: App, status: http.StatusCreated,
+		summary: "Make a checkout for a subject",
+	}, func(ctx context.Context, in *struct {
+		Key  string `header:"Idempotency-Key" maxLength:"255" doc:"A repeat with the same key returns the first checkout, even once it has expired."`
+		Body checkout.Request
+	},
+	) (checkout.Checkout, error) {
+		in.Body.IdempotencyKey = in.Key
+		return s.Shop.Create(ctx, in.Body)
+	})
+
+	back := route{
+		id: "return-from-checkout", method: http.MethodPost, path: "/v1/purchases", scope: App,
+		summary: "The buyer is back: give access now, without waiting for the webhook",
+	}
+	op := s.operation(back)
+	op.Responses["202"] = s.response("The checkout is not paid yet. Ask again.", "application/json", Returned{})
+	register(s, back, op, func(ctx context.Context, in *struct{ Body checkout.ReturnRequest }) (*returnedAnswer, error) {
+		result, err := s.Shop.Return(ctx, in.Body)
+		if errors.Is(err, checkout.ErrNotPaid) {
+			return &returnedAnswer{Status: http.StatusAccepted}, nil
+		}
+		return &returnedAnswer{http.StatusOK, Returned{Paid: true, Purchase: &result.Purchase, Entitlements: &result.Entitlements}}, err
+	})
+
+	handle(s, route{
+		id: "create-portal-session", method: http.MethodPost, path: "/v1/portal-sessions", scope: App, status: http.StatusCreated,
+		summary: "A link to the provider's portal, signed in as the subject's payer",
+	}, func(ctx context.Context, in *struct{ Body checkout.PortalRequest }) (provider.PortalSession, error) {
+		return s.Shop.Portal(ctx, in.Body)
+	})
+
+	handle(s, route{
+		id: "change-subscription", method: http.MethodPatch, path: "/v1/subjects/{subject}/subscription", scope: App,
+		summary: "Change seats or plan, cancel at period end, or undo that",
+	}, func(ctx context.Context, in *struct {
+		SubjectPath
+		Body checkout.ChangeRequest
+	},
+	) (checkout.Result, error) {
+		return s.Shop.Change(ctx, in.Subject.text(), in.Body)
+	})
+}

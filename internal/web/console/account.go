@@ -1,0 +1,59 @@
+package console
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/url"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/core/fault"
+	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/ops/explain"
+	"github.com/paidup-dev/paidup/internal/ops/grantfile"
+)
+
+// account is what a subject's page shows.
+type account struct {
+	explain.Explanation
+	buyers map[string]ledger.Buyer
+	// who and typed are the subject and the moment, as the address gave them.
+	who, typed string
+	// problem says what is wrong with that moment; the page then shows the present.
+	problem string
+
+	past, canPush, canReconcile bool
+}
+
+func (c *console) subject(ctx context.Context, query url.Values) (page, error) {
+	a := account{who: query.Get("id"), typed: query.Get("at"), buyers: map[string]ledger.Buyer{}}
+	if err := c.explain(ctx, &a); err != nil {
+		return page{}, err
+	}
+	revision, err := c.Ledger.Catalog(ctx)
+	if err != nil {
+		return page{}, err
+	}
+	a.canPush, a.canReconcile = len(revision.Targets) > 0, len(c.Reconciler.Reconcilable()) > 0
+	for _, p := range a.Purchases {
+		if a.buyers[p.ID], err = c.Ledger.Buyer(ctx, p.ID); err != nil {
+			return page{}, err
+		}
+	}
+	return page{title: cmp.Or(a.Subject, "No subject"), section: "search", body: subjectView(a)}, nil
+}
+
+func (c *console) explain(ctx context.Context, a *account) error {
+	at, mistake := grantfile.ParseUntil(a.typed)
+	if mistake == nil {
+		a.Explanation, mistake = c.Explainer.Explain(ctx, a.who, at)
+		if _, isFault := errors.AsType[*fault.Error](mistake); !isFault || at.IsZero() {
+			a.past = !at.IsZero()
+			return mistake
+		}
+	}
+	var err error
+	a.problem = sentence(mistake.Error())
+	a.Explanation, err = c.Explainer.Explain(ctx, a.who, time.Time{})
+	return err
+}

@@ -1,0 +1,117 @@
+package console
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/web/limit"
+)
+
+// actionTimeout leaves room for work that pages through the database.
+const actionTimeout = 10 * time.Minute
+
+// action is something that an operator can do. A GET shows its form, and a POST
+// does it. A button elsewhere may post to it directly; a mistake then leads to the
+// form, with what was typed.
+type action struct {
+	section, title, text, button string
+	// careful marks what is destructive. It is done only from a form that has said so.
+	careful bool
+	// danger colours the button of what removes something.
+	danger bool
+	// about names the values that say what is acted on. They are shown, and not asked for.
+	about []string
+	// fields are asked for; more adds those that depend on the database.
+	fields []field
+	more   func(context.Context) ([]field, error)
+	do     func(ctx context.Context, form url.Values, actor string) (result, error)
+}
+
+// field is one question of a form.
+type field struct {
+	name, label, hint string
+	// kind is an input's type; the default is text.
+	kind     string
+	optional bool
+	// choices make it a list to pick from.
+	choices []choice
+}
+
+type choice struct{ value, label string }
+
+var (
+	reasonField    = field{name: "reason", label: "Reason", hint: "Kept in history, with your key's name."}
+	optionalReason = field{name: "reason", label: "Reason", hint: reasonField.hint, optional: true}
+)
+
+// result is what an action did, and where to go next; by default, back.
+type result struct {
+	notice
+	next string
+}
+
+func done(format string, args ...any) result {
+	return result{notice: notice{good, fmt.Sprintf(format, args...)}}
+}
+
+func undone(format string, args ...any) result {
+	return result{notice: notice{bad, fmt.Sprintf(format, args...)}}
+}
+
+func (r result) then(next string) result {
+	r.next = next
+	return r
+}
+
+func (c *console) ask(a action) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) { c.showForm(w, r, a, http.StatusOK, "") }
+}
+
+func (c *console) showForm(w http.ResponseWriter, r *http.Request, a action, status int, problem string) {
+	if a.more != nil {
+		first, err := a.more(r.Context())
+		if err != nil {
+			c.fail(w, r, err)
+			return
+		}
+		a.fields = append(first, a.fields...)
+	}
+	c.render(w, r, status, page{title: a.title, section: a.section, body: actionView(path.Base(r.URL.Path), a, r.Form, problem)})
+}
+
+func (c *console) perform(a action) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if a.careful && r.PostForm.Get("confirm") != "yes" {
+			c.showForm(w, r, a, http.StatusOK, "")
+			return
+		}
+		// A phone's keyboard adds a space after a word.
+		for _, f := range a.fields {
+			r.Form.Set(f.name, strings.TrimSpace(r.Form.Get(f.name)))
+		}
+		deadline := time.Now().Add(actionTimeout)
+		limit.Prolong(w, deadline)
+		ctx, cancel := context.WithDeadline(r.Context(), deadline)
+		defer cancel()
+
+		did, err := a.do(ctx, r.Form, visiting(ctx).actor())
+		if err != nil {
+			status, problem := c.explainError(r, err)
+			c.showForm(w, r, a, status, problem)
+			return
+		}
+		if did.text != "" {
+			did.leave(w, r)
+		}
+		redirect(w, cmp.Or(did.next, a.back(r.Form)))
+	}
+}
+
+// back is the page that the action was started from.
+func (a action) back(form url.Values) string { return local(cmp.Or(form.Get("back"), a.section)) }

@@ -1,0 +1,108 @@
+package console
+
+import (
+	"cmp"
+	"context"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/intake/inbox"
+	"github.com/paidup-dev/paidup/internal/intake/reconcile"
+	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/ledger/alert"
+	"github.com/paidup-dev/paidup/internal/ops/explain"
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+func (c *console) overview(ctx context.Context, query url.Values) (page, error) {
+	o, err := c.Overseer.Overview(ctx)
+	if err != nil {
+		return page{}, err
+	}
+	return page{title: "Overview", section: home, body: overviewView(o, newChart(o, query.Get("by") == "hour"))}, nil
+}
+
+func (c *console) alerts(ctx context.Context, query url.Values) (page, error) {
+	alerts, err := c.Alerts.List(ctx, query.Get("cursor"), 0)
+	buyers := map[string]ledger.Buyer{}
+	for _, a := range alerts.Items {
+		if (a.Code == alert.NoSubject || a.Code == alert.UnknownReference) && err == nil {
+			buyers[a.Purchase], err = c.Ledger.Buyer(ctx, a.Purchase)
+		}
+	}
+	return page{title: "Alerts", section: "alerts", body: alertsView(alerts, buyers, c.Reconciler.Reconcilable())}, err
+}
+
+func (c *console) search(ctx context.Context, query url.Values) (page, error) {
+	p, text := page{title: "Subjects", section: "search"}, query.Get("q")
+	if strings.TrimSpace(text) == "" {
+		recent, err := c.Overseer.Recent(ctx, 20)
+		p.body = searchStartView(recent)
+		return p, err
+	}
+	found, err := c.Explainer.Search(ctx, text)
+	if p.body = searchView(text, found.Items); len(found.Items) == 1 {
+		p.elsewhere = matchLink(found.Items[0])
+	}
+	if err == nil && len(found.Items) == 0 {
+		// A buyer with no purchase is no match, but their events may say what went wrong.
+		if x, err := c.Explainer.Explain(ctx, text, time.Time{}); err == nil && x.Subject == "" {
+			p.elsewhere = subjectLink(text)
+		}
+	}
+	return p, err
+}
+
+func matchLink(m explain.Match) string { return subjectLink(cmp.Or(m.Subject, m.Purchase)) }
+
+func (c *console) events(ctx context.Context, query url.Values) (page, error) {
+	f := inbox.Filter{State: query.Get("state"), Connection: query.Get("connection"), Type: query.Get("type"), Cursor: query.Get("cursor")}
+	events, errList := c.Inbox.List(ctx, f)
+	types, errTypes := c.Inbox.Types(ctx)
+	revision, errCatalog := c.Ledger.Catalog(ctx)
+	if err := cmp.Or(errList, errTypes, errCatalog); err != nil {
+		return page{}, err
+	}
+	return page{title: "Events", section: "events", body: eventsView(events, f, names(revision.Connections), types)}, nil
+}
+
+func (c *console) event(ctx context.Context, query url.Values) (page, error) {
+	e, err := c.Inbox.Event(ctx, query.Get("id"))
+	if err != nil {
+		return page{}, err
+	}
+	about, err := c.Explainer.Search(ctx, e.ID)
+	return page{title: "Event " + e.ID, section: "events", body: eventView(e, about.Items)}, err
+}
+
+func running(run reconcile.Run) bool { return run.State == store.Running }
+
+func (c *console) reconciliations(ctx context.Context, query url.Values) (page, error) {
+	runs, err := c.Reconciler.List(ctx, query.Get("cursor"), 20)
+	return page{
+		title: "Reconciliation", section: "reconciliations", live: slices.ContainsFunc(runs.Items, running),
+		body: runsView(runs, len(c.Reconciler.Reconcilable()) > 0),
+	}, err
+}
+
+func (c *console) reconciliation(ctx context.Context, query url.Values) (page, error) {
+	run, err := c.Reconciler.Run(ctx, query.Get("id"))
+	return page{title: "Reconciliation " + run.ID, section: "reconciliations", live: running(run), body: runView(run)}, err
+}
+
+func (c *console) pushes(ctx context.Context, _ url.Values) (page, error) {
+	targets, err := c.Pushes.Targets(ctx)
+	return page{title: "Pushes", section: "pushes", body: pushesView(targets.Items)}, err
+}
+
+func (c *console) receipts(ctx context.Context, query url.Values) (page, error) {
+	receipts, err := c.Receipts.List(ctx, query.Get("state"), query.Get("cursor"), 0)
+	return page{title: "Receipts", section: "receipts", body: receiptsView(receipts, query.Get("state"))}, err
+}
+
+func (c *console) catalog(ctx context.Context, _ url.Values) (page, error) {
+	revision, err := c.Ledger.Catalog(ctx)
+	return page{title: "Catalog", section: "catalog", body: catalogView(revision)}, err
+}

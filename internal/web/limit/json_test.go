@@ -1,0 +1,43 @@
+package limit_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/paidup-dev/paidup/internal/web/limit"
+)
+
+func FuzzDepthIsWhatADecoderFinds(f *testing.F) {
+	for _, depth := range []int{1, limit.MaxDepth, limit.MaxDepth + 1} {
+		f.Add([]byte(strings.Repeat(`{"a":`, depth-1) + `["\\","\"[[",{}]` + strings.Repeat("}", depth-1)))
+		f.Add([]byte(strings.Repeat("[", depth) + strings.Repeat("]", depth)))
+	}
+	f.Add([]byte(`["` + strings.Repeat("[", 100) + `"` + strings.Repeat(",[]", 100) + "]"))
+	f.Add([]byte(`["\`))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		got, _ := limit.Measure(text)
+		if limit.TooDeep(text) != (got > limit.MaxDepth) {
+			t.Errorf("TooDeep is %t at depth %d", limit.TooDeep(text), got)
+		}
+		if !json.Valid(text) {
+			return
+		}
+		level, want := 0, 0
+		decoder := json.NewDecoder(bytes.NewReader(text))
+		decoder.UseNumber()
+		for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
+			switch token {
+			case json.Delim('{'), json.Delim('['):
+				level++
+			case json.Delim('}'), json.Delim(']'):
+				level--
+			}
+			want = max(want, level)
+		}
+		if got != want {
+			t.Errorf("depth %d, want %d", got, want)
+		}
+	})
+}
