@@ -14,13 +14,13 @@ import (
 	"github.com/paidup-dev/paidup/internal/app/rollout"
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/jobs"
-	"github.com/paidup-dev/paidup/internal/ops/metrics"
+	"github.com/paidup-dev/paidup/internal/ops/overview"
 	"github.com/paidup-dev/paidup/internal/outbound/receipt"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/store"
 	"github.com/paidup-dev/paidup/internal/web/api"
-	"github.com/paidup-dev/paidup/internal/web/limit"
-	"github.com/paidup-dev/paidup/internal/web/session"
+	"github.com/paidup-dev/paidup/internal/web/console"
+	"github.com/paidup-dev/paidup/internal/web/guard"
 )
 
 // Options say how an App is opened. The zero value suits a command.
@@ -48,15 +48,15 @@ type App struct {
 	Config   config.Config
 	Log      *slog.Logger
 	DB       *store.DB
-	Sessions session.Sessions
+	Sessions console.Sessions
 	// Process is nil without Options.Publish.
 	Process *rollout.Process
 
 	// mail is nil where none is sent.
 	mail    *receipt.Lane
-	metrics *metrics.Metrics
+	metrics *overview.Metrics
 	// refusals is the log of all that a client can cause at will.
-	refusals    *limit.Log
+	refusals    *guard.Log
 	connections []*connection
 	jobs        *jobs.Runner
 	// leave ends the Process.
@@ -71,7 +71,7 @@ func Open(ctx context.Context, cfg config.Config, opts Options) (*App, error) {
 		return nil, err
 	}
 	a := &App{Config: cfg, Log: cmp.Or(opts.Log, slog.Default()), leave: func() {}}
-	a.refusals = limit.NewLog(a.Log)
+	a.refusals = guard.NewLog(a.Log)
 	// A mistake in a connection is found before a database is created.
 	if a.connections, err = connect(cfg, func(c *connection) provider.Gate { return c }, opts.Transport); err != nil {
 		return nil, err
@@ -101,7 +101,7 @@ func (a *App) handler(stopping <-chan struct{}) http.Handler {
 	for name, k := range a.Config.Keys {
 		keys = append(keys, api.Key{Name: name, Secret: k.Secret, Scope: api.ParseScope(k.Scope)})
 	}
-	return limit.Bodies(api.HeldBytes(a.Config.MaxBodyBytes), a.withConsole(api.New(api.Options{
+	return guard.Bodies(api.HeldBytes(a.Config.MaxBodyBytes), a.withConsole(api.New(api.Options{
 		Operations: a.Operations, DB: a.DB, Metrics: a.metrics,
 		Stopping: stopping, Keys: keys, MaxBodyBytes: a.Config.MaxBodyBytes, Log: a.refusals.Logger,
 	})))

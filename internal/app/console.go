@@ -5,11 +5,10 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/web/api"
 	"github.com/paidup-dev/paidup/internal/web/console"
-	"github.com/paidup-dev/paidup/internal/web/session"
 )
 
-func (a *App) sessions() session.Sessions {
-	s := session.Sessions{DB: a.DB, Keys: map[string]string{}}
+func (a *App) sessions() console.Sessions {
+	s := console.Sessions{DB: a.DB, Keys: map[string]string{}}
 	for name, k := range a.Config.Keys {
 		if api.ParseScope(k.Scope) == api.Admin {
 			s.Keys[name] = k.Secret

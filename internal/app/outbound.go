@@ -11,7 +11,6 @@ import (
 	"github.com/paidup-dev/paidup/internal/outbound/mail"
 	"github.com/paidup-dev/paidup/internal/outbound/push"
 	"github.com/paidup-dev/paidup/internal/outbound/receipt"
-	"github.com/paidup-dev/paidup/internal/outbound/receipt/layout"
 )
 
 // receiptLane returns nil where the configuration sends no mail.
@@ -29,8 +28,8 @@ func receiptLane(cfg config.Config, transport http.RoundTripper) (*receipt.Lane,
 	default:
 		return nil, nil
 	}
-	lane.Layout, err = layout.New(m.SubjectLine, m.TextTemplate, m.HTMLTemplate)
-	if mistake, ok := errors.AsType[*layout.Error](err); ok {
+	lane.Layout, err = receipt.NewLayout(m.SubjectLine, m.TextTemplate, m.HTMLTemplate)
+	if mistake, ok := errors.AsType[*receipt.LayoutError](err); ok {
 		err = config.Problem(cfg, mistake.Message, "mail", mistake.Key)
 	}
 	return lane, err

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/paidup-dev/paidup/internal/web/limit"
+	"github.com/paidup-dev/paidup/internal/web/guard"
 )
 
 // shutdownTimeout is longer than any request may take to answer.
@@ -31,7 +31,7 @@ func (a *App) Serve(ctx context.Context, listener net.Listener) error {
 		MaxHeaderBytes:    16 << 10,
 		ErrorLog:          log.New(serverErrors{a.refusals.Logger}, "", 0),
 	}
-	listener = limit.Connections(server, listener, a.refusals.Logger)
+	listener = guard.Connections(server, listener, a.refusals.Logger)
 	group.Go(func() error { return a.Run(ctx) })
 	group.Go(func() error {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

@@ -6,14 +6,12 @@ import (
 	"github.com/paidup-dev/paidup/internal/checkout"
 	"github.com/paidup-dev/paidup/internal/intake/budget"
 	"github.com/paidup-dev/paidup/internal/intake/inbox"
-	"github.com/paidup-dev/paidup/internal/intake/reader"
 	"github.com/paidup-dev/paidup/internal/intake/reconcile"
 	"github.com/paidup-dev/paidup/internal/jobs"
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/ledger/alert"
 	"github.com/paidup-dev/paidup/internal/ops/explain"
 	"github.com/paidup-dev/paidup/internal/ops/grant"
-	"github.com/paidup-dev/paidup/internal/ops/metrics"
 	"github.com/paidup-dev/paidup/internal/ops/overview"
 	"github.com/paidup-dev/paidup/internal/outbound/push"
 	"github.com/paidup-dev/paidup/internal/outbound/receipt"
@@ -47,7 +45,7 @@ func (a *App) wire(opts Options) {
 	a.Alerts = alert.Alerts{DB: a.DB}
 	a.Reconciler = &reconcile.Reconciler{DB: a.DB, Ledger: a.Ledger, Connections: reconciled, Log: a.Log}
 	a.jobs = jobs.New(a.DB, a.Log)
-	a.metrics = metrics.New(a.DB, a.jobs, tokens, a.Log)
+	a.metrics = overview.NewMetrics(a.DB, a.jobs, tokens, a.Log)
 	a.DB.LookupFailed = func(err error) {
 		a.metrics.LookupFailed()
 		a.refusals.Warn("a query that entitlement checks shared failed, so each asks alone; if this lasts, see the database", "error", err)
@@ -76,7 +74,7 @@ func (a *App) addLanes(opts Options) {
 	a.jobs.Add("repair", inbox.Repair{Inbox: a.Inbox})
 	for _, c := range a.connections {
 		if r, ok := c.provider.(provider.Reader); ok {
-			a.jobs.Add("read "+c.name, &reader.Reader{
+			a.jobs.Add("read "+c.name, &reconcile.Reader{
 				Connection: c.name, Provider: r, Budget: c.budget, AtOnce: atOnce, DB: a.DB, Ledger: a.Ledger, Log: a.Log,
 			})
 		}

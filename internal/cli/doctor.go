@@ -10,7 +10,6 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/config"
-	"github.com/paidup-dev/paidup/internal/core/money"
 	"github.com/paidup-dev/paidup/internal/core/pricing"
 	"github.com/paidup-dev/paidup/internal/ops/doctor"
 )
@@ -68,10 +67,10 @@ func showReport(t *table, r doctor.Report) {
 			}
 			t.row("  "+price.Currency, kind)
 			if price.Fixed != 0 {
-				t.row("    price", money.Format(price.Fixed, price.Currency))
+				t.row("    price", pricing.Format(price.Fixed, price.Currency))
 			}
 			for span, rate := range price.Rates(price.OnSale()) {
-				t.row("    "+span.String(), money.FormatExact(rate, price.Currency)+" each")
+				t.row("    "+span.String(), pricing.FormatExact(rate, price.Currency)+" each")
 			}
 		}
 		t.row()

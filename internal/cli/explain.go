@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/paidup-dev/paidup/internal/app"
-	"github.com/paidup-dev/paidup/internal/ops/grantfile"
+	"github.com/paidup-dev/paidup/internal/ops/sheet"
 )
 
 type explainCommand struct {
@@ -22,7 +22,7 @@ Example:
 }
 
 func (c *explainCommand) Run(ctx context.Context, e *env) error {
-	at, err := grantfile.ParseUntil(c.At)
+	at, err := sheet.ParseUntil(c.At)
 	if err != nil {
 		return usagef("--at %w", err)
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/ops/grant"
-	"github.com/paidup-dev/paidup/internal/ops/grantfile"
+	"github.com/paidup-dev/paidup/internal/ops/sheet"
 )
 
 type grantsCommand struct {
@@ -82,7 +82,7 @@ func (c *grantsAddCommand) request(now time.Time) (r grant.Request, err error) {
 	}
 	if length, err := config.ParseDuration(*c.Until); err == nil {
 		r.Until = now.Add(length).Truncate(time.Second)
-	} else if r.Until, err = grantfile.ParseUntil(*c.Until); err != nil {
+	} else if r.Until, err = sheet.ParseUntil(*c.Until); err != nil {
 		return r, usagef("--until: %w", err)
 	}
 	return r, nil

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/paidup-dev/paidup/internal/app"
-	"github.com/paidup-dev/paidup/internal/ops/setup"
+	"github.com/paidup-dev/paidup/internal/ops/doctor"
 )
 
 const (
@@ -38,7 +38,7 @@ Example:
 }
 
 func (c *initCommand) Run(ctx context.Context, e *env) (err error) {
-	o := setup.Options{Path: e.configPath(), Provider: initProvider, Mode: c.Mode, Listen: c.Listen, APIURL: c.APIURL, Connect: app.Provider}
+	o := doctor.InitOptions{Path: e.configPath(), Provider: initProvider, Mode: c.Mode, Listen: c.Listen, APIURL: c.APIURL, Connect: app.Provider}
 	if o.Token, o.TokenRef, err = c.token(); err != nil {
 		return err
 	}
@@ -48,7 +48,7 @@ func (c *initCommand) Run(ctx context.Context, e *env) (err error) {
 	if o.EndpointURL, err = c.endpointURL(); err != nil {
 		return err
 	}
-	result, err := setup.Run(ctx, o)
+	result, err := doctor.Init(ctx, o)
 	if err != nil {
 		return err
 	}
@@ -92,8 +92,8 @@ func (c *initCommand) endpointURL() (string, error) {
 	return strings.TrimSuffix(strings.TrimRight(u.String(), "/"), route) + route, nil
 }
 
-func showSetup(t *table, o setup.Options, r setup.Result) {
-	folder := filepath.Join(filepath.Dir(o.Path), setup.Folder)
+func showSetup(t *table, o doctor.InitOptions, r doctor.InitResult) {
+	folder := filepath.Join(filepath.Dir(o.Path), doctor.Folder)
 	t.row(fmt.Sprintf("Wrote %s, and fresh keys in %s, which Git ignores.", o.Path, folder))
 	if o.Token == "" {
 		t.row("The catalog is a sample, and needs no account. Next, each in a terminal of its own:")
@@ -108,7 +108,7 @@ func showSetup(t *table, o setup.Options, r setup.Result) {
 	if o.TokenRef == "" {
 		t.row("The token is now in " + folder + " too. Delete the file that it came from, so that it is not committed.")
 	}
-	switch secret := filepath.Join(folder, setup.SecretFile); {
+	switch secret := filepath.Join(folder, doctor.SecretFile); {
 	case r.EndpointID == "":
 		t.row("No endpoint was registered. Add one for https://<your host>/webhooks/" + o.Provider + ", and put its secret in " + secret + ".")
 	case r.EndpointExisted:

@@ -11,7 +11,6 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/config"
-	"github.com/paidup-dev/paidup/internal/core/money"
 	"github.com/paidup-dev/paidup/internal/core/pricing"
 	"github.com/paidup-dev/paidup/internal/provider"
 )
@@ -109,7 +108,7 @@ func (c *quoteCommand) price(product provider.Product) (none pricing.Price, err 
 }
 
 func (c *quoteCommand) show(t *table, product provider.Product, price pricing.Price) {
-	amount := func(minor *big.Rat) string { return money.FormatExact(minor, price.Currency) }
+	amount := func(minor *big.Rat) string { return pricing.FormatExact(minor, price.Currency) }
 	t.row(fmt.Sprintf("%d of %q, billed %s, in %s tiers, before discounts and tax", c.Quantity, product.Name, product.Interval, price.TierType))
 	t.row()
 	t.row("TIER", "COUNT", "EACH", "AMOUNT")
@@ -117,7 +116,7 @@ func (c *quoteCommand) show(t *table, product provider.Product, price pricing.Pr
 		t.row(line.String(), number(line.To-line.From+1), amount(line.Rate), amount(line.Amount))
 	}
 	if price.Fixed != 0 {
-		t.row("fixed", "-", "-", money.Format(price.Fixed, price.Currency))
+		t.row("fixed", "-", "-", pricing.Format(price.Fixed, price.Currency))
 	}
 	t.row()
 	t.row("Total", amount(price.Total(c.Quantity)))

@@ -16,8 +16,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
-
-	"github.com/paidup-dev/paidup/internal/web/limit"
 )
 
 const (
@@ -167,8 +165,8 @@ func (c *Client) do(ctx context.Context, call *Call, pinned bool, decode func([]
 		return failure(Malformed, "the answer is longer than %d MiB; check api_url", MaxAnswerBytes>>20)
 	case strings.Contains(resp.Header.Get("Content-Type"), "html"):
 		return failure(Malformed, "the answer is an HTML page, not JSON; check api_url and any proxy on the way")
-	case limit.TooDeep(body):
-		return failure(Malformed, "the answer is not what the API documents: %v", limit.ErrTooDeep)
+	case TooDeep(body):
+		return failure(Malformed, "the answer is not what the API documents: %v", ErrTooDeep)
 	}
 	if err := decode(body); err != nil {
 		return failure(Malformed, "the answer is not what the API documents: %v", err)

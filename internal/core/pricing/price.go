@@ -1,5 +1,5 @@
-// Package pricing does the arithmetic of tiered prices, before discounts and
-// tax. It is pure, and never rounds: amounts are rational numbers of a
+// Package pricing writes amounts for people to read, and does the arithmetic of tiered
+// prices, before discounts and tax. It is pure, and never rounds: amounts are rational numbers of a
 // currency's smallest unit.
 package pricing
 

@@ -14,7 +14,6 @@ import (
 	"github.com/paidup-dev/paidup/internal/core/ids"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/store"
-	"github.com/paidup-dev/paidup/internal/web/limit"
 )
 
 // Event is a stored event, as operators see it.
@@ -50,7 +49,7 @@ func Show(e store.Event) Event {
 		shown.RetryAt = e.RetryAt
 	}
 	// Indented, JSON that is too deep would grow with the square of its depth.
-	if payload := provider.MaskSecrets(e.Payload); json.Valid(payload) && utf8.Valid(payload) && !limit.TooDeep(payload) {
+	if payload := provider.MaskSecrets(e.Payload); json.Valid(payload) && utf8.Valid(payload) && !provider.TooDeep(payload) {
 		shown.Payload = payload
 	} else {
 		shown.PayloadText = string(payload)

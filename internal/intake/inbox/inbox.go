@@ -15,7 +15,6 @@ import (
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/store"
-	"github.com/paidup-dev/paidup/internal/web/limit"
 )
 
 // Outcome is what became of a delivery. Every outcome is answered with 200.
@@ -131,10 +130,10 @@ func (in *Inbox) translate(connection string, d provider.Delivery) (a attempt) {
 			a.err = fmt.Errorf("a bug in Paidup, please report it: panic in a translation: %v", cause)
 		}
 	}()
-	if limit.TooDeep(d.Body) {
+	if provider.TooDeep(d.Body) {
 		// The header alone may still name the event.
 		a.event, _ = p.Translate(provider.Delivery{Header: d.Header})
-		a.err = fmt.Errorf("the body cannot be read: %w", limit.ErrTooDeep)
+		a.err = fmt.Errorf("the body cannot be read: %w", provider.ErrTooDeep)
 		return a
 	}
 	a.event, a.err = p.Translate(d)

@@ -12,7 +12,6 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/store"
-	"github.com/paidup-dev/paidup/internal/web/limit"
 )
 
 // Header is the first line of an export.
@@ -81,7 +80,7 @@ func embed(name string, content []byte) (string, any) {
 	case !utf8.Valid(content):
 		return name + "_base64", content
 	// As JSON, a body of "null" would look like no body at all.
-	case !json.Valid(content) || limit.TooDeep(content) || string(bytes.TrimSpace(content)) == "null":
+	case !json.Valid(content) || provider.TooDeep(content) || string(bytes.TrimSpace(content)) == "null":
 		return name + "_text", string(content)
 	}
 	return name, json.RawMessage(content)

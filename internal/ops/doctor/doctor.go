@@ -1,5 +1,5 @@
-// Package doctor compares a configuration with what the provider's API holds. It
-// changes nothing, and needs no database.
+// Package doctor writes a first configuration, and compares one with what the provider's
+// API holds. It needs no database.
 package doctor
 
 import (

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/paidup-dev/paidup/internal/config"
-	"github.com/paidup-dev/paidup/internal/core/money"
 	"github.com/paidup-dev/paidup/internal/core/pricing"
 	"github.com/paidup-dev/paidup/internal/provider"
 )
@@ -95,7 +94,7 @@ func (e *exam) product(m Mapped, sold bool) {
 	}
 	for _, price := range m.Prices {
 		for _, in := range price.Inversions() {
-			cost := func(n int64) string { return money.FormatExact(price.Total(n), price.Currency) }
+			cost := func(n int64) string { return pricing.FormatExact(price.Total(n), price.Currency) }
 			e.add(Problem, "tiers_inverted", "Use graduated tiers, or make the step between the rates smaller. paidup quote compares the two.",
 				"%s has volume tiers in which %s cost more than %d: %d cost %s, and %d cost %s.",
 				which, in.Span, in.Cheaper, in.To, cost(in.To), in.Cheaper, cost(in.Cheaper))

@@ -8,7 +8,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/core/ids"
-	"github.com/paidup-dev/paidup/internal/core/money"
+	"github.com/paidup-dev/paidup/internal/core/pricing"
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/store"
 )
@@ -95,7 +95,7 @@ func (f *file) shows(s step) string {
 		text += ", for " + f.items(&shown)
 	}
 	if state.Money.Currency != "" {
-		text += ", " + money.Format(state.Money.Amount, strings.ToUpper(state.Money.Currency))
+		text += ", " + pricing.Format(state.Money.Amount, strings.ToUpper(state.Money.Currency))
 	}
 	if stop := stopOf(state); shown.Live() && !stop.IsZero() {
 		text += ", until " + when(stop)

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/paidup-dev/paidup/internal/ops/grantfile"
+	"github.com/paidup-dev/paidup/internal/ops/sheet"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
@@ -31,7 +31,7 @@ func (s Grants) Import(ctx context.Context, file io.Reader, actor string, dryRun
 	if err != nil {
 		return done, err
 	}
-	rows, err := grantfile.Read(file, slices.Sorted(maps.Keys(revision.Plans)))
+	rows, err := sheet.ReadGrants(file, slices.Sorted(maps.Keys(revision.Plans)))
 	if err != nil {
 		return done, fmt.Errorf("nothing was imported: %w", err)
 	}

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/intake/inbox"
-	"github.com/paidup-dev/paidup/internal/ops/metrics"
 )
 
 const (
@@ -41,17 +40,17 @@ func (p *Period) add(outcome string, n int64) {
 		p.Duplicate += n
 	case string(inbox.Ignored):
 		p.Ignored += n
-	case metrics.Unverified:
+	case Unverified:
 		p.Unverified += n
-	case metrics.Refused:
+	case Refused:
 		p.Refused += n
-	case metrics.Unavailable:
+	case Unavailable:
 		p.Unavailable += n
 	}
 }
 
 func turnedAway(outcome string) bool {
-	return outcome == metrics.Unverified || outcome == metrics.Refused || outcome == metrics.Unavailable
+	return outcome == Unverified || outcome == Refused || outcome == Unavailable
 }
 
 // series is a row of periods of one length, the last of which is under way.

@@ -20,7 +20,6 @@ import (
 	"github.com/paidup-dev/paidup/internal/core/ids"
 	"github.com/paidup-dev/paidup/internal/ledger/alert"
 	"github.com/paidup-dev/paidup/internal/outbound/mail"
-	"github.com/paidup-dev/paidup/internal/outbound/receipt/layout"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
@@ -44,7 +43,7 @@ var errTaken = errors.New("the receipt has been moved on")
 // Lane sends the receipts.
 type Lane struct {
 	Sender        mail.Sender
-	Layout        *layout.Layout
+	Layout        *Layout
 	From, ReplyTo string
 
 	DB  *store.DB
@@ -124,7 +123,7 @@ func (l *Lane) message(ctx context.Context, r store.Receipt, now time.Time) (m m
 	}
 	m = mail.Message{Key: key(r), Date: now, From: l.From, ReplyTo: l.ReplyTo, ToName: customer.Name, ToAddress: customer.Email}
 	p := r.Payment
-	m.Subject, m.Text, m.HTML, err = l.Layout.Render(layout.Receipt{
+	m.Subject, m.Text, m.HTML, err = l.Layout.Render(Bill{
 		Seller: from.Name, Name: customer.Name, Email: customer.Email, PaymentID: r.PaymentID, Product: p.Title, Quantity: p.Quantity,
 		Amount: p.Amount, Tax: p.Tax, Credit: p.Credit, Currency: p.Currency, PaidAt: p.PaidAt,
 	})

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/paidup-dev/paidup/internal/core/money"
+	"github.com/paidup-dev/paidup/internal/core/pricing"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 )
 
@@ -19,7 +19,7 @@ import (
 var files embed.FS
 
 var pages = template.Must(template.New("").Funcs(template.FuncMap{
-	"dollars": func(cents int64) string { return money.Format(cents, "USD") },
+	"dollars": func(cents int64) string { return pricing.Format(cents, "USD") },
 	"modes":   func() []Mode { return modes },
 }).ParseFS(files, "pages/*.html"))
 

@@ -12,7 +12,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
-	"github.com/paidup-dev/paidup/internal/test/sharedtest"
+	"github.com/paidup-dev/paidup/internal/test/sampletest"
 )
 
 // A contract checks bodies against Polar's OpenAPI document.
@@ -30,7 +30,7 @@ func newDocumentedWorld(t *testing.T, opts polarfake.Options) *world {
 }
 
 func loadContract(t *testing.T) contract {
-	text, err := os.ReadFile(sharedtest.Path(t, "providers/polar/openapi/2026-10.openapi.json"))
+	text, err := os.ReadFile(sampletest.Path(t, "providers/polar/openapi/2026-10.openapi.json"))
 	if err != nil {
 		t.Fatal(err)
 	}

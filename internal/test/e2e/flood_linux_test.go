@@ -14,7 +14,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
-	"github.com/paidup-dev/paidup/internal/web/limit"
+	"github.com/paidup-dev/paidup/internal/web/guard"
 )
 
 func TestSlowAndSilentClientsStarveNobody(t *testing.T) {
@@ -24,10 +24,10 @@ func TestSlowAndSilentClientsStarveNobody(t *testing.T) {
 		name, sends string
 		clients     int
 	}{
-		{"silent", "", limit.MaxStrangers + 200},
-		{"idle", head("GET", "/healthz", "", 0), limit.MaxStrangers + 200},
-		{"half a header", "GET / HTTP/1.1\r\nCookie: " + strings.Repeat("a", 15<<10) + "\r\n" + tinyHeaders(1000), limit.MaxStrangers + 200},
-		{"a long header and no body", head("POST", "/webhooks/polar", "Cookie: "+strings.Repeat("a", 15<<10)+"\r\n", 32<<10), limit.MaxStrangers + 200},
+		{"silent", "", guard.MaxStrangers + 200},
+		{"idle", head("GET", "/healthz", "", 0), guard.MaxStrangers + 200},
+		{"half a header", "GET / HTTP/1.1\r\nCookie: " + strings.Repeat("a", 15<<10) + "\r\n" + tinyHeaders(1000), guard.MaxStrangers + 200},
+		{"a long header and no body", head("POST", "/webhooks/polar", "Cookie: "+strings.Repeat("a", 15<<10)+"\r\n", 32<<10), guard.MaxStrangers + 200},
 		{"most of a delivery", head("POST", "/webhooks/polar", "", 1<<20) + mostOfABody, 300},
 		{"most of a call, with a key", head("POST", "/v1/entitlements/batch", withKey, 100) + "{", 600},
 	} {
@@ -72,7 +72,7 @@ func (s *server) crowd(size, usual int, request func(i int) *http.Request) *crow
 			response, err := s.client.Do(r)
 			if err != nil {
 				// A client that is still sending may miss the refusal, and see only the close.
-				if r.ContentLength <= limit.UsualBodyBytes {
+				if r.ContentLength <= guard.UsualBodyBytes {
 					s.t.Error(err)
 				}
 				return

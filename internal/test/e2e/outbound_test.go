@@ -18,7 +18,6 @@ import (
 	"github.com/paidup-dev/paidup/internal/core/entitlement"
 	"github.com/paidup-dev/paidup/internal/core/ids"
 	"github.com/paidup-dev/paidup/internal/ledger"
-	"github.com/paidup-dev/paidup/internal/outbound/feed"
 	"github.com/paidup-dev/paidup/internal/outbound/push"
 	"github.com/paidup-dev/paidup/internal/outbound/receipt"
 	"github.com/paidup-dev/paidup/internal/sandbox/mailtest"
@@ -111,7 +110,7 @@ func (o *outside) wantAllTold(s *server, lives []life) int {
 	s.awaitReceipts()
 	s.awaitPushes()
 	fed := map[string]int64{}
-	for page := get[feed.Changes](s, "/v1/changes?limit=500"); len(page.Items) > 0; page = get[feed.Changes](s, "/v1/changes?limit=500&after="+page.NextCursor) {
+	for page := get[push.Changes](s, "/v1/changes?limit=500"); len(page.Items) > 0; page = get[push.Changes](s, "/v1/changes?limit=500&after="+page.NextCursor) {
 		for _, c := range page.Items {
 			fed[c.Subject] = c.Version
 		}

@@ -22,7 +22,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 	"github.com/paidup-dev/paidup/internal/store"
-	"github.com/paidup-dev/paidup/internal/test/sharedtest"
+	"github.com/paidup-dev/paidup/internal/test/sampletest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
@@ -67,7 +67,7 @@ func TestRealBodiesShuffledAndRepeatedBecomeEntitlements(t *testing.T) {
 	if _, err := exec.LookPath("openssl"); err != nil {
 		t.Skip("install openssl to run this test")
 	}
-	files, err := filepath.Glob(filepath.Join(sharedtest.Path(t, "providers/polar/webhooks"), "*.json"))
+	files, err := filepath.Glob(filepath.Join(sampletest.Path(t, "providers/polar/webhooks"), "*.json"))
 	if err != nil || len(files) != 12 {
 		t.Fatalf("want twelve bodies, have %d: %v", len(files), err)
 	}

@@ -17,7 +17,6 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/provider"
-	"github.com/paidup-dev/paidup/internal/test/sharedtest"
 )
 
 // Webhooks returns a provider's webhook bodies by file name, and fails if there are none.
@@ -48,7 +47,7 @@ func EachAnswer(t *testing.T, providerName string, tests map[string]func(t *test
 
 func load(t *testing.T, providerName string, webhooks bool) map[string]string {
 	t.Helper()
-	folder := sharedtest.Path(t, "providers/"+providerName)
+	folder := Path(t, "providers/"+providerName)
 	bodies := map[string]string{}
 	for _, file := range Must(os.ReadDir(folder))(t) {
 		name := file.Name()

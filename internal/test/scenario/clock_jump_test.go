@@ -10,7 +10,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/ops/overview"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
-	"github.com/paidup-dev/paidup/internal/web/session"
+	"github.com/paidup-dev/paidup/internal/web/console"
 )
 
 const year = 365 * day
@@ -64,7 +64,7 @@ func TestWhatAWrongClockPutOffGoesOn(t *testing.T) {
 		w.WantFinished()
 		w.WantAlerts()
 		_, err := w.App.Sessions.Redeem(t.Context(), link)
-		want(t, "a link that would last a year", errors.Is(err, session.ErrRefused), true)
+		want(t, "a link that would last a year", errors.Is(err, console.ErrRefused), true)
 		last := apptest.Get[overview.Overview](w, "/v1/overview").Connections[0].LastDeliveryAt
 		want(t, "the last delivery is in the future", last.After(w.Clock.Now()), false)
 	})

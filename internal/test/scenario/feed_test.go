@@ -12,15 +12,15 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/core/entitlement"
 	"github.com/paidup-dev/paidup/internal/core/ids"
-	"github.com/paidup-dev/paidup/internal/outbound/feed"
+	"github.com/paidup-dev/paidup/internal/outbound/push"
 	"github.com/paidup-dev/paidup/internal/store"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
-func changes(w *world, query string) feed.Changes {
+func changes(w *world, query string) push.Changes {
 	w.T.Helper()
-	return apptest.Get[feed.Changes](w, "/v1/changes?"+query)
+	return apptest.Get[push.Changes](w, "/v1/changes?"+query)
 }
 
 func TestTheFeedHasNoGapOrReorderingUnderConcurrentWriters(t *testing.T) {
@@ -42,7 +42,7 @@ func TestTheFeedHasNoGapOrReorderingUnderConcurrentWriters(t *testing.T) {
 				seats := map[string]int64{}
 				for cursor, more := "", true; more; {
 					last := written.Load()
-					var page feed.Changes
+					var page push.Changes
 					if a := replica.Admin("GET", "/v1/changes?limit=7&after="+cursor, ""); json.Unmarshal([]byte(a.Body), &page) != nil || a.Status != 200 {
 						t.Errorf("the feed answered %d %s", a.Status, a.Body)
 						return

@@ -7,7 +7,8 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/paidup-dev/paidup/internal/web/limit"
+	"github.com/paidup-dev/paidup/internal/provider"
+	"github.com/paidup-dev/paidup/internal/web/guard"
 )
 
 const (
@@ -31,20 +32,20 @@ const (
 func HeldBytes(maxBodyBytes int64) int64 { return max(maxHeldBytes, 2*maxBodyBytes) }
 
 type slots struct {
-	deliveries, polls *limit.Slots
-	byScope           map[Scope]*limit.Slots
+	deliveries, polls *guard.Slots
+	byScope           map[Scope]*guard.Slots
 }
 
 func newSlots(maxBodyBytes int64) slots {
-	calls := func(n int64) *limit.Slots { return &limit.Slots{MaxRequests: n, MaxBytes: maxHeldCallBytes} }
+	calls := func(n int64) *guard.Slots { return &guard.Slots{MaxRequests: n, MaxBytes: maxHeldCallBytes} }
 	return slots{
-		deliveries: &limit.Slots{MaxRequests: maxDeliveries, MaxBytes: HeldBytes(maxBodyBytes)},
+		deliveries: &guard.Slots{MaxRequests: maxDeliveries, MaxBytes: HeldBytes(maxBodyBytes)},
 		polls:      calls(maxOthers),
-		byScope:    map[Scope]*limit.Slots{Read: calls(maxReads), App: calls(maxOthers), Admin: calls(maxOthers)},
+		byScope:    map[Scope]*guard.Slots{Read: calls(maxReads), App: calls(maxOthers), Admin: calls(maxOthers)},
 	}
 }
 
-func (s slots) of(r route) *limit.Slots {
+func (s slots) of(r route) *guard.Slots {
 	if r.long && r.scope == Read {
 		return s.polls
 	}
@@ -61,7 +62,7 @@ func (s *server) admit(w http.ResponseWriter, r *http.Request, to route, serve f
 	var body []byte
 	key, refused := s.keys.check(r, to.scope)
 	if refused == nil {
-		limit.Trust(w, r)
+		guard.Trust(w, r)
 		body, refused = readCall(w, r, to)
 	}
 	slots := s.slots.of(to)
@@ -87,9 +88,9 @@ func readCall(w http.ResponseWriter, r *http.Request, to route) ([]byte, *Proble
 		return nil, refused
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
-	switch depth, commas := limit.Measure(body); {
-	case depth > limit.MaxDepth:
-		return nil, problem(http.StatusBadRequest, "body_too_deep", "the body cannot be read: "+limit.ErrTooDeep.Error())
+	switch depth, commas := provider.Measure(body); {
+	case depth > provider.MaxDepth:
+		return nil, problem(http.StatusBadRequest, "body_too_deep", "the body cannot be read: "+provider.ErrTooDeep.Error())
 	case commas >= maxCallValues:
 		return nil, problem(http.StatusRequestEntityTooLarge, "body_too_large",
 			fmt.Sprintf("the body has more than %d values; send less in one call", maxCallValues))
@@ -102,7 +103,7 @@ func readBody(w http.ResponseWriter, r *http.Request, maxBytes int64, remedy str
 	switch size := r.ContentLength; {
 	case size > maxBytes:
 		err = &http.MaxBytesError{}
-	case size > 0 && size <= limit.UsualBodyBytes:
+	case size > 0 && size <= guard.UsualBodyBytes:
 		whole := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
 		_, err = whole.ReadFrom(http.MaxBytesReader(w, r.Body, maxBytes))
 		body = whole.Bytes()
@@ -116,7 +117,7 @@ func readBody(w http.ResponseWriter, r *http.Request, maxBytes int64, remedy str
 	case tooLarge:
 		return nil, problem(http.StatusRequestEntityTooLarge, "body_too_large",
 			fmt.Sprintf("the body's size is over the limit of %d bytes; %s", maxBytes, remedy))
-	case errors.Is(err, limit.ErrCrowdedOut):
+	case errors.Is(err, guard.ErrCrowdedOut):
 		return nil, problem(http.StatusServiceUnavailable, "overloaded", err.Error()+"; try again after Retry-After")
 	}
 	return nil, problem(http.StatusBadRequest, "body_incomplete", "the body did not arrive whole; send it again")

@@ -16,7 +16,6 @@ import (
 	"github.com/paidup-dev/paidup/internal/ledger/alert"
 	"github.com/paidup-dev/paidup/internal/ops/explain"
 	"github.com/paidup-dev/paidup/internal/ops/grant"
-	"github.com/paidup-dev/paidup/internal/ops/metrics"
 	"github.com/paidup-dev/paidup/internal/ops/overview"
 	"github.com/paidup-dev/paidup/internal/outbound/push"
 	"github.com/paidup-dev/paidup/internal/outbound/receipt"
@@ -42,7 +41,7 @@ type Operations struct {
 type Options struct {
 	Operations
 	DB      *store.DB
-	Metrics *metrics.Metrics
+	Metrics *overview.Metrics
 
 	Keys         []Key
 	MaxBodyBytes int64

@@ -10,7 +10,6 @@ import (
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/core/fault"
 	"github.com/paidup-dev/paidup/internal/core/ids"
-	"github.com/paidup-dev/paidup/internal/outbound/feed"
 	"github.com/paidup-dev/paidup/internal/outbound/push"
 	"github.com/paidup-dev/paidup/internal/outbound/receipt"
 )
@@ -25,12 +24,12 @@ func (s *server) feedRoute() {
 	handle(s, route{
 		id: "list-changes", method: http.MethodGet, path: "/v1/changes", scope: Read, long: true,
 		summary: "Every change in order, with an optional long poll",
-	}, func(ctx context.Context, in *changesQuery) (feed.Changes, error) {
+	}, func(ctx context.Context, in *changesQuery) (push.Changes, error) {
 		wait, err := parseWait(in.Wait)
 		if err != nil {
-			return feed.Changes{}, fault.New(fault.Invalid, "invalid_request", "wait must be a number of seconds, such as 30")
+			return push.Changes{}, fault.New(fault.Invalid, "invalid_request", "wait must be a number of seconds, such as 30")
 		}
-		return feed.Feed{DB: s.DB}.Read(ctx, in.After, in.Limit, wait, s.Stopping)
+		return push.Feed{DB: s.DB}.Read(ctx, in.After, in.Limit, wait, s.Stopping)
 	})
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
-	"github.com/paidup-dev/paidup/internal/web/limit"
+	"github.com/paidup-dev/paidup/internal/web/guard"
 )
 
 // requestTimeout is shorter than the ten seconds after which Polar hangs up, so
@@ -81,7 +81,7 @@ func (s *server) operation(r route) huma.Operation {
 	if r.long {
 		op.Middlewares = append(op.Middlewares, func(ctx huma.Context, next func(huma.Context)) {
 			_, w := humago.Unwrap(ctx)
-			limit.Prolong(w, time.Now().Add(longTimeout))
+			guard.Prolong(w, time.Now().Add(longTimeout))
 			next(ctx)
 		})
 	}

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/intake/inbox"
-	"github.com/paidup-dev/paidup/internal/ops/metrics"
+	"github.com/paidup-dev/paidup/internal/ops/overview"
 	"github.com/paidup-dev/paidup/internal/provider"
-	"github.com/paidup-dev/paidup/internal/web/limit"
+	"github.com/paidup-dev/paidup/internal/web/guard"
 	"github.com/paidup-dev/paidup/webhook"
 )
 
@@ -52,9 +52,9 @@ func (s *server) answerDelivery(w http.ResponseWriter, r *http.Request, connecti
 		s.Log.WarnContext(r.Context(), "delivery refused", "connection", connection, "step", p.Code, "error", p.Detail)
 		p.Write(w)
 		if p.Status == http.StatusServiceUnavailable {
-			return metrics.Unavailable
+			return overview.Unavailable
 		}
-		return metrics.Refused
+		return overview.Refused
 	}
 	body, refused := readBody(w, r, s.MaxBodyBytes, "raise max_body_bytes if the provider really sends such events")
 	if refused != nil {
@@ -67,9 +67,9 @@ func (s *server) answerDelivery(w http.ResponseWriter, r *http.Request, connecti
 	if err != nil {
 		s.Log.WarnContext(ctx, "delivery refused", "connection", connection, "step", verificationStep(err), "error", err)
 		webhook.Refuse(w)
-		return metrics.Unverified
+		return overview.Unverified
 	}
-	limit.Trust(w, r)
+	guard.Trust(w, r)
 	if !s.slots.deliveries.Take(len(body)) {
 		return refuse(overloaded())
 	}
@@ -78,7 +78,7 @@ func (s *server) answerDelivery(w http.ResponseWriter, r *http.Request, connecti
 	outcome, err := s.Inbox.Receive(ctx, verified)
 	if err != nil {
 		ProblemFor(ctx, s.Log, "receive-webhook", err).Write(w)
-		return metrics.Unavailable
+		return overview.Unavailable
 	}
 	writeJSON(w, http.StatusOK, "application/json", Received{Received: true, Outcome: outcome})
 	return string(outcome)

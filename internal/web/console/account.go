@@ -10,7 +10,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/core/fault"
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/ops/explain"
-	"github.com/paidup-dev/paidup/internal/ops/grantfile"
+	"github.com/paidup-dev/paidup/internal/ops/sheet"
 )
 
 // account is what a subject's page shows.
@@ -44,7 +44,7 @@ func (c *console) subject(ctx context.Context, query url.Values) (page, error) {
 }
 
 func (c *console) explain(ctx context.Context, a *account) error {
-	at, mistake := grantfile.ParseUntil(a.typed)
+	at, mistake := sheet.ParseUntil(a.typed)
 	if mistake == nil {
 		a.Explanation, mistake = c.Explainer.Explain(ctx, a.who, at)
 		if _, isFault := errors.AsType[*fault.Error](mistake); !isFault || at.IsZero() {

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/web/limit"
+	"github.com/paidup-dev/paidup/internal/web/guard"
 )
 
 // actionTimeout leaves room for work that pages through the database.
@@ -96,7 +96,7 @@ func (c *console) perform(a action) http.HandlerFunc {
 			r.Form.Set(f.name, strings.TrimSpace(r.Form.Get(f.name)))
 		}
 		deadline := time.Now().Add(actionTimeout)
-		limit.Prolong(w, deadline)
+		guard.Prolong(w, deadline)
 		ctx, cancel := context.WithDeadline(r.Context(), deadline)
 		defer cancel()
 

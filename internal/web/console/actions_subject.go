@@ -9,7 +9,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/core/fault"
 	"github.com/paidup-dev/paidup/internal/ops/grant"
-	"github.com/paidup-dev/paidup/internal/ops/grantfile"
+	"github.com/paidup-dev/paidup/internal/ops/sheet"
 )
 
 func (c *console) grant() action {
@@ -57,7 +57,7 @@ func (c *console) grantable(ctx context.Context) ([]field, error) {
 
 func grantRequest(form url.Values) (r grant.Request, err error) {
 	r = grant.Request{Subject: form.Get("subject"), Reason: form.Get("reason")}
-	if r.Until, err = grantfile.ParseUntil(form.Get("until")); err != nil {
+	if r.Until, err = sheet.ParseUntil(form.Get("until")); err != nil {
 		return r, fault.New(fault.Invalid, "invalid_grant", "the last day %w", err)
 	}
 	var amount *int64

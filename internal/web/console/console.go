@@ -13,8 +13,7 @@ import (
 	"strings"
 
 	"github.com/paidup-dev/paidup/internal/web/api"
-	"github.com/paidup-dev/paidup/internal/web/limit"
-	"github.com/paidup-dev/paidup/internal/web/session"
+	"github.com/paidup-dev/paidup/internal/web/guard"
 )
 
 const (
@@ -33,7 +32,7 @@ const (
 // Options are what the pages serve.
 type Options struct {
 	api.Operations
-	Sessions session.Sessions
+	Sessions Sessions
 	Log      *slog.Logger
 }
 
@@ -41,12 +40,12 @@ type console struct {
 	Options
 	routes  http.Handler
 	guesses *guesses
-	lookups *limit.Slots
+	lookups *guard.Slots
 }
 
 // New returns a handler that serves /console, and passes every other request to rest.
 func New(opts Options, rest http.Handler) http.Handler {
-	c := &console{Options: opts, guesses: newGuesses(), lookups: &limit.Slots{MaxRequests: maxLookups}}
+	c := &console{Options: opts, guesses: newGuesses(), lookups: &guard.Slots{MaxRequests: maxLookups}}
 	mux := http.NewServeMux()
 	for name, load := range map[string]loader{
 		"{$}": c.overview, "alerts": c.alerts, "search": c.search, "subject": c.subject, "events": c.events, "event": c.event,

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/paidup-dev/paidup/internal/core/ids"
-	"github.com/paidup-dev/paidup/internal/core/money"
+	"github.com/paidup-dev/paidup/internal/core/pricing"
 	"github.com/paidup-dev/paidup/internal/outbound/push"
 	"github.com/paidup-dev/paidup/internal/outbound/receipt"
 	"github.com/paidup-dev/paidup/internal/store"
@@ -322,7 +322,7 @@ func receiptsView(receipts ids.Page[receipt.Receipt], chosen string) templ.Compo
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var11 string
-				templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(money.Format(r.Amount, strings.ToUpper(r.Currency)))
+				templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(pricing.Format(r.Amount, strings.ToUpper(r.Currency)))
 				if templ_7745c5c3_Err != nil {
 					return templ.Error{Err: templ_7745c5c3_Err, FileName: `outbound.templ`, Line: 90, Col: 105}
 				}

@@ -12,14 +12,13 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/ops/metrics"
 	"github.com/paidup-dev/paidup/internal/ops/overview"
 )
 
 var turningAway = map[string]string{
-	metrics.Unverified:  "had a bad signature. If it was the provider's, `webhook_secrets` is wrong, or this host's clock is.",
-	metrics.Refused:     "was too large or cut short. The log says which; `max_body_bytes` sets the limit.",
-	metrics.Unavailable: "could not be stored, so the provider will send it again. The log has the cause.",
+	overview.Unverified:  "had a bad signature. If it was the provider's, `webhook_secrets` is wrong, or this host's clock is.",
+	overview.Refused:     "was too large or cut short. The log says which; `max_body_bytes` sets the limit.",
+	overview.Unavailable: "could not be stored, so the provider will send it again. The log has the cause.",
 }
 
 func overviewView(o overview.Overview, c chart) templ.Component {

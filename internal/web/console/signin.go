@@ -11,13 +11,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/web/limit"
-	"github.com/paidup-dev/paidup/internal/web/session"
+	"github.com/paidup-dev/paidup/internal/web/guard"
 )
 
 // visit is what every part of a page may need to know.
 type visit struct {
-	session.Session
+	Session
 	now time.Time
 	// here is the page's own address, relative like every link.
 	here string
@@ -43,14 +42,14 @@ func (c *console) signedIn(next http.HandlerFunc) http.HandlerFunc {
 		}
 		var err error
 		switch v.Session, err = c.resume(r); {
-		case errors.Is(err, session.ErrRefused) && path.Base(r.URL.Path) == "sign-out":
+		case errors.Is(err, ErrRefused) && path.Base(r.URL.Path) == "sign-out":
 			redirect(w, "sign-in")
-		case errors.Is(err, session.ErrRefused):
+		case errors.Is(err, ErrRefused):
 			redirect(w, link("sign-in", "back", v.here))
 		case err != nil:
 			c.fail(w, r, err)
 		default:
-			limit.Trust(w, r)
+			guard.Trust(w, r)
 			next(w, r.WithContext(context.WithValue(r.Context(), visitKey{}, v)))
 		}
 	}
@@ -58,13 +57,13 @@ func (c *console) signedIn(next http.HandlerFunc) http.HandlerFunc {
 
 func (c *console) now() time.Time { return c.Sessions.DB.Now() }
 
-func (c *console) resume(r *http.Request) (session.Session, error) {
+func (c *console) resume(r *http.Request) (Session, error) {
 	cookie, err := r.Cookie(sessionCookie)
 	if err != nil {
-		return session.Session{}, session.ErrRefused
+		return Session{}, ErrRefused
 	}
 	if !c.lookups.Take(0) {
-		return session.Session{}, errors.New("too many sessions are being looked up at once")
+		return Session{}, errors.New("too many sessions are being looked up at once")
 	}
 	defer c.lookups.Release(0)
 	ctx, cancel := context.WithTimeout(r.Context(), pageTimeout)
@@ -93,7 +92,7 @@ func (c *console) followLink(w http.ResponseWriter, r *http.Request) {
 	c.admit(w, r, c.Sessions.Redeem, r.FormValue("token"), "That link has been used, or has expired. Sign in with an admin key.")
 }
 
-func (c *console) admit(w http.ResponseWriter, r *http.Request, start func(context.Context, string) (session.Session, error), proof, refusal string) {
+func (c *console) admit(w http.ResponseWriter, r *http.Request, start func(context.Context, string) (Session, error), proof, refusal string) {
 	// The right key waits too, or the answer would still tell a guesser that it is right.
 	if wait := c.guesses.take(r.RemoteAddr, c.now()); wait > 0 {
 		seconds := int64(math.Ceil(wait.Seconds()))
@@ -105,7 +104,7 @@ func (c *console) admit(w http.ResponseWriter, r *http.Request, start func(conte
 	defer cancel()
 	started, err := start(ctx, proof)
 	switch {
-	case errors.Is(err, session.ErrRefused):
+	case errors.Is(err, ErrRefused):
 		c.Log.WarnContext(ctx, "console sign-in refused", "peer", r.RemoteAddr)
 		c.signInForm(w, r, http.StatusForbidden, refusal)
 	case err != nil:
@@ -113,7 +112,7 @@ func (c *console) admit(w http.ResponseWriter, r *http.Request, start func(conte
 	default:
 		c.guesses.forgive(r.RemoteAddr)
 		c.Log.InfoContext(ctx, "console sign-in", "key", started.Key, "peer", r.RemoteAddr)
-		setCookie(w, r, sessionCookie, started.Token, session.Lifetime)
+		setCookie(w, r, sessionCookie, started.Token, SessionLifetime)
 		redirect(w, local(r.FormValue("back")))
 	}
 }

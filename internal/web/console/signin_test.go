@@ -9,7 +9,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
-	"github.com/paidup-dev/paidup/internal/web/session"
+	"github.com/paidup-dev/paidup/internal/web/console"
 )
 
 func (o *operator) wantSignedOut() {
@@ -76,7 +76,7 @@ func TestASessionWorksOnEveryReplicaUntilSignOut(t *testing.T) {
 		o.wantSignedOut()
 		apptest.Want(t, "the copy after sign-out", o.Do(stolen).Status, http.StatusSeeOther)
 		phone.get("alerts").shows("Sign out")
-		o.Pass(session.Lifetime)
+		o.Pass(console.SessionLifetime)
 		phone.wantSignedOut()
 	})
 }
@@ -132,7 +132,7 @@ func TestALinkSignsInOnceAndSoon(t *testing.T) {
 		first.get("link?token=" + token).shows("All is well")
 		first.get("link?token=" + token).shows("All is well")
 		stranger(o.World).get("link?token="+token).want(http.StatusForbidden, "has been used")
-		o.Pass(session.LinkLifetime)
+		o.Pass(console.LinkLifetime)
 		stranger(o.World).get("link?token=" + late).want(http.StatusForbidden)
 	})
 }
@@ -140,7 +140,7 @@ func TestALinkSignsInOnceAndSoon(t *testing.T) {
 func TestAFormOutlivesItsSession(t *testing.T) {
 	onBoth(t, func(_ *testing.T, o *operator) {
 		open := o.subject("acme").press("Grant")
-		o.Pass(session.Lifetime)
+		o.Pass(console.SessionLifetime)
 		again := open.press("Grant", "what", "plan:team", "amount", "7", "reason", "a long story").press("Sign in", "key", apptest.AdminKey)
 		o.WantSeats("acme", 0)
 		again.press("Grant", "what", "plan:team").shows("a long story")

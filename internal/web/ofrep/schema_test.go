@@ -10,13 +10,13 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/paidup-dev/paidup/internal/test/sharedtest"
+	"github.com/paidup-dev/paidup/internal/test/sampletest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
 func loadDocument(t *testing.T) *jsonschema.Compiler {
 	t.Helper()
-	text, err := os.ReadFile(sharedtest.Path(t, "providers/ofrep/openapi.yaml"))
+	text, err := os.ReadFile(sampletest.Path(t, "providers/ofrep/openapi.yaml"))
 	if err != nil {
 		t.Fatal(err)
 	}

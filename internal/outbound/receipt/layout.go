@@ -1,5 +1,4 @@
-// Package layout turns a payment into the subject and bodies of its receipt.
-package layout
+package receipt
 
 import (
 	"cmp"
@@ -27,15 +26,15 @@ var (
 	builtInHTML string
 )
 
-// Error is a mistake in a template.
-type Error struct {
+// LayoutError is a mistake in a template.
+type LayoutError struct {
 	// Key names the template in the configuration, such as "html_template".
 	Key string
 	// Message names cause and remedy.
 	Message string
 }
 
-func (e *Error) Error() string { return e.Key + ": " + e.Message }
+func (e *LayoutError) Error() string { return e.Key + ": " + e.Message }
 
 // Layout is a set of templates. It is safe for concurrent use.
 type Layout struct{ subject, text, html part }
@@ -46,11 +45,11 @@ type part struct {
 	template interface{ Execute(io.Writer, any) error }
 }
 
-// New parses the seller's templates, and runs them on sample receipts so that a
+// NewLayout parses the seller's templates, and runs them on sample receipts so that a
 // mistake stops the start. An empty string means the built-in template, with one
 // exception: where only one body is given the other is left out, since a built-in
-// one could contradict it. The error is an *Error.
-func New(subject, text, html string) (*Layout, error) {
+// one could contradict it. The error is a *LayoutError.
+func NewLayout(subject, text, html string) (*Layout, error) {
 	if text == "" && html == "" {
 		text, html = builtInText, builtInHTML
 	}
@@ -69,9 +68,9 @@ func New(subject, text, html string) (*Layout, error) {
 }
 
 // Render returns the subject, on one line, and the bodies. A body that the layout
-// leaves out is empty. The error is an *Error: a seller's template can still fail
+// leaves out is empty. The error is a *LayoutError: a seller's template can still fail
 // in a branch that no sample took.
-func (l *Layout) Render(r Receipt) (subject, text, html string, err error) {
+func (l *Layout) Render(r Bill) (subject, text, html string, err error) {
 	f := r.fields()
 	if subject, err = l.subject.run(f); err != nil {
 		return "", "", "", err
@@ -116,15 +115,15 @@ func (p part) run(f fields) (string, error) {
 		return "", p.mistake(err)
 	}
 	if strings.TrimSpace(out.String()) == "" {
-		return "", &Error{Key: p.key, Message: "gives no text for some receipts; add words that do not depend on .Name, .Product, .Quantity, .Tax, .Credit or .Arrears, which may be empty"}
+		return "", &LayoutError{Key: p.key, Message: "gives no text for some receipts; add words that do not depend on .Name, .Product, .Quantity, .Tax, .Credit or .Arrears, which may be empty"}
 	}
 	return out.String(), nil
 }
 
-func (p part) mistake(err error) *Error {
+func (p part) mistake(err error) *LayoutError {
 	cause := strings.NewReplacer(
 		"html/template:"+p.key+": ", "", "html/template:"+p.key+":", "line ", "template: "+p.key+":", "line ",
-		`executing "`+p.key+`" `, "", " in type layout.fields", "",
+		`executing "`+p.key+`" `, "", " in type receipt.fields", "",
 	).Replace(err.Error())
-	return &Error{Key: p.key, Message: fmt.Sprintf("%s; correct the template, whose fields are %s", oneLine(cause), fieldNames())}
+	return &LayoutError{Key: p.key, Message: fmt.Sprintf("%s; correct the template, whose fields are %s", oneLine(cause), fieldNames())}
 }

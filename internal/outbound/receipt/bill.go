@@ -1,4 +1,4 @@
-package layout
+package receipt
 
 import (
 	"reflect"
@@ -6,11 +6,11 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/paidup-dev/paidup/internal/core/money"
+	"github.com/paidup-dev/paidup/internal/core/pricing"
 )
 
-// Receipt is what is known of one payment.
-type Receipt struct {
+// Bill is what is known of one payment.
+type Bill struct {
 	// Name, the buyer's, and Product may be empty.
 	Seller, Name, Email, PaymentID, Product string
 	// Quantity is 0 where the product has no seats or units.
@@ -24,7 +24,7 @@ type Receipt struct {
 }
 
 // samples take both sides of a template's usual conditions.
-var samples = []Receipt{
+var samples = []Bill{
 	{Seller: "Acme", Name: "Ada", Email: "ada@example.com", PaymentID: "ord_123", Product: "Team", Quantity: 3, Amount: 1200, Tax: 200, Credit: 600, Currency: "usd", PaidAt: sampleTime},
 	{Seller: "Acme", Email: "ada@example.com", PaymentID: "ord_123", Product: "Pro", Quantity: 1, Amount: 900, Credit: -40, Currency: "eur", PaidAt: sampleTime},
 	{Seller: "Acme", Email: "ada@example.com", PaymentID: "ord_123", Amount: 500, Currency: "jpy", PaidAt: sampleTime},
@@ -44,7 +44,7 @@ type fields struct {
 	PaidAt               time.Time
 }
 
-func (r Receipt) fields() fields {
+func (r Bill) fields() fields {
 	code := strings.ToUpper(oneLine(r.Currency))
 	if r.Tax > r.Amount+r.Credit {
 		// The first release queued receipts without their credit, so the bill is not known.
@@ -53,16 +53,16 @@ func (r Receipt) fields() fields {
 	f := fields{
 		Seller: oneLine(r.Seller), Name: oneLine(r.Name), Email: oneLine(r.Email),
 		PaymentID: oneLine(r.PaymentID), Product: oneLine(r.Product), Quantity: r.Quantity,
-		Total: money.Format(r.Amount, code), Subtotal: money.Format(r.Amount+r.Credit-r.Tax, code), Currency: code,
+		Total: pricing.Format(r.Amount, code), Subtotal: pricing.Format(r.Amount+r.Credit-r.Tax, code), Currency: code,
 		Date: r.PaidAt.UTC().Format("2 January 2006"), PaidAt: r.PaidAt.UTC(),
 	}
 	if r.Tax != 0 {
-		f.Tax = money.Format(r.Tax, code)
+		f.Tax = pricing.Format(r.Tax, code)
 	}
 	if r.Credit > 0 {
-		f.Credit = money.Format(r.Credit, code)
+		f.Credit = pricing.Format(r.Credit, code)
 	} else if r.Credit < 0 {
-		f.Arrears = money.Format(-r.Credit, code)
+		f.Arrears = pricing.Format(-r.Credit, code)
 	}
 	return f
 }

@@ -1,4 +1,4 @@
-package limit
+package provider
 
 import (
 	"bytes"

@@ -1,6 +1,4 @@
-// Package sharedtest finds reference files that are kept outside the repository,
-// for the tests that can use them.
-package sharedtest
+package sampletest
 
 import (
 	"errors"
@@ -23,7 +21,7 @@ func Path(t testing.TB, name string) string {
 	for missing(filepath.Join(root, "go.mod")) {
 		parent := filepath.Dir(root)
 		if parent == root {
-			t.Fatal("no go.mod above the working directory; call sharedtest.Path before changing it")
+			t.Fatal("no go.mod above the working directory; call sampletest.Path before changing it")
 		}
 		root = parent
 	}

@@ -1,4 +1,4 @@
-package grantfile_test
+package sheet_test
 
 import (
 	"strconv"
@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/ops/grantfile"
+	"github.com/paidup-dev/paidup/internal/ops/sheet"
 )
 
 func TestSpellingsOfOneMomentGiveThatMoment(t *testing.T) {
@@ -30,7 +30,7 @@ func TestSpellingsOfOneMomentGiveThatMoment(t *testing.T) {
 		"2027-01-31T12:00:00Z":    {"1/31/2027 12:00 PM"},
 	} {
 		for _, text := range spellings {
-			if got, err := grantfile.ParseUntil(text); got.Format(time.RFC3339Nano) != want || err != nil {
+			if got, err := sheet.ParseUntil(text); got.Format(time.RFC3339Nano) != want || err != nil {
 				t.Errorf("%q: got %v, %v, want %s", text, got, err, want)
 			}
 		}
@@ -52,7 +52,7 @@ func TestAnUnclearDateIsRefusedWithItsCause(t *testing.T) {
 		"not a whole date": {"tomorrow", "2027", "2027-01", "Jan 2027", "31 Jan", "31 Foo 2027", "n/a", "-", "0", "########", "17:30"},
 	} {
 		for _, text := range spellings {
-			got, err := grantfile.ParseUntil(text)
+			got, err := sheet.ParseUntil(text)
 			if err == nil || !strings.Contains(err.Error(), cause) || !strings.HasPrefix(err.Error(), strconv.Quote(text)) {
 				t.Errorf("%q: got %v, %v, want the value and %q", text, got, err, cause)
 			}
@@ -64,7 +64,7 @@ func TestANumericDateIsReadRightlyOrNotAtAll(t *testing.T) {
 	for day := time.Date(2028, 1, 1, 0, 0, 0, 0, time.UTC); day.Year() == 2028; day = day.AddDate(0, 0, 1) {
 		ambiguous := day.Day() <= 12 && day.Day() != int(day.Month())
 		for _, layout := range []string{"1/2/2006", "02/01/2006", "02.01.2006"} {
-			got, err := grantfile.ParseUntil(day.Format(layout))
+			got, err := sheet.ParseUntil(day.Format(layout))
 			if (err != nil) != ambiguous || err == nil && !got.Equal(day.AddDate(0, 0, 1)) {
 				t.Errorf("%s: got %v, %v", day.Format(layout), got, err)
 			}
@@ -80,14 +80,14 @@ func FuzzUntilIsNeverOnlyByRequestAndReadsBack(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		until, err := grantfile.ParseUntil(text)
+		until, err := sheet.ParseUntil(text)
 		if err != nil {
 			return
 		}
 		if asked := strings.ToLower(strings.TrimSpace(text)); until.IsZero() != (asked == "" || asked == "never") {
 			t.Fatalf("%q ends at %s", text, until)
 		}
-		if again, err := grantfile.ParseUntil(until.Format(time.RFC3339Nano)); !until.IsZero() && (err != nil || !again.Equal(until)) {
+		if again, err := sheet.ParseUntil(until.Format(time.RFC3339Nano)); !until.IsZero() && (err != nil || !again.Equal(until)) {
 			t.Fatalf("%q ends at %s, which reads back as %s, %v", text, until, again, err)
 		}
 	})

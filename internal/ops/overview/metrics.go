@@ -1,6 +1,4 @@
-// Package metrics serves Paidup's metrics to Prometheus. Counters and stalled work
-// are one process's; other gauges come from the database, so every replica reports the same.
-package metrics
+package overview
 
 import (
 	"cmp"
@@ -27,7 +25,8 @@ const (
 	Unavailable = "unavailable"
 )
 
-// Metrics are one process's metrics.
+// Metrics serves Prometheus. Counters and stalled work are one process's; other gauges
+// come from the database, so every replica reports the same.
 type Metrics struct {
 	handler    http.Handler
 	deliveries *prometheus.CounterVec
@@ -36,9 +35,9 @@ type Metrics struct {
 	lookups    prometheus.Counter
 }
 
-// New returns the metrics, in a registry of their own: the global one belongs to
+// NewMetrics returns the metrics, in a registry of their own: the global one belongs to
 // the program that embeds Paidup. connections says which have an API token.
-func New(db *store.DB, work *jobs.Runner, connections map[string]bool, log *slog.Logger) *Metrics {
+func NewMetrics(db *store.DB, work *jobs.Runner, connections map[string]bool, log *slog.Logger) *Metrics {
 	m := &Metrics{
 		deliveries: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "paidup_deliveries_total", Help: "Deliveries answered, by outcome.",

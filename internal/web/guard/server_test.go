@@ -1,4 +1,4 @@
-package limit_test
+package guard_test
 
 import (
 	"bufio"
@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/web/limit"
+	"github.com/paidup-dev/paidup/internal/web/guard"
 )
 
 const roomFor = 4
@@ -26,18 +26,18 @@ func serve(t *testing.T) (address string, reading chan struct{}) {
 		t.Fatal(err)
 	}
 	reading = make(chan struct{}, 100)
-	server := &http.Server{Handler: limit.Bodies(roomFor*limit.UsualBodyBytes, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	server := &http.Server{Handler: guard.Bodies(roomFor*guard.UsualBodyBytes, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/known" {
-			limit.Trust(w, r)
+			guard.Trust(w, r)
 		}
 		if n, _ := r.Body.Read(make([]byte, 1)); n > 0 {
 			reading <- struct{}{}
 		}
-		if _, err := io.Copy(io.Discard, r.Body); errors.Is(err, limit.ErrCrowdedOut) {
+		if _, err := io.Copy(io.Discard, r.Body); errors.Is(err, guard.ErrCrowdedOut) {
 			w.WriteHeader(http.StatusServiceUnavailable)
 		}
 	}))}
-	bounded := limit.Connections(server, listener, slog.New(slog.DiscardHandler))
+	bounded := guard.Connections(server, listener, slog.New(slog.DiscardHandler))
 	go func() { _ = server.Serve(bounded) }()
 	t.Cleanup(func() { server.Close() })
 	return listener.Addr().String(), reading
@@ -91,7 +91,7 @@ func TestTheOldestStrangerMakesWayAndAKnownClientNever(t *testing.T) {
 	known := dial(t, address).send(get("/known"))
 	known.want(http.StatusOK)
 	oldest, next := dial(t, address), dial(t, address)
-	for range limit.MaxStrangers - 2 {
+	for range guard.MaxStrangers - 2 {
 		dial(t, address)
 	}
 
@@ -105,8 +105,8 @@ func TestTheOldestStrangerMakesWayAndAKnownClientNever(t *testing.T) {
 
 func TestAKnownClientPastTheLimitIsAnsweredButNotKept(t *testing.T) {
 	address, _ := serve(t)
-	for i := range limit.MaxKnown + 1 {
-		if kept := dial(t, address).send(get("/known")).want(http.StatusOK); kept != (i < limit.MaxKnown) {
+	for i := range guard.MaxKnown + 1 {
+		if kept := dial(t, address).send(get("/known")).want(http.StatusOK); kept != (i < guard.MaxKnown) {
 			t.Fatalf("connection %d kept: %t", i+1, kept)
 		}
 	}
@@ -120,7 +120,7 @@ func TestTheSlowestBodyMakesWay(t *testing.T) {
 		<-reading
 	}
 
-	dial(t, address).send(post(2*limit.UsualBodyBytes) + strings.Repeat("a", 2*limit.UsualBodyBytes)).want(http.StatusOK)
+	dial(t, address).send(post(2*guard.UsualBodyBytes) + strings.Repeat("a", 2*guard.UsualBodyBytes)).want(http.StatusOK)
 	for _, c := range slow[:2] {
 		if c.want(http.StatusServiceUnavailable) {
 			t.Error("a connection with half a body in it stays open")
@@ -142,10 +142,10 @@ func TestHeaderLinesAreCountedForEachRequestAndNeverInABody(t *testing.T) {
 	}
 	c := dial(t, address)
 	for range 2 {
-		c.send(head(limit.MaxHeaderLines) + "\r\n").want(http.StatusOK)
+		c.send(head(guard.MaxHeaderLines) + "\r\n").want(http.StatusOK)
 		c.send(post(20_000) + strings.Repeat("\n", 20_000)).want(http.StatusOK)
 	}
 	// The refusal does not wait for the header's end.
-	c.send(head(limit.MaxHeaderLines + 2)).want(http.StatusRequestHeaderFieldsTooLarge)
-	dial(t, address).send(head(limit.MaxHeaderLines+2) + "\r\n").want(http.StatusRequestHeaderFieldsTooLarge)
+	c.send(head(guard.MaxHeaderLines + 2)).want(http.StatusRequestHeaderFieldsTooLarge)
+	dial(t, address).send(head(guard.MaxHeaderLines+2) + "\r\n").want(http.StatusRequestHeaderFieldsTooLarge)
 }

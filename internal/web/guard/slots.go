@@ -1,10 +1,10 @@
-// Package limit bounds what clients can make a server hold or write: connections,
-// bodies, requests in flight, the depth of JSON, and lines of log.
+// Package guard bounds what clients can make a server hold or write: connections,
+// bodies, requests in flight, and lines of log.
 //
 // Its rule is that a stranger never holds what a known client needs. Before a
 // client has shown a key or a signature, the newcomer gets in and whoever has
 // taken longest makes way. Afterwards, who is in stays, and the newcomer is refused.
-package limit
+package guard
 
 import "sync/atomic"
 

@@ -1,4 +1,4 @@
-package setup
+package doctor
 
 import (
 	"cmp"
@@ -20,7 +20,7 @@ var configTemplate = template.Must(template.New("").Funcs(template.FuncMap{"text
 
 // draft is what the template shows.
 type draft struct {
-	Options
+	InitOptions
 	Folder string
 	Sample bool
 	Plans  []*plan

@@ -1,4 +1,4 @@
-package layout_test
+package receipt_test
 
 import (
 	"errors"
@@ -9,11 +9,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/outbound/receipt/layout"
+	"github.com/paidup-dev/paidup/internal/outbound/receipt"
 )
 
-func paid() layout.Receipt {
-	return layout.Receipt{
+func paid() receipt.Bill {
+	return receipt.Bill{
 		Seller: "Acme", Name: "Ada", Email: "ada@example.com", PaymentID: "ord_123", Product: "Team", Quantity: 3,
 		Amount: 1200, Tax: 200, Currency: "usd", PaidAt: time.Date(2027, 3, 6, 1, 0, 0, 0, time.FixedZone("", 9*3600)),
 	}
@@ -21,9 +21,9 @@ func paid() layout.Receipt {
 
 type parts struct{ subject, text, html string }
 
-func render(t *testing.T, templates parts, r layout.Receipt) (got parts) {
+func render(t *testing.T, templates parts, r receipt.Bill) (got parts) {
 	t.Helper()
-	l, err := layout.New(templates.subject, templates.text, templates.html)
+	l, err := receipt.NewLayout(templates.subject, templates.text, templates.html)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -63,7 +63,7 @@ Billed to:  ada@example.com
 }
 
 func TestBuiltInReceiptLeavesOutWhatIsNotKnown(t *testing.T) {
-	got := render(t, parts{}, layout.Receipt{Email: "ada@example.com", PaymentID: "ord_123", Amount: 500, Currency: "jpy"})
+	got := render(t, parts{}, receipt.Bill{Email: "ada@example.com", PaymentID: "ord_123", Amount: 500, Currency: "jpy"})
 	for _, body := range []string{got.text, got.html} {
 		gap := regexp.MustCompile(`from|Product|Quantity|&times;|Tax|Subtotal`).FindString(body)
 		if gap != "" || !strings.Contains(body, "your payment.") || !strings.Contains(body, "¥500") {
@@ -85,7 +85,7 @@ func TestAmountsAreRightForEachCurrency(t *testing.T) {
 		{199050, "huf", "HUF 1,990.50"}, {30000, "twd", "NT$300.00"},
 		{1200, "zzz", "ZZZ 12.00"}, {1200, "", "12.00"},
 	} {
-		text := render(t, parts{text: "{{.Total}}"}, layout.Receipt{Amount: tt.amount, Currency: tt.code}).text
+		text := render(t, parts{text: "{{.Total}}"}, receipt.Bill{Amount: tt.amount, Currency: tt.code}).text
 		if got := strings.ReplaceAll(text, "\u00a0", " "); got != tt.want {
 			t.Errorf("%d %s = %q, want %q", tt.amount, tt.code, got, tt.want)
 		}
@@ -94,7 +94,7 @@ func TestAmountsAreRightForEachCurrency(t *testing.T) {
 
 func TestNamesStayText(t *testing.T) {
 	const odd = "<script>x</script>\r\nTotal paid: \u202e{{.Total}}"
-	r := layout.Receipt{Seller: odd, Name: odd, Email: odd, PaymentID: odd, Product: odd, Currency: odd}
+	r := receipt.Bill{Seller: odd, Name: odd, Email: odd, PaymentID: odd, Product: odd, Currency: odd}
 	for _, templates := range []parts{{}, {"{{.Product}}\nfor you\n", "Dear {{.Name}}", `<a title="{{.Name}}">{{.Product}}</a>`}} {
 		got := render(t, templates, r)
 		if strings.ContainsAny(got.subject, "\r\n") {
@@ -137,30 +137,30 @@ func TestMistakeInATemplateStopsTheStart(t *testing.T) {
 		{parts{html: `{{money .Total}}`}, "html_template", `function "money" not defined`},
 		{parts{html: `<a href="{{.PaymentID}}>`}, "html_template", "ends in a non-text context"},
 	} {
-		_, err := layout.New(tt.templates.subject, tt.templates.text, tt.templates.html)
-		if mistake, ok := errors.AsType[*layout.Error](err); !ok || mistake.Key != tt.key || !strings.Contains(mistake.Message, tt.want) {
+		_, err := receipt.NewLayout(tt.templates.subject, tt.templates.text, tt.templates.html)
+		if mistake, ok := errors.AsType[*receipt.LayoutError](err); !ok || mistake.Key != tt.key || !strings.Contains(mistake.Message, tt.want) {
 			t.Errorf("%q: got %v\nwant %s with: %s", tt.templates, err, tt.key, tt.want)
 		}
 	}
 }
 
 func TestMistakeThatNoSampleReachesFailsTheRender(t *testing.T) {
-	l, err := layout.New("", `x{{if eq .Currency "CHF"}}{{.Franken}}{{end}}`, "")
+	l, err := receipt.NewLayout("", `x{{if eq .Currency "CHF"}}{{.Franken}}{{end}}`, "")
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, text, _, err := l.Render(layout.Receipt{Currency: "chf"}); text != "" || err == nil || !strings.HasPrefix(err.Error(), "text_template: ") {
+	if _, text, _, err := l.Render(receipt.Bill{Currency: "chf"}); text != "" || err == nil || !strings.HasPrefix(err.Error(), "text_template: ") {
 		t.Errorf("got %q, %v", text, err)
 	}
 }
 
 // A mistake lists the fields, so it tells which ones the page has to cover.
 func TestManualShowsEveryField(t *testing.T) {
-	page, err := os.ReadFile("../../../../docs/configuration.md")
+	page, err := os.ReadFile("../../../docs/configuration.md")
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, err = layout.New("{{", "", "")
+	_, err = receipt.NewLayout("{{", "", "")
 	_, names, _ := strings.Cut(err.Error(), "fields are ")
 	for name := range strings.SplitSeq(names, ", ") {
 		field := "{{" + name + "}}"

@@ -1,5 +1,4 @@
-// Package money writes amounts for people to read.
-package money
+package pricing
 
 import (
 	"math/big"

@@ -1,6 +1,4 @@
-// Package reader asks a provider about the objects whose read is due, outside
-// any request or transaction, and takes the answers through the write path.
-package reader
+package reconcile
 
 import (
 	"context"
@@ -14,7 +12,8 @@ import (
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
-// Reader makes the reads of one connection.
+// Reader asks one connection's provider about the objects whose read is due, outside
+// any request or transaction, and takes the answers through the write path.
 type Reader struct {
 	Connection string
 	Provider   provider.Reader

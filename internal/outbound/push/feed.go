@@ -1,6 +1,4 @@
-// Package feed lists every change in one order, for applications that would
-// rather pull than be pushed to.
-package feed
+package push
 
 import (
 	"context"
@@ -36,7 +34,7 @@ type Changes struct {
 	NextCursor string   `json:"next_cursor" doc:"Pass it as after. There is always one, since the feed has no end."`
 }
 
-// Feed is the feed of a database.
+// Feed lists every change in one order, for applications that would rather pull than be pushed to.
 type Feed struct{ DB *store.DB }
 
 // Read returns the changes after a cursor, or from the first for "". If there are

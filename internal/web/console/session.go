@@ -1,9 +1,4 @@
-// Package session keeps track of who is signed in to the console.
-//
-// A session is a random token. The database holds its digest under the secret of
-// the key that signed in, so every replica can check it, a copy of the database
-// opens nothing, and it ends when that key is removed or changed.
-package session
+package console
 
 import (
 	"context"
@@ -21,8 +16,8 @@ import (
 
 // How long a session lasts, and how long a link waits to be used.
 const (
-	Lifetime     = 7 * 24 * time.Hour
-	LinkLifetime = time.Hour
+	SessionLifetime = 7 * 24 * time.Hour
+	LinkLifetime    = time.Hour
 )
 
 // ErrRefused reports a secret, a link or a token that opens nothing.
@@ -35,7 +30,11 @@ type Session struct {
 	Token string
 }
 
-// Sessions are the sessions in a database.
+// Sessions keeps track of who is signed in.
+//
+// A session is a random token. The database holds its digest under the secret of
+// the key that signed in, so every replica can check it, a copy of the database
+// opens nothing, and it ends when that key is removed or changed.
 type Sessions struct {
 	DB *store.DB
 	// Keys holds the secrets of the admin keys, by name.
@@ -69,7 +68,7 @@ func (s Sessions) SignIn(ctx context.Context, secret string) (Session, error) {
 	given := sha256.Sum256([]byte(strings.TrimSpace(secret)))
 	for key, known := range s.Keys {
 		if sha256.Sum256([]byte(known)) == given {
-			return s.issue(ctx, key, forSession, Lifetime)
+			return s.issue(ctx, key, forSession, SessionLifetime)
 		}
 	}
 	return Session{}, ErrRefused
@@ -93,7 +92,7 @@ func (s Sessions) Redeem(ctx context.Context, token string) (Session, error) {
 	if err != nil {
 		return Session{}, err
 	}
-	return s.issue(ctx, key, forSession, Lifetime)
+	return s.issue(ctx, key, forSession, SessionLifetime)
 }
 
 // Resume returns the session that a token belongs to.

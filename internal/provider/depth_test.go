@@ -1,4 +1,4 @@
-package limit_test
+package provider_test
 
 import (
 	"bytes"
@@ -6,20 +6,20 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/paidup-dev/paidup/internal/web/limit"
+	"github.com/paidup-dev/paidup/internal/provider"
 )
 
 func FuzzDepthIsWhatADecoderFinds(f *testing.F) {
-	for _, depth := range []int{1, limit.MaxDepth, limit.MaxDepth + 1} {
+	for _, depth := range []int{1, provider.MaxDepth, provider.MaxDepth + 1} {
 		f.Add([]byte(strings.Repeat(`{"a":`, depth-1) + `["\\","\"[[",{}]` + strings.Repeat("}", depth-1)))
 		f.Add([]byte(strings.Repeat("[", depth) + strings.Repeat("]", depth)))
 	}
 	f.Add([]byte(`["` + strings.Repeat("[", 100) + `"` + strings.Repeat(",[]", 100) + "]"))
 	f.Add([]byte(`["\`))
 	f.Fuzz(func(t *testing.T, text []byte) {
-		got, _ := limit.Measure(text)
-		if limit.TooDeep(text) != (got > limit.MaxDepth) {
-			t.Errorf("TooDeep is %t at depth %d", limit.TooDeep(text), got)
+		got, _ := provider.Measure(text)
+		if provider.TooDeep(text) != (got > provider.MaxDepth) {
+			t.Errorf("TooDeep is %t at depth %d", provider.TooDeep(text), got)
 		}
 		if !json.Valid(text) {
 			return

@@ -1,5 +1,4 @@
-// Package grantfile reads a seller's spreadsheet of grants.
-package grantfile
+package sheet
 
 import (
 	"bytes"
@@ -11,17 +10,16 @@ import (
 	"unicode"
 
 	"github.com/paidup-dev/paidup/internal/core/fault"
-	"github.com/paidup-dev/paidup/internal/ops/sheet"
 )
 
 // A file is imported in one transaction, so its size is bounded.
 const (
-	MaxRows  = 10_000
-	MaxBytes = 10 << 20
+	MaxGrants     = 10_000
+	MaxGrantBytes = 10 << 20
 )
 
-// Row is one grant of a plan.
-type Row struct {
+// Grant is one row of a seller's spreadsheet of grants.
+type Grant struct {
 	// Line is where the row starts in the file, from 1.
 	Line int
 	// Plan is spelled as in the catalog.
@@ -35,30 +33,30 @@ type Row struct {
 
 // The column "until" is required though its cells may be empty: were it optional,
 // a misspelled header would make every grant endless.
-var columns = sheet.Columns{Required: []string{"subject", "plan", "until", "reason"}, Optional: []string{"quantity"}}
+var columns = Columns{Required: []string{"subject", "plan", "until", "reason"}, Optional: []string{"quantity"}}
 
-// Read returns every row of a file, or none and an error that names the bad rows.
+// ReadGrants returns every row of a file, or none and an error that names the bad rows.
 // plans are the names in the catalog.
-func Read(r io.Reader, plans []string) ([]Row, error) {
-	content, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
+func ReadGrants(r io.Reader, plans []string) ([]Grant, error) {
+	content, err := io.ReadAll(io.LimitReader(r, MaxGrantBytes+1))
 	if err != nil {
 		return nil, err
 	}
-	if len(content) > MaxBytes {
-		return nil, fmt.Errorf("the file is larger than %d MiB; split it, or drop the columns that are not needed", MaxBytes>>20)
+	if len(content) > MaxGrantBytes {
+		return nil, fmt.Errorf("the file is larger than %d MiB; split it, or drop the columns that are not needed", MaxGrantBytes>>20)
 	}
-	file, err := sheet.NewReader(bytes.NewReader(content), columns)
+	file, err := NewReader(bytes.NewReader(content), columns)
 	if err != nil {
 		return nil, err
 	}
 	var (
-		rows   []Row
-		report sheet.Report
+		rows   []Grant
+		report Report
 		count  int
 	)
 	for cells, err := range file.Rows() {
-		if count++; count > MaxRows {
-			return nil, fmt.Errorf("the file has more than %d rows; split it at line %d", MaxRows, cells.Line)
+		if count++; count > MaxGrants {
+			return nil, fmt.Errorf("the file has more than %d rows; split it at line %d", MaxGrants, cells.Line)
 		}
 		if report.Add(err) {
 			continue
@@ -76,17 +74,17 @@ func Read(r io.Reader, plans []string) ([]Row, error) {
 	return rows, nil
 }
 
-func parseRow(cells sheet.Row, plans []string) (Row, []error) {
+func parseRow(cells Row, plans []string) (Grant, []error) {
 	subject, badSubject := cells.Subject("subject")
 	plan, badPlan := cells.Plan("plan", plans)
 	quantity, badQuantity := parseQuantity(cells)
 	until, badUntil := parseUntil(cells.Text("until"))
 	reason := cells.Text("reason")
-	return Row{Line: cells.Line, Subject: subject, Plan: plan, Quantity: quantity, Until: until, Reason: reason},
+	return Grant{Line: cells.Line, Subject: subject, Plan: plan, Quantity: quantity, Until: until, Reason: reason},
 		[]error{badSubject, badPlan, badQuantity, cells.Problem("until", badUntil), cells.Problem("reason", checkReason(reason))}
 }
 
-func parseQuantity(cells sheet.Row) (int64, error) {
+func parseQuantity(cells Row) (int64, error) {
 	if cells.Text("quantity") == "" {
 		return 1, nil
 	}

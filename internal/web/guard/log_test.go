@@ -1,4 +1,4 @@
-package limit_test
+package guard_test
 
 import (
 	"log/slog"
@@ -7,7 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/web/limit"
+	"github.com/paidup-dev/paidup/internal/web/guard"
 )
 
 // lines is a log's output, one write at a time.
@@ -33,7 +33,7 @@ func (l lines) want(t *testing.T, count int, last string) {
 func TestAFloodIsCountedAndHidesNoOtherKind(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		out := make(lines, 1000)
-		log := limit.NewLog(slog.New(slog.NewTextHandler(out, nil)))
+		log := guard.NewLog(slog.New(slog.NewTextHandler(out, nil)))
 		flood := func() {
 			for i := range 100 {
 				log.Warn("refused", "connection", "polar", "step", "no_match", "attempt", i)

@@ -1,4 +1,4 @@
-package grantfile_test
+package sheet_test
 
 import (
 	"bytes"
@@ -16,7 +16,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/core/fault"
-	"github.com/paidup-dev/paidup/internal/ops/grantfile"
+	"github.com/paidup-dev/paidup/internal/ops/sheet"
 )
 
 const (
@@ -28,11 +28,11 @@ const (
 var plans = []string{"solo", "team"}
 
 func TestASavedSpreadsheetGivesItsGrants(t *testing.T) {
-	got, err := grantfile.Read(strings.NewReader(saved), plans)
+	got, err := sheet.ReadGrants(strings.NewReader(saved), plans)
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := []grantfile.Row{
+	want := []sheet.Grant{
 		{Line: 4, Subject: "Org_42", Plan: "team", Quantity: 25, Until: time.Date(2027, 2, 1, 0, 0, 0, 0, time.UTC), Reason: "Invoice 17; wire\nNet 30"},
 		{Line: 7, Subject: "00123", Plan: "solo", Quantity: 1, Reason: "Friend"},
 	}
@@ -44,7 +44,7 @@ func TestASavedSpreadsheetGivesItsGrants(t *testing.T) {
 // refusal returns the lines of the error for a file that must give no rows.
 func refusal(t *testing.T, text string) []string {
 	t.Helper()
-	rows, err := grantfile.Read(strings.NewReader(text), plans)
+	rows, err := sheet.ReadGrants(strings.NewReader(text), plans)
 	if _, isFault := errors.AsType[*fault.Error](err); err == nil || isFault || rows != nil {
 		t.Fatalf("got %d rows and %#v, want only a plain error", len(rows), err)
 	}
@@ -80,13 +80,13 @@ func TestAfterFiftyBadRowsTheRestAreCounted(t *testing.T) {
 }
 
 func TestAFileIsRefusedWholeForItsShapeOrSize(t *testing.T) {
-	full := header + strings.Repeat("a,team,,Comp\n,,,\n", grantfile.MaxRows)
-	if rows, err := grantfile.Read(strings.NewReader(full), plans); len(rows) != grantfile.MaxRows {
+	full := header + strings.Repeat("a,team,,Comp\n,,,\n", sheet.MaxGrants)
+	if rows, err := sheet.ReadGrants(strings.NewReader(full), plans); len(rows) != sheet.MaxGrants {
 		t.Errorf("a full file gave %d rows, %v", len(rows), err)
 	}
 	for cause, text := range map[string]string{
 		"more than 10000 rows; split it at line 20002": full + "a,team,,Comp\n",
-		"larger than 10 MiB":                           header + strings.Repeat(",", grantfile.MaxBytes),
+		"larger than 10 MiB":                           header + strings.Repeat(",", sheet.MaxGrantBytes),
 		"no column named until":                        "subject,plan,expires,reason\na,team,2027-01-31,Comp\n",
 		"no rows":                                      header,
 	} {
@@ -106,7 +106,7 @@ func FuzzRead(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
-		rows, err := grantfile.Read(bytes.NewReader(content), plans)
+		rows, err := sheet.ReadGrants(bytes.NewReader(content), plans)
 		if err != nil {
 			if text := strings.ReplaceAll(err.Error(), "\n", ""); rows != nil || !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
 				t.Fatalf("got %d rows and %q", len(rows), err)
@@ -128,8 +128,8 @@ func FuzzRead(f *testing.F) {
 		if err := csv.NewWriter(&clean).WriteAll(records); err != nil {
 			t.Fatal(err)
 		}
-		again, err := grantfile.Read(&clean, plans)
-		if !slices.EqualFunc(rows, again, func(a, b grantfile.Row) bool { b.Line = a.Line; return a == b }) {
+		again, err := sheet.ReadGrants(&clean, plans)
+		if !slices.EqualFunc(rows, again, func(a, b sheet.Grant) bool { b.Line = a.Line; return a == b }) {
 			t.Fatalf("%+v read again as %+v, %v", rows, again, err)
 		}
 	})

@@ -1,5 +1,4 @@
-// Package setup writes a first configuration, with fresh secrets beside it.
-package setup
+package doctor
 
 import (
 	"bytes"
@@ -28,8 +27,8 @@ const (
 	tokenFile   = "api.token"
 )
 
-// Options say what to write.
-type Options struct {
+// InitOptions say what to write.
+type InitOptions struct {
 	// Path is the configuration file's.
 	Path string
 	// Provider also names the connection.
@@ -44,8 +43,8 @@ type Options struct {
 	Connect func(cfg config.Config, connection string) (provider.Provider, error)
 }
 
-// Result says what was done.
-type Result struct {
+// InitResult says what was done.
+type InitResult struct {
 	// Products and Plans count what was drafted from the account.
 	Products, Plans int
 	// EndpointID is empty unless an endpoint was registered, or found to exist.
@@ -53,16 +52,16 @@ type Result struct {
 	EndpointExisted bool
 }
 
-// Run writes the files and overwrites none. If it fails, it leaves none behind.
-func Run(ctx context.Context, o Options) (Result, error) {
+// Init writes the files and overwrites none. If it fails, it leaves none behind.
+func Init(ctx context.Context, o InitOptions) (InitResult, error) {
 	folder := filepath.Join(filepath.Dir(o.Path), Folder)
 	for _, path := range []string{o.Path, folder} {
 		if _, err := os.Lstat(path); err == nil {
-			return Result{}, fmt.Errorf("%s exists, and init overwrites nothing; move it away, or run init in another folder", path)
+			return InitResult{}, fmt.Errorf("%s exists, and init overwrites nothing; move it away, or run init in another folder", path)
 		}
 	}
 	secrets := map[string]string{"app.key": "paidup_app_" + rand.Text(), "admin.key": "paidup_admin_" + rand.Text(), SecretFile: webhookSecret()}
-	d := draft{Options: o, Folder: Folder, Sample: o.Token == ""}
+	d := draft{InitOptions: o, Folder: Folder, Sample: o.Token == ""}
 	if d.Sample {
 		d.APIURL, d.TokenRef = cmp.Or(o.APIURL, emulatorURL), "file:"+Folder+"/"+tokenFile
 		secrets[tokenFile] = "emulator_" + rand.Text()
@@ -71,13 +70,13 @@ func Run(ctx context.Context, o Options) (Result, error) {
 	}
 	p, err := d.connect(secrets[SecretFile])
 	if err != nil {
-		return Result{}, err
+		return InitResult{}, err
 	}
-	var result Result
+	var result InitResult
 	if lister, ok := p.(provider.ProductLister); ok {
 		products, err := lister.Products(ctx)
 		if err != nil {
-			return Result{}, fmt.Errorf("read the products in %s mode: %w", o.Mode, err)
+			return InitResult{}, fmt.Errorf("read the products in %s mode: %w", o.Mode, err)
 		}
 		d.addPlans(products)
 		result.Products, result.Plans = len(products), len(d.Plans)
@@ -89,7 +88,7 @@ func Run(ctx context.Context, o Options) (Result, error) {
 		err = result.register(ctx, p, o.EndpointURL, filepath.Join(folder, SecretFile))
 	}
 	if err != nil {
-		return Result{}, errors.Join(err, undo())
+		return InitResult{}, errors.Join(err, undo())
 	}
 	return result, nil
 }
@@ -145,7 +144,7 @@ func (d draft) write(folder string, secrets map[string]string) (undo func() erro
 
 // register loses no secret even if its answer or the write is lost: the next
 // run finds the endpoint, and the provider shows the secret again.
-func (r *Result) register(ctx context.Context, p provider.Provider, url, secretPath string) error {
+func (r *InitResult) register(ctx context.Context, p provider.Provider, url, secretPath string) error {
 	registrar, ok := p.(provider.Registrar)
 	if !ok {
 		return errors.New("this provider's endpoints cannot be registered through its API; leave out --public-url, and add one in its dashboard")
