@@ -61,15 +61,13 @@ func (s *Shop) Change(ctx context.Context, subject string, r ChangeRequest) (Res
 	// The provider may have made the change even if the caller has gone.
 	write, cancel := context.WithTimeout(context.WithoutCancel(ctx), providerTimeout)
 	defer cancel()
-	err = s.Ledger.Write(write, p.Connection, ledger.Origin{Source: store.FromChange}, func(ctx context.Context, w *ledger.Write) (err error) {
-		if cause == nil {
-			return w.Answer(ctx, sighting, began)
-		}
+	if cause == nil {
+		_, err = s.Ledger.Merge(write, p.Connection, store.FromChange, ledger.Read{Sighting: sighting, Began: began})
+	} else {
 		// With no answer the change may have been made, and a refusal may mean that
 		// our copy is behind.
-		_, err = w.Hurry(ctx, billing.Ref{Kind: billing.Subscription, ID: p.ProviderID})
-		return err
-	})
+		err = s.Ledger.ReadSoon(write, p.Connection, billing.Ref{Kind: billing.Subscription, ID: p.ProviderID})
+	}
 	if err := cmp.Or(s.failed(ctx, p.Connection, cause), err); err != nil {
 		return Result{}, err
 	}

@@ -118,13 +118,13 @@ func (s *Shop) fetch(ctx context.Context, connection string, r ReturnRequest, mi
 }
 
 func (s *Shop) merge(ctx context.Context, connection string, sightings []billing.Sighting, began time.Time) (*store.Object, error) {
-	var last ledger.Merged
-	err := s.Ledger.Write(ctx, connection, ledger.Origin{Source: store.FromReturn}, func(ctx context.Context, w *ledger.Write) error {
-		err := w.Lock(ctx, sightings)
-		for i := 0; i < len(sightings) && err == nil; i++ {
-			last, err = w.Read(ctx, sightings[i], began)
-		}
-		return err
-	})
-	return last.Object, err
+	reads := make([]ledger.Read, len(sightings))
+	for i, seen := range sightings {
+		reads[i] = ledger.Read{Sighting: seen, Began: began}
+	}
+	merged, err := s.Ledger.Merge(ctx, connection, store.FromReturn, reads...)
+	if err != nil {
+		return nil, err
+	}
+	return merged[len(merged)-1].Object, nil
 }

@@ -24,7 +24,7 @@ func (l *Ledger) Assign(ctx context.Context, id, subject, actor, reason string) 
 	}
 	var r *row
 	origin := Origin{Source: store.FromOperator, Actor: actor, Reason: reason}
-	err = l.Write(ctx, o.Connection, origin, func(ctx context.Context, w *Write) (err error) {
+	err = l.transact(ctx, o.Connection, origin, func(ctx context.Context, w *write) (err error) {
 		if r, err = w.storedRow(ctx, o); err == nil {
 			r.Assigned = subject
 			w.record(r, store.Entry{Action: "assign"})

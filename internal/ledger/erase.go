@@ -42,7 +42,7 @@ func (l *Ledger) Erase(ctx context.Context, subject, actor, reason string) (Eras
 	}
 	for _, c := range customers {
 		var payloads int
-		err := l.Write(ctx, c.Connection, origin, func(ctx context.Context, w *Write) (err error) {
+		err := l.transact(ctx, c.Connection, origin, func(ctx context.Context, w *write) (err error) {
 			payloads, err = w.eraseCustomer(ctx, c.ID)
 			return err
 		})
@@ -112,7 +112,7 @@ func (l *Ledger) buyerOfStored(ctx context.Context, e store.Event) (string, erro
 	return order.Facts.CustomerID, err
 }
 
-func (w *Write) eraseCustomer(ctx context.Context, id string) (payloads int, err error) {
+func (w *write) eraseCustomer(ctx context.Context, id string) (payloads int, err error) {
 	c, err := w.customer(ctx, id)
 	if err != nil {
 		return 0, err
@@ -133,7 +133,7 @@ func (w *Write) eraseCustomer(ctx context.Context, id string) (payloads int, err
 
 // eraseNewcomers erases the customers whom this write has linked to a subject
 // that was erased before.
-func (w *Write) eraseNewcomers(ctx context.Context, subjects []store.Subject) error {
+func (w *write) eraseNewcomers(ctx context.Context, subjects []store.Subject) error {
 	erased := map[string]bool{}
 	for _, s := range subjects {
 		erased[s.Subject] = !s.ErasedAt.IsZero()
@@ -152,10 +152,10 @@ func (w *Write) eraseNewcomers(ctx context.Context, subjects []store.Subject) er
 	return nil
 }
 
-// Redact leaves in an event only as much of its payload as may be kept. A dispute or a
+// redact leaves in an event only as much of its payload as may be kept. A dispute or a
 // refund can describe its buyer and name no customer. It is then its order's customer's; where that
 // is not known yet, no erasure could find it, so its details are not kept at all.
-func (w *Write) Redact(ctx context.Context, e *store.Event, s billing.Sighting) error {
+func (w *write) redact(ctx context.Context, e *store.Event, s billing.Sighting) error {
 	if e.CustomerID == "" && len(s.Copies) > 0 && s.Copies[0].State != nil {
 		order, err := paidFor(ctx, w.tx.Queries, w.connection, s.Copies[0].Facts)
 		if err != nil {

@@ -12,9 +12,9 @@ import (
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
-// Finish attributes and stores all that was merged, resolves every subject that
+// finish attributes and stores all that was merged, resolves every subject that
 // it may affect, and returns the changes that this recorded.
-func (w *Write) Finish(ctx context.Context) ([]store.Change, error) {
+func (w *write) finish(ctx context.Context) ([]store.Change, error) {
 	if err := w.relate(ctx); err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func (w *Write) Finish(ctx context.Context) ([]store.Change, error) {
 	return resolveAll(ctx, w.tx, subjects, revision, w.Origin, w.rows...)
 }
 
-func (w *Write) saveEntry(ctx context.Context, e entry) error {
+func (w *write) saveEntry(ctx context.Context, e entry) error {
 	about := "customer " + e.CustomerID
 	if e.row != nil {
 		e.ObjectID, e.Subject, e.Attribution, about = e.row.ID, e.row.Subject, e.row.Attribution, e.row.String()
@@ -70,7 +70,7 @@ func MayBePurchase(o *billing.Object) bool {
 	return o.Known() && (o.Kind == billing.Subscription || o.Kind == billing.Order && o.Facts.Billing != billing.Recurring)
 }
 
-func (w *Write) attribute(ctx context.Context, r *row) error {
+func (w *write) attribute(ctx context.Context, r *row) error {
 	// A customer row for every object means that a new customer has no objects.
 	if _, err := w.sightCustomer(ctx, billing.Customer{ID: r.Facts.CustomerID}); err != nil {
 		return err
@@ -100,7 +100,7 @@ func (w *Write) attribute(ctx context.Context, r *row) error {
 
 // findCheckout looks only when there is a new lead, since a checkout is stored
 // before anybody can pay it.
-func (w *Write) findCheckout(ctx context.Context, r *row) (err error) {
+func (w *write) findCheckout(ctx context.Context, r *row) (err error) {
 	now, before := r.Facts, r.stored.Facts
 	if !MayBePurchase(&r.stored.Object) {
 		before = billing.Facts{}
@@ -113,7 +113,7 @@ func (w *Write) findCheckout(ctx context.Context, r *row) (err error) {
 	return err
 }
 
-func (w *Write) save(ctx context.Context, r *row, revision *store.Revision) error {
+func (w *write) save(ctx context.Context, r *row, revision *store.Revision) error {
 	r.Revision, r.ReadAt = 0, time.Time{}
 	if MayBePurchase(&r.Object.Object) {
 		r.Revision = revision.ID
@@ -152,13 +152,13 @@ func (w *Write) save(ctx context.Context, r *row, revision *store.Revision) erro
 // needsMore reports whether news has left an object incomplete, in a way that a
 // read has not just failed to mend. A reconciliation's listings show all that a read
 // would, and tie charges to their orders; only old payments are not in them.
-func (w *Write) needsMore(r *row) bool {
+func (w *write) needsMore(r *row) bool {
 	justRead := w.Source == store.FromRead && !r.happened.IsZero()
 	incomplete := r.Incomplete() && r.learned() && w.Source != store.FromReconciliation
 	return (incomplete || r.PaymentUnchecked()) && w.settings.canRead(r.Ref) && !justRead
 }
 
-func (w *Write) queueReceipt(ctx context.Context, r *row, conn entitlement.Connection) error {
+func (w *write) queueReceipt(ctx context.Context, r *row, conn entitlement.Connection) error {
 	payment, paid := r.Payment()
 	if !conn.Receipts || !paid || r.Receipted || !payment.NeedsReceipt(conn.ReceiptsSince, w.tx.Now) {
 		return nil
@@ -178,7 +178,7 @@ func (w *Write) queueReceipt(ctx context.Context, r *row, conn entitlement.Conne
 }
 
 // saveAlerts stores how a saved object's alerts differ from those it had.
-func (w *Write) saveAlerts(ctx context.Context, r *row, alerts []store.Alert) error {
+func (w *write) saveAlerts(ctx context.Context, r *row, alerts []store.Alert) error {
 	var u alert.Update
 	for code := range r.stored.Alerts {
 		if r.Alerts[code] == "" {

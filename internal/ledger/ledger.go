@@ -79,23 +79,6 @@ func (l *Ledger) Catalog(ctx context.Context) (*store.Revision, error) {
 	return l.newest(ctx, l.db.Queries)
 }
 
-// Write runs work in a transaction of its own, and finishes the write.
-func (l *Ledger) Write(ctx context.Context, connection string, origin Origin, work func(context.Context, *Write) error) error {
-	transact := l.db.Write
-	if origin.Source == store.FromRead {
-		// Reads come in floods, as the events that ask for them do.
-		transact = l.db.Share
-	}
-	return transact(ctx, func(ctx context.Context, tx *store.Tx) error {
-		w := l.Begin(tx, connection, origin)
-		if err := work(ctx, w); err != nil {
-			return err
-		}
-		_, err := w.Finish(ctx)
-		return err
-	})
-}
-
 // together does the work for all items at once and, if that fails, for each
 // alone, so that one bad row holds up no other.
 func together[T any](items []T, work func([]T) error) error {

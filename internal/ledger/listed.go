@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"context"
-	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
 )
@@ -24,7 +23,7 @@ const (
 )
 
 // leftOut says why the write's Caution leaves out a copy, or is empty.
-func (w *Write) leftOut(ctx context.Context, r *row, c billing.Copy, trust billing.Trust) (billing.Effect, error) {
+func (w *write) leftOut(ctx context.Context, r *row, c billing.Copy, trust billing.Trust) (billing.Effect, error) {
 	if w.Caution.NewOrders && r.Kind == billing.Order && !r.Known() && c.Facts.Billing != billing.Recurring {
 		return LeftNewOrder, nil
 	}
@@ -58,15 +57,4 @@ func (w *Write) leftOut(ctx context.Context, r *row, c billing.Copy, trust billi
 		return LeftLoss, nil
 	}
 	return "", nil
-}
-
-// ReadLate is Read for a row that a reconciliation had left out. A read that began
-// meanwhile has overtaken it, as a delivery would have.
-func (w *Write) ReadLate(ctx context.Context, s billing.Sighting, began time.Time) (Merged, error) {
-	return w.read(ctx, s, began, func(r *row) billing.Trust {
-		if r.Reads.Last.After(began) {
-			return billing.Overtaken
-		}
-		return r.Reads.Trust(began, w.settings.SettleAfter)
-	})
 }

@@ -3,25 +3,24 @@ package ledger
 import (
 	"context"
 	"reflect"
-	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
-// Awaits names the object whose read an event is expected to wait for. The zero
-// Ref means none. Deliver has the last word; this lets the event be stored right
+// expectedRead names the object whose read an event is expected to wait for. The zero
+// Ref means none. deliver has the last word; this lets the event be stored right
 // the first time in the usual case.
-func (w *Write) Awaits(s billing.Sighting) billing.Ref {
+func (w *write) expectedRead(s billing.Sighting) billing.Ref {
 	if len(s.Copies) > 0 && s.Copies[0].NeedsRead() && w.settings.canRead(s.Copies[0].Ref) {
 		return s.Copies[0].Ref
 	}
 	return billing.Ref{}
 }
 
-// Deliver merges what a new event shows. It returns the object whose read the
+// deliver merges what a new event shows. It returns the object whose read the
 // event must wait for, or the zero Ref.
-func (w *Write) Deliver(ctx context.Context, s billing.Sighting) (billing.Ref, error) {
+func (w *write) deliver(ctx context.Context, s billing.Sighting) (billing.Ref, error) {
 	r, err := w.sight(ctx, s)
 	if err != nil || r == nil {
 		return billing.Ref{}, err
@@ -37,89 +36,6 @@ func (w *Write) Deliver(ctx context.Context, s billing.Sighting) (billing.Ref, e
 	return billing.Ref{}, nil
 }
 
-// Merged is what a read did to its object.
-type Merged struct {
-	Effect billing.Effect
-	// Was is the status before, and empty for an object that was not known.
-	Was billing.Status
-	// At is when the provider made what the read found, as far as can be told.
-	At time.Time
-	// Awaited reports that an event had asked for the read, or had told the same.
-	Awaited bool
-	// Object has its owner once the write is finished. It is nil for a row that was left out.
-	Object *store.Object
-}
-
-// Read merges what the provider's API showed to a call that began at began, and
-// finishes the object's waiting events once nothing is left in doubt.
-func (w *Write) Read(ctx context.Context, s billing.Sighting, began time.Time) (Merged, error) {
-	return w.read(ctx, s, began, func(r *row) billing.Trust { return r.Reads.Trust(began, w.settings.SettleAfter) })
-}
-
-// Answer merges the provider's answer to a change that Paidup made. That comes
-// from no replica, so it is as good as a settled read. If a delivery overtook it,
-// versions decide, since the caller must see the change now.
-func (w *Write) Answer(ctx context.Context, s billing.Sighting, began time.Time) error {
-	_, err := w.read(ctx, s, began, func(r *row) billing.Trust {
-		if r.Reads.Trust(began, 0) == billing.Overtaken {
-			return billing.Read
-		}
-		return billing.Settled
-	})
-	return err
-}
-
-func (w *Write) read(ctx context.Context, s billing.Sighting, began time.Time, trustIn func(*row) billing.Trust) (Merged, error) {
-	s, err := w.date(ctx, s.Redate(began, time.Time{}), began)
-	if err != nil {
-		return Merged{}, err
-	}
-	r, err := w.sight(ctx, s)
-	if err != nil || r == nil {
-		return Merged{}, err
-	}
-	// A row that only mentions an object is no read of it, unless it was asked for.
-	if s.Copies[0].State == nil && w.Source != store.FromRead {
-		w.mention(r, s.Copies[0])
-		return Merged{Effect: billing.FactsOnly, Was: r.State.Status, Object: &r.Object}, nil
-	}
-	was, waiting := r.State.Status, r.Reads.Outstanding()
-	// An earlier release may have stored this very status without knowing it.
-	told := waiting || r.UnknownStatus() != "" && s.Copies[0].State != nil && r.UnknownStatus() == s.Copies[0].State.ProviderStatus
-	trust := trustIn(r)
-	if why, err := w.leftOut(ctx, r, s.Copies[0], trust); why != "" || err != nil {
-		return Merged{Effect: why}, err
-	}
-	effect := r.Merge(s.Copies[0], trust)
-	r.Reads.Succeeded(trust, effect, began, w.tx.Now)
-	if !w.settings.canRead(r.Ref) {
-		r.Reads.Abandon()
-	}
-	// A listing repeats every object every few hours; only its news is history.
-	if w.Source != store.FromReconciliation || r.learned() || effect != billing.Repeated {
-		w.record(r, sighted(s, trust, effect))
-	}
-	if waiting && !r.Reads.Outstanding() {
-		err = w.tx.FinishAwaiting(ctx, w.connection, r.Ref)
-	}
-	return Merged{Effect: effect, Was: was, At: r.happened, Awaited: told, Object: &r.Object}, err
-}
-
-// ReadFailed records that the provider gave no answer about an object. Access
-// is left as it is, and the events that wait for the read carry the cause.
-func (w *Write) ReadFailed(ctx context.Context, o store.Object, cause error, missing bool) error {
-	r, err := w.storedRow(ctx, o)
-	if err != nil {
-		return err
-	}
-	if missing {
-		r.Reads.Missing(w.tx.Now)
-	} else {
-		r.Reads.Failed(w.tx.Now)
-	}
-	return w.tx.FailAwaiting(ctx, w.connection, r.Ref, cause)
-}
-
 func sighted(s billing.Sighting, trust billing.Trust, effect billing.Effect) store.Entry {
 	return store.Entry{
 		Copy: &s.Copies[0], Trust: trust, Effect: effect,
@@ -129,8 +45,8 @@ func sighted(s billing.Sighting, trust billing.Trust, effect billing.Effect) sto
 
 // sight merges the customer and the nested copies, which count the same from
 // any source. It returns the row of the first copy, or nil where there is none.
-func (w *Write) sight(ctx context.Context, s billing.Sighting) (*row, error) {
-	if err := w.Lock(ctx, []billing.Sighting{s}); err != nil {
+func (w *write) sight(ctx context.Context, s billing.Sighting) (*row, error) {
+	if err := w.lockAll(ctx, []billing.Sighting{s}); err != nil {
 		return nil, err
 	}
 	news, err := w.sightCustomer(ctx, s.Customer)
@@ -154,7 +70,7 @@ func (w *Write) sight(ctx context.Context, s billing.Sighting) (*row, error) {
 }
 
 // mention merges the facts of a copy, and nothing else of it.
-func (w *Write) mention(r *row, c billing.Copy) {
+func (w *write) mention(r *row, c billing.Copy) {
 	c.State = nil
 	before := r.Facts
 	effect := r.Merge(c, billing.Signed)
@@ -167,14 +83,14 @@ func (w *Write) mention(r *row, c billing.Copy) {
 // askIfUnknown reads an object that is known only from another: its own events
 // may have been lost. A reconciliation comes to it in its own listing, and a charge
 // matters only once money goes back.
-func (w *Write) askIfUnknown(r *row) {
+func (w *write) askIfUnknown(r *row) {
 	if !r.Known() && r.Kind != billing.Charge && w.settings.canRead(r.Ref) && w.Source != store.FromReconciliation {
 		r.Reads.Want(w.tx.Now)
 	}
 }
 
 // sightCustomer reports whether the sighting said anything new.
-func (w *Write) sightCustomer(ctx context.Context, seen billing.Customer) (bool, error) {
+func (w *write) sightCustomer(ctx context.Context, seen billing.Customer) (bool, error) {
 	c, err := w.customer(ctx, seen.ID)
 	if err != nil || seen.ID == "" {
 		return false, err

@@ -71,7 +71,7 @@ func (r *References) open(reference, connection, checkoutID string) string {
 func binding(connection, checkoutID string) []byte { return []byte(connection + "\x00" + checkoutID) }
 
 // mintedFor returns whom Paidup made an object's checkout for, or "".
-func (w *Write) mintedFor(ctx context.Context, f billing.Facts) (string, error) {
+func (w *write) mintedFor(ctx context.Context, f billing.Facts) (string, error) {
 	if strings.HasPrefix(f.Reference, referencePrefix) {
 		references, err := w.ledger.loadReferences(ctx, w.tx.Queries)
 		if err != nil {

@@ -9,7 +9,7 @@ import (
 
 // relate passes on what one object says about another. The other gets a row even
 // while it is unknown, so that the news is waiting when it arrives.
-func (w *Write) relate(ctx context.Context) error {
+func (w *write) relate(ctx context.Context) error {
 	// Each pass may bring in rows for the next.
 	for _, kind := range []billing.Kind{billing.Refund, billing.Dispute, billing.Charge, billing.Order} {
 		pass := w.adjust
@@ -34,7 +34,7 @@ func (w *Write) relate(ctx context.Context) error {
 }
 
 // adjust tells an order or a charge of what takes money back from it.
-func (w *Write) adjust(ctx context.Context, r *row) error {
+func (w *write) adjust(ctx context.Context, r *row) error {
 	ref := r.Facts.Adjusts()
 	if ref.ID == "" || !r.learned() || !r.Known() && !r.stored.Known() && len(r.Adjustments) == 0 {
 		return nil
@@ -68,7 +68,7 @@ func paidFor(ctx context.Context, q store.Queries, connection string, f billing.
 
 // tellSubscription gives a subscription what only its order may show. An order
 // repeats the metadata of its day, so any word of the subscription's own is newer.
-func (w *Write) tellSubscription(ctx context.Context, order *row) error {
+func (w *write) tellSubscription(ctx context.Context, order *row) error {
 	ref := billing.Ref{Kind: billing.Subscription, ID: order.Facts.SubscriptionID}
 	if ref.ID == "" || !order.learned() && w.loaded(ref) == nil {
 		return nil
@@ -86,7 +86,7 @@ func (w *Write) tellSubscription(ctx context.Context, order *row) error {
 
 // recallCharges brings in the one-time purchases that were charged to a subscription
 // before its checkout was known. The customer's lock covers them.
-func (w *Write) recallCharges(ctx context.Context, r *row) error {
+func (w *write) recallCharges(ctx context.Context, r *row) error {
 	if r.Kind != billing.Subscription || r.stored.ID == 0 || r.Facts.CheckoutID == r.stored.Facts.CheckoutID {
 		return nil
 	}
@@ -95,7 +95,7 @@ func (w *Write) recallCharges(ctx context.Context, r *row) error {
 
 // shareCheckout gives a one-time purchase that was charged to a subscription, and so
 // has no checkout of its own, to whom the subscription's was made for.
-func (w *Write) shareCheckout(ctx context.Context, r *row) (err error) {
+func (w *write) shareCheckout(ctx context.Context, r *row) (err error) {
 	subscription := w.loaded(billing.Ref{Kind: billing.Subscription, ID: r.Facts.SubscriptionID})
 	if subscription != nil && r.Facts.CheckoutID == "" && r.Minted == "" {
 		r.Minted, err = w.mintedFor(ctx, subscription.Facts)
@@ -109,7 +109,7 @@ func importKey(providerID string) string { return ":imported " + providerID }
 
 // inherit finds the subject of the subscription that r was imported from. Where
 // two connections have one of that id, and their subjects differ, there is none.
-func (w *Write) inherit(ctx context.Context, r *row) error {
+func (w *write) inherit(ctx context.Context, r *row) error {
 	from := r.Facts.ImportedFrom
 	if from == "" {
 		return nil
@@ -134,7 +134,7 @@ func (w *Write) inherit(ctx context.Context, r *row) error {
 
 // bequeath has the sweep attribute again whatever was imported from a subscription
 // whose subject has changed.
-func (w *Write) bequeath(ctx context.Context, r *row) error {
+func (w *write) bequeath(ctx context.Context, r *row) error {
 	if r.Kind != billing.Subscription || r.Subject == r.stored.Subject || len(w.ledger.connections) < 2 {
 		return nil
 	}

@@ -10,14 +10,14 @@ import (
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
-// Redeliver merges what a stored event shows, and returns what Deliver does.
+// redeliver merges what a stored event shows, and returns what deliver does.
 //
 // Where the event has written a copy before and now translates differently, as
 // after an upgrade, the new copy replaces the old in history and the object is
 // merged again from its beginning. A copy that it no longer shows is withdrawn; the
 // sighting of an event that is now ignored has none. unfinished says that the event
 // still needs its read, which is then tried without further delay.
-func (w *Write) Redeliver(ctx context.Context, s billing.Sighting, unfinished bool) (billing.Ref, error) {
+func (w *write) redeliver(ctx context.Context, s billing.Sighting, unfinished bool) (billing.Ref, error) {
 	r, err := w.sight(ctx, s)
 	if err == nil {
 		err = w.withdrawAllBut(ctx, r)
@@ -31,7 +31,7 @@ func (w *Write) Redeliver(ctx context.Context, s billing.Sighting, unfinished bo
 	}
 	own := slices.IndexFunc(history, w.isOwn)
 	if own < 0 {
-		return w.Deliver(ctx, s)
+		return w.deliver(ctx, s)
 	}
 	corrected, err := w.correct(ctx, r, history, func(e store.Entry) billing.Copy {
 		if e.ID == history[own].ID {
@@ -44,14 +44,14 @@ func (w *Write) Redeliver(ctx context.Context, s billing.Sighting, unfinished bo
 	}
 	// Reads made before a correction went through the same faulty translation.
 	r.Reads.Doubt = r.Reads.Doubt || corrected
-	return w.Hurry(ctx, r.Ref)
+	return w.hurry(ctx, r.Ref)
 }
 
 // isOwn reports whether an entry holds the copy that the write's event was about.
-func (w *Write) isOwn(e store.Entry) bool { return e.EventID == w.EventID && e.Trust == billing.Signed }
+func (w *write) isOwn(e store.Entry) bool { return e.EventID == w.EventID && e.Trust == billing.Signed }
 
 // withdrawAllBut takes back what the event showed of any object but one, which may be nil.
-func (w *Write) withdrawAllBut(ctx context.Context, kept *row) error {
+func (w *write) withdrawAllBut(ctx context.Context, kept *row) error {
 	entries, err := w.tx.HistoryOfEvent(ctx, w.EventID)
 	for i := 0; i < len(entries) && err == nil; i++ {
 		if e := entries[i]; w.isOwn(e) && e.Copy.State != nil && (kept == nil || e.Copy.Ref != kept.Ref) {
@@ -61,7 +61,7 @@ func (w *Write) withdrawAllBut(ctx context.Context, kept *row) error {
 	return err
 }
 
-func (w *Write) withdraw(ctx context.Context, ref billing.Ref) error {
+func (w *write) withdraw(ctx context.Context, ref billing.Ref) error {
 	r, err := w.row(ctx, ref)
 	if err != nil {
 		return err
@@ -90,14 +90,14 @@ func (w *Write) withdraw(ctx context.Context, ref billing.Ref) error {
 		return nil
 	}
 	r.Reads.Doubt = true
-	_, err = w.Hurry(ctx, ref)
+	_, err = w.hurry(ctx, ref)
 	return err
 }
 
 // thaw takes the far dates out of an object's history: the provider's, which the first
 // release stored, and those that Paidup gave its own reads while its clock was ahead. The
 // provider's are judged as of their arrival, or a clock that is behind would spoil them all.
-func (w *Write) thaw(ctx context.Context, r *row) error {
+func (w *write) thaw(ctx context.Context, r *row) error {
 	history, err := w.tx.History(ctx, r.ID)
 	if err != nil {
 		return err
@@ -122,7 +122,7 @@ func (w *Write) thaw(ctx context.Context, r *row) error {
 
 // correct replaces each copy in an object's history for which right returns another, and
 // merges the object again from its beginning. It reports whether there was any.
-func (w *Write) correct(ctx context.Context, r *row, history []store.Entry, right func(store.Entry) billing.Copy) (bool, error) {
+func (w *write) correct(ctx context.Context, r *row, history []store.Entry, right func(store.Entry) billing.Copy) (bool, error) {
 	o := billing.Object{Ref: r.Ref, Assigned: r.Assigned, Minted: r.Minted, Inherited: r.Inherited}
 	corrected := false
 	for _, e := range history {
@@ -145,8 +145,8 @@ func (w *Write) correct(ctx context.Context, r *row, history []store.Entry, righ
 	return corrected, nil
 }
 
-// Hurry has an object read without further delay, and returns what Deliver does.
-func (w *Write) Hurry(ctx context.Context, ref billing.Ref) (billing.Ref, error) {
+// hurry has an object read without further delay, and returns what deliver does.
+func (w *write) hurry(ctx context.Context, ref billing.Ref) (billing.Ref, error) {
 	r, err := w.row(ctx, ref)
 	if err != nil {
 		return billing.Ref{}, err

@@ -62,7 +62,7 @@ func (s Sweep) Step(ctx context.Context) error {
 	}
 	for connection, objects := range byConnection {
 		errs = append(errs, together(objects, func(some []store.Object) error {
-			return s.Write(ctx, connection, Origin{Source: store.FromCatalog}, func(ctx context.Context, w *Write) error {
+			return s.transact(ctx, connection, Origin{Source: store.FromCatalog}, func(ctx context.Context, w *write) error {
 				return w.review(ctx, some)
 			})
 		}))
@@ -89,9 +89,9 @@ func (l *Ledger) refreshAll(ctx context.Context, subjects []string) error {
 	})
 }
 
-// review takes objects into the write as they are, so that Finish judges them. Each
+// review takes objects into the write as they are, so that finish judges them. Each
 // is stored even if it seems unchanged, or it could stay behind, and due, for ever.
-func (w *Write) review(ctx context.Context, objects []store.Object) error {
+func (w *write) review(ctx context.Context, objects []store.Object) error {
 	if err := w.lockStored(ctx, objects...); err != nil {
 		return err
 	}

@@ -22,13 +22,13 @@ type Origin struct {
 	Caution       Caution
 }
 
-// Write is one pass through the write path, for one connection.
+// A write is one pass through the write path, for one connection.
 //
 // It locks objects and then subjects, each in order of name, so that two writes wait
 // for each other instead of deadlocking. Names start with the kind, which puts charges
 // first, as they must be, since their refunds and disputes name nothing else; and
 // customers next. Whoever changes an object holds its customer's lock as well as its own.
-type Write struct {
+type write struct {
 	Origin
 
 	ledger     *Ledger
@@ -59,17 +59,34 @@ type entry struct {
 	row *row
 }
 
-// Begin starts a write in the caller's transaction. Objects and subjects are stored by Finish.
-func (l *Ledger) Begin(tx *store.Tx, connection string, origin Origin) *Write {
-	return &Write{
+// transact runs work in a transaction of its own, and finishes the write.
+func (l *Ledger) transact(ctx context.Context, connection string, origin Origin, work func(context.Context, *write) error) error {
+	transact := l.db.Write
+	if origin.Source == store.FromRead {
+		// Reads come in floods, as the events that ask for them do.
+		transact = l.db.Share
+	}
+	return transact(ctx, func(ctx context.Context, tx *store.Tx) error {
+		w := l.begin(tx, connection, origin)
+		if err := work(ctx, w); err != nil {
+			return err
+		}
+		_, err := w.finish(ctx)
+		return err
+	})
+}
+
+// begin starts a write in the caller's transaction. Objects and subjects are stored by finish.
+func (l *Ledger) begin(tx *store.Tx, connection string, origin Origin) *write {
+	return &write{
 		Origin: origin, ledger: l, tx: tx, connection: connection, settings: l.connection(connection),
 		locked: map[string]bool{}, customers: map[string]*store.Customer{},
 	}
 }
 
-// Lock takes, in one step, the locks for all that the sightings name, and the
+// lockAll takes, in one step, the locks for all that the sightings name, and the
 // caller's own.
-func (w *Write) Lock(ctx context.Context, sightings []billing.Sighting, own ...string) error {
+func (w *write) lockAll(ctx context.Context, sightings []billing.Sighting, own ...string) error {
 	keys := slices.Clone(own)
 	for _, s := range sightings {
 		keys = append(keys, w.customerKey(s.Customer.ID))
@@ -80,7 +97,7 @@ func (w *Write) Lock(ctx context.Context, sightings []billing.Sighting, own ...s
 	return w.lock(ctx, keys...)
 }
 
-func (w *Write) lock(ctx context.Context, keys ...string) error {
+func (w *write) lock(ctx context.Context, keys ...string) error {
 	var wanted []string
 	for _, key := range keys {
 		if key != "" && !w.locked[key] {
@@ -91,11 +108,11 @@ func (w *Write) lock(ctx context.Context, keys ...string) error {
 	return w.tx.Lock(ctx, wanted...)
 }
 
-func (w *Write) customerKey(id string) string {
+func (w *write) customerKey(id string) string {
 	return w.objectKey(billing.Ref{Kind: "customer", ID: id})
 }
 
-func (w *Write) objectKey(ref billing.Ref) string {
+func (w *write) objectKey(ref billing.Ref) string {
 	if ref.ID == "" {
 		return ""
 	}
@@ -103,7 +120,7 @@ func (w *Write) objectKey(ref billing.Ref) string {
 }
 
 // customer locks and returns a customer; a blank one where id is empty.
-func (w *Write) customer(ctx context.Context, id string) (*store.Customer, error) {
+func (w *write) customer(ctx context.Context, id string) (*store.Customer, error) {
 	if c, ok := w.customers[id]; ok {
 		return c, nil
 	}
@@ -124,7 +141,7 @@ func (w *Write) customer(ctx context.Context, id string) (*store.Customer, error
 }
 
 // row locks and returns an object, blank where it is new.
-func (w *Write) row(ctx context.Context, ref billing.Ref) (*row, error) {
+func (w *write) row(ctx context.Context, ref billing.Ref) (*row, error) {
 	if r := w.loaded(ref); r != nil {
 		return r, nil
 	}
@@ -145,22 +162,22 @@ func (w *Write) row(ctx context.Context, ref billing.Ref) (*row, error) {
 }
 
 // storedRow is row for an object that was looked up before the write.
-func (w *Write) storedRow(ctx context.Context, o store.Object) (*row, error) {
+func (w *write) storedRow(ctx context.Context, o store.Object) (*row, error) {
 	if err := w.lockStored(ctx, o); err != nil {
 		return nil, err
 	}
 	return w.row(ctx, o.Ref)
 }
 
-func (w *Write) lockStored(ctx context.Context, objects ...store.Object) error {
+func (w *write) lockStored(ctx context.Context, objects ...store.Object) error {
 	var s billing.Sighting
 	for _, o := range objects {
 		s.Copies = append(s.Copies, billing.Copy{Ref: o.Ref, Facts: o.Facts})
 	}
-	return w.Lock(ctx, []billing.Sighting{s})
+	return w.lockAll(ctx, []billing.Sighting{s})
 }
 
-func (w *Write) loaded(ref billing.Ref) *row {
+func (w *write) loaded(ref billing.Ref) *row {
 	for _, r := range w.rows {
 		if r.Ref == ref {
 			return r
@@ -170,7 +187,7 @@ func (w *Write) loaded(ref billing.Ref) *row {
 }
 
 // adopt takes a locked object into the write.
-func (w *Write) adopt(ctx context.Context, o store.Object) (*row, error) {
+func (w *write) adopt(ctx context.Context, o store.Object) (*row, error) {
 	r := &row{Object: o, stored: o}
 	r.Reads.Rewind(w.tx.Now)
 	w.rows = append(w.rows, r)
@@ -182,7 +199,7 @@ func (w *Write) adopt(ctx context.Context, o store.Object) (*row, error) {
 
 // adoptOfCustomer adopts those of a locked customer's objects that are wanted. The
 // customer's lock covers them all.
-func (w *Write) adoptOfCustomer(ctx context.Context, id string, wanted func(*billing.Object) bool) error {
+func (w *write) adoptOfCustomer(ctx context.Context, id string, wanted func(*billing.Object) bool) error {
 	objects, err := w.tx.ObjectsOfCustomer(ctx, w.connection, id)
 	for i := 0; i < len(objects) && err == nil; i++ {
 		if o := objects[i]; wanted(&o.Object) && w.loaded(o.Ref) == nil {
@@ -204,11 +221,11 @@ func (r *row) dirty() bool {
 }
 
 // record adds a line to history.
-func (w *Write) record(r *row, e store.Entry) {
+func (w *write) record(r *row, e store.Entry) {
 	e.Source, e.EventID, e.Actor, e.Reason = w.Source, w.EventID, w.Actor, w.Reason
 	w.entries = append(w.entries, entry{Entry: e, row: r})
 }
 
-func (w *Write) recorded(r *row) bool {
+func (w *write) recorded(r *row) bool {
 	return slices.ContainsFunc(w.entries, func(e entry) bool { return e.row == r })
 }

@@ -75,11 +75,11 @@ func (in *Inbox) Verify(ctx context.Context, connection string, d provider.Deliv
 func (in *Inbox) Receive(ctx context.Context, v Verified) (Outcome, error) {
 	connection, d := v.connection, v.delivery
 	a := in.translate(connection, d)
-	a.key, a.delivered = a.event.ID, true
-	if !provider.ValidID(a.key) {
-		a.key = digest(a.key, d.Body)
+	a.Key, a.Delivered = a.Event.ID, true
+	if !provider.ValidID(a.Key) {
+		a.Key = digest(a.Key, d.Body)
 	}
-	event, repeat, err := in.run(ctx, a)
+	event, repeat, err := in.ledger.Take(ctx, a)
 	if err != nil {
 		return "", fmt.Errorf("store the event: %w", err)
 	}
@@ -118,30 +118,30 @@ func digest(id string, body []byte) string {
 }
 
 // translate never fails: what goes wrong is stored with the event.
-func (in *Inbox) translate(connection string, d provider.Delivery) (a attempt) {
-	a = attempt{connection: connection, payload: d.Body}
+func (in *Inbox) translate(connection string, d provider.Delivery) (a ledger.Attempt) {
+	a = ledger.Attempt{Connection: connection, Payload: d.Body}
 	p, ok := in.providers[connection]
 	if !ok {
-		a.err = fmt.Errorf("connection %q is not in the configuration; put it back to repair its events", connection)
+		a.Err = fmt.Errorf("connection %q is not in the configuration; put it back to repair its events", connection)
 		return a
 	}
 	defer func() {
 		if cause := recover(); cause != nil {
-			a.err = fmt.Errorf("a bug in Paidup, please report it: panic in a translation: %v", cause)
+			a.Err = fmt.Errorf("a bug in Paidup, please report it: panic in a translation: %v", cause)
 		}
 	}()
 	if provider.TooDeep(d.Body) {
 		// The header alone may still name the event.
-		a.event, _ = p.Translate(provider.Delivery{Header: d.Header})
-		a.err = fmt.Errorf("the body cannot be read: %w", provider.ErrTooDeep)
+		a.Event, _ = p.Translate(provider.Delivery{Header: d.Header})
+		a.Err = fmt.Errorf("the body cannot be read: %w", provider.ErrTooDeep)
 		return a
 	}
-	a.event, a.err = p.Translate(d)
-	if !provider.ValidID(a.event.Type) {
-		a.event.Type = ""
+	a.Event, a.Err = p.Translate(d)
+	if !provider.ValidID(a.Event.Type) {
+		a.Event.Type = ""
 	}
-	if !provider.ValidID(a.event.Sighting.Customer.ID) {
-		a.event.Sighting.Customer.ID = ""
+	if !provider.ValidID(a.Event.Sighting.Customer.ID) {
+		a.Event.Sighting.Customer.ID = ""
 	}
 	return a
 }

@@ -60,10 +60,11 @@ func (in *Inbox) replay(ctx context.Context, e store.Event) (store.Event, error)
 		return e, fault.New(fault.Gone, "payload_gone", "the payload of %s was pruned or erased; reconcile to get the provider's present state", id)
 	}
 	a := in.again(e)
-	if a.replay = true; a.err != nil {
-		return e, fault.New(fault.Conflict, "replay_failed", "%s was left as it is: %v", id, a.err)
+	a.Replay = true
+	if a.Err != nil {
+		return e, fault.New(fault.Conflict, "replay_failed", "%s was left as it is: %v", id, a.Err)
 	}
-	e, _, err := in.run(ctx, a)
+	e, _, err := in.ledger.Take(ctx, a)
 	return e, err
 }
 

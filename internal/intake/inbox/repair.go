@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/store"
 )
@@ -35,7 +36,7 @@ func (r Repair) repair(ctx context.Context, id int64) error {
 		return err
 	}
 	_, canRead := r.providers[e.Connection].(provider.Reader)
-	if e.Awaits != "" && canRead && !r.db.Now().Before(e.ReceivedAt.Add(AbandonAfter)) {
+	if e.Awaits != "" && canRead && !r.db.Now().Before(e.ReceivedAt.Add(ledger.AbandonAfter)) {
 		_, err = r.abandon(ctx, e)
 		return err
 	}
@@ -44,17 +45,17 @@ func (r Repair) repair(ctx context.Context, id int64) error {
 }
 
 func (in *Inbox) retry(ctx context.Context, e store.Event) (store.Event, error) {
-	e, _, err := in.run(ctx, in.again(e))
+	e, _, err := in.ledger.Take(ctx, in.again(e))
 	return e, err
 }
 
 // again translates a stored event for another attempt.
-func (in *Inbox) again(e store.Event) attempt {
+func (in *Inbox) again(e store.Event) ledger.Attempt {
 	if e.Payload == nil && e.Awaits != "" {
-		return attempt{connection: e.Connection, key: e.ProviderID, awaits: e.Awaited()}
+		return ledger.Attempt{Connection: e.Connection, Key: e.ProviderID, Awaits: e.Awaited()}
 	}
 	a := in.translate(e.Connection, provider.Delivery{Body: e.Payload})
-	a.key = e.ProviderID
+	a.Key = e.ProviderID
 	return a
 }
 

@@ -72,23 +72,14 @@ func takeStored(ctx context.Context, tx *store.Tx, run int64, n int) ([]loss, er
 }
 
 func (r *Reconciler) mergeLosses(ctx context.Context, tx *store.Tx, of *run, losses []loss) error {
-	w := r.Ledger.Begin(tx, of.Connection, of.origin())
-	sightings := make([]billing.Sighting, len(losses))
+	reads := make([]ledger.Read, len(losses))
 	for i, l := range losses {
-		sightings[i].Copies = []billing.Copy{l.Copy}
+		reads[i] = ledger.Read{Sighting: billing.Sighting{Copies: []billing.Copy{l.Copy}}, Began: l.Began, Late: true}
 	}
-	err := w.Lock(ctx, sightings)
-	rows := make([]ledger.Merged, len(losses))
-	for i := 0; i < len(losses) && err == nil; i++ {
-		rows[i], err = w.ReadLate(ctx, sightings[i], losses[i].Began)
-	}
-	if err != nil {
-		return err
-	}
-	changes, err := w.Finish(ctx)
-	of.Changes += int64(len(changes))
-	for i, l := range losses {
-		of.count(l.Listing, merged{rows: rows[i : i+1]}, r.overdue(*of, l.Began))
+	rows, changes, err := r.Ledger.MergeTx(ctx, tx, of.Connection, of.origin(), reads)
+	of.Changes += int64(changes)
+	for i := range rows {
+		of.count(losses[i].Listing, merged{rows: rows[i : i+1]}, r.overdue(*of, losses[i].Began))
 	}
 	return err
 }

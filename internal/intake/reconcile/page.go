@@ -31,9 +31,7 @@ type merged struct {
 // it leaves out the rows that fail by themselves.
 func (r *Reconciler) takePage(ctx context.Context, current run, at walk, page provider.Page, began time.Time) error {
 	merge := func(ctx context.Context, tx *store.Tx, rows []provider.Row) (merged, error) {
-		origin := current.origin()
-		origin.Caution = ledger.Caution{Losses: !current.DryRun, NewOrders: current.RefundsUnread}
-		return mergeRows(ctx, r.Ledger.Begin(tx, current.Connection, origin), rows, began)
+		return r.mergeRows(ctx, tx, current, rows, began)
 	}
 	rehearse := func(rows []provider.Row) (m merged, err error) {
 		err = r.DB.Rehearse(ctx, func(ctx context.Context, tx *store.Tx) (err error) {
@@ -84,30 +82,25 @@ func (r *Reconciler) overdue(current run, began time.Time) time.Time {
 	return began.Add(-r.Connections[current.Connection].SettleAfter)
 }
 
-func mergeRows(ctx context.Context, w *ledger.Write, rows []provider.Row, began time.Time) (m merged, err error) {
-	var sightings []billing.Sighting
+func (r *Reconciler) mergeRows(ctx context.Context, tx *store.Tx, current run, rows []provider.Row, began time.Time) (m merged, err error) {
+	var reads []ledger.Read
 	for _, row := range rows {
 		if row.Err == nil {
-			sightings = append(sightings, row.Sighting)
+			reads = append(reads, ledger.Read{Sighting: row.Sighting, Began: began})
 		}
 	}
-	err = w.Lock(ctx, sightings)
-	m.rows = make([]ledger.Merged, len(sightings))
-	for i := 0; i < len(sightings) && err == nil; i++ {
-		m.rows[i], err = w.Read(ctx, sightings[i], began)
-		switch m.rows[i].Effect {
+	origin := current.origin()
+	origin.Caution = ledger.Caution{Losses: !current.DryRun, NewOrders: current.RefundsUnread}
+	m.rows, m.changes, err = r.Ledger.MergeTx(ctx, tx, current.Connection, origin, reads)
+	for i, row := range m.rows {
+		switch row.Effect {
 		case ledger.LeftLoss:
-			m.losses = append(m.losses, sightings[i].Copies[0])
+			m.losses = append(m.losses, reads[i].Copies[0])
 		case ledger.LeftNewOrder:
 			m.newOrders++
 		default:
 		}
 	}
-	if err != nil {
-		return m, err
-	}
-	changes, err := w.Finish(ctx)
-	m.changes = len(changes)
 	return m, err
 }
 

@@ -56,24 +56,18 @@ func (r *Reader) Step(ctx context.Context) error {
 }
 
 func (r *Reader) read(ctx context.Context, o store.Object) error {
-	origin := ledger.Origin{Source: store.FromRead}
 	began := r.DB.Now()
 	sighting, cause := r.Provider.Read(ctx, o.Ref)
 	if errors.Is(cause, budget.ErrSpent) {
 		return nil
 	}
 	if cause == nil {
-		cause = r.Ledger.Write(ctx, r.Connection, origin, func(ctx context.Context, w *ledger.Write) error {
-			_, err := w.Read(ctx, sighting, began)
-			return err
-		})
+		_, cause = r.Ledger.Merge(ctx, r.Connection, store.FromRead, ledger.Read{Sighting: sighting, Began: began})
 	}
 	if cause == nil || ctx.Err() != nil {
 		return cause
 	}
 	r.Log.WarnContext(ctx, "provider read failed; access is unchanged, and it will be tried again",
 		"connection", r.Connection, "object", o.String(), "error", cause)
-	return r.Ledger.Write(ctx, r.Connection, origin, func(ctx context.Context, w *ledger.Write) error {
-		return w.ReadFailed(ctx, o, cause, provider.CauseOf(cause) == provider.Missing)
-	})
+	return r.Ledger.ReadFailed(ctx, o, cause, provider.CauseOf(cause) == provider.Missing)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/intake/inbox"
+	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
@@ -41,7 +42,7 @@ func TestRetriesBackOffAndThenStop(t *testing.T) {
 		w.Clock.Advance(time.Hour)
 		w.WantAlerts("failing_events")
 
-		w.Pass(inbox.AbandonAfter)
+		w.Pass(ledger.AbandonAfter)
 		w.Pass(day)
 		got := w.Events("unfinished")[0]
 		want(t, "state", got.State, "abandoned")
@@ -64,7 +65,7 @@ func TestAReadFinishesAbandonedEventsToo(t *testing.T) {
 		w.Subscribe("acme", apptest.Monthly, 10)
 		all := only(w, "subscription.active")
 		w.Deliver(all...)
-		w.Pass(inbox.AbandonAfter)
+		w.Pass(ledger.AbandonAfter)
 		want(t, "abandoned", len(w.Events("abandoned")), 1)
 
 		want(t, "state after a retry", operate(w, "retry", all[0]).Field("state"), "pending")

@@ -1,0 +1,144 @@
+package ledger
+
+import (
+	"context"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+// Read is what a call to the provider's API showed of one object.
+type Read struct {
+	billing.Sighting
+	// Began is when the call began.
+	Began time.Time
+	// Late marks a row that a reconciliation had left out. A read that began meanwhile
+	// has overtaken it, as a delivery would have.
+	Late bool
+}
+
+// Merged is what a read did to its object.
+type Merged struct {
+	Effect billing.Effect
+	// Was is the status before, and empty for an object that was not known.
+	Was billing.Status
+	// At is when the provider made what the read found, as far as can be told.
+	At time.Time
+	// Awaited reports that an event had asked for the read, or had told the same.
+	Awaited bool
+	// Object is nil for a row that was left out.
+	Object *store.Object
+}
+
+// Merge merges reads in one transaction, and finishes the events that waited for them
+// once nothing is left in doubt. It returns what each read did.
+func (l *Ledger) Merge(ctx context.Context, connection string, source store.Source, reads ...Read) (merged []Merged, err error) {
+	err = l.transact(ctx, connection, Origin{Source: source}, func(ctx context.Context, w *write) (err error) {
+		merged, err = w.readAll(ctx, reads)
+		return err
+	})
+	return merged, err
+}
+
+// MergeTx is Merge in the caller's transaction. It also counts the changes to entitlements.
+func (l *Ledger) MergeTx(ctx context.Context, tx *store.Tx, connection string, origin Origin, reads []Read) (merged []Merged, changes int, err error) {
+	w := l.begin(tx, connection, origin)
+	merged, err = w.readAll(ctx, reads)
+	if err != nil {
+		return nil, 0, err
+	}
+	recorded, err := w.finish(ctx)
+	return merged, len(recorded), err
+}
+
+// ReadFailed records that the provider gave no answer about an object. Access
+// is left as it is, and the events that wait for the read carry the cause.
+func (l *Ledger) ReadFailed(ctx context.Context, o store.Object, cause error, missing bool) error {
+	return l.transact(ctx, o.Connection, Origin{Source: store.FromRead}, func(ctx context.Context, w *write) error {
+		r, err := w.storedRow(ctx, o)
+		if err != nil {
+			return err
+		}
+		if missing {
+			r.Reads.Missing(w.tx.Now)
+		} else {
+			r.Reads.Failed(w.tx.Now)
+		}
+		return w.tx.FailAwaiting(ctx, w.connection, r.Ref, cause)
+	})
+}
+
+// ReadSoon has an object read without delay, after a change that may or may not have been made.
+func (l *Ledger) ReadSoon(ctx context.Context, connection string, ref billing.Ref) error {
+	return l.transact(ctx, connection, Origin{Source: store.FromChange}, func(ctx context.Context, w *write) error {
+		_, err := w.hurry(ctx, ref)
+		return err
+	})
+}
+
+func (w *write) readAll(ctx context.Context, reads []Read) ([]Merged, error) {
+	seen := make([]billing.Sighting, len(reads))
+	for i, read := range reads {
+		seen[i] = read.Sighting
+	}
+	err := w.lockAll(ctx, seen)
+	merged := make([]Merged, len(reads))
+	for i := 0; i < len(reads) && err == nil; i++ {
+		merged[i], err = w.read(ctx, reads[i])
+	}
+	return merged, err
+}
+
+func (w *write) read(ctx context.Context, read Read) (Merged, error) {
+	s, err := w.date(ctx, read.Redate(read.Began, time.Time{}), read.Began)
+	if err != nil {
+		return Merged{}, err
+	}
+	r, err := w.sight(ctx, s)
+	if err != nil || r == nil {
+		return Merged{}, err
+	}
+	c := s.Copies[0]
+	merged := Merged{Effect: billing.FactsOnly, Was: r.State.Status, At: r.happened, Object: &r.Object}
+	// A row that only mentions an object is no read of it, unless it was asked for.
+	if c.State == nil && w.Source != store.FromRead {
+		w.mention(r, c)
+		return merged, nil
+	}
+	trust, waiting := w.trust(r, read), r.Reads.Outstanding()
+	if why, err := w.leftOut(ctx, r, c, trust); why != "" || err != nil {
+		return Merged{Effect: why}, err
+	}
+	// An earlier release may have stored this very status without knowing it.
+	merged.Awaited = waiting || c.State != nil && r.UnknownStatus() != "" && r.UnknownStatus() == c.State.ProviderStatus
+	merged.Effect = r.Merge(c, trust)
+	r.Reads.Succeeded(trust, merged.Effect, read.Began, w.tx.Now)
+	if !w.settings.canRead(r.Ref) {
+		r.Reads.Abandon()
+	}
+	// A listing repeats every object every few hours; only its news is history.
+	if w.Source != store.FromReconciliation || r.learned() || merged.Effect != billing.Repeated {
+		w.record(r, sighted(s, trust, merged.Effect))
+	}
+	if waiting && !r.Reads.Outstanding() {
+		err = w.tx.FinishAwaiting(ctx, w.connection, r.Ref)
+	}
+	return merged, err
+}
+
+// trust says how far to believe a read. The answer to a change comes from no replica, so
+// it is as good as a settled read. If a delivery overtook it, versions decide, since the
+// caller must see the change now.
+func (w *write) trust(r *row, read Read) billing.Trust {
+	trust := r.Reads.Trust(read.Began, w.settings.SettleAfter)
+	switch {
+	case w.Source == store.FromChange && trust == billing.Overtaken:
+		return billing.Read
+	case w.Source == store.FromChange:
+		return billing.Settled
+	case read.Late && r.Reads.Last.After(read.Began):
+		return billing.Overtaken
+	}
+	return trust
+}
