@@ -89,10 +89,6 @@ func Open(ctx context.Context, cfg config.Config, opts Options) (*App, error) {
 	return a, nil
 }
 
-func (a *App) hasToken(connection string) bool {
-	return a.Config.Connections[connection].APIToken != ""
-}
-
 // Handler returns the handler of all HTTP routes.
 func (a *App) Handler() http.Handler { return a.handler(nil) }
 

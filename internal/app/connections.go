@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/intake/budget"
@@ -26,6 +27,16 @@ var factories = map[string]provider.Factory{
 	lemonsqueezy.Name: lemonsqueezy.Factory(),
 }
 
+// Masker masks for every provider at once, since a stored payload can outlive its
+// connection, and an export knows of none.
+var Masker = sync.OnceValue(func() provider.Masker {
+	var fields []string
+	for _, f := range factories {
+		fields = append(fields, f.LinkFields...)
+	}
+	return provider.NewMasker(fields...)
+})
+
 // connection is a configured connection with its provider. It is that
 // provider's Gate.
 type connection struct {
@@ -43,7 +54,9 @@ func connect(cfg config.Config, gate func(*connection) provider.Gate, transport 
 	var errs []error
 	for _, name := range slices.Sorted(maps.Keys(cfg.Connections)) {
 		c := &connection{Connection: cfg.Connections[name], name: name}
-		err := c.connect(gate(c), transport)
+		err := c.connect(provider.Settings{
+			Connection: c.Connection, Name: name, WithoutSecrets: !config.HasSecrets(cfg), Gate: gate(c), Transport: transport,
+		})
 		if setting, ok := errors.AsType[*provider.SettingError](err); ok {
 			err = config.Problem(cfg, setting.Message, "connections", name, setting.Key)
 		}
@@ -52,25 +65,18 @@ func connect(cfg config.Config, gate func(*connection) provider.Gate, transport 
 	return connections, errors.Join(errs...)
 }
 
-func (c *connection) connect(gate provider.Gate, transport http.RoundTripper) (err error) {
+func (c *connection) connect(s provider.Settings) (err error) {
 	factory, ok := factories[c.Provider]
 	if !ok {
 		return &provider.SettingError{Key: "provider", Message: fmt.Sprintf("%q is not a provider that this release knows; use %s",
 			c.Provider, strings.Join(slices.Sorted(maps.Keys(factories)), ", "))}
 	}
-	if c.StoreID != "" && !factory.Stores {
-		return &provider.SettingError{Key: "store_id", Message: "this provider has no stores; remove the key"}
-	}
-	live := c.Mode == "live"
-	if c.APIRequestsPerMinute == 0 {
-		// The other half is left for the seller's own software.
-		c.APIRequestsPerMinute = factory.RateLimit(live) / 2
-	}
-	c.provider, err = factory.New(provider.Settings{
-		Connection: c.name, Live: live, WebhookSecrets: c.WebhookSecrets, SubjectMetadataKey: c.SubjectMetadataKey, StoreID: c.StoreID,
-		APIToken: c.APIToken, APIURL: c.APIURL, APIVersion: c.APIVersion, Gate: gate, Transport: transport,
-	})
+	c.provider, err = factory.Connect(s)
 	return err
+}
+
+func (a *App) hasToken(name string) bool {
+	return slices.ContainsFunc(a.connections, func(c *connection) bool { return c.name == name && c.provider.Authorized })
 }
 
 func (c *connection) Admit(ctx context.Context, r provider.Request) error {
@@ -96,22 +102,21 @@ func (c *connection) Observe(ctx context.Context, call provider.Call) {
 func Provider(cfg config.Config, name string) (provider.Provider, error) {
 	connections, err := connect(cfg, func(*connection) provider.Gate { return provider.Unrationed{} }, nil)
 	if err != nil {
-		return nil, err
+		return provider.Provider{}, err
 	}
 	for _, c := range connections {
 		if c.name == name {
 			return c.provider, nil
 		}
 	}
-	return nil, fmt.Errorf("there is no connection %q", name)
+	return provider.Provider{}, fmt.Errorf("there is no connection %q", name)
 }
 
 // Signer returns what signs made-up orders for a connection.
 func Signer(cfg config.Config, name string) (provider.Signer, error) {
 	p, err := Provider(cfg, name)
-	signer, ok := p.(provider.Signer)
-	if err == nil && !ok {
+	if err == nil && p.Signer == nil {
 		err = fmt.Errorf("connection %q cannot sign test webhooks", name)
 	}
-	return signer, err
+	return p.Signer, err
 }

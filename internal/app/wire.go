@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/checkout"
@@ -27,21 +28,24 @@ func (a *App) wire(opts Options) {
 	reconciled := map[string]reconcile.Connection{}
 	tokens := map[string]bool{}
 	for _, c := range a.connections {
-		c.budget, c.app = budget.New(a.DB, c.name, c.APIRequestsPerMinute), a
+		// By default, half of the provider's limit is left for the seller's own software.
+		c.budget, c.app = budget.New(a.DB, c.name, cmp.Or(c.APIRequestsPerMinute, c.provider.RateLimit/2)), a
+		api := c.provider.API()
 		s := ledger.Connection{SettleAfter: c.SettleAfter, Strip: c.provider.Strip}
-		if r, ok := c.provider.(provider.Reader); ok {
-			s.Readable = r.Readable()
+		if api.Reader != nil {
+			s.Readable = api.Reader.Readable()
 		}
-		lister, _ := c.provider.(provider.Lister)
-		reconciled[c.name] = reconcile.Connection{Lister: lister, Budget: c.budget, Every: *c.ReconcileEvery, SettleAfter: c.SettleAfter}
-		providers[c.name], settings[c.name], tokens[c.name] = c.provider, s, a.hasToken(c.name)
+		reconciled[c.name] = reconcile.Connection{
+			Lister: api.Lister, Inspector: api.Inspector, Budget: c.budget, Every: *c.ReconcileEvery, SettleAfter: c.SettleAfter,
+		}
+		providers[c.name], settings[c.name], tokens[c.name] = c.provider, s, c.provider.Authorized
 	}
 	now := opts.Now
 	if now == nil {
 		now = time.Now
 	}
 	a.Ledger = ledger.New(a.DB, settings)
-	a.Inbox = inbox.New(a.DB, a.Ledger, providers, now, a.Log)
+	a.Inbox = inbox.New(a.DB, a.Ledger, providers, Masker(), now, a.Log)
 	a.Alerts = alert.Alerts{DB: a.DB}
 	a.Reconciler = &reconcile.Reconciler{DB: a.DB, Ledger: a.Ledger, Connections: reconciled, Log: a.Log}
 	a.jobs = jobs.New(a.DB, a.Log)
@@ -73,12 +77,13 @@ func (a *App) addLanes(opts Options) {
 	a.jobs.Add("clock", ledger.Clock{Ledger: a.Ledger, Log: a.Log})
 	a.jobs.Add("repair", inbox.Repair{Inbox: a.Inbox})
 	for _, c := range a.connections {
-		if r, ok := c.provider.(provider.Reader); ok {
+		api := c.provider.API()
+		if api.Reader != nil {
 			a.jobs.Add("read "+c.name, &reconcile.Reader{
-				Connection: c.name, Provider: r, Budget: c.budget, AtOnce: atOnce, DB: a.DB, Ledger: a.Ledger, Log: a.Log,
+				Connection: c.name, Provider: api.Reader, Budget: c.budget, AtOnce: atOnce, DB: a.DB, Ledger: a.Ledger, Log: a.Log,
 			})
 		}
-		if _, ok := c.provider.(provider.Lister); ok {
+		if api.Lister != nil {
 			a.jobs.Add("reconcile "+c.name, reconcile.Lane{Reconciler: a.Reconciler, Connection: c.name})
 		}
 	}

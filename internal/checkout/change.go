@@ -47,7 +47,7 @@ func (s *Shop) Change(ctx context.Context, subject string, r ChangeRequest) (Res
 	if err != nil {
 		return Result{}, err
 	}
-	changer, err := able[provider.Changer](s, p.Connection, "change subscriptions")
+	changer, err := able(s, p.Connection, "change subscriptions", func(c provider.Capabilities) provider.Changer { return c.Changer })
 	if err != nil {
 		return Result{}, err
 	}

@@ -113,7 +113,7 @@ func (s *Shop) mint(ctx context.Context, r Request, row store.Checkout) (Checkou
 // payer returns the customer whom a subject's portal would open as, or "". Reusing
 // them keeps the subject's invoices and cards in one place.
 func (s *Shop) payer(ctx context.Context, subject, connection string) (string, error) {
-	if s.Providers[connection].Traits().ExternalIDs {
+	if s.Providers[connection].ExternalIDs {
 		return "", nil
 	}
 	p, err := s.portalPurchase(ctx, subject, connection)
@@ -135,7 +135,7 @@ func (s *Shop) check(ctx context.Context, r Request) (offer, provider.Seller, er
 	if err := errors.Join(ledger.CheckSubject(r.Subject), err, checkURL("success_url", r.SuccessURL)); err != nil {
 		return o, nil, err
 	}
-	seller, err := able[provider.Seller](s, o.connection, "make checkouts")
+	seller, err := able(s, o.connection, "make checkouts", func(c provider.Capabilities) provider.Seller { return c.Seller })
 	if err == nil {
 		err = checkQuantity(r.Quantity, seller.MaxQuantity())
 	}

@@ -33,7 +33,7 @@ func (s *Shop) Portal(ctx context.Context, r PortalRequest) (session provider.Po
 	if err != nil {
 		return session, err
 	}
-	portal, err := able[provider.Portal](s, p.Connection, "open a portal")
+	portal, err := able(s, p.Connection, "open a portal", func(c provider.Capabilities) provider.Portal { return c.Portal })
 	if err := cmp.Or(err, s.checkSoleOwner(ctx, p)); err != nil {
 		return session, err
 	}
@@ -85,7 +85,7 @@ func (s *Shop) checkSoleOwner(ctx context.Context, p ledger.Purchase) error {
 	// since a buyer who types a stranger's address can be attached to the stranger's
 	// record; it counts only where the provider has no external id to check it by.
 	connected, ok := s.Providers[p.Connection]
-	byCheckout := ok && !connected.Traits().ExternalIDs
+	byCheckout := ok && !connected.ExternalIDs
 	proven := func(o store.Object) bool {
 		return o.Attribution == billing.ByAssignment || byCheckout && o.Attribution == billing.ByCheckout && o.Subject == p.Subject
 	}

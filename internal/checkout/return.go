@@ -91,7 +91,7 @@ func wasPaid(p ledger.Purchase) bool {
 
 // fetch asks the provider about a checkout, and stores and returns its purchase.
 func (s *Shop) fetch(ctx context.Context, connection string, r ReturnRequest, minted bool) (*store.Object, error) {
-	seller, err := able[provider.Seller](s, connection, "read checkouts")
+	seller, err := able(s, connection, "read checkouts", func(c provider.Capabilities) provider.Seller { return c.Seller })
 	if err != nil {
 		return nil, err
 	}

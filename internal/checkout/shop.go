@@ -112,14 +112,14 @@ func unavailable(format string, args ...any) error {
 	return fault.New(fault.Conflict, "product_unavailable", format, args...)
 }
 
-// able returns a connection's provider as one of the optional interfaces.
-func able[T any](s *Shop, connection, to string) (T, error) {
+// able is provider.Need for a connection that may be gone.
+func able[T comparable](s *Shop, connection, to string, pick func(provider.Capabilities) T) (T, error) {
 	p, ok := s.Providers[connection]
 	if !ok {
 		var none T
 		return none, fault.New(fault.Conflict, "unknown_connection", "connection %q is no longer in the configuration, so it cannot %s", connection, to)
 	}
-	return provider.As[T](p, connection, to)
+	return provider.Need(p, connection, to, pick)
 }
 
 func checkURL(field, text string) error {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/ops/archive"
 )
 
@@ -29,7 +30,7 @@ func (c *exportCommand) Run(ctx context.Context, e *env) error {
 	return e.copying(ctx, func(database string) error {
 		export := func(w io.Writer) error {
 			buffered := bufio.NewWriterSize(w, 64<<10)
-			if err := archive.Export(ctx, database, printableJSON{buffered}); err != nil {
+			if err := archive.Export(ctx, database, app.Masker(), printableJSON{buffered}); err != nil {
 				return err
 			}
 			return buffered.Flush()

@@ -70,10 +70,7 @@ func (c *quoteCommand) product(ctx context.Context, cfg config.Config) (none pro
 	if err != nil {
 		return none, err
 	}
-	if !p.Traits().Quotes {
-		return none, provider.Unsupported(p, c.Connection, "quote a price")
-	}
-	lister, err := provider.As[provider.ProductLister](p, c.Connection, "read prices")
+	lister, err := provider.Need(p, c.Connection, "quote a price", func(c provider.Capabilities) provider.ProductLister { return c.Quoter })
 	if err != nil {
 		return none, err
 	}

@@ -106,12 +106,11 @@ func (c *testWebhookCommand) Run(ctx context.Context, e *env) error {
 // It only serves a hint, so any failure counts as no.
 func neverBought(ctx context.Context, e *env, cfg config.Config, connection string, order provider.TestOrder) bool {
 	p, err := app.Provider(cfg, connection)
-	signer, signs := p.(provider.Signer)
-	if err != nil || !signs {
+	if err != nil || p.Signer == nil {
 		return false
 	}
 	order.Refunded = false
-	purchase, errSign := signer.SignOrder(order, time.Now())
+	purchase, errSign := p.Signer.SignOrder(order, time.Now())
 	event, errTranslate := p.Translate(purchase)
 	return errSign == nil && errTranslate == nil && errors.Is(e.withDatabase(ctx, func(a *app.App) error {
 		_, err := a.DB.EventByKey(ctx, connection, event.ID)

@@ -3,9 +3,27 @@ package config
 import (
 	"cmp"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 )
+
+// ProviderKeys returns the keys that c sets, of those that only some providers take.
+// This package checks their form, and the provider says which it takes and needs.
+func ProviderKeys(c Connection) (keys []string) {
+	for key, set := range map[string]bool{
+		"webhook_secrets": len(c.WebhookSecrets) > 0,
+		"store_id":        c.StoreID != "",
+		"api_token":       c.APIToken != "",
+		"api_version":     c.APIVersion != "",
+	} {
+		if set {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	return keys
+}
 
 func (r *report) connection(at keyPath, c Connection) Connection {
 	if c.Provider = normalWord(c.Provider); c.Provider == "" {
@@ -42,9 +60,6 @@ func (r *report) connection(at keyPath, c Connection) Connection {
 }
 
 func (r *report) webhookSecrets(at keyPath, secrets []string) []string {
-	if len(secrets) == 0 {
-		r.addf(at, "is missing or empty; add the signing secret of the provider's webhook endpoint")
-	}
 	checked := make([]string, len(secrets))
 	for i, secret := range secrets {
 		checked[i] = strings.TrimSpace(secret)

@@ -74,7 +74,6 @@ func TestOneMistakeGivesOneMessageWithItsKeyAndLine(t *testing.T) {
 		// Connections.
 		{edit("'sandbox'", "'prod'"), `3: connections.polar.mode: "prod" is not a mode; use "sandbox" or "live"`},
 		{edit("'polar'", "''"), `2: connections.polar.provider: is missing`},
-		{edit("['s']", "[]"), `4: connections.polar.webhook_secrets: is missing or empty`},
 		{edit("['s']", "['s', '']"), `4: connections.polar.webhook_secrets: entry 2: is empty`},
 		{edit("['s']", "[1]"), `4: connections.polar.webhook_secrets: is not text`},
 		{polar + strings.NewReplacer(".polar", ".other", "sandbox", "live").Replace(polar), `7: connections.other.mode: is "live", but connections.polar is "sandbox"`},

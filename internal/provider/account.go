@@ -94,18 +94,18 @@ type Auditor interface {
 	AllEndpoints(ctx context.Context) ([]EndpointSetup, error)
 }
 
-// PolicyReader is an Auditor whose API shows how the account treats subscriptions.
+// PolicyReader shows how the account treats subscriptions.
 type PolicyReader interface {
 	Policy(ctx context.Context) (Policy, error)
 }
 
-// DeliveryLog is an Auditor whose API shows what became of deliveries.
+// DeliveryLog shows what became of deliveries.
 type DeliveryLog interface {
 	// Attempts returns an endpoint's latest deliveries since a time, newest first.
 	Attempts(ctx context.Context, endpointID string, since time.Time) ([]Attempt, error)
 }
 
-// TrapFinder is an Auditor that knows of traps which are its provider's alone.
+// TrapFinder knows of traps that are its provider's alone.
 type TrapFinder interface {
 	Traps(ctx context.Context) ([]Trap, error)
 }

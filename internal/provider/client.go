@@ -38,13 +38,30 @@ type Refusal struct {
 	Code, Field string
 }
 
+// Service is how one provider's API is spoken to.
+type Service struct {
+	// Host is the scheme and host, unless api_url names another.
+	Host string
+	// Header is sent with every call.
+	Header http.Header
+	// Authorize adds the credentials. It runs for each request, since some expire.
+	Authorize   func(*http.Request) *CallError
+	ReadRefusal func(status int, body []byte) Refusal
+}
+
+// Bearer authorizes every request with one token.
+func Bearer(token string) func(*http.Request) *CallError {
+	return func(r *http.Request) *CallError {
+		r.Header.Set("Authorization", "Bearer "+token)
+		return nil
+	}
+}
+
 // Client is the HTTP client that all providers share.
 type Client struct {
-	baseURL     string
-	header      http.Header
-	gate        Gate
-	http        *http.Client
-	readRefusal func(status int, body []byte) Refusal
+	service Service
+	gate    Gate
+	http    *http.Client
 
 	// versionHeader names the header that may be left out, or is empty.
 	versionHeader string
@@ -52,17 +69,17 @@ type Client struct {
 	unpinnedCalls atomic.Int64
 }
 
-// NewClient returns a client that sends header with every call.
-func NewClient(s Settings, baseURL string, header http.Header, readRefusal func(status int, body []byte) Refusal) *Client {
-	header.Set("Authorization", "Bearer "+s.APIToken)
-	header.Set("Accept", cmp.Or(header.Get("Accept"), "application/json"))
-	header.Set("User-Agent", "paidup")
+// NewClient returns a connection's client for a service.
+func NewClient(s Settings, service Service) *Client {
+	service.Host = strings.TrimRight(cmp.Or(s.APIURL, service.Host), "/")
+	service.Header.Set("Accept", cmp.Or(service.Header.Get("Accept"), "application/json"))
+	service.Header.Set("User-Agent", "paidup")
 	return &Client{
-		baseURL: strings.TrimRight(baseURL, "/"), header: header, gate: s.Gate, readRefusal: readRefusal,
+		service: service, gate: s.Gate,
 		http: &http.Client{
 			Transport: s.Transport,
 			Timeout:   callTimeout,
-			// The token goes to the configured host and nowhere else.
+			// The credentials go to the configured host and nowhere else.
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
 	}
@@ -109,7 +126,7 @@ func (c *Client) Do(ctx context.Context, r Request, decode func([]byte) error) e
 
 func (c *Client) request(ctx context.Context, r Request) (*http.Request, error) {
 	var body bytes.Buffer
-	header := c.header.Clone()
+	header := c.service.Header.Clone()
 	maps.Copy(header, r.Header)
 	if form, ok := r.Body.(url.Values); ok {
 		header.Set("Content-Type", "application/x-www-form-urlencoded")
@@ -120,7 +137,7 @@ func (c *Client) request(ctx context.Context, r Request) (*http.Request, error) 
 			return nil, err
 		}
 	}
-	req, err := http.NewRequestWithContext(ctx, r.Method, c.baseURL+r.Path, &body)
+	req, err := http.NewRequestWithContext(ctx, r.Method, c.service.Host+r.Path, &body)
 	if err == nil {
 		req.URL.RawQuery, req.Header = r.Query.Encode(), header
 	}
@@ -136,6 +153,9 @@ func (c *Client) do(ctx context.Context, call *Call, pinned bool, decode func([]
 	if !pinned {
 		req.Header.Del(c.versionHeader)
 	}
+	if refused := c.service.Authorize(req); refused != nil {
+		return refused
+	}
 	resp, err := c.http.Do(req)
 	if err != nil {
 		e := failure(Unreachable, "the provider could not be reached: %s", NetworkCause(err))
@@ -146,7 +166,7 @@ func (c *Client) do(ctx context.Context, call *Call, pinned bool, decode func([]
 		call.OnHeader(resp.Header)
 	}
 	defer resp.Body.Close()
-	call.Replaced = !pinned && resp.Header.Get(c.versionHeader) != c.header.Get(c.versionHeader)
+	call.Replaced = !pinned && resp.Header.Get(c.versionHeader) != c.service.Header.Get(c.versionHeader)
 	if c.versionHeader == "" {
 		// Most answers have no Sunset, which leaves it zero.
 		call.Sunset, _ = http.ParseTime(resp.Header.Get("Sunset"))
@@ -155,7 +175,7 @@ func (c *Client) do(ctx context.Context, call *Call, pinned bool, decode func([]
 	body, err := io.ReadAll(io.LimitReader(resp.Body, MaxAnswerBytes+1))
 	switch {
 	case resp.StatusCode/100 != 2:
-		said := c.readRefusal(resp.StatusCode, body)
+		said := c.service.ReadRefusal(resp.StatusCode, body)
 		e := refusal(resp, said.Cause)
 		e.Status, e.Code, e.Field = resp.StatusCode, said.Code, said.Field
 		return e

@@ -12,6 +12,8 @@ import (
 	"github.com/paidup-dev/paidup/internal/provider"
 )
 
+var masker = provider.NewMasker()
+
 func FuzzASecretIsMaskedWhereverItStands(f *testing.F) {
 	f.Add("polar_c_0123", "https://pay.example/")
 	f.Add(`a"b\`, `","token":"`)
@@ -25,7 +27,7 @@ func FuzzASecretIsMaskedWhereverItStands(f *testing.F) {
 		// Half a character would join what follows it, and make another text.
 		secret := mark + strings.ToValidUTF8(tail, "?")
 		payload, _ := json.Marshal(map[string]any{"a": around + secret + around, "client_secret": secret, "token": around, "z": []string{secret}})
-		if masked := provider.MaskSecrets(payload); bytes.Contains(masked, []byte(mark)) {
+		if masked := masker.Mask(payload); bytes.Contains(masked, []byte(mark)) {
 			t.Errorf("%s\nis shown as\n%s", payload, masked)
 		}
 	})
@@ -34,12 +36,12 @@ func FuzzASecretIsMaskedWhereverItStands(f *testing.F) {
 func TestAPayloadOfTooManySecretsIsMaskedWhole(t *testing.T) {
 	var payload []byte
 	for i := range 101 {
-		if masked := provider.MaskSecrets(payload); bytes.Count(masked, []byte("token")) != i {
+		if masked := masker.Mask(payload); bytes.Count(masked, []byte("token")) != i {
 			t.Fatalf("%d secrets are shown as %s", i, masked)
 		}
 		payload = fmt.Appendf(payload, `{"token":"%012d"}`, i)
 	}
-	if masked := provider.MaskSecrets(payload); string(masked) != provider.Masked {
+	if masked := masker.Mask(payload); string(masked) != provider.Masked {
 		t.Errorf("shown as %s", masked)
 	}
 }

@@ -106,10 +106,11 @@ func (s Scope) Singly() (listings []Listing) {
 // Single reports whether a listing is of one object.
 func (l Listing) Single() bool { return l.ID != "" || l.CheckoutID != "" }
 
-// ListOne returns the only page of a single listing.
-func ListOne(ctx context.Context, r Reader, l Listing) (page Page, err error) {
+// ListOne returns the only page of a single listing. seller is nil for a provider
+// that makes no checkouts.
+func ListOne(ctx context.Context, l Listing, r Reader, seller Seller) (page Page, err error) {
 	var found CheckoutResult
-	if seller, ok := r.(Seller); ok && l.CheckoutID != "" {
+	if seller != nil && l.CheckoutID != "" {
 		if found, err = seller.ReadCheckout(ctx, l.CheckoutID); CauseOf(err) == Missing {
 			// Nobody paid for it, or the provider would have kept it.
 			return page, nil

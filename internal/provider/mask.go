@@ -4,19 +4,22 @@ import (
 	"bytes"
 	"regexp"
 	"slices"
+	"strings"
 )
 
 // Masked stands where a secret was.
 const Masked = "[masked]"
 
-// secretField matches the fields in which providers put credentials. It works on
-// text, so that a payload that is not JSON is masked too.
-var secretField = regexp.MustCompile(`"(?:[a-z_]*(?:secret|token)|` + linkFields + `)"\s*:\s*"((?:[^"\\]|\\.)+)"|"url"\s*:\s*"(http(?:[^"\\]|\\.)+)"`)
+// Masker hides the credentials in payloads. It works on text, so that a payload
+// that is not JSON is masked too.
+type Masker struct{ secretField *regexp.Regexp }
 
-// linkFields hold links that open a portal, an invoice or a receipt with no sign-in.
-// So does a bare "url", where it is absolute: that is a checkout's.
-const linkFields = `customer_portal[a-z_]*|update_[a-z_]*payment_method|cancel|cancel_subscription|overview|` +
-	`receipt|receipt_url|[a-z_]*invoice_url|invoice_pdf|hosted_[a-z_]*url`
+// NewMasker masks the link fields that it is given. At any provider, it also masks
+// fields named for a secret or a token, and an absolute "url", which is a checkout's.
+func NewMasker(linkFields ...string) Masker {
+	names := strings.Join(append([]string{`[a-z_]*(?:secret|token)`}, linkFields...), "|")
+	return Masker{regexp.MustCompile(`"(?:` + names + `)"\s*:\s*"((?:[^"\\]|\\.)+)"|"url"\s*:\s*"(http(?:[^"\\]|\\.)+)"`)}
+}
 
 // minSecretBytes keeps a short value from masking unrelated text.
 const minSecretBytes = 12
@@ -24,13 +27,13 @@ const minSecretBytes = 12
 // maxSecrets bounds the passes over a payload. Real ones hold fewer than ten.
 const maxSecrets = 100
 
-// MaskSecrets returns a payload that is fit to show or export. A secret is
+// Mask returns a payload that is fit to show or export. A secret is
 // masked wherever it stands, since a checkout's URL repeats its client secret.
 // A payload with too many secrets to look for is masked whole.
-func MaskSecrets(payload []byte) []byte {
+func (m Masker) Mask(payload []byte) []byte {
 	var secrets [][]byte
-	masked := secretField.ReplaceAllFunc(payload, func(field []byte) []byte {
-		at := secretField.FindSubmatchIndex(field)
+	masked := m.secretField.ReplaceAllFunc(payload, func(field []byte) []byte {
+		at := m.secretField.FindSubmatchIndex(field)
 		if at[2] < 0 {
 			at = at[2:]
 		}

@@ -1,6 +1,6 @@
 // Package provider says what Paidup needs from a billing provider. A provider
-// must verify and translate; everything else is a small optional interface,
-// found by type assertion. Nothing outside this tree branches on a provider's name.
+// must verify and translate; what its API can do besides, it declares in
+// Capabilities. Nothing outside this tree branches on a provider's name.
 package provider
 
 import (
@@ -12,7 +12,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
-	"github.com/paidup-dev/paidup/internal/core/fault"
 )
 
 // Delivery is one HTTP request from a provider.
@@ -48,9 +47,35 @@ func NoteOtherMode(live bool) string {
 	return "the event is of live mode, and this connection is a sandbox"
 }
 
-// Provider is all that receiving needs.
-type Provider interface {
-	Traits() Traits
+// Provider is one connection's adapter.
+type Provider struct {
+	Receiver
+	// Name is its Factory's.
+	Name string
+	// Signer is nil where only the provider can sign a delivery.
+	Signer Signer
+	// ExternalIDs is true where a customer can hold the subject's id.
+	ExternalIDs bool
+
+	// Supported tells what needs a token from what cannot be done at all. Calls go
+	// through API.
+	Supported Capabilities
+	// Authorized is true where the connection has credentials for the API.
+	Authorized bool
+	// RateLimit is the provider's own limit, in requests a minute.
+	RateLimit int
+}
+
+// API returns the calls that the connection can make, which are none without credentials.
+func (p Provider) API() Capabilities {
+	if !p.Authorized {
+		return Capabilities{}
+	}
+	return p.Supported
+}
+
+// Receiver is all that receiving needs.
+type Receiver interface {
 	// Verify checks the raw bytes. Its error names the step that failed, and
 	// holds no secret, signature or body.
 	Verify(ctx context.Context, d Delivery, now time.Time) error
@@ -60,39 +85,6 @@ type Provider interface {
 	// Strip returns a payload that translates the same but holds no personal
 	// details, or nil where that cannot be done.
 	Strip(payload []byte) []byte
-}
-
-// Traits are how a provider differs from others, beyond the interfaces it has.
-type Traits struct {
-	// Name is for people, such as "Lemon Squeezy".
-	Name string
-	// WithToken is a nil pointer of the type that a connection with an API token is.
-	// It tells what needs a token from what cannot be done at all.
-	WithToken Provider
-	// ExternalIDs is true where a customer can hold the subject's id.
-	ExternalIDs bool
-	// Quotes is true where Product.Prices is exact enough to quote from.
-	Quotes bool
-}
-
-// As returns a connection's provider as one of the optional interfaces, or a fault
-// that says why it cannot do what "to" names.
-func As[T any](p Provider, connection, to string) (T, error) {
-	able, ok := p.(T)
-	if ok {
-		return able, nil
-	}
-	if _, could := p.Traits().WithToken.(T); could {
-		return able, fault.New(fault.Conflict, "no_api_token", "connection %q cannot %s; set its api_token", connection, to)
-	}
-	return able, Unsupported(p, connection, to)
-}
-
-// Unsupported is the fault for what Paidup does not do with a provider.
-func Unsupported(p Provider, connection, to string) error {
-	name := p.Traits().Name
-	return fault.New(fault.Conflict, "provider_unsupported",
-		"connection %q cannot %s: Paidup does not do that with %s; use %s's own dashboard, or another connection", connection, to, name, name)
 }
 
 // Reader asks the provider about one object.
@@ -121,39 +113,6 @@ type TestOrder struct {
 type Signer interface {
 	SignOrder(order TestOrder, now time.Time) (Delivery, error)
 }
-
-// Settings are a connection's, with secrets resolved.
-type Settings struct {
-	// Connection is the name in the webhook route.
-	Connection string
-	Live       bool
-	// WebhookSecrets is empty for a command that only translates stored payloads.
-	WebhookSecrets     []string
-	SubjectMetadataKey string
-	// StoreID is for a provider whose token and secret can cover several stores.
-	StoreID string
-
-	APIToken, APIURL, APIVersion string
-	// Gate rations the API calls.
-	Gate Gate
-	// Transport carries the API calls; nil means the default.
-	Transport http.RoundTripper
-}
-
-// Factory makes the connections of one provider.
-type Factory struct {
-	// New returns a Provider that is a Reader only where there is an API token.
-	New func(Settings) (Provider, error)
-	// RateLimit is the provider's own limit, in requests a minute.
-	RateLimit func(live bool) int
-	// Stores is true where a connection takes a store_id.
-	Stores bool
-}
-
-// SettingError is a Factory's refusal of one of a connection's keys.
-type SettingError struct{ Key, Message string }
-
-func (e *SettingError) Error() string { return e.Key + ": " + e.Message }
 
 // MaxIDBytes is the longest provider id or event type that is stored as it is.
 const MaxIDBytes = 255

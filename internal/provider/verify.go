@@ -10,7 +10,7 @@ import (
 	"github.com/paidup-dev/paidup/webhook"
 )
 
-// ErrNoSecrets is what Verify returns where Settings had no webhook secrets.
+// ErrNoSecrets is what Verify returns under Settings.WithoutSecrets.
 var ErrNoSecrets = errors.New("this process was opened without the connection's webhook secrets")
 
 // Secrets verify and sign deliveries by one of the webhook package's schemes. A
@@ -21,19 +21,22 @@ type Secrets struct {
 	verifier *webhook.Verifier
 }
 
-// NewSecrets returns a connection's secrets, of which there may be none.
-func NewSecrets(scheme webhook.Scheme, secrets []string) (s Secrets, err error) {
-	s = Secrets{scheme: scheme, secrets: secrets}
-	if len(secrets) == 0 {
-		return s, nil
+// NewSecrets checks a connection's webhook_secrets, of which it needs one at least.
+func NewSecrets(scheme webhook.Scheme, s Settings) (Secrets, error) {
+	if s.WithoutSecrets {
+		return Secrets{scheme: scheme}, nil
 	}
-	if s.verifier, err = webhook.NewVerifier(scheme, secrets...); err != nil {
-		return s, &SettingError{Key: "webhook_secrets", Message: err.Error()}
+	if len(s.WebhookSecrets) == 0 {
+		return Secrets{}, &SettingError{Key: "webhook_secrets", Message: "is missing or empty; add the signing secret of the provider's webhook endpoint"}
 	}
-	return s, nil
+	verifier, err := webhook.NewVerifier(scheme, s.WebhookSecrets...)
+	if err != nil {
+		return Secrets{}, &SettingError{Key: "webhook_secrets", Message: err.Error()}
+	}
+	return Secrets{scheme: scheme, secrets: s.WebhookSecrets, verifier: verifier}, nil
 }
 
-// Verify is Provider's.
+// Verify is Receiver's.
 func (s Secrets) Verify(_ context.Context, d Delivery, now time.Time) error {
 	if s.verifier == nil {
 		return ErrNoSecrets

@@ -38,8 +38,8 @@ type Event struct {
 	PayloadText string          `json:"payload_text,omitempty" doc:"The body, where it is not JSON."`
 }
 
-// Show returns a stored event as operators see it.
-func Show(e store.Event) Event {
+// show returns a stored event as operators see it.
+func (in *Inbox) show(e store.Event) Event {
 	shown := Event{
 		ID: ids.Event.Format(e.ID), Connection: e.Connection, ProviderID: e.ProviderID, Type: e.Type, State: e.State,
 		CustomerID: e.CustomerID, ReceivedAt: e.ReceivedAt, ProcessedAt: e.ProcessedAt, AbandonedAt: e.AbandonedAt,
@@ -49,7 +49,7 @@ func Show(e store.Event) Event {
 		shown.RetryAt = e.RetryAt
 	}
 	// Indented, JSON that is too deep would grow with the square of its depth.
-	if payload := provider.MaskSecrets(e.Payload); json.Valid(payload) && utf8.Valid(payload) && !provider.TooDeep(payload) {
+	if payload := in.masker.Mask(e.Payload); json.Valid(payload) && utf8.Valid(payload) && !provider.TooDeep(payload) {
 		shown.Payload = payload
 	} else {
 		shown.PayloadText = string(payload)
@@ -73,7 +73,7 @@ var listableStates = []store.EventState{
 // List returns a page of events: unfinished ones oldest first, and any others
 // newest first.
 func (in *Inbox) List(ctx context.Context, f Filter) (ids.Page[Event], error) {
-	return list(ctx, in, f, store.EventFilter{}, Show)
+	return list(ctx, in, f, store.EventFilter{}, in.show)
 }
 
 // list pages through the events that both filters select.
@@ -97,7 +97,7 @@ func list[T any](ctx context.Context, in *Inbox, f Filter, more store.EventFilte
 // Event returns one event with its payload, by Paidup's id or by the provider's.
 func (in *Inbox) Event(ctx context.Context, id string) (Event, error) {
 	e, err := in.find(ctx, id)
-	return Show(e), err
+	return in.show(e), err
 }
 
 func (in *Inbox) find(ctx context.Context, id string) (store.Event, error) {

@@ -33,14 +33,15 @@ type Inbox struct {
 	db        *store.DB
 	ledger    *ledger.Ledger
 	providers map[string]provider.Provider
+	masker    provider.Masker
 	// now is this host's clock, which judges signatures.
 	now func() time.Time
 	log *slog.Logger
 }
 
 // New returns the inbox for the providers, which are named by connection.
-func New(db *store.DB, l *ledger.Ledger, providers map[string]provider.Provider, now func() time.Time, log *slog.Logger) *Inbox {
-	return &Inbox{db: db, ledger: l, providers: providers, now: now, log: log}
+func New(db *store.DB, l *ledger.Ledger, providers map[string]provider.Provider, masker provider.Masker, now func() time.Time, log *slog.Logger) *Inbox {
+	return &Inbox{db: db, ledger: l, providers: providers, masker: masker, now: now, log: log}
 }
 
 // CheckConnection refuses a name that is not a connection's.

@@ -42,7 +42,7 @@ func (in *Inbox) operate(ctx context.Context, id, action, actor string, do func(
 		err = in.recordAction(ctx, e.ID, action, actor)
 	}
 	e.Payload = nil
-	return Show(e), err
+	return in.show(e), err
 }
 
 func (in *Inbox) recordAction(ctx context.Context, eventID int64, action, actor string) error {

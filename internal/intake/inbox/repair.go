@@ -35,7 +35,7 @@ func (r Repair) repair(ctx context.Context, id int64) error {
 	if err != nil {
 		return err
 	}
-	_, canRead := r.providers[e.Connection].(provider.Reader)
+	canRead := r.providers[e.Connection].API().Reader != nil
 	if e.Awaits != "" && canRead && !r.db.Now().Before(e.ReceivedAt.Add(ledger.AbandonAfter)) {
 		_, err = r.abandon(ctx, e)
 		return err
@@ -76,7 +76,7 @@ func (in *Inbox) abandon(ctx context.Context, e store.Event) (now store.Event, e
 func (in *Inbox) Resume(ctx context.Context) error {
 	return in.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
 		for connection, p := range in.providers {
-			if _, canRead := p.(provider.Reader); canRead {
+			if p.API().Reader != nil {
 				continue
 			}
 			if err := tx.RetryAwaiting(ctx, connection); err != nil {

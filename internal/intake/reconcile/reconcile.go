@@ -27,7 +27,9 @@ import (
 type Connection struct {
 	// Lister is nil without an API token.
 	Lister provider.Lister
-	Budget *budget.Budget
+	// Inspector is nil too where the API does not show endpoints.
+	Inspector provider.Inspector
+	Budget    *budget.Budget
 	// Every is the time between scheduled runs; zero means none.
 	Every       time.Duration
 	SettleAfter time.Duration

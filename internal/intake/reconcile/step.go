@@ -155,8 +155,8 @@ func (r *run) endWalk(ctx context.Context, tx *store.Tx, at walk) error {
 
 // finish looks at the endpoint, which no webhook can report on, and ends the run.
 func (r *Reconciler) finish(ctx context.Context, current run) error {
-	inspector, ok := r.Connections[current.Connection].Lister.(provider.Inspector)
-	if !ok || current.Subject != "" || current.DryRun || current.Stopped {
+	inspector := r.Connections[current.Connection].Inspector
+	if inspector == nil || current.Subject != "" || current.DryRun || current.Stopped {
 		return r.record(ctx, current, func(ctx context.Context, tx *store.Tx, next *run) error { return next.end(ctx, tx) })
 	}
 	endpoints, cause := inspector.Endpoints(ctx)

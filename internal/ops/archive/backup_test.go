@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/ops/archive"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 	"github.com/paidup-dev/paidup/internal/store"
@@ -94,7 +95,7 @@ func TestAMissingDatabaseIsAnErrorAndIsNotCreated(t *testing.T) {
 	must(t, os.WriteFile(text, []byte("These are notes, and no database."), 0o600))
 	for _, database := range []string{missing, empty, text, folder} {
 		wantError(t, archive.Backup(t.Context(), database, filepath.Join(folder, "backup")), "check the database setting")
-		wantError(t, archive.Export(t.Context(), database, io.Discard), "check the database setting")
+		wantError(t, archive.Export(t.Context(), database, app.Masker(), io.Discard), "check the database setting")
 	}
 	wantFiles(t, folder, "empty", "text")
 
@@ -102,7 +103,7 @@ func TestAMissingDatabaseIsAnErrorAndIsNotCreated(t *testing.T) {
 		database := storetest.Postgres(t)
 		_, err := archive.Clone(t.Context(), missing, database, nil)
 		wantError(t, err, "check the database setting")
-		wantError(t, archive.Export(t.Context(), database, io.Discard), "check the database setting")
+		wantError(t, archive.Export(t.Context(), database, app.Masker(), io.Discard), "check the database setting")
 		wantError(t, archive.Backup(t.Context(), database, filepath.Join(folder, "backup")), "use pg_dump")
 		wantFiles(t, folder, "empty", "text")
 	})

@@ -32,7 +32,7 @@ type line struct {
 
 // Export writes a database as JSON lines, each with one call of Write. The same
 // data gives the same bytes on either database.
-func Export(ctx context.Context, database string, w io.Writer) error {
+func Export(ctx context.Context, database string, masker provider.Masker, w io.Writer) error {
 	lines := json.NewEncoder(w)
 	lines.SetEscapeHTML(false)
 	return withSnapshot(ctx, database, func(s *store.Snapshot) error {
@@ -42,7 +42,7 @@ func Export(ctx context.Context, database string, w io.Writer) error {
 		for _, t := range s.Tables {
 			for row, err := range s.Rows(ctx, t) {
 				if err == nil {
-					err = lines.Encode(lineOf(t, row))
+					err = lines.Encode(lineOf(t, row, masker))
 				}
 				if err != nil {
 					return fmt.Errorf("export %s: %w", t.Name, err)
@@ -53,7 +53,7 @@ func Export(ctx context.Context, database string, w io.Writer) error {
 	})
 }
 
-func lineOf(t store.Table, row []any) line {
+func lineOf(t store.Table, row []any, masker provider.Masker) line {
 	l := line{Table: t.Name, Row: make(map[string]any, len(row))}
 	for i, c := range t.Columns {
 		name, value := c.Name, row[i]
@@ -66,7 +66,7 @@ func lineOf(t store.Table, row []any) line {
 		case c.Type == store.JSONColumn:
 			name, value = embed(name, []byte(value.(string)))
 		case c.Type == store.BytesColumn:
-			name, value = embed(name, provider.MaskSecrets(value.([]byte)))
+			name, value = embed(name, masker.Mask(value.([]byte)))
 		}
 		l.Row[name] = value
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/ops/archive"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
@@ -80,6 +81,20 @@ func TestEveryPayloadComesOutWithItsSecretsMasked(t *testing.T) {
 	})
 }
 
+func TestEveryProvidersLinksAreMaskedWhoeverSentThem(t *testing.T) {
+	w := apptest.New(t, storetest.SQLite(t))
+	fields := strings.Fields(`customer_portal customer_portal_url customer_portal_update_subscription update_payment_method
+		update_subscription_payment_method cancel cancel_subscription overview receipt receipt_url invoice_url
+		hosted_invoice_url invoice_pdf hosted_regulatory_receipt_url url client_secret token`)
+	for _, field := range fields {
+		w.Deliver(polarfake.Event{ID: field, Body: []byte(`{"` + field + `":"https://example.com/sign-in"}`)})
+	}
+	payloads := exportOf(t, w.Config.Database).rows["payloads"]
+	for i, field := range fields {
+		same(t, field, string(payloads[i]["payload"]), `{"`+field+`":"[masked]"}`)
+	}
+}
+
 func TestACheckoutsSecretURLIsMasked(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, newDatabase storetest.Kind) {
 		database := apptest.New(t, newDatabase(t)).Config.Database
@@ -98,7 +113,7 @@ func TestAnExportIsOfOneMomentAndHoldsUpNoDelivery(t *testing.T) {
 		w := apptest.New(t, newDatabase(t))
 		sell(w, "early")
 		var text strings.Builder
-		must(t, archive.Export(t.Context(), w.Config.Database, writerFunc(func(line []byte) (int, error) {
+		must(t, archive.Export(t.Context(), w.Config.Database, app.Masker(), writerFunc(func(line []byte) (int, error) {
 			if text.Len() == 0 {
 				sell(w, "late")
 			}
@@ -113,7 +128,7 @@ func TestAnExportThatCannotBeWrittenFails(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, newDatabase storetest.Kind) {
 		w := apptest.New(t, newDatabase(t))
 		sell(w, "acme")
-		wantError(t, archive.Export(t.Context(), w.Config.Database, writerFunc(func(line []byte) (int, error) {
+		wantError(t, archive.Export(t.Context(), w.Config.Database, app.Masker(), writerFunc(func(line []byte) (int, error) {
 			if strings.HasPrefix(string(line), `{"table":"events"`) {
 				return 0, errors.New("the disk is full")
 			}

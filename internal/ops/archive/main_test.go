@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/ops/archive"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
@@ -82,7 +83,7 @@ type export struct {
 func exportOf(t *testing.T, database string) export {
 	t.Helper()
 	var text strings.Builder
-	must(t, archive.Export(t.Context(), database, &text))
+	must(t, archive.Export(t.Context(), database, app.Masker(), &text))
 	return parse(t, text.String())
 }
 

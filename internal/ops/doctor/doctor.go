@@ -65,36 +65,36 @@ type exam struct {
 // Examine adds what it finds on a connection to the report.
 func (r *Report) Examine(ctx context.Context, cfg config.Config, connection string, p provider.Provider, now func() time.Time) {
 	e := &exam{Connection: cfg.Connections[connection], name: connection, cfg: cfg, now: now, report: r}
-	auditor, ok := p.(provider.Auditor)
-	if !ok {
-		cause, remedy := "Paidup cannot ask "+p.Traits().Name+" how an account is set up", "Check them in the provider's dashboard."
-		if _, could := p.Traits().WithToken.(provider.Auditor); could {
+	api := p.API()
+	if api.Auditor == nil {
+		cause, remedy := "Paidup cannot ask "+p.Name+" how an account is set up", "Check them in the provider's dashboard."
+		if p.Supported.Auditor != nil {
 			cause, remedy = "The connection has no api_token", "Set api_token. Without it, Paidup also cannot sell, or recover a lost webhook."
 		}
 		e.add(Warning, "not_checked", remedy,
 			"%s, so only the file was checked: not the mode, the API version, the clock, the products, their tiers, the account's settings or the endpoint.", cause)
 		return
 	}
-	if !e.access(ctx, auditor) {
+	if !e.access(ctx, api.Auditor) {
 		return
 	}
-	if lister, ok := p.(provider.ProductLister); ok {
-		if products, err := lister.Products(ctx); e.read("The products", err) {
+	if api.Catalog != nil {
+		if products, err := api.Catalog.Products(ctx); e.read("The products", err) {
 			e.products(products)
 		}
 	}
-	if reader, ok := p.(provider.PolicyReader); ok {
-		if policy, err := reader.Policy(ctx); e.read("The account's settings", err) {
+	if api.PolicyReader != nil {
+		if policy, err := api.PolicyReader.Policy(ctx); e.read("The account's settings", err) {
 			e.policy(policy)
 		}
 	}
-	if finder, ok := p.(provider.TrapFinder); ok {
-		if traps, err := finder.Traps(ctx); e.read("The account's settings", err) {
+	if api.TrapFinder != nil {
+		if traps, err := api.TrapFinder.Traps(ctx); e.read("The account's settings", err) {
 			e.traps("", traps)
 		}
 	}
-	if endpoints, err := auditor.AllEndpoints(ctx); e.read("The endpoints", err) {
-		e.endpoints(ctx, auditor, endpoints)
+	if endpoints, err := api.Auditor.AllEndpoints(ctx); e.read("The endpoints", err) {
+		e.endpoints(ctx, api.DeliveryLog, endpoints)
 	}
 }
 

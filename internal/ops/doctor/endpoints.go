@@ -13,7 +13,7 @@ import (
 // recent is how far back the provider's delivery log is read.
 const recent = 7 * 24 * time.Hour
 
-func (e *exam) endpoints(ctx context.Context, a provider.Auditor, endpoints []provider.EndpointSetup) {
+func (e *exam) endpoints(ctx context.Context, log provider.DeliveryLog, endpoints []provider.EndpointSetup) {
 	if !slices.ContainsFunc(endpoints, func(p provider.EndpointSetup) bool { return p.Ours }) {
 		e.add(Problem, "endpoint_missing", fmt.Sprintf("Add an endpoint for https://<your host>/webhooks/%s, and put its secret in webhook_secrets.", e.name),
 			"No endpoint has one of our secrets or our route, so no webhook arrives.")
@@ -22,7 +22,7 @@ func (e *exam) endpoints(ctx context.Context, a provider.Auditor, endpoints []pr
 	for _, p := range endpoints {
 		which := fmt.Sprintf("Endpoint %s on %s", p.ID, p.Host)
 		var attempts []provider.Attempt
-		if log, ok := a.(provider.DeliveryLog); ok && p.Enabled {
+		if log != nil && p.Enabled {
 			var err error
 			attempts, err = log.Attempts(ctx, p.ID, e.now().Add(-recent))
 			e.read("The deliveries of endpoint "+p.ID, err)

@@ -73,7 +73,7 @@ func Init(ctx context.Context, o InitOptions) (InitResult, error) {
 		return InitResult{}, err
 	}
 	var result InitResult
-	if lister, ok := p.(provider.ProductLister); ok {
+	if lister := p.API().Catalog; lister != nil {
 		products, err := lister.Products(ctx)
 		if err != nil {
 			return InitResult{}, fmt.Errorf("read the products in %s mode: %w", o.Mode, err)
@@ -85,7 +85,7 @@ func Init(ctx context.Context, o InitOptions) (InitResult, error) {
 	// The files come first, so that no endpoint is made whose secret has no place to go.
 	undo, err := d.write(folder, secrets)
 	if err == nil && o.EndpointURL != "" {
-		err = result.register(ctx, p, o.EndpointURL, filepath.Join(folder, SecretFile))
+		err = result.register(ctx, p.API().Registrar, o.EndpointURL, filepath.Join(folder, SecretFile))
 	}
 	if err != nil {
 		return InitResult{}, errors.Join(err, undo())
@@ -99,7 +99,7 @@ func (d draft) connect(secret string) (provider.Provider, error) {
 		d.Provider: {Provider: d.Provider, Mode: d.Mode, WebhookSecrets: []string{secret}, APIToken: d.Token, APIURL: d.APIURL},
 	}})
 	if err != nil {
-		return nil, fault.New(fault.Invalid, "wrong_usage", "%v", err)
+		return provider.Provider{}, fault.New(fault.Invalid, "wrong_usage", "%v", err)
 	}
 	return d.Connect(cfg, d.Provider)
 }
@@ -144,9 +144,8 @@ func (d draft) write(folder string, secrets map[string]string) (undo func() erro
 
 // register loses no secret even if its answer or the write is lost: the next
 // run finds the endpoint, and the provider shows the secret again.
-func (r *InitResult) register(ctx context.Context, p provider.Provider, url, secretPath string) error {
-	registrar, ok := p.(provider.Registrar)
-	if !ok {
+func (r *InitResult) register(ctx context.Context, registrar provider.Registrar, url, secretPath string) error {
+	if registrar == nil {
 		return errors.New("this provider's endpoints cannot be registered through its API; leave out --public-url, and add one in its dashboard")
 	}
 	endpoint, err := registrar.Register(ctx, url)

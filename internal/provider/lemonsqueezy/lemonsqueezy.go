@@ -4,7 +4,6 @@
 package lemonsqueezy
 
 import (
-	"cmp"
 	"net/http"
 	"regexp"
 	"sync"
@@ -24,12 +23,16 @@ const (
 
 var storeIDFormat = regexp.MustCompile(`^[1-9]\d*$`)
 
-// Factory makes Lemon Squeezy connections.
+// Factory makes Lemon Squeezy connections. Its API has only one version.
 func Factory() provider.Factory {
-	return provider.Factory{New: connect, RateLimit: func(bool) int { return 300 }, Stores: true}
+	return provider.Factory{
+		Name: "Lemon Squeezy", New: connect,
+		Keys:       []string{"webhook_secrets", "store_id", "api_token"},
+		LinkFields: []string{"customer_portal[a-z_]*", "update_payment_method", "receipt", "invoice_url"},
+	}
 }
 
-// receiver is a connection without an API token.
+// receiver takes a connection's webhooks.
 type receiver struct {
 	provider.Secrets
 	store       id
@@ -37,7 +40,7 @@ type receiver struct {
 	metadataKey string
 }
 
-// client is a connection with one.
+// client calls its API.
 type client struct {
 	*receiver
 	api    *provider.Client
@@ -48,26 +51,23 @@ func connect(s provider.Settings) (provider.Provider, error) {
 	const remedy = `; use the store's number from Settings > Stores in Lemon Squeezy, such as "12345"`
 	switch {
 	case s.StoreID == "":
-		return nil, &provider.SettingError{Key: "store_id", Message: "is missing, and one account can have several stores" + remedy}
+		return provider.Provider{}, &provider.SettingError{Key: "store_id", Message: "is missing, and one account can have several stores" + remedy}
 	case !storeIDFormat.MatchString(s.StoreID):
-		return nil, &provider.SettingError{Key: "store_id", Message: "is not a store's id" + remedy}
-	case s.APIVersion != "":
-		return nil, &provider.SettingError{Key: "api_version", Message: "Lemon Squeezy's API has only one version; remove the key"}
+		return provider.Provider{}, &provider.SettingError{Key: "store_id", Message: "is not a store's id" + remedy}
 	}
-	secrets, err := provider.NewSecrets(webhook.LemonSqueezy(), s.WebhookSecrets)
+	secrets, err := provider.NewSecrets(webhook.LemonSqueezy(), s)
 	if err != nil {
-		return nil, err
+		return provider.Provider{}, err
 	}
-	r := &receiver{Secrets: secrets, store: id(s.StoreID), live: s.Live, metadataKey: s.SubjectMetadataKey}
-	if s.APIToken == "" {
-		return r, nil
-	}
-	header := http.Header{"Accept": {mediaType}, "Content-Type": {mediaType}}
-	// An error's body says no more than its status.
-	readRefusal := func(int, []byte) provider.Refusal { return provider.Refusal{} }
-	return &client{receiver: r, api: provider.NewClient(s, cmp.Or(s.APIURL, host), header, readRefusal)}, nil
-}
-
-func (*receiver) Traits() provider.Traits {
-	return provider.Traits{Name: "Lemon Squeezy", WithToken: (*client)(nil)}
+	r := &receiver{Secrets: secrets, store: id(s.StoreID), live: s.Live(), metadataKey: s.SubjectMetadataKey}
+	c := &client{receiver: r}
+	c.api = provider.NewClient(s, provider.Service{
+		Host: host, Header: http.Header{"Accept": {mediaType}, "Content-Type": {mediaType}}, Authorize: provider.Bearer(s.APIToken),
+		// An error's body says no more than its status.
+		ReadRefusal: func(int, []byte) provider.Refusal { return provider.Refusal{} },
+	})
+	return provider.Provider{
+		Receiver: r, Signer: r, Authorized: s.APIToken != "", RateLimit: 300,
+		Supported: provider.Capabilities{Reader: c, Lister: c},
+	}, nil
 }

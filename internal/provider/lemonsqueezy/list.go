@@ -56,7 +56,7 @@ func (p *listPage) decode(body []byte) error {
 
 func (c *client) List(ctx context.Context, l provider.Listing, cursor string) (page provider.Page, err error) {
 	if l.Single() {
-		return provider.ListOne(ctx, c, l)
+		return provider.ListOne(ctx, l, c, nil)
 	}
 	collection, filter, _ := strings.Cut(l.Filter, "?")
 	query, err := url.ParseQuery(filter)

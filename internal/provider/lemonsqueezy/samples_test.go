@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"testing"
 
+	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/provider/lemonsqueezy"
@@ -16,7 +17,7 @@ func TestEveryAPISampleDecodesToWhatItShows(t *testing.T) {
 		"api.order.json":              orderSample,
 		"api.price.json":              priceSample,
 		"api.checkout.json": func(t *testing.T, _ string) {
-			if _, sells := serving[provider.Provider](t, "1", nil).(provider.Seller); sells {
+			if serving(t, "1", nil).API().Seller != nil {
 				t.Error("the adapter makes checkouts now, so decode this sample")
 			}
 		},
@@ -25,14 +26,14 @@ func TestEveryAPISampleDecodesToWhatItShows(t *testing.T) {
 
 var sampleOrder = billing.Ref{Kind: billing.Order, ID: "1"}
 
-func serving[T any](t *testing.T, store string, routes st.Routes) T {
-	return st.Connect[T](t, lemonsqueezy.Factory(), provider.Settings{Live: true, StoreID: store}, http.StatusOK, routes)
+func serving(t *testing.T, store string, routes st.Routes) provider.Provider {
+	return st.Connect(t, lemonsqueezy.Factory(), config.Connection{Mode: "live", StoreID: store}, http.StatusOK, routes)
 }
 
 // The two rows are of two stores. Each uses its store's number for all of its ids.
 func subscriptionsSample(t *testing.T, body string) {
 	for i, id := range []string{"1", "2"} {
-		api := serving[provider.Lister](t, id, st.Routes{"/v1/subscriptions": body})
+		api := serving(t, id, st.Routes{"/v1/subscriptions": body}).API().Lister
 		page := st.Must(api.List(t.Context(), api.Listings(provider.Scope{})[0], ""))(t)
 		if len(page.Rows) != 2 || page.Total != 10 || page.Next != "" {
 			t.Fatalf("want a last page of two rows that counts ten, got %+v", page)
@@ -49,7 +50,7 @@ func subscriptionsSample(t *testing.T, body string) {
 }
 
 func orderSample(t *testing.T, body string) {
-	api := serving[provider.Reader](t, "1", st.Routes{"/v1/orders/1": body})
+	api := serving(t, "1", st.Routes{"/v1/orders/1": body}).API().Reader
 	facts := st.WantState(t, st.Must(api.Read(t.Context(), sampleOrder))(t), sampleOrder, billing.State{
 		Status: billing.Paid, ProviderStatus: "paid", Items: []billing.Item{{Product: "1", Quantity: 1}}, Lacks: billing.LacksQuantity,
 		StartedAt: st.Time(t, "2021-08-17T09:45:53Z"), Money: billing.Money{Amount: 1199, Currency: "usd"}, Tax: 200,
@@ -62,6 +63,6 @@ func orderSample(t *testing.T, body string) {
 func priceSample(t *testing.T, body string) {
 	const order = `{"data":{"type":"orders","id":"1","attributes":{"store_id":1,"customer_id":1,"status":"paid",
 		"created_at":"2024-01-01T00:00:00Z","first_order_item":{"variant_id":1,"price_id":1}}}}`
-	api := serving[provider.Reader](t, "1", st.Routes{"/v1/orders/1": order, "/v1/prices/1": body})
+	api := serving(t, "1", st.Routes{"/v1/orders/1": order, "/v1/prices/1": body}).API().Reader
 	st.Want(t, st.Must(api.Read(t.Context(), sampleOrder))(t).Copies[0].Facts.Billing, billing.Recurring)
 }

@@ -21,17 +21,21 @@ const apiVersion = "1"
 
 // Factory makes Paddle connections.
 func Factory() provider.Factory {
-	return provider.Factory{New: connect, RateLimit: func(bool) int { return 240 }}
+	return provider.Factory{
+		Name: "Paddle", New: connect,
+		Keys:       []string{"webhook_secrets", "api_token", "api_version"},
+		LinkFields: []string{"update_[a-z_]*payment_method", "cancel", "cancel_subscription", "overview"},
+	}
 }
 
-// receiver is a connection without an API token.
+// receiver takes a connection's webhooks.
 type receiver struct {
 	provider.Secrets
 	live        bool
 	metadataKey string
 }
 
-// client is a connection with one.
+// client calls its API.
 type client struct {
 	*receiver
 	connection string
@@ -40,25 +44,27 @@ type client struct {
 
 func connect(s provider.Settings) (provider.Provider, error) {
 	if cmp.Or(s.APIVersion, apiVersion) != apiVersion {
-		return nil, &provider.SettingError{Key: "api_version", Message: "Paidup reads only version " + apiVersion + " of Paddle's API; remove the key"}
+		return provider.Provider{}, &provider.SettingError{Key: "api_version", Message: "Paidup reads only version " + apiVersion + " of Paddle's API; remove the key"}
 	}
-	secrets, err := provider.NewSecrets(webhook.Paddle(), s.WebhookSecrets)
+	secrets, err := provider.NewSecrets(webhook.Paddle(), s)
 	if err != nil {
-		return nil, err
-	}
-	r := &receiver{Secrets: secrets, live: s.Live, metadataKey: s.SubjectMetadataKey}
-	if s.APIToken == "" {
-		return r, nil
+		return provider.Provider{}, err
 	}
 	host := "https://sandbox-api.paddle.com"
-	if s.Live {
+	if s.Live() {
 		host = "https://api.paddle.com"
 	}
+	r := &receiver{Secrets: secrets, live: s.Live(), metadataKey: s.SubjectMetadataKey}
+	c := &client{receiver: r, connection: s.Name}
 	// Paddle answers sooner if it need not estimate a list's length.
 	header := http.Header{"Paddle-Version": {apiVersion}, "Skip-Count": {"true"}}
-	return &client{receiver: r, connection: s.Connection, api: provider.NewClient(s, cmp.Or(s.APIURL, host), header, readRefusal)}, nil
-}
-
-func (*receiver) Traits() provider.Traits {
-	return provider.Traits{Name: "Paddle", WithToken: (*client)(nil)}
+	c.api = provider.NewClient(s, provider.Service{Host: host, Header: header, Authorize: provider.Bearer(s.APIToken), ReadRefusal: readRefusal})
+	return provider.Provider{
+		Receiver: r, Signer: r, Authorized: s.APIToken != "", RateLimit: 240,
+		Supported: provider.Capabilities{
+			Reader: c, Lister: c, Inspector: c,
+			Seller: c, Portal: c,
+			Catalog: c, Auditor: c, DeliveryLog: c,
+		},
+	}, nil
 }

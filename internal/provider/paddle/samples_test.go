@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"testing"
 
+	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/provider/paddle"
@@ -19,13 +20,13 @@ func TestEveryAPISampleDecodesToWhatItShows(t *testing.T) {
 	})
 }
 
-func serving[T any](t *testing.T, status int, path, body string) T {
-	return st.Connect[T](t, paddle.Factory(), provider.Settings{}, status, st.Routes{path: body})
+func serving(t *testing.T, status int, path, body string) provider.Provider {
+	return st.Connect(t, paddle.Factory(), config.Connection{}, status, st.Routes{path: body})
 }
 
 func scheduledPauseSample(t *testing.T, body string) {
 	ref := billing.Ref{Kind: billing.Subscription, ID: "sub_01hv8y5ehszzq0yv20ttx3166y"}
-	seen := st.Must(serving[provider.Reader](t, http.StatusOK, "/subscriptions/"+ref.ID, body).Read(t.Context(), ref))(t)
+	seen := st.Must(serving(t, http.StatusOK, "/subscriptions/"+ref.ID, body).API().Reader.Read(t.Context(), ref))(t)
 	start, end := st.Time(t, "2024-04-12T10:37:59.556997Z"), st.Time(t, "2024-05-12T10:37:59.556997Z")
 	st.WantState(t, seen, ref, billing.State{
 		Status: billing.Active, ProviderStatus: "active", StartedAt: start, PeriodStart: start, PeriodEnd: end, PausesAt: end,
@@ -39,7 +40,7 @@ func scheduledPauseSample(t *testing.T, body string) {
 }
 
 func adjustmentsSample(t *testing.T, body string) {
-	page := st.Must(serving[provider.Lister](t, http.StatusOK, "/adjustments", body).List(t.Context(), provider.Listing{Kind: billing.Refund}, ""))(t)
+	page := st.Must(serving(t, http.StatusOK, "/adjustments", body).API().Lister.List(t.Context(), provider.Listing{Kind: billing.Refund}, ""))(t)
 	if len(page.Rows) != 5 || page.Next != "" {
 		t.Fatalf("want a last page of five rows, got %+v", page)
 	}
@@ -57,13 +58,13 @@ func adjustmentsSample(t *testing.T, body string) {
 }
 
 func portalSample(t *testing.T, body string) {
-	api := serving[provider.Portal](t, http.StatusCreated, "/customers/ctm_1/portal-sessions", body)
+	api := serving(t, http.StatusCreated, "/customers/ctm_1/portal-sessions", body).API().Portal
 	st.Want(t, st.Must(api.OpenPortal(t.Context(), "ctm_1", ""))(t).URL,
 		"https://customer-portal.paddle.com/cpl_01j7zbyqs3vah3aafp4jf62qaw?action=overview&token=pga_REDACTED")
 }
 
 func rateLimitSample(t *testing.T, body string) {
-	api := serving[provider.Reader](t, http.StatusTooManyRequests, "/subscriptions/sub_1", body)
+	api := serving(t, http.StatusTooManyRequests, "/subscriptions/sub_1", body).API().Reader
 	_, err := api.Read(t.Context(), billing.Ref{Kind: billing.Subscription, ID: "sub_1"})
 	st.Want(t, provider.CauseOf(err), provider.RateLimited)
 	st.Want(t, provider.RefusalOf(err).Code, "too_many_requests")

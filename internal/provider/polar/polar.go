@@ -25,21 +25,20 @@ var apiVersionFormat = regexp.MustCompile(`^\d{4}-(0[1-9]|1[0-2])$`)
 
 // Factory makes Polar connections.
 func Factory() provider.Factory {
-	return provider.Factory{New: connect, RateLimit: func(live bool) int {
-		if live {
-			return 500
-		}
-		return 100
-	}}
+	return provider.Factory{
+		Name: "Polar", New: connect,
+		Keys:       []string{"webhook_secrets", "api_token", "api_version"},
+		LinkFields: []string{"customer_portal_url"},
+	}
 }
 
-// receiver is a connection without an API token.
+// receiver takes a connection's webhooks.
 type receiver struct {
 	provider.Secrets
 	metadataKey string
 }
 
-// client is a connection with one.
+// client calls its API.
 type client struct {
 	*receiver
 	connection string
@@ -52,28 +51,30 @@ type client struct {
 func connect(s provider.Settings) (provider.Provider, error) {
 	version := cmp.Or(s.APIVersion, APIVersion)
 	if !apiVersionFormat.MatchString(version) {
-		return nil, &provider.SettingError{Key: "api_version", Message: `Polar's versions are a year and a month, such as "` + APIVersion + `"`}
+		return provider.Provider{}, &provider.SettingError{Key: "api_version", Message: `Polar's versions are a year and a month, such as "` + APIVersion + `"`}
 	}
-	secrets, err := provider.NewSecrets(webhook.Polar(), s.WebhookSecrets)
+	secrets, err := provider.NewSecrets(webhook.Polar(), s)
 	if err != nil {
-		return nil, err
+		return provider.Provider{}, err
+	}
+	host, rateLimit := "https://sandbox-api.polar.sh", 100
+	if s.Live() {
+		host, rateLimit = "https://api.polar.sh", 500
 	}
 	r := &receiver{Secrets: secrets, metadataKey: s.SubjectMetadataKey}
-	if s.APIToken == "" {
-		return r, nil
-	}
-	host := "https://sandbox-api.polar.sh"
-	if s.Live {
-		host = "https://api.polar.sh"
-	}
-	c := &client{receiver: r, connection: s.Connection, pinned: s.APIVersion != ""}
-	c.api = provider.NewClient(s, cmp.Or(s.APIURL, host), http.Header{versionHeader: {version}}, readRefusal)
+	c := &client{receiver: r, connection: s.Name, pinned: s.APIVersion != ""}
+	c.api = provider.NewClient(s, provider.Service{
+		Host: host, Header: http.Header{versionHeader: {version}}, Authorize: provider.Bearer(s.APIToken), ReadRefusal: readRefusal,
+	})
 	if !c.pinned {
 		c.api.OutliveVersion(versionHeader)
 	}
-	return c, nil
-}
-
-func (*receiver) Traits() provider.Traits {
-	return provider.Traits{Name: "Polar", WithToken: (*client)(nil), ExternalIDs: true, Quotes: true}
+	return provider.Provider{
+		Receiver: r, Signer: r, ExternalIDs: true, Authorized: s.APIToken != "", RateLimit: rateLimit,
+		Supported: provider.Capabilities{
+			Reader: c, Lister: c, Inspector: c,
+			Seller: c, Portal: c, Changer: c,
+			Catalog: c, Quoter: c, Registrar: c, Auditor: c, PolicyReader: c, DeliveryLog: c,
+		},
+	}, nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/provider/polar"
@@ -43,7 +44,7 @@ func lifeEvents(t testing.TB) []polarfake.Event {
 }
 
 func connection(t testing.TB) provider.Provider {
-	p, err := polar.Factory().New(provider.Settings{SubjectMetadataKey: "account"})
+	p, err := polar.Factory().Connect(provider.Settings{Connection: config.Connection{SubjectMetadataKey: "account"}, WithoutSecrets: true})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/ops/archive"
 	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
@@ -18,7 +19,7 @@ func erase(s apptest.Shop, subject string) {
 
 func remembersABuyer(s apptest.Shop) bool {
 	var all bytes.Buffer
-	s.Must(archive.Export(s.T.Context(), s.Config.Database, &all))
+	s.Must(archive.Export(s.T.Context(), s.Config.Database, app.Masker(), &all))
 	return slices.ContainsFunc([]string{"Buyer ", "@example.com", "203.0.113.7"}, func(detail string) bool { return bytes.Contains(all.Bytes(), []byte(detail)) })
 }
 

@@ -53,7 +53,7 @@ func (c *client) Listings(scope provider.Scope) []provider.Listing {
 
 func (c *client) List(ctx context.Context, l provider.Listing, cursor string) (provider.Page, error) {
 	if l.Single() {
-		return provider.ListOne(ctx, c, l)
+		return provider.ListOne(ctx, l, c, c)
 	}
 	collection, filter, _ := strings.Cut(l.Filter, "?")
 	query, err := url.ParseQuery(filter)

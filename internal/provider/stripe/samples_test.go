@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/provider/stripe"
@@ -40,13 +41,13 @@ var (
 	tenDollars   = billing.Money{Amount: 1000, Currency: "usd"}
 )
 
-func serving[T any](t *testing.T, routes st.Routes) T {
-	return st.Connect[T](t, stripe.Factory(), provider.Settings{}, http.StatusOK, routes)
+func serving(t *testing.T, routes st.Routes) provider.Provider {
+	return st.Connect(t, stripe.Factory(), config.Connection{}, http.StatusOK, routes)
 }
 
 func readSample(t *testing.T, body, collection string, ref billing.Ref, want billing.State) billing.Facts {
 	t.Helper()
-	api := serving[provider.Reader](t, st.Routes{"/v1/" + collection + "/" + ref.ID: body})
+	api := serving(t, st.Routes{"/v1/" + collection + "/" + ref.ID: body}).API().Reader
 	return st.WantState(t, st.Must(api.Read(t.Context(), ref))(t), ref, want)
 }
 
@@ -68,7 +69,7 @@ func invoiceSample(t *testing.T, body string) {
 
 func invoicePaymentsSample(t *testing.T, body string) {
 	const none = `{"data":[],"has_more":false}`
-	api := serving[provider.Reader](t, st.Routes{"/v1/checkout/sessions": none, "/v1/invoice_payments": body, "/v1/refunds": none})
+	api := serving(t, st.Routes{"/v1/checkout/sessions": none, "/v1/invoice_payments": body, "/v1/refunds": none}).API().Reader
 	facts := st.WantState(t, st.Must(api.Read(t.Context(), sampleCharge))(t), sampleCharge,
 		billing.State{Status: billing.Paid, ProviderStatus: "paid", Money: tenDollars})
 	st.Want(t, facts.OrderID, sampleInvoice)
@@ -77,7 +78,7 @@ func invoicePaymentsSample(t *testing.T, body string) {
 // Paidup never asks for a charge, and sees one only inside an event.
 func chargeSample(t *testing.T, body string) {
 	d := provider.Delivery{Body: []byte(`{"id":"evt_1","type":"charge.refunded","created":1762799200,"data":{"object":` + body + `}}`)}
-	event := st.Must(serving[provider.Provider](t, nil).Translate(d))(t)
+	event := st.Must(serving(t, nil).Translate(d))(t)
 	facts := st.WantState(t, event.Sighting, sampleCharge, billing.State{Status: billing.Paid, ProviderStatus: "paid", Money: tenDollars})
 	st.Want(t, facts.CustomerID, "cus_TOnOrXxXvu7bAg")
 }
@@ -96,7 +97,7 @@ func disputeSample(t *testing.T, body string) {
 
 func checkoutSample(t *testing.T, body string) {
 	const id = "cs_test_a1pqnykLpwIqifhuigHY5z8AB6RTQN4WcgboNotjBVLoF9nM611xBK1o4s"
-	api := serving[provider.Seller](t, st.Routes{"/v1/prices/price_1": `{}`, "/v1/checkout/sessions": body, "/v1/checkout/sessions/" + id: body})
+	api := serving(t, st.Routes{"/v1/prices/price_1": `{}`, "/v1/checkout/sessions": body, "/v1/checkout/sessions/" + id: body}).API().Seller
 	st.Want(t, st.Must(api.CreateCheckout(t.Context(), provider.CheckoutRequest{Product: "price_1"}))(t),
 		provider.Checkout{ID: id, URL: "https://checkout.stripe.com/c/pay/example", ExpiresAt: time.Unix(1774992136, 0)})
 	// It is neither paid nor closed.
@@ -104,12 +105,12 @@ func checkoutSample(t *testing.T, body string) {
 }
 
 func portalSample(t *testing.T, body string) {
-	api := serving[provider.Portal](t, st.Routes{"/v1/billing_portal/sessions": body})
+	api := serving(t, st.Routes{"/v1/billing_portal/sessions": body}).API().Portal
 	st.Want(t, st.Must(api.OpenPortal(t.Context(), "cus_1", ""))(t), provider.PortalSession{URL: "https://billing.stripe.com/p/session/example"})
 }
 
 func errorSample(t *testing.T, body string) {
-	api := st.Connect[provider.Reader](t, stripe.Factory(), provider.Settings{}, http.StatusBadRequest, st.Routes{"/v1/refunds/re_1": body})
+	api := st.Connect(t, stripe.Factory(), config.Connection{}, http.StatusBadRequest, st.Routes{"/v1/refunds/re_1": body}).API().Reader
 	_, err := api.Read(t.Context(), billing.Ref{Kind: billing.Refund, ID: "re_1"})
 	refused := provider.RefusalOf(err)
 	st.Want(t, provider.Refusal{Cause: refused.Cause, Code: refused.Code, Field: refused.Field},

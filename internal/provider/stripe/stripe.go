@@ -27,24 +27,29 @@ const (
 	oldestAPIVersion = "2025-03-31.basil"
 	// host serves both modes; the key decides which.
 	host = "https://api.stripe.com"
+	// rateLimit is Stripe's limit for one route, which is lower than a live account's.
+	rateLimit = 25 * 60
 )
 
 var apiVersionFormat = regexp.MustCompile(`^\d{4}-\d\d-\d\d\.[a-z]+$`)
 
-// Factory makes Stripe connections. The rate is Stripe's limit for one route, which
-// is lower than a live account's.
+// Factory makes Stripe connections.
 func Factory() provider.Factory {
-	return provider.Factory{New: connect, RateLimit: func(bool) int { return 25 * 60 }}
+	return provider.Factory{
+		Name: "Stripe", New: connect,
+		Keys:       []string{"webhook_secrets", "api_token", "api_version"},
+		LinkFields: []string{"receipt_url", "[a-z_]*invoice_url", "invoice_pdf", "hosted_[a-z_]*url"},
+	}
 }
 
-// receiver is a connection without an API token.
+// receiver takes a connection's webhooks.
 type receiver struct {
 	provider.Secrets
 	live, hasToken bool
 	metadataKey    string
 }
 
-// client is a connection with one.
+// client calls its API.
 type client struct {
 	*receiver
 	connection string
@@ -54,31 +59,34 @@ type client struct {
 
 func connect(s provider.Settings) (provider.Provider, error) {
 	version, otherMode := cmp.Or(s.APIVersion, APIVersion), "live_"
-	if s.Live {
+	if s.Live() {
 		otherMode = "test_"
 	}
 	kind, rest, _ := strings.Cut(s.APIToken, "_")
 	switch {
 	case !apiVersionFormat.MatchString(version) || version < oldestAPIVersion:
-		return nil, &provider.SettingError{Key: "api_version", Message: "use a version of Stripe's from " + oldestAPIVersion + ` on, such as "` + APIVersion + `"`}
+		return provider.Provider{}, &provider.SettingError{Key: "api_version", Message: "use a version of Stripe's from " + oldestAPIVersion + ` on, such as "` + APIVersion + `"`}
 	case kind == "pk":
-		return nil, &provider.SettingError{Key: "api_token", Message: "is a publishable key; use a restricted or a secret one"}
+		return provider.Provider{}, &provider.SettingError{Key: "api_token", Message: "is a publishable key; use a restricted or a secret one"}
 	case strings.HasPrefix(rest, otherMode):
 		// Nothing else would keep a listing's test purchases from giving real access.
-		return nil, &provider.SettingError{Key: "api_token", Message: "is a key of the other mode; make one in this connection's mode, or correct mode"}
+		return provider.Provider{}, &provider.SettingError{Key: "api_token", Message: "is a key of the other mode; make one in this connection's mode, or correct mode"}
 	}
-	secrets, err := provider.NewSecrets(webhook.Stripe(), s.WebhookSecrets)
+	secrets, err := provider.NewSecrets(webhook.Stripe(), s)
 	if err != nil {
-		return nil, err
+		return provider.Provider{}, err
 	}
-	r := &receiver{Secrets: secrets, live: s.Live, hasToken: s.APIToken != "", metadataKey: s.SubjectMetadataKey}
-	if !r.hasToken {
-		return r, nil
-	}
-	header := http.Header{"Stripe-Version": {version}}
-	return &client{receiver: r, connection: s.Connection, api: provider.NewClient(s, cmp.Or(s.APIURL, host), header, readRefusal)}, nil
-}
-
-func (*receiver) Traits() provider.Traits {
-	return provider.Traits{Name: "Stripe", WithToken: (*client)(nil)}
+	r := &receiver{Secrets: secrets, live: s.Live(), hasToken: s.APIToken != "", metadataKey: s.SubjectMetadataKey}
+	c := &client{receiver: r, connection: s.Name}
+	c.api = provider.NewClient(s, provider.Service{
+		Host: host, Header: http.Header{"Stripe-Version": {version}}, Authorize: provider.Bearer(s.APIToken), ReadRefusal: readRefusal,
+	})
+	return provider.Provider{
+		Receiver: r, Signer: r, Authorized: r.hasToken, RateLimit: rateLimit,
+		Supported: provider.Capabilities{
+			Reader: c, Lister: c, Inspector: c,
+			Seller: c, Portal: c,
+			Catalog: c, Auditor: c, TrapFinder: c,
+		},
+	}, nil
 }

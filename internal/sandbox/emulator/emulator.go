@@ -59,6 +59,8 @@ func Check(cfg config.Config, connection string) error {
 		return problem("api_url", `must point at the emulator, by http on loopback; write it like "http://127.0.0.1:9000"`)
 	case c.APIToken == "":
 		return problem("api_token", "is missing; set it to any text, which the emulator will then accept")
+	case len(c.WebhookSecrets) == 0:
+		return problem("webhook_secrets", "is missing or empty; set it to any text, which the emulator will then sign with")
 	}
 	return nil
 }

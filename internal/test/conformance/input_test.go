@@ -156,7 +156,7 @@ func TestLinksThatSignInAreNeverShown(t *testing.T) {
 		s.Settle()
 
 		var shown bytes.Buffer
-		s.Must(archive.Export(t.Context(), s.Config.Database, &shown))
+		s.Must(archive.Export(t.Context(), s.Config.Database, app.Masker(), &shown))
 		for _, e := range s.Events("") {
 			shown.WriteString(s.Admin(http.MethodGet, "/v1/events/"+e.ID, "").Body)
 		}

@@ -103,7 +103,7 @@ func TestAChangeIsMadeOrClearlyRefused(t *testing.T) {
 	eachShop(t, func(t *testing.T, s apptest.Shop) {
 		s.Sold("acme", pt.Monthly, 5)
 		const path, body = "/v1/subjects/acme/subscription", `{"quantity":9}`
-		if _, changes := s.App.Shop.Providers[s.Account.Name].(provider.Changer); changes {
+		if s.App.Shop.Providers[s.Account.Name].API().Changer != nil {
 			apptest.Want(t, "seats", *apptest.Call[checkout.Result](s.World, http.MethodPatch, path, body).Entitlements.Features["seats"].Limit, 9)
 		} else {
 			apptest.WantText(t, s.Admin(http.MethodPatch, path, body).Body, "provider_unsupported", "own dashboard")

@@ -15,6 +15,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/provider"
 )
@@ -78,9 +79,9 @@ func load(t *testing.T, providerName string, webhooks bool) map[string]string {
 // Routes are an API's bodies by path.
 type Routes map[string]string
 
-// Connect returns a connection, as the interface T, whose API is a loopback server
+// Connect returns a connection whose API is a loopback server
 // that answers the routes with a status.
-func Connect[T any](t *testing.T, f provider.Factory, s provider.Settings, status int, routes Routes) T {
+func Connect(t *testing.T, f provider.Factory, c config.Connection, status int, routes Routes) provider.Provider {
 	t.Helper()
 	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, ok := routes[r.URL.Path]
@@ -93,8 +94,8 @@ func Connect[T any](t *testing.T, f provider.Factory, s provider.Settings, statu
 		_, _ = w.Write([]byte(body))
 	}))
 	t.Cleanup(api.Close)
-	s.APIURL, s.APIToken, s.Gate = api.URL, "a-token", provider.Unrationed{}
-	return Must(provider.As[T](Must(f.New(s))(t), "samples", "read the sample"))(t)
+	c.APIURL, c.APIToken, c.WebhookSecrets = api.URL, "a-token", []string{"a-secret"}
+	return Must(f.Connect(provider.Settings{Connection: c, Gate: provider.Unrationed{}}))(t)
 }
 
 // Must returns what gives a call's result, or stops a test at its error.

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/checkout"
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/ops/archive"
@@ -118,7 +119,7 @@ func TestAnIdempotencyKeyMakesOneCheckout(t *testing.T) {
 		want(t, "the key with another body", verdict(post("other")), "422 idempotency_key_reused")
 
 		var export strings.Builder
-		w.Must(archive.Export(t.Context(), w.Config.Database, &export))
+		w.Must(archive.Export(t.Context(), w.Config.Database, app.Masker(), &export))
 		wantNoSecrets(w, export.String()+w.Log(), answers[0].Field("url"))
 	}, apptest.WithToken)
 }

@@ -1,0 +1,40 @@
+package provider
+
+import "github.com/paidup-dev/paidup/internal/core/fault"
+
+// Capabilities are the calls that a provider's API serves. Any of them may be nil.
+type Capabilities struct {
+	// These keep entitlements right when a webhook is lost.
+	Reader    Reader
+	Lister    Lister
+	Inspector Inspector
+
+	// A buyer waits for these.
+	Seller  Seller
+	Portal  Portal
+	Changer Changer
+
+	// These serve init, doctor and quote.
+	Catalog ProductLister
+	// Quoter is a Catalog whose prices are exact enough to quote from.
+	Quoter       ProductLister
+	Registrar    Registrar
+	Auditor      Auditor
+	PolicyReader PolicyReader
+	DeliveryLog  DeliveryLog
+	TrapFinder   TrapFinder
+}
+
+// Need returns the capability that pick chooses, or a fault that says why the
+// connection cannot do what "to" names.
+func Need[T comparable](p Provider, connection, to string, pick func(Capabilities) T) (T, error) {
+	var none T
+	switch {
+	case pick(p.API()) != none:
+		return pick(p.API()), nil
+	case pick(p.Supported) != none:
+		return none, fault.New(fault.Conflict, "no_api_token", "connection %q cannot %s; set its api_token", connection, to)
+	}
+	return none, fault.New(fault.Conflict, "provider_unsupported",
+		"connection %q cannot %s: Paidup does not do that with %s; use %s's own dashboard, or another connection", connection, to, p.Name, p.Name)
+}

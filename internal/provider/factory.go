@@ -1,0 +1,57 @@
+package provider
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/paidup-dev/paidup/internal/config"
+)
+
+// Factory describes a provider, and makes its connections.
+type Factory struct {
+	// Name is for people, such as "Lemon Squeezy".
+	Name string
+	// Keys are those of config.ProviderKeys that its connections take.
+	Keys []string
+	// LinkFields name the fields of its payloads whose links open a portal, an invoice
+	// or a receipt with no sign-in. Each is a regular expression with no group.
+	LinkFields []string
+	// New checks the values of Keys, and refuses a wrong or missing one with a
+	// SettingError. It makes no call.
+	New func(Settings) (Provider, error)
+}
+
+// Connect returns the provider of one connection.
+func (f Factory) Connect(s Settings) (Provider, error) {
+	for _, key := range config.ProviderKeys(s.Connection) {
+		if !slices.Contains(f.Keys, key) {
+			return Provider{}, &SettingError{Key: key, Message: "is not a setting for " + f.Name + "; remove the key"}
+		}
+	}
+	p, err := f.New(s)
+	p.Name = f.Name
+	return p, err
+}
+
+// Settings are a connection's, with secrets resolved.
+type Settings struct {
+	config.Connection
+	// Name is the connection's, as in the webhook route.
+	Name string
+	// WithoutSecrets marks a command that only translates stored payloads. No secret
+	// is set then, and none may be asked for.
+	WithoutSecrets bool
+
+	// Gate rations the API calls.
+	Gate Gate
+	// Transport carries the API calls; nil means the default.
+	Transport http.RoundTripper
+}
+
+// Live reports whether the connection takes real money.
+func (s Settings) Live() bool { return s.Mode == "live" }
+
+// SettingError is a Factory's refusal of one of a connection's keys.
+type SettingError struct{ Key, Message string }
+
+func (e *SettingError) Error() string { return e.Key + ": " + e.Message }
