@@ -40,7 +40,7 @@ func (c *client) Read(ctx context.Context, ref billing.Ref) (s billing.Sighting,
 			return err
 		}
 		if s, err = c.sightRead(&answer.Data, answer.Included); err == nil && s.Copies[0].Ref != ref {
-			err = errors.New("it is about another object")
+			err = provider.ErrOtherObject
 		}
 		return err
 	})
@@ -122,7 +122,7 @@ func (c *client) classify(ctx context.Context, o *object, order *billing.Copy, g
 	err := c.api.Do(ctx, request, func(body []byte) error {
 		err := provider.Decode(body, &answer)
 		if err == nil && (answer.Data.Type != prices || answer.Data.ID != priceID) {
-			err = errors.New("it is about another object")
+			err = provider.ErrOtherObject
 		}
 		return err
 	})

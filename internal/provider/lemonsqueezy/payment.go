@@ -1,7 +1,6 @@
 package lemonsqueezy
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -9,6 +8,7 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/provider"
 )
 
 // invoicePrefix keeps invoices apart from orders. To Paidup both are orders, but
@@ -40,7 +40,7 @@ type orderItem struct {
 }
 
 // A fraudulent order takes the top rung, so that no late "paid" can undo it.
-var paymentStatuses = map[string]billing.Status{
+var paymentStatuses = provider.Statuses{
 	"pending": billing.Pending, "failed": billing.Void, "void": billing.Void, "paid": billing.Paid,
 	"partial_refund": billing.PartiallyRefunded, "partial_refunded": billing.PartiallyRefunded,
 	"refunded": billing.Refunded, "fraudulent": billing.Refunded,
@@ -49,7 +49,7 @@ var paymentStatuses = map[string]billing.Status{
 func (a *attributes) payment() *billing.State {
 	cents := func(amount float64) int64 { return int64(math.Round(amount)) }
 	state := &billing.State{
-		Status: cmp.Or(paymentStatuses[a.Status], billing.Unknown), ProviderStatus: a.Status, StartedAt: a.CreatedAt.UTC(),
+		Status: paymentStatuses.Of(a.Status), ProviderStatus: a.Status, StartedAt: a.CreatedAt.UTC(),
 		Money: billing.Money{Amount: cents(a.Total), Currency: strings.ToLower(a.Currency)}, Tax: cents(a.Tax), Refunded: cents(a.Refunded),
 	}
 	// Refunds in parts can add up to the whole. An order of 0 has had none.

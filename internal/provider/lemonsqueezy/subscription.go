@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/provider"
 )
 
 // longestRetries covers the two weeks for which a failed renewal is tried again.
@@ -31,7 +32,7 @@ type subscriptionAttributes struct {
 
 // A "cancelled" subscription is paid up until its end, and a "free" pause goes on
 // serving without charge.
-var subscriptionStatuses = map[string]billing.Status{
+var subscriptionStatuses = provider.Statuses{
 	"on_trial": billing.Trialing, "active": billing.Active, "cancelled": billing.Active, "past_due": billing.PastDue,
 	"paused:free": billing.Active, "paused:void": billing.Paused, "paused": billing.Paused,
 	"unpaid": billing.Ended, "expired": billing.Ended,
@@ -45,7 +46,7 @@ func (a *attributes) subscription(c billing.Copy) ([]billing.Copy, error) {
 		status += ":" + a.Pause.Mode
 	}
 	state := billing.State{
-		Status: cmp.Or(subscriptionStatuses[status], billing.Unknown), ProviderStatus: status,
+		Status: subscriptionStatuses.Of(status), ProviderStatus: status,
 		StartedAt: a.CreatedAt.UTC(), PeriodEnd: a.RenewsAt.UTC(), EndsAt: a.EndsAt.UTC(),
 	}
 	state.Items, state.Lacks = items(a.VariantID, a.SubscriptionItem.Quantity)

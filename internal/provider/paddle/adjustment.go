@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/provider"
 )
 
 type adjustment struct {
@@ -23,20 +24,20 @@ type adjustmentItem struct {
 }
 
 var (
-	refundStatuses = map[string]billing.Status{
+	refundStatuses = provider.Statuses{
 		"pending_approval": billing.Pending, "approved": billing.Succeeded, "rejected": billing.Failed, "reversed": billing.Failed,
 	}
-	chargebackStatuses = map[string]billing.Status{
+	chargebackStatuses = provider.Statuses{
 		"pending_approval": billing.Open, "approved": billing.Lost, "rejected": billing.Failed, "reversed": billing.Won,
 	}
 	// A reversal is an adjustment of its own, and its chargeback may turn "reversed"
 	// with no event.
-	reversalStatuses = map[string]billing.Status{
+	reversalStatuses = provider.Statuses{
 		"pending_approval": billing.Open, "approved": billing.Reversal, "rejected": billing.Failed, "reversed": billing.Failed,
 	}
 )
 
-func (a *adjustment) sighting(in reading) billing.Sighting {
+func (a *adjustment) Translate(in provider.Reading) billing.Sighting {
 	s := billing.Sighting{Customer: billing.Customer{ID: a.CustomerID}}
 	c := billing.Copy{
 		Ref: billing.Ref{Kind: billing.Dispute, ID: a.ID}, Version: a.version(in), Facts: billing.Facts{CustomerID: a.CustomerID, OrderID: a.TransactionID},

@@ -19,14 +19,14 @@ type collection struct {
 	name, pageSize string
 	// include adds the buyer's address, which a receipt needs.
 	include []string
-	shape   func() object
+	shape   func() provider.Object
 }
 
 var (
-	adjustments = collection{"adjustments", "50", nil, func() object { return new(adjustment) }}
+	adjustments = collection{"adjustments", "50", nil, func() provider.Object { return new(adjustment) }}
 	collections = map[billing.Kind]collection{
-		billing.Subscription: {"subscriptions", "200", nil, func() object { return new(subscription) }},
-		billing.Order:        {"transactions", "30", []string{"customer"}, func() object { return new(transaction) }},
+		billing.Subscription: {"subscriptions", "200", nil, func() provider.Object { return new(subscription) }},
+		billing.Order:        {"transactions", "30", []string{"customer"}, func() provider.Object { return new(transaction) }},
 		billing.Refund:       adjustments,
 		billing.Dispute:      adjustments,
 	}
@@ -51,16 +51,16 @@ func (c *client) Read(ctx context.Context, ref billing.Ref) (s billing.Sighting,
 }
 
 // fetch reads a subscription or a transaction. It fills in the request's route.
-func (c *client) fetch(ctx context.Context, ref billing.Ref, into object, r provider.Request) (s billing.Sighting, err error) {
+func (c *client) fetch(ctx context.Context, ref billing.Ref, into provider.Object, r provider.Request) (s billing.Sighting, err error) {
 	from := collections[ref.Kind]
 	r.Resource, r.Path, r.Query = from.name, "/"+from.name+"/"+url.PathEscape(ref.ID), url.Values{"include": from.include}
 	err = c.api.Do(ctx, r, func(body []byte) error {
 		var data json.RawMessage
 		var named record
 		if err := unwrap(&data)(body); err != nil || json.Unmarshal(data, &named) != nil || named.ID != ref.ID {
-			return cmp.Or(err, errors.New("it is about another object"))
+			return cmp.Or(err, provider.ErrOtherObject)
 		}
-		s, err = sight(data, into, reading{metadataKey: c.metadataKey})
+		s, err = provider.DecodeObject(data, into, provider.Reading{MetadataKey: c.metadataKey})
 		return err
 	})
 	return s, err

@@ -59,7 +59,7 @@ func (c *client) List(ctx context.Context, l provider.Listing, cursor string) (p
 	items, next, err := c.page(ctx, provider.Request{Resource: from.name, Path: "/" + from.name, Query: query}, cursor)
 	page := provider.Page{Next: next}
 	for _, item := range items {
-		s, unread := sight(item, from.shape(), reading{metadataKey: c.metadataKey})
+		s, unread := provider.DecodeObject(item, from.shape(), provider.Reading{MetadataKey: c.metadataKey})
 		page.Rows = append(page.Rows, provider.RowOf(item, s, unread))
 	}
 	return page, err

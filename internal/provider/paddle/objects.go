@@ -2,40 +2,11 @@ package paddle
 
 import (
 	"cmp"
-	"errors"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/provider"
 )
-
-// object is one of Paddle's entities, as far as Paidup reads it.
-type object interface {
-	// sighting has no copies where the object has nothing to do with access.
-	sighting(reading) billing.Sighting
-}
-
-// reading is what turning an object into a sighting depends on.
-type reading struct {
-	metadataKey string
-	// occurred is the event's time, and zero in a read.
-	occurred time.Time
-}
-
-// sight decodes an object, from an event or from the API.
-func sight(data []byte, into object, in reading) (billing.Sighting, error) {
-	if len(data) == 0 {
-		return billing.Sighting{}, errors.New("it is missing")
-	}
-	if err := provider.Decode(data, into); err != nil {
-		return billing.Sighting{}, err
-	}
-	s := into.sighting(in)
-	if _, isCustomer := into.(*customer); len(s.Copies) == 0 && !isCustomer {
-		return s, nil
-	}
-	return s, provider.CheckSighting(s)
-}
 
 type record struct {
 	ID        string    `json:"id"`
@@ -44,12 +15,12 @@ type record struct {
 	UpdatedAt time.Time `json:"updated_at"`
 }
 
-func (r record) version(in reading) time.Time {
-	return cmp.Or(r.UpdatedAt, r.CreatedAt, in.occurred).UTC()
+func (r record) version(in provider.Reading) time.Time {
+	return cmp.Or(r.UpdatedAt, r.CreatedAt, in.EventTime).UTC()
 }
 
-func (r record) state(known map[string]billing.Status) *billing.State {
-	return &billing.State{Status: cmp.Or(known[r.Status], billing.Unknown), ProviderStatus: r.Status}
+func (r record) state(known provider.Statuses) *billing.State {
+	return &billing.State{Status: known.Of(r.Status), ProviderStatus: r.Status}
 }
 
 type customer struct {
@@ -58,7 +29,7 @@ type customer struct {
 	Email string `json:"email"`
 }
 
-func (c *customer) sighting(in reading) billing.Sighting {
+func (c *customer) Translate(in provider.Reading) billing.Sighting {
 	return billing.Sighting{Customer: billing.Customer{ID: c.ID, Version: c.version(in), Name: c.Name, Email: c.Email}}
 }
 
@@ -70,9 +41,9 @@ type sale struct {
 	Items      []item            `json:"items"`
 }
 
-func (s *sale) facts(in reading, version time.Time) billing.Facts {
+func (s *sale) facts(in provider.Reading, version time.Time) billing.Facts {
 	f := billing.Facts{CustomerID: s.CustomerID}
-	f.Metadata, f.MetadataInvalid = s.CustomData.Subject(in.metadataKey, version)
+	f.Metadata, f.MetadataInvalid = s.CustomData.Subject(in.MetadataKey, version)
 	return f
 }
 

@@ -19,7 +19,7 @@ func (r *receiver) SignOrder(t provider.TestOrder, now time.Time) (provider.Deli
 	bought.Details.Totals, bought.Details.Lines = sums, []line{{ID: t.ID, PriceID: t.Product, Totals: sums}}
 	bought.Details.Lines[0].Product.Name = "Test order"
 
-	event := envelope[object]{Type: "transaction.completed", Data: &bought}
+	event := envelope[provider.Object]{Type: "transaction.completed", Data: &bought}
 	if t.Refunded {
 		event.Type, event.Data = "adjustment.updated", &adjustment{made(t.ID, "approved"), "refund", t.ID, t.CustomerID, "USD", sums, nil}
 	}

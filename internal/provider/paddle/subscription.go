@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/provider"
 )
 
 // subscription leaves out next_billed_at, which is no end: after a scheduled pause
@@ -30,11 +31,11 @@ type subscription struct {
 	} `json:"import_meta"`
 }
 
-var subscriptionStatuses = map[string]billing.Status{
+var subscriptionStatuses = provider.Statuses{
 	"trialing": billing.Trialing, "active": billing.Active, "past_due": billing.PastDue, "paused": billing.Paused, "canceled": billing.Ended,
 }
 
-func (s *subscription) sighting(in reading) billing.Sighting {
+func (s *subscription) Translate(in provider.Reading) billing.Sighting {
 	state := s.state(subscriptionStatuses)
 	state.StartedAt, state.PeriodStart, state.PeriodEnd = s.StartedAt.UTC(), s.Period.Start.UTC(), s.Period.End.UTC()
 	switch {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/provider"
 )
 
 type transaction struct {
@@ -39,7 +40,7 @@ type line struct {
 }
 
 // No status shows a refund.
-var transactionStatuses = map[string]billing.Status{
+var transactionStatuses = provider.Statuses{
 	"billed": billing.Pending, "past_due": billing.Pending, "canceled": billing.Void, "paid": billing.Paid, "completed": billing.Paid,
 }
 
@@ -51,13 +52,13 @@ func (t *transaction) recurs() bool {
 	return slices.ContainsFunc(t.Items, func(i item) bool { return i.Price.Cycle != nil })
 }
 
-// sighting is dated by the event, since updated_at can stand still and run backwards.
-func (t *transaction) sighting(in reading) billing.Sighting {
-	buyer := t.Customer.sighting(in).Customer
+// Translate dates the copy by the event, since updated_at can stand still and run backwards.
+func (t *transaction) Translate(in provider.Reading) billing.Sighting {
+	buyer := t.Customer.Translate(in).Customer
 	if buyer.Email == "" {
 		buyer = billing.Customer{}
 	}
-	buyer.ID, buyer.ExternalID = t.CustomerID, t.CustomData.TestSubject(t.CustomerID, in.occurred)
+	buyer.ID, buyer.ExternalID = t.CustomerID, t.CustomData.TestSubject(t.CustomerID, in.EventTime)
 	// Until it is billed, its items and its customer can change, and a card that is
 	// declined leaves it "ready".
 	if t.Status == "draft" || t.Status == "ready" || t.Status == "canceled" && t.BilledAt.IsZero() {
@@ -71,7 +72,7 @@ func (t *transaction) sighting(in reading) billing.Sighting {
 	state.Money = billing.Money{Amount: sums.GrandTotal, Currency: strings.ToLower(t.Currency)}
 	state.Tax, state.Credit = sums.Tax, sums.Total-sums.GrandTotal
 
-	facts := t.facts(in, in.occurred)
+	facts := t.facts(in, in.EventTime)
 	facts.SubscriptionID, facts.RefundsApart, facts.Title, facts.FirstPaid = t.SubscriptionID, true, t.title(), t.capturedAt()
 	if len(state.Items) > 0 {
 		facts.Billing = billing.OneTime
@@ -81,7 +82,7 @@ func (t *transaction) sighting(in reading) billing.Sighting {
 	if t.checkedOut() {
 		facts.CheckoutID, facts.Reference = t.ID, t.CustomData.Reference()
 	}
-	copies := []billing.Copy{{Ref: billing.Ref{Kind: billing.Order, ID: t.ID}, Version: in.occurred, State: state, Facts: facts}}
+	copies := []billing.Copy{{Ref: billing.Ref{Kind: billing.Order, ID: t.ID}, Version: in.EventTime, State: state, Facts: facts}}
 	if t.SubscriptionID != "" {
 		copies = append(copies, billing.Copy{
 			Ref:   billing.Ref{Kind: billing.Subscription, ID: t.SubscriptionID},

@@ -25,7 +25,7 @@ const simulatedPrefix = "ntfsimevt_"
 
 // shape returns what an event type carries, or nil where it is ignored. The name
 // only picks the shape; state decides.
-func shape(eventType string) object {
+func shape(eventType string) provider.Object {
 	switch entity, _, _ := strings.Cut(eventType, "."); entity {
 	case "subscription":
 		return new(subscription)
@@ -58,30 +58,22 @@ func (r *receiver) Translate(d provider.Delivery) (provider.Event, error) {
 		err = errors.New(`the body has no usable time in "occurred_at"`)
 	default:
 		event.Sent = occurred.UTC()
-		if event.Sighting, err = sight(body.Data, data, reading{metadataKey: r.metadataKey, occurred: event.Sent}); err != nil {
+		event.Sighting, err = provider.DecodeObject(body.Data, data, provider.Reading{MetadataKey: r.metadataKey, EventTime: event.Sent})
+		_, isCustomer := data.(*customer)
+		if err == nil && isCustomer {
+			err = provider.CheckSighting(event.Sighting)
+		}
+		switch {
+		case err != nil:
 			err = fmt.Errorf("the data of %s cannot be read: %w", body.Type, err)
-		} else if _, isCustomer := data.(*customer); isCustomer || len(event.Sighting.Copies) > 0 {
+		case isCustomer || len(event.Sighting.Copies) > 0:
 			return event, nil
-		} else {
+		default:
 			event.Note = "neither a credit nor a transaction that is not yet billed affects access"
 		}
 	}
-	event.Sighting = billing.Sighting{Customer: billing.Customer{ID: namedCustomer(body)}}
+	event.Sighting = billing.Sighting{Customer: billing.Customer{ID: provider.NamedCustomer(body.Type, body.Data)}}
 	return event, err
-}
-
-// namedCustomer finds the customer in an event of any shape, or returns "".
-func namedCustomer(body envelope[json.RawMessage]) string {
-	var data struct {
-		ID         string `json:"id"`
-		CustomerID string `json:"customer_id"`
-	}
-	// A field of another type is skipped, and the other is still filled in.
-	_ = json.Unmarshal(body.Data, &data)
-	if strings.HasPrefix(body.Type, "customer.") {
-		return data.ID
-	}
-	return data.CustomerID
 }
 
 func (r *receiver) Strip(payload []byte) []byte {

@@ -3,7 +3,6 @@ package polar
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"net/http"
 	"net/url"
 	"time"
@@ -17,13 +16,13 @@ type resource struct {
 	name string
 	// oldestFirst is the sort key that puts new rows last.
 	oldestFirst string
-	shape       func() object
+	shape       func() provider.Object
 }
 
 var resources = map[billing.Kind]resource{
-	billing.Subscription: {"subscriptions", "started_at", func() object { return new(subscription) }},
-	billing.Order:        {"orders", "created_at", func() object { return new(order) }},
-	billing.Dispute:      {"disputes", "created_at", func() object { return new(dispute) }},
+	billing.Subscription: {"subscriptions", "started_at", func() provider.Object { return new(subscription) }},
+	billing.Order:        {"orders", "created_at", func() provider.Object { return new(order) }},
+	billing.Dispute:      {"disputes", "created_at", func() provider.Object { return new(dispute) }},
 }
 
 func (c *client) Readable() []billing.Kind {
@@ -42,8 +41,8 @@ func (c *client) object(ctx context.Context, method string, ref billing.Ref, bod
 		request.Resource += ":write"
 	}
 	err = c.api.Do(ctx, request, func(body []byte) (err error) {
-		if s, err = c.sight(body, r.shape(), time.Time{}); err == nil && s.Copies[0].Ref != ref {
-			err = errors.New("it is about another object")
+		if s, err = c.decode(body, r.shape(), time.Time{}); err == nil && s.Copies[0].Ref != ref {
+			err = provider.ErrOtherObject
 		}
 		return err
 	})

@@ -74,7 +74,7 @@ func (c *client) List(ctx context.Context, l provider.Listing, cursor string) (p
 	}
 	page := provider.Page{Total: *answer.Pagination.TotalCount, Next: next}
 	for _, item := range *answer.Items {
-		s, err := c.sight(item, r.shape(), time.Time{})
+		s, err := c.decode(item, r.shape(), time.Time{})
 		page.Rows = append(page.Rows, provider.RowOf(item, s, err))
 	}
 	return page, nil

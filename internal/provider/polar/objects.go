@@ -11,18 +11,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/provider"
 )
 
-// object is one of Polar's objects, as far as Paidup reads it. These types leave
-// out the legacy fields (user_id, price, amount) that version 2027-01 drops.
-type object interface {
-	sighting(reading) billing.Sighting
-}
-
-// reading is what turning an object into a sighting depends on.
-type reading struct {
-	metadataKey string
-	// fallback is the version of an object that has none.
-	fallback time.Time
-}
+// These types leave out the legacy fields (user_id, price, amount) that version 2027-01 drops.
 
 type record struct {
 	ID         string     `json:"id"`
@@ -31,8 +20,8 @@ type record struct {
 }
 
 // version is modified_at, which is null until the object's first update.
-func (r record) version(in reading) time.Time {
-	return provider.UTC(cmp.Or(r.ModifiedAt, r.CreatedAt, &in.fallback))
+func (r record) version(in provider.Reading) time.Time {
+	return provider.UTC(cmp.Or(r.ModifiedAt, r.CreatedAt, &in.EventTime))
 }
 
 type customer struct {
@@ -42,7 +31,7 @@ type customer struct {
 	Name       string         `json:"name"`
 }
 
-func (c *customer) sighting(in reading) billing.Sighting {
+func (c *customer) Translate(in provider.Reading) billing.Sighting {
 	version := c.version(in)
 	return billing.Sighting{Customer: billing.Customer{
 		ID: c.ID, ExternalID: billing.NewEvidence(string(c.ExternalID), version), Version: version, Name: c.Name, Email: c.Email,
@@ -57,10 +46,10 @@ type bought struct {
 	Customer   *customer `json:"customer"`
 }
 
-func (b *bought) buyer(in reading) billing.Customer {
+func (b *bought) buyer(in provider.Reading) billing.Customer {
 	var c billing.Customer
 	if b.Customer != nil {
-		c = b.Customer.sighting(in).Customer
+		c = b.Customer.Translate(in).Customer
 	}
 	c.ID = cmp.Or(b.CustomerID, c.ID)
 	return c
@@ -81,9 +70,9 @@ type sale struct {
 	Units *int64 `json:"units"`
 }
 
-func (s *sale) facts(in reading) billing.Facts {
+func (s *sale) facts(in provider.Reading) billing.Facts {
 	f := billing.Facts{CustomerID: s.buyer(in).ID, CheckoutID: s.CheckoutID, Reference: s.Metadata.Reference()}
-	f.Metadata, f.MetadataInvalid = s.Metadata.Subject(in.metadataKey, s.version(in))
+	f.Metadata, f.MetadataInvalid = s.Metadata.Subject(in.MetadataKey, s.version(in))
 	return f
 }
 
@@ -94,10 +83,6 @@ func (s *sale) items() []billing.Item {
 		return nil
 	}
 	return []billing.Item{{Product: product, Quantity: *cmp.Or(s.Seats, s.Units, new(int64(1)))}}
-}
-
-func status(known map[string]billing.Status, polar string) billing.Status {
-	return cmp.Or(known[polar], billing.Unknown)
 }
 
 type subscription struct {
@@ -123,15 +108,15 @@ func (p priceKind) owedForNone() bool {
 }
 
 // The status "canceled" means ended; a cancellation at period end stays "active".
-var subscriptionStatuses = map[string]billing.Status{
+var subscriptionStatuses = provider.Statuses{
 	"trialing": billing.Trialing, "active": billing.Active, "past_due": billing.PastDue, "paused": billing.Paused,
 	"canceled": billing.Ended, "unpaid": billing.Ended, "trial_ended": billing.Ended,
 	"incomplete": billing.NeverPaid, "incomplete_expired": billing.NeverPaid,
 }
 
-func (s *subscription) sighting(in reading) billing.Sighting {
+func (s *subscription) Translate(in provider.Reading) billing.Sighting {
 	state := billing.State{
-		Status: status(subscriptionStatuses, s.Status), ProviderStatus: s.Status,
+		Status: subscriptionStatuses.Of(s.Status), ProviderStatus: s.Status,
 		// No end is final: Polar's staff can reinstate a subscription, and a buyer can
 		// reactivate a trial that has ended.
 		Final: s.Status == "incomplete_expired",
@@ -171,12 +156,12 @@ type order struct {
 
 // Only the status says whether an order is refunded. Its "paid" flag stays true
 // after a refund, and an order of 0 has always had all of its amount refunded.
-var orderStatuses = map[string]billing.Status{
+var orderStatuses = provider.Statuses{
 	"draft": billing.Pending, "pending": billing.Pending, "void": billing.Void,
 	"paid": billing.Paid, "partially_refunded": billing.PartiallyRefunded, "refunded": billing.Refunded,
 }
 
-func (o *order) sighting(in reading) billing.Sighting {
+func (o *order) Translate(in provider.Reading) billing.Sighting {
 	facts := o.facts(in)
 	facts.Title = fmt.Sprintf("%.200s", o.Product.Name)
 	if facts.SubscriptionID = o.SubscriptionID; o.Subscription != nil {
@@ -191,7 +176,7 @@ func (o *order) sighting(in reading) billing.Sighting {
 	copies := []billing.Copy{{
 		Ref: billing.Ref{Kind: billing.Order, ID: o.ID}, Version: o.version(in), Facts: facts,
 		State: &billing.State{
-			Status: status(orderStatuses, o.Status), ProviderStatus: o.Status,
+			Status: orderStatuses.Of(o.Status), ProviderStatus: o.Status,
 			Items: o.items(), StartedAt: provider.UTC(o.CreatedAt), Refunded: o.Refunded + o.RefundedTax,
 			Money: billing.Money{Amount: max(0, o.Total+o.AppliedBalance), Currency: o.Currency}, Tax: o.Tax, Credit: -o.AppliedBalance,
 		},
@@ -216,13 +201,13 @@ type adjustment struct {
 	Currency string `json:"currency"`
 }
 
-func (a *adjustment) as(kind billing.Kind, statuses map[string]billing.Status, in reading) billing.Sighting {
+func (a *adjustment) as(kind billing.Kind, statuses provider.Statuses, in provider.Reading) billing.Sighting {
 	buyer := a.buyer(in)
 	return billing.Sighting{Customer: buyer, Copies: []billing.Copy{{
 		Ref: billing.Ref{Kind: kind, ID: a.ID}, Version: a.version(in),
 		Facts: billing.Facts{CustomerID: buyer.ID, OrderID: a.OrderID},
 		State: &billing.State{
-			Status: status(statuses, a.Status), ProviderStatus: a.Status,
+			Status: statuses.Of(a.Status), ProviderStatus: a.Status,
 			Money: billing.Money{Amount: a.Amount + a.Tax, Currency: a.Currency},
 		},
 	}}}
@@ -230,22 +215,22 @@ func (a *adjustment) as(kind billing.Kind, statuses map[string]billing.Status, i
 
 type refund struct{ adjustment }
 
-var refundStatuses = map[string]billing.Status{
+var refundStatuses = provider.Statuses{
 	"pending": billing.Pending, "succeeded": billing.Succeeded, "failed": billing.Failed, "canceled": billing.Failed,
 }
 
-func (r *refund) sighting(in reading) billing.Sighting {
+func (r *refund) Translate(in provider.Reading) billing.Sighting {
 	return r.as(billing.Refund, refundStatuses, in)
 }
 
 type dispute struct{ adjustment }
 
 // A prevented dispute was settled by a refund, which the order then shows.
-var disputeStatuses = map[string]billing.Status{
+var disputeStatuses = provider.Statuses{
 	"early_warning": billing.Open, "needs_response": billing.Open, "under_review": billing.Open,
 	"prevented": billing.Won, "won": billing.Won, "lost": billing.Lost,
 }
 
-func (d *dispute) sighting(in reading) billing.Sighting {
+func (d *dispute) Translate(in provider.Reading) billing.Sighting {
 	return d.as(billing.Dispute, disputeStatuses, in)
 }

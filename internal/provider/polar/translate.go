@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
@@ -32,7 +31,7 @@ func (e envelope) chat() bool {
 // shape returns what an event type carries, or nil where it is ignored. The name
 // only picks the shape; state decides. "subscription.canceled" comes both while
 // access lasts and when it ends, and "order.refunded" for partial refunds too.
-func shape(eventType string) object {
+func shape(eventType string) provider.Object {
 	switch eventType {
 	case "subscription.created", "subscription.updated", "subscription.active", "subscription.canceled",
 		"subscription.uncanceled", "subscription.cycled", "subscription.past_due", "subscription.paused",
@@ -66,7 +65,7 @@ func (r *receiver) Translate(d provider.Delivery) (provider.Event, error) {
 		return event, errors.New(`the body has no "type"`)
 	case data == nil:
 		event.Note = provider.NoteIrrelevant
-		event.Sighting.Customer.ID = namedCustomer(body)
+		event.Sighting.Customer.ID = provider.NamedCustomer(body.Type, body.Data)
 		return event, nil
 	}
 
@@ -74,8 +73,8 @@ func (r *receiver) Translate(d provider.Delivery) (provider.Event, error) {
 	_ = event.Sent.UnmarshalJSON(body.Timestamp)
 	event.Sent = event.Sent.UTC()
 	var err error
-	if event.Sighting, err = r.sight(body.Data, data, event.Sent); err != nil {
-		event.Sighting = billing.Sighting{Customer: billing.Customer{ID: namedCustomer(body)}}
+	if event.Sighting, err = r.decode(body.Data, data, event.Sent); err != nil {
+		event.Sighting = billing.Sighting{Customer: billing.Customer{ID: provider.NamedCustomer(body.Type, body.Data)}}
 		return event, fmt.Errorf("the data of %s cannot be read: %w", body.Type, err)
 	}
 	if _, ok := data.(*subscription); ok && provider.ValidID(body.ImportedFrom) {
@@ -84,35 +83,12 @@ func (r *receiver) Translate(d provider.Delivery) (provider.Event, error) {
 	return event, nil
 }
 
-// namedCustomer finds the customer in an event of any shape, or returns "".
-func namedCustomer(body envelope) string {
-	var data struct {
-		ID         string `json:"id"`
-		CustomerID string `json:"customer_id"`
-		Customer   struct {
-			ID string `json:"id"`
-		} `json:"customer"`
+// decode is provider.DecodeObject for Polar, all of whose objects have a version.
+func (r *receiver) decode(data []byte, into provider.Object, eventTime time.Time) (billing.Sighting, error) {
+	s, err := provider.DecodeObject(data, into, provider.Reading{MetadataKey: r.metadataKey, EventTime: eventTime})
+	if err != nil {
+		return s, err
 	}
-	// A field of another type is skipped, and the others are still filled in.
-	_ = json.Unmarshal(body.Data, &data)
-	if strings.HasPrefix(body.Type, "customer.") {
-		return data.ID
-	}
-	if data.CustomerID != "" {
-		return data.CustomerID
-	}
-	return data.Customer.ID
-}
-
-// sight decodes one of Polar's objects, from an event or from the API.
-func (r *receiver) sight(data []byte, into object, fallback time.Time) (billing.Sighting, error) {
-	if len(data) == 0 {
-		return billing.Sighting{}, errors.New("it is missing")
-	}
-	if err := provider.Decode(data, into); err != nil {
-		return billing.Sighting{}, err
-	}
-	s := into.sighting(reading{metadataKey: r.metadataKey, fallback: fallback})
 	return s, provider.CheckDated(s)
 }
 

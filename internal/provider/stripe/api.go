@@ -26,12 +26,12 @@ const (
 )
 
 var (
-	shapes = map[string]func() object{
-		subscriptions: func() object { return new(subscription) },
-		sessions:      func() object { return new(session) },
-		invoices:      func() object { return new(invoice) },
-		refunds:       func() object { return new(refund) },
-		disputes:      func() object { return new(dispute) },
+	shapes = map[string]func() provider.Object{
+		subscriptions: func() provider.Object { return new(subscription) },
+		sessions:      func() provider.Object { return new(session) },
+		invoices:      func() provider.Object { return new(invoice) },
+		refunds:       func() provider.Object { return new(refund) },
+		disputes:      func() provider.Object { return new(dispute) },
 	}
 	// expansions save a further call for each object.
 	expansions = map[string][]string{sessions: {"line_items", "payment_intent"}, invoices: {"payments"}}
@@ -64,7 +64,7 @@ func (c *client) Read(ctx context.Context, ref billing.Ref) (billing.Sighting, e
 }
 
 // fetch reads one object with all of its items.
-func (c *client) fetch(ctx context.Context, collection, id string, into object, continues bool) (billing.Sighting, error) {
+func (c *client) fetch(ctx context.Context, collection, id string, into provider.Object, continues bool) (billing.Sighting, error) {
 	r := provider.Request{
 		Resource: collection, Path: "/v1/" + collection + "/" + url.PathEscape(id), Query: url.Values{"expand[]": expansions[collection]}, Continues: continues,
 	}
@@ -73,7 +73,7 @@ func (c *client) fetch(ctx context.Context, collection, id string, into object, 
 		if json.Unmarshal(body, &named) != nil || named.ID != id {
 			return errors.New("it is not JSON, or is about another object")
 		}
-		_, err := sight(body, into, c.reading())
+		_, err := provider.DecodeObject(body, into, c.reading())
 		return err
 	})
 	if err == nil {
@@ -82,13 +82,13 @@ func (c *client) fetch(ctx context.Context, collection, id string, into object, 
 	if err != nil {
 		return billing.Sighting{}, err
 	}
-	return checked(into.sighting(c.reading()))
+	return provider.Checked(into.Translate(c.reading()))
 }
 
-func (c *client) reading() reading { return reading{metadataKey: c.metadataKey} }
+func (c *client) reading() provider.Reading { return provider.Reading{MetadataKey: c.metadataKey} }
 
 // complete fetches the items of an object that shows only its first few.
-func (c *client) complete(ctx context.Context, o object) error {
+func (c *client) complete(ctx context.Context, o provider.Object) error {
 	switch o := o.(type) {
 	case *subscription:
 		return o.Items.complete(ctx, c, provider.Request{Resource: subscriptions, Path: "/v1/subscription_items", Query: url.Values{"subscription": {o.ID}}})
@@ -132,7 +132,7 @@ func (c *client) readCharge(ctx context.Context, ref billing.Ref) (billing.Sight
 		}
 	}
 	read.State, read.Facts.OrderID = chargeState(paid, refunded), orderID
-	return checked(billing.Sighting{Copies: []billing.Copy{read}})
+	return provider.Checked(billing.Sighting{Copies: []billing.Copy{read}})
 }
 
 // trace returns the session or the invoice that a PaymentIntent paid, or "".

@@ -2,6 +2,7 @@ package stripe
 
 import (
 	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/provider"
 )
 
 // chargeOf tells a PaymentIntent, if there is one, which order it paid for.
@@ -42,23 +43,23 @@ type charge struct {
 	Refunded int64 `json:"amount_refunded"`
 }
 
-func (c *charge) sighting(in reading) billing.Sighting {
+func (c *charge) Translate(in provider.Reading) billing.Sighting {
 	if c.PaymentIntent.ID == "" {
 		return billing.Sighting{Customer: billing.Customer{ID: c.Customer.ID}}
 	}
 	customer := payer(c.Customer, c.PaymentIntent.ID)
 	return billing.Sighting{Customer: billing.Customer{ID: customer}, Copies: []billing.Copy{{
-		Ref: billing.Ref{Kind: billing.Charge, ID: c.PaymentIntent.ID}, Version: in.version,
+		Ref: billing.Ref{Kind: billing.Charge, ID: c.PaymentIntent.ID}, Version: in.EventTime,
 		State: chargeState(c.money(), c.Refunded), Facts: billing.Facts{CustomerID: customer},
 	}}}
 }
 
-func (m *movement) as(kind billing.Kind, status billing.Status, in reading) billing.Sighting {
+func (m *movement) as(kind billing.Kind, status billing.Status, in provider.Reading) billing.Sighting {
 	if m.PaymentIntent.ID == "" {
 		return billing.Sighting{}
 	}
 	return billing.Sighting{Copies: []billing.Copy{{
-		Ref: billing.Ref{Kind: kind, ID: m.ID}, Version: in.version, Facts: billing.Facts{ChargeID: m.PaymentIntent.ID},
+		Ref: billing.Ref{Kind: kind, ID: m.ID}, Version: in.EventTime, Facts: billing.Facts{ChargeID: m.PaymentIntent.ID},
 		State: &billing.State{Status: status, ProviderStatus: m.Status, Final: status == billing.Failed, Money: m.money()},
 	}}}
 }
@@ -67,25 +68,25 @@ type refund struct{ movement }
 
 // A refund counts from when it is made, as it does in its charge's own total, until
 // it fails. Even one that succeeded can fail, for about 30 days.
-var refundStatuses = map[string]billing.Status{
+var refundStatuses = provider.Statuses{
 	"pending": billing.Succeeded, "requires_action": billing.Succeeded, "succeeded": billing.Succeeded,
 	"failed": billing.Failed, "canceled": billing.Failed,
 }
 
-func (r *refund) sighting(in reading) billing.Sighting {
-	return r.as(billing.Refund, statusOf(refundStatuses, r.Status), in)
+func (r *refund) Translate(in provider.Reading) billing.Sighting {
+	return r.as(billing.Refund, refundStatuses.Of(r.Status), in)
 }
 
 type dispute struct{ movement }
 
 // "warning" marks an inquiry, which takes no money. Where a dispute was prevented by
 // paying the buyer back, the refund says so.
-var disputeStatuses = map[string]billing.Status{
+var disputeStatuses = provider.Statuses{
 	"warning_needs_response": billing.Open, "warning_under_review": billing.Open, "needs_response": billing.Open, "under_review": billing.Open,
 	"appeal_needs_response": billing.Open, "appeal_under_review": billing.Open,
 	"warning_closed": billing.Won, "prevented": billing.Won, "won": billing.Won, "lost": billing.Lost,
 }
 
-func (d *dispute) sighting(in reading) billing.Sighting {
-	return d.as(billing.Dispute, statusOf(disputeStatuses, d.Status), in)
+func (d *dispute) Translate(in provider.Reading) billing.Sighting {
+	return d.as(billing.Dispute, disputeStatuses.Of(d.Status), in)
 }

@@ -74,13 +74,13 @@ type invoicePayment struct {
 	Currency string `json:"currency"`
 }
 
-var invoiceStatuses = map[string]billing.Status{
+var invoiceStatuses = provider.Statuses{
 	"draft": billing.Pending, "open": billing.Pending, "paid": billing.Paid, "void": billing.Void, "uncollectible": billing.Void,
 }
 
-// sighting passes over an invoice that is no subscription's. That of a one-time
+// Translate passes over an invoice that is no subscription's. That of a one-time
 // purchase is the same money as its session, and must not get a second receipt.
-func (v *invoice) sighting(in reading) billing.Sighting {
+func (v *invoice) Translate(in provider.Reading) billing.Sighting {
 	subscriptionID := cmp.Or(v.Parent.Details.Subscription.ID, v.Subscription.ID)
 	if subscriptionID == "" {
 		return billing.Sighting{Customer: billing.Customer{ID: v.Customer.ID}}
@@ -106,7 +106,7 @@ func (v *invoice) sighting(in reading) billing.Sighting {
 		facts.Billing, facts.Reference, facts.Metadata, facts.MetadataInvalid = billing.WithSubscription, owner.Reference, owner.Metadata, owner.MetadataInvalid
 	}
 	copies := []billing.Copy{
-		{Ref: billing.Ref{Kind: billing.Order, ID: v.ID}, Version: in.version, State: state, Facts: facts},
+		{Ref: billing.Ref{Kind: billing.Order, ID: v.ID}, Version: in.EventTime, State: state, Facts: facts},
 		{Ref: billing.Ref{Kind: billing.Subscription, ID: subscriptionID}, Facts: owner},
 	}
 	copies = append(copies, chargeOf(v.PaymentIntent, v.ID)...)
@@ -151,7 +151,7 @@ func (v *invoice) payment() *billing.State {
 		tax += t.Amount
 	}
 	return &billing.State{
-		Status: statusOf(invoiceStatuses, v.Status), ProviderStatus: v.Status, Final: v.Status == "void",
+		Status: invoiceStatuses.Of(v.Status), ProviderStatus: v.Status, Final: v.Status == "void",
 		StartedAt: cmp.Or(v.Transitions.PaidAt, v.Created).time(),
 		// The customer's balance and any credit notes make up the difference.
 		Money: billing.Money{Amount: amount, Currency: v.Currency}, Tax: tax, Credit: *cmp.Or(v.Total, &amount) - amount,

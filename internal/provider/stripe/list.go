@@ -67,12 +67,12 @@ func (c *client) List(ctx context.Context, l provider.Listing, cursor string) (p
 	page := provider.Page{Next: next}
 	for _, item := range items {
 		o := shapes[collection]()
-		s, unread := sight(item, o, c.reading())
+		s, unread := provider.DecodeObject(item, o, c.reading())
 		if unread == nil && len(s.Copies) > 0 && s.Copies[0].State != nil && s.Copies[0].State.Lacks != "" {
 			if err := c.complete(ctx, o); err != nil {
 				return provider.Page{}, err
 			}
-			s, unread = checked(o.sighting(c.reading()))
+			s, unread = provider.Checked(o.Translate(c.reading()))
 		}
 		if len(s.Copies) == 0 {
 			// Somebody who never bought from the catalog needs no row of ours.

@@ -3,7 +3,6 @@ package stripe
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -11,38 +10,6 @@ import (
 	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/provider"
 )
-
-// object is one of Stripe's objects, as far as Paidup reads it.
-type object interface {
-	// sighting has no copies where the object has nothing to do with access.
-	sighting(reading) billing.Sighting
-}
-
-// reading is what turning an object into a sighting depends on.
-type reading struct {
-	metadataKey string
-	// version is the event's time, and zero in a read. No object has one of its own.
-	version   time.Time
-	eventType string
-}
-
-// sight decodes an object, from an event or from the API.
-func sight(data []byte, into object, in reading) (billing.Sighting, error) {
-	if len(data) == 0 {
-		return billing.Sighting{}, errors.New("it is missing")
-	}
-	if err := provider.Decode(data, into); err != nil {
-		return billing.Sighting{}, err
-	}
-	return checked(into.sighting(in))
-}
-
-func checked(s billing.Sighting) (billing.Sighting, error) {
-	if len(s.Copies) == 0 {
-		return s, nil
-	}
-	return s, provider.CheckSighting(s)
-}
 
 // seconds is a Unix time. Zero stands for null, and never for 1970.
 type seconds int64
@@ -123,13 +90,9 @@ func isGuest(customerID string) bool { return strings.HasPrefix(customerID, gues
 
 func payer(customer link, payment string) string { return cmp.Or(customer.ID, guestPrefix+payment) }
 
-func statusOf(known map[string]billing.Status, stripe string) billing.Status {
-	return cmp.Or(known[stripe], billing.Unknown)
-}
-
 // marks returns what an object's metadata says of its owner.
-func marks(m provider.Metadata, in reading) billing.Facts {
+func marks(m provider.Metadata, in provider.Reading) billing.Facts {
 	f := billing.Facts{Reference: m.Reference()}
-	f.Metadata, f.MetadataInvalid = m.Subject(in.metadataKey, in.version)
+	f.Metadata, f.MetadataInvalid = m.Subject(in.MetadataKey, in.EventTime)
 	return f
 }

@@ -44,23 +44,23 @@ type session struct {
 	Lines list[line] `json:"line_items"`
 }
 
-var paymentStatuses = map[string]billing.Status{"paid": billing.Paid, "no_payment_required": billing.Paid, "unpaid": billing.Pending}
+var paymentStatuses = provider.Statuses{"paid": billing.Paid, "no_payment_required": billing.Paid, "unpaid": billing.Pending}
 
 const (
 	delayedPaymentSucceeded = "checkout.session.async_payment_succeeded"
 	delayedPaymentFailed    = "checkout.session.async_payment_failed"
 )
 
-func (s *session) facts(in reading) billing.Facts {
+func (s *session) facts(in provider.Reading) billing.Facts {
 	f := marks(s.Metadata, in)
-	if in.metadataKey == clientReferenceKey {
-		f.Metadata, f.MetadataInvalid = provider.Metadata{clientReferenceKey: s.ClientReference}.Subject(clientReferenceKey, in.version)
+	if in.MetadataKey == clientReferenceKey {
+		f.Metadata, f.MetadataInvalid = provider.Metadata{clientReferenceKey: s.ClientReference}.Subject(clientReferenceKey, in.EventTime)
 	}
 	f.CustomerID, f.CheckoutID = payer(s.Customer, cmp.Or(s.PaymentIntent.ID, s.ID)), s.ID
 	return f
 }
 
-func (s *session) sighting(in reading) billing.Sighting {
+func (s *session) Translate(in provider.Reading) billing.Sighting {
 	facts, created := s.facts(in), s.Created.time()
 	seen := billing.Sighting{Customer: billing.Customer{
 		ID: facts.CustomerID, ExternalID: s.Metadata.TestSubject(facts.CustomerID, created), Version: created, Name: s.Buyer.Name, Email: s.Buyer.Email,
@@ -79,11 +79,11 @@ func (s *session) sighting(in reading) billing.Sighting {
 		return seen
 	}
 
-	facts.Billing, facts.RefundsApart, facts.SeenUnpaid = billing.OneTime, true, in.eventType == delayedPaymentSucceeded
+	facts.Billing, facts.RefundsApart, facts.SeenUnpaid = billing.OneTime, true, in.EventType == delayedPaymentSucceeded
 	if len(s.Lines.Data) > 0 {
 		facts.Title = fmt.Sprintf("%.200s", s.Lines.Data[0].Description)
 	}
-	seen.Copies = []billing.Copy{{Ref: billing.Ref{Kind: billing.Order, ID: s.ID}, Version: in.version, State: s.order(in), Facts: facts}}
+	seen.Copies = []billing.Copy{{Ref: billing.Ref{Kind: billing.Order, ID: s.ID}, Version: in.EventTime, State: s.order(in), Facts: facts}}
 	seen.Copies = append(seen.Copies, chargeOf(s.PaymentIntent, s.ID)...)
 	return seen
 }
@@ -94,9 +94,9 @@ func (s *session) mixed() bool {
 		(s.Lines.HasMore || slices.ContainsFunc(s.Lines.Data, func(l line) bool { return l.Price.Recurring == nil }))
 }
 
-func (s *session) order(in reading) *billing.State {
+func (s *session) order(in provider.Reading) *billing.State {
 	state := &billing.State{
-		Status: statusOf(paymentStatuses, s.PaymentStatus), ProviderStatus: s.PaymentStatus, StartedAt: s.Created.time(),
+		Status: paymentStatuses.Of(s.PaymentStatus), ProviderStatus: s.PaymentStatus, StartedAt: s.Created.time(),
 		Money: billing.Money{Amount: s.Total, Currency: s.Currency}, Tax: s.Details.Tax,
 	}
 	state.Items, state.Lacks = itemsOf(s.Lines)
@@ -107,7 +107,7 @@ func (s *session) order(in reading) *billing.State {
 		state.Status, state.ProviderStatus = billing.Unknown, s.Status
 	case state.Status != billing.Pending:
 	// A session stays "unpaid" for ever after a delayed payment fails.
-	case in.eventType == delayedPaymentFailed || intent == "requires_payment_method" || intent == "canceled":
+	case in.EventType == delayedPaymentFailed || intent == "requires_payment_method" || intent == "canceled":
 		state.Status, state.Final = billing.Void, true
 	}
 	return state

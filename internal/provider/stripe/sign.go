@@ -18,7 +18,7 @@ func (r *receiver) SignOrder(t provider.TestOrder, now time.Time) (provider.Deli
 	}
 	bought.Buyer.Email = t.Email
 
-	event, data := envelope{Object: "event", Type: "checkout.session.completed", Livemode: &r.live}, object(bought)
+	event, data := envelope{Object: "event", Type: "checkout.session.completed", Livemode: &r.live}, provider.Object(bought)
 	if t.Refunded {
 		event.Type, data = "charge.refunded", &charge{movement{t.ID, "succeeded", intent, provider.TestAmount, "usd"}, customer, provider.TestAmount}
 	}

@@ -3,6 +3,8 @@
 // Stripe has no order. A one-time purchase is a Checkout Session, a subscription's
 // payment is an invoice, and both are orders to Paidup. Refunds and disputes name
 // neither, only a PaymentIntent, which is Paidup's charge and ties them together.
+//
+// No object has a version of its own, so a copy is dated by its event.
 package stripe
 
 import (

@@ -24,20 +24,20 @@ type subscription struct {
 }
 
 // The status "canceled" means ended; a cancellation for later stays "active".
-var subscriptionStatuses = map[string]billing.Status{
+var subscriptionStatuses = provider.Statuses{
 	"trialing": billing.Trialing, "active": billing.Active, "past_due": billing.PastDue, "paused": billing.Paused,
 	"canceled": billing.Ended, "unpaid": billing.Ended,
 	"incomplete": billing.NeverPaid, "incomplete_expired": billing.NeverPaid,
 }
 
-func (s *subscription) sighting(in reading) billing.Sighting {
+func (s *subscription) Translate(in provider.Reading) billing.Sighting {
 	// Where items differ, the period is the one that renews next.
 	start, end, lastEnd := s.Start, s.End, s.End
 	for _, item := range s.Items.Data {
 		start, end, lastEnd = max(start, item.Start), min(cmp.Or(end, item.End), cmp.Or(item.End, end)), max(lastEnd, item.End)
 	}
 	state := billing.State{
-		Status: statusOf(subscriptionStatuses, s.Status), ProviderStatus: s.Status,
+		Status: subscriptionStatuses.Of(s.Status), ProviderStatus: s.Status,
 		Final:     s.Status == "canceled" || s.Status == "incomplete_expired",
 		StartedAt: s.StartDate.time(), PeriodStart: start.time(), PeriodEnd: end.time(),
 		// The portal may set cancel_at and leave the flag false.
@@ -51,6 +51,6 @@ func (s *subscription) sighting(in reading) billing.Sighting {
 	facts := marks(s.Metadata, in)
 	facts.CustomerID = s.Customer.ID
 	return billing.Sighting{Customer: billing.Customer{ID: s.Customer.ID}, Copies: []billing.Copy{{
-		Ref: billing.Ref{Kind: billing.Subscription, ID: s.ID}, Version: in.version, State: &state, Facts: facts,
+		Ref: billing.Ref{Kind: billing.Subscription, ID: s.ID}, Version: in.EventTime, State: &state, Facts: facts,
 	}}}
 }

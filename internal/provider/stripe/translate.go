@@ -33,7 +33,7 @@ type envelope struct {
 func (e *envelope) thin() bool { return e.Object == "v2.core.event" }
 
 // shape returns what an event type carries, or nil where it is ignored.
-func shape(eventType string) (billing.Kind, object) {
+func shape(eventType string) (billing.Kind, provider.Object) {
 	switch eventType {
 	case "checkout.session.completed", delayedPaymentSucceeded, delayedPaymentFailed:
 		return billing.Order, new(session)
@@ -97,12 +97,12 @@ func (r *receiver) note(body *envelope, kind billing.Kind) string {
 	return ""
 }
 
-func (r *receiver) sightSnapshot(body *envelope, data object) (billing.Sighting, error) {
+func (r *receiver) sightSnapshot(body *envelope, data provider.Object) (billing.Sighting, error) {
 	var created seconds
 	if json.Unmarshal(body.Created, &created) != nil || created <= 0 {
 		return billing.Sighting{}, errors.New(`the body has no usable time in "created"`)
 	}
-	s, err := sight(body.Data.Object, data, reading{metadataKey: r.metadataKey, version: created.time(), eventType: body.Type})
+	s, err := provider.DecodeObject(body.Data.Object, data, provider.Reading{MetadataKey: r.metadataKey, EventTime: created.time(), EventType: body.Type})
 	if err != nil {
 		err = fmt.Errorf("the object of %s cannot be read: %w", body.Type, err)
 	}
@@ -115,7 +115,7 @@ func (r *receiver) sightThin(ref billing.Ref) (billing.Sighting, error) {
 	if !r.hasToken {
 		return billing.Sighting{}, errors.New("a thin event does not show its object; set the connection's api_token, or have the endpoint send snapshot events")
 	}
-	return checked(billing.Sighting{Copies: []billing.Copy{{Ref: ref}}})
+	return provider.Checked(billing.Sighting{Copies: []billing.Copy{{Ref: ref}}})
 }
 
 // namedCustomer finds the customer in an event of any shape, or returns "".

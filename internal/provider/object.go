@@ -1,0 +1,72 @@
+package provider
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/core/billing"
+)
+
+// Object is one of a provider's JSON objects, as far as Paidup reads it.
+type Object interface {
+	// Translate gives no copies where the object has nothing to do with access.
+	Translate(Reading) billing.Sighting
+}
+
+// Reading is what translating an object depends on, besides the object.
+type Reading struct {
+	MetadataKey string
+	// EventTime and EventType are zero for an object from the API.
+	EventTime time.Time
+	EventType string
+}
+
+// ErrOtherObject refuses an answer about another object than the one asked for.
+var ErrOtherObject = errors.New("it is about another object")
+
+// DecodeObject decodes and translates an object, from an event or from the API, and
+// checks it as Checked does.
+func DecodeObject(data []byte, into Object, in Reading) (billing.Sighting, error) {
+	if len(data) == 0 {
+		return billing.Sighting{}, errors.New("it is missing")
+	}
+	if err := Decode(data, into); err != nil {
+		return billing.Sighting{}, err
+	}
+	return Checked(into.Translate(in))
+}
+
+// Checked is CheckSighting for a translation that may rightly have no copies.
+func Checked(s billing.Sighting) (billing.Sighting, error) {
+	if len(s.Copies) == 0 {
+		return s, nil
+	}
+	return s, CheckSighting(s)
+}
+
+// Statuses maps a provider's words for a status to Paidup's.
+type Statuses map[string]billing.Status
+
+// Of returns billing.Unknown for a word that is not listed.
+func (s Statuses) Of(word string) billing.Status { return cmp.Or(s[word], billing.Unknown) }
+
+// NamedCustomer finds the customer in an event's object of any shape, or returns "".
+// It suits a provider whose events about a customer are named "customer.…".
+func NamedCustomer(eventType string, object []byte) string {
+	var data struct {
+		ID         string `json:"id"`
+		CustomerID string `json:"customer_id"`
+		Customer   struct {
+			ID string `json:"id"`
+		} `json:"customer"`
+	}
+	// A field of another type is skipped, and the others are still filled in.
+	_ = json.Unmarshal(object, &data)
+	if strings.HasPrefix(eventType, "customer.") {
+		return data.ID
+	}
+	return cmp.Or(data.CustomerID, data.Customer.ID)
+}
