@@ -93,7 +93,8 @@ func (s *Shop) mint(ctx context.Context, r Request, row store.Checkout) (Checkou
 	if r.Quantity != nil {
 		request.Quantity = *r.Quantity
 	}
-	if request.CustomerID, err = s.payer(ctx, r.Subject, o.connection); err != nil {
+	request.CustomerID, err = s.payer(ctx, r.Subject, o.connection)
+	if err != nil {
 		return Checkout{}, err
 	}
 	made, err := call(ctx, func(ctx context.Context) (provider.Checkout, error) { return seller.CreateCheckout(ctx, request) })

@@ -87,10 +87,12 @@ func (s *Shop) offer(ctx context.Context, plan, connection, name string) (o offe
 	if _, sells := p.Products[s.Connection]; sells {
 		connection = cmp.Or(connection, s.Connection)
 	}
-	if o.connection, err = choose("connection", connection, p.Products); err != nil {
+	o.connection, err = choose("connection", connection, p.Products)
+	if err != nil {
 		return o, err
 	}
-	if o.name, err = choose("offer", name, p.Products[o.connection]); err != nil {
+	o.name, err = choose("offer", name, p.Products[o.connection])
+	if err != nil {
 		return o, err
 	}
 	o.product = p.Products[o.connection][o.name][0]

@@ -53,17 +53,20 @@ func (c *quoteCommand) Run(ctx context.Context, e *env) error {
 
 // product returns what the offer sells, and fills in the flags that were left out.
 func (c *quoteCommand) product(ctx context.Context, cfg config.Config) (none provider.Product, err error) {
-	if c.Connection, err = chooseConnection(cfg, cmp.Or(c.Connection, cfg.CheckoutConnection)); err != nil {
+	c.Connection, err = chooseConnection(cfg, cmp.Or(c.Connection, cfg.CheckoutConnection))
+	if err != nil {
 		return none, err
 	}
-	if c.Plan, err = choose("the plan", c.Plan, "plans", slices.Sorted(maps.Keys(cfg.Plans))); err != nil {
+	c.Plan, err = choose("the plan", c.Plan, "plans", slices.Sorted(maps.Keys(cfg.Plans)))
+	if err != nil {
 		return none, err
 	}
 	offers := cfg.Plans[c.Plan].Products[c.Connection]
 	if len(offers) == 0 {
 		return none, usagef("plan %s has no product on connection %s; name a plan that is sold there", c.Plan, c.Connection)
 	}
-	if c.Offer, err = choose("--offer", c.Offer, "plan's offers", slices.Sorted(maps.Keys(offers))); err != nil {
+	c.Offer, err = choose("--offer", c.Offer, "plan's offers", slices.Sorted(maps.Keys(offers)))
+	if err != nil {
 		return none, err
 	}
 	p, err := app.Provider(cfg, c.Connection)

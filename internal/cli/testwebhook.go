@@ -83,7 +83,8 @@ func (c *testWebhookCommand) Run(ctx context.Context, e *env) error {
 		return err
 	}
 	sent := sentOrder{Order: order.ID, Plan: plan}
-	if sent.Received, err = deliver(ctx, endpoint, delivery); err != nil {
+	sent.Received, err = deliver(ctx, endpoint, delivery)
+	if err != nil {
 		return err
 	}
 	err = c.print(e, sent, func(t *table) {

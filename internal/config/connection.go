@@ -26,7 +26,8 @@ func ProviderKeys(c Connection) (keys []string) {
 }
 
 func (r *report) connection(at keyPath, c Connection) Connection {
-	if c.Provider = normalWord(c.Provider); c.Provider == "" {
+	c.Provider = normalWord(c.Provider)
+	if c.Provider == "" {
 		r.addf(at.with("provider"), `is missing; name the billing provider, such as "polar"`)
 	}
 	c.Mode = r.word(at.with("mode"), "mode", c.Mode, "sandbox", "live")

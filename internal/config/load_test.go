@@ -197,7 +197,8 @@ func TestLoadWithoutSecretsNeedsOnlyTheDatabase(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if c, err = config.Check(c); err != nil {
+	c, err = config.Check(c)
+	if err != nil {
 		t.Fatal(err)
 	}
 	conn := c.Connections["polar"]

@@ -40,7 +40,8 @@ func (r *report) mail(at keyPath, m Mail) Mail {
 	if m == (Mail{}) {
 		return m
 	}
-	if m.From = r.address(at.with("from"), m.From); m.From == "" {
+	m.From = r.address(at.with("from"), m.From)
+	if m.From == "" {
 		r.addf(at.with("from"), "is missing; name the sender, like %s", addressExample)
 	}
 	m.ReplyTo = r.address(at.with("reply_to"), m.ReplyTo)

@@ -105,7 +105,8 @@ func TestOneMistakeInPushesOrMailGivesOneMessage(t *testing.T) {
 		smtp + "text_template = '" + filepath.Join(folder, "latin1") + "'":   `is not UTF-8`,
 	} {
 		_, err := load(t, text)
-		if wantError(t, err, want); err != nil && (strings.Contains(err.Error(), "\n") || strings.Contains(err.Error(), "Zq7") || strings.Contains(err.Error(), "a2tr")) {
+		wantError(t, err, want)
+		if err != nil && (strings.Contains(err.Error(), "\n") || strings.Contains(err.Error(), "Zq7") || strings.Contains(err.Error(), "a2tr")) {
 			t.Errorf("more than one message, or a secret, in: %v", err)
 		}
 	}

@@ -18,7 +18,8 @@ const (
 )
 
 func (r *report) feature(at keyPath, f Feature) Feature {
-	switch f.Type = r.word(at.with("type"), "feature type", f.Type, switchType, limitType); {
+	f.Type = r.word(at.with("type"), "feature type", f.Type, switchType, limitType)
+	switch {
 	case f.Type == limitType:
 		f.Combine = r.word(at.with("combine"), "way to combine limits", cmp.Or(f.Combine, combineMax), combineMax, combineSum)
 	case f.Type == switchType && f.Combine != "":

@@ -107,7 +107,8 @@ func (c *Client) Do(ctx context.Context, r Request, decode func([]byte) error) e
 		if err := c.gate.Admit(ctx, r); err != nil {
 			return err
 		}
-		if call.Err = c.do(ctx, &call, false, decode); call.Err == nil && call.Replaced {
+		call.Err = c.do(ctx, &call, false, decode)
+		if call.Err == nil && call.Replaced {
 			c.unpinnedCalls.Store(pinRetryGap)
 		}
 	}

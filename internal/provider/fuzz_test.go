@@ -66,7 +66,8 @@ func FuzzKeepOnlyKeepsNoOtherField(f *testing.F) {
 			list, _ := value.([]any)
 			object, _ := value.(map[string]any)
 			for name, field := range object {
-				if list = append(list, field); name != "a" && name != "b" {
+				list = append(list, field)
+				if name != "a" && name != "b" {
 					t.Errorf("kept %q in %s", name, kept)
 				}
 			}

@@ -111,7 +111,8 @@ func (l Listing) Single() bool { return l.ID != "" || l.CheckoutID != "" }
 func ListOne(ctx context.Context, l Listing, r Reader, seller Seller) (page Page, err error) {
 	var found CheckoutResult
 	if seller != nil && l.CheckoutID != "" {
-		if found, err = seller.ReadCheckout(ctx, l.CheckoutID); CauseOf(err) == Missing {
+		found, err = seller.ReadCheckout(ctx, l.CheckoutID)
+		if CauseOf(err) == Missing {
 			// Nobody paid for it, or the provider would have kept it.
 			return page, nil
 		}
@@ -150,7 +151,8 @@ func All[T any](ctx context.Context, page Pager, r Request) (all []T, err error)
 	var cursor string
 	for range maxPages {
 		var items []json.RawMessage
-		if items, cursor, err = page(ctx, r, cursor); err != nil {
+		items, cursor, err = page(ctx, r, cursor)
+		if err != nil {
 			return nil, err
 		}
 		for _, item := range items {
@@ -159,7 +161,8 @@ func All[T any](ctx context.Context, page Pager, r Request) (all []T, err error)
 				return nil, malformedRow(r, err)
 			}
 		}
-		if r.Continues = true; cursor == "" {
+		r.Continues = true
+		if cursor == "" {
 			return all, nil
 		}
 	}

@@ -43,7 +43,8 @@ func (m Masker) Mask(payload []byte) []byte {
 		return bytes.Join([][]byte{field[:at[2]], []byte(Masked), field[at[3]:]}, nil)
 	})
 	slices.SortFunc(secrets, bytes.Compare)
-	if secrets = slices.CompactFunc(secrets, bytes.Equal); len(secrets) > maxSecrets {
+	secrets = slices.CompactFunc(secrets, bytes.Equal)
+	if len(secrets) > maxSecrets {
 		return []byte(Masked)
 	}
 	return maskAll(masked, secrets)

@@ -13,11 +13,13 @@ func discard([]byte) error { return nil }
 func (c *Client) Greet(ctx context.Context, r Request) (now time.Time, err error) {
 	also := r.OnHeader
 	r.OnHeader = func(h http.Header) {
-		if now, _ = http.ParseTime(h.Get("Date")); also != nil {
+		now, _ = http.ParseTime(h.Get("Date"))
+		if also != nil {
 			also(h)
 		}
 	}
-	if err = c.Do(ctx, r, discard); CauseOf(err) == ScopeMissing {
+	err = c.Do(ctx, r, discard)
+	if CauseOf(err) == ScopeMissing {
 		err = nil
 	}
 	return now, err

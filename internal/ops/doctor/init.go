@@ -135,7 +135,8 @@ func (d draft) write(folder string, secrets map[string]string) (undo func() erro
 	for name, secret := range secrets {
 		err = errors.Join(err, create(filepath.Join(folder, name), secret+"\n", 0o600))
 	}
-	if err = errors.Join(err, create(d.Path, text.String(), 0o644)); err != nil {
+	err = errors.Join(err, create(d.Path, text.String(), 0o644))
+	if err != nil {
 		return undo, err
 	}
 	_, err = config.Load(d.Path)

@@ -39,7 +39,8 @@ func (c *client) Read(ctx context.Context, ref billing.Ref) (s billing.Sighting,
 		if err := provider.Decode(body, &answer); err != nil {
 			return err
 		}
-		if s, err = c.sightRead(&answer.Data, answer.Included); err == nil && s.Copies[0].Ref != ref {
+		s, err = c.sightRead(&answer.Data, answer.Included)
+		if err == nil && s.Copies[0].Ref != ref {
 			err = provider.ErrOtherObject
 		}
 		return err

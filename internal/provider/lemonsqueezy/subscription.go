@@ -55,7 +55,8 @@ func (a *attributes) subscription(c billing.Copy) ([]billing.Copy, error) {
 	case "on_trial":
 		state.PeriodEnd = cmp.Or(a.TrialEndsAt.UTC(), state.PeriodEnd)
 	case "cancelled":
-		if state.EndsAt = cmp.Or(state.EndsAt, state.PeriodEnd); state.EndsAt.IsZero() {
+		state.EndsAt = cmp.Or(state.EndsAt, state.PeriodEnd)
+		if state.EndsAt.IsZero() {
 			return nil, errors.New("the subscription is cancelled, but does not say when it ends")
 		}
 		// The end is what was paid for, and lapse_after must not come before it.

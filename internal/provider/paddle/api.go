@@ -40,7 +40,8 @@ func (c *client) Read(ctx context.Context, ref billing.Ref) (s billing.Sighting,
 	if ref.Kind == billing.Refund || ref.Kind == billing.Dispute {
 		return c.readAdjustment(ctx, ref)
 	}
-	if s, err = c.fetch(ctx, ref, collections[ref.Kind].shape(), provider.Request{}); err == nil && len(s.Copies) == 0 {
+	s, err = c.fetch(ctx, ref, collections[ref.Kind].shape(), provider.Request{})
+	if err == nil && len(s.Copies) == 0 {
 		s.Copies = []billing.Copy{{Ref: ref}}
 	}
 	if err != nil {
@@ -91,7 +92,8 @@ func unwrap(into any) func([]byte) error {
 // is never followed: it is there even after the last page, and may name any host.
 func (c *client) page(ctx context.Context, r provider.Request, cursor string) (items []json.RawMessage, next string, err error) {
 	query := url.Values{"order_by": {"id[ASC]"}, "per_page": {"200"}}
-	if maps.Copy(query, r.Query); cursor != "" {
+	maps.Copy(query, r.Query)
+	if cursor != "" {
 		query.Set("after", cursor)
 	}
 	r.Query = query

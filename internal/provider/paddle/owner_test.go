@@ -48,7 +48,8 @@ func TestASubscriptionThatMovesToAnOlderCustomerIsThatCustomers(t *testing.T) {
 			id, events := s.Sell(pt.One(subject, pt.Monthly, 5))
 			s.Clock.Advance(time.Minute)
 			moved := s.ActNow(pt.Action{Verb: pt.ChangeSeats, Purchase: id, Quantity: 6})[0].With(pt.Fields{"data.customer_id": older})
-			if events = append(events, moved); n == 1 {
+			events = append(events, moved)
+			if n == 1 {
 				slices.Reverse(events)
 			}
 			s.Send(events...)

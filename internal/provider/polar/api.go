@@ -41,7 +41,8 @@ func (c *client) object(ctx context.Context, method string, ref billing.Ref, bod
 		request.Resource += ":write"
 	}
 	err = c.api.Do(ctx, request, func(body []byte) (err error) {
-		if s, err = c.decode(body, r.shape(), time.Time{}); err == nil && s.Copies[0].Ref != ref {
+		s, err = c.decode(body, r.shape(), time.Time{})
+		if err == nil && s.Copies[0].Ref != ref {
 			err = provider.ErrOtherObject
 		}
 		return err

@@ -87,7 +87,8 @@ func (c *client) page(ctx context.Context, r provider.Request, cursor string) (a
 	query := url.Values{"page": {strconv.Itoa(number)}, "limit": {pageSize}}
 	maps.Copy(query, r.Query)
 	r.Query = query
-	if err = c.api.Do(ctx, r, answer.decode); err == nil && number < *answer.Pagination.MaxPage {
+	err = c.api.Do(ctx, r, answer.decode)
+	if err == nil && number < *answer.Pagination.MaxPage {
 		next = strconv.Itoa(number + 1)
 	}
 	return answer, next, err

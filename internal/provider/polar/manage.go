@@ -32,7 +32,8 @@ func (c *client) OpenPortal(ctx context.Context, customerID, returnURL string) (
 	err := c.api.Do(ctx, request, decode)
 	if provider.RefusalOf(err).Field == "member_id" {
 		// Whoever buys seats becomes a team, whose sessions belong to a member.
-		if body.MemberID, err = c.owner(ctx, customerID); err == nil {
+		body.MemberID, err = c.owner(ctx, customerID)
+		if err == nil {
 			err = c.api.Do(ctx, request, decode)
 		}
 	}

@@ -164,7 +164,8 @@ var orderStatuses = provider.Statuses{
 func (o *order) Translate(in provider.Reading) billing.Sighting {
 	facts := o.facts(in)
 	facts.Title = fmt.Sprintf("%.200s", o.Product.Name)
-	if facts.SubscriptionID = o.SubscriptionID; o.Subscription != nil {
+	facts.SubscriptionID = o.SubscriptionID
+	if o.Subscription != nil {
 		facts.SubscriptionID = cmp.Or(o.SubscriptionID, o.Subscription.ID)
 	}
 	switch recurring := o.Product.IsRecurring; {

@@ -73,7 +73,8 @@ func (r *receiver) Translate(d provider.Delivery) (provider.Event, error) {
 	_ = event.Sent.UnmarshalJSON(body.Timestamp)
 	event.Sent = event.Sent.UTC()
 	var err error
-	if event.Sighting, err = r.decode(body.Data, data, event.Sent); err != nil {
+	event.Sighting, err = r.decode(body.Data, data, event.Sent)
+	if err != nil {
 		event.Sighting = billing.Sighting{Customer: billing.Customer{ID: provider.NamedCustomer(body.Type, body.Data)}}
 		return event, fmt.Errorf("the data of %s cannot be read: %w", body.Type, err)
 	}

@@ -70,7 +70,8 @@ func (c *client) AllEndpoints(ctx context.Context) ([]provider.EndpointSetup, er
 	var setups []provider.EndpointSetup
 	for _, e := range listed {
 		s := provider.EndpointAt(e.URL, c.connection)
-		if s.ID, s.Enabled, s.Ours = e.ID, e.Status == "enabled", s.PathMatches; !slices.Contains(e.Events, "*") {
+		s.ID, s.Enabled, s.Ours = e.ID, e.Status == "enabled", s.PathMatches
+		if !slices.Contains(e.Events, "*") {
 			s.MissingEvents = provider.Unsent(neededEvents, e.Events)
 		}
 		setups = append(setups, s)

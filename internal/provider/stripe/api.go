@@ -157,7 +157,8 @@ func (c *client) trace(ctx context.Context, intent string) (orderID string, paid
 // page returns up to a hundred objects, and the cursor of the rest or "".
 func (c *client) page(ctx context.Context, r provider.Request, cursor string) (items []json.RawMessage, next string, err error) {
 	query := url.Values{"limit": {"100"}}
-	if maps.Copy(query, r.Query); cursor != "" {
+	maps.Copy(query, r.Query)
+	if cursor != "" {
 		query.Set("starting_after", cursor)
 	}
 	r.Query = query

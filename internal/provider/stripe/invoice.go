@@ -102,7 +102,8 @@ func (v *invoice) Translate(in provider.Reading) billing.Sighting {
 		facts.Title = fmt.Sprintf("%.200s", v.Lines.Data[len(v.Lines.Data)-1].Description)
 	}
 	state := v.payment()
-	if state.Items, state.Lacks = v.oneTimeItems(); len(state.Items) > 0 {
+	state.Items, state.Lacks = v.oneTimeItems()
+	if len(state.Items) > 0 {
 		facts.Billing, facts.Reference, facts.Metadata, facts.MetadataInvalid = billing.WithSubscription, owner.Reference, owner.Metadata, owner.MetadataInvalid
 	}
 	copies := []billing.Copy{

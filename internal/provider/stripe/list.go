@@ -81,7 +81,8 @@ func (c *client) List(ctx context.Context, l provider.Listing, cursor string) (p
 		page.Rows = append(page.Rows, provider.RowOf(item, s, unread))
 		if sold, ok := o.(*session); ok && unread == nil && sold.mixed() {
 			// Its invoice is a purchase, and may be older than the listing of invoices goes.
-			if s, err = c.fetch(ctx, invoices, sold.Invoice.ID, new(invoice), true); err != nil {
+			s, err = c.fetch(ctx, invoices, sold.Invoice.ID, new(invoice), true)
+			if err != nil {
 				return provider.Page{}, err
 			}
 			page.Rows = append(page.Rows, provider.Row{ID: sold.Invoice.ID, Sighting: s})

@@ -24,7 +24,8 @@ func TestADelayedPaymentGivesNothingUntilItClears(t *testing.T) {
 			sale := pt.One(subject, pt.Lifetime, 5)
 			sale.Delayed = true
 			id, events := s.Sell(sale)
-			if orders[subject] = id; !strings.Contains(subject, "only") {
+			orders[subject] = id
+			if !strings.Contains(subject, "only") {
 				s.Send(events...)
 			}
 		}
@@ -50,7 +51,8 @@ func TestChargeRefundedAloneEndsAccessInEitherOrder(t *testing.T) {
 			for _, order := range []string{"in order", "reversed", "with the checkout's event lost"} {
 				subject := string(verb) + " " + order
 				id, events := s.Sell(pt.One(subject, pt.Lifetime, 5))
-				if events = append(events, pt.Named(s.Act(verb, id), "charge.refunded")); order != "in order" {
+				events = append(events, pt.Named(s.Act(verb, id), "charge.refunded"))
+				if order != "in order" {
 					slices.Reverse(events)
 				}
 				s.Send(events[0])

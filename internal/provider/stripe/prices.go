@@ -51,7 +51,8 @@ func (p price) product() provider.Product {
 		product.NotOnSale = "archived"
 	}
 	cost, err := p.cost()
-	if product.PriceErr = err; err == nil {
+	product.PriceErr = err
+	if err == nil {
 		product.Prices = []pricing.Price{cost}
 	}
 	return product
@@ -59,7 +60,8 @@ func (p price) product() provider.Product {
 
 func (p price) cost() (cost pricing.Price, err error) {
 	cost = pricing.Price{Currency: strings.ToUpper(p.Currency), Types: []string{p.Scheme}}
-	if cost.Variable = p.Recurring.metered() || p.Rate == "" && len(p.Tiers) == 0; cost.Variable {
+	cost.Variable = p.Recurring.metered() || p.Rate == "" && len(p.Tiers) == 0
+	if cost.Variable {
 		return cost, nil
 	}
 	cost.TierType, cost.Min, cost.Max = cmp.Or(p.TierType, pricing.Volume), 1, pricing.Unbounded

@@ -65,7 +65,8 @@ func (r *receiver) Translate(d provider.Delivery) (provider.Event, error) {
 	}
 
 	kind, data := shape(strings.TrimPrefix(body.Type, "v1."))
-	switch event.Note = r.note(&body, kind); {
+	event.Note = r.note(&body, kind)
+	switch {
 	case event.Note != "":
 	case body.thin():
 		event.Sighting, err = r.sightThin(billing.Ref{Kind: kind, ID: body.Related.ID})
