@@ -3,36 +3,99 @@ package paidup
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/paidup-dev/paidup/internal/checkout"
 	"github.com/paidup-dev/paidup/internal/core/fault"
-	"github.com/paidup-dev/paidup/internal/provider"
 )
 
-// CheckoutRequest asks for a checkout. Subject and Plan are required, as are
-// Offer and Connection where the plan has several. Quantity (*int64) is fixed for
-// the buyer. The provider replaces {CHECKOUT_ID} in SuccessURL. Email fills in the
-// buyer's address. AllowMultiple sells a second subscription to a plan that the
-// subject has, and IdempotencyKey makes a repeat return the first checkout.
-type CheckoutRequest = checkout.Request
+// CheckoutRequest asks for a checkout.
+type CheckoutRequest struct {
+	// A struct that callers may compare with == could never gain a map or a slice.
+	_ [0]func()
 
-// Checkout has the URL to send the buyer to, with its ID, Connection and ExpiresAt.
-type Checkout = checkout.Checkout
+	// Subject and Plan are required.
+	Subject string `json:"subject"`
+	Plan    string `json:"plan"`
+	// Offer is needed where the plan has several.
+	Offer string `json:"offer,omitempty"`
+	// Connection defaults to Config.CheckoutConnection, or to the only one that sells the plan.
+	Connection string `json:"connection,omitempty"`
+	// Quantity is the seats or units, which the buyer cannot change. The default is
+	// the product's least.
+	Quantity *int64 `json:"quantity,omitempty"`
+	// SuccessURL is where the buyer returns. The provider replaces {CHECKOUT_ID} in it.
+	SuccessURL string `json:"success_url,omitempty"`
+	// Email fills in the buyer's address.
+	Email string `json:"email,omitempty"`
+	// AllowMultiple sells a second subscription to a plan that the subject has.
+	AllowMultiple bool `json:"allow_multiple,omitempty"`
+	// IdempotencyKey, where set, makes a repeat return the first checkout.
+	IdempotencyKey string `json:"-"`
+}
 
-// ReturnRequest names the Subject who is signed in, the CheckoutID from the
-// success URL, and the Connection where there are several.
-type ReturnRequest = checkout.ReturnRequest
+func (r CheckoutRequest) internal() checkout.Request {
+	return checkout.Request{
+		Subject: r.Subject, Plan: r.Plan, Offer: r.Offer, Connection: r.Connection, Quantity: r.Quantity,
+		SuccessURL: r.SuccessURL, Email: r.Email, AllowMultiple: r.AllowMultiple, IdempotencyKey: r.IdempotencyKey,
+	}
+}
 
-// PortalRequest names a Subject, and optionally a Connection and a ReturnURL.
-type PortalRequest = checkout.PortalRequest
+// Checkout is a checkout to send the buyer to.
+type Checkout struct {
+	// ID is the provider's, and is what {CHECKOUT_ID} becomes.
+	ID         string    `json:"id"`
+	Connection string    `json:"connection"`
+	URL        string    `json:"url"`
+	ExpiresAt  time.Time `json:"expires_at,omitzero"`
+}
 
-// PortalSession has the portal's URL and when it ExpiresAt. The URL signs in
-// whoever holds it, so redirect to it and do not log it.
-type PortalSession = provider.PortalSession
+// ReturnRequest says that a buyer is back from a checkout.
+type ReturnRequest struct {
+	// Subject is who is signed in. Never take it from the URL.
+	Subject string `json:"subject"`
+	// Connection is needed where there are several and Paidup did not make the checkout.
+	Connection string `json:"connection,omitempty"`
+	// CheckoutID comes from the success URL.
+	CheckoutID string `json:"checkout_id"`
+}
 
-// ChangeSubscriptionRequest asks for one thing: a Quantity (*int64), or a Plan and
-// an Offer, or CancelAtPeriodEnd (*bool). Purchase picks among several subscriptions.
-type ChangeSubscriptionRequest = checkout.ChangeRequest
+// PortalRequest asks for a link to the provider's portal.
+type PortalRequest struct {
+	Subject string `json:"subject"`
+	// Connection defaults to that of the subject's newest running subscription, or
+	// else of its newest purchase.
+	Connection string `json:"connection,omitempty"`
+	// ReturnURL is optional.
+	ReturnURL string `json:"return_url,omitempty"`
+}
+
+// PortalSession is a link to the provider's portal.
+type PortalSession struct {
+	// URL signs in whoever holds it, so redirect to it and do not log it.
+	URL       string    `json:"url"`
+	ExpiresAt time.Time `json:"expires_at,omitzero"`
+}
+
+// ChangeSubscriptionRequest asks for one thing: a Quantity, or a Plan and an Offer,
+// or CancelAtPeriodEnd.
+type ChangeSubscriptionRequest struct {
+	// As in CheckoutRequest, this keeps room for a map or a slice.
+	_ [0]func()
+
+	// Purchase is needed where the subject has several subscriptions.
+	Purchase string `json:"purchase,omitempty"`
+	Quantity *int64 `json:"quantity,omitempty"`
+	// Plan and Offer each default to what the subscription has.
+	Plan  string `json:"plan,omitempty"`
+	Offer string `json:"offer,omitempty"`
+	// CancelAtPeriodEnd schedules the end, or with false undoes that.
+	CancelAtPeriodEnd *bool `json:"cancel_at_period_end,omitempty"`
+}
+
+func (r ChangeSubscriptionRequest) internal() checkout.ChangeRequest {
+	return checkout.ChangeRequest{Purchase: r.Purchase, Quantity: r.Quantity, Plan: r.Plan, Offer: r.Offer, CancelAtPeriodEnd: r.CancelAtPeriodEnd}
+}
 
 // ErrNotPaid is what [Paidup.Return] reports of a checkout that may yet be paid.
 var ErrNotPaid = checkout.ErrNotPaid
@@ -50,26 +113,28 @@ func ErrorCode(err error) string {
 // Checkout makes a checkout at the provider. Its purchase goes to the subject,
 // whatever the buyer types there.
 func (p *Paidup) Checkout(ctx context.Context, r CheckoutRequest) (Checkout, error) {
-	return p.app.Shop.Create(ctx, r)
+	made, err := p.app.Shop.Create(ctx, r.internal())
+	return Checkout(made), err
 }
 
 // Return gives access as soon as the buyer is back from a checkout, without
 // waiting for the webhook. It is safe to repeat.
 func (p *Paidup) Return(ctx context.Context, r ReturnRequest) (PurchaseResult, error) {
-	return result(p.app.Shop.Return(ctx, r))
+	return result(p.app.Shop.Return(ctx, checkout.ReturnRequest(r)))
 }
 
 // Portal returns a link to the provider's portal for whoever pays for a subject.
 func (p *Paidup) Portal(ctx context.Context, r PortalRequest) (PortalSession, error) {
-	return p.app.Shop.Portal(ctx, r)
+	session, err := p.app.Shop.Portal(ctx, checkout.PortalRequest(r))
+	return PortalSession(session), err
 }
 
 // ChangeSubscription changes a subject's subscription at the provider, and
 // returns it with the change made.
 func (p *Paidup) ChangeSubscription(ctx context.Context, subject string, r ChangeSubscriptionRequest) (PurchaseResult, error) {
-	return result(p.app.Shop.Change(ctx, subject, r))
+	return result(p.app.Shop.Change(ctx, subject, r.internal()))
 }
 
 func result(r checkout.Result, err error) (PurchaseResult, error) {
-	return PurchaseResult{Purchase: r.Purchase, Entitlements: Entitlements(r.Entitlements)}, err
+	return PurchaseResult{Purchase: purchaseOf(r.Purchase), Entitlements: entitlementsOf(r.Entitlements)}, err
 }

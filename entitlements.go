@@ -27,20 +27,34 @@ type Entitlements struct {
 }
 
 // Entitlement is what a subject has of one feature.
-//
-//	Granted   bool   // the switch is on, or the limit is above zero
-//	Limit     *int64 // nil for a switch, and when unlimited
-//	Unlimited bool
-type Entitlement = entitlement.Entitlement
+type Entitlement struct {
+	// Granted is true where the switch is on, or the limit is above zero.
+	Granted bool `json:"granted"`
+	// Limit is nil for a switch, and when unlimited.
+	Limit     *int64 `json:"limit,omitempty"`
+	Unlimited bool   `json:"unlimited,omitempty"`
+}
+
+func entitlementsOf(e entitlement.Entitlements) Entitlements {
+	public := Entitlements{Subject: e.Subject, Version: e.Version, Plans: e.Plans}
+	if e.Features != nil {
+		public.Features = make(map[string]Entitlement, len(e.Features))
+	}
+	for name, f := range e.Features {
+		public.Features[name] = Entitlement(f)
+	}
+	return public
+}
 
 // Has reports whether a switch is on, or a limit is above zero. It is false for
 // an undeclared feature.
-func (e Entitlements) Has(feature string) bool { return entitlement.Entitlements(e).Has(feature) }
+func (e Entitlements) Has(feature string) bool { return e.Features[feature].Granted }
 
 // Allows reports whether the subject may have n of a limit in all: before adding
 // a fourth project, ask about 4. It is false for a switch or an undeclared feature.
 func (e Entitlements) Allows(feature string, n int64) bool {
-	return entitlement.Entitlements(e).Allows(feature, n)
+	f := e.Features[feature]
+	return f.Unlimited || f.Limit != nil && n <= *f.Limit
 }
 
 // Entitlements returns what a subject has paid for, right now. It reads the
@@ -52,5 +66,5 @@ func (p *Paidup) Entitlements(ctx context.Context, subject string) (Entitlements
 	if err != nil {
 		return Entitlements{}, err
 	}
-	return Entitlements(e), nil
+	return entitlementsOf(e), nil
 }

@@ -17,9 +17,6 @@ import (
 // ChangeRequest is one change to a subscription: its quantity, its plan or offer,
 // or its cancellation.
 type ChangeRequest struct {
-	// As in Request, this keeps room for a map or a slice.
-	_ [0]func()
-
 	// Purchase is needed where the subject has several subscriptions.
 	Purchase string `json:"purchase,omitempty" doc:"Needed where the subject has several subscriptions."`
 	Quantity *int64 `json:"quantity,omitempty"`

@@ -20,9 +20,6 @@ import (
 
 // Request asks for a checkout.
 type Request struct {
-	// A struct that callers may compare with == could never gain a map or a slice.
-	_ [0]func()
-
 	Subject string `json:"subject"`
 	Plan    string `json:"plan"`
 	// Offer and Connection are needed where the plan has several.
