@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	// It does what encoding/json does, at twice the speed.
+	// It does what encoding/json does, and saves about a tenth of a delivery's
+	// instructions; see docs/performance.md.
 	json "github.com/go-json-experiment/json/v1"
 )
 
