@@ -43,7 +43,11 @@ func (a *App) join(ctx context.Context, opts Options) error {
 	if opts.Now == nil {
 		beating.Go(func() { a.Process.Run(open) })
 	}
-	return a.Reconciler.AtStart(ctx)
+	// Reads must work on a full disk, and the schedule brings a run later.
+	if err := a.Reconciler.AtStart(ctx); err != nil {
+		a.Log.WarnContext(ctx, "could not start a reconciliation; check the database and its disk", "error", err)
+	}
+	return nil
 }
 
 // takeCharge retires what this configuration lacks, and resumes what it may have mended.

@@ -188,19 +188,29 @@ func (r *Runner) queueIfDue(ctx context.Context, client *river.Client[*sql.Tx], 
 	}
 	l.queuedAt = time.Now()
 	queued, err := client.Insert(ctx, laneArgs{Lane: l.name}, nil)
-	if err != nil || queued.Job.State != rivertype.JobStateRunning {
+	if err != nil || !r.dead(queued.Job, l) {
 		return err
 	}
-	// The lane is another job's.
-	last := lastHeartbeat(queued.Job)
+	r.log.InfoContext(ctx, "taking over background work whose job has no heartbeat", "lane", l.name)
+	return r.db.DropJob(ctx, queued.Job.ID, queued.Job.State)
+}
+
+// dead reports whether the job that holds a lane will never work it. One that a wrong
+// clock has dated ahead is no more alive for that.
+func (r *Runner) dead(job *rivertype.JobRow, l *lane) bool {
+	now := r.db.Now()
+	if job.State != rivertype.JobStateRunning {
+		// River goes by this host's clock or by the database's.
+		return time.Until(job.ScheduledAt) > stallAfter && job.ScheduledAt.Sub(now) > stallAfter
+	}
+	last := lastHeartbeat(job)
+	if now.Sub(last.At).Abs() >= deadAfter {
+		return true
+	}
 	if last.WellAt.After(l.wellAt()) {
 		l.wasWell(last.WellAt)
 	}
-	if r.db.Now().Sub(last.At) < deadAfter {
-		return nil
-	}
-	r.log.InfoContext(ctx, "taking over background work whose job has no heartbeat", "lane", l.name)
-	return r.db.DropJob(ctx, queued.Job.ID)
+	return false
 }
 
 func (r *Runner) pauseIfFailed(ctx context.Context, l *lane, err error) {

@@ -17,7 +17,7 @@ func (r *Runner) Lanes() (names []string) {
 // is well when it has nothing due, or finishes a step in any process. Outside Run, none is stalled.
 func (r *Runner) Stalled() (names []string) {
 	for _, l := range r.lanes {
-		if r.running.Load() && r.db.Now().Sub(l.wellAt()) > stallAfter {
+		if r.running.Load() && r.db.Now().Sub(l.wellAt()).Abs() > stallAfter {
 			names = append(names, l.name)
 		}
 	}

@@ -177,6 +177,10 @@ func (o Origin) source(before store.Subject, revision *store.Revision) store.Sou
 
 // refresh resolves subjects whose deadline or revision has passed.
 func (l *Ledger) refresh(ctx context.Context, names []string) (subjects []store.Subject, err error) {
+	// After a jump of the clock, replicas that disagree on it would undo each other's changes.
+	if err := l.db.SyncClock(ctx); err != nil {
+		return nil, err
+	}
 	err = l.db.Write(ctx, func(ctx context.Context, tx *store.Tx) (err error) {
 		var revision *store.Revision
 		if subjects, revision, err = l.lockSubjects(ctx, tx, names); err == nil {

@@ -37,7 +37,8 @@ var rewinds = []string{
 	`UPDATE pushes SET next_at = $1 WHERE next_at > $1`,
 	`UPDATE pushes SET queued_at = $1 WHERE queued_at > $1`,
 	`UPDATE circuits SET paused_until = NULL WHERE paused_until > $1`,
-	`UPDATE receipts SET uncertain_at = $1 WHERE next_at IS NOT NULL AND uncertain_at > $1`,
+	// Nothing says how long ago such a send was, so no repeat of it is safe.
+	`UPDATE receipts SET uncertain_at = 1 WHERE next_at IS NOT NULL AND uncertain_at > $1`,
 	`UPDATE receipts SET deferred_at = $1 WHERE next_at IS NOT NULL AND deferred_at > $1`,
 	`UPDATE receipts SET next_at = $1 WHERE next_at > $1`,
 	`DELETE FROM budgets WHERE full_at > $1 OR blocked_until > $1`,

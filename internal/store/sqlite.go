@@ -189,3 +189,6 @@ func (w sqliteWriter) insert(ctx context.Context, query string, args ...any) (in
 	}
 	return result.LastInsertId()
 }
+
+// syncClock has nothing to do, since the database's clock is this host's.
+func (*sqliteEngine) syncClock(context.Context) error { return nil }

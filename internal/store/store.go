@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/riverqueue/river/riverdriver"
+	"github.com/riverqueue/river/rivertype"
 )
 
 // ErrNotFound reports that no row has the key asked for.
@@ -34,6 +35,7 @@ type engine interface {
 	// subjects returns the statement that looks up many subjects, and its argument.
 	subjects(names []string) (query string, arg any)
 	now() time.Time
+	syncClock(ctx context.Context) error
 	dialect() dialect
 	river() riverdriver.Driver[*sql.Tx]
 	close() error
@@ -90,12 +92,15 @@ func (db *DB) Close() error {
 // is stored.
 func (db *DB) Now() time.Time { return db.now().UTC().Truncate(time.Microsecond) }
 
+// SyncClock asks the database for its time, which Now otherwise follows up to a minute late.
+func (db *DB) SyncClock(ctx context.Context) error { return db.engine.syncClock(ctx) }
+
 // River returns the driver for the job queue in this database.
 func (db *DB) River() riverdriver.Driver[*sql.Tx] { return db.engine.river() }
 
-// DropJob deletes a running job whose process is gone, which River's client will not do.
-func (db *DB) DropJob(ctx context.Context, id int64) error {
-	return on(db.engine.pool()).exec(ctx, `DELETE FROM river_job WHERE id = $1 AND state = 'running'`, id)
+// DropJob deletes a job unless its state has changed. River's client will not delete a running one.
+func (db *DB) DropJob(ctx context.Context, id int64, state rivertype.JobState) error {
+	return on(db.engine.pool()).exec(ctx, `DELETE FROM river_job WHERE id = $1 AND state = $2`, id, string(state))
 }
 
 // Scrub removes the traces of deleted data from the database's files, as far as

@@ -73,7 +73,11 @@ func (p *Process) Start(ctx context.Context, acceptLoss bool) error {
 	if !published {
 		p.Log.InfoContext(ctx, "catalog in force", "revision", current.ID, "changed", "nothing")
 	}
-	return p.settle(ctx)
+	// The next beat tries again.
+	if err := p.settle(ctx); err != nil {
+		p.failed(ctx, err)
+	}
+	return nil
 }
 
 func (p *Process) settle(ctx context.Context) error {

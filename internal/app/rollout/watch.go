@@ -59,7 +59,7 @@ func (p *Process) Run(ctx context.Context) {
 
 func (p *Process) failed(ctx context.Context, err error) {
 	if !p.failing {
-		p.Log.WarnContext(ctx, "could not compare catalogs with the other processes, and will try again", "error", err)
+		p.Log.WarnContext(ctx, "the database did not take this process's sign of life, which will be tried again; check the database and its disk", "error", err)
 	}
 	p.failing = true
 }

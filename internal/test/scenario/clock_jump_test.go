@@ -2,12 +2,16 @@ package scenario
 
 import (
 	"errors"
+	"log/slog"
 	"net/http"
+	"regexp"
 	"testing"
 	"time"
 
+	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/ops/overview"
+	"github.com/paidup-dev/paidup/internal/sandbox/mailtest"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 	"github.com/paidup-dev/paidup/internal/web/console"
@@ -113,4 +117,37 @@ func TestReconciliationKeepsItsScheduleAfterAWrongClock(t *testing.T) {
 		w.Pass(6 * time.Hour)
 		w.WantSeats("unheard", 5)
 	}, apptest.WithToken, apptest.Connection(func(c *config.Connection) { c.ReconcileEvery = nil }))
+}
+
+func TestAReplicaAsksTheDatabasesClockBeforeItEndsAccess(t *testing.T) {
+	t.Parallel()
+	// In this order, a function of the schema's stands in for the server's clock.
+	w := apptest.New(t, regexp.MustCompile(`search_path=\w+`).ReplaceAllString(storetest.Postgres(t), "$0,pg_catalog"))
+	setClock := func(at time.Time) {
+		storetest.Exec(t, w.Config.Database, `CREATE OR REPLACE FUNCTION clock_timestamp() RETURNS timestamptz
+			LANGUAGE sql AS $$ SELECT '`+at.Format(time.RFC3339)+`'::timestamptz $$`)
+	}
+	w.Deliver(buyer("acme").subscription("subscription.canceled", "s", t1, fields{"cancel_at_period_end": true}))
+	setClock(apptest.Start.Add(year))
+	stale, err := app.Open(t.Context(), w.Config, app.Options{Log: slog.New(slog.DiscardHandler)})
+	w.Must(err)
+	defer stale.Close()
+	want(t, "the year that it believes", stale.DB.Now().Year(), apptest.Start.Year()+1)
+
+	setClock(apptest.Start)
+	w.Must(stale.Drain(t.Context()))
+	wantSeatHistory(w, "acme", 10)
+}
+
+func TestAReceiptInDoubtUnderAWrongClockIsNotSentAgain(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		jump(w, func() {
+			w.Mail.Fail(mailtest.FailAfterSending)
+			w.Deliver(paidNow(w, "acme", nil))
+			w.Pass(0)
+		})
+		w.Pass(time.Hour)
+		want(t, "requests", w.Mail.Requests(), 1)
+		w.WantAlerts("receipt_unknown")
+	}, apptest.WithReceipts)
 }

@@ -141,7 +141,6 @@ func TestAnOutageMakesNoProcessLookDead(t *testing.T) {
 	onBoth(t, func(t *testing.T, old *world) {
 		old.Replica(withFreeProjects(5))
 		mend := storetest.Break(t, old.Config.Database, "processes", "true")
-		// A start needs no room on the disk, either.
 		old = old.Replica()
 		for range 10 {
 			want(t, "the beat fails", old.App.Process.Beat(t.Context()) != nil, true)
@@ -179,4 +178,14 @@ func TestAnEditThatTakesFeaturesFromPayersStartsAndSaysSo(t *testing.T) {
 		w.Dismiss(w.WantAlerts("features_lost")[0])
 		moved.Replica().WantAlerts()
 	})
+}
+
+func TestAStartNeedsNoRoomOnTheDisk(t *testing.T) {
+	onBoth(t, func(_ *testing.T, w *world) {
+		subscribed(w, "acme")
+		for _, table := range []string{"processes", "reconciliations"} {
+			storetest.Break(w.T, w.Config.Database, table, "true")
+		}
+		w.Replica(apptest.Connection(func(c *config.Connection) { c.ReconcileEvery = new(time.Hour) })).WantSeats("acme", 10)
+	}, apptest.WithToken)
 }

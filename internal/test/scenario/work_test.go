@@ -62,6 +62,7 @@ func TestStalledWorkShowsInHealthMetricsAndAlerts(t *testing.T) {
 			})
 		}
 
+		w.Pass(0)
 		mend, stop := failWith("acme")
 		want(t, "health after one failure", ready().Field("status"), "ok")
 		awaitAlert()
@@ -97,4 +98,21 @@ func TestASharedLookupThatFailsIsLoggedAndCounted(t *testing.T) {
 	w.WantSeats("acme", 5)
 	wantText(t, "log", w.Log(), "a query that entitlement checks shared failed")
 	wantText(t, "metrics", w.Admin("GET", "/metrics", "").Body, "paidup_shared_lookup_failures_total 1")
+}
+
+func TestAJobLeftByAClockThatWasAheadHoldsNoLane(t *testing.T) {
+	withTarget(t, func(_ *testing.T, w *world, tg *target) {
+		w.Pass(0)
+		for _, state := range []string{"running", "available", ""} {
+			w.Subscribe("after "+state, apptest.Monthly, 5)
+			w.Flush()
+			stop := runWork(w)
+			awaitThat(w, "a push", func() bool { return tg.seats("after "+state) == "[5]" })
+			stop()
+			if state != "" {
+				storetest.Exec(w.T, w.Config.Database, `UPDATE river_job SET state = '`+state+`', finalized_at = NULL, metadata = '{}',
+					scheduled_at = '2999-01-01 00:00:00', attempted_at = '2999-01-01 00:00:00' WHERE id = (SELECT max(id) FROM river_job)`)
+			}
+		}
+	})
 }
