@@ -92,7 +92,7 @@ func (w *write) takeFirst(ctx context.Context, a Attempt, e *store.Event) error 
 		return nil
 	}
 	w.EventID = e.ID
-	awaits, err := w.deliver(ctx, a.shows(e))
+	awaits, err := w.deliver(ctx, a.shows(e, w.tx.Now))
 	if err == nil && awaits != e.Awaited() {
 		e.Progress = a.progress(*e, awaits, w.tx.Now)
 		err = w.tx.UpdateEvent(ctx, e)
@@ -111,7 +111,7 @@ func (w *write) takeAgain(ctx context.Context, a Attempt, e *store.Event) (err e
 	case a.Awaits != billing.Ref{}:
 		awaits, err = w.hurry(ctx, a.Awaits)
 	case a.Err == nil:
-		awaits, err = w.redeliver(ctx, a.shows(e), !e.State.Finished())
+		awaits, err = w.redeliver(ctx, a.shows(e, w.tx.Now), !e.State.Finished())
 	}
 	if err == nil {
 		err = w.recount(ctx, a, e, awaits)
@@ -143,10 +143,14 @@ func (w *write) recount(ctx context.Context, a Attempt, e *store.Event, awaits b
 func (a Attempt) applies() bool { return a.Err == nil && a.Event.Note == "" }
 
 // shows returns what is to be merged of an event. Its dates are judged as of its first
-// delivery, so that every later attempt judges them alike.
-func (a Attempt) shows(e *store.Event) billing.Sighting {
-	if !a.applies() {
+// delivery, so that every retry judges them alike. An operator's replay judges them anew,
+// since the clock may have been the wrong one.
+func (a Attempt) shows(e *store.Event, now time.Time) billing.Sighting {
+	switch {
+	case !a.applies():
 		return billing.Sighting{}
+	case a.Replay && now.After(e.ReceivedAt):
+		return a.Event.Sighting.Redate(now, a.Event.Sent)
 	}
 	return a.Event.Sighting.Redate(e.ReceivedAt, a.Event.Sent)
 }

@@ -105,7 +105,12 @@ func (w *write) thaw(ctx context.Context, r *row) error {
 	const longestRead = time.Minute
 	var claimed time.Time
 	corrected, err := w.correct(ctx, r, history, func(e store.Entry) billing.Copy {
-		s := billing.Sighting{Copies: []billing.Copy{*e.Copy}}.Redate(e.At, time.Time{})
+		var sent time.Time
+		if e.Trust == billing.Signed {
+			// History lacks the event's own time, and its arrival is the nearest. A replay has the true one.
+			sent = e.At
+		}
+		s := billing.Sighting{Copies: []billing.Copy{*e.Copy}}.Redate(e.At, sent)
 		if !s.Misdated.IsZero() {
 			claimed = s.Misdated
 		} else if e.Trust != billing.Signed && e.At.Sub(e.Copy.Version) < longestRead {

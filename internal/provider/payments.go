@@ -16,6 +16,10 @@ func CheckPayments[T any](ctx context.Context, c *billing.Copy, page Pager, r Re
 	}
 	r.Continues = true
 	items, _, err := page(ctx, r, "")
+	if CauseOf(err) == ScopeMissing {
+		// The copy still counts, and alerts say what is lacking.
+		return nil
+	}
 	if err != nil {
 		return err
 	}

@@ -142,6 +142,7 @@ func (r *run) advance(ctx context.Context, tx *store.Tx, at walk, page provider.
 			known++
 		case row.Err != nil:
 			r.problem("%s %s (page %d, row %d) was left alone: %v", at.Kind, row.ID, at.Pages+1, i+1, row.Err)
+			r.missRows(at)
 		}
 		fresh++
 	}
@@ -170,7 +171,7 @@ func (r *run) advance(ctx context.Context, tx *store.Tx, at walk, page provider.
 	return r.endWalk(ctx, tx, at)
 }
 
-// missRows notes that a listing was not read to its end.
+// missRows notes that a listing was not read whole.
 func (r *run) missRows(at walk) {
 	r.RefundsUnread = r.RefundsUnread || at.Kind == billing.Refund || at.Kind == billing.Dispute
 }

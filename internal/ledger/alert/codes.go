@@ -17,6 +17,7 @@ const (
 	UnknownStatus     = "unknown_status"
 	RefundedPayment   = "refunded_payment"
 	DisputedPayment   = "disputed_payment"
+	UntracedPayment   = "untraced_payment"
 	PaymentUnchecked  = "payment_unchecked"
 	UnknownReference  = "unknown_reference"
 	FutureDate        = "future_date"
@@ -81,7 +82,7 @@ var kinds = map[string]kind{
 		dismissible: true,
 	},
 	UnknownStatus: {
-		remedy:      "Upgrade Paidup and run paidup events replay --all. If the last known state is right: " + orDismiss,
+		remedy:      "Upgrade Paidup if there is a newer release, and run paidup events replay --all. If the last known state is right: " + orDismiss,
 		dismissible: true,
 	},
 	RefundedPayment: {
@@ -90,6 +91,10 @@ var kinds = map[string]kind{
 	},
 	DisputedPayment: {
 		remedy:      "If the subscription still runs and access should end, revoke it at the provider. Then: " + orDismiss,
+		dismissible: true,
+	},
+	UntracedPayment: {
+		remedy:      "Set connections.{connection}.api_token and run paidup reconcile. Or look at the provider, and if no access should end: " + orDismiss,
 		dismissible: true,
 	},
 	PaymentUnchecked: {
@@ -101,7 +106,7 @@ var kinds = map[string]kind{
 		dismissible: true,
 	},
 	FutureDate: {
-		remedy:      "Check the clock of Paidup's database, and compare the purchase with the provider's. If Paidup is right: " + orDismiss,
+		remedy:      "If the clock of Paidup's database is behind, correct it and run paidup events replay --all. Compare the purchase with the provider's, and if Paidup is right: " + orDismiss,
 		dismissible: true,
 	},
 	PayingTwice: {

@@ -20,8 +20,8 @@ func KeyOf(o *store.Object, code string) store.AlertKey {
 }
 
 // OfObject returns the alerts that an object calls for. Messages hold ids and no
-// personal details. It is pure.
-func OfObject(o *store.Object, catalog *entitlement.Catalog, now time.Time) (alerts []store.Alert) {
+// personal details. readable says that the provider can be asked about it. It is pure.
+func OfObject(o *store.Object, readable bool, catalog *entitlement.Catalog, now time.Time) (alerts []store.Alert) {
 	conn, configured := catalog.Connections[o.Connection]
 	if !configured {
 		return nil
@@ -38,7 +38,7 @@ func OfObject(o *store.Object, catalog *entitlement.Catalog, now time.Time) (ale
 			until = " until the end that the provider states, " + end.Format(time.RFC3339)
 		}
 		raise(UnknownStatus, o.Unknown.Version.UnixMicro(), time.Time{},
-			"has the status %q, which this release does not know. Its last known state stands%s.", status, until)
+			"has the status %q, which Paidup did not know when it arrived. Its last known state stands%s.", status, until)
 	}
 
 	purchase := conn.IsPurchase(&o.Object)
@@ -51,6 +51,9 @@ func OfObject(o *store.Object, catalog *entitlement.Catalog, now time.Time) (ale
 		raise(RefundedPayment, 0, time.Time{}, "was refunded in full. It paid for subscription %s, whose access is unchanged.", o.Facts.SubscriptionID)
 	case payment && o.DisputeLost():
 		raise(DisputedPayment, 0, time.Time{}, "was charged back. It paid for subscription %s, which keeps its access unless the provider ends it.", o.Facts.SubscriptionID)
+	}
+	if o.Kind == billing.Charge && o.Facts.OrderID == "" && !readable && (o.RefundedInFull() || o.DisputeLost()) {
+		raise(UntracedPayment, 0, time.Time{}, "was refunded in full or charged back, and no event says what it paid for, so no access has ended.")
 	}
 	noReadWillTell := o.Reads.Wanted.IsZero() || o.Reads.Failures > 0
 	if conn.Rules.PastDueGrace != nil && o.PaymentUnchecked() && noReadWillTell {

@@ -47,9 +47,14 @@ type invoice struct {
 // invoiceLine has its price and its type in the line itself before basil.
 type invoiceLine struct {
 	line
-	Type   string `json:"type"`
-	Parent struct {
+	Type      string `json:"type"`
+	Amount    int64  `json:"amount"`
+	Proration bool   `json:"proration"`
+	Parent    struct {
 		Type string `json:"type"`
+		Item struct {
+			Proration bool `json:"proration"`
+		} `json:"invoice_item_details"`
 	} `json:"parent"`
 	Pricing struct {
 		Details struct {
@@ -57,6 +62,12 @@ type invoiceLine struct {
 			Product link `json:"product"`
 		} `json:"price_details"`
 	} `json:"pricing"`
+}
+
+// oneTime is true of an invoice item, unless it is a credit, or a proration of a recurring price.
+func (l invoiceLine) oneTime() bool {
+	return (l.Type == "invoiceitem" || l.Parent.Type == "invoice_item_details") &&
+		l.Amount >= 0 && !l.Proration && !l.Parent.Item.Proration && l.Price.Recurring == nil
 }
 
 type subscriptionDetails struct {
@@ -132,7 +143,7 @@ func (v *invoice) oneTimeItems() ([]billing.Item, billing.Gap) {
 	once := list[line]{HasMore: v.Lines.HasMore}
 	for _, l := range v.Lines.Data {
 		l.Price.ID, l.Price.Product.ID = cmp.Or(l.Pricing.Details.Price.ID, l.Price.ID), cmp.Or(l.Pricing.Details.Product.ID, l.Price.Product.ID)
-		if (l.Type == "invoiceitem" || l.Parent.Type == "invoice_item_details") && l.Price.ID != "" && l.Price.Recurring == nil {
+		if l.oneTime() && l.Price.ID != "" {
 			once.Data = append(once.Data, l.line)
 		}
 	}

@@ -1,6 +1,7 @@
 package stripe_test
 
 import (
+	"net/http"
 	"slices"
 	"testing"
 
@@ -82,4 +83,52 @@ func TestAOneTimePriceGoesToWhomOnlyTheSessionNames(t *testing.T) {
 		}
 		s.WantAlerts()
 	}, apptest.Connection(func(c *config.Connection) { c.SubjectMetadataKey = "client_reference_id" }))
+}
+
+func TestAProrationOrACreditOnAFirstInvoiceIsNoPurchase(t *testing.T) {
+	const line = "data.object.lines.data.1."
+	onBoth(t, func(_ *testing.T, s apptest.Shop) {
+		for subject, fields := range map[string]pt.Fields{
+			"proration": {line + "parent.invoice_item_details": pt.Fields{"proration": true}}, "credit": {line + "amount": -500},
+		} {
+			id, events := s.Sell(withLifetime(subject, 0))
+			s.Send(events[0], events[1].With(fields))
+			s.Send(s.Act(pt.Revoke, id)...)
+			s.WantSeats(subject, 0)
+		}
+	})
+}
+
+func TestWithoutATokenMoneyThatWentBackUntracedRaisesAnAlert(t *testing.T) {
+	onBoth(t, func(_ *testing.T, s apptest.Shop) {
+		id, events := s.Sell(withLifetime("acme", 0))
+		s.Send(events...)
+		s.Send(s.Act(pt.RefundPayment, id)...)
+		s.Sold("globex", pt.Monthly, 5)
+		s.Act(pt.OpenDispute, s.Account.Charged()[1])
+		s.Send(s.Act(pt.LoseDispute, s.Account.Charged()[1])...)
+		s.WantAlerts("untraced_payment", "untraced_payment")
+
+		s = s.Restart(apptest.WithToken)
+		s.Reconcile("")
+		apptest.Want(s.T, "seats", *s.Entitlements("acme").Features["seats"].Limit, 0)
+		s.WantAlerts("refunded_payment", "disputed_payment")
+	})
+}
+
+func TestAKeyThatMayNotListInvoicesStillReadsAPastDueSubscription(t *testing.T) {
+	onBoth(t, func(_ *testing.T, s apptest.Shop) {
+		id, _ := s.Sold("acme", pt.Monthly, 5)
+		s.Settle()
+		s.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+			if r.URL.Path == "/v1/invoices" {
+				w.WriteHeader(http.StatusForbidden)
+			}
+			return r.URL.Path == "/v1/invoices"
+		})
+		s.Act(pt.Decline, id)
+		s.Send(s.Tick(31 * day)...)
+		s.Settle()
+		s.WantFinished()
+	}, apptest.WithToken)
 }

@@ -234,3 +234,13 @@ func TestAPaymentsEventsArriveAtOnceAndNoneFails(t *testing.T) {
 		}
 	})
 }
+
+func TestARefundThatCannotBeReadLetsNoOrderIn(t *testing.T) {
+	onBoth(t, func(_ *testing.T, s apptest.Shop) {
+		id, _ := s.Sell(pt.One("acme", pt.Lifetime, 5))
+		s.Act(pt.RefundRest, id)
+		s.Rewrite("/v1/refunds", `"status":"succeeded"`, `"status":7`)
+		s.Reconcile("")
+		s.WantSeats("acme", 0)
+	}, apptest.WithToken)
+}

@@ -139,5 +139,6 @@ func (r *receiver) Strip(payload []byte) []byte {
 		"items", "price", "product", "quantity", "current_period_start", "current_period_end", "start_date", "cancel_at", "cancel_at_period_end", "ended_at",
 		"mode", "payment_status", "subscription", "payment_intent", "line_items", "currency", "amount_total", "total_details", "amount_tax",
 		"billing_reason", "status_transitions", "paid_at", "amount_due", "amount_paid", "parent", "subscription_details", "total_taxes", "tax",
-		"amount", "amount_refunded", "billing_scheme", "recurring", "usage_type", "invoice", "total", "lines", "pricing", "price_details")
+		"amount", "amount_refunded", "billing_scheme", "recurring", "usage_type", "invoice", "total", "lines", "pricing", "price_details",
+		"invoice_item_details", "proration")
 }

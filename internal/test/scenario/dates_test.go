@@ -46,18 +46,35 @@ func TestACustomersCopyDatedFarAheadPinsNoOwner(t *testing.T) {
 
 func TestWhatTheFirstReleaseStoredWithAFarDateThaws(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
-		const acme = buyer("acme")
-		w.Deliver(acme.subscription("subscription.revoked", "s", t1, ended(t1)), acme.subscription("subscription.updated", "s", t2, nil))
+		const frozen, revoked = buyer("frozen"), buyer("revoked")
+		w.Deliver(frozen.subscription("subscription.updated", "s", t2, nil))
+		w.Deliver(revoked.subscription("subscription.created", "s", t1, nil), revoked.subscription("subscription.revoked", "s", t2, ended(t1)))
+		w.Pass(time.Minute)
+		w.Deliver(frozen.subscription("subscription.revoked", "s", w.Clock.Now(), ended(t1)))
 		stored, far := `'`+t2.Format(time.RFC3339)+`'`, `'`+farAhead.Format(time.RFC3339)+`'`
-		storetest.Exec(t, w.Config.Database, `UPDATE objects SET revision = 0, data = replace(data, `+stored+`, `+far+`);
-			UPDATE history SET data = replace(data, `+stored+`, `+far+`);
+		storetest.Exec(t, w.Config.Database, `UPDATE history SET data = replace(data, `+stored+`, `+far+`);
+			UPDATE objects SET revision = 0, data = replace(data, `+stored+`, `+far+`);
+			UPDATE objects SET data = replace(replace(data, '`+w.Clock.Now().Format(time.RFC3339)+`', `+far+`), '"ended"', '"active"') WHERE subject = 'frozen';
 			UPDATE customers SET external_id_version = 32472144000000000`)
-		w.Pass(time.Second)
-		w.WantSeats("acme", 0)
-		w.WantAlerts("future_date")
+		w.Pass(time.Minute)
+		w.WantSeats("frozen", 0)
+		w.WantSeats("revoked", 0)
+		w.WantAlerts("future_date", "future_date")
 
-		w.Deliver(acme.subscription("subscription.updated", "s", t3, fields{"customer": acme.customer(fields{"external_id": "globex"})}))
+		w.Deliver(frozen.subscription("subscription.updated", "s", w.Clock.Now(), fields{"customer": frozen.customer(fields{"external_id": "globex"})}))
 		w.WantSeats("globex", 10)
+	})
+}
+
+func TestAReplayBelievesADateThatHasComeSince(t *testing.T) {
+	onBoth(t, func(_ *testing.T, w *world) {
+		const acme = buyer("acme")
+		ahead := apptest.Start.Add(2 * time.Hour)
+		w.Deliver(acme.subscription("subscription.created", "s", t1, nil), sentAt(acme.subscription("subscription.revoked", "s", ahead, ended(t2)), ahead))
+		w.WantSeats("acme", 10)
+		w.Pass(2 * time.Hour)
+		w.Admin(http.MethodPost, "/v1/events/replay", "{}")
+		w.WantSeats("acme", 0)
 	})
 }
 
