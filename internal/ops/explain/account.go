@@ -18,10 +18,10 @@ type source struct {
 }
 
 // account fills in all of an explanation but its timeline.
-func (f *file) account(e *Explanation) {
+func (f *file) account(e *Explanation, standing objects) {
 	e.Purchases, e.Grants, e.Features = []PurchaseAccount{}, []GrantAccount{}, []FeatureAccount{}
 	var sources []source
-	standing, orphans := f.standing(), 0
+	orphans := 0
 	disputed := standing.disputed()
 	for _, id := range slices.Sorted(maps.Keys(standing.byID)) {
 		o := standing.byID[id]

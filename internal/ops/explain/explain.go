@@ -36,9 +36,9 @@ func (x Explainer) Explain(ctx context.Context, who string, at time.Time) (Expla
 	if err != nil {
 		return Explanation{}, err
 	}
-	e := Explanation{Subject: f.subject, At: f.at, Timeline: f.timeline()}
-	e.Omitted = max(0, len(e.Timeline)-maxMoments)
-	e.Timeline = e.Timeline[e.Omitted:]
-	f.account(&e)
+	moments, standing := f.timeline()
+	e := Explanation{Subject: f.subject, At: f.at, Omitted: max(0, len(moments)-maxMoments)}
+	e.Timeline = moments[e.Omitted:]
+	f.account(&e, standing)
 	return e, nil
 }

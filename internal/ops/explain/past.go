@@ -14,8 +14,9 @@ type step struct {
 }
 
 // relive merges the file's history again, by the rules that merged it the first
-// time. It returns each step, and the objects as the last one left them.
-func (f *file) relive() (steps []step, then objects) {
+// time. It passes on each step, since all of them would not fit in memory, and returns
+// the objects as the last one left them.
+func (f *file) relive(each func(step)) (then objects) {
 	then = newObjects()
 	for id, o := range f.objects.byID {
 		then.add(&store.Object{ID: id, Connection: o.Connection, Object: billing.Object{Ref: o.Ref}})
@@ -32,9 +33,9 @@ func (f *file) relive() (steps []step, then objects) {
 			}
 			s.after = *o
 		}
-		steps = append(steps, s)
+		each(s)
 	}
-	return steps, then
+	return then
 }
 
 // relate passes on what one object says about another, as a write does.
@@ -55,15 +56,6 @@ func relate(all objects, o *store.Object) {
 			relate(all, above)
 		}
 	}
-}
-
-// standing returns the objects as they stood at the file's moment.
-func (f *file) standing() objects {
-	if !f.past {
-		return f.objects
-	}
-	_, then := f.relive()
-	return then
 }
 
 // granted returns the grants as they stood at the file's moment.

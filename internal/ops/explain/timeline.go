@@ -14,26 +14,29 @@ import (
 )
 
 // timeline returns all that happened up to the file's moment, oldest first. Of one
-// instant, causes come before the changes that they brought.
-func (f *file) timeline() []Moment {
+// instant, causes come before the changes that they brought. It also returns the objects
+// as they stood then.
+func (f *file) timeline() (moments []Moment, standing objects) {
 	moments, told := []Moment{}, map[int64]bool{}
-	steps, _ := f.relive()
-	for _, s := range steps {
+	standing = f.relive(func(s step) {
 		m := Moment{At: s.At, Source: s.Source}
 		if f.tell(&m, s) {
 			moments = append(moments, f.ofEvent(m, s.EventID))
 			told[s.EventID] = told[s.EventID] || s.Source == store.FromEvent
 		}
+	})
+	if !f.past {
+		standing = f.objects
 	}
 	for _, id := range slices.Sorted(maps.Keys(f.events)) {
 		if !f.elsewhere[id] {
 			moments = append(moments, f.deliveries(f.events[id], told[id])...)
 		}
 	}
-	moments = append(moments, f.changed(steps)...)
+	moments = append(moments, f.changed()...)
 	moments = slices.DeleteFunc(moments, func(m Moment) bool { return f.later(m.At) })
 	slices.SortStableFunc(moments, func(a, b Moment) int { return a.At.Compare(b.At) })
-	return moments
+	return moments, standing
 }
 
 func (f *file) ofEvent(m Moment, id int64) Moment {
@@ -87,10 +90,10 @@ func cause(c, before store.Change, written bool) string {
 }
 
 // changed tells each recorded change against the one before.
-func (f *file) changed(steps []step) (moments []Moment) {
+func (f *file) changed() (moments []Moment) {
 	written := map[int64]bool{}
-	for _, s := range steps {
-		written[s.At.UnixMicro()] = true
+	for _, e := range f.entries {
+		written[e.At.UnixMicro()] = true
 	}
 	var before entitlement.Entitlements
 	for i, c := range f.changes {
