@@ -34,7 +34,8 @@ func (w *write) date(ctx context.Context, s billing.Sighting, began time.Time) (
 	if err != nil {
 		return s, err
 	}
-	if r.happened = c.Version; !c.Version.IsZero() || c.State == nil {
+	r.happened = c.Version
+	if !c.Version.IsZero() || c.State == nil {
 		return s, nil
 	}
 	c.Version, r.happened = began, began
@@ -47,7 +48,8 @@ func (w *write) date(ctx context.Context, s billing.Sighting, began time.Time) (
 		c.Version = r.Unknown.Version
 	}
 	if named := &c.Facts.Metadata; named.Version.IsZero() && named.Subject != "" {
-		if named.Version = began; w.Source == store.FromReconciliation && named.Subject == r.Facts.Metadata.Subject {
+		named.Version = began
+		if w.Source == store.FromReconciliation && named.Subject == r.Facts.Metadata.Subject {
 			*named = r.Facts.Metadata
 		}
 	}

@@ -161,7 +161,8 @@ func (w *write) redact(ctx context.Context, e *store.Event, s billing.Sighting) 
 		if err != nil {
 			return err
 		}
-		if e.CustomerID = order.Facts.CustomerID; e.CustomerID == "" {
+		e.CustomerID = order.Facts.CustomerID
+		if e.CustomerID == "" {
 			e.Payload = w.settings.Strip(e.Payload)
 		}
 	}

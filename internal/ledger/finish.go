@@ -187,7 +187,8 @@ func (w *write) saveAlerts(ctx context.Context, r *row, alerts []store.Alert) er
 	}
 	for _, a := range alerts {
 		history := r.happened.Before(w.HistoryBefore) && !r.stored.Known() && (a.Code == alert.RefundedPayment || a.Code == alert.DisputedPayment)
-		if a.ObjectID = r.ID; !history && r.Alerts[a.Code] != r.stored.Alerts[a.Code] {
+		a.ObjectID = r.ID
+		if !history && r.Alerts[a.Code] != r.stored.Alerts[a.Code] {
 			u.Raise = append(u.Raise, a)
 		}
 	}

@@ -99,7 +99,8 @@ func (w *write) sightCustomer(ctx context.Context, seen billing.Customer) (bool,
 		seen.Name, seen.Email = "", ""
 	}
 	before := *c
-	if c.Customer = c.Merge(seen); c.Stored && reflect.DeepEqual(*c, before) {
+	c.Customer = c.Merge(seen)
+	if c.Stored && reflect.DeepEqual(*c, before) {
 		return false, nil
 	}
 	c.Stored = true
@@ -114,7 +115,8 @@ func (w *write) sightCustomer(ctx context.Context, seen billing.Customer) (bool,
 	if c.ExternalID.Subject == before.ExternalID.Subject {
 		return true, nil
 	}
-	if w.linked = append(w.linked, c.ExternalID.Subject); !before.Stored {
+	w.linked = append(w.linked, c.ExternalID.Subject)
+	if !before.Stored {
 		return true, nil
 	}
 

@@ -135,7 +135,8 @@ func (w *write) correct(ctx context.Context, r *row, history []store.Entry, righ
 			continue
 		}
 		c := right(e)
-		if e.Effect = o.Merge(c, e.Trust); sameCopy(*e.Copy, c) {
+		e.Effect = o.Merge(c, e.Trust)
+		if sameCopy(*e.Copy, c) {
 			continue
 		}
 		e.Replaced, e.Copy, corrected = append(e.Replaced, store.Replaced{Copy: *e.Copy, Until: w.tx.Now}), &c, true

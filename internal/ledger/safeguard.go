@@ -131,7 +131,8 @@ type stake struct {
 }
 
 func (s *stake) add(format string, args ...any) {
-	if s.count++; s.count <= namedAtMost {
+	s.count++
+	if s.count <= namedAtMost {
 		s.named = append(s.named, fmt.Sprintf(format, args...))
 	}
 }

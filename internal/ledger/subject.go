@@ -88,7 +88,8 @@ func (l *Ledger) Subject(ctx context.Context, subject string) (Subject, error) {
 	grants, err := l.db.GrantsOfSubject(ctx, subject, 0, math.MaxInt32)
 	for _, stored := range grants {
 		g := ShowGrant(stored, &revision.Catalog, now)
-		if s.Grants = append(s.Grants, g); g.State == "active" && !g.Until.IsZero() {
+		s.Grants = append(s.Grants, g)
+		if g.State == "active" && !g.Until.IsZero() {
 			s.expect(&Next{What: "grant_ends", At: g.Until, Grant: g.ID})
 		}
 	}

@@ -155,7 +155,8 @@ func (w *write) row(ctx context.Context, ref billing.Ref) (*row, error) {
 		}
 		// Only the stored row may name the customer. That lock then comes out of
 		// order, and the store runs the transaction again if it deadlocks.
-		if key = w.customerKey(o.Facts.CustomerID); key == "" || w.locked[key] {
+		key = w.customerKey(o.Facts.CustomerID)
+		if key == "" || w.locked[key] {
 			return w.adopt(ctx, o)
 		}
 	}

@@ -58,7 +58,8 @@ func (tx *Tx) InsertEvent(ctx context.Context, e *Event) (bool, error) {
 			abandoned_at, note, error, awaits, retry_at, received_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
 		ON CONFLICT (connection, provider_id) DO NOTHING`, append(e.values(), micros(e.ReceivedAt))...)
-	if e.ID = id; id != 0 && e.Payload != nil {
+	e.ID = id
+	if id != 0 && e.Payload != nil {
 		err = tx.exec(ctx, `INSERT INTO payloads (event_id, received_at, payload) VALUES ($1, $2, $3)`, id, micros(e.ReceivedAt), e.Payload)
 	}
 	return id != 0, err

@@ -144,7 +144,8 @@ func orZero[T any](v *T) sql.Scanner {
 		var same bool
 		// The driver may use its bytes again, so those take the way that copies.
 		_, borrowed := src.([]byte)
-		if *v, same = src.(T); same && !borrowed || src == nil {
+		*v, same = src.(T)
+		if same && !borrowed || src == nil {
 			return nil
 		}
 		var n sql.Null[T]

@@ -31,7 +31,8 @@ type loss struct{ subject, what string }
 func (p *Process) losses(ctx context.Context, before entitlement.Catalog) (l losses, err error) {
 	view := &store.View{Queries: p.DB.Queries, Now: p.DB.Now()}
 	err = diff.Losses(ctx, view, before, p.Catalog, func(subject string, lost []diff.Item) {
-		if l.count++; l.count > loggedAtMost {
+		l.count++
+		if l.count > loggedAtMost {
 			return
 		}
 		var what []string

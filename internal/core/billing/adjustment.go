@@ -54,7 +54,8 @@ func (o *Object) asAdjustment() Adjustment {
 		return Adjustment{Ref: o.Ref, Status: o.State.Status, Amount: o.State.Money.Amount, Lines: o.State.Lines, Version: o.Version}
 	}
 	a := Adjustment{Ref: o.Ref}
-	switch a.Amount, _ = o.refunds(Succeeded); {
+	a.Amount, _ = o.refunds(Succeeded)
+	switch {
 	case o.RefundedInFull():
 		a.Status = Refunded
 	case o.DisputeLost():
@@ -86,7 +87,8 @@ func (o *Object) LineRefunded(item Item) bool {
 	for _, a := range o.Adjustments {
 		for _, line := range a.Lines {
 			if a.Kind == Refund && a.Status == Succeeded && line.ID == item.Line {
-				if sum += line.Amount; line.Whole || item.Amount > 0 && sum >= item.Amount {
+				sum += line.Amount
+				if line.Whole || item.Amount > 0 && sum >= item.Amount {
 					return true
 				}
 			}

@@ -73,7 +73,8 @@ func TestWhatIsTakenBackFromAChargeReachesItsOrder(t *testing.T) {
 		for i := range oneOf(t, 0, 1, 2, 3) {
 			money := billing.Money{Amount: oneOf[int64](t, 500, 499, 1000)}
 			statuses, counts := drawRefundLife(t)
-			if sightings = append(sightings, life(billing.Refund, strconv.Itoa(i), ofCharge, billing.State{Money: money}, statuses...)...); counts {
+			sightings = append(sightings, life(billing.Refund, strconv.Itoa(i), ofCharge, billing.State{Money: money}, statuses...)...)
+			if counts {
 				back += money.Amount
 			}
 		}
@@ -95,7 +96,8 @@ func TestAnItemIsHeldUntilItsOwnLineIsRefundedInFull(t *testing.T) {
 			var s billing.State
 			for _, id := range oneOf(t, []string{"a"}, []string{"b"}, []string{"a", "b"}, []string{"recurring"}) {
 				line := billing.Line{ID: id, Amount: oneOf[int64](t, 50, 49), Whole: oneOf(t, false, false, false, true)}
-				if s.Lines, s.Money.Amount = append(s.Lines, line), s.Money.Amount+line.Amount; counts {
+				s.Lines, s.Money.Amount = append(s.Lines, line), s.Money.Amount+line.Amount
+				if counts {
 					back[id], whole[id] = back[id]+line.Amount, whole[id] || line.Whole
 				}
 			}

@@ -73,7 +73,8 @@ func (o *Object) complete() Complete {
 // filled from it; a read ends that doubt.
 func (o *Object) keepComplete(best Complete, trust Trust) {
 	contends := trust == Signed && !o.Settled && best.beats(completeIn(o.State, o.StateVersion))
-	if o.Complete = best; o.State.Lacks == "" && !contends {
+	o.Complete = best
+	if o.State.Lacks == "" && !contends {
 		o.Complete = Complete{}
 	}
 }

@@ -147,7 +147,8 @@ func TestTrustDependsOnWhenTheReadBegan(t *testing.T) {
 func readTimes(w *watched, state billing.State) (times []time.Time) {
 	w.answer(day(1), read(1, state))
 	for at := w.next(); !at.IsZero(); at = w.next() {
-		if times = append(times, at); len(times) > 5 {
+		times = append(times, at)
+		if len(times) > 5 {
 			w.Fatalf("the reads do not stop: %s", times)
 		}
 		w.answer(at, read(1, state))

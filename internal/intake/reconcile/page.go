@@ -152,7 +152,8 @@ func (r *run) advance(ctx context.Context, tx *store.Tx, at walk, page provider.
 	if at.Pages == 0 {
 		at.FirstCounted = page.Total
 	}
-	if at.Barren++; fresh > 0 {
+	at.Barren++
+	if fresh > 0 {
 		at.Barren = 0
 	}
 	at.Pages, at.Seen, at.Counted, at.Cursor = at.Pages+1, at.Seen+fresh, max(at.Counted, page.Total), page.Next

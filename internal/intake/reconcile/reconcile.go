@@ -145,7 +145,8 @@ func (r *Reconciler) Follow(ctx context.Context, id string, progress func(Run)) 
 		opens, err := r.opensAt(ctx, current)
 		wait := opens.Sub(r.DB.Now())
 		if run := current.show(); current.Step != shown && err == nil {
-			if shown = current.Step; wait > noticeableWait {
+			shown = current.Step
+			if wait > noticeableWait {
 				run.WaitingUntil = opens
 			}
 			progress(run)

@@ -144,7 +144,8 @@ func (r *Report) tally(kind billing.Kind) *Tally {
 }
 
 func (r *Report) problem(format string, args ...any) {
-	if r.ProblemCount++; len(r.Problems) < maxProblems {
+	r.ProblemCount++
+	if len(r.Problems) < maxProblems {
 		r.Problems = append(r.Problems, fmt.Sprintf(format, args...))
 	}
 }

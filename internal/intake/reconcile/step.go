@@ -131,7 +131,8 @@ func (r *Reconciler) record(ctx context.Context, current run, change func(contex
 func (r *run) failPage(ctx context.Context, tx *store.Tx, at walk, cause error) error {
 	why := provider.CauseOf(cause)
 	passing := why == provider.Unreachable || why == provider.Malformed || why == provider.RateLimited
-	if r.Tries++; passing && r.Tries < pageTries {
+	r.Tries++
+	if passing && r.Tries < pageTries {
 		r.NextAt = tx.Now.Add(time.Duration(r.Tries) * time.Second)
 		return nil
 	}

@@ -119,7 +119,8 @@ func TestTheSummaryTellsWhatNoSubjectShows(t *testing.T) {
 		if o.want(t); o.Catalog.EndSooner != 1 || o.Catalog.EndLater != 0 {
 			t.Errorf("a grace that is not over yet gives %+v", o.Catalog)
 		}
-		if o = compare(w.Replica(graceOf(14)), graceOf(20), ""); o.Catalog.EndSooner != 0 || o.Catalog.EndLater != 1 {
+		o = compare(w.Replica(graceOf(14)), graceOf(20), "")
+		if o.Catalog.EndSooner != 0 || o.Catalog.EndLater != 1 {
 			t.Errorf("a longer grace gives %+v", o.Catalog)
 		}
 	})

@@ -102,7 +102,8 @@ func (p *planReader) plan(name string) (string, error) {
 	if plan != "" || err != nil {
 		return plan, err
 	}
-	if name = strings.ToLower(name); nothing.MatchString(name) || name == "none" {
+	name = strings.ToLower(name)
+	if nothing.MatchString(name) || name == "none" {
 		return "", nil
 	}
 	if len(p.unknown) < namedAtMost && !slices.Contains(p.unknown, name) {

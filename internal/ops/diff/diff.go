@@ -147,7 +147,8 @@ func (r *run) strangers(n int) error {
 }
 
 func (r *run) subject(d Difference) error {
-	if r.summary.Subjects++; len(d.Items) == 0 {
+	r.summary.Subjects++
+	if len(d.Items) == 0 {
 		return nil
 	}
 	d.Effect = effectOf(d.Items)

@@ -80,7 +80,8 @@ func ReadTable(r io.Reader, catalog *entitlement.Catalog) (*Table, error) {
 	var report sheet.Report
 	plans, count := newPlanReader(catalog), 0
 	for cells, err := range file.Rows() {
-		if count++; count > MaxRows {
+		count++
+		if count > MaxRows {
 			return nil, fmt.Errorf("the file has more than %d rows; leave out subjects on the default plan", MaxRows)
 		}
 		if report.Add(err) {

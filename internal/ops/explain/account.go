@@ -32,7 +32,8 @@ func (f *file) account(e *Explanation, standing objects) {
 			orphans++
 		}
 		p := f.purchase(o, disputed[id])
-		if e.Purchases = append(e.Purchases, p); o.Subject != "" {
+		e.Purchases = append(e.Purchases, p)
+		if o.Subject != "" {
 			held, _ := f.catalog.Holdings([]entitlement.Purchase{{Connection: o.Connection, Object: &o.Object}}, f.at)
 			for _, h := range held {
 				sources = append(sources, source{h, p.ID, o.String()})
@@ -41,7 +42,8 @@ func (f *file) account(e *Explanation, standing objects) {
 	}
 	for _, stored := range f.granted() {
 		g := ledger.ShowGrant(stored, &f.catalog, f.at)
-		if e.Grants = append(e.Grants, GrantAccount{Grant: g, Text: f.grantText(stored, g)}); g.State == "active" && f.catalog.Declares(stored.Grant) {
+		e.Grants = append(e.Grants, GrantAccount{Grant: g, Text: f.grantText(stored, g)})
+		if g.State == "active" && f.catalog.Declares(stored.Grant) {
 			sources = append(sources, source{stored.Holding, g.ID, "grant " + g.ID})
 		}
 	}

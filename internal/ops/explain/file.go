@@ -154,7 +154,8 @@ func (f *file) gatherHistory(ctx context.Context) error {
 
 	wrote := map[int64]bool{}
 	for _, e := range f.entries {
-		if wrote[e.EventID] = true; e.EventID != 0 && f.events[e.EventID].ID == 0 {
+		wrote[e.EventID] = true
+		if e.EventID != 0 && f.events[e.EventID].ID == 0 {
 			event, err := f.Event(ctx, e.EventID)
 			if err != nil {
 				return err
@@ -203,7 +204,8 @@ func (f *file) dropOthers() (until map[buyer]time.Time) {
 		if f.later(e.At) || !namesOwner(e) {
 			continue
 		}
-		if owners[e.ObjectID] = e.Subject; e.Former != "" && e.Former == f.subject {
+		owners[e.ObjectID] = e.Subject
+		if e.Former != "" && e.Former == f.subject {
 			left[e.ObjectID] = e
 		}
 	}

@@ -24,7 +24,8 @@ func (f *file) relive(each func(step)) (then objects) {
 	for _, e := range f.entries {
 		s := step{Entry: e}
 		if o := then.byID[e.ObjectID]; o != nil {
-			if s.before, s.Copy = *o, e.CopyAt(f.at); s.Copy != nil {
+			s.before, s.Copy = *o, e.CopyAt(f.at)
+			if s.Copy != nil {
 				s.Effect = o.Merge(*s.Copy, e.Trust)
 				relate(then, o)
 			}

@@ -36,7 +36,8 @@ func (f *file) purchase(o *store.Object, disputed bool) PurchaseAccount {
 		p.Why = fmt.Sprintf("It is %s, so it would give access if it had a subject.", words(p.Status))
 	}
 	if empty := f.emptyItems(o); p.Access && len(empty) > 0 {
-		if p.Access = len(o.Held()) > 0; !p.Access {
+		p.Access = len(o.Held()) > 0
+		if !p.Access {
 			p.Why = fmt.Sprintf("It is %s.", words(p.Status))
 		}
 		p.Why += fmt.Sprintf(" The quantity of %s is 0, which gives nothing.", list(empty))

@@ -50,7 +50,8 @@ func (x Explainer) find(ctx context.Context, text string) (*search, error) {
 	for _, name := range []string{text, id} {
 		if billing.CheckSubject(name) == nil && s.err == nil {
 			var known store.Subject
-			if known, _, s.err = s.Subject(ctx, name); known.Version != 0 {
+			known, _, s.err = s.Subject(ctx, name)
+			if known.Version != 0 {
 				s.add(Match{Subject: name, Why: "It is the subject's own id."})
 			}
 		}
@@ -66,7 +67,8 @@ func (x Explainer) find(ctx context.Context, text string) (*search, error) {
 // take runs a query unless an earlier one failed. Finding nothing is no failure.
 func take[T any](s *search, query func() (T, error)) (found T) {
 	if s.err == nil {
-		if found, s.err = query(); errors.Is(s.err, store.ErrNotFound) {
+		found, s.err = query()
+		if errors.Is(s.err, store.ErrNotFound) {
 			s.err = nil
 		}
 	}

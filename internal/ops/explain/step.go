@@ -91,7 +91,8 @@ func (f *file) shows(s step) string {
 	default:
 	}
 	shown := s.after
-	if shown.State = state; ledger.MayBePurchase(&shown.Object) && len(state.Items) > 0 {
+	shown.State = state
+	if ledger.MayBePurchase(&shown.Object) && len(state.Items) > 0 {
 		text += ", for " + f.items(&shown)
 	}
 	if state.Money.Currency != "" {

@@ -70,7 +70,8 @@ func (i *Imported) count(added, expired bool) {
 		i.Known++
 		return
 	}
-	if i.Added++; expired {
+	i.Added++
+	if expired {
 		i.Expired++
 	}
 }

@@ -55,7 +55,8 @@ func ReadGrants(r io.Reader, plans []string) ([]Grant, error) {
 		count  int
 	)
 	for cells, err := range file.Rows() {
-		if count++; count > MaxGrants {
+		count++
+		if count > MaxGrants {
 			return nil, fmt.Errorf("the file has more than %d rows; split it at line %d", MaxGrants, cells.Line)
 		}
 		if report.Add(err) {

@@ -43,7 +43,8 @@ func findHeader(head string, columns Columns) (header, error) {
 	lacking := columns.Required
 	start, number := 0, 0
 	for line := range strings.Lines(head) {
-		if number++; number > headLines {
+		number++
+		if number > headLines {
 			break
 		}
 		for _, separator := range separators {

@@ -95,7 +95,8 @@ func entityTag(c store.Change) string {
 // matches compares weakly, since a proxy that compresses marks a tag as weak.
 func matches(ifNoneMatch, tag string) bool {
 	for listed := range strings.SplitSeq(ifNoneMatch, ",") {
-		if listed = strings.TrimPrefix(strings.TrimSpace(listed), "W/"); listed == tag || listed == "*" {
+		listed = strings.TrimPrefix(strings.TrimSpace(listed), "W/")
+		if listed == tag || listed == "*" {
 			return true
 		}
 	}

@@ -42,7 +42,8 @@ func (g *guesses) take(remote string, now time.Time) (wait time.Duration) {
 	defer g.mu.Unlock()
 	slot := g.slot(remote)
 	owed := max(slot.Sub(now), 0) + guessEvery
-	if wait = owed - guessBurst*guessEvery; wait > 0 {
+	wait = owed - guessBurst*guessEvery
+	if wait > 0 {
 		return wait
 	}
 	*slot = now.Add(owed)

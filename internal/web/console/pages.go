@@ -43,7 +43,8 @@ func (c *console) search(ctx context.Context, query url.Values) (page, error) {
 		return p, err
 	}
 	found, err := c.Explainer.Search(ctx, text)
-	if p.body = searchView(text, found.Items); len(found.Items) == 1 {
+	p.body = searchView(text, found.Items)
+	if len(found.Items) == 1 {
 		p.elsewhere = matchLink(found.Items[0])
 	}
 	if err == nil && len(found.Items) == 0 {
