@@ -18,17 +18,13 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/ledger/alert"
+	"github.com/paidup-dev/paidup/internal/outbound/circuit"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
 const (
 	// atOnce is how many subjects a healthy target is sent at a time.
 	atOnce = 16
-	// A target is down once the pushes of this many subjects have failed in a
-	// row. One subject that it chokes on is not enough to hold up the others.
-	downAfter = 3
-	// A target that is down is tried with one push, at most this long apart.
-	maxProbeGap = time.Minute
 	// alertAfter failures of one push raise an alert.
 	alertAfter = 3
 )
@@ -48,7 +44,11 @@ type Lane struct {
 	Log *slog.Logger
 }
 
-func circuitName(target string) string { return "push " + target }
+// breaker takes a target for down once the pushes of three subjects have failed in a
+// row. One subject that it chokes on is not enough to hold up the others.
+func breaker(target string) circuit.Breaker {
+	return circuit.Breaker{Name: "push " + target, DownAfter: 3}
+}
 
 // Due reports whether a push is due, and the target is not being left alone.
 func (l *Lane) Due(ctx context.Context) (bool, error) {
@@ -57,22 +57,22 @@ func (l *Lane) Due(ctx context.Context) (bool, error) {
 }
 
 func (l *Lane) due(ctx context.Context, limit int) ([]store.Push, store.Circuit, error) {
-	now := l.DB.Now()
-	circuit, err := l.DB.Circuit(ctx, circuitName(l.Target))
-	if err != nil || circuit.PausedUntil.After(now) {
-		return nil, circuit, err
+	state, paused, err := breaker(l.Target).State(ctx, l.DB)
+	if err != nil || paused {
+		return nil, state, err
 	}
-	if circuit.Failures >= downAfter {
+	down := breaker(l.Target).Down(state)
+	if down {
 		// The target may only be rejecting old subjects, so the newest is the best probe.
 		if newest, err := l.DB.NewestUntriedPush(ctx, l.Target); err != nil || len(newest) > 0 {
-			return newest, circuit, err
+			return newest, state, err
 		}
 	}
-	if circuit.Failures >= downAfter || l.Serial {
+	if down || l.Serial {
 		limit = 1
 	}
-	due, err := l.DB.PushesDue(ctx, l.Target, now, limit)
-	return due, circuit, err
+	due, err := l.DB.PushesDue(ctx, l.Target, l.DB.Now(), limit)
+	return due, state, err
 }
 
 // attempt is one push of a step.
@@ -84,7 +84,7 @@ type attempt struct {
 
 // Step makes the pushes that have waited longest.
 func (l *Lane) Step(ctx context.Context) error {
-	due, circuit, err := l.due(ctx, atOnce)
+	due, state, err := l.due(ctx, atOnce)
 	if err != nil || len(due) == 0 {
 		return err
 	}
@@ -94,7 +94,7 @@ func (l *Lane) Step(ctx context.Context) error {
 	for i, p := range due {
 		from := p.FromVersion
 		// What has waited is old news: only the latest state matters then.
-		if p.Attempts > 0 || l.DB.Now().Sub(p.QueuedAt) > attemptTimeout || circuit.Failures >= downAfter {
+		if p.Attempts > 0 || l.DB.Now().Sub(p.QueuedAt) > attemptTimeout || breaker(l.Target).Down(state) {
 			from = p.Version
 		}
 		attempts[i].Push = p
@@ -113,22 +113,23 @@ func (l *Lane) Step(ctx context.Context) error {
 	if i := slices.IndexFunc(attempts, func(a attempt) bool { return a.failed != nil }); i >= 0 {
 		l.Log.WarnContext(ctx, "push failed, and will be tried again", "target", l.Target, "error", attempts[i].failed)
 	}
-	return l.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return l.record(ctx, tx, attempts, circuit) })
+	return l.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return l.record(ctx, tx, attempts, state) })
 }
 
 func (l *Lane) record(ctx context.Context, tx *store.Tx, attempts []attempt, before store.Circuit) (err error) {
-	circuit, taken, troubled := store.Circuit{Failures: before.Failures}, false, before != store.Circuit{}
-	var pause time.Duration
+	b, troubled := breaker(l.Target), before != store.Circuit{}
+	var result circuit.Result
 	var gone bool
 	for _, a := range attempts {
 		troubled = troubled || a.Attempts > 0 || a.failed != nil
 		if a.failed == nil {
-			taken, err = true, tx.PushTaken(ctx, a.Push, a.change.Version)
+			result.Succeeded = true
+			err = tx.PushTaken(ctx, a.Push, a.change.Version)
 		} else {
-			if a.Attempts == 0 || before.Failures >= downAfter {
-				circuit.Failures++
+			if a.Attempts == 0 || b.Down(before) {
+				result.Failures++
 			}
-			pause = max(pause, a.failed.pause)
+			result.RetryAfter = max(result.RetryAfter, a.failed.pause)
 			wait := billing.Backoff(int(a.Attempts) + 1)
 			if a.failed.gone {
 				wait, gone = gonePause, true
@@ -143,27 +144,17 @@ func (l *Lane) record(ctx context.Context, tx *store.Tx, attempts []attempt, bef
 		return nil
 	}
 
-	if taken {
-		circuit.Failures = 0
-	}
-	if circuit.Failures >= downAfter {
-		// However many failed together, the first probe comes soon.
-		circuit.Failures = min(circuit.Failures, max(before.Failures+1, downAfter))
-		pause = max(pause, min(billing.Backoff(circuit.Failures-downAfter+1), maxProbeGap))
-	}
-	if pause > 0 {
-		circuit.PausedUntil = tx.Now.Add(pause)
-	}
-	if taken && before.Failures > 0 {
+	if result.Succeeded && before.Failures > 0 {
 		// It is back, so nothing needs to sit out its own back-off.
 		if err := tx.HurryPushes(ctx, l.Target); err != nil {
 			return err
 		}
 	}
-	if err := tx.SaveCircuit(ctx, circuitName(l.Target), circuit); err != nil {
+	after, err := b.Record(ctx, tx, before, result)
+	if err != nil {
 		return err
 	}
-	return l.judge(ctx, tx, gone || circuit.Failures >= downAfter)
+	return l.judge(ctx, tx, gone || b.Down(after))
 }
 
 // judge raises the target's alert or clears it.

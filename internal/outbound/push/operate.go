@@ -55,12 +55,12 @@ func (s Pushes) Targets(ctx context.Context) (ids.Page[Target], error) {
 
 func (s Pushes) target(ctx context.Context, queued store.Tally) (Target, error) {
 	t := Target{Name: queued.Name, Queued: queued.Count, OldestAt: queued.Time, Failures: []Failure{}}
-	circuit, err := s.DB.Circuit(ctx, circuitName(t.Name))
+	state, paused, err := breaker(t.Name).State(ctx, s.DB)
 	if err != nil {
 		return t, err
 	}
-	if circuit.PausedUntil.After(s.DB.Now()) {
-		t.PausedUntil = circuit.PausedUntil
+	if paused {
+		t.PausedUntil = state.PausedUntil
 	}
 	failing, err := s.DB.PushesFailing(ctx, t.Name, 1, ids.DefaultPageSize)
 	for _, p := range failing {
@@ -94,7 +94,7 @@ func (s Pushes) Again(ctx context.Context, r Request, actor string) (q Queued, e
 	}
 	err = s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
 		for _, target := range targets {
-			if err := tx.SaveCircuit(ctx, circuitName(target), store.Circuit{}); err != nil {
+			if err := breaker(target).Reset(ctx, tx); err != nil {
 				return err
 			}
 		}
@@ -183,7 +183,7 @@ func (s Pushes) Resume(ctx context.Context) error {
 		targets := ledger.Newest(revisions).Targets
 		for i := 0; i < len(queued) && err == nil; i++ {
 			target := queued[i].Name
-			err = tx.SaveCircuit(ctx, circuitName(target), store.Circuit{})
+			err = breaker(target).Reset(ctx, tx)
 			if slices.Contains(targets, target) {
 				err = errors.Join(err, tx.HurryPushes(ctx, target))
 			} else {

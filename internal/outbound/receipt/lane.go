@@ -19,16 +19,14 @@ import (
 	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/core/ids"
 	"github.com/paidup-dev/paidup/internal/ledger/alert"
+	"github.com/paidup-dev/paidup/internal/outbound/circuit"
 	"github.com/paidup-dev/paidup/internal/outbound/mail"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
 const (
-	circuitName = "mail"
 	// A send that has not been recorded after sendLease was cut off by a crash.
 	sendLease = time.Minute
-	// A mail service that is down is tried with one receipt, at most this long apart.
-	maxProbeGap = time.Minute
 	// alertAfter failures in a row raise an alert.
 	alertAfter = 3
 	// giveUpAfter ends the retries of an address that is always told "later".
@@ -36,6 +34,8 @@ const (
 	// memoryMargin keeps a retry well inside the time that a service drops repeats.
 	memoryMargin = time.Hour
 )
+
+var breaker = circuit.Breaker{Name: "mail", DownAfter: 1}
 
 // errTaken reports that another process, or an erasure, has moved the receipt.
 var errTaken = errors.New("the receipt has been moved on")
@@ -56,8 +56,8 @@ func (l *Lane) Due(ctx context.Context) (bool, error) {
 	if err != nil || r.ID == 0 {
 		return false, err
 	}
-	circuit, err := l.DB.Circuit(ctx, circuitName)
-	return err == nil && !circuit.PausedUntil.After(l.DB.Now()), err
+	_, paused, err := breaker.State(ctx, l.DB)
+	return err == nil && !paused, err
 }
 
 // Step sends the receipt that has waited longest.
@@ -223,25 +223,27 @@ func (l *Lane) after(r store.Receipt, began, now time.Time, outcome error, faile
 // judgeService pauses the lane while the service is down, and raises or clears its
 // alert. Refusals count too: a relay that is set up wrongly refuses every address.
 func judgeService(ctx context.Context, tx *store.Tx, failed *mail.Error) error {
-	before, err := tx.Circuit(ctx, circuitName)
+	before, err := tx.Circuit(ctx, breaker.Name)
 	if err != nil || failed == nil && before.Failures == 0 {
 		return err
 	}
-	var circuit store.Circuit
+	result := circuit.Result{Succeeded: true}
 	a := store.Alert{AlertKey: store.AlertKey{Code: alert.MailFailing}}
 	if failed != nil {
-		circuit.Failures, a.Message = before.Failures+1, "Receipts are not going out: "+failed.Message+"."
-		switch failed.Outcome {
-		case mail.Down:
-			circuit.PausedUntil = tx.Now.Add(max(min(billing.Backoff(circuit.Failures), maxProbeGap), failed.RetryAfter))
-		case mail.Unknown:
-			// The fault may be this message's alone, so the others wait only if the service asks.
-			circuit.PausedUntil = tx.Now.Add(failed.RetryAfter)
+		a.Message = "Receipts are not going out: " + failed.Message + "."
+		result = circuit.Result{Failures: 1, MessageAtFault: failed.Outcome != mail.Down}
+		// An address that is put off waits alone.
+		if failed.Outcome == mail.Down || failed.Outcome == mail.Unknown {
+			result.RetryAfter = failed.RetryAfter
 		}
 	}
+	after, err := breaker.Record(ctx, tx, before, result)
+	if err != nil {
+		return err
+	}
 	var u alert.Update
-	u.Set(circuit.Failures >= alertAfter, a)
-	return errors.Join(tx.SaveCircuit(ctx, circuitName, circuit), u.Apply(ctx, tx))
+	u.Set(after.Failures >= alertAfter, a)
+	return u.Apply(ctx, tx)
 }
 
 func unknownKey(r store.Receipt) store.AlertKey {
