@@ -18,6 +18,7 @@ type options struct {
 	Soak      time.Duration
 	Purchases int
 	Events    int
+	Subjects  int
 	Keep      string
 	PeerPool  int
 	Profiles  string
@@ -33,6 +34,8 @@ var rows = []struct {
 	{"burst", (*run).burst},
 	{"outbound", (*run).outbound},
 	{"memory", (*run).memory},
+	{"inspect", (*run).inspect},
+	{"reconcile", (*run).reconcile},
 }
 
 // engine is a kind of database.

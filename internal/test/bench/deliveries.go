@@ -6,21 +6,28 @@ import "time"
 // faster server only ends its turn early.
 const fastestIntake = 8000
 
-// deliveries compares intake on an empty database with the floor's and the peer's.
+// deliveries compares intake on an empty database with that of the floor, the first
+// release and the peer.
 func (r *run) deliveries(e engine) {
-	paidup, floor := r.startPaidup("Paidup", e.empty(r), ""), r.startFloor("floor", e.empty(r))
+	servers := []*server{r.startPaidup("Paidup", e.empty(r), ""), r.startFloor("floor", e.empty(r))}
+	if program := r.buildCommit(firstRelease); program != "" {
+		servers = append(servers, r.startRelease(program, "first release", e.empty(r), ""))
+	}
+	compare := func(title string, connections int, targets map[string]target) series {
+		all := r.interleave("Deliveries, "+e.name+", "+title, r.intake(connections), servers...)
+		for _, other := range all[1:] {
+			r.judge("× the "+other.name, all[0].over(other), targets[other.name])
+		}
+		return all[0]
+	}
 	if e.isPostgres() {
-		all := r.interleave("Deliveries, PostgreSQL, 64 connections", r.intake(many), paidup, floor, r.startPeer())
-		r.judge("× the peer", all[0].over(all[2]), atLeast(3))
-		r.judge("× the floor", all[0].over(all[1]), target{})
+		servers = append(servers, r.startPeer())
+		compare("64 connections", many, map[string]target{"peer": atLeast(3)})
 		return
 	}
-	all := r.interleave("Deliveries, SQLite, 64 connections", r.intake(many), paidup, floor)
-	r.judge("× the floor", all[0].over(all[1]), atLeast(1.2))
-	r.judge("p99, ms", spread{all[0].p99()}, under(100))
-
-	all = r.interleave("Deliveries, SQLite, 1 connection", r.intake(1), paidup, floor)
-	r.judge("× the floor", all[0].over(all[1]), atLeast(0.5))
+	paidup := compare("64 connections", many, map[string]target{"first release": atLeast(1.5)})
+	r.judge("p99, ms", spread{paidup.p99()}, under(100))
+	compare("1 connection", 1, map[string]target{"first release": atLeast(1.2)})
 }
 
 // intake makes rounds in which every server is offered the same new deliveries.

@@ -29,7 +29,8 @@
 //
 // # Rows
 //
-// "deliveries" compares intake on a new database with two others. The floor is a bare Go
+// "deliveries" compares intake on a new database with three others. The first release is built
+// from the repository's history, and is left out where a clone lacks it. The floor is a bare Go
 // handler that makes one durable insert of the body, through the same driver, and on SQLite
 // with the pragmas that Paidup's writer reports. The peer is @supabase/stripe-sync-engine
 // behind Node's own HTTP server. It verifies signatures, and has no client for Stripe's API.
@@ -53,6 +54,12 @@
 // "memory" reads the resident size after a twentieth of -soak idle, and then after each turn
 // of intake and reads for the whole of -soak. The load pauses between turns, for the checks.
 // Flat means that the last quarter's median is within a tenth of the second's.
+//
+// "inspect" stores -subjects purchases with all their events. It times "paidup diff", and
+// explanations that are served by the benchmark's own process.
+//
+// "reconcile" times "paidup reconcile" on a fake Polar account of -subjects subscriptions, and
+// on a tenth of it. A command runs once in each round; its times are means, and its peak the highest.
 //
 // # Profiles
 //

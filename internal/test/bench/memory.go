@@ -5,13 +5,15 @@ import (
 	"math/rand/v2"
 	"slices"
 	"time"
+
+	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
 // memory follows one process from its start through a long run of intake and reads.
 func (r *run) memory(e engine) {
 	paidup := r.startPaidup("Paidup", e.empty(r), "")
 	time.Sleep(r.Soak / 20)
-	idle := r.megabytes(paidup.process, "VmRSS")
+	idle := apptest.Megabytes(paidup.pid, "VmRSS")
 
 	// The reads need subjects from the first turn on.
 	first := newDeliveries(3 * many)
@@ -25,7 +27,7 @@ func (r *run) memory(e engine) {
 		take := r.besideReads(r.intake(many)(r.Duration), r.Duration, subject, &series{})
 		intake.samples = append(intake.samples, r.measure(paidup, "", func(s *server) (timing, func() error) {
 			t, check := take(s)
-			resident = append(resident, r.megabytes(s.process, "VmRSS"))
+			resident = append(resident, apptest.Megabytes(s.pid, "VmRSS"))
 			return t, check
 		}))
 	}
@@ -37,7 +39,7 @@ func (r *run) memory(e engine) {
 	r.printSeries(fmt.Sprintf("Memory, %s, %s of deliveries beside reads", e.name, r.Soak), []series{intake})
 	r.printf("  resident in each quarter: %.1f MB", trend)
 	r.judge("idle, MB", spread{idle}, under(50))
-	r.judge("peak under load, MB", spread{r.megabytes(paidup.process, "VmHWM")}, under(200))
+	r.judge("peak under load, MB", spread{apptest.Megabytes(paidup.pid, "VmHWM")}, under(200))
 	// Caches and pools fill in the first quarter.
 	r.judge("last quarter × the second", spread{trend[3] / trend[1]}, atMost(1.1))
 }

@@ -23,25 +23,36 @@ type process struct {
 
 var listening = regexp.MustCompile(`listening address=(127\.0\.0\.1:\d+)\s`)
 
+// command returns a command that ends with the row, if not before.
+func (r *run) command(env []string, program string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(r.Context(), program, args...)
+	cmd.Env, cmd.SysProcAttr = append(os.Environ(), env...), dieWithParent()
+	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, 10*time.Second
+	return cmd
+}
+
+// launch starts a command, and returns a channel that is closed at its end.
+func (r *run) launch(cmd *exec.Cmd) <-chan struct{} {
+	r.must(cmd.Start())
+	exited := make(chan struct{})
+	go func() {
+		_ = cmd.Wait() // The exit code says the same.
+		close(exited)
+	}()
+	return exited
+}
+
 // start runs a server until the row ends, and waits until it listens.
 func (r *run) start(env []string, program string, args ...string) process {
 	// A file costs the benchmark nothing, where a pipe would have to be emptied.
 	log, err := os.Create(filepath.Join(r.TempDir(), "log"))
 	r.must(err)
 	defer log.Close()
-	cmd := exec.CommandContext(r.Context(), program, args...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), env...), log, log
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, 10*time.Second
-	cmd.SysProcAttr = dieWithParent()
+	cmd := r.command(env, program, args...)
+	cmd.Stdout, cmd.Stderr = log, log
 	stdin, err := cmd.StdinPipe()
 	r.must(err)
-	r.must(cmd.Start())
-
-	exited := make(chan struct{})
-	go func() {
-		_ = cmd.Wait() // It ends by a signal, which is always an error.
-		close(exited)
-	}()
+	exited := r.launch(cmd)
 	logged := func() []byte {
 		text, err := os.ReadFile(log.Name())
 		r.must(err)
@@ -79,15 +90,4 @@ func cpuTime(pid int, name string) time.Duration {
 	kernel, _ := strconv.Atoi(fields[12])
 	const tick = 10 * time.Millisecond
 	return time.Duration(user+kernel) * tick
-}
-
-// megabytes returns a line of a process's status: VmRSS, or its peak VmHWM.
-func (r *run) megabytes(p process, field string) float64 {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.pid))
-	r.must(err)
-	_, line, _ := strings.Cut(string(status), field+":")
-	var kibibytes float64
-	_, err = fmt.Sscan(line, &kibibytes)
-	r.must(err)
-	return kibibytes * 1024 / 1e6
 }

@@ -19,8 +19,8 @@ var configuration string
 // server is Paidup, or something to compare it with.
 type server struct {
 	process
-	name     string
-	isPaidup bool
+	name       string
+	canProfile bool
 	// db is its database, opened beside it.
 	db *sql.DB
 	// application is what its connections to PostgreSQL are called.
@@ -42,9 +42,16 @@ func (r *run) newServer(name, database string) (*server, []string) {
 
 // startPaidup serves the benchmark's configuration, with more lines at its end.
 func (r *run) startPaidup(name, database, more string) *server {
+	s := r.startRelease(filepath.Join(r.binaries, "paidup"), name, database, more)
+	s.canProfile = true
+	return s
+}
+
+// startRelease is startPaidup for any build of it.
+func (r *run) startRelease(program, name, database, more string) *server {
 	s, env := r.newServer(name, database)
-	s.process = r.start(env, filepath.Join(r.binaries, "paidup"), "serve", "--config", r.writeFile("paidup.toml", []byte(configuration+more)))
-	s.isPaidup, s.check = true, s.checkPaidup
+	s.process = r.start(env, program, "serve", "--config", r.writeFile("paidup.toml", []byte(configuration+more)))
+	s.check = s.checkPaidup
 	return s
 }
 

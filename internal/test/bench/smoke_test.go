@@ -11,7 +11,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
-var tiny = options{Rounds: 1, Duration: 20 * time.Millisecond, Soak: 20 * time.Millisecond, Purchases: 10, Events: 2, PeerPool: 2}
+var tiny = options{Rounds: 1, Duration: 20 * time.Millisecond, Soak: 20 * time.Millisecond, Purchases: 10, Subjects: 10, Events: 2, PeerPool: 2}
 
 func needPeer(t *testing.T) {
 	t.Helper()
@@ -25,6 +25,8 @@ func TestSmoke(t *testing.T) {
 	opts := tiny
 	opts.Profiles = t.TempDir()
 	built := newRun(t, opts, t.Output())
+	// This release stands in for the first, which would take a build of its own.
+	built.must(os.Symlink("paidup", filepath.Join(built.binaries, firstRelease)))
 	sub := func(name string, test func(*testing.T, *run)) {
 		t.Run(name, func(t *testing.T) { t.Parallel(); test(t, built.within(t)) })
 	}
@@ -47,6 +49,13 @@ func TestSmoke(t *testing.T) {
 		r.profile(r.startPaidup("Paidup", storetest.SQLite(t), ""), "Idle, 1")()
 		if file, err := os.Stat(filepath.Join(r.Profiles, "idle-1.pprof")); err != nil || file.Size() == 0 {
 			t.Errorf("no profile: %v", err)
+		}
+	})
+	sub("a clone without the first release says so", func(t *testing.T, r *run) {
+		var said strings.Builder
+		r.out = &said
+		if r.buildCommit("0000000") != "" || !strings.Contains(said.String(), "git fetch --unshallow") {
+			t.Errorf("it said %q", &said)
 		}
 	})
 	sub("a kept database is built again only when stale", testKeeping)

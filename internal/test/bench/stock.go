@@ -25,9 +25,12 @@ func newStock(purchases int) stock {
 
 func (s stock) purchases() int { return s.lives * s.copies }
 
+// firstLife is the oldest, since a small stock has only the last lives.
+func (s stock) firstLife() int { return largetest.Lives - s.lives }
+
 func (s stock) randomSubject() string {
 	for {
-		if life := largetest.Lives - 1 - rand.IntN(s.lives); life != largetest.Unowned {
+		if life := s.firstLife() + rand.IntN(s.lives); life != largetest.Unowned {
 			return largetest.Subject(rand.IntN(s.copies), life)
 		}
 	}

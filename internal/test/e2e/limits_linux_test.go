@@ -14,6 +14,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/intake/inbox"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
@@ -29,10 +30,10 @@ func serveCapped(t *testing.T, database string) *server {
 
 func (s *server) wantSmall() {
 	s.t.Helper()
-	megabytes := peakSoFar(s.process) / 1e6
-	s.t.Logf("peak memory: %d MB", megabytes)
+	megabytes := apptest.Megabytes(s.cmd.Process.Pid, "VmHWM")
+	s.t.Logf("peak memory: %.0f MB", megabytes)
 	if megabytes == 0 || megabytes >= 200 {
-		s.t.Errorf("the peak of memory is %d MB: %s", megabytes, s)
+		s.t.Errorf("the peak of memory is %.0f MB: %s", megabytes, s)
 	}
 }
 
