@@ -3,13 +3,12 @@ package storetest
 
 import (
 	"context"
-	"crypto/rand"
 	"database/sql"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
+	"runtime/debug"
 	"sync"
 	"testing"
 
@@ -27,19 +26,27 @@ type Kind func(testing.TB) string
 
 // Each runs a test on SQLite and on PostgreSQL, in parallel with other tests.
 func Each(t *testing.T, test func(t *testing.T, newDatabase Kind)) {
+	collectLessOften()
+	// This comes before the wait for its turn, so that spares outlast the tests ahead of it.
+	keepSpares(t)
 	t.Parallel()
 	t.Run("sqlite", func(t *testing.T) { t.Parallel(); test(t, SQLite) })
 	t.Run("postgres", func(t *testing.T) { t.Parallel(); PostgresURL(t); test(t, Postgres) })
 }
 
+// A test keeps little and discards much, so the default would collect without pause.
+var collectLessOften = sync.OnceFunc(func() { debug.SetGCPercent(400) })
+
 // SQLite returns the path of a new SQLite database.
 func SQLite(t testing.TB) string { return filepath.Join(t.TempDir(), "paidup.db") }
 
-// Premigrate spares a new SQLite database its migration, which costs more than most
+// Premigrate spares a new database its migration, which costs more than most
 // tests do. It leaves any other database alone.
 func Premigrate(t testing.TB, database string) string {
 	t.Helper()
-	if _, err := os.Stat(database); errors.Is(err, fs.ErrNotExist) && !store.IsPostgres(database) {
+	if store.IsPostgres(database) {
+		premigratePostgres(t, database)
+	} else if _, err := os.Stat(database); errors.Is(err, fs.ErrNotExist) {
 		ResetSQLite(t, database)
 	}
 	return database
@@ -83,26 +90,13 @@ func PostgresURL(t testing.TB) string {
 	return server
 }
 
-// Postgres returns the URL of a new schema, which is dropped after the test.
-func Postgres(t testing.TB) string {
-	t.Helper()
-	server := PostgresURL(t)
-	u := parseURL(t, server)
-	schema := "test_" + strings.ToLower(rand.Text())
-	Exec(t, server, "CREATE SCHEMA "+schema)
-	t.Cleanup(func() { Exec(t, server, "DROP SCHEMA "+schema+" CASCADE") })
-	query := u.Query()
-	query.Set("search_path", schema)
-	u.RawQuery = query.Encode()
-	return u.String()
-}
-
 // Connect opens a database beside Paidup, as an administrator would.
 func Connect(t testing.TB, database string) *sql.DB {
 	t.Helper()
 	driver, source := "sqlite", database+"?_pragma=busy_timeout(30000)"
 	if store.IsPostgres(database) {
 		driver, source = "pgx", database
+		neverReuse(database)
 	}
 	db, err := sql.Open(driver, source)
 	if err != nil {
