@@ -46,7 +46,7 @@ func TestStalledWorkShowsInHealthMetricsAndAlerts(t *testing.T) {
 		well := func() bool { return apptest.Get[overview.Overview](w, "/v1/overview").Well }
 		// failWith starts the work, on a database that takes no job for a subject's push.
 		failWith := func(subject string) (mend, stop func()) {
-			mend = storetest.Break(t, w.Config.Database, "river_job", "true")
+			mend = storetest.Break(t, w.Config.Database, "river_job", "CAST(NEW.args AS TEXT) LIKE '%push licensing%'")
 			w.Subscribe(subject, apptest.Monthly, 5)
 			w.Flush()
 			before := len(w.Log())
