@@ -4,6 +4,7 @@
 package e2e
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -28,6 +29,11 @@ const (
 var binary string
 
 func TestMain(m *testing.M) {
+	// These tests mostly wait for real time, so more run at once than there may be cores.
+	// The command line is parsed later, and wins.
+	if err := flag.Set("test.parallel", "6"); err != nil {
+		panic(err)
+	}
 	folder, err := os.MkdirTemp("", "paidup-e2e-")
 	if err != nil {
 		panic(err)
@@ -35,7 +41,7 @@ func TestMain(m *testing.M) {
 	defer os.RemoveAll(folder)
 	binary = filepath.Join(folder, "paidup")
 	build := exec.Command("go", "build", "-buildvcs=false", "-o", binary,
-		"-ldflags", "-X github.com/paidup-dev/paidup/internal/cli.version="+stampedVersion, "../../../cmd/paidup")
+		"-ldflags", "-w -X github.com/paidup-dev/paidup/internal/cli.version="+stampedVersion, "../../../cmd/paidup")
 	if out, err := build.CombinedOutput(); err != nil {
 		panic(fmt.Sprintf("%v\n%s", err, out))
 	}

@@ -22,6 +22,7 @@ func installing(t *testing.T) {
 	if os.Getenv("CI") == "" {
 		t.Skip("set CI=true to install Paidup in each way, which takes some minutes")
 	}
+	t.Parallel()
 }
 
 // sh runs a command in a folder, and returns its output.

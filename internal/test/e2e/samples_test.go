@@ -29,7 +29,7 @@ func TestEveryPublishedWebhookBodyIsProcessed(t *testing.T) {
 		for name, body := range sampletest.Webhooks(t, setup.Provider) {
 			t.Run(setup.Provider+"/"+name, func(t *testing.T) {
 				storetest.Each(t, func(t *testing.T, newDatabase storetest.Kind) {
-					site := newSite(t, newDatabase(t))
+					site := newSite(t, storetest.Premigrate(t, newDatabase(t)))
 					site.edit(`provider = "polar"`, fmt.Sprintf("provider = %q", setup.Provider), "polar", "samples",
 						`mode = "sandbox"`, settingsFor(t, body), "env:WEBHOOK_SECRET", setup.Secret)
 					s := site.serve()
