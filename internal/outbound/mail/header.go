@@ -32,10 +32,12 @@ func (m Message) header() (header, error) {
 	if h.from, ok = parseAddress(m.From); !ok {
 		return header{}, failf(Refused, "the sender is not a mail address; correct mail.from")
 	}
-	if h.replyTo, ok = parseAddress(m.ReplyTo); !ok && m.ReplyTo != "" {
+	h.replyTo, ok = parseAddress(m.ReplyTo)
+	if !ok && m.ReplyTo != "" {
 		return header{}, failf(Refused, "the address for replies is not a mail address; correct mail.reply_to")
 	}
-	if h.to, ok = parseAddress(strings.TrimSpace(m.ToAddress)); !ok || h.to.Name != "" {
+	h.to, ok = parseAddress(strings.TrimSpace(m.ToAddress))
+	if !ok || h.to.Name != "" {
 		return header{}, failf(Refused, "the recipient's address is not one mail address; correct it at the billing provider")
 	}
 	h.to.Name = headerText(m.ToName, maxNameRunes)

@@ -193,7 +193,8 @@ func TestSMTPServerCannotHoldASend(t *testing.T) {
 				go func() {
 					text := textproto.NewConn(conn)
 					for _, turn := range turns[:tt.turns] {
-						if _ = text.PrintfLine("%s", turn); strings.HasPrefix(turn, "354") {
+						_ = text.PrintfLine("%s", turn)
+						if strings.HasPrefix(turn, "354") {
 							_, _ = text.ReadDotBytes()
 						} else {
 							_, _ = text.ReadLine()

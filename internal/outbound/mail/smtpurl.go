@@ -34,7 +34,8 @@ func parseSMTPURL(raw string) (smtpServer, error) {
 	}
 
 	s := smtpServer{host: u.Hostname(), port: cmp.Or(u.Port(), "587"), user: u.User.Username(), implicitTLS: u.Scheme == "smtps"}
-	if s.password, _ = u.User.Password(); (s.user == "") != (s.password == "") {
+	s.password, _ = u.User.Password()
+	if (s.user == "") != (s.password == "") {
 		return smtpServer{}, errors.New(`has only half of a login; write "user:password@" before the host, or neither`)
 	}
 	if s.implicitTLS {

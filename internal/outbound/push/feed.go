@@ -76,7 +76,8 @@ func (f Feed) page(ctx context.Context, from cursor, limit int) (Changes, error)
 	if err == nil && len(changes) < limit {
 		// Changes are placed only when somebody reads, so the feed costs others nothing.
 		var unplaced bool
-		if unplaced, err = f.DB.HasUnplacedChanges(ctx); unplaced {
+		unplaced, err = f.DB.HasUnplacedChanges(ctx)
+		if unplaced {
 			err = f.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return tx.PlaceChanges(ctx, ids.MaxPageSize) })
 		}
 		if err == nil {

@@ -106,7 +106,8 @@ func (s Pushes) Again(ctx context.Context, r Request, actor string) (q Queued, e
 	}
 	for after := ""; err == nil; {
 		var subjects []string
-		if subjects, err = s.DB.SubjectsAfter(ctx, after, againBatch); len(subjects) == 0 {
+		subjects, err = s.DB.SubjectsAfter(ctx, after, againBatch)
+		if len(subjects) == 0 {
 			break
 		}
 		after = subjects[len(subjects)-1]

@@ -159,7 +159,8 @@ func (o *outbox) run(ctx context.Context) {
 		case <-retry:
 			wait = min(2*wait, longestWait)
 		}
-		if retry = nil; o.flush(ctx) {
+		retry = nil
+		if o.flush(ctx) {
 			retry = time.After(wait)
 		}
 	}

@@ -96,7 +96,8 @@ func buyerOf(r *http.Request) (buyer polarfake.Buyer, err error) {
 	}
 	buyer.Email = strings.TrimSpace(r.PostForm.Get("email"))
 	if text := r.PostForm.Get("quantity"); text != "" {
-		if buyer.Quantity, err = strconv.Atoi(text); err != nil || buyer.Quantity < 1 {
+		buyer.Quantity, err = strconv.Atoi(text)
+		if err != nil || buyer.Quantity < 1 {
 			return buyer, invalid("the number of seats is a whole number, 1 or more")
 		}
 	}

@@ -129,7 +129,8 @@ func (s *session) AuthMechanisms() []string {
 
 func (s *session) Auth(string) (sasl.Server, error) {
 	return sasl.NewPlainServer(func(_, user, password string) error {
-		if s.loggedIn = user == s.options.User && password == s.options.Password; !s.loggedIn {
+		s.loggedIn = user == s.options.User && password == s.options.Password
+		if !s.loggedIn {
 			return smtp.ErrAuthFailed
 		}
 		return nil

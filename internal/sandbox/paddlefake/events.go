@@ -63,7 +63,8 @@ func (d *dialect) Tell(c pt.Change) (events []pt.Event) {
 		case c.Payment == nil:
 		case entity == "transaction":
 			t := transactionOf(*c.Payment)
-			if t.Status = what; what == "ready" || what == "paid" {
+			t.Status = what
+			if what == "ready" || what == "paid" {
 				t.Subscription = nil
 			}
 			tell(name, t)

@@ -82,7 +82,8 @@ func (f *Fake) checkoutResource() resource[checkout, *checkout] {
 
 // findableAs is the external id that filters match, which a deletion takes away.
 func (c *customer) findableAs(at instant) string {
-	if c = asOf(c, at); c.deletedAt != 0 {
+	c = asOf(c, at)
+	if c.deletedAt != 0 {
 		return ""
 	}
 	return c.externalID

@@ -34,7 +34,8 @@ func (f *Fake) patchSubscription(r *http.Request, in subscriptionUpdate) reply {
 	}
 	when := f.settings.Proration
 	if in.Proration != nil {
-		if when = Proration(slices.Index(prorationNames, *in.Proration)); when < 0 {
+		when = Proration(slices.Index(prorationNames, *in.Proration))
+		if when < 0 {
 			return invalid("body", "proration_behavior", *in.Proration, "Input should be 'invoice', 'prorate' or 'next_period'")
 		}
 	}

@@ -21,11 +21,13 @@ func (b *Books) onPayment(verb Verb, p Payment) (c Change, ok bool) {
 		if verb == RefundHalf {
 			left = min(left, p.Total/2)
 		}
-		if ok = held; ok {
+		ok = held
+		if ok {
 			c.Refund = b.adjust(&p.Refunds, Succeeded, left)
 		}
 	case OpenDispute:
-		if ok = held; ok {
+		ok = held
+		if ok {
 			c.Dispute = b.adjust(&p.Disputes, Open, left)
 		}
 	case FailRefund:

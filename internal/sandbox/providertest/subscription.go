@@ -188,7 +188,8 @@ func (b *Books) onSubscription(a Action, s Subscription) (c Change, ok bool) {
 		ok = steady && s.Status == Active
 		s.become(Paused, now)
 	case Resume:
-		if ok = s.Status == Paused; ok && !s.PeriodEnd.After(now) {
+		ok = s.Status == Paused
+		if ok && !s.PeriodEnd.After(now) {
 			s.PeriodEnd = now
 			return b.renew(Resume, &s), true
 		}

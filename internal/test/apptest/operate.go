@@ -18,7 +18,8 @@ func (w *World) Reconcile(body string) reconcile.Run {
 	run := Call[ids.Page[reconcile.Run]](w, http.MethodPost, "/v1/reconciliations", body).Items[0]
 	for range 600 {
 		w.Pass(time.Second)
-		if run = Get[reconcile.Run](w, "/v1/reconciliations/"+run.ID); run.State != store.Running {
+		run = Get[reconcile.Run](w, "/v1/reconciliations/"+run.ID)
+		if run.State != store.Running {
 			return run
 		}
 	}
@@ -33,7 +34,8 @@ func (w *World) WantAlerts(codes ...string) []alert.Alert {
 	open := Get[ids.Page[alert.Alert]](w, "/v1/alerts?limit=500").Items
 	var got []string
 	for _, a := range open {
-		if got = append(got, a.Code); a.Message == "" || a.Remedy == "" {
+		got = append(got, a.Code)
+		if a.Message == "" || a.Remedy == "" {
 			w.T.Errorf("an alert lacks its message or its remedy: %+v", a)
 		}
 	}

@@ -22,7 +22,8 @@ type effects struct {
 func effectsOf(deliveries []delivery) effects {
 	e := effects{seats: map[*purchase]int{}}
 	for _, d := range deliveries {
-		if e.events = append(e.events, d.id); d.eventType == paid {
+		e.events = append(e.events, d.id)
+		if d.eventType == paid {
 			e.invoices = append(e.invoices, d.purchase.invoice)
 		} else {
 			e.seats[d.purchase] = d.seats

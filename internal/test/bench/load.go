@@ -110,7 +110,8 @@ func readAnswer(r *bufio.Reader, buffer []byte) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		if line = bytes.TrimSpace(line); len(line) == 0 {
+		line = bytes.TrimSpace(line)
+		if len(line) == 0 {
 			break
 		}
 		// What is not a number is refused below.

@@ -80,7 +80,8 @@ func (c *cast) act(who *customer, s step) error {
 		who.purchases = append(who.purchases, id)
 		return err
 	}
-	if s.Purchase = who.purchases[len(who.purchases)-1]; s.older {
+	s.Purchase = who.purchases[len(who.purchases)-1]
+	if s.older {
 		s.Purchase = who.purchases[0]
 	}
 	return c.account.Do(s.Action)

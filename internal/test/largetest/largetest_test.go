@@ -25,7 +25,8 @@ func account(d *largetest.Database, subject string) string {
 		history, err := db.History(ctx, o.ID)
 		d.Must(err)
 		for _, entry := range history {
-			if known = append(known, entry, entry.At); entry.EventID != 0 {
+			known = append(known, entry, entry.At)
+			if entry.EventID != 0 {
 				event, err := db.Event(ctx, entry.EventID)
 				d.Must(err)
 				known = append(known, event.Type, event.CustomerID == o.Facts.CustomerID, string(event.Payload))

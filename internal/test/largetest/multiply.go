@@ -129,7 +129,8 @@ func (m *multiplier) fill(ctx context.Context, t store.Table) {
 	var values []string
 	order, rowID := "1", ""
 	for _, c := range t.Columns {
-		if values = append(values, m.value(t, c)); c.Type == store.RowIDColumn {
+		values = append(values, m.value(t, c))
+		if c.Type == store.RowIDColumn {
 			order, rowID = fmt.Sprintf("s.%s, c.number", c.Name), c.Name
 		}
 	}
