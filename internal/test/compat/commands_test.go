@@ -28,7 +28,8 @@ func TestTheCommandsKeepTheirFlags(t *testing.T) {
 		for _, word := range words {
 			line := commands[0] + " " + word
 			// A word that leads to the same choices is an argument's value.
-			if lines = append(lines, line); !strings.HasPrefix(word, "-") && !slices.Equal(completions(t, line), words) {
+			lines = append(lines, line)
+			if !strings.HasPrefix(word, "-") && !slices.Equal(completions(t, line), words) {
 				commands = append(commands, line)
 			}
 		}

@@ -48,13 +48,15 @@ func newTarget(t testing.TB) *target {
 	server := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
 		p := pushed{header: r.Header}
 		var err error
-		if p.body, err = io.ReadAll(r.Body); err != nil || json.Unmarshal(p.body, &p) != nil || p.verify(pushSecret) != nil {
+		p.body, err = io.ReadAll(r.Body)
+		if err != nil || json.Unmarshal(p.body, &p) != nil || p.verify(pushSecret) != nil {
 			t.Errorf("a push is not sound: %v, %v, %s", err, p.verify(pushSecret), p.body)
 		}
 		refused := tg.answer != nil && tg.answer(rw, p.Data.Subject)
 		tg.mu.Lock()
 		defer tg.mu.Unlock()
-		if tg.attempts = append(tg.attempts, p); !refused {
+		tg.attempts = append(tg.attempts, p)
+		if !refused {
 			tg.taken = append(tg.taken, p)
 			rw.WriteHeader(http.StatusNoContent)
 		}

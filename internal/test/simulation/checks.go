@@ -143,7 +143,8 @@ func (r *run) checkChanges() {
 		recorded := make([]entitlements, len(changes))
 		for j, c := range changes {
 			r.must(json.Unmarshal([]byte(c.Entitlements), &recorded[j]))
-			if recorded[j].version = c.Version; j > 0 && c.Version <= changes[j-1].Version {
+			recorded[j].version = c.Version
+			if j > 0 && c.Version <= changes[j-1].Version {
 				r.failf(Versions, "%s: change %d was recorded after %d", subject, c.Version, changes[j-1].Version)
 			}
 		}

@@ -145,7 +145,8 @@ func (r *mixedRun) allowed(subject string) []access {
 				next = append(next, a)
 			}
 		}
-		if answers = distinct(next); p.now().inForce {
+		answers = distinct(next)
+		if p.now().inForce {
 			providers[p.at] = true
 		}
 	}

@@ -88,7 +88,8 @@ func (r *polarRun) show(kind string, wire wireObject, s sighting) {
 	if kind == "customer" {
 		customer = &wire
 	}
-	if r.unchecked = append(r.unchecked, r.buyerOf(customer.ID).subject); customer.ExternalID != "" {
+	r.unchecked = append(r.unchecked, r.buyerOf(customer.ID).subject)
+	if customer.ExternalID != "" {
 		w.linked[customer.ID] = w.linked[customer.ID] || s.sure
 	}
 	if kind == "customer" || kind == "order" && wire.SubscriptionID != "" {
@@ -107,7 +108,8 @@ func (r *polarRun) show(kind string, wire wireObject, s sighting) {
 	r.tracef("      shows %s %s of %s: %v, version %s",
 		kind, short(o.id), r.buyerOf(o.customerID).subject, s.terms, s.version.Format("2006-01-02 15:04:05.000000"))
 
-	if o.loss = nil; s.listed && r.mayBeLoss(o, s) {
+	o.loss = nil
+	if s.listed && r.mayBeLoss(o, s) {
 		o.loss = new(s)
 		s.sure = false
 	}
@@ -146,7 +148,8 @@ func (r *polarRun) believe(o *object, s sighting) {
 }
 
 func (o *object) attachTo(order *object) {
-	if o.order = order; o.kind == "refund" {
+	o.order = order
+	if o.kind == "refund" {
 		order.refunds = append(order.refunds, o)
 	} else {
 		order.disputes = append(order.disputes, o)
@@ -156,7 +159,8 @@ func (o *object) attachTo(order *object) {
 func (o *object) merge(s sighting) {
 	var next []belief
 	for _, b := range o.beliefs {
-		if next = append(next, b.after(s)...); !s.sure {
+		next = append(next, b.after(s)...)
+		if !s.sure {
 			next = append(next, b)
 		}
 		// With nothing before it, a read has nothing to settle.
@@ -164,13 +168,15 @@ func (o *object) merge(s sighting) {
 			continue
 		}
 		// It must overrule the refunds that it contradicts, and may sum up any others.
-		if b = b.settledBy(s); !o.refundsContradict(b) {
+		b = b.settledBy(s)
+		if !o.refundsContradict(b) {
 			next = append(next, b)
 		}
 		b.overruled = len(o.refunds)
 		next = append(next, b)
 	}
-	if o.beliefs = distinct(next); s.signed {
+	o.beliefs = distinct(next)
+	if s.signed {
 		o.delivered = s.at
 	}
 }

@@ -162,7 +162,8 @@ func (r *run) events(state string) (all []event) {
 	for cursor := ""; ; {
 		var p page[event]
 		r.call(http.MethodGet, "/v1/events?limit=500&state="+state+"&cursor="+cursor, &p)
-		if all, cursor = append(all, p.Items...), p.NextCursor; cursor == "" {
+		all, cursor = append(all, p.Items...), p.NextCursor
+		if cursor == "" {
 			return all
 		}
 	}
