@@ -217,3 +217,13 @@ type warningsOnly struct{ slog.Handler }
 func (h warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {
 	return level >= slog.LevelWarn && h.Handler.Enabled(ctx, level)
 }
+
+// Handle drops the report of a call that a stop cut short, which is no fault.
+func (h warningsOnly) Handle(ctx context.Context, r slog.Record) error {
+	for attr := range r.Attrs {
+		if ctx.Err() != nil && attr.Value.String() == context.Canceled.Error() {
+			return nil
+		}
+	}
+	return h.Handler.Handle(ctx, r)
+}
