@@ -156,20 +156,20 @@ func migrateForReuse(t testing.TB, database string) string {
 		must(t, db.QueryRowContext(t.Context(), query).Scan(&result))
 		return result
 	}
-	reset := text(`
-		SELECT string_agg(format('SELECT setval(%L, %s, %L);', sequencename, coalesce(last_value, start_value), last_value IS NOT NULL), '')
-		FROM pg_sequences WHERE schemaname = current_schema()`)
+	reset := []string{text(`
+		SELECT string_agg(format('SELECT setval(%L, %s, %L)', sequencename, coalesce(last_value, start_value), last_value IS NOT NULL), ';')
+		FROM pg_sequences WHERE schemaname = current_schema()`)}
 	for table := range strings.FieldsSeq(text(`SELECT string_agg(tablename, ' ') FROM pg_tables WHERE schemaname = current_schema()`)) {
 		// Statistics from an earlier test's few rows would have a large import scan whole tables.
 		_, err := db.ExecContext(t.Context(), "ALTER TABLE "+table+" SET (autovacuum_enabled = false)")
 		must(t, err)
 		// The lock waits for a commit whose client has gone.
-		reset += "LOCK " + table + " IN SHARE MODE; DELETE FROM " + table + ";"
+		reset = append(reset, "LOCK "+table+" IN SHARE MODE", "DELETE FROM "+table)
 		if rows := text(`SELECT quote_nullable(json_agg(t)::text) FROM ` + table + ` t`); rows != "NULL" {
-			reset += "INSERT INTO " + table + " SELECT * FROM json_populate_recordset(NULL::" + table + ", " + rows + ");"
+			reset = append(reset, "INSERT INTO "+table+" SELECT * FROM json_populate_recordset(NULL::"+table+", "+rows+")")
 		}
 	}
-	return reset
+	return strings.Join(reset, ";")
 }
 
 func must(t testing.TB, err error) {
