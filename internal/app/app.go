@@ -53,7 +53,7 @@ type App struct {
 	Process *rollout.Process
 
 	// mail is nil where none is sent.
-	mail    *receipt.Lane
+	mail    *receipt.Worker
 	metrics *overview.Metrics
 	// refusals is the log of all that a client can cause at will.
 	refusals    *guard.Log
@@ -76,7 +76,7 @@ func Open(ctx context.Context, cfg config.Config, opts Options) (*App, error) {
 	if a.connections, err = connect(cfg, func(c *connection) provider.Gate { return c }, opts.Transport); err != nil {
 		return nil, err
 	}
-	if a.mail, err = receiptLane(cfg, opts.Transport); err != nil {
+	if a.mail, err = receiptWorker(cfg, opts.Transport); err != nil {
 		return nil, err
 	}
 	if a.DB, err = store.Open(ctx, cfg.Database, opts.Now); err != nil {

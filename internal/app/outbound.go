@@ -13,35 +13,35 @@ import (
 	"github.com/paidup-dev/paidup/internal/outbound/receipt"
 )
 
-// receiptLane returns nil where the configuration sends no mail.
-func receiptLane(cfg config.Config, transport http.RoundTripper) (*receipt.Lane, error) {
+// receiptWorker returns nil where the configuration sends no mail.
+func receiptWorker(cfg config.Config, transport http.RoundTripper) (*receipt.Worker, error) {
 	m := cfg.Mail
-	lane := &receipt.Lane{From: m.From, ReplyTo: m.ReplyTo}
+	worker := &receipt.Worker{From: m.From, ReplyTo: m.ReplyTo}
 	var err error
 	switch {
 	case m.SMTPURL != "":
-		if lane.Sender, err = mail.NewSMTP(m.SMTPURL); err != nil {
+		if worker.Sender, err = mail.NewSMTP(m.SMTPURL); err != nil {
 			return nil, config.Problem(cfg, err.Error(), "mail", "smtp_url")
 		}
 	case m.ResendAPIKey != "":
-		lane.Sender = mail.NewResend(m.ResendAPIKey, m.ResendURL, transport)
+		worker.Sender = mail.NewResend(m.ResendAPIKey, m.ResendURL, transport)
 	default:
 		return nil, nil
 	}
-	lane.Layout, err = receipt.NewLayout(m.SubjectLine, m.TextTemplate, m.HTMLTemplate)
+	worker.Layout, err = receipt.NewLayout(m.SubjectLine, m.TextTemplate, m.HTMLTemplate)
 	if mistake, ok := errors.AsType[*receipt.LayoutError](err); ok {
 		err = config.Problem(cfg, mistake.Message, "mail", mistake.Key)
 	}
-	return lane, err
+	return worker, err
 }
 
 func (a *App) targets() []string { return slices.Sorted(maps.Keys(a.Config.Pushes)) }
 
-// addOutboundLanes gives each target a lane, so that a dead one delays no other.
-func (a *App) addOutboundLanes(opts Options, now func() time.Time) {
+// addOutboundWorkers gives each target a worker, so that a dead one delays no other.
+func (a *App) addOutboundWorkers(opts Options, now func() time.Time) {
 	for _, name := range a.targets() {
 		target := a.Config.Pushes[name]
-		a.jobs.AddEager("push "+name, &push.Lane{
+		a.jobs.AddEager("push "+name, &push.Worker{
 			Target: name, URL: target.URL, Secrets: target.Secrets, Client: push.NewClient(opts.Transport),
 			Serial: opts.Serial, Now: now, DB: a.DB, Log: a.Log,
 		})

@@ -61,15 +61,15 @@ func (a *App) wire(opts Options) {
 	a.Explainer = explain.Explainer{DB: a.DB}
 	a.Overseer = overview.Overseer{
 		DB: a.DB, Ledger: a.Ledger, Reconciler: a.Reconciler,
-		Counter: &overview.Counter{DB: a.DB, Log: a.Log}, Census: overview.Census{DB: a.DB, LiveUpTo: overview.FewChanges},
+		Counter: &overview.Counter{DB: a.DB, Log: a.Log}, PlanCounts: overview.PlanCounts{DB: a.DB, LiveUpTo: overview.FewChanges},
 		Watch: overview.Watch{Jobs: a.jobs, DB: a.DB, Log: a.Log},
 	}
 	a.Sessions = a.sessions()
-	a.addLanes(opts)
-	a.addOutboundLanes(opts, now)
+	a.addWorkers(opts)
+	a.addOutboundWorkers(opts, now)
 }
 
-func (a *App) addLanes(opts Options) {
+func (a *App) addWorkers(opts Options) {
 	atOnce := readsAtOnce
 	if opts.Serial {
 		atOnce = 1
@@ -84,12 +84,12 @@ func (a *App) addLanes(opts Options) {
 			})
 		}
 		if api.Lister != nil {
-			a.jobs.Add("reconcile "+c.name, reconcile.Lane{Reconciler: a.Reconciler, Connection: c.name})
+			a.jobs.Add("reconcile "+c.name, reconcile.Worker{Reconciler: a.Reconciler, Connection: c.name})
 		}
 	}
 	a.jobs.Add("expiry", ledger.Expiry{Ledger: a.Ledger})
 	a.jobs.Add("sweep", ledger.Sweep{Ledger: a.Ledger})
-	a.jobs.Add("census", a.Overseer.Census)
+	a.jobs.Add("census", a.Overseer.PlanCounts)
 	if after := *a.Config.PruneAfter; after > 0 {
 		a.jobs.Add("prune", inbox.Pruning{Inbox: a.Inbox, After: after})
 	}

@@ -54,12 +54,12 @@ func (s *Shop) Change(ctx context.Context, subject string, r ChangeRequest) (Res
 	}
 
 	began := s.DB.Now()
-	sighting, cause := call(ctx, func(ctx context.Context) (billing.Sighting, error) { return changer.ChangeSubscription(ctx, change) })
+	observation, cause := call(ctx, func(ctx context.Context) (billing.Observation, error) { return changer.ChangeSubscription(ctx, change) })
 	// The provider may have made the change even if the caller has gone.
 	write, cancel := context.WithTimeout(context.WithoutCancel(ctx), providerTimeout)
 	defer cancel()
 	if cause == nil {
-		_, err = s.Ledger.Merge(write, p.Connection, store.FromChange, ledger.Read{Sighting: sighting, Began: began})
+		_, err = s.Ledger.Merge(write, p.Connection, store.FromChange, ledger.Read{Observation: observation, Began: began})
 	} else {
 		// With no answer the change may have been made, and a refusal may mean that
 		// our copy is behind.
@@ -97,9 +97,9 @@ func (s *Shop) subscription(ctx context.Context, subject, id string) (ledger.Pur
 // maxChangeQuantity only keeps nonsense from the provider, which knows the real bounds.
 const maxChangeQuantity = 1_000_000_000
 
-func (s *Shop) changeFor(ctx context.Context, p ledger.Purchase, r ChangeRequest) (provider.Change, error) {
+func (s *Shop) changeFor(ctx context.Context, p ledger.Purchase, r ChangeRequest) (provider.SubscriptionChange, error) {
 	item := p.Items[0]
-	change := provider.Change{SubscriptionID: p.ProviderID, Current: item.Product, CancelAtPeriodEnd: r.CancelAtPeriodEnd}
+	change := provider.SubscriptionChange{SubscriptionID: p.ProviderID, Current: item.Product, CancelAtPeriodEnd: r.CancelAtPeriodEnd}
 	switch {
 	case r.CancelAtPeriodEnd != nil:
 		return change, nil

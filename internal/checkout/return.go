@@ -107,8 +107,8 @@ func (s *Shop) fetch(ctx context.Context, connection string, r ReturnRequest, mi
 		return nil, fault.New(fault.NotFound, "unknown_checkout", "the provider has no such checkout")
 	case err != nil:
 		return nil, s.failed(ctx, connection, err)
-	case len(found.Sightings) > 0:
-		return s.merge(ctx, connection, found.Sightings, began)
+	case len(found.Observations) > 0:
+		return s.merge(ctx, connection, found.Observations, began)
 	case !minted && cmp.Or(found.Subject, r.Subject) != r.Subject:
 		return nil, errNotYours
 	case found.Closed:
@@ -117,10 +117,10 @@ func (s *Shop) fetch(ctx context.Context, connection string, r ReturnRequest, mi
 	return nil, ErrNotPaid
 }
 
-func (s *Shop) merge(ctx context.Context, connection string, sightings []billing.Sighting, began time.Time) (*store.Object, error) {
-	reads := make([]ledger.Read, len(sightings))
-	for i, seen := range sightings {
-		reads[i] = ledger.Read{Sighting: seen, Began: began}
+func (s *Shop) merge(ctx context.Context, connection string, observations []billing.Observation, began time.Time) (*store.Object, error) {
+	reads := make([]ledger.Read, len(observations))
+	for i, seen := range observations {
+		reads[i] = ledger.Read{Observation: seen, Began: began}
 	}
 	merged, err := s.Ledger.Merge(ctx, connection, store.FromReturn, reads...)
 	if err != nil {

@@ -62,7 +62,8 @@ func (c *cloneCommand) target() (string, error) {
 	if fromEnv {
 		url = os.Getenv(name)
 	}
-	switch url = strings.TrimSpace(url); {
+	url = strings.TrimSpace(url)
+	switch {
 	case fromEnv && url == "":
 		return "", usagef("the environment variable that --to names is empty or not set; export it, with the target's URL")
 	case !store.IsPostgres(url) || strayAt.MatchString(url):

@@ -12,9 +12,9 @@ import (
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 )
 
-// A trap is one thing wrong with a sound account: before changes what the fake
+// A finding is one thing wrong with a sound account: before changes what the fake
 // starts with, and after changes the running fake or the file.
-type trap struct {
+type finding struct {
 	name          string
 	before, after func(*seller)
 	// want is every finding's severity and code; says is part of their causes.
@@ -54,7 +54,7 @@ func (s *seller) answered(endpointID, eventID string, status int, hoursAgo time.
 	})
 }
 
-var accessTraps = []trap{
+var accessDangers = []finding{
 	{name: "no token", after: editing("api_token", "# api_token"), want: "warning not_checked", says: "only the file was checked"},
 	{name: "wrong token", after: editing("polar_oat_", "other_"), want: "problem token_refused", says: "in sandbox mode"},
 	{name: "live mode on the sandbox", after: editing(`"sandbox"`, `"live"`), want: "problem mode_mismatch"},
@@ -87,7 +87,7 @@ var accessTraps = []trap{
 	},
 }
 
-var catalogTraps = []trap{
+var catalogFindings = []finding{
 	{name: "missing product", after: editing(`"for-good"`, `["for-good", "a-typo"]`), want: "problem product_missing", says: `"a-typo"`},
 	{name: "archived product", before: func(s *seller) { s.lifetime.Archived = true }, want: "problem product_not_on_sale", says: "archived"},
 	{name: "draft product", before: func(s *seller) { s.lifetime.Visibility = polarfake.Draft }, want: "problem product_not_on_sale", says: "draft"},
@@ -122,7 +122,7 @@ var catalogTraps = []trap{
 	{name: "yearly rates rounded to the cent", before: func(s *seller) { s.yearly.Tiers = seatTiers(2999, 2249, 1249) }},
 }
 
-var setupTraps = []trap{
+var setupFindings = []finding{
 	{
 		name: "short grace", before: func(s *seller) { s.settings.GraceDays = 2 }, after: editing("api_url", "past_due_grace = \"14d\"\napi_url"),
 		want: "warning benefit_grace_short", says: "past_due_grace does, and it ends Paidup's access after 14 days",
@@ -151,12 +151,12 @@ var setupTraps = []trap{
 	}},
 }
 
-func TestDoctorFindsEachTrapAndNothingElse(t *testing.T) {
+func TestDoctorFindsEachDangerAndNothingElse(t *testing.T) {
 	manual, err := os.ReadFile("../../docs/doctor.md")
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, tt := range slices.Concat([]trap{{name: "sound account"}}, accessTraps, catalogTraps, setupTraps) {
+	for _, tt := range slices.Concat([]finding{{name: "sound account"}}, accessDangers, catalogFindings, setupFindings) {
 		t.Run(tt.name, func(t *testing.T) {
 			s := newSeller(t)
 			if tt.before != nil {

@@ -73,7 +73,8 @@ func (c *initCommand) token() (token, ref string, err error) {
 		return "", "", unusable
 	}
 	text, err := os.ReadFile(c.TokenFile)
-	if token = strings.TrimSpace(string(text)); err != nil || token == "" {
+	token = strings.TrimSpace(string(text))
+	if err != nil || token == "" {
 		return "", "", unusable
 	}
 	return token, "", nil

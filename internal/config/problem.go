@@ -126,11 +126,11 @@ func nearest(word string, known []string) string {
 	if len(word) > maxNameLength {
 		return ""
 	}
-	best, limit := "", max(2, len(word)/3)+1
+	best, cutoff := "", max(2, len(word)/3)+1
 	for _, candidate := range known {
 		d := editDistance(strings.ToLower(word), strings.ToLower(candidate))
-		if d < limit && d < len(candidate) {
-			best, limit = candidate, d
+		if d < cutoff && d < len(candidate) {
+			best, cutoff = candidate, d
 		}
 	}
 	return best

@@ -1,10 +1,10 @@
 // Package jobs runs background work on River.
 //
 // Paidup's own tables are the truth about what is due, written in the
-// transaction that made it so. A job only points at a lane: one kind of work for
+// transaction that made it so. A job only points at a worker: one kind of work for
 // one connection or target. So intake never pays for a job, a lost job loses
-// nothing, and a lane that is stuck holds up no other. River's unique jobs keep a
-// lane on one replica at a time, and a job's heartbeat tells when that one is dead.
+// nothing, and a worker that is stuck holds up no other. River's unique jobs keep a
+// worker on one replica at a time, and a job's heartbeat tells when that one is dead.
 package jobs
 
 import (
@@ -28,9 +28,9 @@ const CallTimeout = 10 * time.Second
 
 const (
 	pollEvery = 250 * time.Millisecond
-	// rescueAfter is when River ends a dead job that no process wants the lane of.
+	// rescueAfter is when River ends a dead job that no process has taken over.
 	rescueAfter = jobTimeout + 5*time.Second
-	// failurePause keeps a lane whose database fails from spinning.
+	// failurePause keeps a worker whose database fails from spinning.
 	failurePause = 2 * time.Second
 	stopTimeout  = 5 * time.Second
 	// newsGap bounds how often a stream of commits makes anyone look for work.
@@ -45,41 +45,41 @@ type Work interface {
 	Step(ctx context.Context) error
 }
 
-type lane struct {
+type worker struct {
 	Work
 	name  string
 	eager bool
-	// running is set while this process works the lane.
+	// running is set while this process runs the worker.
 	running atomic.Bool
 	// pausedUntil is in Unix nanoseconds.
 	pausedUntil atomic.Int64
-	// well is when the lane was last known to be well, in Unix microseconds.
+	// well is when the worker was last known to be well, in Unix microseconds.
 	well atomic.Int64
 	// queuedAt is when dispatch last queued a job, or found one there.
 	queuedAt time.Time
 }
 
-// Runner runs lanes.
+// Runner runs workers.
 type Runner struct {
-	db    *store.DB
-	log   *slog.Logger
-	lanes []*lane
+	db      *store.DB
+	log     *slog.Logger
+	workers []*worker
 	// running is set during Run.
 	running atomic.Bool
 }
 
-// New returns a runner with no lanes.
+// New returns a runner with no workers.
 func New(db *store.DB, log *slog.Logger) *Runner { return &Runner{db: db, log: log} }
 
-// Add adds a lane. Its name is the same on every replica.
+// Add adds a worker. Its name is the same on every replica.
 func (r *Runner) Add(name string, work Work) {
-	r.lanes = append(r.lanes, &lane{Work: work, name: name})
+	r.workers = append(r.workers, &worker{Work: work, name: name})
 }
 
-// AddEager adds a lane that starts as soon as this process commits work for it,
+// AddEager adds a worker that starts as soon as this process commits work for it,
 // and not at the next poll.
 func (r *Runner) AddEager(name string, work Work) {
-	r.lanes = append(r.lanes, &lane{Work: work, name: name, eager: true})
+	r.workers = append(r.workers, &worker{Work: work, name: name, eager: true})
 }
 
 // Drain takes every step that is due, here and now, until none is. It is how
@@ -87,7 +87,7 @@ func (r *Runner) AddEager(name string, work Work) {
 func (r *Runner) Drain(ctx context.Context) error {
 	for worked := true; worked; {
 		worked = false
-		for _, l := range r.lanes {
+		for _, l := range r.workers {
 			stepped, err := l.step(ctx)
 			if err != nil {
 				return fmt.Errorf("%s: %w", l.name, err)
@@ -98,17 +98,17 @@ func (r *Runner) Drain(ctx context.Context) error {
 	return nil
 }
 
-func (l *lane) step(ctx context.Context) (stepped bool, err error) {
+func (l *worker) step(ctx context.Context) (stepped bool, err error) {
 	if due, err := l.Due(ctx); err != nil || !due {
 		return false, err
 	}
 	return true, l.Step(ctx)
 }
 
-// Run works the lanes until ctx ends, and then lets the steps in progress finish.
+// Run runs the workers until ctx ends, and then lets the steps in progress finish.
 // It outlasts any failure of the database, at its start too.
 func (r *Runner) Run(ctx context.Context) error {
-	for _, l := range r.lanes {
+	for _, l := range r.workers {
 		l.wasWell(r.db.Now())
 	}
 	r.running.Store(true)
@@ -133,10 +133,10 @@ func (r *Runner) Run(ctx context.Context) error {
 
 func (r *Runner) newClient(ctx context.Context) (*river.Client[*sql.Tx], error) {
 	workers := river.NewWorkers()
-	river.AddWorker(workers, &worker{runner: r, stopping: ctx.Done()})
+	river.AddWorker(workers, &riverWorker{runner: r, stopping: ctx.Done()})
 	return river.NewClient(r.db.River(), &river.Config{
 		Workers:                     workers,
-		Queues:                      map[string]river.QueueConfig{queue: {MaxWorkers: len(r.lanes)}},
+		Queues:                      map[string]river.QueueConfig{queue: {MaxWorkers: len(r.workers)}},
 		FetchCooldown:               10 * time.Millisecond,
 		JobTimeout:                  jobTimeout,
 		RescueStuckJobsAfter:        rescueAfter,
@@ -147,17 +147,17 @@ func (r *Runner) newClient(ctx context.Context) (*river.Client[*sql.Tx], error) 
 	})
 }
 
-// dispatch queues a job for each lane that has work, until ctx ends.
+// dispatch queues a job for each worker that has work, until ctx ends.
 func (r *Runner) dispatch(ctx context.Context, client *river.Client[*sql.Tx]) {
 	poll := time.NewTicker(pollEvery)
 	defer poll.Stop()
-	anyEager := slices.ContainsFunc(r.lanes, func(l *lane) bool { return l.eager })
+	anyEager := slices.ContainsFunc(r.workers, func(l *worker) bool { return l.eager })
 	for polled := true; ctx.Err() == nil; {
 		var news <-chan struct{}
 		if anyEager {
 			news = r.db.News()
 		}
-		for _, l := range r.lanes {
+		for _, l := range r.workers {
 			if !polled && !l.eager || l.running.Load() || time.Now().UnixNano() < l.pausedUntil.Load() {
 				continue
 			}
@@ -174,7 +174,7 @@ func (r *Runner) dispatch(ctx context.Context, client *river.Client[*sql.Tx]) {
 	}
 }
 
-func (r *Runner) queueIfDue(ctx context.Context, client *river.Client[*sql.Tx], l *lane, polled bool) error {
+func (r *Runner) queueIfDue(ctx context.Context, client *river.Client[*sql.Tx], l *worker, polled bool) error {
 	ctx, cancel := context.WithTimeout(ctx, CallTimeout)
 	defer cancel()
 	switch due, err := l.Due(ctx); {
@@ -187,17 +187,17 @@ func (r *Runner) queueIfDue(ctx context.Context, client *river.Client[*sql.Tx], 
 		return nil
 	}
 	l.queuedAt = time.Now()
-	queued, err := client.Insert(ctx, laneArgs{Lane: l.name}, nil)
+	queued, err := client.Insert(ctx, workerArgs{Worker: l.name}, nil)
 	if err != nil || !r.dead(queued.Job, l) {
 		return err
 	}
-	r.log.InfoContext(ctx, "taking over background work whose job has no heartbeat", "lane", l.name)
+	r.log.InfoContext(ctx, "taking over background work whose job has no heartbeat", "worker", l.name)
 	return r.db.DropJob(ctx, queued.Job.ID, queued.Job.State)
 }
 
-// dead reports whether the job that holds a lane will never work it. One that a wrong
+// dead reports whether the job that holds a worker will never run it. One that a wrong
 // clock has dated ahead is no more alive for that.
-func (r *Runner) dead(job *rivertype.JobRow, l *lane) bool {
+func (r *Runner) dead(job *rivertype.JobRow, l *worker) bool {
 	now := r.db.Now()
 	if job.State != rivertype.JobStateRunning {
 		// River goes by this host's clock or by the database's.
@@ -213,12 +213,12 @@ func (r *Runner) dead(job *rivertype.JobRow, l *lane) bool {
 	return false
 }
 
-func (r *Runner) pauseIfFailed(ctx context.Context, l *lane, err error) {
+func (r *Runner) pauseIfFailed(ctx context.Context, l *worker, err error) {
 	if err == nil || errors.Is(ctx.Err(), context.Canceled) {
 		return
 	}
 	l.pausedUntil.Store(time.Now().Add(failurePause).UnixNano())
-	r.log.ErrorContext(ctx, "background work failed, and will be tried again", "lane", l.name, "error", err)
+	r.log.ErrorContext(ctx, "background work failed, and will be tried again", "worker", l.name, "error", err)
 }
 
 // warningsOnly keeps River's routine reports out of the seller's log.

@@ -2,21 +2,21 @@ package jobs
 
 import "time"
 
-// stallAfter is how long a lane may go without being well. It is longer than any step may take.
+// stallAfter is how long a worker may go without being well. It is longer than any step may take.
 const stallAfter = time.Minute
 
-// Lanes returns the names of all lanes.
-func (r *Runner) Lanes() (names []string) {
-	for _, l := range r.lanes {
+// Workers returns the names of all workers.
+func (r *Runner) Workers() (names []string) {
+	for _, l := range r.workers {
 		names = append(names, l.name)
 	}
 	return names
 }
 
-// Stalled returns the lanes that have not been well for stallAfter, whatever the cause. A lane
+// Stalled returns the workers that have not been well for stallAfter, whatever the cause. A worker
 // is well when it has nothing due, or finishes a step in any process. Outside Run, none is stalled.
 func (r *Runner) Stalled() (names []string) {
-	for _, l := range r.lanes {
+	for _, l := range r.workers {
 		if r.running.Load() && r.db.Now().Sub(l.wellAt()).Abs() > stallAfter {
 			names = append(names, l.name)
 		}
@@ -24,5 +24,5 @@ func (r *Runner) Stalled() (names []string) {
 	return names
 }
 
-func (l *lane) wellAt() time.Time    { return time.UnixMicro(l.well.Load()) }
-func (l *lane) wasWell(at time.Time) { l.well.Store(at.UnixMicro()) }
+func (l *worker) wellAt() time.Time    { return time.UnixMicro(l.well.Load()) }
+func (l *worker) wasWell(at time.Time) { l.well.Store(at.UnixMicro()) }

@@ -52,12 +52,12 @@ func (l *Ledger) Take(ctx context.Context, a Attempt) (e store.Event, repeat boo
 func (w *write) take(ctx context.Context, a Attempt) (e store.Event, repeat bool, err error) {
 	// The event's lock sorts after its object's, since a read holds that one when
 	// it finishes the events that wait for it.
-	if err := w.lockAll(ctx, []billing.Sighting{a.Event.Sighting}, a.Connection+" webhook "+a.Key); err != nil {
+	if err := w.lockAll(ctx, []billing.Observation{a.Event.Observation}, a.Connection+" webhook "+a.Key); err != nil {
 		return e, false, err
 	}
 	e = store.Event{Connection: a.Connection, ProviderID: a.Key, ReceivedAt: w.tx.Now, Payload: a.Payload}
-	a.count(&e, w.expectedRead(a.Event.Sighting), w.tx.Now)
-	if err := w.redact(ctx, &e, a.Event.Sighting); err != nil {
+	a.count(&e, w.expectedRead(a.Event.Observation), w.tx.Now)
+	if err := w.redact(ctx, &e, a.Event.Observation); err != nil {
 		return e, false, err
 	}
 	isNew, err := w.tx.InsertEvent(ctx, &e)
@@ -129,7 +129,7 @@ func (w *write) recount(ctx context.Context, a Attempt, e *store.Event, awaits b
 	if e.State.Finished() && next.State == e.State {
 		return nil
 	}
-	err := w.redact(ctx, &next, a.Event.Sighting)
+	err := w.redact(ctx, &next, a.Event.Observation)
 	if err == nil && !bytes.Equal(next.Payload, e.Payload) {
 		err = w.tx.SetPayload(ctx, e.ID, next.Payload)
 	}
@@ -145,20 +145,20 @@ func (a Attempt) applies() bool { return a.Err == nil && a.Event.Note == "" }
 // shows returns what is to be merged of an event. Its dates are judged as of its first
 // delivery, so that every retry judges them alike. An operator's replay judges them anew,
 // since the clock may have been the wrong one.
-func (a Attempt) shows(e *store.Event, now time.Time) billing.Sighting {
+func (a Attempt) shows(e *store.Event, now time.Time) billing.Observation {
 	switch {
 	case !a.applies():
-		return billing.Sighting{}
+		return billing.Observation{}
 	case a.Replay && now.After(e.ReceivedAt):
-		return a.Event.Sighting.Redate(now, a.Event.Sent)
+		return a.Event.Observation.Redate(now, a.Event.Sent)
 	}
-	return a.Event.Sighting.Redate(e.ReceivedAt, a.Event.Sent)
+	return a.Event.Observation.Redate(e.ReceivedAt, a.Event.Sent)
 }
 
 // count adds the attempt to an event, with all that it decides.
 func (a Attempt) count(e *store.Event, awaits billing.Ref, now time.Time) {
 	e.Attempts++
-	e.Type, e.CustomerID = cmp.Or(a.Event.Type, e.Type), cmp.Or(a.Event.Sighting.Customer.ID, e.CustomerID)
+	e.Type, e.CustomerID = cmp.Or(a.Event.Type, e.Type), cmp.Or(a.Event.Observation.Customer.ID, e.CustomerID)
 	e.Progress = a.progress(*e, awaits, now)
 }
 

@@ -12,11 +12,11 @@ import (
 // date gives a read of an object with no version the time that the read began.
 // What a listing only repeats keeps the version that it has, or every
 // reconciliation would rewrite every row.
-func (w *write) date(ctx context.Context, s billing.Sighting, began time.Time) (billing.Sighting, error) {
+func (w *write) date(ctx context.Context, s billing.Observation, began time.Time) (billing.Observation, error) {
 	if len(s.Copies) == 0 {
 		return s, nil
 	}
-	if err := w.lockAll(ctx, []billing.Sighting{s}); err != nil {
+	if err := w.lockAll(ctx, []billing.Observation{s}); err != nil {
 		return s, err
 	}
 	customer, err := w.customer(ctx, s.Customer.ID)

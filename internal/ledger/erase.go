@@ -155,7 +155,7 @@ func (w *write) eraseNewcomers(ctx context.Context, subjects []store.Subject) er
 // redact leaves in an event only as much of its payload as may be kept. A dispute or a
 // refund can describe its buyer and name no customer. It is then its order's customer's; where that
 // is not known yet, no erasure could find it, so its details are not kept at all.
-func (w *write) redact(ctx context.Context, e *store.Event, s billing.Sighting) error {
+func (w *write) redact(ctx context.Context, e *store.Event, s billing.Observation) error {
 	if e.CustomerID == "" && len(s.Copies) > 0 && s.Copies[0].State != nil {
 		order, err := paidFor(ctx, w.tx.Queries, w.connection, s.Copies[0].Facts)
 		if err != nil {

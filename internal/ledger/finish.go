@@ -72,7 +72,7 @@ func MayBePurchase(o *billing.Object) bool {
 
 func (w *write) attribute(ctx context.Context, r *row) error {
 	// A customer row for every object means that a new customer has no objects.
-	if _, err := w.sightCustomer(ctx, billing.Customer{ID: r.Facts.CustomerID}); err != nil {
+	if _, err := w.observeCustomer(ctx, billing.Customer{ID: r.Facts.CustomerID}); err != nil {
 		return err
 	}
 	customer := w.customers[r.Facts.CustomerID]
@@ -89,7 +89,7 @@ func (w *write) attribute(ctx context.Context, r *row) error {
 		}
 		r.Subject, r.Attribution = r.Owner(customer.Customer)
 	}
-	if err := w.bequeath(ctx, r); err != nil {
+	if err := w.invalidateImports(ctx, r); err != nil {
 		return err
 	}
 	if r.Subject != r.stored.Subject && !w.recorded(r) {
@@ -119,7 +119,7 @@ func (w *write) save(ctx context.Context, r *row, revision *store.Revision) erro
 		r.Revision = revision.ID
 	}
 	if r.Contested() && r.learned() && w.settings.canRead(r.Ref) {
-		r.Reads.Doubt = true
+		r.Reads.NeedsSettledRead = true
 	}
 	if w.needsMore(r) {
 		r.Reads.Want(w.tx.Now)

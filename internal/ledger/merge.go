@@ -11,7 +11,7 @@ import (
 // expectedRead names the object whose read an event is expected to wait for. The zero
 // Ref means none. deliver has the last word; this lets the event be stored right
 // the first time in the usual case.
-func (w *write) expectedRead(s billing.Sighting) billing.Ref {
+func (w *write) expectedRead(s billing.Observation) billing.Ref {
 	if len(s.Copies) > 0 && s.Copies[0].NeedsRead() && w.settings.canRead(s.Copies[0].Ref) {
 		return s.Copies[0].Ref
 	}
@@ -20,13 +20,13 @@ func (w *write) expectedRead(s billing.Sighting) billing.Ref {
 
 // deliver merges what a new event shows. It returns the object whose read the
 // event must wait for, or the zero Ref.
-func (w *write) deliver(ctx context.Context, s billing.Sighting) (billing.Ref, error) {
-	r, err := w.sight(ctx, s)
+func (w *write) deliver(ctx context.Context, s billing.Observation) (billing.Ref, error) {
+	r, err := w.observe(ctx, s)
 	if err != nil || r == nil {
 		return billing.Ref{}, err
 	}
 	effect := r.Merge(s.Copies[0], billing.Signed)
-	w.record(r, sighted(s, billing.Signed, effect))
+	w.record(r, entryFor(s, billing.Signed, effect))
 
 	canRead, ask := w.settings.canRead(r.Ref), s.Copies[0].NeedsRead() || r.Incomplete()
 	r.Reads.Delivered(ask, effect, w.tx.Now, canRead)
@@ -36,20 +36,20 @@ func (w *write) deliver(ctx context.Context, s billing.Sighting) (billing.Ref, e
 	return billing.Ref{}, nil
 }
 
-func sighted(s billing.Sighting, trust billing.Trust, effect billing.Effect) store.Entry {
+func entryFor(s billing.Observation, trust billing.Trust, effect billing.Effect) store.Entry {
 	return store.Entry{
 		Copy: &s.Copies[0], Trust: trust, Effect: effect,
 		CustomerID: s.Customer.ID, ExternalID: s.Customer.ExternalID, Misdated: s.Misdated,
 	}
 }
 
-// sight merges the customer and the nested copies, which count the same from
+// observe merges the customer and the nested copies, which count the same from
 // any source. It returns the row of the first copy, or nil where there is none.
-func (w *write) sight(ctx context.Context, s billing.Sighting) (*row, error) {
-	if err := w.lockAll(ctx, []billing.Sighting{s}); err != nil {
+func (w *write) observe(ctx context.Context, s billing.Observation) (*row, error) {
+	if err := w.lockAll(ctx, []billing.Observation{s}); err != nil {
 		return nil, err
 	}
-	news, err := w.sightCustomer(ctx, s.Customer)
+	news, err := w.observeCustomer(ctx, s.Customer)
 	if err != nil {
 		return nil, err
 	}
@@ -89,8 +89,8 @@ func (w *write) askIfUnknown(r *row) {
 	}
 }
 
-// sightCustomer reports whether the sighting said anything new.
-func (w *write) sightCustomer(ctx context.Context, seen billing.Customer) (bool, error) {
+// observeCustomer reports whether the observation said anything new.
+func (w *write) observeCustomer(ctx context.Context, seen billing.Customer) (bool, error) {
 	c, err := w.customer(ctx, seen.ID)
 	if err != nil || seen.ID == "" {
 		return false, err

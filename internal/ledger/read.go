@@ -10,7 +10,7 @@ import (
 
 // Read is what a call to the provider's API showed of one object.
 type Read struct {
-	billing.Sighting
+	billing.Observation
 	// Began is when the call began.
 	Began time.Time
 	// Late marks a row that a reconciliation had left out. A read that began meanwhile
@@ -78,9 +78,9 @@ func (l *Ledger) ReadSoon(ctx context.Context, connection string, ref billing.Re
 }
 
 func (w *write) readAll(ctx context.Context, reads []Read) ([]Merged, error) {
-	seen := make([]billing.Sighting, len(reads))
+	seen := make([]billing.Observation, len(reads))
 	for i, read := range reads {
-		seen[i] = read.Sighting
+		seen[i] = read.Observation
 	}
 	err := w.lockAll(ctx, seen)
 	merged := make([]Merged, len(reads))
@@ -95,7 +95,7 @@ func (w *write) read(ctx context.Context, read Read) (Merged, error) {
 	if err != nil {
 		return Merged{}, err
 	}
-	r, err := w.sight(ctx, s)
+	r, err := w.observe(ctx, s)
 	if err != nil || r == nil {
 		return Merged{}, err
 	}
@@ -119,7 +119,7 @@ func (w *write) read(ctx context.Context, read Read) (Merged, error) {
 	}
 	// A listing repeats every object every few hours; only its news is history.
 	if w.Source != store.FromReconciliation || r.learned() || merged.Effect != billing.Repeated {
-		w.record(r, sighted(s, trust, merged.Effect))
+		w.record(r, entryFor(s, trust, merged.Effect))
 	}
 	if waiting && !r.Reads.Outstanding() {
 		err = w.tx.FinishAwaiting(ctx, w.connection, r.Ref)

@@ -132,9 +132,9 @@ func (w *write) inherit(ctx context.Context, r *row) error {
 	return err
 }
 
-// bequeath has the sweep attribute again whatever was imported from a subscription
+// invalidateImports has the sweep attribute again whatever was imported from a subscription
 // whose subject has changed.
-func (w *write) bequeath(ctx context.Context, r *row) error {
+func (w *write) invalidateImports(ctx context.Context, r *row) error {
 	if r.Kind != billing.Subscription || r.Subject == r.stored.Subject || len(w.ledger.connections) < 2 {
 		return nil
 	}

@@ -15,10 +15,10 @@ import (
 // Where the event has written a copy before and now translates differently, as
 // after an upgrade, the new copy replaces the old in history and the object is
 // merged again from its beginning. A copy that it no longer shows is withdrawn; the
-// sighting of an event that is now ignored has none. unfinished says that the event
+// observation of an event that is now ignored has none. unfinished says that the event
 // still needs its read, which is then tried without further delay.
-func (w *write) redeliver(ctx context.Context, s billing.Sighting, unfinished bool) (billing.Ref, error) {
-	r, err := w.sight(ctx, s)
+func (w *write) redeliver(ctx context.Context, s billing.Observation, unfinished bool) (billing.Ref, error) {
+	r, err := w.observe(ctx, s)
 	if err == nil {
 		err = w.withdrawAllBut(ctx, r)
 	}
@@ -43,7 +43,7 @@ func (w *write) redeliver(ctx context.Context, s billing.Sighting, unfinished bo
 		return billing.Ref{}, err
 	}
 	// Reads made before a correction went through the same faulty translation.
-	r.Reads.Doubt = r.Reads.Doubt || corrected
+	r.Reads.NeedsSettledRead = r.Reads.NeedsSettledRead || corrected
 	return w.hurry(ctx, r.Ref)
 }
 
@@ -89,7 +89,7 @@ func (w *write) withdraw(ctx context.Context, ref billing.Ref) error {
 		r.Reads.Abandon()
 		return nil
 	}
-	r.Reads.Doubt = true
+	r.Reads.NeedsSettledRead = true
 	_, err = w.hurry(ctx, ref)
 	return err
 }
@@ -110,7 +110,7 @@ func (w *write) thaw(ctx context.Context, r *row) error {
 			// History lacks the event's own time, and its arrival is the nearest. A replay has the true one.
 			sent = e.At
 		}
-		s := billing.Sighting{Copies: []billing.Copy{*e.Copy}}.Redate(e.At, sent)
+		s := billing.Observation{Copies: []billing.Copy{*e.Copy}}.Redate(e.At, sent)
 		if !s.Misdated.IsZero() {
 			claimed = s.Misdated
 		} else if e.Trust != billing.Signed && e.At.Sub(e.Copy.Version) < longestRead {
@@ -120,7 +120,7 @@ func (w *write) thaw(ctx context.Context, r *row) error {
 	})
 	if corrected && !claimed.IsZero() {
 		w.record(r, store.Entry{Misdated: claimed})
-		r.Reads.Doubt = w.settings.canRead(r.Ref)
+		r.Reads.NeedsSettledRead = w.settings.canRead(r.Ref)
 	}
 	return err
 }

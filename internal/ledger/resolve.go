@@ -64,7 +64,7 @@ func resolveAll(ctx context.Context, tx *store.Tx, subjects []store.Subject, rev
 		if err := resolve(ctx, tx, s, revision, saved); err != nil {
 			return nil, err
 		}
-		// A subject's first sighting is a change even if it gives nothing: after a
+		// A subject's first appearance is a change even if it gives nothing: after a
 		// restore, the application may remember more than this database does.
 		if s.Entitlements != before.Entitlements {
 			// The clock keeps versions rising across a restore, too.

@@ -28,13 +28,13 @@ func (e Expiry) Step(ctx context.Context) error {
 	return errors.Join(err, e.refreshAll(ctx, subjects))
 }
 
-func (e Expiry) overtaken(ctx context.Context, limit int) ([]string, error) {
+func (e Expiry) overtaken(ctx context.Context, atMost int) ([]string, error) {
 	now := e.db.Now()
-	subjects, err := e.db.SubjectsExpired(ctx, now, limit)
+	subjects, err := e.db.SubjectsExpired(ctx, now, atMost)
 	if err != nil || len(subjects) > 0 {
 		return subjects, err
 	}
-	latest, err := e.db.SubjectsResolvedAfter(ctx, now, limit)
+	latest, err := e.db.SubjectsResolvedAfter(ctx, now, atMost)
 	for _, s := range latest {
 		if billing.Ahead(s.ResolvedAt, now) {
 			subjects = append(subjects, s.Subject)
@@ -70,12 +70,12 @@ func (s Sweep) Step(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
-func (s Sweep) behind(ctx context.Context, limit int) ([]string, []store.Object, error) {
-	subjects, err := s.db.SubjectsBehind(ctx, limit)
+func (s Sweep) behind(ctx context.Context, atMost int) ([]string, []store.Object, error) {
+	subjects, err := s.db.SubjectsBehind(ctx, atMost)
 	if err != nil {
 		return nil, nil, err
 	}
-	objects, err := s.db.ObjectsBehind(ctx, limit)
+	objects, err := s.db.ObjectsBehind(ctx, atMost)
 	return subjects, objects, err
 }
 

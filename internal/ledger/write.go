@@ -84,11 +84,11 @@ func (l *Ledger) begin(tx *store.Tx, connection string, origin Origin) *write {
 	}
 }
 
-// lockAll takes, in one step, the locks for all that the sightings name, and the
+// lockAll takes, in one step, the locks for all that the observations name, and the
 // caller's own.
-func (w *write) lockAll(ctx context.Context, sightings []billing.Sighting, own ...string) error {
+func (w *write) lockAll(ctx context.Context, observations []billing.Observation, own ...string) error {
 	keys := slices.Clone(own)
-	for _, s := range sightings {
+	for _, s := range observations {
 		keys = append(keys, w.customerKey(s.Customer.ID))
 		for _, c := range s.Copies {
 			keys = append(keys, w.customerKey(c.Facts.CustomerID), w.objectKey(c.Ref), w.objectKey(c.Facts.Adjusts()))
@@ -134,7 +134,7 @@ func (w *write) customer(ctx context.Context, id string) (*store.Customer, error
 			return nil, err
 		}
 		// The first release stored any date.
-		c.Customer = billing.Sighting{Customer: c.Customer}.Redate(w.tx.Now, time.Time{}).Customer
+		c.Customer = billing.Observation{Customer: c.Customer}.Redate(w.tx.Now, time.Time{}).Customer
 	}
 	w.customers[id] = &c
 	return &c, nil
@@ -171,11 +171,11 @@ func (w *write) storedRow(ctx context.Context, o store.Object) (*row, error) {
 }
 
 func (w *write) lockStored(ctx context.Context, objects ...store.Object) error {
-	var s billing.Sighting
+	var s billing.Observation
 	for _, o := range objects {
 		s.Copies = append(s.Copies, billing.Copy{Ref: o.Ref, Facts: o.Facts})
 	}
-	return w.lockAll(ctx, []billing.Sighting{s})
+	return w.lockAll(ctx, []billing.Observation{s})
 }
 
 func (w *write) loaded(ref billing.Ref) *row {

@@ -86,8 +86,8 @@ type Registration struct {
 
 // Auditor shows how the account is set up. None of its calls changes anything.
 type Auditor interface {
-	// Greet makes one call, and succeeds if the token is valid, whatever its scopes.
-	Greet(ctx context.Context) (Greeting, error)
+	// Ping makes one call, and succeeds if the token is valid, whatever its scopes.
+	Ping(ctx context.Context) (Pong, error)
 	// Permissions tries each scope that Paidup uses.
 	Permissions(ctx context.Context) []Permission
 	// AllEndpoints includes those that deliver to other software.
@@ -105,20 +105,20 @@ type DeliveryLog interface {
 	Attempts(ctx context.Context, endpointID string, since time.Time) ([]Attempt, error)
 }
 
-// TrapFinder knows of traps that are its provider's alone.
-type TrapFinder interface {
-	Traps(ctx context.Context) ([]Trap, error)
+// SettingsChecker knows of dangerous settings that are its provider's alone.
+type SettingsChecker interface {
+	Findings(ctx context.Context) ([]Finding, error)
 }
 
-// Trap is a dangerous setting, in doctor's terms. It holds no secret.
-type Trap struct {
+// Finding is a dangerous setting, in doctor's terms. It holds no secret.
+type Finding struct {
 	// Problem marks what loses money or access; anything else is a warning.
 	Problem             bool
 	Code, Cause, Remedy string
 }
 
-// Greeting is what the provider says about itself. A time that it omits is zero.
-type Greeting struct {
+// Pong is what the provider says about itself. A time that it omits is zero.
+type Pong struct {
 	Sandbox bool
 	// Now is the provider's clock.
 	Now time.Time
@@ -173,8 +173,8 @@ type EndpointSetup struct {
 	WrongFormat string
 	// MissingEvents are needed for correct access, and are not sent.
 	MissingEvents []string
-	// Traps count only for an endpoint of ours. Each Cause continues "Endpoint X …".
-	Traps []Trap
+	// Findings count only for an endpoint of ours. Each Cause continues "Endpoint X …".
+	Findings []Finding
 }
 
 // StatusNotShown is the Status of an Attempt where the provider's log has none.

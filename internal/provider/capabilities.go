@@ -17,12 +17,12 @@ type Capabilities struct {
 	// These serve init, doctor and quote.
 	Catalog ProductLister
 	// Quoter is a Catalog whose prices are exact enough to quote from.
-	Quoter       ProductLister
-	Registrar    Registrar
-	Auditor      Auditor
-	PolicyReader PolicyReader
-	DeliveryLog  DeliveryLog
-	TrapFinder   TrapFinder
+	Quoter          ProductLister
+	Registrar       Registrar
+	Auditor         Auditor
+	PolicyReader    PolicyReader
+	DeliveryLog     DeliveryLog
+	SettingsChecker SettingsChecker
 }
 
 // Need returns the capability that pick chooses, or a fault that says why the

@@ -9,9 +9,9 @@ import (
 	"github.com/paidup-dev/paidup/internal/core/billing"
 )
 
-// CheckSighting refuses a translation that lacks what the ledger needs. Taken as
+// CheckObservation refuses a translation that lacks what the ledger needs. Taken as
 // it is, such a copy could replace a good one and take access away.
-func CheckSighting(s billing.Sighting) error {
+func CheckObservation(s billing.Observation) error {
 	if (len(s.Copies) == 0 || s.Customer.ID != "") && !ValidID(s.Customer.ID) {
 		return errors.New("the customer has no usable id")
 	}
@@ -26,10 +26,10 @@ func CheckSighting(s billing.Sighting) error {
 	return nil
 }
 
-// CheckDated is CheckSighting for an event, or for a provider whose objects have
+// CheckDated is CheckObservation for an event, or for a provider whose objects have
 // versions. Only the read of an object that has none may be left undated.
-func CheckDated(s billing.Sighting) error {
-	if err := CheckSighting(s); err != nil || len(s.Copies) == 0 {
+func CheckDated(s billing.Observation) error {
+	if err := CheckObservation(s); err != nil || len(s.Copies) == 0 {
 		return err
 	}
 	if c := s.Copies[0]; c.State != nil && c.Version.IsZero() {

@@ -60,8 +60,8 @@ type Page struct {
 type Row struct {
 	// ID is empty where the row is too malformed to have one.
 	ID string
-	// Sighting is empty for a row that is not Paidup's business, which is only counted.
-	Sighting billing.Sighting
+	// Observation is empty for a row that is not Paidup's business, which is only counted.
+	Observation billing.Observation
 	// Err says why the row could not be read. It does not spoil the others.
 	Err error
 }
@@ -79,9 +79,9 @@ type Endpoint struct {
 }
 
 // RowOf returns the row for one of a page's JSON objects, which has an "id".
-func RowOf(item json.RawMessage, s billing.Sighting, err error) Row {
+func RowOf(item json.RawMessage, s billing.Observation, err error) Row {
 	if err == nil && len(s.Copies) > 0 && s.Copies[0].State != nil {
-		return Row{ID: s.Copies[0].ID, Sighting: s}
+		return Row{ID: s.Copies[0].ID, Observation: s}
 	}
 	var named struct {
 		ID string `json:"id"`
@@ -89,7 +89,7 @@ func RowOf(item json.RawMessage, s billing.Sighting, err error) Row {
 	if json.Unmarshal(item, &named) != nil || !ValidID(named.ID) {
 		named.ID = ""
 	}
-	return Row{ID: named.ID, Sighting: s, Err: err}
+	return Row{ID: named.ID, Observation: s, Err: err}
 }
 
 // Singly returns a listing for each checkout and purchase of the scope's subject.
@@ -117,11 +117,11 @@ func ListOne(ctx context.Context, l Listing, r Reader, seller Seller) (page Page
 			return page, nil
 		}
 	} else {
-		found.Sightings = make([]billing.Sighting, 1)
-		found.Sightings[0], err = r.Read(ctx, billing.Ref{Kind: l.Kind, ID: l.ID})
+		found.Observations = make([]billing.Observation, 1)
+		found.Observations[0], err = r.Read(ctx, billing.Ref{Kind: l.Kind, ID: l.ID})
 	}
-	for i := 0; i < len(found.Sightings) && err == nil; i++ {
-		page.Rows = append(page.Rows, Row{ID: found.Sightings[i].Copies[0].ID, Sighting: found.Sightings[i]})
+	for i := 0; i < len(found.Observations) && err == nil; i++ {
+		page.Rows = append(page.Rows, Row{ID: found.Observations[i].Copies[0].ID, Observation: found.Observations[i]})
 	}
 	return page, err
 }
@@ -132,7 +132,7 @@ func CursorAfter(items []json.RawMessage, more bool) (string, error) {
 		return "", nil
 	}
 	if len(items) > 0 {
-		if id := RowOf(items[len(items)-1], billing.Sighting{}, nil).ID; id != "" {
+		if id := RowOf(items[len(items)-1], billing.Observation{}, nil).ID; id != "" {
 			return id, nil
 		}
 	}

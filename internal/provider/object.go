@@ -13,7 +13,7 @@ import (
 // Object is one of a provider's JSON objects, as far as Paidup reads it.
 type Object interface {
 	// Translate gives no copies where the object has nothing to do with access.
-	Translate(Reading) billing.Sighting
+	Translate(Reading) billing.Observation
 }
 
 // Reading is what translating an object depends on, besides the object.
@@ -29,22 +29,22 @@ var ErrOtherObject = errors.New("it is about another object")
 
 // DecodeObject decodes and translates an object, from an event or from the API, and
 // checks it as Checked does.
-func DecodeObject(data []byte, into Object, in Reading) (billing.Sighting, error) {
+func DecodeObject(data []byte, into Object, in Reading) (billing.Observation, error) {
 	if len(data) == 0 {
-		return billing.Sighting{}, errors.New("it is missing")
+		return billing.Observation{}, errors.New("it is missing")
 	}
 	if err := Decode(data, into); err != nil {
-		return billing.Sighting{}, err
+		return billing.Observation{}, err
 	}
 	return Checked(into.Translate(in))
 }
 
-// Checked is CheckSighting for a translation that may rightly have no copies.
-func Checked(s billing.Sighting) (billing.Sighting, error) {
+// Checked is CheckObservation for a translation that may rightly have no copies.
+func Checked(s billing.Observation) (billing.Observation, error) {
 	if len(s.Copies) == 0 {
 		return s, nil
 	}
-	return s, CheckSighting(s)
+	return s, CheckObservation(s)
 }
 
 // Statuses maps a provider's words for a status to Paidup's.

@@ -8,9 +8,9 @@ import (
 
 func discard([]byte) error { return nil }
 
-// Greet makes a call that shows whether the token is valid, whatever its scopes. It
+// Ping makes a call that shows whether the token is valid, whatever its scopes. It
 // returns the provider's clock, or zero.
-func (c *Client) Greet(ctx context.Context, r Request) (now time.Time, err error) {
+func (c *Client) Ping(ctx context.Context, r Request) (now time.Time, err error) {
 	also := r.OnHeader
 	r.OnHeader = func(h http.Header) {
 		now, _ = http.ParseTime(h.Get("Date"))

@@ -28,8 +28,8 @@ type Event struct {
 	Type string
 	// Sent is the event's own time, where that is not its object's version too.
 	Sent time.Time
-	// Sighting names the customer even in an ignored event, for erasure.
-	Sighting billing.Sighting
+	// Observation names the customer even in an ignored event, for erasure.
+	Observation billing.Observation
 	// Note says why the event will never apply, and is empty where it does.
 	Note string
 	// WrongFormat marks a body meant for a chat program, not for Paidup.
@@ -91,8 +91,8 @@ type Receiver interface {
 type Reader interface {
 	// Readable lists the kinds that Read takes.
 	Readable() []billing.Kind
-	// Read returns a sighting whose first copy is of ref.
-	Read(ctx context.Context, ref billing.Ref) (billing.Sighting, error)
+	// Read returns an observation whose first copy is of ref.
+	Read(ctx context.Context, ref billing.Ref) (billing.Observation, error)
 }
 
 // TestAmount is the price of a made-up order, in US cents.

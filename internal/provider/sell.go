@@ -62,9 +62,9 @@ type CheckoutResult struct {
 	Subject string
 	// Closed reports that it will never be paid.
 	Closed bool
-	// Sightings are its payment and, last, its purchase. They are empty until it
+	// Observations are its payment and, last, its purchase. They are empty until it
 	// is paid and the provider's API shows that.
-	Sightings []billing.Sighting
+	Observations []billing.Observation
 }
 
 // Portal opens the provider's own pages for a customer.
@@ -81,11 +81,11 @@ type PortalSession struct {
 // Changer changes subscriptions.
 type Changer interface {
 	// ChangeSubscription returns the subscription as the change left it.
-	ChangeSubscription(ctx context.Context, c Change) (billing.Sighting, error)
+	ChangeSubscription(ctx context.Context, c SubscriptionChange) (billing.Observation, error)
 }
 
-// Change is one change to a subscription: one of its last three fields is set.
-type Change struct {
+// SubscriptionChange is what to change: one of its last three fields is set.
+type SubscriptionChange struct {
 	SubscriptionID string
 	// Current is the product that the subscription has now.
 	Current string

@@ -85,8 +85,8 @@ func (q Queries) Alert(ctx context.Context, id int64) (Alert, error) {
 }
 
 // OpenAlerts lists the open alerts, oldest first.
-func (q Queries) OpenAlerts(ctx context.Context, now time.Time, after int64, limit int) ([]Alert, error) {
-	return many(ctx, q, alertFields, selectAlerts+`WHERE `+openAlerts+` AND id > $2 ORDER BY id LIMIT $3`, micros(now), after, limit)
+func (q Queries) OpenAlerts(ctx context.Context, now time.Time, after int64, atMost int) ([]Alert, error) {
+	return many(ctx, q, alertFields, selectAlerts+`WHERE `+openAlerts+` AND id > $2 ORDER BY id LIMIT $3`, micros(now), after, atMost)
 }
 
 // ConnectionAlerts returns the alerts that are about neither a purchase nor a

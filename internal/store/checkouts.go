@@ -46,7 +46,7 @@ func (q Queries) CheckoutSubject(ctx context.Context, connection, providerID, re
 }
 
 // CheckoutsOfSubject returns the provider's ids of a subject's newest checkouts.
-func (q Queries) CheckoutsOfSubject(ctx context.Context, connection, subject string, limit int) ([]string, error) {
+func (q Queries) CheckoutsOfSubject(ctx context.Context, connection, subject string, atMost int) ([]string, error) {
 	return many(ctx, q, value[string], `SELECT provider_id FROM checkouts WHERE subject = $1 AND connection || '' = $2 ORDER BY id DESC LIMIT $3`,
-		subject, connection, limit)
+		subject, connection, atMost)
 }

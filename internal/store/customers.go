@@ -64,7 +64,7 @@ func (q Queries) CustomersOfSubject(ctx context.Context, subject string) ([]Cust
 //
 // The index folds only ASCII. For any other address it gives those that start alike
 // and leave ASCII at the same place, which are then compared here.
-func (q Queries) CustomersByEmail(ctx context.Context, email string, limit int) ([]Customer, error) {
+func (q Queries) CustomersByEmail(ctx context.Context, email string, atMost int) ([]Customer, error) {
 	first, last := email, email
 	if i := strings.IndexFunc(email, func(r rune) bool { return r > unicode.MaxASCII }); i >= 0 {
 		first, last = email[:i]+"\u0080", email[:i]+string(unicode.MaxRune)
@@ -72,5 +72,5 @@ func (q Queries) CustomersByEmail(ctx context.Context, email string, limit int) 
 	found, err := many(ctx, q, customerFields,
 		selectCustomers+`WHERE lower(substr(email, 1, 320)) BETWEEN $1 AND $2 AND email IS NOT NULL`, strings.ToLower(first), strings.ToLower(last))
 	found = slices.DeleteFunc(found, func(c Customer) bool { return !strings.EqualFold(c.Email, email) })
-	return found[:min(len(found), limit)], err
+	return found[:min(len(found), atMost)], err
 }

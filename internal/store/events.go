@@ -120,9 +120,9 @@ func (q Queries) EventByKey(ctx context.Context, connection, providerID string) 
 }
 
 // EventsOfCustomer returns the newest events that name a customer, without payloads.
-func (q Queries) EventsOfCustomer(ctx context.Context, connection, customerID string, limit int) ([]Event, error) {
+func (q Queries) EventsOfCustomer(ctx context.Context, connection, customerID string, atMost int) ([]Event, error) {
 	return many(ctx, q, eventFields,
-		`SELECT `+eventColumns+` FROM events WHERE customer_id = $1 AND connection || '' = $2 ORDER BY id DESC LIMIT $3`, customerID, connection, limit)
+		`SELECT `+eventColumns+` FROM events WHERE customer_id = $1 AND connection || '' = $2 ORDER BY id DESC LIMIT $3`, customerID, connection, atMost)
 }
 
 // EventFilter selects events. Zero fields select all.
@@ -164,9 +164,9 @@ func (q Queries) Events(ctx context.Context, f EventFilter) ([]Event, error) {
 }
 
 // EventsToRetry returns the ids of the events whose next try is due, oldest first.
-func (q Queries) EventsToRetry(ctx context.Context, now time.Time, limit int) ([]int64, error) {
+func (q Queries) EventsToRetry(ctx context.Context, now time.Time, atMost int) ([]int64, error) {
 	return many(ctx, q, value[int64],
-		`SELECT id FROM events WHERE retry_at <= $1 ORDER BY received_at, id LIMIT $2`, micros(now), limit)
+		`SELECT id FROM events WHERE retry_at <= $1 ORDER BY received_at, id LIMIT $2`, micros(now), atMost)
 }
 
 // CountUnfinished counts by connection the events that are still being worked

@@ -11,7 +11,7 @@ func (q Queries) HasUnplacedChanges(ctx context.Context) (bool, error) {
 // PlaceChanges gives committed changes the next places in the feed. One caller at
 // a time does so, so places have no gaps and become visible in order. A subject's
 // changes keep their order, since each commits before the next gets its id.
-func (tx *Tx) PlaceChanges(ctx context.Context, limit int) error {
+func (tx *Tx) PlaceChanges(ctx context.Context, atMost int) error {
 	if err := tx.Lock(ctx, ":feed"); err != nil {
 		return err
 	}
@@ -23,10 +23,10 @@ func (tx *Tx) PlaceChanges(ctx context.Context, limit int) error {
 		UPDATE changes SET position = $1 + placed.n
 		FROM (SELECT id, row_number() OVER (ORDER BY id) AS n
 			FROM (SELECT id FROM changes WHERE position IS NULL ORDER BY id LIMIT $2) AS unplaced) AS placed
-		WHERE changes.id = placed.id`, last, limit)
+		WHERE changes.id = placed.id`, last, atMost)
 }
 
 // Feed returns the changes from a place on, in order.
-func (q Queries) Feed(ctx context.Context, from int64, limit int) ([]Change, error) {
-	return many(ctx, q, changeFields, selectChanges+`WHERE position >= $1 ORDER BY position LIMIT $2`, from, limit)
+func (q Queries) Feed(ctx context.Context, from int64, atMost int) ([]Change, error) {
+	return many(ctx, q, changeFields, selectChanges+`WHERE position >= $1 ORDER BY position LIMIT $2`, from, atMost)
 }

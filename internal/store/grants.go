@@ -64,11 +64,11 @@ func (q Queries) GrantByKey(ctx context.Context, key string) (Grant, error) {
 }
 
 // GrantsOfSubject pages through a subject's grants, oldest first.
-func (q Queries) GrantsOfSubject(ctx context.Context, subject string, after int64, limit int) ([]Grant, error) {
-	return many(ctx, q, grantFields, selectGrants+`WHERE subject = $1 AND id > $2 ORDER BY id LIMIT $3`, subject, after, limit)
+func (q Queries) GrantsOfSubject(ctx context.Context, subject string, after int64, atMost int) ([]Grant, error) {
+	return many(ctx, q, grantFields, selectGrants+`WHERE subject = $1 AND id > $2 ORDER BY id LIMIT $3`, subject, after, atMost)
 }
 
 // Grants pages through all grants, oldest first.
-func (q Queries) Grants(ctx context.Context, after int64, limit int) ([]Grant, error) {
-	return many(ctx, q, grantFields, selectGrants+`WHERE id > $1 ORDER BY id LIMIT $2`, after, limit)
+func (q Queries) Grants(ctx context.Context, after int64, atMost int) ([]Grant, error) {
+	return many(ctx, q, grantFields, selectGrants+`WHERE id > $1 ORDER BY id LIMIT $2`, after, atMost)
 }

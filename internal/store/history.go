@@ -34,10 +34,10 @@ type Entry struct {
 	Copy   *billing.Copy  `json:"copy,omitempty"`
 	Trust  billing.Trust  `json:"trust,omitempty"`
 	Effect billing.Effect `json:"effect,omitempty"`
-	// CustomerID and ExternalID are what the sighting said of the customer.
+	// CustomerID and ExternalID are what the observation said of the customer.
 	CustomerID string           `json:"customer_id,omitempty"`
 	ExternalID billing.Evidence `json:"external_id,omitzero"`
-	// Misdated is a version too far ahead that the sighting claimed.
+	// Misdated is a version too far ahead that the observation claimed.
 	Misdated time.Time `json:"misdated,omitzero"`
 	// Subject owned the purchase after this entry, for the reason in Attribution.
 	Subject     string              `json:"subject,omitempty"`

@@ -158,13 +158,13 @@ func (q Queries) AllObjects(ctx context.Context, connection string) iter.Seq2[Ob
 }
 
 // ObjectsToRead returns the objects whose read is due, longest overdue first.
-func (q Queries) ObjectsToRead(ctx context.Context, connection string, now time.Time, limit int) ([]Object, error) {
+func (q Queries) ObjectsToRead(ctx context.Context, connection string, now time.Time, atMost int) ([]Object, error) {
 	return many(ctx, q, objectFields, selectObjects+`WHERE connection = $1 AND read_at <= $2 ORDER BY read_at LIMIT $3`,
-		connection, micros(now), limit)
+		connection, micros(now), atMost)
 }
 
 // ObjectsBehind returns objects last judged by an older revision than the newest.
-func (q Queries) ObjectsBehind(ctx context.Context, limit int) ([]Object, error) {
+func (q Queries) ObjectsBehind(ctx context.Context, atMost int) ([]Object, error) {
 	return many(ctx, q, objectFields,
-		selectObjects+`WHERE revision < (SELECT max(id) FROM revisions) ORDER BY revision LIMIT $1`, limit)
+		selectObjects+`WHERE revision < (SELECT max(id) FROM revisions) ORDER BY revision LIMIT $1`, atMost)
 }

@@ -8,15 +8,15 @@ import (
 const selectPrunable = `SELECT event_id FROM payloads
 	WHERE received_at < $1 AND (SELECT processed_at FROM events WHERE id = event_id) IS NOT NULL ORDER BY received_at LIMIT $2`
 
-// PrunePayloads drops the payloads of up to limit finished events received
+// PrunePayloads drops the payloads of atMost finished events received
 // before a time, and returns how many.
-func (tx *Tx) PrunePayloads(ctx context.Context, before time.Time, limit int) (int64, error) {
-	return tx.count(ctx, `DELETE FROM payloads WHERE event_id IN (`+selectPrunable+`)`, micros(before), limit)
+func (tx *Tx) PrunePayloads(ctx context.Context, before time.Time, atMost int) (int64, error) {
+	return tx.count(ctx, `DELETE FROM payloads WHERE event_id IN (`+selectPrunable+`)`, micros(before), atMost)
 }
 
-// CountPrunable counts what PrunePayloads would drop, up to limit.
-func (q Queries) CountPrunable(ctx context.Context, before time.Time, limit int64) (int64, error) {
-	return one(ctx, q, value[int64], `SELECT count(*) FROM (`+selectPrunable+`) AS due`, micros(before), limit)
+// CountPrunable counts what PrunePayloads would drop, up to atMost.
+func (q Queries) CountPrunable(ctx context.Context, before time.Time, atMost int64) (int64, error) {
+	return one(ctx, q, value[int64], `SELECT count(*) FROM (`+selectPrunable+`) AS due`, micros(before), atMost)
 }
 
 // CountUnfinishedBefore counts the unfinished events received before a time.
@@ -40,7 +40,7 @@ func (q Queries) PayloadsOfCustomer(ctx context.Context, connection, customerID 
 
 // PayloadsOfNobody pages through the events that name no customer and still have
 // a payload.
-func (q Queries) PayloadsOfNobody(ctx context.Context, after int64, limit int) ([]Event, error) {
+func (q Queries) PayloadsOfNobody(ctx context.Context, after int64, atMost int) ([]Event, error) {
 	return many(ctx, q, eventFieldsWithPayload,
-		selectWithPayload+`WHERE id > $1 AND customer_id IS NULL AND payload IS NOT NULL ORDER BY id LIMIT $2`, after, limit)
+		selectWithPayload+`WHERE id > $1 AND customer_id IS NULL AND payload IS NOT NULL ORDER BY id LIMIT $2`, after, atMost)
 }

@@ -47,13 +47,13 @@ func (tx *Tx) QueuePushesAgain(ctx context.Context, target, first, last string) 
 }
 
 // SubjectsAfter pages through the ids of all subjects.
-func (q Queries) SubjectsAfter(ctx context.Context, after string, limit int) ([]string, error) {
-	return many(ctx, q, value[string], `SELECT subject FROM subjects WHERE subject > $1 ORDER BY subject LIMIT $2`, after, limit)
+func (q Queries) SubjectsAfter(ctx context.Context, after string, atMost int) ([]string, error) {
+	return many(ctx, q, value[string], `SELECT subject FROM subjects WHERE subject > $1 ORDER BY subject LIMIT $2`, after, atMost)
 }
 
 // PushesDue returns a target's pushes that are due, longest waiting first.
-func (q Queries) PushesDue(ctx context.Context, target string, now time.Time, limit int) ([]Push, error) {
-	return many(ctx, q, pushFields, selectPushes+`WHERE target = $1 AND next_at <= $2 ORDER BY next_at LIMIT $3`, target, micros(now), limit)
+func (q Queries) PushesDue(ctx context.Context, target string, now time.Time, atMost int) ([]Push, error) {
+	return many(ctx, q, pushFields, selectPushes+`WHERE target = $1 AND next_at <= $2 ORDER BY next_at LIMIT $3`, target, micros(now), atMost)
 }
 
 // NewestUntriedPush returns a target's latest push that has not failed, if it has one.
@@ -63,9 +63,9 @@ func (q Queries) NewestUntriedPush(ctx context.Context, target string) ([]Push, 
 
 // PushesFailing returns a target's pushes that have failed at least so often,
 // most often first.
-func (q Queries) PushesFailing(ctx context.Context, target string, attempts, limit int) ([]Push, error) {
+func (q Queries) PushesFailing(ctx context.Context, target string, attempts, atMost int) ([]Push, error) {
 	return many(ctx, q, pushFields,
-		selectPushes+`WHERE target = $1 AND attempts > 0 AND attempts >= $2 ORDER BY attempts DESC LIMIT $3`, target, attempts, limit)
+		selectPushes+`WHERE target = $1 AND attempts > 0 AND attempts >= $2 ORDER BY attempts DESC LIMIT $3`, target, attempts, atMost)
 }
 
 // CountPushes counts the queued pushes by target, with the earliest.

@@ -58,8 +58,8 @@ func (q *queue[T]) hand(ctx context.Context, item T) error {
 }
 
 // fill adds the items that are waiting now to a group, up to a limit.
-func (q *queue[T]) fill(group []T, limit int) []T {
-	for len(group) < limit {
+func (q *queue[T]) fill(group []T, atMost int) []T {
+	for len(group) < atMost {
 		select {
 		case next := <-q.waiting:
 			group = append(group, next)

@@ -124,7 +124,7 @@ func (q Queries) ReceiptDue(ctx context.Context, now time.Time) (Receipt, error)
 }
 
 // Receipts lists the receipts in a state, or all for "", newest first.
-func (q Queries) Receipts(ctx context.Context, state ReceiptState, before int64, limit int) ([]Receipt, error) {
+func (q Queries) Receipts(ctx context.Context, state ReceiptState, before int64, atMost int) ([]Receipt, error) {
 	// Nearly all are sent, so the others are found through the indexes that hold only them.
 	where := `id < $1 AND ($2 = '' OR state = $2) ORDER BY id`
 	switch state {
@@ -133,5 +133,5 @@ func (q Queries) Receipts(ctx context.Context, state ReceiptState, before int64,
 	case Unknown, Refused, Skipped:
 		where = `next_at IS NULL AND state <> 'sent' AND state = $2 AND id + 0 < $1 ORDER BY id + 0`
 	}
-	return many(ctx, q, receiptFields, selectReceipts+`WHERE `+where+` DESC LIMIT $3`, cmp.Or(before, math.MaxInt64), string(state), limit)
+	return many(ctx, q, receiptFields, selectReceipts+`WHERE `+where+` DESC LIMIT $3`, cmp.Or(before, math.MaxInt64), string(state), atMost)
 }

@@ -94,11 +94,11 @@ func (q Queries) RunToStep(ctx context.Context, connection string, now time.Time
 }
 
 // Runs lists reconciliations, newest first.
-func (q Queries) Runs(ctx context.Context, before int64, limit int) ([]Run, error) {
+func (q Queries) Runs(ctx context.Context, before int64, atMost int) ([]Run, error) {
 	if before == 0 {
 		before = math.MaxInt64
 	}
-	return many(ctx, q, runFields, selectRuns+`WHERE id < $1 ORDER BY id DESC LIMIT $2`, before, limit)
+	return many(ctx, q, runFields, selectRuns+`WHERE id < $1 ORDER BY id DESC LIMIT $2`, before, atMost)
 }
 
 // CountCompleteRuns counts by connection the complete reconciliations of the
@@ -128,11 +128,11 @@ func (tx *Tx) KeepLoss(ctx context.Context, run int64, data string) error {
 }
 
 // TakeLosses removes and returns a run's oldest.
-func (tx *Tx) TakeLosses(ctx context.Context, run int64, limit int) ([]string, error) {
+func (tx *Tx) TakeLosses(ctx context.Context, run int64, atMost int) ([]string, error) {
 	const oldest = ` FROM reconciliation_losses WHERE reconciliation_id = $1 ORDER BY id LIMIT $2`
-	losses, err := many(ctx, tx.Queries, value[string], `SELECT data`+oldest, run, limit)
+	losses, err := many(ctx, tx.Queries, value[string], `SELECT data`+oldest, run, atMost)
 	if err != nil {
 		return nil, err
 	}
-	return losses, tx.exec(ctx, `DELETE FROM reconciliation_losses WHERE id IN (SELECT id`+oldest+`)`, run, limit)
+	return losses, tx.exec(ctx, `DELETE FROM reconciliation_losses WHERE id IN (SELECT id`+oldest+`)`, run, atMost)
 }

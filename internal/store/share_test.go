@@ -106,16 +106,16 @@ func TestASharedWriteThatWaitsForALockHoldsUpNoOther(t *testing.T) {
 	same(t, s.Version, 4)
 }
 
-func TestARehearsalMeetsTheErrorsOfItsLastStatement(t *testing.T) {
+func TestADryRunMeetsTheErrorsOfItsLastStatement(t *testing.T) {
 	suite(t, func(t *testing.T, db *store.DB, database string) {
 		storetest.Break(t, database, "subjects", "NEW.subject = 'refused'")
-		rehearse := func(counter string) error {
-			return db.Rehearse(t.Context(), func(ctx context.Context, tx *store.Tx) error { return increment(ctx, tx, counter) })
+		dryRun := func(counter string) error {
+			return db.DryRun(t.Context(), func(ctx context.Context, tx *store.Tx) error { return increment(ctx, tx, counter) })
 		}
-		if rehearse("refused") == nil {
+		if dryRun("refused") == nil {
 			t.Error("a refused row gave no error")
 		}
-		must(t, rehearse("fine"))
+		must(t, dryRun("fine"))
 		s, _, err := db.Subject(t.Context(), "fine")
 		must(t, err)
 		same(t, s.Version, 0)

@@ -134,9 +134,9 @@ func (e *sqliteEngine) commitGroup(q *writeQueue, first *pendingWrite) {
 	}
 }
 
-// commit runs first, and up to limit writes in all, in one transaction. It is not
+// commit runs first, and atMost writes in all, in one transaction. It is not
 // a sql.Tx, which would start a goroutine for every query.
-func (e *sqliteEngine) commit(q *writeQueue, first *pendingWrite, limit int) ([]*pendingWrite, error) {
+func (e *sqliteEngine) commit(q *writeQueue, first *pendingWrite, atMost int) ([]*pendingWrite, error) {
 	group, ctx := []*pendingWrite{first}, context.Background()
 	conn, err := e.writer.Conn(first.ctx)
 	if err != nil {
@@ -149,7 +149,7 @@ func (e *sqliteEngine) commit(q *writeQueue, first *pendingWrite, limit int) ([]
 	}
 	for i := 0; i < len(group) && err == nil; i++ {
 		if err = group[i].run(tx); err == nil && i == len(group)-1 {
-			group = q.fill(group, limit)
+			group = q.fill(group, atMost)
 		}
 	}
 	if err == nil {

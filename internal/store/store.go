@@ -107,23 +107,23 @@ func (db *DB) DropJob(ctx context.Context, id int64, state rivertype.JobState) e
 // the database allows.
 func (db *DB) Scrub(ctx context.Context) error { return db.engine.scrub(ctx) }
 
-// Rehearse is Write with a rollback in place of the commit.
-func (db *DB) Rehearse(ctx context.Context, work func(context.Context, *Tx) error) error {
+// DryRun is Write with a rollback in place of the commit.
+func (db *DB) DryRun(ctx context.Context, work func(context.Context, *Tx) error) error {
 	err := db.Write(ctx, func(ctx context.Context, tx *Tx) error {
 		if err := work(ctx, tx); err != nil {
 			return err
 		}
 		// This sends the statements that were held back, which may yet fail.
 		_, err := tx.count(ctx, `SELECT 1`)
-		return cmp.Or(err, errRehearsed)
+		return cmp.Or(err, errDryRun)
 	})
-	if errors.Is(err, errRehearsed) {
+	if errors.Is(err, errDryRun) {
 		return nil
 	}
 	return err
 }
 
-var errRehearsed = errors.New("rehearsed")
+var errDryRun = errors.New("dry run")
 
 // Tx is a write transaction.
 type Tx struct {

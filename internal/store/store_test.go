@@ -103,7 +103,7 @@ func TestNotesAndErrorsAreOpposites(t *testing.T) {
 func TestAnObjectComesBackAsItWasSaved(t *testing.T) {
 	suite(t, func(t *testing.T, db *store.DB, _ string) {
 		o := store.Object{Connection: "polar", Subject: "acme", Attribution: billing.ByMetadata, Revision: 3, ReadAt: noon}
-		o.Ref, o.Reads = billing.Ref{Kind: billing.Order, ID: "1"}, billing.Reads{Touched: noon, Doubt: true}
+		o.Ref, o.Reads = billing.Ref{Kind: billing.Order, ID: "1"}, billing.Reads{Touched: noon, NeedsSettledRead: true}
 		o.Merge(billing.Copy{
 			Version: noon.Add(time.Nanosecond), Facts: billing.Facts{CustomerID: "cus"},
 			State: &billing.State{Status: billing.Paid, Items: []billing.Item{{Product: "p", Quantity: 1 << 60}}},

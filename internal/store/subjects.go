@@ -76,20 +76,20 @@ func (tx *Tx) SaveSubject(ctx context.Context, s Subject) error {
 }
 
 // SubjectsExpired returns subjects whose deadline has passed, earliest first.
-func (q Queries) SubjectsExpired(ctx context.Context, now time.Time, limit int) ([]string, error) {
+func (q Queries) SubjectsExpired(ctx context.Context, now time.Time, atMost int) ([]string, error) {
 	return many(ctx, q, value[string],
-		`SELECT subject FROM subjects WHERE expires_at <= $1 ORDER BY expires_at LIMIT $2`, micros(now), limit)
+		`SELECT subject FROM subjects WHERE expires_at <= $1 ORDER BY expires_at LIMIT $2`, micros(now), atMost)
 }
 
 // SubjectsResolvedAfter returns subjects last resolved at a later time, latest first.
-func (q Queries) SubjectsResolvedAfter(ctx context.Context, t time.Time, limit int) ([]Subject, error) {
+func (q Queries) SubjectsResolvedAfter(ctx context.Context, t time.Time, atMost int) ([]Subject, error) {
 	var newest int64
 	return many(ctx, q, func(s *Subject) []any { return subjectFields(s, &newest) },
-		selectSubjects+`subjects WHERE resolved_at > $1 ORDER BY resolved_at DESC LIMIT $2`, micros(t), limit)
+		selectSubjects+`subjects WHERE resolved_at > $1 ORDER BY resolved_at DESC LIMIT $2`, micros(t), atMost)
 }
 
 // SubjectsBehind returns subjects last resolved by an older revision than the newest.
-func (q Queries) SubjectsBehind(ctx context.Context, limit int) ([]string, error) {
+func (q Queries) SubjectsBehind(ctx context.Context, atMost int) ([]string, error) {
 	return many(ctx, q, value[string],
-		`SELECT subject FROM subjects WHERE revision < (SELECT max(id) FROM revisions) ORDER BY revision LIMIT $1`, limit)
+		`SELECT subject FROM subjects WHERE revision < (SELECT max(id) FROM revisions) ORDER BY revision LIMIT $1`, atMost)
 }

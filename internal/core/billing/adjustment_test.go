@@ -6,30 +6,30 @@ import (
 	"github.com/paidup-dev/paidup/internal/core/billing"
 )
 
-// sighting is a signed copy of the order under test, or of one of its refunds
+// shownCopy is a signed copy of the order under test, or of one of its refunds
 // or disputes.
-type sighting struct {
+type shownCopy struct {
 	ref billing.Ref
 	arrival
 }
 
-func ofOrder(version int, s billing.State) sighting {
-	return sighting{billing.Ref{Kind: order, ID: "1"}, signed(version, s)}
+func ofOrder(version int, s billing.State) shownCopy {
+	return shownCopy{billing.Ref{Kind: order, ID: "1"}, signed(version, s)}
 }
 
-func refund(id string, version int, status billing.Status, amount int64) sighting {
-	return sighting{billing.Ref{Kind: billing.Refund, ID: id}, signed(version, billing.State{Status: status, Money: billing.Money{Amount: amount}})}
+func refund(id string, version int, status billing.Status, amount int64) shownCopy {
+	return shownCopy{billing.Ref{Kind: billing.Refund, ID: id}, signed(version, billing.State{Status: status, Money: billing.Money{Amount: amount}})}
 }
 
-func dispute(id string, version int, status billing.Status) sighting {
-	return sighting{billing.Ref{Kind: billing.Dispute, ID: id}, signed(version, billing.State{Status: status, Money: price})}
+func dispute(id string, version int, status billing.Status) shownCopy {
+	return shownCopy{billing.Ref{Kind: billing.Dispute, ID: id}, signed(version, billing.State{Status: status, Money: price})}
 }
 
-// adjusted merges each sighting into its own object, and returns the order.
-func adjusted(sightings ...sighting) *billing.Object {
+// adjusted merges each copy into its own object, and returns the order.
+func adjusted(shownCopys ...shownCopy) *billing.Object {
 	o := merged(order)
 	objects := map[billing.Ref]*billing.Object{o.Ref: o}
-	for _, s := range sightings {
+	for _, s := range shownCopys {
 		if objects[s.ref] == nil {
 			objects[s.ref] = &billing.Object{Ref: s.ref}
 		}
@@ -48,33 +48,33 @@ func TestRefundsAndDisputesDecideAnOrderInEveryOrder(t *testing.T) {
 	)
 	bought := ofOrder(1, paid)
 	for _, tt := range []struct {
-		name      string
-		sightings []sighting
-		want      billing.Reason
+		name       string
+		shownCopys []shownCopy
+		want       billing.Reason
 	}{
-		{"full refund", []sighting{bought, refund("a", 2, billing.Succeeded, 1000)}, moneyOut},
-		{"one cent short", []sighting{bought, refund("a", 2, billing.Succeeded, 999)}, stays},
-		{"full in parts", []sighting{bought, refund("a", 2, billing.Succeeded, 400), refund("b", 3, billing.Succeeded, 600)}, moneyOut},
-		{"the order knows only the first part", []sighting{refund("b", 2, billing.Succeeded, 400), ofOrder(3, partly), refund("a", 4, billing.Succeeded, 600)}, moneyOut},
-		{"one half seen twice", []sighting{bought, refund("a", 2, billing.Succeeded, 500), refund("a", 3, billing.Succeeded, 500)}, stays},
-		{"refund pending", []sighting{bought, refund("a", 2, billing.Pending, 1000)}, stays},
-		{"refund fails afterwards", []sighting{bought, refund("a", 2, billing.Succeeded, 1000), refund("a", 3, billing.Failed, 1000)}, stays},
-		{"a later paid copy cannot undo a refund", []sighting{refund("a", 2, billing.Succeeded, 1000), ofOrder(3, paid)}, moneyOut},
-		{"a free order is not refunded", []sighting{ofOrder(1, billing.State{Status: billing.Paid}), refund("a", 2, billing.Succeeded, 0)}, stays},
+		{"full refund", []shownCopy{bought, refund("a", 2, billing.Succeeded, 1000)}, moneyOut},
+		{"one cent short", []shownCopy{bought, refund("a", 2, billing.Succeeded, 999)}, stays},
+		{"full in parts", []shownCopy{bought, refund("a", 2, billing.Succeeded, 400), refund("b", 3, billing.Succeeded, 600)}, moneyOut},
+		{"the order knows only the first part", []shownCopy{refund("b", 2, billing.Succeeded, 400), ofOrder(3, partly), refund("a", 4, billing.Succeeded, 600)}, moneyOut},
+		{"one half seen twice", []shownCopy{bought, refund("a", 2, billing.Succeeded, 500), refund("a", 3, billing.Succeeded, 500)}, stays},
+		{"refund pending", []shownCopy{bought, refund("a", 2, billing.Pending, 1000)}, stays},
+		{"refund fails afterwards", []shownCopy{bought, refund("a", 2, billing.Succeeded, 1000), refund("a", 3, billing.Failed, 1000)}, stays},
+		{"a later paid copy cannot undo a refund", []shownCopy{refund("a", 2, billing.Succeeded, 1000), ofOrder(3, paid)}, moneyOut},
+		{"a free order is not refunded", []shownCopy{ofOrder(1, billing.State{Status: billing.Paid}), refund("a", 2, billing.Succeeded, 0)}, stays},
 
-		{"dispute open", []sighting{bought, dispute("a", 2, billing.Open)}, stays},
-		{"dispute lost", []sighting{bought, dispute("a", 2, billing.Open), dispute("a", 3, billing.Lost)}, billing.DisputeLost},
-		{"dispute lost, then won", []sighting{bought, dispute("a", 2, billing.Lost), dispute("a", 3, billing.Won)}, stays},
-		{"dispute lost and won in one version", []sighting{bought, dispute("a", 2, billing.Lost), dispute("a", 2, billing.Won)}, stays},
-		{"one of two disputes lost", []sighting{bought, dispute("a", 2, billing.Lost), dispute("b", 3, billing.Won)}, billing.DisputeLost},
-		{"a newer order cannot undo a lost dispute", []sighting{dispute("a", 2, billing.Lost), ofOrder(3, paid)}, billing.DisputeLost},
-		{"a refund with a dispute's id", []sighting{bought, dispute("a", 2, billing.Lost), refund("a", 3, billing.Failed, 1000)}, billing.DisputeLost},
-		{"a refund of an order never seen", []sighting{refund("a", 2, billing.Succeeded, 1000)}, billing.NotSeen},
+		{"dispute open", []shownCopy{bought, dispute("a", 2, billing.Open)}, stays},
+		{"dispute lost", []shownCopy{bought, dispute("a", 2, billing.Open), dispute("a", 3, billing.Lost)}, billing.DisputeLost},
+		{"dispute lost, then won", []shownCopy{bought, dispute("a", 2, billing.Lost), dispute("a", 3, billing.Won)}, stays},
+		{"dispute lost and won in one version", []shownCopy{bought, dispute("a", 2, billing.Lost), dispute("a", 2, billing.Won)}, stays},
+		{"one of two disputes lost", []shownCopy{bought, dispute("a", 2, billing.Lost), dispute("b", 3, billing.Won)}, billing.DisputeLost},
+		{"a newer order cannot undo a lost dispute", []shownCopy{dispute("a", 2, billing.Lost), ofOrder(3, paid)}, billing.DisputeLost},
+		{"a refund with a dispute's id", []shownCopy{bought, dispute("a", 2, billing.Lost), refund("a", 3, billing.Failed, 1000)}, billing.DisputeLost},
+		{"a refund of an order never seen", []shownCopy{refund("a", 2, billing.Succeeded, 1000)}, billing.NotSeen},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
-			inEveryOrder(tt.sightings, func(sightings []sighting) {
+			inEveryOrder(tt.shownCopys, func(shownCopys []shownCopy) {
 				want := billing.Access{Granted: tt.want == stays, Reason: tt.want}
-				if got := adjusted(sightings...).Access(billing.Rules{}, day(9)); got != want {
+				if got := adjusted(shownCopys...).Access(billing.Rules{}, day(9)); got != want {
 					t.Errorf("got %+v, want %+v", got, want)
 				}
 			})
@@ -84,7 +84,7 @@ func TestRefundsAndDisputesDecideAnOrderInEveryOrder(t *testing.T) {
 
 func TestSettledOrderOverrulesARefundButNotADispute(t *testing.T) {
 	for _, tt := range []struct {
-		by   sighting
+		by   shownCopy
 		want bool
 	}{
 		{refund("a", 2, billing.Succeeded, 1000), true},
@@ -110,16 +110,16 @@ func TestAdjustLeavesAnEarlierSnapshotAlone(t *testing.T) {
 func TestAnOrderIsContestedOnlyByANewerWord(t *testing.T) {
 	back := billing.State{Status: billing.Refunded, Money: price}
 	for name, tt := range map[string]struct {
-		sightings []sighting
-		want      bool
+		shownCopys []shownCopy
+		want       bool
 	}{
-		"a refund that its order has yet to confirm": {[]sighting{ofOrder(1, paid), refund("a", 2, billing.Succeeded, 1000)}, false},
-		"a paid copy after the refund":               {[]sighting{refund("a", 2, billing.Succeeded, 1000), ofOrder(3, paid)}, true},
-		"a failure after the refunded copy":          {[]sighting{ofOrder(2, back), refund("a", 3, billing.Failed, 1000)}, true},
-		"a failure before it":                        {[]sighting{refund("a", 2, billing.Failed, 1000), ofOrder(3, back)}, false},
+		"a refund that its order has yet to confirm": {[]shownCopy{ofOrder(1, paid), refund("a", 2, billing.Succeeded, 1000)}, false},
+		"a paid copy after the refund":               {[]shownCopy{refund("a", 2, billing.Succeeded, 1000), ofOrder(3, paid)}, true},
+		"a failure after the refunded copy":          {[]shownCopy{ofOrder(2, back), refund("a", 3, billing.Failed, 1000)}, true},
+		"a failure before it":                        {[]shownCopy{refund("a", 2, billing.Failed, 1000), ofOrder(3, back)}, false},
 	} {
-		inEveryOrder(tt.sightings, func(sightings []sighting) {
-			o := adjusted(sightings...)
+		inEveryOrder(tt.shownCopys, func(shownCopys []shownCopy) {
+			o := adjusted(shownCopys...)
 			if o.Contested() != tt.want {
 				t.Errorf("%s: contested = %t", name, !tt.want)
 			}

@@ -38,7 +38,7 @@ type Ref struct {
 
 func (r Ref) String() string { return string(r.Kind) + " " + r.ID }
 
-// Copy is one sighting of a provider's object.
+// Copy is a provider's object as one event or one read shows it.
 type Copy struct {
 	Ref
 	// Version is the provider's own; where it has none, the event's time. A read
@@ -50,7 +50,7 @@ type Copy struct {
 	Facts Facts  `json:"facts,omitzero"`
 }
 
-// Customer is a provider's customer, or one sighting of it. Name and Email are
+// Customer is a provider's customer, or one copy of it. Name and Email are
 // the only personal details that Paidup keeps outside payloads.
 type Customer struct {
 	ID string
@@ -62,7 +62,7 @@ type Customer struct {
 	Email   string
 }
 
-// Merge returns what is known of the customer after another sighting.
+// Merge returns what is known of the customer after another copy.
 func (c Customer) Merge(d Customer) Customer {
 	merged := c
 	if cmp.Or(d.Version.Compare(c.Version), cmp.Compare(d.Email, c.Email), cmp.Compare(d.Name, c.Name)) > 0 {
@@ -72,8 +72,8 @@ func (c Customer) Merge(d Customer) Customer {
 	return merged
 }
 
-// Sighting is all that one event or one read shows.
-type Sighting struct {
+// Observation is all that one event or one read shows.
+type Observation struct {
 	// Copies start with the object that the event or read is about.
 	Copies []Copy
 	// Customer has no ID where the provider names none.

@@ -91,8 +91,8 @@ func TestCustomerKeepsItsNewestDetailsAndExternalID(t *testing.T) {
 		{ID: "c", Version: day(1), Name: "Zoe", Email: "zoe@example.com", ExternalID: billing.NewEvidence("zoe", day(1))},
 		{ID: "c", Version: day(2), ExternalID: billing.NewEvidence("ann", day(2))},
 		{ID: "c", Version: day(3), Name: "Al", Email: "al@example.com"},
-	}, func(sightings []billing.Customer) {
-		if got := sightings[0].Merge(sightings[1]).Merge(sightings[2]); got != want {
+	}, func(shownCopys []billing.Customer) {
+		if got := shownCopys[0].Merge(shownCopys[1]).Merge(shownCopys[2]); got != want {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
 	})

@@ -78,13 +78,13 @@ func TestOrderAndRepetitionOfSignedCopiesChangeNothing(t *testing.T) {
 
 func TestOrderAndRepetitionOfRefundsAndDisputesChangeNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		var sightings []sighting
+		var shownCopys []shownCopy
 		for _, ref := range []billing.Ref{{Kind: order, ID: "1"}, {Kind: billing.Refund, ID: "1"}, {Kind: billing.Refund, ID: "2"}, {Kind: billing.Dispute, ID: "1"}} {
 			for _, a := range arrivalsOf(ref.Kind, billing.Signed).Draw(t, ref.String()) {
-				sightings = append(sightings, sighting{ref, a})
+				shownCopys = append(shownCopys, shownCopy{ref, a})
 			}
 		}
-		if diff := cmp.Diff(adjusted(sightings...), adjusted(disordered(t, sightings)...)); diff != "" {
+		if diff := cmp.Diff(adjusted(shownCopys...), adjusted(disordered(t, shownCopys)...)); diff != "" {
 			t.Fatalf("(-one order +another):\n%s", diff)
 		}
 	})

@@ -30,8 +30,8 @@ type Reads struct {
 	Touched time.Time `json:"touched,omitzero"`
 	// Wanted is when the read that an event asked for is due.
 	Wanted time.Time `json:"wanted,omitzero"`
-	// Doubt marks a disagreement, which only a settled read ends.
-	Doubt bool `json:"doubt,omitempty"`
+	// NeedsSettledRead marks a disagreement, which only a settled read ends.
+	NeedsSettledRead bool `json:"doubt,omitempty"`
 	// Last is when the last successful read began.
 	Last time.Time `json:"last,omitzero"`
 	// Failures counts the failed reads since then; RetryAt holds back the next.
@@ -55,7 +55,7 @@ func (r *Reads) Touch(now time.Time) { r.Touched = later(r.Touched, now) }
 // would otherwise put off every read until they came.
 func (r *Reads) Rewind(now time.Time) {
 	if Ahead(later(later(r.Touched, r.Last), later(r.Wanted, r.RetryAt.Add(-lastMissingRetry))), now) {
-		*r = Reads{Touched: now, Wanted: Earliest(r.Wanted, now), Doubt: r.Doubt}
+		*r = Reads{Touched: now, Wanted: Earliest(r.Wanted, now), NeedsSettledRead: r.NeedsSettledRead}
 	}
 }
 
@@ -64,10 +64,10 @@ func (r *Reads) Rewind(now time.Time) {
 func Ahead(stored, now time.Time) bool { return stored.Sub(now) > 15*time.Minute }
 
 // Abandon drops the reads asked for, where the provider cannot be asked.
-func (r *Reads) Abandon() { r.Wanted, r.Doubt = time.Time{}, false }
+func (r *Reads) Abandon() { r.Wanted, r.NeedsSettledRead = time.Time{}, false }
 
 // Outstanding reports whether the object's events must still wait for a read.
-func (r *Reads) Outstanding() bool { return r.Doubt || !r.Wanted.IsZero() }
+func (r *Reads) Outstanding() bool { return r.NeedsSettledRead || !r.Wanted.IsZero() }
 
 // Trust says how far to believe a read that began at the given time.
 func (r *Reads) Trust(began time.Time, settleAfter time.Duration) Trust {
@@ -90,7 +90,7 @@ func (r *Reads) Delivered(ask bool, effect Effect, now time.Time, canRead bool) 
 		return
 	}
 	// What the provider has just sent, its API may well know by now.
-	r.Doubt, r.RetryAt = r.Doubt || effect.Disagrees(), time.Time{}
+	r.NeedsSettledRead, r.RetryAt = r.NeedsSettledRead || effect.Disagrees(), time.Time{}
 	if ask {
 		r.Want(now)
 	}
@@ -110,7 +110,7 @@ func (r *Reads) Succeeded(trust Trust, effect Effect, began, now time.Time) {
 		return
 	}
 	r.Wanted, r.Last = time.Time{}, later(r.Last, began)
-	r.Doubt = trust != Settled && (r.Doubt || effect.Disagrees())
+	r.NeedsSettledRead = trust != Settled && (r.NeedsSettledRead || effect.Disagrees())
 	if effect.Changed() {
 		r.Touch(now)
 	}
@@ -132,9 +132,9 @@ func (r *Reads) Missing(now time.Time) {
 // Next returns when the object should next be read, or zero for never.
 func (r *Reads) Next(o *Object, rules Rules, settleAfter time.Duration) time.Time {
 	next := r.Wanted
-	// A disagreement from before there was an API token is no Doubt, and nor is one
+	// A disagreement from before there was an API token sets no NeedsSettledRead, and nor does one
 	// that the next event of a refund usually ends.
-	if settled := r.Touched.Add(settleAfter); r.Doubt || (o.Contested() || o.refundsDisagree()) && r.Last.Before(settled) {
+	if settled := r.Touched.Add(settleAfter); r.NeedsSettledRead || (o.Contested() || o.refundsDisagree()) && r.Last.Before(settled) {
 		next = Earliest(next, settled)
 	}
 	for _, t := range checkpoints(o, rules, settleAfter) {

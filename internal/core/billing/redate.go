@@ -35,7 +35,7 @@ func (f *Facts) versions() []*time.Time {
 // Redate gives each version that is too far ahead the time at which its event was sent.
 // Where that is zero or too far ahead as well, the copy ranks below all others. The
 // moment of arrival never becomes a version, so that order still decides nothing.
-func (s Sighting) Redate(arrived, sent time.Time) Sighting {
+func (s Observation) Redate(arrived, sent time.Time) Observation {
 	r := redating{arrived: arrived, instead: undated}
 	if sent.After(undated) && sent.Sub(arrived) <= MaxSkew {
 		r.instead = sent

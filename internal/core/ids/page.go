@@ -29,7 +29,7 @@ func PageSize(size int) (int, error) {
 // List returns the page at a cursor. fetch gets the row to continue after and
 // how many rows to return; show turns a row into its number and its item.
 func List[R, T any](p Prefix, cursor string, size int,
-	fetch func(after int64, limit int) ([]R, error), show func(R) (int64, T),
+	fetch func(after int64, atMost int) ([]R, error), show func(R) (int64, T),
 ) (Page[T], error) {
 	page := Page[T]{Items: []T{}}
 	size, err := PageSize(size)

@@ -91,7 +91,7 @@ func (b *Budget) OpensAt(ctx context.Context) (time.Time, error) {
 const buyerWait = 2 * time.Second
 
 // Admit spends one call, or returns ErrSpent. Only a buyer's call waits: all
-// others are asked for again by their lane.
+// others are asked for again by their worker.
 func (b *Budget) Admit(ctx context.Context) error {
 	if paid, ok := ctx.Value(prepaidKey{}).(*atomic.Int64); ok && paid.Add(-1) >= 0 {
 		return nil
@@ -142,9 +142,9 @@ func (b *Budget) spendFrom(ctx context.Context, opensAt func(store.Budget) time.
 	return err
 }
 
-func (b *Budget) spendUpTo(ctx context.Context, limit int, opensAt func(store.Budget) time.Time) (n int, err error) {
+func (b *Budget) spendUpTo(ctx context.Context, atMost int, opensAt func(store.Budget) time.Time) (n int, err error) {
 	err = b.update(ctx, func(state *store.Budget, now time.Time) bool {
-		for n = 0; n < limit && !opensAt(*state).After(now); n++ {
+		for n = 0; n < atMost && !opensAt(*state).After(now); n++ {
 			if state.FullAt.Before(now) {
 				state.FullAt = now
 			}

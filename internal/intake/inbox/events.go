@@ -87,8 +87,8 @@ func list[T any](ctx context.Context, in *Inbox, f Filter, more store.EventFilte
 		return ids.Page[T]{Items: []T{}}, nil
 	}
 	return ids.List(ids.Event, f.Cursor, f.Limit,
-		func(after int64, limit int) ([]store.Event, error) {
-			more.After, more.Limit = after, limit
+		func(after int64, atMost int) ([]store.Event, error) {
+			more.After, more.Limit = after, atMost
 			return in.db.Events(ctx, more)
 		},
 		func(e store.Event) (int64, T) { return e.ID, show(e) })

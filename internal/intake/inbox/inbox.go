@@ -141,8 +141,8 @@ func (in *Inbox) translate(connection string, d provider.Delivery) (a ledger.Att
 	if !provider.ValidID(a.Event.Type) {
 		a.Event.Type = ""
 	}
-	if !provider.ValidID(a.Event.Sighting.Customer.ID) {
-		a.Event.Sighting.Customer.ID = ""
+	if !provider.ValidID(a.Event.Observation.Customer.ID) {
+		a.Event.Observation.Customer.ID = ""
 	}
 	return a
 }

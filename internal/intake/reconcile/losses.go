@@ -74,7 +74,7 @@ func takeStored(ctx context.Context, tx *store.Tx, run int64, n int) ([]loss, er
 func (r *Reconciler) mergeLosses(ctx context.Context, tx *store.Tx, of *run, losses []loss) error {
 	reads := make([]ledger.Read, len(losses))
 	for i, l := range losses {
-		reads[i] = ledger.Read{Sighting: billing.Sighting{Copies: []billing.Copy{l.Copy}}, Began: l.Began, Late: true}
+		reads[i] = ledger.Read{Observation: billing.Observation{Copies: []billing.Copy{l.Copy}}, Began: l.Began, Late: true}
 	}
 	rows, changes, err := r.Ledger.MergeTx(ctx, tx, of.Connection, of.origin(), reads)
 	of.Changes += int64(changes)

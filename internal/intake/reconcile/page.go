@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// maxBarren pages in a row without a new row mean that a listing goes in circles.
-	maxBarren = 3
+	// maxEmptyPages pages in a row without a new row mean that a listing goes in circles.
+	maxEmptyPages = 3
 	// A listing that has grown to twice its first count and this many more is endless.
 	endlessMargin = 10_000
 )
@@ -33,8 +33,8 @@ func (r *Reconciler) takePage(ctx context.Context, current run, at walk, page pr
 	merge := func(ctx context.Context, tx *store.Tx, rows []provider.Row) (merged, error) {
 		return r.mergeRows(ctx, tx, current, rows, began)
 	}
-	rehearse := func(rows []provider.Row) (m merged, err error) {
-		err = r.DB.Rehearse(ctx, func(ctx context.Context, tx *store.Tx) (err error) {
+	dryRun := func(rows []provider.Row) (m merged, err error) {
+		err = r.DB.DryRun(ctx, func(ctx context.Context, tx *store.Tx) (err error) {
 			m, err = merge(ctx, tx, rows)
 			return err
 		})
@@ -43,7 +43,7 @@ func (r *Reconciler) takePage(ctx context.Context, current run, at walk, page pr
 	take := func() (err error) {
 		var m merged
 		if current.DryRun {
-			if m, err = rehearse(page.Rows); err != nil {
+			if m, err = dryRun(page.Rows); err != nil {
 				return err
 			}
 		}
@@ -66,7 +66,7 @@ func (r *Reconciler) takePage(ctx context.Context, current run, at walk, page pr
 	}
 	for i, row := range page.Rows {
 		if row.Err == nil {
-			_, page.Rows[i].Err = rehearse(page.Rows[i : i+1])
+			_, page.Rows[i].Err = dryRun(page.Rows[i : i+1])
 		}
 	}
 	return take()
@@ -86,7 +86,7 @@ func (r *Reconciler) mergeRows(ctx context.Context, tx *store.Tx, current run, r
 	var reads []ledger.Read
 	for _, row := range rows {
 		if row.Err == nil {
-			reads = append(reads, ledger.Read{Sighting: row.Sighting, Began: began})
+			reads = append(reads, ledger.Read{Observation: row.Observation, Began: began})
 		}
 	}
 	origin := current.origin()
@@ -152,14 +152,14 @@ func (r *run) advance(ctx context.Context, tx *store.Tx, at walk, page provider.
 	if at.Pages == 0 {
 		at.FirstCounted = page.Total
 	}
-	at.Barren++
+	at.EmptyPages++
 	if fresh > 0 {
-		at.Barren = 0
+		at.EmptyPages = 0
 	}
 	at.Pages, at.Seen, at.Counted, at.Cursor = at.Pages+1, at.Seen+fresh, max(at.Counted, page.Total), page.Next
 
 	switch more := page.Next != ""; {
-	case more && (at.Barren >= maxBarren || at.FirstCounted > 0 && at.Seen > 2*at.FirstCounted+endlessMargin):
+	case more && (at.EmptyPages >= maxEmptyPages || at.FirstCounted > 0 && at.Seen > 2*at.FirstCounted+endlessMargin):
 		r.problem("%ss: the listing does not end; stopped after page %d, with %d distinct rows", at.Kind, at.Pages, at.Seen)
 		r.missRows(at)
 	case more:

@@ -57,12 +57,12 @@ func (r *Reader) Step(ctx context.Context) error {
 
 func (r *Reader) read(ctx context.Context, o store.Object) error {
 	began := r.DB.Now()
-	sighting, cause := r.Provider.Read(ctx, o.Ref)
+	observation, cause := r.Provider.Read(ctx, o.Ref)
 	if errors.Is(cause, budget.ErrSpent) {
 		return nil
 	}
 	if cause == nil {
-		_, cause = r.Ledger.Merge(ctx, r.Connection, store.FromRead, ledger.Read{Sighting: sighting, Began: began})
+		_, cause = r.Ledger.Merge(ctx, r.Connection, store.FromRead, ledger.Read{Observation: observation, Began: began})
 	}
 	if cause == nil || ctx.Err() != nil {
 		return cause

@@ -193,10 +193,10 @@ func (r *Reconciler) find(ctx context.Context, id string) (run, error) {
 }
 
 // List returns a page of reconciliations, newest first.
-func (r *Reconciler) List(ctx context.Context, cursor string, limit int) (ids.Page[Run], error) {
-	return ids.List(ids.Reconciliation, cursor, limit,
-		func(before int64, limit int) ([]run, error) {
-			rows, err := r.DB.Runs(ctx, before, limit)
+func (r *Reconciler) List(ctx context.Context, cursor string, atMost int) (ids.Page[Run], error) {
+	return ids.List(ids.Reconciliation, cursor, atMost,
+		func(before int64, atMost int) ([]run, error) {
+			rows, err := r.DB.Runs(ctx, before, atMost)
 			runs := make([]run, len(rows))
 			for i := 0; i < len(rows) && err == nil; i++ {
 				runs[i], err = decode(rows[i], nil)

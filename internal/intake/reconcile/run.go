@@ -106,8 +106,8 @@ type walk struct {
 	Seen         int64 `json:"seen,omitempty"`
 	Counted      int64 `json:"counted,omitempty"`
 	FirstCounted int64 `json:"first_counted,omitempty"`
-	// Barren counts the latest pages in a row that brought no new row.
-	Barren int `json:"barren,omitempty"`
+	// EmptyPages counts the latest pages in a row that brought no new row.
+	EmptyPages int `json:"barren,omitempty"`
 }
 
 func decode(row store.Run, err error) (run, error) {

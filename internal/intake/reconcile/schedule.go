@@ -31,14 +31,14 @@ func (r *Reconciler) AtStart(ctx context.Context) error {
 	return nil
 }
 
-// Lane steps one connection's runs, and starts the scheduled ones.
-type Lane struct {
+// Worker steps one connection's runs, and starts the scheduled ones.
+type Worker struct {
 	*Reconciler
 	Connection string
 }
 
 // Due reports whether a run can take a step, or the schedule calls for a new one.
-func (l Lane) Due(ctx context.Context) (bool, error) {
+func (l Worker) Due(ctx context.Context) (bool, error) {
 	current, err := decode(l.DB.RunToStep(ctx, l.Connection, l.DB.Now()))
 	if err != nil {
 		return false, err
@@ -55,7 +55,7 @@ func (l Lane) Due(ctx context.Context) (bool, error) {
 }
 
 // Step takes that step, or starts that run.
-func (l Lane) Step(ctx context.Context) error {
+func (l Worker) Step(ctx context.Context) error {
 	current, err := decode(l.DB.RunToStep(ctx, l.Connection, l.DB.Now()))
 	switch {
 	case err != nil:
@@ -67,7 +67,7 @@ func (l Lane) Step(ctx context.Context) error {
 	return err
 }
 
-func (l Lane) scheduled(last run, now time.Time) bool {
+func (l Worker) scheduled(last run, now time.Time) bool {
 	pause := l.Connections[l.Connection].Every
 	if last.State == store.Incomplete {
 		pause = min(pause, firstRepeat<<min(last.IncompleteBefore, 16))

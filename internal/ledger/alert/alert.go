@@ -51,13 +51,13 @@ func show(a store.Alert) Alert {
 type Alerts struct{ DB *store.DB }
 
 // List returns a page of the open alerts, oldest first.
-func (s Alerts) List(ctx context.Context, cursor string, limit int) (ids.Page[Alert], error) {
-	return ids.List(ids.Alert, cursor, limit,
-		func(after int64, limit int) ([]store.Alert, error) {
+func (s Alerts) List(ctx context.Context, cursor string, atMost int) (ids.Page[Alert], error) {
+	return ids.List(ids.Alert, cursor, atMost,
+		func(after int64, atMost int) ([]store.Alert, error) {
 			if err := s.review(ctx); err != nil {
 				return nil, err
 			}
-			return s.DB.OpenAlerts(ctx, s.DB.Now(), after, limit)
+			return s.DB.OpenAlerts(ctx, s.DB.Now(), after, atMost)
 		},
 		func(a store.Alert) (int64, Alert) { return a.ID, show(a) })
 }

@@ -42,7 +42,7 @@ func OfObject(o *store.Object, readable bool, catalog *entitlement.Catalog, now 
 	}
 
 	purchase := conn.IsPurchase(&o.Object)
-	if (purchase || o.Kind == billing.Charge && o.Facts.OrderID != "") && o.Contested() && !o.Reads.Doubt {
+	if (purchase || o.Kind == billing.Charge && o.Facts.OrderID != "") && o.Contested() && !o.Reads.NeedsSettledRead {
 		raise(ContestedOrder, o.Version.UnixMicro(), time.Time{},
 			"is taken as %s, but a newer event says less, as after a failed refund.", o.State.Status)
 	}

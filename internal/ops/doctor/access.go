@@ -22,7 +22,7 @@ const (
 // access checks the token, the API version and the clock, and reports whether
 // the other checks can run.
 func (e *exam) access(ctx context.Context, a provider.Auditor) bool {
-	g, err := a.Greet(ctx)
+	g, err := a.Ping(ctx)
 	const rest = " Nothing else was checked."
 	switch cause := provider.CauseOf(err); {
 	case cause == provider.TokenRefused:
@@ -65,7 +65,7 @@ func (e *exam) clock(theirs time.Time) {
 		"This host's clock is %s %s the provider's. At five minutes, every webhook is refused.", skew.Abs().Round(time.Second), direction)
 }
 
-func (e *exam) version(g provider.Greeting) {
+func (e *exam) version(g provider.Pong) {
 	switch {
 	case g.Replacement != "":
 		e.add(Warning, "api_version_replaced", "Upgrade Paidup if there is a newer release.",

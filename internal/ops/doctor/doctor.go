@@ -88,9 +88,9 @@ func (r *Report) Examine(ctx context.Context, cfg config.Config, connection stri
 			e.policy(policy)
 		}
 	}
-	if api.TrapFinder != nil {
-		if traps, err := api.TrapFinder.Traps(ctx); e.read("The account's settings", err) {
-			e.traps("", traps)
+	if api.SettingsChecker != nil {
+		if findings, err := api.SettingsChecker.Findings(ctx); e.read("The account's settings", err) {
+			e.findings("", findings)
 		}
 	}
 	if endpoints, err := api.Auditor.AllEndpoints(ctx); e.read("The endpoints", err) {
@@ -102,8 +102,8 @@ func (e *exam) add(s Severity, code, remedy, cause string, args ...any) {
 	e.report.Findings = append(e.report.Findings, Finding{e.name, s, code, fmt.Sprintf(cause, args...), remedy})
 }
 
-func (e *exam) traps(about string, traps []provider.Trap) {
-	for _, t := range traps {
+func (e *exam) findings(about string, findings []provider.Finding) {
+	for _, t := range findings {
 		e.add(problemIf(t.Problem), t.Code, t.Remedy, "%s%s", about, t.Cause)
 	}
 }

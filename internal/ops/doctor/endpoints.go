@@ -68,7 +68,7 @@ func (e *exam) ourEndpoint(which string, p provider.EndpointSetup) {
 	if p.WrongSecret {
 		e.add(Problem, "endpoint_secret", "Copy the endpoint's secret into webhook_secrets, and restart.", "%s signs with a secret that is not in webhook_secrets, so its deliveries are refused.", which)
 	}
-	e.traps(which+" ", p.Traps)
+	e.findings(which+" ", p.Findings)
 }
 
 // deliveries passes over failures that a retry has made good.

@@ -168,7 +168,7 @@ func (s Grants) Revoke(ctx context.Context, id, actor, reason string) (shown led
 }
 
 // List returns a page of one subject's grants, or of all for "", oldest first.
-func (s Grants) List(ctx context.Context, subject, cursor string, limit int) (ids.Page[ledger.Grant], error) {
+func (s Grants) List(ctx context.Context, subject, cursor string, atMost int) (ids.Page[ledger.Grant], error) {
 	revision, err := s.Ledger.Catalog(ctx)
 	if err == nil && subject != "" {
 		err = ledger.CheckSubject(subject)
@@ -176,12 +176,12 @@ func (s Grants) List(ctx context.Context, subject, cursor string, limit int) (id
 	if err != nil {
 		return ids.Page[ledger.Grant]{}, err
 	}
-	return ids.List(ids.Grant, cursor, limit,
-		func(after int64, limit int) ([]store.Grant, error) {
+	return ids.List(ids.Grant, cursor, atMost,
+		func(after int64, atMost int) ([]store.Grant, error) {
 			if subject == "" {
-				return s.DB.Grants(ctx, after, limit)
+				return s.DB.Grants(ctx, after, atMost)
 			}
-			return s.DB.GrantsOfSubject(ctx, subject, after, limit)
+			return s.DB.GrantsOfSubject(ctx, subject, after, atMost)
 		},
 		func(g store.Grant) (int64, ledger.Grant) {
 			return g.ID, ledger.ShowGrant(g, &revision.Catalog, s.DB.Now())

@@ -41,7 +41,7 @@ func (s Grants) Import(ctx context.Context, file io.Reader, actor string, dryRun
 	}
 	write := s.DB.Write
 	if dryRun {
-		write = s.DB.Rehearse
+		write = s.DB.DryRun
 	}
 	err = write(ctx, func(ctx context.Context, tx *store.Tx) error {
 		done = Imported{DryRun: dryRun, Rows: len(rows)}

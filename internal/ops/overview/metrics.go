@@ -91,15 +91,15 @@ func (m *Metrics) LookupFailed() { m.lookups.Inc() }
 
 // stalls needs no database, which is the likeliest cause of one.
 func stalls(work *jobs.Runner) prometheus.CollectorFunc {
-	d := prometheus.NewDesc("paidup_work_stalled", "1 where a lane of background work has failed or waited for over a minute.", []string{"lane"}, nil)
+	d := prometheus.NewDesc("paidup_work_stalled", "1 where a background worker has failed or waited for over a minute.", []string{"worker"}, nil)
 	return func(out chan<- prometheus.Metric) {
 		stalled := work.Stalled()
-		for _, lane := range work.Lanes() {
+		for _, worker := range work.Workers() {
 			var value float64
-			if slices.Contains(stalled, lane) {
+			if slices.Contains(stalled, worker) {
 				value = 1
 			}
-			out <- prometheus.MustNewConstMetric(d, prometheus.GaugeValue, value, lane)
+			out <- prometheus.MustNewConstMetric(d, prometheus.GaugeValue, value, worker)
 		}
 	}
 }

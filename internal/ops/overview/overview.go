@@ -58,7 +58,7 @@ type Overseer struct {
 	Ledger     *ledger.Ledger
 	Reconciler *reconcile.Reconciler
 	Counter    *Counter
-	Census     Census
+	PlanCounts PlanCounts
 	Watch      Watch
 }
 
@@ -69,17 +69,17 @@ func (s Overseer) Overview(ctx context.Context) (Overview, error) {
 	revision, errCatalog := s.Ledger.Catalog(ctx)
 	alerts, errAlerts := alert.Alerts{DB: s.DB}.Count(ctx)
 	unfinished, errEvents := s.DB.CountUnfinished(ctx)
-	census, errCensus := s.Census.Read(ctx)
+	counts, errCounts := s.PlanCounts.Read(ctx)
 	recent, errRecent := s.Recent(ctx, 5)
-	if err := cmp.Or(errCatalog, errAlerts, errEvents, errCensus, errRecent); err != nil {
+	if err := cmp.Or(errCatalog, errAlerts, errEvents, errCounts, errRecent); err != nil {
 		return o, err
 	}
 	o.Recent = recent
 	o.OpenAlerts, o.UnfinishedEvents = store.Total(alerts), store.Total(unfinished)
-	o.Well, o.Subjects, o.CountedAt = o.OpenAlerts == 0, census.Subjects, census.CountedAt
+	o.Well, o.Subjects, o.CountedAt = o.OpenAlerts == 0, counts.Subjects, counts.CountedAt
 
 	for plan := range revision.Plans {
-		o.Plans = append(o.Plans, PlanCount{Plan: plan, Default: plan == revision.Default, Subjects: census.Plans[plan]})
+		o.Plans = append(o.Plans, PlanCount{Plan: plan, Default: plan == revision.Default, Subjects: counts.Plans[plan]})
 	}
 	slices.SortFunc(o.Plans, func(a, b PlanCount) int {
 		return cmp.Or(cmp.Compare(b.Subjects, a.Subjects), cmp.Compare(a.Plan, b.Plan))

@@ -102,16 +102,16 @@ func TestSubjectsAreCountedForEachPlanThatTheyHold(t *testing.T) {
 func TestALargeDatabaseIsCountedInTheBackground(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, newDatabase storetest.Kind) {
 		w := apptest.New(t, newDatabase(t))
-		census := overview.Census{DB: w.App.DB, LiveUpTo: 1}
+		counts := overview.PlanCounts{DB: w.App.DB, LiveUpTo: 1}
 		check := func(when string, wantDue bool, wantSubjects int64) {
 			t.Helper()
-			due, err := census.Due(t.Context())
+			due, err := counts.Due(t.Context())
 			w.Must(err)
 			if apptest.Want(t, "due "+when, due, wantDue); due {
-				w.Must(census.Step(t.Context()))
+				w.Must(counts.Step(t.Context()))
 			}
-			var read store.Census
-			read, err = census.Read(t.Context())
+			var read store.PlanCounts
+			read, err = counts.Read(t.Context())
 			w.Must(err)
 			apptest.Want(t, "subjects "+when, read.Plans["team"], wantSubjects)
 		}

@@ -21,7 +21,7 @@ const (
 )
 
 // Watch keeps an alert open while this process's background work is stalled. It is no
-// lane, since it must go on when they do not.
+// worker, since it must go on when they do not.
 type Watch struct {
 	Jobs *jobs.Runner
 	DB   *store.DB
@@ -44,7 +44,7 @@ func (w Watch) Run(ctx context.Context) {
 		case stalled == nil:
 			w.Log.InfoContext(ctx, "background work is no longer stalled")
 		default:
-			w.Log.ErrorContext(ctx, "background work is stalled; check the database and the network to it", "lanes", strings.Join(stalled, ", "))
+			w.Log.ErrorContext(ctx, "background work is stalled; check the database and the network to it", "workers", strings.Join(stalled, ", "))
 		}
 		logged = stalled
 		due := !slices.Equal(stalled, stored) || stalled != nil && w.DB.Now().Sub(storedAt).Abs() > renewEvery

@@ -29,7 +29,8 @@ func (m Message) header() (header, error) {
 	if m.Key == "" {
 		return header{}, failf(Refused, "the message has no key, so it could not be told from a repeat; give it one")
 	}
-	if h.from, ok = parseAddress(m.From); !ok {
+	h.from, ok = parseAddress(m.From)
+	if !ok {
 		return header{}, failf(Refused, "the sender is not a mail address; correct mail.from")
 	}
 	h.replyTo, ok = parseAddress(m.ReplyTo)

@@ -39,10 +39,10 @@ type Feed struct{ DB *store.DB }
 
 // Read returns the changes after a cursor, or from the first for "". If there are
 // none yet, it waits for one until wait has passed or stop is closed.
-func (f Feed) Read(ctx context.Context, after string, limit int, wait time.Duration, stop <-chan struct{}) (Changes, error) {
+func (f Feed) Read(ctx context.Context, after string, atMost int, wait time.Duration, stop <-chan struct{}) (Changes, error) {
 	from, err := parseCursor(after)
 	if err == nil {
-		limit, err = ids.PageSize(limit)
+		atMost, err = ids.PageSize(atMost)
 	}
 	if err == nil && wait > MaxWait {
 		err = fault.New(fault.Invalid, "invalid_request", "wait must be at most %d seconds", int(MaxWait.Seconds()))
@@ -53,7 +53,7 @@ func (f Feed) Read(ctx context.Context, after string, limit int, wait time.Durat
 	over := time.After(wait)
 	for {
 		news := f.DB.News()
-		page, err := f.page(ctx, from, limit)
+		page, err := f.page(ctx, from, atMost)
 		if err != nil || len(page.Items) > 0 {
 			return page, err
 		}
@@ -70,10 +70,10 @@ func (f Feed) Read(ctx context.Context, after string, limit int, wait time.Durat
 	}
 }
 
-func (f Feed) page(ctx context.Context, from cursor, limit int) (Changes, error) {
+func (f Feed) page(ctx context.Context, from cursor, atMost int) (Changes, error) {
 	page := Changes{Items: []Change{}, NextCursor: from.String()}
-	changes, err := f.after(ctx, from, limit)
-	if err == nil && len(changes) < limit {
+	changes, err := f.after(ctx, from, atMost)
+	if err == nil && len(changes) < atMost {
 		// Changes are placed only when somebody reads, so the feed costs others nothing.
 		var unplaced bool
 		unplaced, err = f.DB.HasUnplacedChanges(ctx)
@@ -81,7 +81,7 @@ func (f Feed) page(ctx context.Context, from cursor, limit int) (Changes, error)
 			err = f.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return tx.PlaceChanges(ctx, ids.MaxPageSize) })
 		}
 		if err == nil {
-			changes, err = f.after(ctx, from, limit)
+			changes, err = f.after(ctx, from, atMost)
 		} else if len(changes) > 0 {
 			// What has its place can be read from a full disk too.
 			err = nil
@@ -96,11 +96,11 @@ func (f Feed) page(ctx context.Context, from cursor, limit int) (Changes, error)
 }
 
 // after also checks that the cursor's own change is still where it was.
-func (f Feed) after(ctx context.Context, from cursor, limit int) ([]store.Change, error) {
+func (f Feed) after(ctx context.Context, from cursor, atMost int) ([]store.Change, error) {
 	if from.position == 0 {
-		return f.DB.Feed(ctx, 1, limit)
+		return f.DB.Feed(ctx, 1, atMost)
 	}
-	changes, err := f.DB.Feed(ctx, from.position, limit+1)
+	changes, err := f.DB.Feed(ctx, from.position, atMost+1)
 	if err != nil {
 		return nil, err
 	}

@@ -62,7 +62,7 @@ func NewClient(transport http.RoundTripper) *http.Client {
 
 // request signs one attempt. Its id is the same on every retry of a version, and
 // new when an operator pushes again, or the target would drop that as a repeat.
-func (l *Lane) request(ctx context.Context, p store.Push, change store.Change) (*http.Request, error) {
+func (l *Worker) request(ctx context.Context, p store.Push, change store.Change) (*http.Request, error) {
 	data, err := change.Decode()
 	if err != nil {
 		return nil, err
@@ -86,7 +86,7 @@ func (l *Lane) request(ctx context.Context, p store.Push, change store.Change) (
 	return req, nil
 }
 
-func (l *Lane) send(ctx context.Context, p store.Push, change store.Change) *failure {
+func (l *Worker) send(ctx context.Context, p store.Push, change store.Change) *failure {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	req, err := l.request(ctx, p, change)

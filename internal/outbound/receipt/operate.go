@@ -40,13 +40,13 @@ type Receipts struct{ DB *store.DB }
 var states = []store.ReceiptState{"", store.Queued, store.Sending, store.Sent, store.Unknown, store.Refused, store.Skipped}
 
 // List returns a page of the receipts in a state, or of all for "", newest first.
-func (s Receipts) List(ctx context.Context, state, cursor string, limit int) (ids.Page[Receipt], error) {
+func (s Receipts) List(ctx context.Context, state, cursor string, atMost int) (ids.Page[Receipt], error) {
 	if !slices.Contains(states, store.ReceiptState(state)) {
 		return ids.Page[Receipt]{}, fault.New(fault.Invalid, "invalid_state", "state must be queued, sending, sent, unknown, refused or skipped")
 	}
-	return ids.List(ids.Receipt, cursor, limit,
-		func(before int64, limit int) ([]store.Receipt, error) {
-			return s.DB.Receipts(ctx, store.ReceiptState(state), before, limit)
+	return ids.List(ids.Receipt, cursor, atMost,
+		func(before int64, atMost int) ([]store.Receipt, error) {
+			return s.DB.Receipts(ctx, store.ReceiptState(state), before, atMost)
 		},
 		func(r store.Receipt) (int64, Receipt) { return r.ID, show(r) })
 }
@@ -58,7 +58,8 @@ func (s Receipts) Retry(ctx context.Context, id, actor string) (Receipt, error) 
 	var next store.Receipt
 	err := s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
 		r, err := tx.Receipt(ctx, row)
-		switch next = r; {
+		next = r
+		switch {
 		case errors.Is(err, store.ErrNotFound):
 			return fault.New(fault.NotFound, "unknown_receipt", "there is no receipt %.80q; list the receipts to see their ids", id)
 		case err != nil || r.State == store.Queued || r.State == store.Sending:

@@ -22,7 +22,7 @@ func (c *client) Readable() []billing.Kind {
 	return []billing.Kind{billing.Subscription, billing.Order}
 }
 
-func (c *client) Read(ctx context.Context, ref billing.Ref) (s billing.Sighting, err error) {
+func (c *client) Read(ctx context.Context, ref billing.Ref) (s billing.Observation, err error) {
 	collection, providerID := subscriptions, ref.ID
 	if invoiceID, ok := strings.CutPrefix(ref.ID, invoicePrefix); ok {
 		collection, providerID = invoices, invoiceID
@@ -39,14 +39,14 @@ func (c *client) Read(ctx context.Context, ref billing.Ref) (s billing.Sighting,
 		if err := provider.Decode(body, &answer); err != nil {
 			return err
 		}
-		s, err = c.sightRead(&answer.Data, answer.Included)
+		s, err = c.observeRead(&answer.Data, answer.Included)
 		if err == nil && s.Copies[0].Ref != ref {
 			err = provider.ErrOtherObject
 		}
 		return err
 	})
 	if err != nil {
-		return billing.Sighting{}, err
+		return billing.Observation{}, err
 	}
 	if collection == subscriptions {
 		paid := get(invoices, url.Values{"filter[subscription_id]": {ref.ID}, "filter[status]": {"paid"}})
@@ -85,17 +85,17 @@ func (in included) complete(order *object) {
 	}
 }
 
-// sightRead is sight for an object from the API, whose token covers every store of
+// observeRead is observe for an object from the API, whose token covers every store of
 // the account and may be of the wrong mode.
-func (c *client) sightRead(o *object, in included) (billing.Sighting, error) {
+func (c *client) observeRead(o *object, in included) (billing.Observation, error) {
 	switch a := &o.Attributes; {
 	case c.ofOtherStore(a.origin):
-		return billing.Sighting{}, errOtherStore
+		return billing.Observation{}, errOtherStore
 	case c.ofOtherMode(cmp.Or(a.TestMode, a.OrderItem.TestMode)):
-		return billing.Sighting{}, errOtherMode
+		return billing.Observation{}, errOtherMode
 	}
 	in.complete(o)
-	return c.sight(o, nil)
+	return c.observe(o, nil)
 }
 
 var categories = map[string]billing.Billing{

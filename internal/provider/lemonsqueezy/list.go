@@ -90,10 +90,10 @@ func (c *client) rows(ctx context.Context, collection string, answer *listPage) 
 	gone := map[id]bool{}
 	for i, item := range answer.Data {
 		var o object
-		var s billing.Sighting
+		var s billing.Observation
 		err := provider.Decode(item, &o)
 		if err == nil {
-			s, err = c.sightRead(&o, answer.Included)
+			s, err = c.observeRead(&o, answer.Included)
 		}
 		switch {
 		case errors.Is(err, errOtherStore):

@@ -92,8 +92,8 @@ func items(variant id, quantity *int64) ([]billing.Item, billing.Gap) {
 	return []billing.Item{item}, ""
 }
 
-// sight turns an object into a sighting. Only an event has custom data.
-func (r *receiver) sight(o *object, custom provider.Metadata) (s billing.Sighting, err error) {
+// observe turns an object into an observation. Only an event has custom data.
+func (r *receiver) observe(o *object, custom provider.Metadata) (s billing.Observation, err error) {
 	a := &o.Attributes
 	if a.StoreID == "" {
 		return s, errors.New("it names no store")

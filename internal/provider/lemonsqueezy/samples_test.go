@@ -38,12 +38,12 @@ func subscriptionsSample(t *testing.T, body string) {
 		if len(page.Rows) != 2 || page.Total != 10 || page.Next != "" {
 			t.Fatalf("want a last page of two rows that counts ten, got %+v", page)
 		}
-		st.WantState(t, page.Rows[i].Sighting, billing.Ref{Kind: billing.Subscription, ID: id}, billing.State{
+		st.WantState(t, page.Rows[i].Observation, billing.Ref{Kind: billing.Subscription, ID: id}, billing.State{
 			Status: billing.Active, ProviderStatus: "active", Items: []billing.Item{{Product: id, Quantity: 5}},
 			StartedAt: st.Time(t, "2021-08-11T13:47:27Z"), PeriodEnd: st.Time(t, "2022-11-12T00:00:00Z"),
 		})
-		st.Want(t, page.Rows[i].Sighting.Copies[0].Version, st.Time(t, "2021-08-11T13:54:19Z"))
-		if other := page.Rows[1-i]; other.Err != nil || len(other.Sighting.Copies) > 0 {
+		st.Want(t, page.Rows[i].Observation.Copies[0].Version, st.Time(t, "2021-08-11T13:54:19Z"))
+		if other := page.Rows[1-i]; other.Err != nil || len(other.Observation.Copies) > 0 {
 			t.Errorf("the other store's row is %+v", other)
 		}
 	}

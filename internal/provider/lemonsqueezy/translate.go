@@ -34,9 +34,9 @@ func (r *receiver) Translate(d provider.Delivery) (provider.Event, error) {
 		body = outline(d.Body)
 	}
 	event := provider.Event{Type: body.Meta.EventName, Note: r.note(&body)}
-	event.Sighting.Customer.ID = string(body.Data.Attributes.CustomerID)
+	event.Observation.Customer.ID = string(body.Data.Attributes.CustomerID)
 	if body.Data.Type == customers {
-		event.Sighting.Customer.ID = string(body.Data.ID)
+		event.Observation.Customer.ID = string(body.Data.ID)
 	}
 	switch {
 	case event.Note != "":
@@ -47,11 +47,11 @@ func (r *receiver) Translate(d provider.Delivery) (provider.Event, error) {
 		return event, errors.New(`the body has no "data" with a "type"`)
 	}
 
-	s, err := r.sight(&body.Data, body.Meta.CustomData)
+	s, err := r.observe(&body.Data, body.Meta.CustomData)
 	if err != nil {
 		return event, fmt.Errorf("the data cannot be read: %w", err)
 	}
-	event.Sighting = s
+	event.Observation = s
 	if order := string(body.Data.ID); billing.MadeUp(order) {
 		// A made-up order's body changes with the clock, yet a repeat must be a duplicate.
 		event.ID = event.Type + ":" + order

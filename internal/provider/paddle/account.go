@@ -23,10 +23,10 @@ func look(collection string, query url.Values) provider.Request {
 	return provider.Request{Resource: collection, Path: "/" + collection, Query: query, Optional: true}
 }
 
-// Greet takes the mode from the connection, since each mode's host refuses the other's keys.
-func (c *client) Greet(ctx context.Context) (provider.Greeting, error) {
-	now, err := c.api.Greet(ctx, look("event-types", nil))
-	return provider.Greeting{Sandbox: !c.live, Now: now}, err
+// Ping takes the mode from the connection, since each mode's host refuses the other's keys.
+func (c *client) Ping(ctx context.Context) (provider.Pong, error) {
+	now, err := c.api.Ping(ctx, look("event-types", nil))
+	return provider.Pong{Sandbox: !c.live, Now: now}, err
 }
 
 func (c *client) Permissions(ctx context.Context) []provider.Permission {
@@ -80,7 +80,7 @@ func (c *client) setupOf(d destination) provider.EndpointSetup {
 	s := provider.EndpointAt(d.URL, c.connection)
 	s.ID, s.Enabled, s.WrongSecret, s.MissingEvents = d.ID, d.Active, !c.HasSecret(d.Secret), provider.Unsent(neededEvents, sent)
 	if onlySimulated := d.Traffic == "simulation"; onlySimulated || d.Traffic == "all" && c.live {
-		s.Traps = append(s.Traps, provider.Trap{
+		s.Findings = append(s.Findings, provider.Finding{
 			Problem: onlySimulated, Code: "endpoint_simulated", Cause: "has the traffic source " + d.Traffic + ", so it gets made-up events from Paddle's simulator.",
 			Remedy: "Set its usage type to platform.",
 		})
@@ -88,7 +88,7 @@ func (c *client) setupOf(d destination) provider.EndpointSetup {
 	if slices.ContainsFunc(sent, func(name string) bool {
 		return strings.HasPrefix(name, "client_token.") || strings.HasPrefix(name, "api_key.")
 	}) {
-		s.Traps = append(s.Traps, provider.Trap{
+		s.Findings = append(s.Findings, provider.Finding{
 			Code: "endpoint_credentials", Cause: "is sent events about tokens or keys, and Paidup stores every body.",
 			Remedy: "Remove the client_token and api_key events from it.",
 		})

@@ -37,8 +37,8 @@ var (
 	}
 )
 
-func (a *adjustment) Translate(in provider.Reading) billing.Sighting {
-	s := billing.Sighting{Customer: billing.Customer{ID: a.CustomerID}}
+func (a *adjustment) Translate(in provider.Reading) billing.Observation {
+	s := billing.Observation{Customer: billing.Customer{ID: a.CustomerID}}
 	c := billing.Copy{
 		Ref: billing.Ref{Kind: billing.Dispute, ID: a.ID}, Version: a.version(in), Facts: billing.Facts{CustomerID: a.CustomerID, OrderID: a.TransactionID},
 	}

@@ -36,7 +36,7 @@ func (c *client) Readable() []billing.Kind {
 	return []billing.Kind{billing.Subscription, billing.Order, billing.Refund, billing.Dispute}
 }
 
-func (c *client) Read(ctx context.Context, ref billing.Ref) (s billing.Sighting, err error) {
+func (c *client) Read(ctx context.Context, ref billing.Ref) (s billing.Observation, err error) {
 	if ref.Kind == billing.Refund || ref.Kind == billing.Dispute {
 		return c.readAdjustment(ctx, ref)
 	}
@@ -52,7 +52,7 @@ func (c *client) Read(ctx context.Context, ref billing.Ref) (s billing.Sighting,
 }
 
 // fetch reads a subscription or a transaction. It fills in the request's route.
-func (c *client) fetch(ctx context.Context, ref billing.Ref, into provider.Object, r provider.Request) (s billing.Sighting, err error) {
+func (c *client) fetch(ctx context.Context, ref billing.Ref, into provider.Object, r provider.Request) (s billing.Observation, err error) {
 	from := collections[ref.Kind]
 	r.Resource, r.Path, r.Query = from.name, "/"+from.name+"/"+url.PathEscape(ref.ID), url.Values{"include": from.include}
 	err = c.api.Do(ctx, r, func(body []byte) error {
@@ -68,17 +68,17 @@ func (c *client) fetch(ctx context.Context, ref billing.Ref, into provider.Objec
 }
 
 // readAdjustment uses the list, since an adjustment has no route of its own.
-func (c *client) readAdjustment(ctx context.Context, ref billing.Ref) (billing.Sighting, error) {
+func (c *client) readAdjustment(ctx context.Context, ref billing.Ref) (billing.Observation, error) {
 	page, err := c.List(ctx, provider.Listing{Kind: ref.Kind, Filter: url.Values{"id": {ref.ID}}.Encode()}, "")
 	switch {
 	case err != nil:
-		return billing.Sighting{}, err
+		return billing.Observation{}, err
 	case len(page.Rows) == 0:
-		return billing.Sighting{}, &provider.CallError{Cause: provider.Missing, Message: "GET /adjustments: the provider has no such adjustment yet"}
-	case page.Rows[0].Err != nil || len(page.Rows[0].Sighting.Copies) == 0 || page.Rows[0].Sighting.Copies[0].Ref != ref:
-		return billing.Sighting{}, &provider.CallError{Cause: provider.Malformed, Message: "GET /adjustments: the answer is not what the API documents"}
+		return billing.Observation{}, &provider.CallError{Cause: provider.Missing, Message: "GET /adjustments: the provider has no such adjustment yet"}
+	case page.Rows[0].Err != nil || len(page.Rows[0].Observation.Copies) == 0 || page.Rows[0].Observation.Copies[0].Ref != ref:
+		return billing.Observation{}, &provider.CallError{Cause: provider.Malformed, Message: "GET /adjustments: the answer is not what the API documents"}
 	}
-	return page.Rows[0].Sighting, nil
+	return page.Rows[0].Observation, nil
 }
 
 // unwrap returns what decodes the "data" of an answer.

@@ -29,8 +29,8 @@ type customer struct {
 	Email string `json:"email"`
 }
 
-func (c *customer) Translate(in provider.Reading) billing.Sighting {
-	return billing.Sighting{Customer: billing.Customer{ID: c.ID, Version: c.version(in), Name: c.Name, Email: c.Email}}
+func (c *customer) Translate(in provider.Reading) billing.Observation {
+	return billing.Observation{Customer: billing.Customer{ID: c.ID, Version: c.version(in), Name: c.Name, Email: c.Email}}
 }
 
 // sale is what subscriptions and transactions have in common.

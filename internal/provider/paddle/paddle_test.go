@@ -202,7 +202,7 @@ func TestAReturnWaitsForTheSubscriptionOfAPaidTransaction(t *testing.T) {
 	}, apptest.WithToken)
 }
 
-func TestDoctorFindsPaddlesTraps(t *testing.T) {
+func TestDoctorFindsPaddlesDangers(t *testing.T) {
 	const destinations = "/notification-settings"
 	apptest.WantFindings(t, paddlefake.Account, map[string]apptest.Edit{
 		"endpoint_disabled":    {destinations, `"active":true`, `"active":false`},

@@ -44,14 +44,14 @@ func adjustmentsSample(t *testing.T, body string) {
 	if len(page.Rows) != 5 || page.Next != "" {
 		t.Fatalf("want a last page of five rows, got %+v", page)
 	}
-	facts := st.WantState(t, page.Rows[0].Sighting, billing.Ref{Kind: billing.Refund, ID: "adj_01hvgf2s84dr6reszzg29zbvcm"}, billing.State{
+	facts := st.WantState(t, page.Rows[0].Observation, billing.Ref{Kind: billing.Refund, ID: "adj_01hvgf2s84dr6reszzg29zbvcm"}, billing.State{
 		Status: billing.Pending, ProviderStatus: "pending_approval", Money: billing.Money{Amount: 100, Currency: "usd"},
 		Lines: []billing.Line{{ID: "txnitm_01hvcc94b7qgz60qmrqmbm19zw", Amount: 100}},
 	})
 	st.Want(t, facts.OrderID, "txn_01hvcc93znj3mpqt1tenkjb04y")
-	st.Want(t, page.Rows[0].Sighting.Copies[0].Version, st.Time(t, "2024-04-15T08:48:20.239695Z"))
+	st.Want(t, page.Rows[0].Observation.Copies[0].Version, st.Time(t, "2024-04-15T08:48:20.239695Z"))
 	for _, credit := range page.Rows[1:] {
-		if credit.ID == "" || credit.Err != nil || len(credit.Sighting.Copies) > 0 {
+		if credit.ID == "" || credit.Err != nil || len(credit.Observation.Copies) > 0 {
 			t.Errorf("a credit takes nothing back, but its row is %+v", credit)
 		}
 	}

@@ -126,14 +126,14 @@ func (c *client) ReadCheckout(ctx context.Context, id string) (result provider.C
 	switch {
 	case err != nil || transactionStatuses[t.Status] != billing.Paid:
 	case !t.recurs():
-		result.Sightings = []billing.Sighting{order}
+		result.Observations = []billing.Observation{order}
 	// The subscription is made a moment after the payment.
 	case t.SubscriptionID != "":
 		began, err := c.fetch(ctx, billing.Ref{Kind: billing.Subscription, ID: t.SubscriptionID}, new(subscription), provider.Request{Continues: true})
 		if err != nil {
 			return result, err
 		}
-		result.Sightings = []billing.Sighting{order, began}
+		result.Observations = []billing.Observation{order, began}
 	}
 	return result, err
 }

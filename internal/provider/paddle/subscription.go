@@ -35,7 +35,7 @@ var subscriptionStatuses = provider.Statuses{
 	"trialing": billing.Trialing, "active": billing.Active, "past_due": billing.PastDue, "paused": billing.Paused, "canceled": billing.Ended,
 }
 
-func (s *subscription) Translate(in provider.Reading) billing.Sighting {
+func (s *subscription) Translate(in provider.Reading) billing.Observation {
 	state := s.state(subscriptionStatuses)
 	state.StartedAt, state.PeriodStart, state.PeriodEnd = s.StartedAt.UTC(), s.Period.Start.UTC(), s.Period.End.UTC()
 	switch {
@@ -62,7 +62,7 @@ func (s *subscription) Translate(in provider.Reading) billing.Sighting {
 	if s.TransactionID != "" {
 		facts.Reference = s.CustomData.Reference()
 	}
-	return billing.Sighting{Customer: billing.Customer{ID: s.CustomerID}, Copies: []billing.Copy{{
+	return billing.Observation{Customer: billing.Customer{ID: s.CustomerID}, Copies: []billing.Copy{{
 		Ref: billing.Ref{Kind: billing.Subscription, ID: s.ID}, Version: s.version(in), State: state, Facts: facts,
 	}}}
 }

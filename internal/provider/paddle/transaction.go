@@ -53,7 +53,7 @@ func (t *transaction) recurs() bool {
 }
 
 // Translate dates the copy by the event, since updated_at can stand still and run backwards.
-func (t *transaction) Translate(in provider.Reading) billing.Sighting {
+func (t *transaction) Translate(in provider.Reading) billing.Observation {
 	buyer := t.Customer.Translate(in).Customer
 	if buyer.Email == "" {
 		buyer = billing.Customer{}
@@ -62,7 +62,7 @@ func (t *transaction) Translate(in provider.Reading) billing.Sighting {
 	// Until it is billed, its items and its customer can change, and a card that is
 	// declined leaves it "ready".
 	if t.Status == "draft" || t.Status == "ready" || t.Status == "canceled" && t.BilledAt.IsZero() {
-		return billing.Sighting{Customer: billing.Customer{ID: t.CustomerID}}
+		return billing.Observation{Customer: billing.Customer{ID: t.CustomerID}}
 	}
 
 	state := t.state(transactionStatuses)
@@ -89,7 +89,7 @@ func (t *transaction) Translate(in provider.Reading) billing.Sighting {
 			Facts: billing.Facts{CustomerID: t.CustomerID, CheckoutID: facts.CheckoutID, Reference: facts.Reference, LastPaid: t.paidPeriodAt()},
 		})
 	}
-	return billing.Sighting{Customer: buyer, Copies: copies}
+	return billing.Observation{Customer: buyer, Copies: copies}
 }
 
 // oneTimeItems are the purchase. Recurring items give access through their subscription.

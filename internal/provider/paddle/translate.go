@@ -58,21 +58,21 @@ func (r *receiver) Translate(d provider.Delivery) (provider.Event, error) {
 		err = errors.New(`the body has no usable time in "occurred_at"`)
 	default:
 		event.Sent = occurred.UTC()
-		event.Sighting, err = provider.DecodeObject(body.Data, data, provider.Reading{MetadataKey: r.metadataKey, EventTime: event.Sent})
+		event.Observation, err = provider.DecodeObject(body.Data, data, provider.Reading{MetadataKey: r.metadataKey, EventTime: event.Sent})
 		_, isCustomer := data.(*customer)
 		if err == nil && isCustomer {
-			err = provider.CheckSighting(event.Sighting)
+			err = provider.CheckObservation(event.Observation)
 		}
 		switch {
 		case err != nil:
 			err = fmt.Errorf("the data of %s cannot be read: %w", body.Type, err)
-		case isCustomer || len(event.Sighting.Copies) > 0:
+		case isCustomer || len(event.Observation.Copies) > 0:
 			return event, nil
 		default:
 			event.Note = "neither a credit nor a transaction that is not yet billed affects access"
 		}
 	}
-	event.Sighting = billing.Sighting{Customer: billing.Customer{ID: provider.NamedCustomer(body.Type, body.Data)}}
+	event.Observation = billing.Observation{Customer: billing.Customer{ID: provider.NamedCustomer(body.Type, body.Data)}}
 	return event, err
 }
 

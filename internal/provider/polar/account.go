@@ -33,8 +33,8 @@ func versionIn(h http.Header) servedVersion {
 
 const organizationsPath = "/v1/organizations/"
 
-func (c *client) Greet(ctx context.Context) (g provider.Greeting, err error) {
-	g.Now, err = c.api.Greet(ctx, provider.Request{Resource: "organizations", Path: organizationsPath, Optional: true, OnHeader: func(h http.Header) {
+func (c *client) Ping(ctx context.Context) (g provider.Pong, err error) {
+	g.Now, err = c.api.Ping(ctx, provider.Request{Resource: "organizations", Path: organizationsPath, Optional: true, OnHeader: func(h http.Header) {
 		g.Sandbox = h.Get("X-Polar-Sandbox") == "1"
 		if served := versionIn(h); c.pinned {
 			g.Deprecated = served.deprecated

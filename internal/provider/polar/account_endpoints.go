@@ -52,9 +52,9 @@ func (c *client) listEndpoints(ctx context.Context) (endpoints []endpoint, serve
 	return endpoints, served, err
 }
 
-// versionTraps passes a version later than Paidup's, since going back would only
+// versionFindings passes a version later than Paidup's, since going back would only
 // bring the endpoint nearer to a removal.
-func (e endpoint) versionTraps(served servedVersion) []provider.Trap {
+func (e endpoint) versionFindings(served servedVersion) []provider.Finding {
 	if e.Version == "" || e.Version > served.name || e.Version == served.name && !served.deprecated {
 		return nil
 	}
@@ -62,7 +62,7 @@ func (e endpoint) versionTraps(served servedVersion) []provider.Trap {
 	if served.deprecated {
 		better = "Polar's current one"
 	}
-	return []provider.Trap{{
+	return []provider.Finding{{
 		Code:   "endpoint_version",
 		Cause:  fmt.Sprintf("is on the old API version %.20s. Polar removes old versions, and does not say what then becomes of their endpoints.", e.Version),
 		Remedy: fmt.Sprintf("Set the endpoint's api_version to %s. Its secret stays the same.", better),
@@ -82,7 +82,7 @@ func (c *client) AllEndpoints(ctx context.Context) ([]provider.EndpointSetup, er
 		if e.Format != rawFormat {
 			s.WrongFormat = e.Format
 		}
-		s.Traps = e.versionTraps(served)
+		s.Findings = e.versionFindings(served)
 		setups = append(setups, s)
 	}
 	return provider.OursBySecret(setups), nil

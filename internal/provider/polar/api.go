@@ -29,12 +29,12 @@ func (c *client) Readable() []billing.Kind {
 	return []billing.Kind{billing.Subscription, billing.Order, billing.Dispute}
 }
 
-func (c *client) Read(ctx context.Context, ref billing.Ref) (billing.Sighting, error) {
+func (c *client) Read(ctx context.Context, ref billing.Ref) (billing.Observation, error) {
 	return c.object(ctx, http.MethodGet, ref, nil)
 }
 
 // object makes a call that answers with one object.
-func (c *client) object(ctx context.Context, method string, ref billing.Ref, body any) (s billing.Sighting, err error) {
+func (c *client) object(ctx context.Context, method string, ref billing.Ref, body any) (s billing.Observation, err error) {
 	r := resources[ref.Kind]
 	request := provider.Request{Resource: r.name, Method: method, Body: body, Path: "/v1/" + r.name + "/" + url.PathEscape(ref.ID)}
 	if method != http.MethodGet {

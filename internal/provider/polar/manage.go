@@ -80,7 +80,7 @@ var changeRefusals = map[string]error{
 	"SubscriptionLocked":   fault.New(fault.Conflict, "subscription_locked", "the provider is working on this subscription; try again in a moment"),
 }
 
-func (c *client) ChangeSubscription(ctx context.Context, change provider.Change) (s billing.Sighting, err error) {
+func (c *client) ChangeSubscription(ctx context.Context, change provider.SubscriptionChange) (s billing.Observation, err error) {
 	body := struct {
 		Seats             int64  `json:"seats,omitempty"`
 		Units             int64  `json:"units,omitempty"`

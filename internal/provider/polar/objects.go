@@ -31,9 +31,9 @@ type customer struct {
 	Name       string         `json:"name"`
 }
 
-func (c *customer) Translate(in provider.Reading) billing.Sighting {
+func (c *customer) Translate(in provider.Reading) billing.Observation {
 	version := c.version(in)
-	return billing.Sighting{Customer: billing.Customer{
+	return billing.Observation{Customer: billing.Customer{
 		ID: c.ID, ExternalID: billing.NewEvidence(string(c.ExternalID), version), Version: version, Name: c.Name, Email: c.Email,
 	}}
 }
@@ -114,7 +114,7 @@ var subscriptionStatuses = provider.Statuses{
 	"incomplete": billing.NeverPaid, "incomplete_expired": billing.NeverPaid,
 }
 
-func (s *subscription) Translate(in provider.Reading) billing.Sighting {
+func (s *subscription) Translate(in provider.Reading) billing.Observation {
 	state := billing.State{
 		Status: subscriptionStatuses.Of(s.Status), ProviderStatus: s.Status,
 		// No end is final: Polar's staff can reinstate a subscription, and a buyer can
@@ -136,7 +136,7 @@ func (s *subscription) Translate(in provider.Reading) billing.Sighting {
 	if state.Status == billing.PastDue {
 		state.PastDueAt = provider.UTC(s.PastDueAt)
 	}
-	return billing.Sighting{Customer: s.buyer(in), Copies: []billing.Copy{{
+	return billing.Observation{Customer: s.buyer(in), Copies: []billing.Copy{{
 		Ref: billing.Ref{Kind: billing.Subscription, ID: s.ID}, Version: s.version(in), State: &state, Facts: s.facts(in),
 	}}}
 }
@@ -161,7 +161,7 @@ var orderStatuses = provider.Statuses{
 	"paid": billing.Paid, "partially_refunded": billing.PartiallyRefunded, "refunded": billing.Refunded,
 }
 
-func (o *order) Translate(in provider.Reading) billing.Sighting {
+func (o *order) Translate(in provider.Reading) billing.Observation {
 	facts := o.facts(in)
 	facts.Title = fmt.Sprintf("%.200s", o.Product.Name)
 	facts.SubscriptionID = o.SubscriptionID
@@ -190,7 +190,7 @@ func (o *order) Translate(in provider.Reading) billing.Sighting {
 		nested.CustomerID = cmp.Or(nested.CustomerID, facts.CustomerID)
 		copies = append(copies, billing.Copy{Ref: billing.Ref{Kind: billing.Subscription, ID: facts.SubscriptionID}, Facts: nested})
 	}
-	return billing.Sighting{Customer: o.buyer(in), Copies: copies}
+	return billing.Observation{Customer: o.buyer(in), Copies: copies}
 }
 
 // adjustment is what refunds and disputes have in common.
@@ -202,9 +202,9 @@ type adjustment struct {
 	Currency string `json:"currency"`
 }
 
-func (a *adjustment) as(kind billing.Kind, statuses provider.Statuses, in provider.Reading) billing.Sighting {
+func (a *adjustment) as(kind billing.Kind, statuses provider.Statuses, in provider.Reading) billing.Observation {
 	buyer := a.buyer(in)
-	return billing.Sighting{Customer: buyer, Copies: []billing.Copy{{
+	return billing.Observation{Customer: buyer, Copies: []billing.Copy{{
 		Ref: billing.Ref{Kind: kind, ID: a.ID}, Version: a.version(in),
 		Facts: billing.Facts{CustomerID: buyer.ID, OrderID: a.OrderID},
 		State: &billing.State{
@@ -220,7 +220,7 @@ var refundStatuses = provider.Statuses{
 	"pending": billing.Pending, "succeeded": billing.Succeeded, "failed": billing.Failed, "canceled": billing.Failed,
 }
 
-func (r *refund) Translate(in provider.Reading) billing.Sighting {
+func (r *refund) Translate(in provider.Reading) billing.Observation {
 	return r.as(billing.Refund, refundStatuses, in)
 }
 
@@ -232,6 +232,6 @@ var disputeStatuses = provider.Statuses{
 	"prevented": billing.Won, "won": billing.Won, "lost": billing.Lost,
 }
 
-func (d *dispute) Translate(in provider.Reading) billing.Sighting {
+func (d *dispute) Translate(in provider.Reading) billing.Observation {
 	return d.as(billing.Dispute, disputeStatuses, in)
 }

@@ -138,11 +138,11 @@ func (c *client) ReadCheckout(ctx context.Context, id string) (result provider.C
 		return result, err
 	}
 	order := orders.Rows[0]
-	if order.Err != nil || order.Sighting.Copies[0].Facts.CheckoutID != id {
+	if order.Err != nil || order.Observation.Copies[0].Facts.CheckoutID != id {
 		return result, &provider.CallError{Cause: provider.Malformed, Message: "the checkout's order is not what the API documents"}
 	}
-	sightings := []billing.Sighting{order.Sighting}
-	if subscription := order.Sighting.Copies[0].Facts.SubscriptionID; subscription != "" {
+	observations := []billing.Observation{order.Observation}
+	if subscription := order.Observation.Copies[0].Facts.SubscriptionID; subscription != "" {
 		s, err := c.Read(ctx, billing.Ref{Kind: billing.Subscription, ID: subscription})
 		if provider.CauseOf(err) == provider.Missing {
 			return result, nil
@@ -150,8 +150,8 @@ func (c *client) ReadCheckout(ctx context.Context, id string) (result provider.C
 		if err != nil {
 			return result, err
 		}
-		sightings = append(sightings, s)
+		observations = append(observations, s)
 	}
-	result.Sightings = sightings
+	result.Observations = observations
 	return result, nil
 }

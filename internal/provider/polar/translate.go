@@ -65,7 +65,7 @@ func (r *receiver) Translate(d provider.Delivery) (provider.Event, error) {
 		return event, errors.New(`the body has no "type"`)
 	case data == nil:
 		event.Note = provider.NoteIrrelevant
-		event.Sighting.Customer.ID = provider.NamedCustomer(body.Type, body.Data)
+		event.Observation.Customer.ID = provider.NamedCustomer(body.Type, body.Data)
 		return event, nil
 	}
 
@@ -73,19 +73,19 @@ func (r *receiver) Translate(d provider.Delivery) (provider.Event, error) {
 	_ = event.Sent.UnmarshalJSON(body.Timestamp)
 	event.Sent = event.Sent.UTC()
 	var err error
-	event.Sighting, err = r.decode(body.Data, data, event.Sent)
+	event.Observation, err = r.decode(body.Data, data, event.Sent)
 	if err != nil {
-		event.Sighting = billing.Sighting{Customer: billing.Customer{ID: provider.NamedCustomer(body.Type, body.Data)}}
+		event.Observation = billing.Observation{Customer: billing.Customer{ID: provider.NamedCustomer(body.Type, body.Data)}}
 		return event, fmt.Errorf("the data of %s cannot be read: %w", body.Type, err)
 	}
 	if _, ok := data.(*subscription); ok && provider.ValidID(body.ImportedFrom) {
-		event.Sighting.Copies[0].Facts.ImportedFrom = body.ImportedFrom
+		event.Observation.Copies[0].Facts.ImportedFrom = body.ImportedFrom
 	}
 	return event, nil
 }
 
 // decode is provider.DecodeObject for Polar, all of whose objects have a version.
-func (r *receiver) decode(data []byte, into provider.Object, eventTime time.Time) (billing.Sighting, error) {
+func (r *receiver) decode(data []byte, into provider.Object, eventTime time.Time) (billing.Observation, error) {
 	s, err := provider.DecodeObject(data, into, provider.Reading{MetadataKey: r.metadataKey, EventTime: eventTime})
 	if err != nil {
 		return s, err

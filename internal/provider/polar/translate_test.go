@@ -58,8 +58,8 @@ func TestAStrippedPayloadTranslatesTheSameWithoutPersonalDetails(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %v", e.Type, err)
 		}
-		whole.Sighting.Customer.Name, whole.Sighting.Customer.Email = "", ""
-		if copies := whole.Sighting.Copies; len(copies) > 0 {
+		whole.Observation.Customer.Name, whole.Observation.Customer.Email = "", ""
+		if copies := whole.Observation.Copies; len(copies) > 0 {
 			// A product's name goes too; an erased customer gets no receipt.
 			copies[0].Facts.Title = ""
 		}
@@ -77,7 +77,7 @@ func TestAStatusThatIsNotKnownKeepsItsEnd(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if s := event.Sighting.Copies[0].State; s.Status != billing.Unknown || s.EndsAt.Day() != 8 {
+	if s := event.Observation.Copies[0].State; s.Status != billing.Unknown || s.EndsAt.Day() != 8 {
 		t.Errorf("the state is %+v", s)
 	}
 }

@@ -28,10 +28,10 @@ func look(collection string, query url.Values) provider.Request {
 	return provider.Request{Resource: collection, Path: "/v1/" + collection, Query: query, Optional: true}
 }
 
-// Greet takes the mode from the key, which connect has checked.
-func (c *client) Greet(ctx context.Context) (provider.Greeting, error) {
-	now, err := c.api.Greet(ctx, look(prices, url.Values{"limit": {"1"}}))
-	return provider.Greeting{Sandbox: !c.live, Now: now}, err
+// Ping takes the mode from the key, which connect has checked.
+func (c *client) Ping(ctx context.Context) (provider.Pong, error) {
+	now, err := c.api.Ping(ctx, look(prices, url.Values{"limit": {"1"}}))
+	return provider.Pong{Sandbox: !c.live, Now: now}, err
 }
 
 // Permissions go by the names on a restricted key's page. A write is tried with an
@@ -83,13 +83,13 @@ func (c *client) Endpoints(ctx context.Context) ([]provider.Endpoint, error) {
 	return provider.OurEndpoints(c.AllEndpoints(ctx))
 }
 
-func (c *client) Traps(ctx context.Context) (traps []provider.Trap, err error) {
+func (c *client) Findings(ctx context.Context) (findings []provider.Finding, err error) {
 	saved, _, err := c.page(ctx, look(portalSettings, url.Values{"is_default": {"true"}, "active": {"true"}}), "")
 	if err != nil {
 		return nil, err
 	}
 	if len(saved) == 0 {
-		traps = append(traps, provider.Trap{
+		findings = append(findings, provider.Finding{
 			Code: "portal_not_set_up", Cause: "The customer portal's settings have never been saved in this mode, so portal links fail.",
 			Remedy: "Open Settings > Billing > Customer portal in Stripe, and save.",
 		})
@@ -97,10 +97,10 @@ func (c *client) Traps(ctx context.Context) (traps []provider.Trap, err error) {
 	// Stripe does not say which endpoint failed.
 	failed, _, err := c.page(ctx, look("events", url.Values{"delivery_success": {"false"}, "types[]": neededEvents}), "")
 	if len(failed) > 0 {
-		traps = append(traps, provider.Trap{
+		findings = append(findings, provider.Finding{
 			Code: "events_undelivered", Cause: fmt.Sprintf("Of the last 30 days' events that Paidup needs, at least %d have not reached every endpoint.", len(failed)),
 			Remedy: "See in Stripe's Workbench which endpoint fails. If it is Paidup's, mend that and run paidup reconcile.",
 		})
 	}
-	return traps, err
+	return findings, err
 }

@@ -41,7 +41,7 @@ func (c *client) Readable() []billing.Kind {
 	return []billing.Kind{billing.Subscription, billing.Order, billing.Charge, billing.Refund, billing.Dispute}
 }
 
-func (c *client) Read(ctx context.Context, ref billing.Ref) (billing.Sighting, error) {
+func (c *client) Read(ctx context.Context, ref billing.Ref) (billing.Observation, error) {
 	collection := string(ref.Kind) + "s"
 	switch {
 	case ref.Kind == billing.Charge:
@@ -64,7 +64,7 @@ func (c *client) Read(ctx context.Context, ref billing.Ref) (billing.Sighting, e
 }
 
 // fetch reads one object with all of its items.
-func (c *client) fetch(ctx context.Context, collection, id string, into provider.Object, continues bool) (billing.Sighting, error) {
+func (c *client) fetch(ctx context.Context, collection, id string, into provider.Object, continues bool) (billing.Observation, error) {
 	r := provider.Request{
 		Resource: collection, Path: "/v1/" + collection + "/" + url.PathEscape(id), Query: url.Values{"expand[]": expansions[collection]}, Continues: continues,
 	}
@@ -80,7 +80,7 @@ func (c *client) fetch(ctx context.Context, collection, id string, into provider
 		err = c.complete(ctx, into)
 	}
 	if err != nil {
-		return billing.Sighting{}, err
+		return billing.Observation{}, err
 	}
 	return provider.Checked(into.Translate(c.reading()))
 }
@@ -114,16 +114,16 @@ func (l *list[T]) complete(ctx context.Context, c *client, r provider.Request) (
 
 // readCharge finds a PaymentIntent's order, and adds up its refunds. A charge's own
 // total is not known to fall again when a refund fails.
-func (c *client) readCharge(ctx context.Context, ref billing.Ref) (billing.Sighting, error) {
+func (c *client) readCharge(ctx context.Context, ref billing.Ref) (billing.Observation, error) {
 	read := billing.Copy{Ref: ref}
 	orderID, paid, err := c.trace(ctx, ref.ID)
 	if err != nil || orderID == "" {
 		// Should an order turn out to have it after all, that order says so.
-		return billing.Sighting{Copies: []billing.Copy{read}}, err
+		return billing.Observation{Copies: []billing.Copy{read}}, err
 	}
 	made, err := provider.All[refund](ctx, c.page, provider.Request{Resource: refunds, Path: "/v1/" + refunds, Query: url.Values{"payment_intent": {ref.ID}}, Continues: true})
 	if err != nil {
-		return billing.Sighting{}, err
+		return billing.Observation{}, err
 	}
 	var refunded int64
 	for _, r := range made {
@@ -132,7 +132,7 @@ func (c *client) readCharge(ctx context.Context, ref billing.Ref) (billing.Sight
 		}
 	}
 	read.State, read.Facts.OrderID = chargeState(paid, refunded), orderID
-	return provider.Checked(billing.Sighting{Copies: []billing.Copy{read}})
+	return provider.Checked(billing.Observation{Copies: []billing.Copy{read}})
 }
 
 // trace returns the session or the invoice that a PaymentIntent paid, or "".

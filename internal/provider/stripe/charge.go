@@ -43,22 +43,22 @@ type charge struct {
 	Refunded int64 `json:"amount_refunded"`
 }
 
-func (c *charge) Translate(in provider.Reading) billing.Sighting {
+func (c *charge) Translate(in provider.Reading) billing.Observation {
 	if c.PaymentIntent.ID == "" {
-		return billing.Sighting{Customer: billing.Customer{ID: c.Customer.ID}}
+		return billing.Observation{Customer: billing.Customer{ID: c.Customer.ID}}
 	}
 	customer := payer(c.Customer, c.PaymentIntent.ID)
-	return billing.Sighting{Customer: billing.Customer{ID: customer}, Copies: []billing.Copy{{
+	return billing.Observation{Customer: billing.Customer{ID: customer}, Copies: []billing.Copy{{
 		Ref: billing.Ref{Kind: billing.Charge, ID: c.PaymentIntent.ID}, Version: in.EventTime,
 		State: chargeState(c.money(), c.Refunded), Facts: billing.Facts{CustomerID: customer},
 	}}}
 }
 
-func (m *movement) as(kind billing.Kind, status billing.Status, in provider.Reading) billing.Sighting {
+func (m *movement) as(kind billing.Kind, status billing.Status, in provider.Reading) billing.Observation {
 	if m.PaymentIntent.ID == "" {
-		return billing.Sighting{}
+		return billing.Observation{}
 	}
-	return billing.Sighting{Copies: []billing.Copy{{
+	return billing.Observation{Copies: []billing.Copy{{
 		Ref: billing.Ref{Kind: kind, ID: m.ID}, Version: in.EventTime, Facts: billing.Facts{ChargeID: m.PaymentIntent.ID},
 		State: &billing.State{Status: status, ProviderStatus: m.Status, Final: status == billing.Failed, Money: m.money()},
 	}}}
@@ -73,7 +73,7 @@ var refundStatuses = provider.Statuses{
 	"failed": billing.Failed, "canceled": billing.Failed,
 }
 
-func (r *refund) Translate(in provider.Reading) billing.Sighting {
+func (r *refund) Translate(in provider.Reading) billing.Observation {
 	return r.as(billing.Refund, refundStatuses.Of(r.Status), in)
 }
 
@@ -87,6 +87,6 @@ var disputeStatuses = provider.Statuses{
 	"warning_closed": billing.Won, "prevented": billing.Won, "won": billing.Won, "lost": billing.Lost,
 }
 
-func (d *dispute) Translate(in provider.Reading) billing.Sighting {
+func (d *dispute) Translate(in provider.Reading) billing.Observation {
 	return d.as(billing.Dispute, disputeStatuses.Of(d.Status), in)
 }

@@ -91,10 +91,10 @@ var invoiceStatuses = provider.Statuses{
 
 // Translate passes over an invoice that is no subscription's. That of a one-time
 // purchase is the same money as its session, and must not get a second receipt.
-func (v *invoice) Translate(in provider.Reading) billing.Sighting {
+func (v *invoice) Translate(in provider.Reading) billing.Observation {
 	subscriptionID := cmp.Or(v.Parent.Details.Subscription.ID, v.Subscription.ID)
 	if subscriptionID == "" {
-		return billing.Sighting{Customer: billing.Customer{ID: v.Customer.ID}}
+		return billing.Observation{Customer: billing.Customer{ID: v.Customer.ID}}
 	}
 	metadata := v.Parent.Details.Metadata
 	if metadata == nil {
@@ -125,7 +125,7 @@ func (v *invoice) Translate(in provider.Reading) billing.Sighting {
 	for _, p := range v.Payments.Data {
 		copies = append(copies, chargeOf(p.Payment.Intent, v.ID)...)
 	}
-	return billing.Sighting{Customer: billing.Customer{ID: v.Customer.ID, Version: v.Created.time(), Name: v.Name, Email: v.Email}, Copies: copies}
+	return billing.Observation{Customer: billing.Customer{ID: v.Customer.ID, Version: v.Created.time(), Name: v.Name, Email: v.Email}, Copies: copies}
 }
 
 func (v *invoice) first() bool { return v.Reason == "subscription_create" }

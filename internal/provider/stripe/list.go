@@ -76,7 +76,7 @@ func (c *client) List(ctx context.Context, l provider.Listing, cursor string) (p
 		}
 		if len(s.Copies) == 0 {
 			// Somebody who never bought from the catalog needs no row of ours.
-			s = billing.Sighting{}
+			s = billing.Observation{}
 		}
 		page.Rows = append(page.Rows, provider.RowOf(item, s, unread))
 		if sold, ok := o.(*session); ok && unread == nil && sold.mixed() {
@@ -85,7 +85,7 @@ func (c *client) List(ctx context.Context, l provider.Listing, cursor string) (p
 			if err != nil {
 				return provider.Page{}, err
 			}
-			page.Rows = append(page.Rows, provider.Row{ID: sold.Invoice.ID, Sighting: s})
+			page.Rows = append(page.Rows, provider.Row{ID: sold.Invoice.ID, Observation: s})
 		}
 	}
 	return page, err

@@ -194,7 +194,7 @@ func TestACheckoutCarriesOurReferenceAndStripesOwnPlaceholder(t *testing.T) {
 	}, apptest.WithToken)
 }
 
-func TestDoctorFindsStripesTraps(t *testing.T) {
+func TestDoctorFindsStripesDangers(t *testing.T) {
 	apptest.WantFindings(t, stripefake.Account, map[string]apptest.Edit{
 		"endpoint_disabled":      {"/v1/webhook_endpoints", `"enabled",`, `"disabled",`},
 		"endpoint_events":        {"/v1/webhook_endpoints", `["*"]`, `["invoice.paid"]`},

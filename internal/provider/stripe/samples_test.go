@@ -79,7 +79,7 @@ func invoicePaymentsSample(t *testing.T, body string) {
 func chargeSample(t *testing.T, body string) {
 	d := provider.Delivery{Body: []byte(`{"id":"evt_1","type":"charge.refunded","created":1762799200,"data":{"object":` + body + `}}`)}
 	event := st.Must(serving(t, nil).Translate(d))(t)
-	facts := st.WantState(t, event.Sighting, sampleCharge, billing.State{Status: billing.Paid, ProviderStatus: "paid", Money: tenDollars})
+	facts := st.WantState(t, event.Observation, sampleCharge, billing.State{Status: billing.Paid, ProviderStatus: "paid", Money: tenDollars})
 	st.Want(t, facts.CustomerID, "cus_TOnOrXxXvu7bAg")
 }
 

@@ -138,11 +138,11 @@ func (c *client) ReadCheckout(ctx context.Context, id string) (result provider.C
 		if err != nil {
 			return result, err
 		}
-		result.Sightings = []billing.Sighting{seen, began}
+		result.Observations = []billing.Observation{seen, began}
 	case seen.Copies[0].State.Status == billing.Void:
 		result.Closed = true
 	default:
-		result.Sightings = []billing.Sighting{seen}
+		result.Observations = []billing.Observation{seen}
 	}
 	return result, nil
 }

@@ -60,14 +60,14 @@ func (s *session) facts(in provider.Reading) billing.Facts {
 	return f
 }
 
-func (s *session) Translate(in provider.Reading) billing.Sighting {
+func (s *session) Translate(in provider.Reading) billing.Observation {
 	facts, created := s.facts(in), s.Created.time()
-	seen := billing.Sighting{Customer: billing.Customer{
+	seen := billing.Observation{Customer: billing.Customer{
 		ID: facts.CustomerID, ExternalID: s.Metadata.TestSubject(facts.CustomerID, created), Version: created, Name: s.Buyer.Name, Email: s.Buyer.Email,
 	}}
 	switch {
 	case s.Status == "open" || s.Status == "expired" || s.Mode == "setup":
-		return billing.Sighting{Customer: billing.Customer{ID: s.Customer.ID}}
+		return billing.Observation{Customer: billing.Customer{ID: s.Customer.ID}}
 	case s.Mode == "subscription":
 		// The subscription's own metadata, if it has any, is newer than the session's.
 		facts.Metadata.Version = time.Time{}

@@ -88,7 +88,7 @@ func connect(s provider.Settings) (provider.Provider, error) {
 		Supported: provider.Capabilities{
 			Reader: c, Lister: c, Inspector: c,
 			Seller: c, Portal: c,
-			Catalog: c, Auditor: c, TrapFinder: c,
+			Catalog: c, Auditor: c, SettingsChecker: c,
 		},
 	}, nil
 }

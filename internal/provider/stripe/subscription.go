@@ -30,7 +30,7 @@ var subscriptionStatuses = provider.Statuses{
 	"incomplete": billing.NeverPaid, "incomplete_expired": billing.NeverPaid,
 }
 
-func (s *subscription) Translate(in provider.Reading) billing.Sighting {
+func (s *subscription) Translate(in provider.Reading) billing.Observation {
 	// Where items differ, the period is the one that renews next.
 	start, end, lastEnd := s.Start, s.End, s.End
 	for _, item := range s.Items.Data {
@@ -50,7 +50,7 @@ func (s *subscription) Translate(in provider.Reading) billing.Sighting {
 
 	facts := marks(s.Metadata, in)
 	facts.CustomerID = s.Customer.ID
-	return billing.Sighting{Customer: billing.Customer{ID: s.Customer.ID}, Copies: []billing.Copy{{
+	return billing.Observation{Customer: billing.Customer{ID: s.Customer.ID}, Copies: []billing.Copy{{
 		Ref: billing.Ref{Kind: billing.Subscription, ID: s.ID}, Version: in.EventTime, State: &state, Facts: facts,
 	}}}
 }

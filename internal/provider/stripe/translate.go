@@ -69,14 +69,14 @@ func (r *receiver) Translate(d provider.Delivery) (provider.Event, error) {
 	switch {
 	case event.Note != "":
 	case body.thin():
-		event.Sighting, err = r.sightThin(billing.Ref{Kind: kind, ID: body.Related.ID})
+		event.Observation, err = r.observeThin(billing.Ref{Kind: kind, ID: body.Related.ID})
 	default:
-		event.Sighting, err = r.sightSnapshot(&body, data)
+		event.Observation, err = r.observeSnapshot(&body, data)
 	}
-	if err == nil && len(event.Sighting.Copies) > 0 {
+	if err == nil && len(event.Observation.Copies) > 0 {
 		return event, nil
 	}
-	event.Sighting = billing.Sighting{Customer: billing.Customer{ID: namedCustomer(&body)}}
+	event.Observation = billing.Observation{Customer: billing.Customer{ID: namedCustomer(&body)}}
 	if err == nil {
 		event.Note = cmp.Or(event.Note, "it is about neither a subscription nor a purchase through Checkout")
 	}
@@ -98,10 +98,10 @@ func (r *receiver) note(body *envelope, kind billing.Kind) string {
 	return ""
 }
 
-func (r *receiver) sightSnapshot(body *envelope, data provider.Object) (billing.Sighting, error) {
+func (r *receiver) observeSnapshot(body *envelope, data provider.Object) (billing.Observation, error) {
 	var created seconds
 	if json.Unmarshal(body.Created, &created) != nil || created <= 0 {
-		return billing.Sighting{}, errors.New(`the body has no usable time in "created"`)
+		return billing.Observation{}, errors.New(`the body has no usable time in "created"`)
 	}
 	s, err := provider.DecodeObject(body.Data.Object, data, provider.Reading{MetadataKey: r.metadataKey, EventTime: created.time(), EventType: body.Type})
 	if err != nil {
@@ -110,13 +110,13 @@ func (r *receiver) sightSnapshot(body *envelope, data provider.Object) (billing.
 	return s, err
 }
 
-// sightThin gives a copy with no state, which causes a read. That goes by the id,
+// observeThin gives a copy with no state, which causes a read. That goes by the id,
 // and never to the URL that the event supplies.
-func (r *receiver) sightThin(ref billing.Ref) (billing.Sighting, error) {
+func (r *receiver) observeThin(ref billing.Ref) (billing.Observation, error) {
 	if !r.hasToken {
-		return billing.Sighting{}, errors.New("a thin event does not show its object; set the connection's api_token, or have the endpoint send snapshot events")
+		return billing.Observation{}, errors.New("a thin event does not show its object; set the connection's api_token, or have the endpoint send snapshot events")
 	}
-	return provider.Checked(billing.Sighting{Copies: []billing.Copy{{Ref: ref}}})
+	return provider.Checked(billing.Observation{Copies: []billing.Copy{{Ref: ref}}})
 }
 
 // namedCustomer finds the customer in an event of any shape, or returns "".

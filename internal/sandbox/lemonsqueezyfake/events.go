@@ -32,7 +32,7 @@ var sequences = map[providertest.Verb][]string{
 	providertest.RefundPayment: {"order_refunded", "subscription_payment_refunded"},
 }
 
-func (d *dialect) Tell(c providertest.Change) (events []providertest.Event) {
+func (d *dialect) Tell(c providertest.Occurrence) (events []providertest.Event) {
 	if c.Subscription != nil && c.Verb != providertest.RefundPayment {
 		d.takeNote(c)
 	}
@@ -54,7 +54,7 @@ func (d *dialect) Tell(c providertest.Change) (events []providertest.Event) {
 	return events
 }
 
-func (d *dialect) takeNote(c providertest.Change) {
+func (d *dialect) takeNote(c providertest.Occurrence) {
 	n := d.noteOf(*c.Subscription)
 	n.at, n.unpaid = c.At, c.Verb == providertest.GiveUp
 	if c.Verb == providertest.ChangeSeats || c.Verb == providertest.ChangePlan {

@@ -41,7 +41,7 @@ var sequences = map[pt.Verb][]string{
 	pt.ReverseDispute: {adjusted},
 }
 
-func (d *dialect) Tell(c pt.Change) (events []pt.Event) {
+func (d *dialect) Tell(c pt.Occurrence) (events []pt.Event) {
 	tell := func(name string, data any) {
 		d.sent++
 		events = append(events, pt.Event{ID: pt.ID("evt_01", d.sent), Type: name, Body: pt.JSON(struct {
@@ -82,7 +82,7 @@ func (d *dialect) Tell(c pt.Change) (events []pt.Event) {
 	return events
 }
 
-func subscriptionEvent(name string, c pt.Change) (string, subscription) {
+func subscriptionEvent(name string, c pt.Occurrence) (string, subscription) {
 	s := subscriptionOf(*c.Subscription)
 	switch {
 	case name == "subscription.created" && s.Import != nil:

@@ -17,7 +17,7 @@ type Dialect interface {
 	SubscriptionID(Subscription) string
 	PaymentID(Payment) string
 	// Tell returns the events that the provider sends for a change, in order.
-	Tell(Change) []Event
+	Tell(Occurrence) []Event
 	// Sign returns a delivery's headers. It must not use the webhook package, which
 	// would agree with its own mistakes.
 	Sign(e Event, now time.Time) http.Header
@@ -33,7 +33,7 @@ type Books struct {
 	mu    sync.Mutex
 	state State
 	// past holds the changes, oldest first, to rebuild the state of a lagging API.
-	past        []Change
+	past        []Occurrence
 	adjustments int
 	queue       []Event
 	lag         time.Duration
@@ -87,7 +87,7 @@ func (b *Books) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	})
 }
 
-func (s *State) apply(c Change) {
+func (s *State) apply(c Occurrence) {
 	if c.Subscription != nil {
 		s.Subscriptions = put(s.Subscriptions, c.Subscription.N, *c.Subscription)
 	}
@@ -105,7 +105,7 @@ func put[T any](objects []T, n int, object T) []T {
 }
 
 // commit stores a change, and queues its events.
-func (b *Books) commit(c Change) {
+func (b *Books) commit(c Occurrence) {
 	c.At = b.state.Now
 	if c.Subscription != nil && c.Verb != RefundPayment {
 		c.Subscription.Updated = c.At

@@ -7,8 +7,8 @@ import (
 // disputeMoves holds the status that a verb takes a dispute from, and to.
 var disputeMoves = map[Verb][2]Status{WinDispute: {Open, Won}, LoseDispute: {Open, Lost}, ReverseDispute: {Lost, Reversed}}
 
-func (b *Books) onPayment(verb Verb, p Payment) (c Change, ok bool) {
-	c = Change{Verb: verb, Payment: &p}
+func (b *Books) onPayment(verb Verb, p Payment) (c Occurrence, ok bool) {
+	c = Occurrence{Verb: verb, Payment: &p}
 	p.Refunds, p.Disputes = slices.Clone(p.Refunds), slices.Clone(p.Disputes)
 	left := p.Total - p.Refunded()
 	held := p.Status == Paid && left > 0 && !slices.ContainsFunc(p.Disputes, func(d Adjustment) bool { return d.Status == Open || d.Status == Lost })

@@ -144,9 +144,9 @@ func (p Payment) Refunded() (sum int64) {
 	return sum
 }
 
-// Change is one thing that happened, with the objects as it left them. Those that
+// Occurrence is one thing that happened, with the objects as it left them. Those that
 // it did not touch are nil.
-type Change struct {
+type Occurrence struct {
 	Verb         Verb
 	At           time.Time
 	Subscription *Subscription

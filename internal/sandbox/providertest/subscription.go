@@ -26,7 +26,7 @@ func (b *Books) Sell(sale Sale) (id string, err error) {
 			if b.bill(&p); sale.Delayed {
 				p.Status, p.PaidAt = Pending, time.Time{}
 			}
-			b.commit(Change{Verb: Buy, Payment: &p})
+			b.commit(Occurrence{Verb: Buy, Payment: &p})
 			id = b.dialect.PaymentID(p)
 			return
 		}
@@ -43,7 +43,7 @@ func (b *Books) Sell(sale Sale) (id string, err error) {
 			s.Status, s.TrialEnd, s.PeriodEnd, p.Total, p.Tax = Trialing, state.Now.Add(sale.Trial), state.Now.Add(sale.Trial), 0, 0
 		}
 		p.Subscription, p.PeriodStart, p.PeriodEnd, s.FirstPayment, s.LastPayment = s.N, s.PeriodStart, s.PeriodEnd, p.N, p.N
-		b.commit(Change{Verb: Subscribe, Subscription: &s, Payment: &p})
+		b.commit(Occurrence{Verb: Subscribe, Subscription: &s, Payment: &p})
 		id = b.dialect.SubscriptionID(s)
 	})
 	return id, nil
@@ -93,23 +93,23 @@ func (b *Books) Tick() {
 	})
 }
 
-func (b *Books) endPeriod(s Subscription) Change {
+func (b *Books) endPeriod(s Subscription) Occurrence {
 	scheduled := s.Scheduled
 	s.Scheduled = ""
 	switch scheduled {
 	case Cancel:
 		s.become(Ended, s.PeriodEnd)
-		return Change{Verb: Expire, Subscription: &s}
+		return Occurrence{Verb: Expire, Subscription: &s}
 	case PauseLater:
 		s.become(Paused, s.PeriodEnd)
-		return Change{Verb: Suspend, Subscription: &s}
+		return Occurrence{Verb: Suspend, Subscription: &s}
 	default:
 		return b.renew(Renew, &s)
 	}
 }
 
 // renew begins and bills a subscription's next period.
-func (b *Books) renew(verb Verb, s *Subscription) Change {
+func (b *Books) renew(verb Verb, s *Subscription) Occurrence {
 	s.nextPeriod()
 	p := Payment{
 		Customer: s.Customer, Cause: Renew, Items: s.Items, Currency: s.Currency, Metadata: s.Metadata,
@@ -122,12 +122,12 @@ func (b *Books) renew(verb Verb, s *Subscription) Change {
 		verb, status, s.declines, p.Status, p.PaidAt = FailRenewal, PastDue, false, PastDue, time.Time{}
 	}
 	s.become(status, b.state.Now)
-	return Change{Verb: verb, Subscription: s, Payment: &p}
+	return Occurrence{Verb: verb, Subscription: s, Payment: &p}
 }
 
 // Do is Account's.
 func (b *Books) Do(a Action) error {
-	var c Change
+	var c Occurrence
 	done := false
 	if !slices.Contains(b.Setup().Verbs, a.Verb) {
 		return ErrRefused
@@ -154,9 +154,9 @@ func (b *Books) Do(a Action) error {
 	return nil
 }
 
-func (b *Books) onSubscription(a Action, s Subscription) (c Change, ok bool) {
+func (b *Books) onSubscription(a Action, s Subscription) (c Occurrence, ok bool) {
 	now, last := b.state.Now, b.state.Payments[s.LastPayment-1]
-	c = Change{Verb: a.Verb, Subscription: &s}
+	c = Occurrence{Verb: a.Verb, Subscription: &s}
 	// steady is a subscription that will simply renew.
 	steady := (s.Status == Active || s.Status == Trialing) && s.Scheduled == ""
 	s.Items = slices.Clone(s.Items)

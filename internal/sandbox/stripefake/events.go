@@ -43,7 +43,7 @@ var sequences = map[pt.Verb][]string{
 	pt.ReverseDispute: {"charge.dispute.funds_reinstated"},
 }
 
-func (d *dialect) Tell(c pt.Change) (events []pt.Event) {
+func (d *dialect) Tell(c pt.Occurrence) (events []pt.Event) {
 	old := d.Shape == BeforeBasil
 	for _, name := range sequences[c.Verb] {
 		var object any

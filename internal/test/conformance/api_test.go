@@ -42,7 +42,8 @@ func TestAnImportUsesListsResumesAfterAFailedPageAndMailsNobody(t *testing.T) {
 			if !strings.Contains(r.URL.Path, "/subscriptions") {
 				return false
 			}
-			if pages++; pages == 1 {
+			pages++
+			if pages == 1 {
 				return false
 			}
 			w.WriteHeader(http.StatusInternalServerError)

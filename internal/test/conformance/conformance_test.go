@@ -76,20 +76,20 @@ func newTrial(t *testing.T, database string, newAccount pt.Maker, token bool, l 
 		}
 	})
 	tr.account = tr.Accounts[0]
-	tr.rehearse(newAccount)
+	tr.dryRun(newAccount)
 	return tr
 }
 
-// rehearse finds the events whose order can matter: not those that Paidup ignores,
+// dryRun finds the events whose order can matter: not those that Paidup ignores,
 // nor the second of two that translate alike.
-func (tr *trial) rehearse(newAccount pt.Maker) {
+func (tr *trial) dryRun(newAccount pt.Maker) {
 	p, err := app.Provider(tr.Config, tr.account.Name)
 	tr.Must(err)
 	said := map[string]bool{}
 	for i, e := range tr.events(tr.T, newAccount) {
 		translated, err := p.Translate(provider.Delivery{Body: e.Body})
 		tr.Must(err)
-		text, err := json.Marshal(translated.Sighting)
+		text, err := json.Marshal(translated.Observation)
 		if tr.Must(err); translated.Note == "" && !said[string(text)] {
 			said[string(text)], tr.telling = true, append(tr.telling, i)
 		}

@@ -52,14 +52,14 @@ func checkTranslation(t *testing.T, p provider.Provider, body []byte) {
 	if err != nil || whole.Note != "" {
 		return
 	}
-	if err := provider.CheckDated(whole.Sighting); err != nil {
+	if err := provider.CheckDated(whole.Observation); err != nil {
 		t.Fatalf("%v: %+v", err, whole)
 	}
 	copies := func(e provider.Event) string {
-		for i := range e.Sighting.Copies {
-			e.Sighting.Copies[i].Facts.Title = ""
+		for i := range e.Observation.Copies {
+			e.Observation.Copies[i].Facts.Title = ""
 		}
-		text, err := json.Marshal(e.Sighting.Copies)
+		text, err := json.Marshal(e.Observation.Copies)
 		if err != nil {
 			t.Fatalf("%v: %+v", err, e)
 		}

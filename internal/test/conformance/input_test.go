@@ -59,10 +59,10 @@ func TestAStrippedPayloadHasNoPersonalDetailsAndGivesTheSameAccess(t *testing.T)
 		}
 		copies := func(body []byte) string {
 			translated, err := p.Translate(provider.Delivery{Body: body})
-			for i := range translated.Sighting.Copies {
-				translated.Sighting.Copies[i].Facts.Title = ""
+			for i := range translated.Observation.Copies {
+				translated.Observation.Copies[i].Facts.Title = ""
 			}
-			return fmt.Sprint(string(pt.JSON(translated.Sighting.Copies)), translated.Sighting.Customer.ID, translated.Note, err)
+			return fmt.Sprint(string(pt.JSON(translated.Observation.Copies)), translated.Observation.Customer.ID, translated.Note, err)
 		}
 		if copies(stripped) != copies(e.Body) {
 			t.Fatalf("%s translates to\n%s\nand once stripped to\n%s", e.Type, copies(e.Body), copies(stripped))
@@ -91,8 +91,8 @@ func TestABrokenFieldIsAnErrorOrAUsableCopy(t *testing.T) {
 			for _, path := range paths("", e.Body) {
 				for _, value := range []any{nil, true, []int{1}} {
 					translated, err := p.Translate(provider.Delivery{Body: e.With(pt.Fields{path: value}).Body})
-					if err == nil && len(translated.Sighting.Copies) > 0 && provider.CheckDated(translated.Sighting) != nil {
-						t.Errorf("%s with %s = %v gives the unusable %s", e.Type, path, value, pt.JSON(translated.Sighting))
+					if err == nil && len(translated.Observation.Copies) > 0 && provider.CheckDated(translated.Observation) != nil {
+						t.Errorf("%s with %s = %v gives the unusable %s", e.Type, path, value, pt.JSON(translated.Observation))
 					}
 				}
 			}

@@ -133,7 +133,8 @@ func (o *outside) wantAllTold(s *server, lives []life) int {
 			if p.Kind != billing.Order {
 				continue
 			}
-			if payments++; mails[p.ProviderID] != 1 {
+			payments++
+			if mails[p.ProviderID] != 1 {
 				s.t.Fatalf("order %s got %d receipts", p.ProviderID, mails[p.ProviderID])
 			}
 		}

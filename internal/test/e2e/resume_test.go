@@ -155,8 +155,8 @@ func wantResumed(t *testing.T, database string, replace func(site *site, kill fu
 	}
 }
 
-// A replica that is only slow keeps the lane of receipts. When the frozen one thaws, two
-// processes have that lane, and one of them is in the middle of a send.
+// A replica that is only slow keeps the job of sending receipts. When the frozen one thaws, two
+// processes have that job, and one of them is in the middle of a send.
 func TestAFrozenReplicaLosesItsWorkAndMailsNothingTwice(t *testing.T) {
 	t.Parallel()
 	database := storetest.Postgres(t)
@@ -178,7 +178,7 @@ func TestAFrozenReplicaLosesItsWorkAndMailsNothingTwice(t *testing.T) {
 		return db.QueryRow(query).Scan(&long) == nil || outside.mailRequests.Load() > 1
 	})
 	if outside.mailRequests.Load() > 1 {
-		t.Fatal("a replica that lives lost its lane")
+		t.Fatal("a replica that lives lost its job")
 	}
 
 	frozen.signal(syscall.SIGSTOP)

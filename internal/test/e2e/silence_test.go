@@ -23,7 +23,7 @@ func TestBackgroundWorkOutlivesSilentConnections(t *testing.T) {
 		pooled    bool
 	}{
 		{name: "the job queue starts", cue: "QueueCreateOrSetUpdatedAt"},
-		{name: "a lane is asked for work", cue: "FROM pushes WHERE target = $1 AND next_at"},
+		{name: "a worker is asked for work", cue: "FROM pushes WHERE target = $1 AND next_at"},
 		{name: "a job is fetched", cue: "JobGetAvailable"},
 		{name: "a step writes", cue: "INSERT INTO subjects"},
 		{name: "a job is completed", cue: "JobSetStateIfRunningMany"},

@@ -117,8 +117,8 @@ func Want[T any](t *testing.T, got, want T) {
 	}
 }
 
-// WantState checks the state of a sighting's own object, and returns its facts.
-func WantState(t *testing.T, got billing.Sighting, ref billing.Ref, want billing.State) billing.Facts {
+// WantState checks the state of an observation's own object, and returns its facts.
+func WantState(t *testing.T, got billing.Observation, ref billing.Ref, want billing.State) billing.Facts {
 	t.Helper()
 	if len(got.Copies) == 0 || got.Copies[0].Ref != ref || got.Copies[0].State == nil {
 		t.Fatalf("no state of %s in %+v", ref, got)

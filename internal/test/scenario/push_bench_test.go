@@ -32,7 +32,7 @@ func pushingBench(b *testing.B, database string, target http.HandlerFunc) *bench
 }
 
 // BenchmarkPushLatency times a push's arrival from its delivery's answer: while
-// the lane is still warm from the last, and after it has gone idle.
+// the worker is still warm from the last, and after it has gone idle.
 func BenchmarkPushLatency(b *testing.B) {
 	for _, db := range benchDatabases {
 		for name, pause := range map[string]time.Duration{"warm": 20 * time.Millisecond, "idle": 3 * time.Second} {

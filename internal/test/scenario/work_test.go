@@ -56,7 +56,7 @@ func TestStalledWorkShowsInHealthMetricsAndAlerts(t *testing.T) {
 		}
 		awaitAlert := func() {
 			w.Clock.Advance(2 * time.Minute)
-			awaitThat(w, "an alert about that lane alone", func() bool {
+			awaitThat(w, "an alert about that worker alone", func() bool {
 				open, err := w.App.Alerts.List(t.Context(), "", 10)
 				return err == nil && len(open.Items) == 1 && strings.HasSuffix(open.Items[0].Message, ": push licensing.")
 			})
@@ -70,13 +70,13 @@ func TestStalledWorkShowsInHealthMetricsAndAlerts(t *testing.T) {
 		want(t, "well", well(), false)
 		want(t, "health", ready().Field("status"), "work_stalled")
 		want(t, "the probe, since checks are still answered", ready().Status, 200)
-		wantText(t, "metrics", metrics(), `paidup_work_stalled{lane="push licensing"} 1`, `paidup_work_stalled{lane="expiry"} 0`)
+		wantText(t, "metrics", metrics(), `paidup_work_stalled{worker="push licensing"} 1`, `paidup_work_stalled{worker="expiry"} 0`)
 
 		mend()
 		awaitThat(w, "the alert to clear", well)
 		want(t, "pushed", tg.seats("acme"), "[5]")
 		want(t, "health afterwards", ready().Field("status"), "ok")
-		wantText(t, "metrics afterwards", metrics(), `paidup_work_stalled{lane="push licensing"} 0`)
+		wantText(t, "metrics afterwards", metrics(), `paidup_work_stalled{worker="push licensing"} 0`)
 
 		// No other process could know that this one's alert is over.
 		stop()
@@ -100,7 +100,7 @@ func TestASharedLookupThatFailsIsLoggedAndCounted(t *testing.T) {
 	wantText(t, "metrics", w.Admin("GET", "/metrics", "").Body, "paidup_shared_lookup_failures_total 1")
 }
 
-func TestAJobLeftByAClockThatWasAheadHoldsNoLane(t *testing.T) {
+func TestAJobLeftByAClockThatWasAheadHoldsNoWorker(t *testing.T) {
 	withTarget(t, func(_ *testing.T, w *world, tg *target) {
 		w.Pass(0)
 		for _, state := range []string{"running", "available", ""} {

@@ -15,7 +15,7 @@ func (r *run) RoundTrip(req *http.Request) (*http.Response, error) {
 		return r.sendOut(req)
 	}
 	r.catchUp()
-	s := sighting{sure: !r.broken(), at: r.clock.Now()}
+	s := shownCopy{sure: !r.broken(), at: r.clock.Now()}
 	answer := httptest.NewRecorder()
 	r.market.ServeHTTP(answer, req)
 	r.tick()

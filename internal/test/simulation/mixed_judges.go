@@ -117,7 +117,7 @@ func (r *mixedRun) learn(p *purchase) {
 
 func (r *mixedRun) witnessEvent(*letter) { r.unchecked = slices.Clone(r.subjects) }
 
-func (r *mixedRun) witnessAnswer(string, []byte, sighting) { r.unchecked = slices.Clone(r.subjects) }
+func (r *mixedRun) witnessAnswer(string, []byte, shownCopy) { r.unchecked = slices.Clone(r.subjects) }
 
 func (r *mixedRun) allowed(subject string) []access {
 	for _, p := range r.payments {

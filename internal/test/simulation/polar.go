@@ -96,11 +96,11 @@ func (r *polarRun) witnessEvent(l *letter) {
 	r.must(json.Unmarshal(l.Body, &body))
 	// Checkouts and the customer's summary are ignored by design.
 	if kind, _, _ := strings.Cut(l.Type, "."); kind != "checkout" && l.Type != "customer.state_changed" {
-		r.show(kind, body.Data, sighting{signed: true, sure: true, at: r.clock.Now(), arrived: l.received, sent: body.Timestamp})
+		r.show(kind, body.Data, shownCopy{signed: true, sure: true, at: r.clock.Now(), arrived: l.received, sent: body.Timestamp})
 	}
 }
 
-func (r *polarRun) witnessAnswer(path string, body []byte, s sighting) {
+func (r *polarRun) witnessAnswer(path string, body []byte, s shownCopy) {
 	collection, id, _ := strings.Cut(strings.TrimPrefix(path, "/v1/"), "/")
 	var objects page[wireObject]
 	switch {
@@ -119,7 +119,7 @@ func (r *polarRun) witnessAnswer(path string, body []byte, s sighting) {
 }
 
 // notePayment records that Paidup was shown an order as paid.
-func (r *polarRun) notePayment(kind string, wire wireObject, s sighting) {
+func (r *polarRun) notePayment(kind string, wire wireObject, s shownCopy) {
 	paid := wire.Status == polarfake.Paid || wire.Status == polarfake.PartiallyRefunded || wire.Status == polarfake.Refunded
 	if _, known := r.shownPaid[wire.ID]; kind == "order" && paid && s.sure && !known {
 		r.shownPaid[wire.ID] = s.at

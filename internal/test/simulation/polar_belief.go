@@ -8,8 +8,8 @@ import (
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 )
 
-// A sighting is one copy of an object, as it was put before Paidup.
-type sighting struct {
+// A shownCopy is one copy of an object, as it was put before Paidup.
+type shownCopy struct {
 	terms
 	version time.Time
 	// at is when it was applied or, for a read, when that began.
@@ -25,10 +25,10 @@ type sighting struct {
 }
 
 // dated returns the version that counts, which is never over an hour ahead of the arrival.
-func (s sighting) dated(claimed time.Time) time.Time {
-	limit := cmp.Or(s.arrived, s.at).Add(time.Hour)
+func (s shownCopy) dated(claimed time.Time) time.Time {
+	cutoff := cmp.Or(s.arrived, s.at).Add(time.Hour)
 	for _, t := range []time.Time{claimed, s.sent} {
-		if !t.IsZero() && !t.After(limit) {
+		if !t.IsZero() && !t.After(cutoff) {
 			return t
 		}
 	}
@@ -51,16 +51,16 @@ func (t terms) rung() int {
 }
 
 // beats is the plain case: a newer copy that does not step down.
-func (s sighting) beats(b belief) bool {
+func (s shownCopy) beats(b belief) bool {
 	return b.status == "" || s.version.After(b.version) && s.rung() >= b.rung()
 }
 
 // contradicts is a disagreement: a copy that differs, and does not beat it.
-func (s sighting) contradicts(b belief) bool { return s.terms != b.terms && !s.beats(b) }
+func (s shownCopy) contradicts(b belief) bool { return s.terms != b.terms && !s.beats(b) }
 
 // after returns all that the rules allow a belief to become, by a copy that is
 // not a settled read.
-func (b belief) after(s sighting) []belief {
+func (b belief) after(s shownCopy) []belief {
 	b.highest = latest(b.highest, s.version)
 	kept, taken := b, belief{terms: s.terms, version: s.version, highest: b.highest, overruled: b.overruled}
 	switch step := cmp.Compare(s.rung(), b.rung()); {
@@ -83,7 +83,7 @@ func (b belief) after(s sighting) []belief {
 
 // settledBy is a belief after a settled read, which wins whatever the versions
 // say, though the stored version never falls.
-func (b belief) settledBy(s sighting) belief {
+func (b belief) settledBy(s shownCopy) belief {
 	version := latest(b.highest, s.version)
 	return belief{terms: s.terms, version: version, highest: version, settled: true, overruled: b.overruled}
 }

@@ -18,7 +18,7 @@ type doubt struct {
 
 // doubtCopy notes a copy that disagrees with whatever Paidup believes. Call it
 // before the copy is merged.
-func (r *polarRun) doubtCopy(o *object, s sighting) {
+func (r *polarRun) doubtCopy(o *object, s shownCopy) {
 	switch {
 	case !r.Token || o.order != nil:
 	case s.sure && !s.maySettle && o.surely(s.contradicts):

@@ -64,7 +64,7 @@ type object struct {
 	// refunds and disputes are an order's, in the order shown.
 	refunds, disputes []*object
 	// loss is a listed copy that a reconciliation may be keeping for its end, until other news comes.
-	loss *sighting
+	loss *shownCopy
 }
 
 func newWitness() witness { return witness{linked: map[string]bool{}} }
@@ -78,7 +78,7 @@ func (w *witness) object(kind, id string) *object {
 }
 
 // show tells the witness of one copy.
-func (r *polarRun) show(kind string, wire wireObject, s sighting) {
+func (r *polarRun) show(kind string, wire wireObject, s shownCopy) {
 	// With no list of disputes, a reconciliation lets no new order in.
 	if s.listed && kind == "order" && wire.SubscriptionID == "" && !r.disputesRead {
 		s.sure = false
@@ -117,7 +117,7 @@ func (r *polarRun) show(kind string, wire wireObject, s sighting) {
 }
 
 // mayBeLoss reports whether a listed copy is news of a dispute, or may take access away.
-func (r *polarRun) mayBeLoss(o *object, s sighting) bool {
+func (r *polarRun) mayBeLoss(o *object, s shownCopy) bool {
 	now := r.clock.Now()
 	return slices.ContainsFunc(o.beliefs, func(b belief) bool {
 		return o.order != nil && b.terms != s.terms || b.giveAccess(now, r.Grace) && !s.giveAccess(now, r.Grace)
@@ -134,7 +134,7 @@ func (r *polarRun) showLosses() {
 	}
 }
 
-func (r *polarRun) believe(o *object, s sighting) {
+func (r *polarRun) believe(o *object, s shownCopy) {
 	before := o.beliefs[0]
 	r.doubtCopy(o, s)
 	o.merge(s)
@@ -156,7 +156,7 @@ func (o *object) attachTo(order *object) {
 	}
 }
 
-func (o *object) merge(s sighting) {
+func (o *object) merge(s shownCopy) {
 	var next []belief
 	for _, b := range o.beliefs {
 		next = append(next, b.after(s)...)

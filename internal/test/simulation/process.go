@@ -33,7 +33,8 @@ const maxLooks = 10_000
 
 // now is Paidup's clock.
 func (r *run) now() time.Time {
-	if r.paidup.looks++; r.paidup.looks > maxLooks && r.paidup.crash != nil {
+	r.paidup.looks++
+	if r.paidup.looks > maxLooks && r.paidup.crash != nil {
 		r.paidup.crash()
 	}
 	return r.clock.Now()

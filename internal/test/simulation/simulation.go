@@ -78,7 +78,7 @@ type market interface {
 	request(url string, l *letter) *http.Request
 
 	witnessEvent(l *letter)
-	witnessAnswer(path string, body []byte, s sighting)
+	witnessAnswer(path string, body []byte, s shownCopy)
 	// allowed returns every answer that Paidup may give about a subject now.
 	allowed(subject string) []access
 	// oracle returns what a subject has truly paid for.

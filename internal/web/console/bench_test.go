@@ -23,7 +23,7 @@ func BenchmarkPages(b *testing.B) {
 			run := o.post("reconcile").url.String()
 			b.Run("background census", func(b *testing.B) {
 				for b.Loop() {
-					d.Must(d.App.Overseer.Census.Step(b.Context()))
+					d.Must(d.App.Overseer.PlanCounts.Step(b.Context()))
 				}
 			})
 			for _, p := range [][2]string{

@@ -34,10 +34,10 @@ func Bodies(maxBytes int64, next http.Handler) http.Handler {
 
 type body struct {
 	io.ReadCloser
-	w    http.ResponseWriter
-	room *room
-	seat *seat
-	read int64
+	w        http.ResponseWriter
+	room     *room
+	occupant *occupant
+	read     int64
 	// end is the error that ended the reading, io.EOF included.
 	end error
 }
@@ -46,12 +46,12 @@ func (b *body) Read(p []byte) (n int, err error) {
 	if b.end != nil {
 		return 0, b.end
 	}
-	if b.seat == nil {
-		b.seat = b.room.enter(UsualBodyBytes, b.interrupt)
+	if b.occupant == nil {
+		b.occupant = b.room.enter(UsualBodyBytes, b.interrupt)
 	}
 	n, b.end = b.ReadCloser.Read(p)
 	b.read += int64(n)
-	if (b.end != nil || !b.room.grow(b.seat, b.read)) && !b.leave() {
+	if (b.end != nil || !b.room.grow(b.occupant, b.read)) && !b.leave() {
 		// The deadline has spoiled the connection for another request.
 		b.w.Header().Set("Connection", "close")
 		n, b.end = 0, ErrCrowdedOut
@@ -63,4 +63,4 @@ func (b *body) Read(p []byte) (n int, err error) {
 // fails only when more bytes come.
 func (b *body) interrupt() { _ = http.NewResponseController(b.w).SetReadDeadline(time.Unix(1, 0)) }
 
-func (b *body) leave() (held bool) { return b.seat == nil || b.room.leave(b.seat) }
+func (b *body) leave() (held bool) { return b.occupant == nil || b.room.leave(b.occupant) }

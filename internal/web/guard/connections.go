@@ -55,7 +55,7 @@ func Trust(w http.ResponseWriter, r *http.Request) {
 	if !ok || c.known.Swap(true) {
 		return
 	}
-	c.from.strangers.leave(c.seat)
+	c.from.strangers.leave(c.occupant)
 	if c.from.known.Add(1) > MaxKnown {
 		w.Header().Set("Connection", "close")
 	}
@@ -84,7 +84,7 @@ func (l *listener) Accept() (net.Conn, error) {
 	for l.strangers.fullOfNewcomers(strangerGrace) {
 		time.Sleep(time.Millisecond)
 	}
-	return &conn{Conn: inner, from: l, seat: l.strangers.enter(1, func() {
+	return &conn{Conn: inner, from: l, occupant: l.strangers.enter(1, func() {
 		_ = inner.Close() // Its client may have closed it first.
 		l.log.Warn("connection closed to make room", "step", "too_many_connections", "limit", MaxStrangers)
 	})}, nil
@@ -97,10 +97,10 @@ const pastHeader = -1
 
 type conn struct {
 	net.Conn
-	from  *listener
-	seat  *seat
-	known atomic.Bool
-	lines atomic.Int64
+	from     *listener
+	occupant *occupant
+	known    atomic.Bool
+	lines    atomic.Int64
 }
 
 // Read counts lines without parsing: if the server wants more before it has called
@@ -130,7 +130,7 @@ func (c *conn) CloseWrite() error {
 }
 
 func (c *conn) Close() error {
-	c.from.strangers.leave(c.seat)
+	c.from.strangers.leave(c.occupant)
 	if c.known.Swap(false) {
 		c.from.known.Add(-1)
 	}

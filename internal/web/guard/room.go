@@ -11,32 +11,32 @@ import (
 type room struct {
 	capacity int64
 
-	mu    sync.Mutex
-	used  int64
-	seats list.List
+	mu        sync.Mutex
+	used      int64
+	occupants list.List
 }
 
-type seat struct {
+type occupant struct {
 	since  time.Time
 	weight int64
-	// place is nil once the seat is left or lost.
+	// place is nil once the occupant has left or was put out.
 	place   *list.Element
 	evict   func()
 	evicted bool
 }
 
 // enter never calls evict once leave has returned.
-func (r *room) enter(weight int64, evict func()) *seat {
-	s := &seat{since: time.Now(), evict: evict}
+func (r *room) enter(weight int64, evict func()) *occupant {
+	s := &occupant{since: time.Now(), evict: evict}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s.place = r.seats.PushBack(s)
+	s.place = r.occupants.PushBack(s)
 	r.weigh(s, weight)
 	return s
 }
 
-// grow raises a seat's weight, and reports whether the seat is still held.
-func (r *room) grow(s *seat, weight int64) bool {
+// grow raises an occupant's weight, and reports whether it is still in the room.
+func (r *room) grow(s *occupant, weight int64) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if s.place != nil && weight > s.weight {
@@ -45,8 +45,8 @@ func (r *room) grow(s *seat, weight int64) bool {
 	return s.place != nil
 }
 
-// leave reports whether the seat was held to the end. It may be called again.
-func (r *room) leave(s *seat) bool {
+// leave reports whether the occupant was never put out. It may be called again.
+func (r *room) leave(s *occupant) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if s.place != nil {
@@ -55,14 +55,14 @@ func (r *room) leave(s *seat) bool {
 	return !s.evicted
 }
 
-// fullOfNewcomers reports whether one more would put out a seat younger than age.
+// fullOfNewcomers reports whether one more would put out an occupant younger than age.
 func (r *room) fullOfNewcomers(age time.Duration) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.used >= r.capacity && time.Since(r.oldest().since) < age
 }
 
-func (r *room) weigh(s *seat, weight int64) {
+func (r *room) weigh(s *occupant, weight int64) {
 	r.used, s.weight = r.used+weight-s.weight, weight
 	for r.used > r.capacity {
 		oldest := r.oldest()
@@ -72,9 +72,9 @@ func (r *room) weigh(s *seat, weight int64) {
 	}
 }
 
-func (r *room) oldest() *seat { return r.seats.Front().Value.(*seat) }
+func (r *room) oldest() *occupant { return r.occupants.Front().Value.(*occupant) }
 
-func (r *room) remove(s *seat) {
-	r.seats.Remove(s.place)
+func (r *room) remove(s *occupant) {
+	r.occupants.Remove(s.place)
 	r.used, s.place = r.used-s.weight, nil
 }

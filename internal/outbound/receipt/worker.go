@@ -40,8 +40,8 @@ var breaker = circuit.Breaker{Name: "mail", DownAfter: 1}
 // errTaken reports that another process, or an erasure, has moved the receipt.
 var errTaken = errors.New("the receipt has been moved on")
 
-// Lane sends the receipts.
-type Lane struct {
+// Worker sends the receipts.
+type Worker struct {
 	Sender        mail.Sender
 	Layout        *Layout
 	From, ReplyTo string
@@ -51,7 +51,7 @@ type Lane struct {
 }
 
 // Due reports whether a receipt is due, and the mail service is not being left alone.
-func (l *Lane) Due(ctx context.Context) (bool, error) {
+func (l *Worker) Due(ctx context.Context) (bool, error) {
 	r, err := l.DB.ReceiptDue(ctx, l.DB.Now())
 	if err != nil || r.ID == 0 {
 		return false, err
@@ -61,7 +61,7 @@ func (l *Lane) Due(ctx context.Context) (bool, error) {
 }
 
 // Step sends the receipt that has waited longest.
-func (l *Lane) Step(ctx context.Context) error {
+func (l *Worker) Step(ctx context.Context) error {
 	now := l.DB.Now()
 	r, err := l.DB.ReceiptDue(ctx, now)
 	switch {
@@ -96,7 +96,7 @@ func (l *Lane) Step(ctx context.Context) error {
 
 // mayRepeat reports whether a send cannot mail twice: no earlier try may have
 // gone out, or the service still drops repeats of its key.
-func (l *Lane) mayRepeat(r store.Receipt, now time.Time) bool {
+func (l *Worker) mayRepeat(r store.Receipt, now time.Time) bool {
 	return r.UncertainAt.IsZero() || now.Sub(r.UncertainAt) < l.Sender.Remembers()-memoryMargin
 }
 
@@ -104,7 +104,7 @@ func (l *Lane) mayRepeat(r store.Receipt, now time.Time) bool {
 var errNoAddress = errors.New("the provider gave no email address, or the customer was erased")
 
 // message returns the stored message, or renders it for the first send.
-func (l *Lane) message(ctx context.Context, r store.Receipt, now time.Time) (m mail.Message, err error) {
+func (l *Worker) message(ctx context.Context, r store.Receipt, now time.Time) (m mail.Message, err error) {
 	if r.Message != "" {
 		err = json.Unmarshal([]byte(r.Message), &m)
 		// A sender that the service refuses would hold the receipt for ever.
@@ -153,7 +153,7 @@ func advance(ctx context.Context, tx *store.Tx, from, to store.Receipt) error {
 }
 
 // record stores the outcome of a try that began at began.
-func (l *Lane) record(ctx context.Context, r store.Receipt, began time.Time, outcome error) error {
+func (l *Worker) record(ctx context.Context, r store.Receipt, began time.Time, outcome error) error {
 	failed, _ := errors.AsType[*mail.Error](outcome)
 	switch {
 	case errors.Is(outcome, errTaken):
@@ -188,7 +188,7 @@ func (l *Lane) record(ctx context.Context, r store.Receipt, began time.Time, out
 }
 
 // after returns a receipt as a try leaves it.
-func (l *Lane) after(r store.Receipt, began, now time.Time, outcome error, failed *mail.Error) store.Receipt {
+func (l *Worker) after(r store.Receipt, began, now time.Time, outcome error, failed *mail.Error) store.Receipt {
 	if r.State != store.Sending {
 		r.Attempts++
 	}
@@ -220,7 +220,7 @@ func (l *Lane) after(r store.Receipt, began, now time.Time, outcome error, faile
 	return r
 }
 
-// judgeService pauses the lane while the service is down, and raises or clears its
+// judgeService pauses the worker while the service is down, and raises or clears its
 // alert. Refusals count too: a relay that is set up wrongly refuses every address.
 func judgeService(ctx context.Context, tx *store.Tx, failed *mail.Error) error {
 	before, err := tx.Circuit(ctx, breaker.Name)

@@ -29,8 +29,8 @@ const (
 	alertAfter = 3
 )
 
-// Lane makes the pushes to one target.
-type Lane struct {
+// Worker makes the pushes to one target.
+type Worker struct {
 	Target  string
 	URL     string
 	Secrets []string
@@ -51,12 +51,12 @@ func breaker(target string) circuit.Breaker {
 }
 
 // Due reports whether a push is due, and the target is not being left alone.
-func (l *Lane) Due(ctx context.Context) (bool, error) {
+func (l *Worker) Due(ctx context.Context) (bool, error) {
 	due, _, err := l.due(ctx, 1)
 	return len(due) > 0, err
 }
 
-func (l *Lane) due(ctx context.Context, limit int) ([]store.Push, store.Circuit, error) {
+func (l *Worker) due(ctx context.Context, atMost int) ([]store.Push, store.Circuit, error) {
 	state, paused, err := breaker(l.Target).State(ctx, l.DB)
 	if err != nil || paused {
 		return nil, state, err
@@ -69,9 +69,9 @@ func (l *Lane) due(ctx context.Context, limit int) ([]store.Push, store.Circuit,
 		}
 	}
 	if down || l.Serial {
-		limit = 1
+		atMost = 1
 	}
-	due, err := l.DB.PushesDue(ctx, l.Target, l.DB.Now(), limit)
+	due, err := l.DB.PushesDue(ctx, l.Target, l.DB.Now(), atMost)
 	return due, state, err
 }
 
@@ -83,7 +83,7 @@ type attempt struct {
 }
 
 // Step makes the pushes that have waited longest.
-func (l *Lane) Step(ctx context.Context) error {
+func (l *Worker) Step(ctx context.Context) error {
 	due, state, err := l.due(ctx, atOnce)
 	if err != nil || len(due) == 0 {
 		return err
@@ -116,7 +116,7 @@ func (l *Lane) Step(ctx context.Context) error {
 	return l.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return l.record(ctx, tx, attempts, state) })
 }
 
-func (l *Lane) record(ctx context.Context, tx *store.Tx, attempts []attempt, before store.Circuit) (err error) {
+func (l *Worker) record(ctx context.Context, tx *store.Tx, attempts []attempt, before store.Circuit) (err error) {
 	b, troubled := breaker(l.Target), before != store.Circuit{}
 	var result circuit.Result
 	var gone bool
@@ -158,7 +158,7 @@ func (l *Lane) record(ctx context.Context, tx *store.Tx, attempts []attempt, bef
 }
 
 // judge raises the target's alert or clears it.
-func (l *Lane) judge(ctx context.Context, tx *store.Tx, urgent bool) error {
+func (l *Worker) judge(ctx context.Context, tx *store.Tx, urgent bool) error {
 	attempts := alertAfter
 	if urgent {
 		attempts = 1

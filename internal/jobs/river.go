@@ -17,24 +17,25 @@ const (
 	// a long backlog never meets jobTimeout.
 	slice      = 10 * time.Second
 	jobTimeout = 40 * time.Second
-	// An eager lane's job stays for linger after its last step, looking for more
+	// An eager worker's job stays for linger after its last step, looking for more
 	// every lingerPoll, since queuing a new job takes longer than a push does.
 	linger     = 2 * time.Second
 	lingerPoll = 25 * time.Millisecond
-	// A job that has had no heartbeat for deadAfter loses its lane. That can be so soon
+	// A job that has had no heartbeat for deadAfter is taken over. That can be so soon
 	// because a mistake only makes steps overlap.
 	heartbeatEvery = time.Second
 	deadAfter      = 3 * time.Second
 )
 
-type laneArgs struct {
-	Lane string `json:"lane"`
+type workerArgs struct {
+	// The key is that of the jobs that earlier releases stored.
+	Worker string `json:"lane"`
 }
 
-func (laneArgs) Kind() string { return "paidup_lane" }
+func (workerArgs) Kind() string { return "paidup_lane" }
 
 // InsertOpts gives a job one attempt: whatever is still due gets a new job.
-func (laneArgs) InsertOpts() river.InsertOpts {
+func (workerArgs) InsertOpts() river.InsertOpts {
 	return river.InsertOpts{Queue: queue, MaxAttempts: 1, UniqueOpts: river.UniqueOpts{
 		ByArgs: true,
 		ByState: []rivertype.JobState{
@@ -57,25 +58,25 @@ func lastHeartbeat(job *rivertype.JobRow) (last heartbeat) {
 	return last
 }
 
-type worker struct {
-	river.WorkerDefaults[laneArgs]
+type riverWorker struct {
+	river.WorkerDefaults[workerArgs]
 	runner   *Runner
 	stopping <-chan struct{}
 }
 
-// Work ignores a lane that only another replica's configuration has; that
+// Work ignores a worker that only another replica's configuration has; that
 // replica queues it again.
-func (w *worker) Work(ctx context.Context, job *river.Job[laneArgs]) error {
-	for _, l := range w.runner.lanes {
-		if l.name == job.Args.Lane && l.running.CompareAndSwap(false, true) {
+func (w *riverWorker) Work(ctx context.Context, job *river.Job[workerArgs]) error {
+	for _, l := range w.runner.workers {
+		if l.name == job.Args.Worker && l.running.CompareAndSwap(false, true) {
 			w.runner.pauseIfFailed(ctx, l, w.hold(ctx, job.ID, l))
 		}
 	}
 	return nil
 }
 
-// hold works a lane, with a heartbeat.
-func (w *worker) hold(ctx context.Context, job int64, l *lane) error {
+// hold runs a worker, with a heartbeat.
+func (w *riverWorker) hold(ctx context.Context, job int64, l *worker) error {
 	defer l.running.Store(false)
 	var beating sync.WaitGroup
 	defer beating.Wait()
@@ -88,7 +89,7 @@ func (w *worker) hold(ctx context.Context, job int64, l *lane) error {
 				return
 			case <-tick:
 				beat := heartbeat{At: w.runner.db.Now(), WellAt: l.wellAt()}
-				// A failure costs at most the lane, and the steps report a failing database.
+				// A failure costs at most a takeover, and the steps report a failing database.
 				_, _ = river.ClientFromContext[*sql.Tx](ctx).JobUpdate(ctx, job, &river.JobUpdateParams{Output: beat})
 			}
 		}
@@ -96,7 +97,7 @@ func (w *worker) hold(ctx context.Context, job int64, l *lane) error {
 	return w.work(ctx, l)
 }
 
-func (w *worker) work(ctx context.Context, l *lane) error {
+func (w *riverWorker) work(ctx context.Context, l *worker) error {
 	began := time.Now()
 	for lastStep := began; time.Since(began) < slice; {
 		news := w.runner.db.News()

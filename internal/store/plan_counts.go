@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// Census counts the subjects by plan.
-type Census struct {
+// PlanCounts counts the subjects by plan.
+type PlanCounts struct {
 	// Change is the newest change when the count began.
 	Change    int64     `json:"-"`
 	CountedAt time.Time `json:"-"`
@@ -21,9 +21,9 @@ func (q Queries) NewestChange(ctx context.Context) (int64, error) {
 	return one(ctx, q, value[int64], `SELECT max(id) FROM changes`)
 }
 
-// TakeCensus reads every subject.
-func (db *DB) TakeCensus(ctx context.Context) (c Census, err error) {
-	c = Census{CountedAt: db.Now(), Plans: map[string]int64{}}
+// CountPlans reads every subject.
+func (db *DB) CountPlans(ctx context.Context) (c PlanCounts, err error) {
+	c = PlanCounts{CountedAt: db.Now(), Plans: map[string]int64{}}
 	if c.Change, err = db.NewestChange(ctx); err != nil {
 		return c, err
 	}
@@ -42,14 +42,14 @@ func (db *DB) TakeCensus(ctx context.Context) (c Census, err error) {
 	return c, err
 }
 
-// Census returns the stored census, which is zero where there is none.
-func (q Queries) Census(ctx context.Context) (Census, error) {
-	return optional(ctx, q, func(c *Census) []any { return []any{&c.Change, timeOf(&c.CountedAt), jsonOf(c)} },
+// PlanCounts returns the stored counts, which are zero where there are none.
+func (q Queries) PlanCounts(ctx context.Context) (PlanCounts, error) {
+	return optional(ctx, q, func(c *PlanCounts) []any { return []any{&c.Change, timeOf(&c.CountedAt), jsonOf(c)} },
 		`SELECT change_id, counted_at, data FROM census`)
 }
 
-// SaveCensus replaces the stored census.
-func (tx *Tx) SaveCensus(ctx context.Context, c Census) error {
+// SavePlanCounts replaces the stored counts.
+func (tx *Tx) SavePlanCounts(ctx context.Context, c PlanCounts) error {
 	data, err := json.Marshal(c)
 	if err != nil {
 		return err
@@ -67,7 +67,7 @@ type BriefChange struct {
 }
 
 // LatestChanges returns the newest changes, newest first.
-func (q Queries) LatestChanges(ctx context.Context, limit int) ([]BriefChange, error) {
+func (q Queries) LatestChanges(ctx context.Context, atMost int) ([]BriefChange, error) {
 	return many(ctx, q, func(c *BriefChange) []any { return []any{&c.Subject, timeOf(&c.At), jsonOf(&c.Held)} },
-		`SELECT subject, at, entitlements FROM changes ORDER BY id DESC LIMIT $1`, limit)
+		`SELECT subject, at, entitlements FROM changes ORDER BY id DESC LIMIT $1`, atMost)
 }
