@@ -44,8 +44,14 @@ func (r *mixedRun) can(a *account, verb pt.Verb) bool {
 	return slices.Contains(a.setup.Verbs, verb) && (r.Token || !untold)
 }
 
-// nextSecond keeps actions a second apart, which is as fine as some providers' versions are.
-func (r *mixedRun) nextSecond() { r.moveTo(r.clock.Now().Truncate(time.Second).Add(2 * time.Second)) }
+// nextSecond keeps an action a second apart from the last, and from a renewal that fell due
+// meanwhile. That is as fine as some providers' versions are.
+func (r *mixedRun) nextSecond() {
+	for moved, sent := false, 0; !moved || sent != r.post.sent; moved = true {
+		sent = r.post.sent
+		r.moveTo(r.clock.Now().Truncate(time.Second).Add(2 * time.Second))
+	}
+}
 
 func sells(name string, weight int, verb pt.Verb, sale pt.Sale) move[*mixedRun] {
 	return move[*mixedRun]{name: name, weight: weight, do: func(r *mixedRun) bool {

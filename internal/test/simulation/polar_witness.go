@@ -124,10 +124,11 @@ func (r *polarRun) mayBeLoss(o *object, s shownCopy) bool {
 	})
 }
 
-// showLosses is for the end of a reconciliation, which has merged them by then.
+// showLosses is for the end of a reconciliation, which has merged them by then, unless the database refuses.
 func (r *polarRun) showLosses() {
 	for _, o := range r.witness.objects {
 		if o.loss != nil && o.loss.at.After(o.delivered) {
+			o.loss.sure = o.loss.sure && !r.broken()
 			r.believe(o, *o.loss)
 		}
 		o.loss = nil
