@@ -53,7 +53,8 @@ type Facts struct {
 	Title string `json:"title,omitempty"`
 	// SeenUnpaid and FirstPaid, the version of its earliest paid copy, date an
 	// order's payment. Merge derives them from the copies' states. A provider that
-	// dates payments itself sets FirstPaid, since a read may come long after.
+	// dates payments itself sets FirstPaid, since a read may come long after. An event
+	// that says that the wait has just ended sets SeenUnpaid, since the unpaid copy may be lost.
 	SeenUnpaid bool      `json:"seen_unpaid,omitempty"`
 	FirstPaid  time.Time `json:"first_paid,omitzero"`
 }

@@ -51,6 +51,9 @@ func (r *receiver) Translate(d provider.Delivery) (provider.Event, error) {
 	if err != nil {
 		return event, fmt.Errorf("the data cannot be read: %w", err)
 	}
+	if event.Type == "subscription_payment_recovered" && s.Copies[0].Kind == billing.Order {
+		s.Copies[0].Facts.SeenUnpaid = true
+	}
 	event.Observation = s
 	if order := string(body.Data.ID); billing.MadeUp(order) {
 		// A made-up order's body changes with the clock, yet a repeat must be a duplicate.

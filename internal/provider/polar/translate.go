@@ -81,6 +81,9 @@ func (r *receiver) Translate(d provider.Delivery) (provider.Event, error) {
 	if _, ok := data.(*subscription); ok && provider.ValidID(body.ImportedFrom) {
 		event.Observation.Copies[0].Facts.ImportedFrom = body.ImportedFrom
 	}
+	if body.Type == "order.paid" {
+		event.Observation.Copies[0].Facts.SeenUnpaid = true
+	}
 	return event, nil
 }
 

@@ -131,6 +131,19 @@ func TestASubjectsRunFindsWhatBecameOfItsPurchasesAlone(t *testing.T) {
 	}, apptest.WithToken)
 }
 
+func TestALateRecoveryGetsItsReceiptThoughItsFailureWasNeverTold(t *testing.T) {
+	eachShop(t, func(_ *testing.T, s apptest.Shop) {
+		id, _ := s.Sold("acme", pt.Monthly, 5)
+		s.Settle()
+		s.Act(pt.Decline, id)
+		s.Tick(31 * day)
+		s.Clock.Advance(billing.ReceiptWindow + day)
+		s.Send(s.Act(pt.Recover, id)...)
+		s.Settle()
+		s.WantReceipts(2)
+	}, apptest.WithReceipts)
+}
+
 func TestARecoveryThatIsFoundLateKeepsItsDateAndGetsNoReceipt(t *testing.T) {
 	eachShop(t, func(_ *testing.T, s apptest.Shop) {
 		id, _ := s.Sold("acme", pt.Monthly, 5)
