@@ -56,7 +56,7 @@ func (a *App) wire(opts Options) {
 	}
 	a.Grants = grant.Grants{DB: a.DB, Ledger: a.Ledger}
 	a.Pushes = push.Pushes{DB: a.DB, Ledger: a.Ledger}
-	a.Receipts = receipt.Receipts{DB: a.DB}
+	a.Receipts = receipt.Receipts{DB: a.DB, HasMail: a.Config.Mail.From != ""}
 	a.Shop = &checkout.Shop{Plans: a.Config.Plans, Connection: a.Config.CheckoutConnection, Providers: providers, DB: a.DB, Ledger: a.Ledger, Log: a.Log}
 	a.Explainer = explain.Explainer{DB: a.DB}
 	a.Overseer = overview.Overseer{

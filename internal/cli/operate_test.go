@@ -54,7 +54,7 @@ func TestReconcileImportsAndSaysWhenItCouldNot(t *testing.T) {
 	s.run("entitlements", "acme").want(0).shows("team")
 
 	polar.FailAll(401)
-	s.run("reconcile").want(1).shows("is incomplete", "refused the API token")
+	s.run("reconcile").want(1).shows("is incomplete", "Nothing could be checked", "refused the API token")
 	s.run("alerts").want(1).shows("token_refused", "Remedy")
 	s.run("entitlements", "acme").want(0).shows("team")
 }
@@ -84,7 +84,9 @@ func TestEventsCanBeRetriedAbandonedReplayedAndPruned(t *testing.T) {
 	s.run("events", "abandon", "broken").want(0).shows("abandoned")
 	s.run("alerts").want(1).shows("abandoned_events")
 	s.run("alerts", "dismiss", "al_1", "--reason", "not ours").want(0).shows("closed")
-	s.run("events", "retry", "--all").want(1).shows("Tried: 1. Failed: 1.")
+	s.run("events", "retry", "--all", "--state", "failed").want(0).shows("Tried: 0.")
+	s.run("events", "retry", "--all", "--state", "processed").want(2).shows("replay")
+	s.run("events", "retry", "--all").want(1).shows("Tried: 1. Failed: 1.", "Had been abandoned, and were tried too: 1.")
 	s.run("events", "replay", "--all", "--state", "ignored", "--since", "1d").want(0).shows("Tried: 1. Failed: 0.")
 
 	s.run("events", "prune", "--older-than", "90").want(2).shows("unit")

@@ -86,15 +86,7 @@ func showRuns(t *table, runs []reconcile.Run) {
 		}
 		t.row(fmt.Sprintf("Reconciliation %s of %s is %s.%s", run.ID, run.Connection, run.State, dryOr(run.DryRun, " It was a dry run, and changed nothing.", "")))
 		t.row()
-		t.row("KIND", "AT PROVIDER", "SEEN", "NEW", "CHANGED")
-		var found int64
-		for _, l := range run.Listings {
-			t.row(string(l.Kind), number(l.Counted), number(l.Seen), number(l.New), number(l.Changed))
-			found += l.New + l.Changed
-		}
-		t.row()
-		showFindings(t, run.Findings, found)
-		t.row(dryOr(run.DryRun, "Entitlement changes, estimated: ", "Entitlement changes: ") + number(run.Changes))
+		showChecked(t, run)
 		for _, problem := range run.Problems {
 			t.row("Problem: " + problem)
 		}
@@ -107,14 +99,30 @@ func showRuns(t *table, runs []reconcile.Run) {
 	}
 }
 
+func showChecked(t *table, run reconcile.Run) {
+	if run.CheckedNothing() {
+		t.row("Nothing could be checked.")
+		return
+	}
+	t.row("KIND", "AT PROVIDER", "SEEN", "NEW", "CHANGED")
+	var found int64
+	for _, l := range run.Listings {
+		t.row(string(l.Kind), number(l.Counted), number(l.Seen), number(l.New), number(l.Changed))
+		found += l.New + l.Changed
+	}
+	t.row()
+	showFindings(t, run.Findings, found)
+	t.row(dryOr(run.DryRun, "Entitlement changes, estimated: ", "Entitlement changes: ") + number(run.Changes))
+}
+
 func showFindings(t *table, findings []reconcile.Finding, all int64) {
 	if len(findings) == 0 {
 		return
 	}
 	findings = findings[:min(len(findings), shownFindings)]
-	t.row("FOUND", "SUBJECT", "WAS", "IS")
+	t.row("FOUND", "SUBJECT", "WAS", "IS", "OTHER CHANGES")
 	for _, f := range findings {
-		t.row(string(f.Kind)+" "+f.ProviderID, orDash(f.Subject), orDash(string(f.Was)), string(f.Status))
+		t.row(string(f.Kind)+" "+f.ProviderID, orDash(f.Subject), orDash(string(f.Was)), string(f.Status), orDash(f.Changed))
 	}
 	if more := all - int64(len(findings)); more > 0 {
 		t.row(fmt.Sprintf("and %d more", more))

@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/app"
@@ -60,6 +62,12 @@ func (c *eventSelection) runAll(ctx context.Context, e *env, a *app.App, state s
 	}
 	err = c.print(e, total, func(t *table) {
 		t.row(fmt.Sprintf("Tried: %d. Failed: %d. Skipped, with no payload left: %d.", total.Tried, len(total.Failures), total.Skipped))
+		if total.Pending > 0 {
+			t.row(fmt.Sprintf("Not finished yet, and waiting for a running server to ask the provider: %d.", total.Pending))
+		}
+		if total.Revived > 0 {
+			t.row(fmt.Sprintf("Had been abandoned, and were tried too: %d.", total.Revived))
+		}
 		for _, failure := range total.Failures {
 			t.row(failure)
 		}
@@ -70,11 +78,14 @@ func (c *eventSelection) runAll(ctx context.Context, e *env, a *app.App, state s
 	return err
 }
 
-type eventsRetryCommand struct{ eventSelection }
+type eventsRetryCommand struct {
+	eventSelection
+	State string `placeholder:"STATE" help:"With --all, only pending, failed or abandoned events."`
+}
 
 func (*eventsRetryCommand) Help() string {
-	return `Abandoned events are tried too. One that needs a read from the provider becomes
-pending, and a running server makes the read.
+	return `--all tries abandoned events too; --state failed leaves them. An event that needs a
+read from the provider becomes pending, and a running server makes the read.
 
 Example:
 
@@ -82,7 +93,14 @@ Example:
 }
 
 func (c *eventsRetryCommand) Run(ctx context.Context, e *env) error {
-	return c.run(ctx, e, (*inbox.Inbox).Retry, string(store.Unfinished))
+	state := store.EventState(cmp.Or(strings.ToLower(c.State), string(store.Unfinished)))
+	switch {
+	case c.State != "" && !c.All:
+		return usagef("--state goes with --all")
+	case state.Finished():
+		return usagef("%s events are finished; use paidup events replay for them", state)
+	}
+	return c.run(ctx, e, (*inbox.Inbox).Retry, string(state))
 }
 
 type eventsReplayCommand struct {
@@ -112,7 +130,8 @@ type eventsAbandonCommand struct {
 }
 
 func (*eventsAbandonCommand) Help() string {
-	return `The event stays in the list of unfinished ones, and can still be retried.
+	return `Nothing that the event has done is undone. It stays in the list of unfinished ones, and
+a retry, a redelivery or a read of its object can still finish it.
 
 Example:
 

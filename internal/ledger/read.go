@@ -21,8 +21,8 @@ type Read struct {
 // Merged is what a read did to its object.
 type Merged struct {
 	Effect billing.Effect
-	// Was is the status before, and empty for an object that was not known.
-	Was billing.Status
+	// Was is the state before, whose status is empty for an object that was not known.
+	Was billing.State
 	// At is when the provider made what the read found, as far as can be told.
 	At time.Time
 	// Awaited reports that an event had asked for the read, or had told the same.
@@ -100,7 +100,7 @@ func (w *write) read(ctx context.Context, read Read) (Merged, error) {
 		return Merged{}, err
 	}
 	c := s.Copies[0]
-	merged := Merged{Effect: billing.FactsOnly, Was: r.State.Status, At: r.happened, Object: &r.Object}
+	merged := Merged{Effect: billing.FactsOnly, Was: r.State, At: r.happened, Object: &r.Object}
 	// A row that only mentions an object is no read of it, unless it was asked for.
 	if c.State == nil && w.Source != store.FromRead {
 		w.mention(r, c)

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -181,7 +180,7 @@ func (c *Client) do(ctx context.Context, call *Call, pinned bool, decode func([]
 		e.Status, e.Code, e.Field = resp.StatusCode, said.Code, said.Field
 		return e
 	case err != nil:
-		return failure(Unreachable, "the answer was cut short: %v", err)
+		return failure(Unreachable, "the answer was cut short: %s", NetworkCause(err))
 	case len(body) > MaxAnswerBytes:
 		return failure(Malformed, "the answer is longer than %d MiB; check api_url", MaxAnswerBytes>>20)
 	case strings.Contains(resp.Header.Get("Content-Type"), "html"):
@@ -218,13 +217,6 @@ func refusal(resp *http.Response, cause Cause) *CallError {
 	default:
 		return failure(Refused, "the provider answered %d; check api_url and api_version", status)
 	}
-}
-
-// NetworkCause says why an HTTP client got no answer. It leaves out the URL, and
-// the other side's own bytes, which the client quotes when they are not HTTP.
-func NetworkCause(err error) string {
-	cause, _, _ := strings.Cut(cmp.Or(errors.Unwrap(err), err).Error(), ` "`)
-	return fmt.Sprintf("%.200s", cause)
 }
 
 func failure(cause Cause, format string, args ...any) *CallError {

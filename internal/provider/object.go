@@ -28,13 +28,14 @@ type Reading struct {
 var ErrOtherObject = errors.New("it is about another object")
 
 // DecodeObject decodes and translates an object, from an event or from the API, and
-// checks it as Checked does.
+// checks it as Checked does. Even with an error, it returns the customer as far as
+// that can be read.
 func DecodeObject(data []byte, into Object, in Reading) (billing.Observation, error) {
 	if len(data) == 0 {
 		return billing.Observation{}, errors.New("it is missing")
 	}
 	if err := Decode(data, into); err != nil {
-		return billing.Observation{}, err
+		return billing.Observation{Customer: into.Translate(in).Customer}, err
 	}
 	return Checked(into.Translate(in))
 }
@@ -52,6 +53,15 @@ type Statuses map[string]billing.Status
 
 // Of returns billing.Unknown for a word that is not listed.
 func (s Statuses) Of(word string) billing.Status { return cmp.Or(s[word], billing.Unknown) }
+
+// OnlyCustomer is the observation of an event that shows no copy. It keeps the details
+// that were read, unless they are of another customer than the one named.
+func OnlyCustomer(named string, read billing.Customer) billing.Observation {
+	if named != "" && named != read.ID {
+		read = billing.Customer{ID: named}
+	}
+	return billing.Observation{Customer: read}
+}
 
 // NamedCustomer finds the customer in an event's object of any shape, or returns "".
 // It suits a provider whose events about a customer are named "customer.…".

@@ -177,11 +177,13 @@ func (q Queries) CountUnfinished(ctx context.Context) ([]Tally, error) {
 		WHERE processed_at IS NULL AND state <> 'abandoned' GROUP BY connection || '', connection`)
 }
 
-// CountFailing counts by connection the failed events received before a time.
+// CountFailing counts by connection the events that could not be applied, and those
+// received before a time whose read fails.
 func (q Queries) CountFailing(ctx context.Context, before time.Time) ([]Tally, error) {
 	return many(ctx, q, tallyFields, `
 		SELECT connection, count(*), min(received_at) FROM events
-		WHERE processed_at IS NULL AND state = 'failed' AND received_at < $1 GROUP BY connection || '', connection`, micros(before))
+		WHERE processed_at IS NULL AND state = 'failed' AND (awaits IS NULL OR received_at < $1)
+		GROUP BY connection || '', connection`, micros(before))
 }
 
 // CountAbandoned counts the abandoned events by connection, with the latest abandonment.

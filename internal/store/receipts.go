@@ -37,6 +37,8 @@ type Receipt struct {
 	NextAt time.Time
 	// UncertainAt is the first try that may have sent it.
 	UncertainAt time.Time
+	// ResentAt is when an operator first took the risk of a second copy.
+	ResentAt time.Time
 	// DeferredAt is the first try that was told "later".
 	DeferredAt time.Time
 	Attempts   int64
@@ -46,13 +48,16 @@ type Receipt struct {
 	Message string
 }
 
+// MaybeSent reports whether any try may have gone out without a clear answer.
+func (r Receipt) MaybeSent() bool { return !r.UncertainAt.IsZero() || !r.ResentAt.IsZero() }
+
 const selectReceipts = `SELECT id, connection, payment_id, customer_id, data, state, created_at, sent_at, next_at, uncertain_at,
-	deferred_at, attempts, error, message FROM receipts `
+	resent_at, deferred_at, attempts, error, message FROM receipts `
 
 func receiptFields(r *Receipt) []any {
 	return []any{
 		&r.ID, &r.Connection, &r.PaymentID, orZero(&r.CustomerID), jsonOf(&r.Payment), &r.State, timeOf(&r.CreatedAt),
-		timeOf(&r.SentAt), timeOf(&r.NextAt), timeOf(&r.UncertainAt), timeOf(&r.DeferredAt),
+		timeOf(&r.SentAt), timeOf(&r.NextAt), timeOf(&r.UncertainAt), timeOf(&r.ResentAt), timeOf(&r.DeferredAt),
 		&r.Attempts, orZero(&r.Error), orZero(&r.Message),
 	}
 }
@@ -75,11 +80,12 @@ func (tx *Tx) QueueReceipt(ctx context.Context, o *Object, p billing.Payment) er
 // differs between the two, so it never brings back one that was erased meanwhile.
 func (tx *Tx) AdvanceReceipt(ctx context.Context, from, to Receipt) (bool, error) {
 	n, err := tx.count(ctx, `
-		UPDATE receipts SET state = $4, sent_at = $5, next_at = $6, uncertain_at = $7, attempts = $8, error = $9, deferred_at = $10
+		UPDATE receipts SET state = $4, sent_at = $5, next_at = $6, uncertain_at = $7, attempts = $8, error = $9, deferred_at = $10,
+			resent_at = $12
 		WHERE id = $1 AND state = $2 AND attempts = $3 AND (state <> 'queued' OR next_at = $11)`,
 		from.ID, string(from.State), from.Attempts,
 		string(to.State), micros(to.SentAt), micros(to.NextAt), micros(to.UncertainAt), to.Attempts, prose(to.Error), micros(to.DeferredAt),
-		micros(from.NextAt))
+		micros(from.NextAt), micros(to.ResentAt))
 	if err == nil && n == 1 && to.Message != from.Message {
 		err = tx.exec(ctx, `UPDATE receipts SET message = $2 WHERE id = $1`, from.ID, null(to.Message))
 	}
@@ -121,6 +127,11 @@ func (q Queries) Receipt(ctx context.Context, id int64) (Receipt, error) {
 // ReceiptDue returns the receipt that is longest due, or one with no ID.
 func (q Queries) ReceiptDue(ctx context.Context, now time.Time) (Receipt, error) {
 	return optional(ctx, q, receiptFields, selectReceipts+`WHERE next_at <= $1 ORDER BY next_at, id LIMIT 1`, micros(now))
+}
+
+// NewestWaitingReceipt returns the id of the newest that is yet to be tried, or zero.
+func (q Queries) NewestWaitingReceipt(ctx context.Context) (int64, error) {
+	return one(ctx, q, value[int64], `SELECT coalesce(max(id + 0), 0) FROM receipts WHERE next_at > 0`)
 }
 
 // Receipts lists the receipts in a state, or all for "", newest first.

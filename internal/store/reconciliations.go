@@ -93,6 +93,11 @@ func (q Queries) RunToStep(ctx context.Context, connection string, now time.Time
 		ORDER BY subject DESC, dry_run LIMIT 1`, connection, micros(now))
 }
 
+// RunningRuns returns the unfinished reconciliations of all connections.
+func (q Queries) RunningRuns(ctx context.Context) ([]Run, error) {
+	return many(ctx, q, runFields, selectRuns+`WHERE finished_at IS NULL`)
+}
+
 // Runs lists reconciliations, newest first.
 func (q Queries) Runs(ctx context.Context, before int64, atMost int) ([]Run, error) {
 	if before == 0 {

@@ -43,7 +43,7 @@ func (in *Inbox) show(e store.Event) Event {
 	shown := Event{
 		ID: ids.Event.Format(e.ID), Connection: e.Connection, ProviderID: e.ProviderID, Type: e.Type, State: e.State,
 		CustomerID: e.CustomerID, ReceivedAt: e.ReceivedAt, ProcessedAt: e.ProcessedAt, AbandonedAt: e.AbandonedAt,
-		Attempts: e.Attempts, Repeats: e.Repeats, Note: e.Note, Error: e.Error, Awaits: e.Awaits,
+		Attempts: e.Attempts, Repeats: e.Repeats, Note: e.Note, Error: fault.Plain(e.Error), Awaits: e.Awaits,
 	}
 	if e.Awaits == "" {
 		shown.RetryAt = e.RetryAt
@@ -64,6 +64,8 @@ type Filter struct {
 	Type       string
 	Cursor     string
 	Limit      int
+	// LeaveAbandoned keeps a replay of many from taking up what an operator gave up.
+	LeaveAbandoned bool
 }
 
 var listableStates = []store.EventState{

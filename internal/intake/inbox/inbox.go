@@ -80,7 +80,7 @@ func (in *Inbox) Receive(ctx context.Context, v Verified) (Outcome, error) {
 	if !provider.ValidID(a.Key) {
 		a.Key = digest(a.Key, d.Body)
 	}
-	event, repeat, err := in.ledger.Take(ctx, a)
+	event, repeat, err := in.take(ctx, a)
 	if err != nil {
 		return "", fmt.Errorf("store the event: %w", err)
 	}
@@ -94,6 +94,20 @@ func (in *Inbox) Receive(ctx context.Context, v Verified) (Outcome, error) {
 	}
 	in.log.LogAttrs(ctx, level, "delivery received", attrs...)
 	return outcome, nil
+}
+
+// take is the ledger's Take, which also keeps whose an unreadable event is.
+func (in *Inbox) take(ctx context.Context, a ledger.Attempt) (e store.Event, repeat bool, err error) {
+	e, repeat, err = in.ledger.Take(ctx, a)
+	buyer := a.Event.Observation.Customer
+	if err != nil || repeat || a.Err == nil || buyer.ID == "" {
+		return e, repeat, err
+	}
+	// The event is stored, and its next try does this again.
+	if err := in.ledger.NoteBuyer(ctx, a.Connection, buyer); err != nil {
+		in.log.WarnContext(ctx, "could not store the buyer of a failed event yet", "event", ids.Event.Format(e.ID), "error", err)
+	}
+	return e, false, nil
 }
 
 func outcomeOf(e store.Event, repeat bool) Outcome {

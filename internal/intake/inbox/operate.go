@@ -2,7 +2,6 @@ package inbox
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/fault"
@@ -73,9 +72,17 @@ type Batch struct {
 	Tried int `json:"tried"`
 	// Skipped events have no payload any more.
 	Skipped int `json:"skipped" doc:"Events whose payload was pruned or erased."`
+	Pending int `json:"pending" doc:"Events that now wait for a read from the provider, which may still fail."`
+	Revived int `json:"revived" doc:"Those of the tried events that had been abandoned."`
 	// Failures says why for each event that is failed or abandoned afterwards.
 	Failures   []string `json:"failures" nullable:"false"`
 	NextCursor *string  `json:"next_cursor" doc:"Continues with the next events; null after the last."`
+}
+
+func (b *Batch) add(more Batch) {
+	b.Tried, b.Skipped = b.Tried+more.Tried, b.Skipped+more.Skipped
+	b.Pending, b.Revived = b.Pending+more.Pending, b.Revived+more.Revived
+	b.Failures = append(b.Failures, more.Failures...)
 }
 
 // batchSize keeps a batch well within one request's time.
@@ -87,7 +94,7 @@ func (in *Inbox) ReplayAll(ctx context.Context, f Filter, since time.Time, actor
 	total := Batch{Failures: []string{}}
 	for {
 		b, err := in.ReplayPage(ctx, f, since, actor)
-		total.Tried, total.Skipped, total.Failures = total.Tried+b.Tried, total.Skipped+b.Skipped, append(total.Failures, b.Failures...)
+		total.add(b)
 		if err != nil || b.NextCursor == nil {
 			return total, err
 		}
@@ -114,22 +121,31 @@ func (in *Inbox) ReplayPage(ctx context.Context, f Filter, since time.Time, acto
 		if e, err = in.db.Event(ctx, page.Items[i]); err != nil {
 			break
 		}
-		if e.State.Finished() && e.Payload == nil {
-			b.Skipped++
-			continue
-		}
-		b.Tried++
-		if after, cause := in.replay(ctx, e); cause != nil || after.Error != "" {
-			b.Failures = append(b.Failures, fmt.Sprintf("%s: %s", ids.Event.Format(e.ID), failure(after, cause)))
+		if e.State != store.Abandoned || !f.LeaveAbandoned {
+			in.replayInto(ctx, &b, e)
 		}
 		err = ctx.Err()
 	}
 	return b, err
 }
 
-func failure(e store.Event, cause error) string {
-	if cause != nil {
-		return cause.Error()
+func (in *Inbox) replayInto(ctx context.Context, b *Batch, e store.Event) {
+	if e.State.Finished() && e.Payload == nil {
+		b.Skipped++
+		return
 	}
-	return e.Error
+	b.Tried++
+	if e.State == store.Abandoned {
+		b.Revived++
+	}
+	after, err := in.replay(ctx, e)
+	if err != nil {
+		after.Error = err.Error()
+	}
+	switch {
+	case after.Error != "":
+		b.Failures = append(b.Failures, ids.Event.Format(e.ID)+": "+fault.Plain(after.Error))
+	case after.State == store.Pending:
+		b.Pending++
+	}
 }

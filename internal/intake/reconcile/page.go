@@ -112,7 +112,7 @@ func (r *run) count(l provider.Listing, m merged, overdue time.Time) {
 		if !row.Effect.Changed() {
 			continue
 		}
-		isNew, o := row.Was == "", row.Object
+		isNew, o := row.Was.Status == "", row.Object
 		if isNew {
 			tally.New++
 		} else {
@@ -122,7 +122,9 @@ func (r *run) count(l provider.Listing, m merged, overdue time.Time) {
 			r.Missed++
 		}
 		if len(r.Findings) < maxFindings {
-			r.Findings = append(r.Findings, Finding{Kind: o.Kind, ProviderID: o.Ref.ID, Subject: o.Subject, Was: row.Was, Status: o.State.Status})
+			r.Findings = append(r.Findings, Finding{
+				Kind: o.Kind, ProviderID: o.Ref.ID, Subject: o.Subject, Was: row.Was.Status, Status: o.State.Status, Changed: changed(row.Was, o.State),
+			})
 		}
 	}
 }

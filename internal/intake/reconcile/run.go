@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/core/fault"
 	"github.com/paidup-dev/paidup/internal/core/ids"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/store"
@@ -45,6 +46,11 @@ type Report struct {
 	Notes        []string `json:"notes,omitempty" doc:"What could not be checked, without making the run incomplete."`
 }
 
+// CheckedNothing reports whether the run failed before it had read one object.
+func (r Run) CheckedNothing() bool {
+	return r.State == store.Incomplete && !slices.ContainsFunc(r.Listings, func(t Tally) bool { return t.Seen > 0 })
+}
+
 // Tally counts the objects of one kind.
 type Tally struct {
 	Kind    billing.Kind `json:"kind"`
@@ -61,6 +67,7 @@ type Finding struct {
 	Subject    string         `json:"subject,omitempty"`
 	Was        billing.Status `json:"was,omitempty" doc:"Absent for a new object."`
 	Status     billing.Status `json:"status"`
+	Changed    string         `json:"changed,omitempty" doc:"What differed besides the status, in words."`
 }
 
 // run is a reconciliation being worked on.
@@ -79,6 +86,8 @@ type progress struct {
 	Tries int `json:"tries,omitempty"`
 	// Stopped is set where no other listing would fare better than the one that failed.
 	Stopped bool `json:"stopped,omitempty"`
+	// Retired is set where the API token was removed, so that no run could clear an alert.
+	Retired bool `json:"-"`
 	// Losses counts the rows that wait to be merged last.
 	Losses int `json:"losses,omitempty"`
 	// RefundsUnread is set once refunds or disputes were missed, and OrdersLeft counts the
@@ -128,7 +137,10 @@ func (r *run) show() Run {
 	report := r.Report
 	report.Listings = append([]Tally{}, report.Listings...)
 	report.Findings = append([]Finding{}, report.Findings...)
-	report.Problems = append([]string{}, report.Problems...)
+	report.Problems = make([]string, len(r.Problems))
+	for i, problem := range r.Problems {
+		report.Problems[i] = fault.Plain(problem)
+	}
 	return Run{
 		ID: ids.Reconciliation.Format(r.ID), Connection: r.Connection, Subject: r.Subject, DryRun: r.DryRun,
 		State: r.State, StartedAt: r.StartedAt, FinishedAt: r.FinishedAt, Report: report,

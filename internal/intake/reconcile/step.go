@@ -211,7 +211,7 @@ func (r *run) end(ctx context.Context, tx *store.Tx) error {
 		a.Mark = r.ID
 		alerts.Set(true, a)
 	}
-	if r.Subject == "" {
+	if r.Subject == "" && !r.Retired {
 		alerts.Set(r.State == store.Incomplete,
 			alert.About(r.Connection, alert.RunIncomplete, fmt.Sprintf("Reconciliation %s is incomplete: %s", id, strings.Join(r.Problems[:min(len(r.Problems), 3)], "; "))))
 	}

@@ -30,6 +30,7 @@ const (
 	FailingEvents   = "failing_events"
 	AbandonedEvents = "abandoned_events"
 	ChatFormat      = "chat_format"
+	WrongURL        = "wrong_url"
 
 	TokenRefused       = "token_refused"
 	RateLimited        = "rate_limited"
@@ -42,6 +43,7 @@ const (
 
 	TargetFailing  = "target_failing"
 	MailFailing    = "mail_failing"
+	MailMissing    = "mail_missing"
 	ReceiptUnknown = "receipt_unknown"
 )
 
@@ -135,6 +137,11 @@ var kinds = map[string]kind{
 		dismissible:  true,
 		endedByEvent: true,
 	},
+	WrongURL: {
+		remedy:       "At the provider, make the endpoint's URL end in /webhooks/{connection}, in the same letter case. Then run paidup reconcile, or have the provider resend. The next event clears this alert.",
+		dismissible:  true,
+		endedByEvent: true,
+	},
 	TokenRefused: {
 		remedy:     "Make a new token with the scopes that the provider's page lists, set connections.{connection}.api_token and restart.",
 		needsToken: true,
@@ -174,6 +181,10 @@ var kinds = map[string]kind{
 	},
 	MailFailing: {
 		remedy: "Check the mail service and the [mail] settings. Queued receipts go out when it works again; for refused ones, run paidup receipts retry --refused.",
+	},
+	MailMissing: {
+		remedy:      "Put [mail] back and restart, and they go out. If they are not wanted: " + orDismiss,
+		dismissible: true,
 	},
 	ReceiptUnknown: {
 		remedy:      "Look in the mail service's log. If it was not sent: paidup receipts retry {about}. If it was: " + orDismiss,

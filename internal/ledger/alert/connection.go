@@ -13,7 +13,7 @@ import (
 // sunsetWarning is how long before the end of an API version the alert comes.
 const sunsetWarning = 90 * 24 * time.Hour
 
-// failingAfter is how long retries get before a person is told.
+// failingAfter is how long the read of an applied event may fail before a person is told.
 const failingAfter = time.Hour
 
 // Update is a set of alerts to raise and to clear.
@@ -94,7 +94,7 @@ func (s Alerts) review(ctx context.Context) error {
 			return err
 		}
 		for _, t := range failing {
-			u.Raise = append(u.Raise, About(t.Name, FailingEvents, fmt.Sprintf("Events that have been failing for over an hour: %d.", t.Count)))
+			u.Raise = append(u.Raise, About(t.Name, FailingEvents, fmt.Sprintf("Events that could not be applied, or whose read has been failing for over an hour: %d.", t.Count)))
 		}
 		for _, a := range standing {
 			gone := a.Code == AbandonedEvents && store.TallyOf(abandoned, a.Connection).Count == 0 ||

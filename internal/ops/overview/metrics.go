@@ -23,6 +23,7 @@ const (
 	Unverified  = "unverified"
 	Refused     = "refused"
 	Unavailable = "unavailable"
+	Misdirected = "misdirected"
 )
 
 // Metrics serves Prometheus. Counters and stalled work are one process's; other gauges

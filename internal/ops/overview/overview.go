@@ -41,7 +41,7 @@ type ConnectionState struct {
 	Reconcilable   bool      `json:"reconcilable" doc:"Whether it has an API token."`
 	LastDeliveryAt time.Time `json:"last_delivery_at,omitzero" doc:"The last that was answered 200."`
 	// TurningAway is no alert, since anybody can send a bad signature.
-	TurningAway        string         `json:"turning_away,omitempty" enum:"unverified,refused,unavailable" doc:"The outcome of the latest delivery, where that was in the last day and was not stored."`
+	TurningAway        string         `json:"turning_away,omitempty" enum:"unverified,refused,unavailable,misdirected" doc:"The outcome of the latest delivery, where that was in the last day and was not stored."`
 	LastReconciliation *reconcile.Run `json:"last_reconciliation,omitempty" doc:"The newest of the whole account, dry runs aside."`
 }
 

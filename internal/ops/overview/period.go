@@ -23,11 +23,12 @@ type Period struct {
 	Unverified  int64     `json:"unverified" doc:"Answered 401."`
 	Refused     int64     `json:"refused" doc:"Too large, or cut short."`
 	Unavailable int64     `json:"unavailable" doc:"Answered 503."`
+	Misdirected int64     `json:"misdirected" doc:"Rightly signed, but sent to a wrong address."`
 }
 
 // Total counts the deliveries of every outcome.
 func (p Period) Total() int64 {
-	return p.Processed + p.Pending + p.Duplicate + p.Ignored + p.Unverified + p.Refused + p.Unavailable
+	return p.Processed + p.Pending + p.Duplicate + p.Ignored + p.Unverified + p.Refused + p.Unavailable + p.Misdirected
 }
 
 func (p *Period) add(outcome string, n int64) {
@@ -46,11 +47,13 @@ func (p *Period) add(outcome string, n int64) {
 		p.Refused += n
 	case Unavailable:
 		p.Unavailable += n
+	case Misdirected:
+		p.Misdirected += n
 	}
 }
 
 func turnedAway(outcome string) bool {
-	return outcome == Unverified || outcome == Refused || outcome == Unavailable
+	return outcome == Unverified || outcome == Refused || outcome == Unavailable || outcome == Misdirected
 }
 
 // series is a row of periods of one length, the last of which is under way.

@@ -59,6 +59,12 @@ func (b Breaker) Record(ctx context.Context, tx *store.Tx, before store.Circuit,
 	return c, tx.SaveCircuit(ctx, b.Name, c)
 }
 
+// Reopen ends any pause, but remembers that the service has been failing, so that its
+// next success counts as a recovery.
+func (b Breaker) Reopen(ctx context.Context, tx *store.Tx) error {
+	return tx.SaveCircuit(ctx, b.Name, store.Circuit{Failures: 1})
+}
+
 // Reset forgets the failures, and ends any pause.
 func (b Breaker) Reset(ctx context.Context, tx *store.Tx) error {
 	return tx.SaveCircuit(ctx, b.Name, store.Circuit{})

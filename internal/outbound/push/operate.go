@@ -34,7 +34,7 @@ type Failure struct {
 	Version  int64     `json:"version"`
 	Attempts int64     `json:"attempts"`
 	Error    string    `json:"error"`
-	RetryAt  time.Time `json:"retry_at"`
+	RetryAt  time.Time `json:"retry_at" doc:"The earliest time of the next try, which is never within the target's pause."`
 }
 
 // Targets returns every target with its failures.
@@ -64,7 +64,11 @@ func (s Pushes) target(ctx context.Context, queued store.Tally) (Target, error) 
 	}
 	failing, err := s.DB.PushesFailing(ctx, t.Name, 1, ids.DefaultPageSize)
 	for _, p := range failing {
-		t.Failures = append(t.Failures, Failure{Subject: p.Subject, Version: p.Version, Attempts: p.Attempts, Error: p.Error, RetryAt: p.NextAt})
+		f := Failure{Subject: p.Subject, Version: p.Version, Attempts: p.Attempts, Error: fault.Plain(p.Error), RetryAt: p.NextAt}
+		if t.PausedUntil.After(f.RetryAt) {
+			f.RetryAt = t.PausedUntil
+		}
+		t.Failures = append(t.Failures, f)
 	}
 	return t, err
 }
@@ -94,7 +98,7 @@ func (s Pushes) Again(ctx context.Context, r Request, actor string) (q Queued, e
 	}
 	err = s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
 		for _, target := range targets {
-			if err := breaker(target).Reset(ctx, tx); err != nil {
+			if err := endPause(ctx, tx, target); err != nil {
 				return err
 			}
 		}
@@ -114,6 +118,18 @@ func (s Pushes) Again(ctx context.Context, r Request, actor string) (q Queued, e
 		err = s.queue(ctx, r, targets, subjects, &q)
 	}
 	return q, err
+}
+
+// endPause lets a target be tried at once. If it takes a push, all that failed follow.
+func endPause(ctx context.Context, tx *store.Tx, target string) error {
+	failing, err := tx.PushesFailing(ctx, target, 1, 1)
+	switch {
+	case err != nil:
+		return err
+	case len(failing) == 0:
+		return breaker(target).Reset(ctx, tx)
+	}
+	return breaker(target).Reopen(ctx, tx)
 }
 
 // queue takes subjects that are neighbours in the order of their ids.

@@ -8,6 +8,8 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/core/fault"
 	"github.com/paidup-dev/paidup/internal/core/ids"
+	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/ledger/alert"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
@@ -20,22 +22,32 @@ type Receipt struct {
 	Amount     int64              `json:"amount" doc:"In the currency's smallest unit, tax included."`
 	Currency   string             `json:"currency"`
 	State      store.ReceiptState `json:"state" enum:"queued,sending,sent,unknown,refused,skipped"`
+	MaybeSent  bool               `json:"maybe_sent,omitempty" doc:"A try may have gone out, so another may be a second copy."`
 	Attempts   int64              `json:"attempts"`
 	Error      string             `json:"error,omitempty"`
 	CreatedAt  time.Time          `json:"created_at"`
 	SentAt     time.Time          `json:"sent_at,omitzero"`
 }
 
-func show(r store.Receipt) Receipt {
+const noMail = "the configuration has no [mail] to send with"
+
+func (s Receipts) show(r store.Receipt) Receipt {
+	if !s.HasMail && (r.State == store.Queued || r.State == store.Sending) {
+		r.Error = noMail
+	}
 	return Receipt{
 		ID: ids.Receipt.Format(r.ID), Connection: r.Connection, PaymentID: r.PaymentID, CustomerID: r.CustomerID,
 		Amount: r.Payment.Amount, Currency: r.Payment.Currency, State: r.State, Attempts: r.Attempts, Error: r.Error,
-		CreatedAt: r.CreatedAt, SentAt: r.SentAt,
+		CreatedAt: r.CreatedAt, SentAt: r.SentAt, MaybeSent: r.MaybeSent() && r.State != store.Sent,
 	}
 }
 
 // Receipts are the receipts in a database.
-type Receipts struct{ DB *store.DB }
+type Receipts struct {
+	DB *store.DB
+	// HasMail is false where the configuration has no way to send any.
+	HasMail bool
+}
 
 var states = []store.ReceiptState{"", store.Queued, store.Sending, store.Sent, store.Unknown, store.Refused, store.Skipped}
 
@@ -48,53 +60,42 @@ func (s Receipts) List(ctx context.Context, state, cursor string, atMost int) (i
 		func(before int64, atMost int) ([]store.Receipt, error) {
 			return s.DB.Receipts(ctx, store.ReceiptState(state), before, atMost)
 		},
-		func(r store.Receipt) (int64, Receipt) { return r.ID, show(r) })
+		func(r store.Receipt) (int64, Receipt) { return r.ID, s.show(r) })
 }
 
-// Retry queues a receipt that is unknown, refused or skipped. For an unknown one,
-// the operator takes the risk of a second mail.
-func (s Receipts) Retry(ctx context.Context, id, actor string) (Receipt, error) {
+// Get returns one receipt.
+func (s Receipts) Get(ctx context.Context, id string) (Receipt, error) {
+	r, err := find(ctx, s.DB.Queries, id)
+	return s.show(r), err
+}
+
+func find(ctx context.Context, q store.Queries, id string) (store.Receipt, error) {
 	row, _ := ids.Receipt.Parse(id)
-	var next store.Receipt
-	err := s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		r, err := tx.Receipt(ctx, row)
-		next = r
-		switch {
-		case errors.Is(err, store.ErrNotFound):
-			return fault.New(fault.NotFound, "unknown_receipt", "there is no receipt %.80q; list the receipts to see their ids", id)
-		case err != nil || r.State == store.Queued || r.State == store.Sending:
-			return err
-		case r.State == store.Sent:
-			return fault.New(fault.Conflict, "receipt_sent", "%s has been sent, and a payment gets one receipt", id)
-		case r.State == store.Refused:
-			// The customer may have a better address by now.
-			next.Message = ""
-		}
-		next.State, next.NextAt, next.UncertainAt, next.DeferredAt = store.Queued, tx.Now, time.Time{}, time.Time{}
-		return errors.Join(advance(ctx, tx, r, next), tx.ClearAlert(ctx, unknownKey(r)),
-			tx.SaveEntry(ctx, store.Entry{Source: store.FromOperator, Action: "retry " + id, Actor: actor}))
-	})
-	return show(next), err
-}
-
-// RetryRefused queues every refused receipt, and returns them.
-func (s Receipts) RetryRefused(ctx context.Context, actor string) (ids.Page[Receipt], error) {
-	queued := ids.Page[Receipt]{Items: []Receipt{}}
-	for cursor := new(""); cursor != nil; {
-		page, err := s.List(ctx, string(store.Refused), *cursor, ids.MaxPageSize)
-		for i := 0; i < len(page.Items) && err == nil; i++ {
-			page.Items[i], err = s.Retry(ctx, page.Items[i].ID, actor)
-		}
-		if err != nil {
-			return queued, err
-		}
-		queued.Items, cursor = append(queued.Items, page.Items...), page.NextCursor
+	r, err := q.Receipt(ctx, row)
+	if errors.Is(err, store.ErrNotFound) {
+		err = fault.New(fault.NotFound, "unknown_receipt", "there is no receipt %.80q; list the receipts to see their ids", id)
 	}
-	return queued, nil
+	return r, err
 }
 
-// Resume has mail tried at once, since a restart may have mended its settings.
-// With no mail configured any more, it clears the alert that nothing else would.
+// Buyer returns whom a receipt is for.
+func (s Receipts) Buyer(ctx context.Context, r Receipt) (ledger.Buyer, error) {
+	c, err := s.DB.Customer(ctx, r.Connection, r.CustomerID)
+	return ledger.Buyer{Name: c.Name, Email: c.Email, Erased: !c.ErasedAt.IsZero()}, err
+}
+
+// Resume has mail tried at once, since a restart may have mended its settings. With no
+// mail configured any more, it tells of the receipts that wait.
 func (s Receipts) Resume(ctx context.Context) error {
-	return s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return judgeService(ctx, tx, nil) })
+	return s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+		waiting, err := tx.NewestWaitingReceipt(ctx)
+		if err != nil {
+			return err
+		}
+		a := alert.About("", alert.MailMissing, "Receipts are queued, but "+noMail+".")
+		a.Mark = waiting
+		var u alert.Update
+		u.Set(waiting != 0 && !s.HasMail, a)
+		return errors.Join(u.Apply(ctx, tx), judgeService(ctx, tx, nil))
+	})
 }

@@ -211,6 +211,11 @@ func (l *Worker) after(r store.Receipt, began, now time.Time, outcome error, fai
 		r.State = store.Unknown
 	case failed.Outcome == mail.Refused, failed.Outcome == mail.Later && now.Sub(r.DeferredAt) > giveUpAfter:
 		r.State = store.Refused
+		if r.MaybeSent() {
+			// Refused receipts are retried in bulk, as surely not sent. The customer may
+			// have a better address by the next try, so the message is dropped.
+			r.State, r.Message, r.Error = store.Unknown, "", "an earlier try may have gone out, and the last one failed: "+r.Error
+		}
 	case failed.Outcome == mail.Down:
 		// The circuit paces the tries while nothing can pass.
 		r.State, r.NextAt = store.Queued, now

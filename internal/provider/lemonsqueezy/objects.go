@@ -45,16 +45,16 @@ type object = resource[attributes]
 
 // origin says whose an object is.
 type origin struct {
-	StoreID    id    `json:"store_id"`
-	CustomerID id    `json:"customer_id"`
-	TestMode   *bool `json:"test_mode"`
+	StoreID    id     `json:"store_id"`
+	CustomerID id     `json:"customer_id"`
+	TestMode   *bool  `json:"test_mode"`
+	UserName   string `json:"user_name"`
+	UserEmail  string `json:"user_email"`
 }
 
 // attributes are those of all three types, so that a body is decoded only once.
 type attributes struct {
 	origin
-	UserName  string    `json:"user_name"`
-	UserEmail string    `json:"user_email"`
 	Status    string    `json:"status"`
 	CreatedAt time.Time `json:"created_at"`
 	UpdatedAt time.Time `json:"updated_at"`

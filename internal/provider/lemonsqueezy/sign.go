@@ -10,8 +10,8 @@ func (r *receiver) SignOrder(t provider.TestOrder, now time.Time) (provider.Deli
 	now = now.UTC().Truncate(time.Microsecond)
 	m := meta{EventName: "order_created", TestMode: new(!r.live), CustomData: provider.TestMetadata(t.Subject)}
 	a := attributes{
-		origin:    origin{StoreID: r.store, CustomerID: id(t.CustomerID), TestMode: m.TestMode},
-		UserEmail: t.Email, Status: "paid", CreatedAt: now, UpdatedAt: now,
+		origin: origin{StoreID: r.store, CustomerID: id(t.CustomerID), TestMode: m.TestMode, UserEmail: t.Email},
+		Status: "paid", CreatedAt: now, UpdatedAt: now,
 	}
 	a.Currency, a.Total = "USD", provider.TestAmount
 	a.OrderItem = orderItem{OrderID: id(t.ID), VariantID: id(t.Product), ProductName: "Test order", Quantity: &t.Quantity, TestMode: m.TestMode}

@@ -34,7 +34,8 @@ func (r *receiver) Translate(d provider.Delivery) (provider.Event, error) {
 		body = outline(d.Body)
 	}
 	event := provider.Event{Type: body.Meta.EventName, Note: r.note(&body)}
-	event.Observation.Customer.ID = string(body.Data.Attributes.CustomerID)
+	buyer := body.Data.Attributes.origin
+	event.Observation.Customer = billing.Customer{ID: string(buyer.CustomerID), Name: buyer.UserName, Email: buyer.UserEmail}
 	if body.Data.Type == customers {
 		event.Observation.Customer.ID = string(body.Data.ID)
 	}

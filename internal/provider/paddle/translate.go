@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/provider"
 )
 
@@ -72,7 +71,7 @@ func (r *receiver) Translate(d provider.Delivery) (provider.Event, error) {
 			event.Note = "neither a credit nor a transaction that is not yet billed affects access"
 		}
 	}
-	event.Observation = billing.Observation{Customer: billing.Customer{ID: provider.NamedCustomer(body.Type, body.Data)}}
+	event.Observation = provider.OnlyCustomer(provider.NamedCustomer(body.Type, body.Data), event.Observation.Customer)
 	return event, err
 }
 

@@ -75,7 +75,7 @@ func (r *receiver) Translate(d provider.Delivery) (provider.Event, error) {
 	var err error
 	event.Observation, err = r.decode(body.Data, data, event.Sent)
 	if err != nil {
-		event.Observation = billing.Observation{Customer: billing.Customer{ID: provider.NamedCustomer(body.Type, body.Data)}}
+		event.Observation = provider.OnlyCustomer(provider.NamedCustomer(body.Type, body.Data), event.Observation.Customer)
 		return event, fmt.Errorf("the data of %s cannot be read: %w", body.Type, err)
 	}
 	if _, ok := data.(*subscription); ok && provider.ValidID(body.ImportedFrom) {

@@ -76,7 +76,7 @@ func (r *receiver) Translate(d provider.Delivery) (provider.Event, error) {
 	if err == nil && len(event.Observation.Copies) > 0 {
 		return event, nil
 	}
-	event.Observation = billing.Observation{Customer: billing.Customer{ID: namedCustomer(&body)}}
+	event.Observation = provider.OnlyCustomer(namedCustomer(&body), event.Observation.Customer)
 	if err == nil {
 		event.Note = cmp.Or(event.Note, "it is about neither a subscription nor a purchase through Checkout")
 	}

@@ -100,6 +100,21 @@ func TestABrokenFieldIsAnErrorOrAUsableCopy(t *testing.T) {
 	})
 }
 
+func TestAnAmountOfAnotherTypeStillLeavesTheBuyer(t *testing.T) {
+	eachEvent(t, func(t *testing.T, p provider.Provider, e pt.Event) {
+		whole, _ := p.Translate(provider.Delivery{Body: e.Body})
+		for _, path := range paths("", e.Body) {
+			if !strings.Contains(path, "total") {
+				continue
+			}
+			broken, err := p.Translate(provider.Delivery{Body: e.With(pt.Fields{path: "12"}).Body})
+			if got, want := broken.Observation.Customer, whole.Observation.Customer; err != nil && (got.ID != want.ID || got.Email != want.Email) {
+				t.Fatalf("%s with %s as text names %+v, want %+v", e.Type, path, got, want)
+			}
+		}
+	})
+}
+
 // paths returns the dotted path of every field of a body, five deep at most.
 func paths(prefix string, value json.RawMessage) (all []string) {
 	var fields map[string]json.RawMessage

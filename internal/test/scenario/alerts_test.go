@@ -181,7 +181,7 @@ func TestMetricsTellWhatToAlertOn(t *testing.T) {
 			`paidup_oldest_unfinished_event_age_seconds{connection="polar"} 90`+"\n",
 			`paidup_provider_calls_total{connection="polar",result="ok"} 4`+"\n",
 			`paidup_last_complete_reconciliation_timestamp_seconds{connection="polar"} 1.793610001e+09`+"\n",
-			"paidup_open_alerts 1\n", `paidup_open_alerts_by_code{code="unmapped_product"} 1`+"\n",
+			"paidup_open_alerts 2\n", `paidup_open_alerts_by_code{code="unmapped_product"} 1`+"\n",
 		)
 	}, apptest.WithToken)
 }

@@ -145,7 +145,7 @@ func TestWhatATargetSaysOutsideHTTPIsNotKept(t *testing.T) {
 		}
 		w.Deliver(seatChanges("acme", 5)...)
 		w.Pass(0)
-		wantText(t, "the log", w.Log(), "malformed HTTP")
+		wantText(t, "the log", w.Log(), "without a valid HTTP answer")
 		wantNoSecrets(w, w.Log()+w.Admin("GET", "/v1/pushes", "").Body, "garbage")
 	})
 }

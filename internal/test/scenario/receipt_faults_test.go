@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/core/ids"
 	"github.com/paidup-dev/paidup/internal/outbound/receipt"
 	"github.com/paidup-dev/paidup/internal/sandbox/mailtest"
@@ -132,6 +133,51 @@ func TestAServerThatRefusesEveryoneRaisesAnAlert(t *testing.T) {
 		w.Pass(0)
 		w.Pass(time.Minute)
 		want(t, "states", receiptStates(w), "sent sent sent")
+		w.WantAlerts()
+	})
+}
+
+func TestAReceiptThatMayHaveGoneOutIsNeverRetriedInBulk(t *testing.T) {
+	wantLeft := func(t *testing.T, w *world) {
+		queued, err := w.App.Receipts.RetryRefused(t.Context(), "test")
+		w.Must(err)
+		want(t, "queued", len(queued.Items), 0)
+		want(t, "state", receiptStates(w), "unknown")
+		w.WantAlerts("receipt_unknown")
+	}
+	t.Run("refused after an operator's retry", func(t *testing.T) {
+		onBoth(t, func(t *testing.T, w *world) {
+			w, box := overSMTP(w)
+			box.Fail(mailtest.DropAfterData, mailtest.RefuseMessage)
+			w.Deliver(paidNow(w, "acme", nil))
+			w.Pass(0)
+			w.Admin("POST", "/v1/receipts/rcp_1/retry", "")
+			w.Pass(0)
+			wantLeft(t, w)
+		})
+	})
+	t.Run("refused after Paidup's own", func(t *testing.T) {
+		onBoth(t, func(t *testing.T, w *world) {
+			w, box := overResend(w)
+			box.Fail(mailtest.DropBeforeSending)
+			w.Deliver(paidNow(w, "acme", nil))
+			w.Pass(0)
+			box.Refuse("acme@example.com")
+			w.Pass(time.Minute)
+			wantLeft(t, w)
+		})
+	})
+}
+
+func TestReceiptsWaitWithAnAlertWhileMailIsRemoved(t *testing.T) {
+	overBoth(t, func(t *testing.T, w *world, box mailbox) {
+		w.Deliver(paidNow(w, "acme", nil))
+		without := w.Replica(func(w *world) { w.Config.Mail = config.Mail{} }, apptest.Connection(func(c *config.Connection) { c.Receipts = false }))
+		without.WantAlerts("mail_missing")
+		want(t, "a retry", without.Admin("POST", "/v1/receipts/rcp_1/retry", "").Field("code"), "no_mail")
+		without.Stop()
+		w.Replica().Pass(0)
+		want(t, "mails", len(box.Sent()), 1)
 		w.WantAlerts()
 	})
 }

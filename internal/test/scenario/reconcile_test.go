@@ -46,7 +46,9 @@ func TestOneReconciliationFindsAllThatADisabledEndpointMissed(t *testing.T) {
 		want(t, "state", run.State, "complete")
 		want(t, "tallies", tallies(run), "[{dispute 0 0 0 0} {subscription 2 2 1 1} {order 3 3 1 1}]")
 		want(t, "changes", run.Changes, 3)
-		want(t, "first loss", run.Findings[2], reconcile.Finding{Kind: "subscription", ProviderID: leaver, Subject: "leaver", Was: "active", Status: "ended"})
+		want(t, "first loss", run.Findings[2], reconcile.Finding{
+			Kind: "subscription", ProviderID: leaver, Subject: "leaver", Was: "active", Status: "ended", Changed: "end was not set, is 2026-11-02 10:02 UTC",
+		})
 		w.WantSeats("newcomer", 20)
 		w.WantSeats("leaver", 0)
 		w.WantSeats("refunded", 0)

@@ -38,8 +38,6 @@ func TestRetriesBackOffAndThenStop(t *testing.T) {
 			}
 		}
 		want(t, "seconds of the retries", fmt.Sprint(tries), "[5 15 35 75]")
-		w.WantAlerts()
-		w.Clock.Advance(time.Hour)
 		w.WantAlerts("failing_events")
 
 		w.Pass(ledger.AbandonAfter)

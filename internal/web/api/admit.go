@@ -32,16 +32,17 @@ const (
 func HeldBytes(maxBodyBytes int64) int64 { return max(maxHeldBytes, 2*maxBodyBytes) }
 
 type slots struct {
-	deliveries, polls *guard.Slots
-	byScope           map[Scope]*guard.Slots
+	deliveries, misdirected, polls *guard.Slots
+	byScope                        map[Scope]*guard.Slots
 }
 
 func newSlots(maxBodyBytes int64) slots {
 	calls := func(n int64) *guard.Slots { return &guard.Slots{MaxRequests: n, MaxBytes: maxHeldCallBytes} }
 	return slots{
-		deliveries: &guard.Slots{MaxRequests: maxDeliveries, MaxBytes: HeldBytes(maxBodyBytes)},
-		polls:      calls(maxOthers),
-		byScope:    map[Scope]*guard.Slots{Read: calls(maxReads), App: calls(maxOthers), Admin: calls(maxOthers)},
+		deliveries:  &guard.Slots{MaxRequests: maxDeliveries, MaxBytes: HeldBytes(maxBodyBytes)},
+		misdirected: &guard.Slots{MaxRequests: maxMisdirected},
+		polls:       calls(maxOthers),
+		byScope:     map[Scope]*guard.Slots{Read: calls(maxReads), App: calls(maxOthers), Admin: calls(maxOthers)},
 	}
 }
 

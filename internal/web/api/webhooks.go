@@ -37,11 +37,15 @@ func (s *server) receive(w http.ResponseWriter, r *http.Request) {
 	if err := s.Inbox.CheckConnection(connection); err != nil {
 		// The name is a stranger's text, and stays out of the log.
 		s.Log.WarnContext(r.Context(), "delivery refused", "step", "unknown_connection", "error", err)
+		s.noticeMisdirected(w, r)
 		ProblemFor(r.Context(), s.Log, "receive-webhook", err).Write(w)
 		return
 	}
 	began := time.Now()
-	outcome := s.answerDelivery(w, r, connection)
+	s.count(connection, s.answerDelivery(w, r, connection), began)
+}
+
+func (s *server) count(connection, outcome string, began time.Time) {
 	s.Metrics.Delivery(connection, outcome, time.Since(began))
 	s.Overseer.Counter.Count(connection, outcome)
 }
