@@ -2,12 +2,12 @@ package console
 
 import (
 	"context"
+	"fmt"
 	"net/url"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/intake/inbox"
 	"github.com/paidup-dev/paidup/internal/intake/reconcile"
-	"github.com/paidup-dev/paidup/internal/outbound/push"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
@@ -28,8 +28,11 @@ func onEvent(a action, operate func(ctx context.Context, id, actor string) (inbo
 	a.section, a.about = "events", []string{"event"}
 	a.do = func(ctx context.Context, form url.Values, actor string) (result, error) {
 		e, err := operate(ctx, form.Get("event"), actor)
-		if e.Error != "" && !a.careful {
+		switch {
+		case e.Error != "" && !a.careful:
 			return undone("%s failed again: %s", e.ID, e.Error), err
+		case e.State == store.Pending:
+			return underWay("Still trying %s: Paidup is asking the provider. This page shows the result.", e.ID), err
 		}
 		return done("%s is now %s.", e.ID, e.State), err
 	}
@@ -37,7 +40,16 @@ func onEvent(a action, operate func(ctx context.Context, id, actor string) (inbo
 }
 
 func (c *console) retryEvent() action {
-	return onEvent(action{title: "Retry this event", button: "Retry", text: "Paidup tries it now, and does not wait for its turn."}, c.Inbox.Retry)
+	a := onEvent(action{title: "Retry this event", button: "Retry", text: "Paidup tries it now, and does not wait for its turn."}, c.Inbox.Retry)
+	retry := a.do
+	a.do = func(ctx context.Context, form url.Values, actor string) (result, error) {
+		e, err := c.Inbox.Event(ctx, form.Get("event"))
+		if err != nil || e.State == store.Abandoned && form.Has("was") && form.Get("was") != string(e.State) {
+			return undone("%s was abandoned after you opened it, so it was not retried. Retry again if you mean to.", e.ID), err
+		}
+		return retry(ctx, form, actor)
+	}
+	return a
 }
 
 func (c *console) replayEvent() action {
@@ -49,30 +61,48 @@ func (c *console) replayEvent() action {
 func (c *console) abandonEvent() action {
 	return onEvent(action{
 		title: "Abandon this event?", button: "Abandon", careful: true, danger: true,
-		text: "Paidup stops retrying it, so what it says may never take effect. It stays in the list, and you can still retry it yourself.",
+		text: "Paidup stops retrying it, and undoes nothing that it has done. If it waits for the provider, Paidup goes on asking, and the answer " +
+			"still finishes it. So can a redelivery, or your own retry. An alert counts the abandoned events until you dismiss it.",
 	}, c.Inbox.Abandon)
 }
 
 func (c *console) retryEvents() action {
 	return action{
 		section: "events", title: "Retry these events", button: "Retry", about: []string{"state", "connection", "type"},
-		text: "Paidup tries each of them now, oldest first.",
+		text: "Paidup tries each of them now, oldest first. Abandoned events are left, unless those are the ones chosen.",
 		do: func(ctx context.Context, form url.Values, actor string) (result, error) {
 			f := inbox.Filter{State: form.Get("state"), Connection: form.Get("connection"), Type: form.Get("type")}
 			// Finished events would be replayed, which is not what the button says.
 			if !unfinished(f.State) {
 				f.State = string(store.Unfinished)
 			}
+			f.LeaveAbandoned = f.State != string(store.Abandoned)
 			b, err := c.Inbox.ReplayAll(ctx, f, time.Time{}, actor, func(inbox.Batch) {})
-			if err != nil {
-				return result{}, err
+			did := retried(b)
+			if b.Pending > 0 {
+				// They have left the list of failed events, and may come back to it.
+				did.next = link("events", "state", string(store.Unfinished), "connection", f.Connection, "type", f.Type)
 			}
-			if len(b.Failures) > 0 {
-				return undone("Retried %s, and %d failed again. %s", count(b.Tried, "event"), len(b.Failures), b.Failures[0]), nil
-			}
-			return done("Retried %s.", count(b.Tried, "event")), nil
+			return did, err
 		},
 	}
+}
+
+func retried(b inbox.Batch) result {
+	switch {
+	case b.Tried == 0:
+		return result{notice: notice{warn, "Nothing was retried: those events have been finished or abandoned."}}
+	case len(b.Failures) > 0:
+		return undone("Retried %s, and %d failed again. %s", count(b.Tried, "event"), len(b.Failures), b.Failures[0])
+	case b.Pending > 0:
+		return underWay("Still trying %s of %s: Paidup is asking the provider. This page shows the result.", number(b.Pending), count(b.Tried, "event"))
+	}
+	return done("Retried %s.", count(b.Tried, "event"))
+}
+
+// underWay is for work that has only begun. Its notice goes when a live page has the result.
+func underWay(format string, args ...any) result {
+	return result{notice: notice{busy, fmt.Sprintf(format, args...)}}
 }
 
 func (c *console) reconcile() action {
@@ -89,49 +119,6 @@ func (c *console) reconcile() action {
 				return result{next: runLink(runs[0].ID)}, err
 			}
 			return result{next: "reconciliations"}, err
-		},
-	}
-}
-
-func (c *console) push() action {
-	return action{
-		section: "pushes", title: "Push again", button: "Push again", about: []string{"subject", "target"},
-		text: "Paidup sends the subject's latest entitlements again.",
-		do: func(ctx context.Context, form url.Values, actor string) (result, error) {
-			q, err := c.Pushes.Again(ctx, push.Request{Target: form.Get("target"), Subject: form.Get("subject")}, actor)
-			return done("Queued %s.", count(q.Queued, "push")), err
-		},
-	}
-}
-
-func (c *console) pushAll() action {
-	return action{
-		section: "pushes", title: "Push every subject again?", button: "Push all", careful: true, about: []string{"target"},
-		text: "The target gets one request for each subject that Paidup has seen, and any pause ends. Once queued, they cannot be called back.",
-		do: func(ctx context.Context, form url.Values, actor string) (result, error) {
-			q, err := c.Pushes.Again(ctx, push.Request{Target: form.Get("target"), All: true}, actor)
-			return done("Queued %s.", count(q.Queued, "push")), err
-		},
-	}
-}
-
-func (c *console) retryReceipt() action {
-	return action{
-		section: "receipts", title: "Send this receipt?", button: "Send", careful: true, about: []string{"receipt"},
-		text: "If its state is unknown, the buyer may have it already and would get a second. The mail service's log will tell.",
-		do: func(ctx context.Context, form url.Values, actor string) (result, error) {
-			r, err := c.Receipts.Retry(ctx, form.Get("receipt"), actor)
-			return done("%s is queued.", r.ID), err
-		},
-	}
-}
-
-func (c *console) retryReceipts() action {
-	return action{
-		section: "receipts", title: "Retry refused receipts", button: "Retry", text: "None of them was sent, so nobody gets a second.",
-		do: func(ctx context.Context, _ url.Values, actor string) (result, error) {
-			queued, err := c.Receipts.RetryRefused(ctx, actor)
-			return done("Queued %s.", count(len(queued.Items), "receipt")), err
 		},
 	}
 }

@@ -74,13 +74,13 @@ func TestEventsAreAbandonedRetriedAndReplayed(t *testing.T) {
 	onBoth(t, func(_ *testing.T, o *operator) {
 		failSale(o.World)
 		id := o.Events("failed")[0].ID
-		o.Deliver(polarfake.Event{ID: "broken", Body: []byte("<html>")})
-		o.get("event?id=broken").press("Retry now").shows("failed again: the body cannot be read")
 		o.get("event?id=" + id).press("Abandon").press("Abandon").shows(id + " is now abandoned")
 		alerts := o.get("alerts").shows("Abandoned events")
-		alerts.press("See the events").shows(id).lacks("cannot be read")
+		alerts.press("See the events").shows(id)
 		alerts.press("Retry now").shows("Retried 1 event.", "Nothing needs you")
 		o.WantSeats("late", 3)
+		o.Deliver(polarfake.Event{ID: "broken", Body: []byte("<html>")})
+		o.get("event?id=broken").press("Retry now").shows("failed again: the body cannot be read")
 		o.get("events?state=failed").press("Retry all of these").shows("1 failed again")
 		o.get("event?id=" + id).press("Replay").shows(id + " is now processed")
 		for _, action := range []string{"retry", "abandon", "replay many", `replay"`} {
@@ -103,7 +103,7 @@ func TestAReconciliationIsFollowedAndItsAlertDismissed(t *testing.T) {
 		run := o.get("").press("Reconcile").shows("Running")
 		apptest.WantText(t, run.html, "data-live", `http-equiv="refresh"`)
 		o.Settle()
-		o.get(run.url.String()).shows("Complete", "1 of 1", "lost not known active").lacks("data-live")
+		o.get(run.url.String()).shows("Complete", "1 of 1", "lost New to Paidup, and active").lacks("data-live")
 		o.WantSeats("lost", 4)
 		o.subject("lost").press("Reconcile").shows("One subject at polar")
 
@@ -135,7 +135,7 @@ func TestAReceiptIsSentAgain(t *testing.T) {
 			storetest.Exec(o.T, o.Config.Database, `UPDATE receipts SET state = 'refused', next_at = NULL, error = 'no such mailbox'`)
 		}
 		refuse()
-		o.get("receipts").press("Refused").shows("no such mailbox").press("Retry all of these").shows("Queued 1 receipt", "No receipt is in this state")
+		o.get("receipts").press("Refused").shows("No such mailbox").press("Retry all of these").shows("Queued 1 receipt", "Queued just now")
 		refuse()
 		o.get("receipts").press("Send").press("Send").shows("rcp_1 is queued")
 		o.Pass(0)

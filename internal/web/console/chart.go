@@ -17,7 +17,7 @@ var layers = []struct {
 	{"duplicate", "Duplicate", func(p overview.Period) int64 { return p.Duplicate }},
 	{"ignored", "Ignored", func(p overview.Period) int64 { return p.Ignored }},
 	{"unverified", "Bad signature", func(p overview.Period) int64 { return p.Unverified }},
-	{"unstored", "Not stored", func(p overview.Period) int64 { return p.Refused + p.Unavailable }},
+	{"unstored", "Not stored", func(p overview.Period) int64 { return p.Refused + p.Unavailable + p.Misdirected }},
 }
 
 // chart is deliveries as stacked bars. It is laid out in percentages, so it fills

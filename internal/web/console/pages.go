@@ -66,8 +66,13 @@ func (c *console) events(ctx context.Context, query url.Values) (page, error) {
 	if err := cmp.Or(errList, errTypes, errCatalog); err != nil {
 		return page{}, err
 	}
-	return page{title: "Events", section: "events", body: eventsView(events, f, names(revision.Connections), types)}, nil
+	return page{
+		title: "Events", section: "events", live: unfinished(f.State) && slices.ContainsFunc(events.Items, pending),
+		body: eventsView(events, f, names(revision.Connections), types),
+	}, nil
 }
+
+func pending(e inbox.Event) bool { return e.State == store.Pending }
 
 func (c *console) event(ctx context.Context, query url.Values) (page, error) {
 	e, err := c.Inbox.Event(ctx, query.Get("id"))
@@ -75,7 +80,7 @@ func (c *console) event(ctx context.Context, query url.Values) (page, error) {
 		return page{}, err
 	}
 	about, err := c.Explainer.Search(ctx, e.ID)
-	return page{title: "Event " + e.ID, section: "events", body: eventView(e, about.Items)}, err
+	return page{title: "Event " + e.ID, section: "events", live: pending(e), body: eventView(e, about.Items, listOf(query))}, err
 }
 
 func running(run reconcile.Run) bool { return run.State == store.Running }
@@ -90,17 +95,7 @@ func (c *console) reconciliations(ctx context.Context, query url.Values) (page, 
 
 func (c *console) reconciliation(ctx context.Context, query url.Values) (page, error) {
 	run, err := c.Reconciler.Run(ctx, query.Get("id"))
-	return page{title: "Reconciliation " + run.ID, section: "reconciliations", live: running(run), body: runView(run)}, err
-}
-
-func (c *console) pushes(ctx context.Context, _ url.Values) (page, error) {
-	targets, err := c.Pushes.Targets(ctx)
-	return page{title: "Pushes", section: "pushes", body: pushesView(targets.Items)}, err
-}
-
-func (c *console) receipts(ctx context.Context, query url.Values) (page, error) {
-	receipts, err := c.Receipts.List(ctx, query.Get("state"), query.Get("cursor"), 0)
-	return page{title: "Receipts", section: "receipts", body: receiptsView(receipts, query.Get("state"))}, err
+	return page{title: "Reconciliation " + run.ID, section: "reconciliations", live: running(run), body: runView(run, slices.Contains(c.Reconciler.Reconcilable(), run.Connection))}, err
 }
 
 func (c *console) catalog(ctx context.Context, _ url.Values) (page, error) {

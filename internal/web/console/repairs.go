@@ -63,12 +63,14 @@ var repairs = map[string]repair{
 	alert.CatalogKept: {title: "The catalog in force is not the running one"},
 	alert.WorkStalled: {title: "Background work has stalled", urgent: true},
 
-	alert.FailingEvents: {title: "Events keep failing", urgent: true, offers: []offer{offerFailed},
+	alert.FailingEvents: {title: "Events are failing", urgent: true, offers: []offer{offerFailed},
 		advice: "Each event says why. Paidup goes on retrying them until you abandon them."},
 	alert.AbandonedEvents: {title: "Abandoned events", offers: []offer{offerAbandoned},
 		advice: "Each event says why. Fix the cause and retry them, or dismiss this if they do not matter."},
 	alert.ChatFormat: {title: "The endpoint sends chat messages", urgent: true, offers: []offer{offerReconcile},
 		advice: "Set the endpoint's format to raw at the provider, then reconcile. The next event clears this alert."},
+	alert.WrongURL: {title: "Deliveries come to a wrong address", urgent: true, offers: []offer{offerReconcile},
+		advice: "At the provider, make the endpoint's URL end in `/webhooks/{connection}`, in the same letter case. Then reconcile, or have the provider resend. The next event clears this alert."},
 
 	alert.TokenRefused: {title: "The API token is refused", urgent: true,
 		advice: "Make a new token with the scopes that Paidup's page on the provider lists, set `connections.{connection}.api_token` and restart."},
@@ -88,6 +90,8 @@ var repairs = map[string]repair{
 		advice: "Fix the target, or `pushes.{target}` in `paidup.toml`. It gets each subject's latest state when it answers again."},
 	alert.MailFailing: {title: "Mail is failing", offers: []offer{offerRefused},
 		advice: "Check the mail service and the `[mail]` settings. Queued receipts go out when it works again; refused ones wait for you."},
+	alert.MailMissing: {title: "Receipts wait, and mail is not set up",
+		advice: "Put `[mail]` back in `paidup.toml` and restart, and they go out. If they are not wanted, dismiss this."},
 	alert.ReceiptUnknown: {title: "A receipt may not have been sent", offers: []offer{offerReceipt},
 		advice: "Look in the mail service's log. If it was sent, dismiss this."},
 }
