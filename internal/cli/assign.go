@@ -5,12 +5,15 @@ import (
 	"fmt"
 
 	"github.com/paidup-dev/paidup/internal/app"
+	"github.com/paidup-dev/paidup/internal/ledger"
 )
 
 type assignCommand struct {
-	Purchase string `arg:"" help:"Paidup's id for the purchase, or the provider's."`
-	Subject  string `arg:"" help:"Who should have it."`
-	Reason   string `required:"" help:"Why; it is kept in history."`
+	Purchase  string  `arg:"" help:"Paidup's id for the purchase, or the provider's."`
+	Subject   string  `arg:"" help:"Who should have it."`
+	Reason    string  `required:"" help:"Why; it is kept in history."`
+	From      *string `placeholder:"SUBJECT" help:"Refuse unless this subject holds it; \"\" is nobody."`
+	KeepBuyer bool    `help:"Refuse a subject that was erased, which has the buyer erased too."`
 	output
 }
 
@@ -24,15 +27,28 @@ Example:
 
 func (c *assignCommand) Run(ctx context.Context, e *env) error {
 	return e.withDatabase(ctx, func(a *app.App) error {
-		p, err := a.Ledger.Assign(ctx, c.Purchase, c.Subject, operator(), c.Reason)
+		doubtful, err := a.Ledger.NamesBuyer(ctx, c.Subject)
 		if err != nil {
 			return err
+		}
+		p, err := a.Ledger.Assign(ctx, ledger.Assignment{Purchase: c.Purchase, Subject: c.Subject, Reason: c.Reason, From: c.From, KeepBuyer: c.KeepBuyer}, operator())
+		if err != nil {
+			return err
+		}
+		if p.Former != "" && p.Former != p.Subject {
+			fmt.Fprintf(e.stderr, "It was taken from %q, who loses what it gave.\n", p.Former)
+		}
+		if p.BuyerErased {
+			fmt.Fprintln(e.stderr, "That subject was erased, so this purchase's buyer is now erased too.")
+		}
+		if doubtful {
+			fmt.Fprintln(e.stderr, doubtfulSubject, "If it does not, assign the purchase again.")
 		}
 		held, err := a.Ledger.Entitlements(ctx, c.Subject)
 		if err != nil {
 			return err
 		}
-		return c.print(e, p, func(t *table) {
+		return c.print(e, p.Purchase, func(t *table) {
 			t.row(fmt.Sprintf("%s (%s %s, %s) now belongs to %s.", p.ID, p.Kind, p.ProviderID, p.Status, p.Subject))
 			t.row()
 			showEntitlements(t, held)

@@ -5,16 +5,20 @@ import (
 	"fmt"
 
 	"github.com/paidup-dev/paidup/internal/app"
+	"github.com/paidup-dev/paidup/internal/core/fault"
+	"github.com/paidup-dev/paidup/internal/ledger"
 )
 
 type eraseCommand struct {
-	Subject string `arg:"" help:"Whose details to remove."`
+	Who     string `arg:"" help:"A subject, a buyer's email, or Paidup's id for a purchase."`
+	Buyer   bool   `xor:"who" help:"It is a buyer: an email, or any id of their customer or purchase."`
+	Subject bool   `xor:"who" help:"It is a subject, even if it looks like an email."`
 	Reason  string `help:"Why; it is kept in history."`
 	output
 }
 
 func (*eraseCommand) Help() string {
-	return `Names, email addresses and payloads go for good, and none are kept from then on.
+	return `Names, email addresses and payloads go for good, and none are kept for those customers again.
 Ids and access stay. Backups and the provider's own records are yours to deal with.
 
 Example:
@@ -24,15 +28,28 @@ Example:
 
 func (c *eraseCommand) Run(ctx context.Context, e *env) error {
 	return e.withDatabase(ctx, func(a *app.App) error {
-		erased, err := a.Ledger.Erase(ctx, c.Subject, operator(), c.Reason)
+		likelyBuyer, err := a.Ledger.NamesBuyer(ctx, c.Who)
 		if err != nil {
 			return err
 		}
-		if erased.Customers == 0 {
-			fmt.Fprintln(e.stderr, "No customer is known for this subject; check its spelling. Any that turns up will be erased.")
+		request := ledger.EraseRequest{Subject: c.Who, Reason: c.Reason}
+		if c.Buyer || likelyBuyer && !c.Subject {
+			request.Subject, request.Buyer = "", c.Who
+		}
+		erased, err := a.Ledger.Erase(ctx, request, operator())
+		// Without --buyer, finding nobody has never been a failure.
+		switch {
+		case fault.CodeOf(err) == ledger.UnknownBuyer && !c.Buyer:
+			fmt.Fprintf(e.stderr, "Warning: %s. If it is a subject's id, add --subject.\n", err)
+		case err != nil:
+			return err
+		case erased.Customers == 0 && request.Buyer == "":
+			fmt.Fprintln(e.stderr, "No customer is known for this subject; check its spelling, or add --buyer if it is none. Any that turns up will be erased.")
 		}
 		return c.print(e, erased, func(t *table) {
-			t.row("Subject", erased.Subject)
+			if erased.Subject != "" {
+				t.row("Subject", erased.Subject)
+			}
 			t.row("Customers erased", number(erased.Customers))
 			t.row("Payloads erased", number(erased.Payloads))
 		})

@@ -30,6 +30,9 @@ func (*grantsCommand) Help() string {
 	paidup grants add org_42 --plan team --until 30d --reason trial`
 }
 
+// doubtfulSubject follows a command that made a subject of a buyer's email.
+const doubtfulSubject = "That looks like a buyer, and was no subject before. It counts only if your application asks for exactly that id."
+
 type grantsAddCommand struct {
 	Subject  string  `arg:"" help:"Who gets it."`
 	Plan     string  `xor:"what" required:"" placeholder:"PLAN" help:"The plan to give."`
@@ -54,9 +57,16 @@ func (c *grantsAddCommand) Run(ctx context.Context, e *env) error {
 		return err
 	}
 	return e.withDatabase(ctx, func(a *app.App) error {
+		doubtful, err := a.Ledger.NamesBuyer(ctx, c.Subject)
+		if err != nil {
+			return err
+		}
 		g, err := a.Grants.Add(ctx, request, operator(), "")
 		if err != nil {
 			return err
+		}
+		if doubtful {
+			fmt.Fprintf(e.stderr, "%s If it does not, revoke %s.\n", doubtfulSubject, g.ID)
 		}
 		return c.print(e, g, func(t *table) { showGrants(t, g) })
 	})
@@ -139,11 +149,14 @@ func (*grantsRevokeCommand) Help() string {
 
 func (c *grantsRevokeCommand) Run(ctx context.Context, e *env) error {
 	return e.withDatabase(ctx, func(a *app.App) error {
-		g, err := a.Grants.Revoke(ctx, c.ID, operator(), c.Reason)
+		done, err := a.Grants.Revoke(ctx, c.ID, operator(), c.Reason)
 		if err != nil {
 			return err
 		}
-		return c.print(e, g, func(t *table) { showGrants(t, g) })
+		if done.Was != "active" {
+			fmt.Fprintf(e.stderr, "It was %s already, so nobody lost anything.\n", done.Was)
+		}
+		return c.print(e, done.Grant, func(t *table) { showGrants(t, done.Grant) })
 	})
 }
 

@@ -5,72 +5,95 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/core/fault"
-	"github.com/paidup-dev/paidup/internal/core/ids"
-	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
+// Assignment asks that a purchase be a subject's.
+type Assignment struct {
+	// Purchase is Paidup's id or the provider's.
+	Purchase, Subject, Reason string
+	// From, where set, is whom the operator takes to hold the purchase; "" is nobody.
+	From *string
+	// KeepBuyer refuses an erased subject, who would have the buyer erased too.
+	KeepBuyer bool
+}
+
+// Assigned is what an assignment did.
+type Assigned struct {
+	Purchase
+	// Former held the purchase before, and may be the same subject or "".
+	Former      string `json:"-"`
+	BuyerErased bool   `json:"-"`
+}
+
+// The faults of an assignment that the operator may want all the same.
+const (
+	OwnerChanged  = "owner_changed"
+	SubjectErased = "subject_erased"
+)
+
 // Assign gives a purchase to a subject, or moves it there. It outranks all that
-// the provider says, now and later. id is Paidup's or the provider's.
-func (l *Ledger) Assign(ctx context.Context, id, subject, actor, reason string) (Purchase, error) {
-	if err := errors.Join(CheckSubject(subject), fault.CheckReason(reason)); err != nil {
-		return Purchase{}, err
+// the provider says, now and later.
+func (l *Ledger) Assign(ctx context.Context, a Assignment, actor string) (done Assigned, err error) {
+	if err := errors.Join(CheckSubject(a.Subject), fault.CheckReason(a.Reason)); err != nil {
+		return done, err
 	}
-	o, err := l.findPurchase(ctx, id)
+	o, err := l.findPurchase(ctx, a.Purchase)
 	if err != nil {
-		return Purchase{}, err
+		return done, err
 	}
 	var r *row
-	origin := Origin{Source: store.FromOperator, Actor: actor, Reason: reason}
+	origin := Origin{Source: store.FromOperator, Actor: actor, Reason: a.Reason}
 	err = l.transact(ctx, o.Connection, origin, func(ctx context.Context, w *write) (err error) {
-		if r, err = w.storedRow(ctx, o); err == nil {
-			r.Assigned = subject
-			w.record(r, store.Entry{Action: "assign"})
+		if r, err = w.storedRow(ctx, o); err != nil {
+			return err
 		}
-		return err
+		done.Former = r.Subject
+		if done.BuyerErased, err = w.erasesBuyer(ctx, r, a.Subject); err != nil {
+			return err
+		}
+		r.Assigned = a.Subject
+		w.record(r, store.Entry{Action: "assign"})
+		return a.check(done)
 	})
-	if err != nil {
-		return Purchase{}, err
+	if err == nil {
+		done.Purchase, err = l.show(ctx, r.Object)
 	}
-	revision, err := l.Catalog(ctx)
-	if err != nil {
-		return Purchase{}, err
-	}
-	return ShowPurchase(r.Object, revision.Connections[o.Connection], l.db.Now()), nil
+	return done, err
 }
 
-func (l *Ledger) findPurchase(ctx context.Context, id string) (store.Object, error) {
-	found, err := l.findObjects(ctx, id)
-	if err != nil {
-		return store.Object{}, err
+// WouldErase reports whether giving a purchase to a subject would erase its buyer.
+func (l *Ledger) WouldErase(ctx context.Context, purchase, subject string) (bool, error) {
+	buyer, err := l.Buyer(ctx, purchase)
+	if err != nil || buyer.Erased || CheckSubject(subject) != nil {
+		return false, err
 	}
-	purchases := slices.DeleteFunc(slices.Clone(found), func(o store.Object) bool { return !MayBePurchase(&o.Object) })
+	s, _, err := l.db.Subject(ctx, subject)
+	return !s.ErasedAt.IsZero(), err
+}
+
+// erasesBuyer is WouldErase within a write. It takes the subjects' locks early, so that
+// the answer holds until the commit.
+func (w *write) erasesBuyer(ctx context.Context, r *row, subject string) (bool, error) {
+	c, err := w.customer(ctx, r.Facts.CustomerID)
+	if err != nil || c.ID == "" || !c.ErasedAt.IsZero() {
+		return false, err
+	}
+	subjects, _, err := w.ledger.lockSubjects(ctx, w.tx, []string{r.Subject, subject})
+	return slices.ContainsFunc(subjects, func(s store.Subject) bool { return s.Subject == subject && !s.ErasedAt.IsZero() }), err
+}
+
+func (a Assignment) check(would Assigned) error {
+	// A repeat finds the purchase where it is wanted, and takes it from nobody.
+	moved := a.From != nil && *a.From != would.Former && a.Subject != would.Former
 	switch {
-	case len(purchases) == 1:
-		return purchases[0], nil
-	case len(purchases) > 1:
-		err = fault.New(fault.Conflict, "ambiguous_id", "several purchases have the id %q; use %s or %s",
-			id, ids.Purchase.Format(purchases[0].ID), ids.Purchase.Format(purchases[1].ID))
-	case len(found) > 0 && found[0].Facts.Billing == billing.Recurring:
-		err = fault.New(fault.Conflict, "not_a_purchase", "%s is a payment for subscription %s; name the subscription",
-			found[0].Ref, found[0].Facts.SubscriptionID)
-	default:
-		err = fault.New(fault.NotFound, "unknown_purchase",
-			"there is no purchase %.80q; use the id that its alert shows or the provider's, and reconcile if Paidup has not heard of it", id)
+	case moved && would.Former == "":
+		return fault.New(fault.Conflict, OwnerChanged, "the purchase now belongs to nobody, so nothing was done; look at it again")
+	case moved:
+		return fault.New(fault.Conflict, OwnerChanged, "the purchase now belongs to %s, so nothing was done; to move it, name that subject as its owner", would.Former)
+	case a.KeepBuyer && would.BuyerErased:
+		return fault.New(fault.Conflict, SubjectErased, "%s was erased, and this would erase the purchase's buyer too, so nothing was done; check the subject", a.Subject)
 	}
-	return store.Object{}, err
-}
-
-func (l *Ledger) findObjects(ctx context.Context, id string) ([]store.Object, error) {
-	if row, ok := ids.Purchase.Parse(id); ok {
-		if o, err := l.db.ObjectByID(ctx, row); !errors.Is(err, store.ErrNotFound) {
-			return []store.Object{o}, err
-		}
-	}
-	if !provider.ValidID(id) {
-		return nil, nil
-	}
-	return l.db.ObjectsByProviderID(ctx, id)
+	return nil
 }

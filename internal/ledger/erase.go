@@ -1,116 +1,13 @@
 package ledger
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"maps"
 	"slices"
-	"strconv"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
-	"github.com/paidup-dev/paidup/internal/core/fault"
 	"github.com/paidup-dev/paidup/internal/store"
 )
-
-// Erasure is what erasing a subject removed.
-type Erasure struct {
-	Subject   string `json:"subject"`
-	Customers int    `json:"customers" doc:"The provider's customers whose name and address are no longer kept."`
-	Payloads  int    `json:"payloads" doc:"The events whose payload was dropped, or stripped until it can be applied."`
-}
-
-// Erase removes the names, addresses and payloads of a subject's customers, and
-// keeps ids and access. Whatever arrives for them later is stripped too. It is
-// safe to repeat, which also finishes one that was cut short.
-func (l *Ledger) Erase(ctx context.Context, subject, actor, reason string) (Erasure, error) {
-	e := Erasure{Subject: subject}
-	if err := errors.Join(CheckSubject(subject), fault.CheckOptionalReason(reason)); err != nil {
-		return e, err
-	}
-	// The mark comes first, so that a customer who turns up meanwhile is not missed.
-	origin := Origin{Source: store.FromOperator, Actor: actor, Reason: reason}
-	if err := l.markErased(ctx, subject, origin); err != nil {
-		return e, err
-	}
-	customers, err := l.db.CustomersOfSubject(ctx, subject)
-	if err != nil {
-		return e, err
-	}
-	if e.Payloads, err = l.eraseMentions(ctx, subject, customers); err != nil {
-		return e, err
-	}
-	for _, c := range customers {
-		var payloads int
-		err := l.transact(ctx, c.Connection, origin, func(ctx context.Context, w *write) (err error) {
-			payloads, err = w.eraseCustomer(ctx, c.ID)
-			return err
-		})
-		if err != nil {
-			return e, err
-		}
-		e.Customers, e.Payloads = e.Customers+1, e.Payloads+payloads
-	}
-	return e, l.db.Scrub(ctx)
-}
-
-func (l *Ledger) markErased(ctx context.Context, subject string, origin Origin) error {
-	return l.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		return l.Amend(ctx, tx, []string{subject}, func(subjects []store.Subject, _ *store.Revision) error {
-			subjects[0].ErasedAt = tx.Now
-			return tx.SaveEntry(ctx, store.Entry{Source: origin.Source, Action: "erase", Subject: subject, Actor: origin.Actor, Reason: origin.Reason})
-		})
-	})
-}
-
-// eraseMentions finds a subject's events among those that name no customer: by its id
-// or its customers' addresses, as in a checkout from before the customer existed, or by
-// the order that a dispute is about.
-func (l *Ledger) eraseMentions(ctx context.Context, subject string, customers []store.Customer) (erased int, err error) {
-	marks := [][]byte{bytes.ToLower([]byte(strconv.Quote(subject)))}
-	for _, c := range customers {
-		if c.Email != "" {
-			marks = append(marks, bytes.ToLower([]byte(c.Email)))
-		}
-	}
-	for after := int64(0); ; {
-		page, err := l.db.PayloadsOfNobody(ctx, after, sweepBatch)
-		if err != nil || len(page) == 0 {
-			return erased, err
-		}
-		for _, e := range page {
-			after = e.ID
-			text := bytes.ToLower(e.Payload)
-			buyer, err := l.buyerOfStored(ctx, e)
-			if err != nil {
-				return erased, err
-			}
-			if !slices.ContainsFunc(marks, func(mark []byte) bool { return bytes.Contains(text, mark) }) &&
-				!slices.ContainsFunc(customers, func(c store.Customer) bool { return c.Connection == e.Connection && c.ID == buyer }) {
-				continue
-			}
-			err = l.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return tx.SetPayload(ctx, e.ID, l.erased(e)) })
-			if err != nil {
-				return erased, err
-			}
-			erased++
-		}
-	}
-}
-
-// buyerOfStored returns the customer whose order an event was about, or "".
-func (l *Ledger) buyerOfStored(ctx context.Context, e store.Event) (string, error) {
-	if e.State == store.Ignored {
-		return "", nil
-	}
-	entries, err := l.db.HistoryOfEvent(ctx, e.ID)
-	i := slices.IndexFunc(entries, func(e store.Entry) bool { return e.Trust == billing.Signed })
-	if err != nil || i < 0 {
-		return "", err
-	}
-	order, err := paidFor(ctx, l.db.Queries, e.Connection, entries[i].Copy.Facts)
-	return order.Facts.CustomerID, err
-}
 
 func (w *write) eraseCustomer(ctx context.Context, id string) (payloads int, err error) {
 	c, err := w.customer(ctx, id)

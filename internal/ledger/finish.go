@@ -132,7 +132,10 @@ func (w *write) save(ctx context.Context, r *row, revision *store.Revision) erro
 		rules := revision.Connections[w.connection].Rules
 		r.ReadAt = r.Reads.Next(&r.Object.Object, rules, w.settings.SettleAfter).Truncate(time.Microsecond)
 	}
-	alerts := alert.OfObject(&r.Object, w.settings.canRead(r.Ref), &revision.Catalog, w.tx.Now)
+	alerts, err := w.withoutMootRefund(ctx, r, alert.OfObject(&r.Object, w.settings.canRead(r.Ref), &revision.Catalog, w.tx.Now))
+	if err != nil {
+		return err
+	}
 	r.Alerts = nil
 	for _, a := range alerts {
 		if r.Alerts == nil {

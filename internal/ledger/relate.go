@@ -29,6 +29,9 @@ func (w *write) relate(ctx context.Context) error {
 		if err := w.recallCharges(ctx, r); err != nil {
 			return err
 		}
+		if err := w.recallRefunded(ctx, r); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -84,6 +84,16 @@ func (q Queries) Alert(ctx context.Context, id int64) (Alert, error) {
 	return one(ctx, q, alertFields, selectAlerts+`WHERE id = $1`, id)
 }
 
+// AlertByKey returns the alert of a cause, or one with no ID.
+func (q Queries) AlertByKey(ctx context.Context, key AlertKey) (Alert, error) {
+	return optional(ctx, q, alertFields, selectAlerts+`WHERE connection = $1 AND code = $2 AND about = $3`, key.Connection, key.Code, key.About)
+}
+
+// OpenAlertsOfSubject returns the open alerts that name a subject.
+func (q Queries) OpenAlertsOfSubject(ctx context.Context, now time.Time, subject string) ([]Alert, error) {
+	return many(ctx, q, alertFields, selectAlerts+`WHERE `+openAlerts+` AND subject = $2`, micros(now), subject)
+}
+
 // OpenAlerts lists the open alerts, oldest first.
 func (q Queries) OpenAlerts(ctx context.Context, now time.Time, after int64, atMost int) ([]Alert, error) {
 	return many(ctx, q, alertFields, selectAlerts+`WHERE `+openAlerts+` AND id > $2 ORDER BY id LIMIT $3`, micros(now), after, atMost)

@@ -70,6 +70,8 @@ type State struct {
 	EndsAt    time.Time `json:"ends_at,omitzero"`
 	PausesAt  time.Time `json:"pauses_at,omitzero"`
 	PastDueAt time.Time `json:"past_due_at,omitzero"`
+	// CollectionPaused marks a subscription that runs on without being charged. It decides nothing.
+	CollectionPaused bool `json:"collection_paused,omitempty"`
 
 	// Money is what an order charged, or what a refund or dispute takes back.
 	Money Money `json:"money,omitzero"`
@@ -84,10 +86,10 @@ type State struct {
 	Lines []Line `json:"lines,omitempty"`
 }
 
-// Equal reports whether two states say the same. It passes over the figures that
-// only a receipt shows, which states stored by the first release have only in part.
+// Equal reports whether two states say the same. It passes over what only a receipt
+// or an explanation shows, which states stored by the first release have only in part.
 func (s State) Equal(t State) bool {
-	s.Tax, s.Credit = t.Tax, t.Credit
+	s.Tax, s.Credit, s.CollectionPaused = t.Tax, t.Credit, t.CollectionPaused
 	return s.Final == t.Final && compareContent(s, t) == 0
 }
 
@@ -110,6 +112,7 @@ func compareContent(s, t State) int {
 		cmp.Compare(s.Money.Currency, t.Money.Currency),
 		cmp.Compare(s.Status, t.Status),
 		cmp.Compare(s.ProviderStatus, t.ProviderStatus),
+		compareBool(s.CollectionPaused, t.CollectionPaused),
 	)
 }
 

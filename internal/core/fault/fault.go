@@ -5,6 +5,7 @@ package fault
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -58,6 +59,14 @@ func New(class Class, code, format string, args ...any) *Error {
 
 func (e *Error) Error() string { return e.Message }
 func (e *Error) Unwrap() error { return e.cause }
+
+// CodeOf returns the code of a fault, or "" for any other error.
+func CodeOf(err error) string {
+	if f, ok := errors.AsType[*Error](err); ok {
+		return f.Code
+	}
+	return ""
+}
 
 // MaxReasonBytes is the longest reason for an operator's action.
 const MaxReasonBytes = 1000

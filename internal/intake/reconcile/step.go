@@ -201,6 +201,9 @@ func (r *run) end(ctx context.Context, tx *store.Tx) error {
 	if r.OrdersLeft > 0 {
 		r.Notes = append(r.Notes, fmt.Sprintf("New one-time orders wait for a run that can list their refunds and disputes: %d.", r.OrdersLeft))
 	}
+	if err := r.noteEmptySubject(ctx, tx); err != nil {
+		return err
+	}
 	if err := tx.ForgetRows(ctx, r.ID); err != nil || r.DryRun {
 		return err
 	}

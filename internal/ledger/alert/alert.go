@@ -4,10 +4,8 @@ package alert
 
 import (
 	"context"
-	"errors"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/core/fault"
 	"github.com/paidup-dev/paidup/internal/core/ids"
 	"github.com/paidup-dev/paidup/internal/store"
 )
@@ -68,32 +66,4 @@ func (s Alerts) Count(ctx context.Context) ([]store.Tally, error) {
 		return nil, err
 	}
 	return s.DB.CountOpenAlerts(ctx, s.DB.Now())
-}
-
-// Dismiss ends an alert about a past fact. It returns only if the fact happens again.
-func (s Alerts) Dismiss(ctx context.Context, id, actor, reason string) (Alert, error) {
-	if err := fault.CheckReason(reason); err != nil {
-		return Alert{}, err
-	}
-	row, _ := ids.Alert.Parse(id)
-	var a store.Alert
-	err := s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) (err error) {
-		a, err = tx.Alert(ctx, row)
-		switch {
-		case errors.Is(err, store.ErrNotFound):
-			return fault.New(fault.NotFound, "unknown_alert", "there is no alert %.80q; list the alerts to see their ids", id)
-		case err != nil || !a.Open(tx.Now):
-			return err
-		case !kinds[a.Code].dismissible:
-			return fault.New(fault.Conflict, "not_dismissible", "%s clears only with its cause. %s", id, show(a).Remedy)
-		}
-		a.ClosedAt, a.DismissedBy, a.Reason = tx.Now, actor, reason
-		if err := tx.DismissAlert(ctx, a.AlertKey, actor, reason); err != nil {
-			return err
-		}
-		return tx.SaveEntry(ctx, store.Entry{
-			ObjectID: a.ObjectID, Source: store.FromOperator, Action: "dismiss " + a.Code, Subject: a.Subject, Actor: actor, Reason: reason,
-		})
-	})
-	return show(a), err
 }

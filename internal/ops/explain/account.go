@@ -22,7 +22,7 @@ func (f *file) account(e *Explanation, standing objects) {
 	e.Purchases, e.Grants, e.Features = []PurchaseAccount{}, []GrantAccount{}, []FeatureAccount{}
 	var sources []source
 	orphans := 0
-	disputed := standing.disputed()
+	disputed, paid := standing.disputed(), standing.payments()
 	for _, id := range slices.Sorted(maps.Keys(standing.byID)) {
 		o := standing.byID[id]
 		if !ledger.MayBePurchase(&o.Object) || f.another(o.Subject) {
@@ -32,6 +32,7 @@ func (f *file) account(e *Explanation, standing objects) {
 			orphans++
 		}
 		p := f.purchase(o, disputed[id])
+		p.Payments = payments(o, paid[id], disputed[id])
 		e.Purchases = append(e.Purchases, p)
 		if o.Subject != "" {
 			held, _ := f.catalog.Holdings([]entitlement.Purchase{{Connection: o.Connection, Object: &o.Object}}, f.at)
@@ -58,6 +59,11 @@ func (f *file) account(e *Explanation, standing objects) {
 	}
 	e.Plans = resolved.Plans
 	e.Summary = f.summary(e, len(sources) > 0, orphans)
+}
+
+// own returns the file's objects, without those of purchases that have moved to another subject.
+func (f *file) own() []*store.Object {
+	return slices.DeleteFunc(slices.Collect(maps.Values(f.objects.byID)), func(o *store.Object) bool { return f.another(f.objects.top(o).Subject) })
 }
 
 func (f *file) summary(e *Explanation, holds bool, orphans int) string {
@@ -140,7 +146,7 @@ func (f *file) grantText(stored store.Grant, g ledger.Grant) string {
 	text := fmt.Sprintf("%s was granted on %s by %s, because: %s.", sentence(grantedWhat(g)), when(g.CreatedAt), g.CreatedBy, strings.TrimSuffix(g.Reason, "."))
 	switch {
 	case g.State == "revoked":
-		return fmt.Sprintf("%s It was revoked on %s by %s.", text, when(g.RevokedAt), g.RevokedBy)
+		return fmt.Sprintf("%s %s It was revoked on %s by %s.", text, plannedEnd(g), when(g.RevokedAt), g.RevokedBy)
 	case g.State == "expired":
 		return fmt.Sprintf("%s It ended on %s.", text, when(g.Until))
 	case !f.catalog.Declares(stored.Grant):
@@ -149,6 +155,16 @@ func (f *file) grantText(stored store.Grant, g ledger.Grant) string {
 		return text + " It has no end."
 	}
 	return fmt.Sprintf("%s It ends on %s.", text, when(g.Until))
+}
+
+func plannedEnd(g ledger.Grant) string {
+	switch {
+	case g.Until.IsZero():
+		return "It had no end."
+	case g.Until.After(g.RevokedAt):
+		return fmt.Sprintf("It was to end on %s.", when(g.Until))
+	}
+	return fmt.Sprintf("It ended on %s.", when(g.Until))
 }
 
 func grantedWhat(g ledger.Grant) string {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/fault"
+	"github.com/paidup-dev/paidup/internal/ledger/alert"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
@@ -20,7 +21,7 @@ func (x Explainer) Explain(ctx context.Context, who string, at time.Time) (Expla
 	now := x.DB.Now()
 	// The end of today is a fair way to say now.
 	if at.After(now.Add(24 * time.Hour)) {
-		return Explanation{}, fault.New(fault.Invalid, "invalid_request", "at: %s has not come yet; give a past moment, or none for now", when(at))
+		return Explanation{}, fault.New(fault.Invalid, "invalid_request", "%s has not come yet; give a past moment, or none for now", when(at))
 	}
 	f := file{Queries: x.DB.Queries, at: at.UTC(), past: !at.IsZero() && at.Before(now)}
 	if !f.past {
@@ -40,5 +41,8 @@ func (x Explainer) Explain(ctx context.Context, who string, at time.Time) (Expla
 	e := Explanation{Subject: f.subject, At: f.at, Omitted: max(0, len(moments)-maxMoments)}
 	e.Timeline = moments[e.Omitted:]
 	f.account(&e, standing)
-	return e, nil
+	if !f.past {
+		e.Alerts, err = alert.Alerts{DB: x.DB}.Concerning(ctx, f.subject, f.own())
+	}
+	return e, err
 }

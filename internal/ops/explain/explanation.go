@@ -5,6 +5,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/core/entitlement"
 	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/ledger/alert"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
@@ -19,6 +20,7 @@ type Explanation struct {
 	Features  []FeatureAccount  `json:"features" nullable:"false"`
 	Purchases []PurchaseAccount `json:"purchases" nullable:"false" doc:"The subject's, and those of the same buyer that have no subject."`
 	Grants    []GrantAccount    `json:"grants" nullable:"false"`
+	Alerts    []alert.Alert     `json:"alerts,omitempty" doc:"The open alerts about the subject, these purchases and their payments; absent for a past moment."`
 
 	Timeline []Moment `json:"timeline" nullable:"false" doc:"Oldest first; at most the latest 500."`
 	Omitted  int      `json:"omitted" doc:"How many earlier moments the timeline leaves out."`
@@ -39,6 +41,8 @@ type PurchaseAccount struct {
 	Why   string `json:"why" doc:"The rule that gives or denies access."`
 	Whose string `json:"whose" doc:"Why it is this subject's."`
 	Then  string `json:"then" doc:"What happens next, and when."`
+
+	Payments string `json:"payments,omitempty" doc:"Which of a subscription's payments were refunded or disputed, and whether collection is paused."`
 }
 
 // GrantAccount is a grant, in a sentence.

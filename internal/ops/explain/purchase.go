@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/ledger"
@@ -15,7 +16,7 @@ func (f *file) purchase(o *store.Object, disputed bool) PurchaseAccount {
 	conn, connected := f.catalog.Connections[o.Connection]
 	p := PurchaseAccount{Purchase: ledger.ShowPurchase(*o, conn, f.at)}
 	p.Title = fmt.Sprintf("%s at %s, for %s", sentence(o.String()), o.Connection, f.items(o))
-	p.Why, p.Whose, p.Then = f.why(o, p.Purchase, disputed), f.whose(o, p.Purchase), then(o, p.Purchase)
+	p.Why, p.Whose, p.Then = f.why(o, p.Purchase, disputed), f.whose(o, p.Purchase), then(o, p.Purchase, f.at)+f.laterStops(o, p.Purchase)
 
 	unmapped := conn.Unmapped(&o.Object)
 	switch {
@@ -164,7 +165,7 @@ var ends = map[billing.Reason]string{
 	billing.Lapsed:     "Unless it is renewed, its access ends on %s.",
 }
 
-func then(o *store.Object, p ledger.Purchase) string {
+func then(o *store.Object, p ledger.Purchase, at time.Time) string {
 	switch {
 	case p.Next != nil && p.Next.What == "access_ends":
 		return fmt.Sprintf(ends[p.Next.Reason], when(p.Next.At))
@@ -176,7 +177,7 @@ func then(o *store.Object, p ledger.Purchase) string {
 		return "Its access lasts until the provider ends it or shows it past due again."
 	case p.Status == billing.PastDue && p.Access:
 		return "Its access lasts until the payment is made or the provider ends it."
-	case p.Status == billing.PastDue:
+	case p.Status == billing.PastDue && p.Reason != billing.PauseBegan && !over(o, at):
 		return "Its access returns if the payment is made."
 	case p.Status == billing.Paused || p.Reason == billing.PauseBegan:
 		return "Its access returns when it is resumed."
@@ -190,4 +191,23 @@ func then(o *store.Object, p ledger.Purchase) string {
 		return "It goes on until the provider ends it."
 	}
 	return fmt.Sprintf("Its period ended on %s, and the provider has not told of a renewal yet. Silence does not end access.", when(p.PeriodEnd))
+}
+
+// over reports whether a subscription's cancellation has come.
+func over(o *store.Object, at time.Time) bool {
+	return !o.State.EndsAt.IsZero() && !o.State.EndsAt.After(at)
+}
+
+// laterStops tells of a cancellation or a pause that something sooner hides, such as the end of a grace.
+func (f *file) laterStops(o *store.Object, p ledger.Purchase) (text string) {
+	hidden := func(at time.Time, why billing.Reason) bool {
+		return o.Live() && at.After(f.at) && at.Year() <= 9999 && (p.Next == nil || p.Next.Reason != why)
+	}
+	if hidden(o.State.PausesAt, billing.PauseBegan) {
+		text += fmt.Sprintf(" It is set to pause on %s.", when(o.State.PausesAt))
+	}
+	if hidden(o.State.EndsAt, billing.Canceled) {
+		text += fmt.Sprintf(" It is canceled, and ends on %s in any case.", when(o.State.EndsAt))
+	}
+	return text
 }

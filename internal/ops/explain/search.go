@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,7 +48,8 @@ func (x Explainer) find(ctx context.Context, text string) (*search, error) {
 	if text == "" || len(text) > maxSearchBytes || !utf8.ValidString(id) || strings.ContainsFunc(id, unicode.IsControl) {
 		return s, fault.New(fault.Invalid, "invalid_subject", "give a subject, a buyer's email or an id, as one line of up to %d bytes", maxSearchBytes)
 	}
-	for _, name := range []string{text, id} {
+	email := cmp.Or(billing.EmailIn(id), id)
+	for _, name := range slices.Compact([]string{text, id, email}) {
 		if billing.CheckSubject(name) == nil && s.err == nil {
 			var known store.Subject
 			known, _, s.err = s.Subject(ctx, name)
@@ -56,7 +58,7 @@ func (x Explainer) find(ctx context.Context, text string) (*search, error) {
 			}
 		}
 	}
-	for _, c := range take(s, func() ([]store.Customer, error) { return s.CustomersByEmail(ctx, id, maxMatches) }) {
+	for _, c := range take(s, func() ([]store.Customer, error) { return s.CustomersByEmail(ctx, email, maxMatches) }) {
 		s.customer(ctx, c, fmt.Sprintf("It is the email of customer %s.", c.ID))
 	}
 	s.byOwnID(ctx, id)

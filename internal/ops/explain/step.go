@@ -130,6 +130,9 @@ func (f *file) effect(s step) (result string, changed bool) {
 	if s.Effect == billing.Repeated && len(was.Items()) == 0 && len(now.Items()) > 0 {
 		return "It told what was bought.", true
 	}
+	if s.Effect == billing.Repeated && was.State.CollectionPaused != now.State.CollectionPaused {
+		return map[bool]string{true: "Collecting its payments is now paused.", false: "Collecting its payments has resumed."}[now.State.CollectionPaused], true
+	}
 	if end := now.StatedEnd(); s.Effect == billing.NotUnderstood && now.Live() && !end.IsZero() {
 		return fmt.Sprintf("This release does not know that status, but the end that came with it counts: %s.", when(end)), !end.Equal(was.StatedEnd())
 	}

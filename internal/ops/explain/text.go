@@ -17,6 +17,10 @@ func (e Explanation) Lines() []string {
 		}
 	}
 
+	section("Open alerts", len(e.Alerts))
+	for _, a := range e.Alerts {
+		add("  %s, %s: %s", a.ID, a.Code, a.Message)
+	}
 	if e.Subject != "" {
 		section("Features", len(e.Features))
 		for _, f := range e.Features {
@@ -26,8 +30,10 @@ func (e Explanation) Lines() []string {
 	section("Purchases", len(e.Purchases))
 	for _, p := range e.Purchases {
 		add("  %s", p.Title)
-		for _, text := range []string{p.Why, p.Whose, p.Then} {
-			add("    %s", text)
+		for _, text := range []string{p.Why, p.Payments, p.Whose, p.Then} {
+			if text != "" {
+				add("    %s", text)
+			}
 		}
 	}
 	section("Grants", len(e.Grants))

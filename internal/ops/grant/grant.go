@@ -54,22 +54,22 @@ func (r Request) grant(c *entitlement.Catalog) (entitlement.Grant, error) {
 	case (r.Plan == "") == (r.Feature == ""):
 		return g, invalid("name either a plan or a feature")
 	case r.Plan != "" && !c.Declares(g):
-		return g, invalid("plan: the catalog has no plan %.80q; it has %s", r.Plan, names(c.Plans))
+		return g, invalid("the catalog has no plan %.80q; it has %s", r.Plan, names(c.Plans))
 	case !c.Declares(g):
-		return g, invalid("feature: the catalog has no feature %.80q; it has %s", r.Feature, names(c.Features))
+		return g, invalid("the catalog has no feature %.80q; it has %s", r.Feature, names(c.Features))
 	case g.Until.Year() > 9998:
-		return g, invalid("until: that is too far ahead; leave it out for no end")
+		return g, invalid("the end is too far ahead; leave it out for no end")
 	case r.Feature != "" && r.Quantity != nil:
-		return g, invalid("quantity: only a plan has one; a feature takes a limit")
+		return g, invalid("only a plan has a quantity; a feature takes a limit")
 	case !isLimit && hasValue:
-		return g, invalid("limit: %s is not a limit, so it takes no value", cmp.Or(r.Plan, r.Feature))
+		return g, invalid("%q is not a limit, so it takes no value", cmp.Or(r.Plan, r.Feature))
 	case isLimit && (r.Limit != nil) == r.Unlimited:
-		return g, invalid("limit: %s is a limit, so give either a number or unlimited", r.Feature)
+		return g, invalid("%q is a limit, so give either a number or unlimited", r.Feature)
 	}
 	count := *cmp.Or(r.Quantity, r.Limit, new(int64(1)))
 	switch {
 	case count < 1:
-		return g, invalid("a quantity or a limit must be 1 or more; a grant can only add")
+		return g, invalid("seats or a limit must be 1 or more; a grant can only add")
 	case r.Plan != "":
 		g.Quantity = count
 	case r.Unlimited:
@@ -100,7 +100,7 @@ func (s Grants) Add(ctx context.Context, r Request, actor, idempotencyKey string
 			case err == nil && !added:
 				g, err = repeatOf(ctx, tx, g)
 			case err == nil && !g.Until.IsZero() && !g.Until.After(tx.Now):
-				err = invalid("until: %s has passed; give a later time, or none for no end", g.Until.Format(time.RFC3339))
+				err = invalid("the end has passed, on %s; give a later one, or leave it out for no end", g.Until.Format("2 January 2006 at 15:04 UTC"))
 			}
 			shown = ledger.ShowGrant(g, &revision.Catalog, tx.Now)
 			return err
@@ -135,36 +135,6 @@ func record(ctx context.Context, tx *store.Tx, action string, g store.Grant, act
 	return tx.SaveEntry(ctx, store.Entry{
 		Source: store.FromOperator, Action: action + " " + ids.Grant.Format(g.ID), Subject: g.Subject, Actor: actor, Reason: reason,
 	})
-}
-
-// Revoke ends a grant now. Revoking it again changes nothing.
-func (s Grants) Revoke(ctx context.Context, id, actor, reason string) (shown ledger.Grant, err error) {
-	if err := fault.CheckOptionalReason(reason); err != nil {
-		return shown, err
-	}
-	row, _ := ids.Grant.Parse(id)
-	g, err := s.DB.Grant(ctx, row)
-	if errors.Is(err, store.ErrNotFound) {
-		err = fault.New(fault.NotFound, "unknown_grant", "there is no grant %.80q; list the grants to see their ids", id)
-	}
-	if err != nil {
-		return shown, err
-	}
-	err = s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		return s.Ledger.Amend(ctx, tx, []string{g.Subject}, func(_ []store.Subject, revision *store.Revision) error {
-			revoked, err := tx.RevokeGrant(ctx, row, actor, reason)
-			if revoked {
-				err = record(ctx, tx, "revoke", g, actor, reason)
-			}
-			if err != nil {
-				return err
-			}
-			now, err := tx.Grant(ctx, row)
-			shown = ledger.ShowGrant(now, &revision.Catalog, tx.Now)
-			return err
-		})
-	})
-	return shown, err
 }
 
 // List returns a page of one subject's grants, or of all for "", oldest first.

@@ -3,6 +3,7 @@ package stripe_test
 import (
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/paidup-dev/paidup/internal/config"
@@ -131,4 +132,20 @@ func TestAKeyThatMayNotListInvoicesStillReadsAPastDueSubscription(t *testing.T) 
 		s.Settle()
 		s.WantFinished()
 	}, apptest.WithToken)
+}
+
+func TestPausedCollectionIsExplainedAndKeepsAccess(t *testing.T) {
+	onBoth(t, func(t *testing.T, s apptest.Shop) {
+		id, _ := s.Sold("acme", pt.Monthly, 5)
+		then := func(verb pt.Verb, fields pt.Fields) string {
+			s.Send(s.Act(verb, id)[0].With(fields))
+			s.WantSeats("acme", 5)
+			return s.Admin("GET", "/v1/subjects/acme/explanation", "").Body
+		}
+		s.Act(pt.Cancel, id)
+		apptest.WantText(t, then(pt.Uncancel, pt.Fields{"data.object.pause_collection": pt.Fields{"behavior": "void"}}),
+			"has paused collecting its payments", "is now paused")
+		s.Act(pt.Cancel, id)
+		apptest.Want(t, "still paused", strings.Contains(then(pt.Uncancel, nil), "has paused collecting"), false)
+	})
 }

@@ -21,6 +21,8 @@ type subscription struct {
 	CancelAt          seconds `json:"cancel_at"`
 	CancelAtPeriodEnd bool    `json:"cancel_at_period_end"`
 	EndedAt           seconds `json:"ended_at"`
+
+	PauseCollection *struct{} `json:"pause_collection"`
 }
 
 // The status "canceled" means ended; a cancellation for later stays "active".
@@ -42,6 +44,8 @@ func (s *subscription) Translate(in provider.Reading) billing.Observation {
 		StartedAt: s.StartDate.time(), PeriodStart: start.time(), PeriodEnd: end.time(),
 		// The portal may set cancel_at and leave the flag false.
 		EndsAt: cmp.Or(s.EndedAt, s.CancelAt).time(),
+
+		CollectionPaused: s.PauseCollection != nil,
 	}
 	if s.CancelAtPeriodEnd && state.EndsAt.IsZero() {
 		state.EndsAt = lastEnd.time()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/ops/grant"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 )
@@ -24,7 +25,7 @@ func (m *month) operatorsMonth() {
 		c := m.nextCompany()
 		s := m.subscribe(m.customer(c, ""), monthly, 0)
 		m.at(m.on(12), func(ctx context.Context) {
-			_, err := m.app.Ledger.Assign(ctx, s.ID, c.subject(), operator, "Bought through the payment link, and wrote to support")
+			_, err := m.app.Ledger.Assign(ctx, ledger.Assignment{Purchase: s.ID, Subject: c.subject(), Reason: "Bought through the payment link, and wrote to support"}, operator)
 			m.must(err)
 		})
 	})

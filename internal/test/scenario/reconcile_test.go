@@ -209,7 +209,6 @@ func TestOnlyWhatPrecedesTheFirstRunIsHistory(t *testing.T) {
 		refundedSubscriber := func() {
 			unheardOf(w, 1)
 			w.Must(w.Polar.Refund(w.Polar.Orders()[len(w.Polar.Orders())-1].ID, polarfake.InFull))
-			w.Must(w.Polar.Revoke(w.Polar.Subscriptions()[len(w.Polar.Orders())-1].ID))
 			w.Pass(time.Hour)
 		}
 		refundedSubscriber()

@@ -9,8 +9,16 @@ import (
 
 // AssignRequest is the body that gives a purchase to a subject.
 type AssignRequest struct {
-	Subject string `json:"subject"`
-	Reason  string `json:"reason"`
+	Subject   string  `json:"subject"`
+	Reason    string  `json:"reason"`
+	From      *string `json:"from,omitempty" doc:"Whom you take to hold the purchase, or an empty string for nobody. If that is wrong, the answer is 409 owner_changed."`
+	KeepBuyer bool    `json:"keep_buyer,omitempty" doc:"An erased subject has the purchase's buyer erased too. With this, the answer is 409 subject_erased instead."`
+}
+
+// EraseBuyerRequest is the body that erases a buyer. In a path, the email would reach logs.
+type EraseBuyerRequest struct {
+	Buyer  string `json:"buyer" minLength:"1" doc:"An email, or the id of a customer or a purchase."`
+	Reason string `json:"reason,omitempty"`
 }
 
 // ReasonRequest is the optional body of an action that needs no reason.
@@ -27,7 +35,10 @@ func (s *server) correctionRoutes() {
 		Body AssignRequest
 	},
 	) (ledger.Purchase, error) {
-		return s.Ledger.Assign(ctx, in.ID.text(), in.Body.Subject, actor(ctx), in.Body.Reason)
+		done, err := s.Ledger.Assign(ctx, ledger.Assignment{
+			Purchase: in.ID.text(), Subject: in.Body.Subject, Reason: in.Body.Reason, From: in.Body.From, KeepBuyer: in.Body.KeepBuyer,
+		}, actor(ctx))
+		return done.Purchase, err
 	})
 
 	handle(s, route{
@@ -38,6 +49,13 @@ func (s *server) correctionRoutes() {
 		Body *ReasonRequest
 	},
 	) (ledger.Erasure, error) {
-		return s.Ledger.Erase(ctx, in.Subject.text(), actor(ctx), orZero(in.Body).Reason)
+		return s.Ledger.Erase(ctx, ledger.EraseRequest{Subject: in.Subject.text(), Reason: orZero(in.Body).Reason}, actor(ctx))
+	})
+
+	handle(s, route{
+		id: "erase-buyer", method: http.MethodPost, path: "/v1/buyers/erase", scope: Admin, long: true,
+		summary: "Remove the details of a buyer, who may have no subject",
+	}, func(ctx context.Context, in *struct{ Body EraseBuyerRequest }) (ledger.Erasure, error) {
+		return s.Ledger.Erase(ctx, ledger.EraseRequest{Buyer: in.Body.Buyer, Reason: in.Body.Reason}, actor(ctx))
 	})
 }

@@ -40,6 +40,7 @@ func (s *server) grantRoutes() {
 		Body *ReasonRequest
 	},
 	) (ledger.Grant, error) {
-		return s.Grants.Revoke(ctx, in.ID.text(), actor(ctx), orZero(in.Body).Reason)
+		done, err := s.Grants.Revoke(ctx, in.ID.text(), actor(ctx), orZero(in.Body).Reason)
+		return done.Grant, err
 	})
 }

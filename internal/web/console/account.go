@@ -22,7 +22,13 @@ type account struct {
 	// problem says what is wrong with that moment; the page then shows the present.
 	problem string
 
-	past, canPush, canReconcile bool
+	// buyer is whom Erase takes where there is no subject, and may be empty.
+	buyer string
+	// stray marks an email that leads nowhere, and is unlikely to be a subject.
+	stray bool
+
+	past, canPush bool
+	reconcilable  []string
 }
 
 func (c *console) subject(ctx context.Context, query url.Values) (page, error) {
@@ -34,13 +40,37 @@ func (c *console) subject(ctx context.Context, query url.Values) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	a.canPush, a.canReconcile = len(revision.Targets) > 0, len(c.Reconciler.Reconcilable()) > 0
+	a.canPush, a.reconcilable = len(revision.Targets) > 0, c.Reconciler.Reconcilable()
+	if err := c.findBuyer(ctx, &a); err != nil {
+		return page{}, err
+	}
 	for _, p := range a.Purchases {
 		if a.buyers[p.ID], err = c.Ledger.Buyer(ctx, p.ID); err != nil {
 			return page{}, err
 		}
 	}
 	return page{title: cmp.Or(a.Subject, "No subject"), section: "search", body: subjectView(a)}, nil
+}
+
+// findBuyer decides whom the page is about where that is no subject.
+func (c *console) findBuyer(ctx context.Context, a *account) (err error) {
+	if a.Subject != "" {
+		a.stray, err = c.Ledger.NamesBuyer(ctx, a.Subject)
+		if a.stray {
+			a.buyer = a.Subject
+		}
+		return err
+	}
+	_, err = c.Ledger.ToErase(ctx, ledger.EraseRequest{Buyer: a.who})
+	switch {
+	case err == nil:
+		a.buyer = a.who
+	case fault.CodeOf(err) == "":
+		return err
+	case len(a.Purchases) > 0:
+		a.buyer = a.Purchases[0].ID
+	}
+	return nil
 }
 
 func (c *console) explain(ctx context.Context, a *account) error {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/paidup-dev/paidup/internal/core/fault"
 	"github.com/paidup-dev/paidup/internal/web/guard"
 )
 
@@ -25,13 +26,42 @@ type action struct {
 	careful bool
 	// danger colours the button of what removes something.
 	danger bool
-	// about names the values that say what is acted on. They are shown, and not asked for.
-	about []string
-	// fields are asked for; more adds those that depend on the database.
+	// about names the values that say what is acted on. They are not asked for, and are
+	// shown unless look has better words.
+	about  []string
 	fields []field
-	more   func(context.Context) ([]field, error)
-	do     func(ctx context.Context, form url.Values, actor string) (result, error)
+	// look reads what is acted on each time the form is shown, and fits the form to it.
+	look func(ctx context.Context, form url.Values, s *screen) error
+	do   func(ctx context.Context, form url.Values, actor string) (result, error)
 }
+
+// screen is one showing of an action's form.
+type screen struct {
+	action
+	facts    []detail
+	warnings []string
+	// shown goes back with the form, as names and values in turn. With it, the action can
+	// refuse where the facts are no longer those that the operator saw.
+	shown []string
+	// moot leaves out the questions and the button, since nothing is left to do.
+	moot bool
+}
+
+// detail is a fact in the operator's words.
+type detail struct{ name, text string }
+
+func (s *screen) tell(name, text string) {
+	if text != "" {
+		s.facts = append(s.facts, detail{name, text})
+	}
+}
+
+func (s *screen) warn(format string, args ...any) {
+	s.warnings = append(s.warnings, fmt.Sprintf(format, args...))
+}
+
+// errAskAgain leads back to the form, whose warnings the operator has yet to see.
+var errAskAgain = fault.New(fault.Conflict, "ask_again", "nothing was done yet")
 
 // field is one question of a form.
 type field struct {
@@ -64,6 +94,11 @@ func undone(format string, args ...any) result {
 	return result{notice: notice{bad, fmt.Sprintf(format, args...)}}
 }
 
+// needless is for an action that found nothing to do.
+func needless(format string, args ...any) result {
+	return result{notice: notice{warn, fmt.Sprintf(format, args...)}}
+}
+
 func (r result) then(next string) result {
 	r.next = next
 	return r
@@ -74,15 +109,17 @@ func (c *console) ask(a action) http.HandlerFunc {
 }
 
 func (c *console) showForm(w http.ResponseWriter, r *http.Request, a action, status int, problem string) {
-	if a.more != nil {
-		first, err := a.more(r.Context())
-		if err != nil {
+	s := screen{action: a}
+	if a.look != nil {
+		ctx, cancel := context.WithTimeout(r.Context(), pageTimeout)
+		defer cancel()
+		// After a mistake the form must come back, with what was typed.
+		if err := a.look(ctx, r.Form, &s); err != nil && problem == "" {
 			c.fail(w, r, err)
 			return
 		}
-		a.fields = append(first, a.fields...)
 	}
-	c.render(w, r, status, page{title: a.title, section: a.section, body: actionView(path.Base(r.URL.Path), a, r.Form, problem)})
+	c.render(w, r, status, page{title: s.title, section: s.section, body: actionView(path.Base(r.URL.Path), s, r.Form, problem)})
 }
 
 func (c *console) perform(a action) http.HandlerFunc {

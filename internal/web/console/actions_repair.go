@@ -11,18 +11,6 @@ import (
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
-func (c *console) dismiss() action {
-	return action{
-		section: "alerts", title: "Dismiss this alert?", button: "Dismiss", careful: true, about: []string{"alert"},
-		text:   "Nothing is repaired by this. The alert returns only if its cause happens again.",
-		fields: []field{reasonField},
-		do: func(ctx context.Context, form url.Values, actor string) (result, error) {
-			a, err := c.Alerts.Dismiss(ctx, form.Get("alert"), actor, form.Get("reason"))
-			return done("Dismissed: %s.", repairFor(a).title), err
-		},
-	}
-}
-
 // onEvent completes an action that takes one event.
 func onEvent(a action, operate func(ctx context.Context, id, actor string) (inbox.Event, error)) action {
 	a.section, a.about = "events", []string{"event"}

@@ -54,9 +54,10 @@ func TestAPurchaseIsAssignedFromItsAlertAndMoved(t *testing.T) {
 		o.WantAlerts()
 		o.wantRecorded("assign")
 
-		o.subject("acme").press("Move").press("Assign", "subject", "beta", "reason", "sold")
+		o.subject("acme").press("Move").press("Move it", "subject", "beta", "reason", "sold")
 		o.WantSeats("beta", 5)
-		o.subject("gamma").press("Assign a purchase").press("Assign", "purchase", purchase, "reason", "sold again")
+		o.subject("gamma").press("Assign a purchase").press("Assign", "purchase", purchase, "reason", "sold again").
+			want(http.StatusConflict, "now belongs to beta").press("Move it")
 		o.WantSeats("gamma", 5)
 	})
 }

@@ -136,30 +136,37 @@ func featureKind(f entitlement.Feature) string {
 	return "switch"
 }
 
-// planValue is empty where a plan gives nothing of a feature.
-func planValue(f entitlement.Feature, v entitlement.Value) string {
-	switch {
+// planValue is empty where a plan does not name a feature, or has a switch off.
+func planValue(f entitlement.Feature, plan entitlement.Plan, feature string) string {
+	switch v, named := plan.Features[feature]; {
 	case v.Unlimited:
 		return "Unlimited"
 	case v.Quantity:
 		return "As bought"
+	case f.Limit && named:
+		return number(v.Count)
 	case v.Count == 0:
 		return ""
-	case f.Limit:
-		return number(v.Count)
 	}
 	return "On"
 }
 
-// length writes an optional setting as the configuration does.
+// length puts an optional setting in words.
 func length(d *time.Duration, unset string) string {
-	switch {
-	case d == nil:
+	if d == nil {
 		return unset
-	case *d%(24*time.Hour) == 0:
-		return count(int(d.Hours()/24), "day")
 	}
-	return d.String()
+	var parts []string
+	left := *d
+	for _, unit := range []struct {
+		name string
+		size time.Duration
+	}{{"day", 24 * time.Hour}, {"hour", time.Hour}, {"minute", time.Minute}, {"second", time.Second}} {
+		if left >= unit.size {
+			parts, left = append(parts, count(int64(left/unit.size), unit.name)), left%unit.size
+		}
+	}
+	return cmp.Or(strings.Join(parts, " "), "0 seconds")
 }
 
 func payloadText(e inbox.Event) string {

@@ -43,7 +43,7 @@ func (c *console) search(ctx context.Context, query url.Values) (page, error) {
 		return p, err
 	}
 	found, err := c.Explainer.Search(ctx, text)
-	p.body = searchView(text, found.Items)
+	p.body = searchView(text, found.Items, len(c.Reconciler.Reconcilable()) > 0)
 	if len(found.Items) == 1 {
 		p.elsewhere = matchLink(found.Items[0])
 	}
@@ -105,5 +105,5 @@ func (c *console) receipts(ctx context.Context, query url.Values) (page, error) 
 
 func (c *console) catalog(ctx context.Context, _ url.Values) (page, error) {
 	revision, err := c.Ledger.Catalog(ctx)
-	return page{title: "Catalog", section: "catalog", body: catalogView(revision)}, err
+	return page{title: "Catalog", section: "catalog", body: catalogView(revision, c.Shop)}, err
 }

@@ -96,6 +96,7 @@ func TestSecretsInAPayloadAreMasked(t *testing.T) {
 func TestDestructiveActionsAskFirst(t *testing.T) {
 	onBoth(t, func(t *testing.T, o *operator) {
 		purchase := sell(o.World, polarfake.Customer{ExternalID: "acme", Name: "Acme Ltd", Email: "a@example.com"})
+		sell(o.World, polarfake.Customer{Email: "nobody@example.com"})
 		o.post("grant", "subject", "acme", "what", "feature:seats", "amount", "9", "reason", "x")
 		failSale(o.World)
 		failed := o.Events("failed")[0].ID
@@ -104,7 +105,7 @@ func TestDestructiveActionsAskFirst(t *testing.T) {
 			"push-all": "Push every subject again?", "dismiss": "Dismiss this alert?", "retry-receipt": "Send this receipt?",
 		} {
 			subject := map[bool]string{true: "other", false: "acme"}[question == "loses it"]
-			o.post(action, "subject", subject, "grant", "gr_1", "event", failed, "purchase", purchase, "reason", "x").shows(question)
+			o.post(action, "subject", subject, "grant", "gr_1", "alert", "al_1", "event", failed, "purchase", purchase, "reason", "x").shows(question)
 		}
 		o.subject("acme").shows("Acme Ltd")
 		o.WantSeats("acme", 9)

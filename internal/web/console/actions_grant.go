@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/url"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/paidup-dev/paidup/internal/core/fault"
+	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/ops/grant"
 	"github.com/paidup-dev/paidup/internal/ops/sheet"
 )
@@ -16,15 +18,18 @@ func (c *console) grant() action {
 	return action{
 		section: "search", title: "Grant a plan or a feature", button: "Grant", about: []string{"subject"},
 		text: "A grant combines with purchases as another purchase would, so it can only add. Nobody is charged.",
-		more: c.grantable,
+		look: c.lookAtGrantee,
 		fields: []field{
 			{name: "amount", label: "Seats or limit", hint: `A plan's seats, where the default is 1. For a limit, a number or "unlimited".`, optional: true},
 			{name: "until", label: "Last day", hint: "It ends with that day, in UTC. Leave it empty for no end.", kind: "date", optional: true},
 			reasonField,
 		},
 		do: func(ctx context.Context, form url.Values, actor string) (result, error) {
+			if form.Has("typed") {
+				form.Set("subject", strings.TrimSpace(form.Get("subject")))
+			}
 			request, err := grantRequest(form)
-			if err != nil {
+			if err := cmp.Or(err, c.checkMeant(ctx, form)); err != nil {
 				return result{}, err
 			}
 			// The same form sent twice grants once, and a corrected one is a new request.
@@ -33,15 +38,19 @@ func (c *console) grant() action {
 				once = form.Encode()
 			}
 			g, err := c.Grants.Add(ctx, request, actor, once)
-			return done("Granted %s.", gives(g)).then(subjectLink(g.Subject)), err
+			if g.State != "active" {
+				return needless("This form has made its grant before, and that is %s now.", g.State).then(subjectLink(g.Subject)), err
+			}
+			return done("Granted %s to %s.", gives(g), g.Subject).then(subjectLink(g.Subject)), err
 		},
 	}
 }
 
-func (c *console) grantable(ctx context.Context) ([]field, error) {
+// lookAtGrantee asks for the subject where none came with the link, or a buyer came in its place.
+func (c *console) lookAtGrantee(ctx context.Context, form url.Values, s *screen) error {
 	revision, err := c.Ledger.Catalog(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	what := field{name: "what", label: "Give", choices: []choice{{"", "Choose…"}}}
 	for _, plan := range names(revision.Plans) {
@@ -52,7 +61,23 @@ func (c *console) grantable(ctx context.Context) ([]field, error) {
 	for _, feature := range names(revision.Features) {
 		what.choices = append(what.choices, choice{"feature:" + feature, fmt.Sprintf("Feature %s (%s)", feature, featureKind(revision.Features[feature]))})
 	}
-	return []field{what}, nil
+	s.fields = append([]field{what}, s.fields...)
+
+	err = c.doubtSubject(ctx, form, s)
+	if form.Get("subject") == "" || form.Has("typed") || len(s.warnings) > 0 {
+		s.about, s.fields, s.shown = nil, append([]field{subjectField}, s.fields...), append(s.shown, "typed", "yes")
+		return err
+	}
+	held, errHeld := c.Ledger.Entitlements(ctx, form.Get("subject"))
+	if err := cmp.Or(err, errHeld); err != nil {
+		return err
+	}
+	s.tell("Subject", form.Get("subject"))
+	s.tell("Has now", cmp.Or(strings.Join(held.Plans, ", "), "No plan"))
+	if held.Version == 0 {
+		s.warn("Paidup has never seen this subject. The grant counts only if your application asks for exactly this id.")
+	}
+	return nil
 }
 
 func grantRequest(form url.Values) (r grant.Request, err error) {
@@ -80,48 +105,39 @@ func grantRequest(form url.Values) (r grant.Request, err error) {
 
 func (c *console) revoke() action {
 	return action{
-		section: "search", title: "Revoke this grant?", button: "Revoke", careful: true, danger: true, about: []string{"subject", "grant"},
+		section: "search", title: "Revoke this grant?", button: "Revoke", careful: true, danger: true, about: []string{"grant"},
 		text:   "The subject loses what only this grant gives, at once. Purchases and other grants stay.",
 		fields: []field{optionalReason},
+		look: func(ctx context.Context, form url.Values, s *screen) error {
+			g, err := c.Grants.Get(ctx, form.Get("grant"))
+			if err != nil {
+				return err
+			}
+			s.tell("Subject", g.Subject)
+			s.tell("Gives", capital(gives(g)))
+			if !g.Until.IsZero() {
+				s.tell("Until", exactTime(g.Until))
+			}
+			s.tell("Granted", fmt.Sprintf("%s by %s, because: %s", exactTime(g.CreatedAt), g.CreatedBy, g.Reason))
+			if g.State != "active" {
+				s.moot = true
+				s.warn("%s", alreadyOver(g, g.State))
+			}
+			return nil
+		},
 		do: func(ctx context.Context, form url.Values, actor string) (result, error) {
 			g, err := c.Grants.Revoke(ctx, form.Get("grant"), actor, form.Get("reason"))
-			return done("Revoked %s.", gives(g)).then(subjectLink(g.Subject)), err
+			if g.Was != "active" {
+				return needless("%s Nobody lost anything.", alreadyOver(g.Grant, g.Was)).then(subjectLink(g.Subject)), err
+			}
+			return done("Revoked %s from %s.", gives(g.Grant), g.Subject).then(subjectLink(g.Subject)), err
 		},
 	}
 }
 
-var subjectField = field{name: "subject", label: "Subject", hint: "Your application's own id for the user, team or licence."}
-
-// assign starts from a purchase.
-func (c *console) assign() action {
-	return action{
-		section: "search", title: "Assign this purchase", button: "Assign", careful: true, about: []string{"purchase"},
-		text:   "A subject that holds the purchase now loses it. An assignment outranks all that the provider says, now and later.",
-		fields: []field{subjectField, reasonField},
-		do: func(ctx context.Context, form url.Values, actor string) (result, error) {
-			p, err := c.Ledger.Assign(ctx, form.Get("purchase"), form.Get("subject"), actor, form.Get("reason"))
-			return done("The %s now belongs to %s.", p.Kind, p.Subject).then(subjectLink(p.Subject)), err
-		},
+func alreadyOver(g ledger.Grant, state string) string {
+	if state == "revoked" {
+		return fmt.Sprintf("This grant was revoked already, by %s on %s.", g.RevokedBy, exactTime(g.RevokedAt))
 	}
-}
-
-// claim is assign, starting from a subject.
-func (c *console) claim() action {
-	a := c.assign()
-	a.title, a.about = "Assign a purchase", []string{"subject"}
-	a.fields = []field{{name: "purchase", label: "Purchase", hint: "The provider's id for the subscription or order, or Paidup's."}, reasonField}
-	return a
-}
-
-func (c *console) erase() action {
-	return action{
-		section: "search", title: "Erase this person's details?", button: "Erase for good", careful: true, danger: true, about: []string{"subject"},
-		text: "This removes the names, email addresses and payloads of the subject's customers, and strips whatever arrives for them later. " +
-			"Ids and access stay. It cannot be undone.",
-		fields: []field{optionalReason},
-		do: func(ctx context.Context, form url.Values, actor string) (result, error) {
-			e, err := c.Ledger.Erase(ctx, form.Get("subject"), actor, form.Get("reason"))
-			return done("Erased the details of %s, and %s.", count(e.Customers, "customer"), count(e.Payloads, "payload")).then(subjectLink(e.Subject)), err
-		},
-	}
+	return fmt.Sprintf("This grant had ended already, on %s.", exactTime(g.Until))
 }

@@ -1,0 +1,58 @@
+package cli_test
+
+import (
+	"testing"
+
+	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/test/apptest"
+)
+
+// ownerless imports a purchase with no subject for each email, and returns the provider's ids.
+func (s *site) ownerless(emails ...string) (purchases []string) {
+	polar := s.connect()
+	for _, email := range emails {
+		c, err := polar.AddCustomer(polarfake.Customer{Email: email})
+		if err != nil {
+			s.t.Fatal(err)
+		}
+		sold, err := polar.Subscribe(polarfake.Checkout{CustomerID: c.ID, ProductID: apptest.Monthly, Quantity: 7})
+		if err != nil {
+			s.t.Fatal(err)
+		}
+		purchases = append(purchases, sold.ID)
+	}
+	s.run("reconcile").want(0)
+	return purchases
+}
+
+func TestEraseTakesABuyerAndKeepsNoEmail(t *testing.T) {
+	s := newSite(t)
+	purchases := s.ownerless("a@example.com", "b@example.com", "c@example.com")
+	s.run("erase", "pur_1").want(0).shows("Customers erased 1")
+	s.run("erase", "b@example.com").want(0).shows("Customers erased 1")
+	s.run("erase", "--buyer", purchases[2]).want(0).shows("Customers erased 1")
+	for _, email := range []string{"a@example.com", "b@example.com", "c@example.com"} {
+		s.run("erase", email).want(0).shows("nothing was erased")
+		s.run("entitlements", email).want(0).shows("never seen")
+	}
+	s.run("erase", "--buyer", "a@example.com").want(1).shows("nothing was erased")
+	s.run("erase", "--subject", "d@example.com").want(0).shows("Subject d@example.com")
+
+	// Where subjects are emails, one that is new is a subject too.
+	s.run("assign", "pur_1", "e@example.com", "--reason", "x").want(0).shows("looks like a buyer")
+	s.run("erase", "f@example.com").want(0).shows("Any that turns up will be erased")
+}
+
+func TestCorrectionsSayWhatElseTheyDid(t *testing.T) {
+	s := newSite(t)
+	s.ownerless("a@example.com")
+	s.run("assign", "pur_1", "acme", "--from=", "--reason", "x").want(0)
+	s.run("assign", "pur_1", "beta", "--from=", "--reason", "x").want(1).shows("now belongs to acme, so nothing was done")
+	s.run("erase", "gone").want(0)
+	s.run("assign", "pur_1", "gone", "--keep-buyer", "--reason", "x").want(1).shows("would erase the purchase's buyer")
+	s.run("assign", "pur_1", "gone", "--reason", "x").want(0).shows(`taken from "acme"`, "now erased too")
+
+	s.run("grants", "add", "z@example.com", "--plan", "team", "--reason", "x").want(0).shows("looks like a buyer", "revoke gr_1")
+	s.run("grants", "revoke", "gr_1").want(0)
+	s.run("grants", "revoke", "gr_1").want(0).shows("revoked already")
+}
