@@ -81,7 +81,7 @@ func find(ctx context.Context, q store.Queries, id string) (store.Receipt, error
 // Buyer returns whom a receipt is for.
 func (s Receipts) Buyer(ctx context.Context, r Receipt) (ledger.Buyer, error) {
 	c, err := s.DB.Customer(ctx, r.Connection, r.CustomerID)
-	return ledger.Buyer{Name: c.Name, Email: c.Email, Erased: !c.ErasedAt.IsZero()}, err
+	return ledger.BuyerOf(c), err
 }
 
 // Resume has mail tried at once, since a restart may have mended its settings. With no

@@ -99,6 +99,11 @@ func needless(format string, args ...any) result {
 	return result{notice: notice{warn, fmt.Sprintf(format, args...)}}
 }
 
+// underWay is for work that has only begun. Its notice goes when a live page has the result.
+func underWay(format string, args ...any) result {
+	return result{notice: notice{busy, fmt.Sprintf(format, args...)}}
+}
+
 func (r result) then(next string) result {
 	r.next = next
 	return r

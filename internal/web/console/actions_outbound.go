@@ -3,8 +3,10 @@ package console
 import (
 	"context"
 	"net/url"
+	"strconv"
 
 	"github.com/paidup-dev/paidup/internal/outbound/push"
+	"github.com/paidup-dev/paidup/internal/store"
 )
 
 func (c *console) push() action {
@@ -32,12 +34,40 @@ func (c *console) pushAll() action {
 func (c *console) retryReceipt() action {
 	return action{
 		section: "receipts", title: "Send this receipt?", button: "Send", careful: true, about: []string{"receipt"},
-		text: "If its state is unknown, the buyer may have it already and would get a second. The mail service's log will tell.",
+		text: "Paidup queues it, and mails it to the buyer.",
+		look: c.lookAtReceipt,
 		do: func(ctx context.Context, form url.Values, actor string) (result, error) {
-			r, err := c.Receipts.Retry(ctx, form.Get("receipt"), actor)
-			return underWay("%s is queued.", r.ID), err
+			attempts, err := strconv.ParseInt(form.Get("attempts"), 10, 64)
+			if err != nil {
+				return result{}, errAskAgain
+			}
+			r, err := c.Receipts.RetryAsSeen(ctx, form.Get("receipt"), attempts, actor)
+			return underWay("The receipt for %s is queued.", receiptAmount(r)), err
 		},
 	}
+}
+
+func (c *console) lookAtReceipt(ctx context.Context, form url.Values, s *screen) error {
+	r, err := c.Receipts.Get(ctx, form.Get("receipt"))
+	if err != nil {
+		return err
+	}
+	buyer, err := c.Receipts.Buyer(ctx, r)
+	s.tell("Buyer", buyerText(buyer, r.CustomerID))
+	s.tell("Amount", receiptAmount(r))
+	s.tell("Created", exactTime(r.CreatedAt))
+	s.tell("State", capital(string(r.State)))
+	s.tell("Why", capital(r.Error))
+	s.shown = []string{"attempts", strconv.FormatInt(r.Attempts, 10)}
+	switch {
+	case r.State == store.Sent || inTransit(r):
+		s.title, s.moot = "This receipt is "+string(r.State)+" already", true
+	case buyer.Erased:
+		s.title, s.moot = "This buyer was erased, so there is no address to send to", true
+	case r.MaybeSent:
+		s.warn("The buyer may have it already, and would get a second. The mail service's log will tell.")
+	}
+	return err
 }
 
 func (c *console) retryReceipts() action {
@@ -46,7 +76,7 @@ func (c *console) retryReceipts() action {
 		do: func(ctx context.Context, _ url.Values, actor string) (result, error) {
 			queued, err := c.Receipts.RetryRefused(ctx, actor)
 			if len(queued.Items) == 0 {
-				return result{notice: notice{warn, "No receipt is refused now, so none was queued."}}, err
+				return needless("No receipt is refused now, so none was queued."), err
 			}
 			return underWay("Queued %s.", count(len(queued.Items), "receipt")).then("receipts"), err
 		},

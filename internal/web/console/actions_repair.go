@@ -2,7 +2,6 @@ package console
 
 import (
 	"context"
-	"fmt"
 	"net/url"
 	"time"
 
@@ -33,7 +32,7 @@ func (c *console) retryEvent() action {
 	a.do = func(ctx context.Context, form url.Values, actor string) (result, error) {
 		e, err := c.Inbox.Event(ctx, form.Get("event"))
 		if err != nil || e.State == store.Abandoned && form.Has("was") && form.Get("was") != string(e.State) {
-			return undone("%s was abandoned after you opened it, so it was not retried. Retry again if you mean to.", e.ID), err
+			return undone("%s was abandoned after you opened it, so it was not retried. Press Retry now again if you mean to.", e.ID), err
 		}
 		return retry(ctx, form, actor)
 	}
@@ -49,9 +48,31 @@ func (c *console) replayEvent() action {
 func (c *console) abandonEvent() action {
 	return onEvent(action{
 		title: "Abandon this event?", button: "Abandon", careful: true, danger: true,
-		text: "Paidup stops retrying it, and undoes nothing that it has done. If it waits for the provider, Paidup goes on asking, and the answer " +
-			"still finishes it. So can a redelivery, or your own retry. An alert counts the abandoned events until you dismiss it.",
+		text: "Paidup stops retrying it, so what it says takes no effect unless you retry it, the provider sends it again, or a reconciliation finds the same.",
+		look: c.lookAtAbandoning,
 	}, c.Inbox.Abandon)
+}
+
+func (c *console) lookAtAbandoning(ctx context.Context, form url.Values, s *screen) error {
+	e, err := c.Inbox.Event(ctx, form.Get("event"))
+	if err != nil {
+		return err
+	}
+	about, err := c.Explainer.Search(ctx, e.ID)
+	s.tell("Event", eventType(e)+", "+e.ID)
+	for _, m := range about.Items {
+		s.tell("Subject", m.Subject)
+	}
+	s.tell("Received", exactTime(e.ReceivedAt))
+	s.tell("Why", capital(e.Error))
+	switch {
+	case e.State.Finished() || e.State == store.Abandoned:
+		s.title, s.moot = "This event is "+string(e.State)+" already", true
+	case e.Awaits != "":
+		s.text = "This only takes it off the list of failed and pending events. What it said has taken effect, and that stays. " +
+			"Paidup goes on asking the provider, whose answer still finishes the event."
+	}
+	return err
 }
 
 func (c *console) retryEvents() action {
@@ -79,18 +100,13 @@ func (c *console) retryEvents() action {
 func retried(b inbox.Batch) result {
 	switch {
 	case b.Tried == 0:
-		return result{notice: notice{warn, "Nothing was retried: those events have been finished or abandoned."}}
+		return needless("Nothing was retried: those events have been finished or abandoned.")
 	case len(b.Failures) > 0:
 		return undone("Retried %s, and %d failed again. %s", count(b.Tried, "event"), len(b.Failures), b.Failures[0])
 	case b.Pending > 0:
 		return underWay("Still trying %s of %s: Paidup is asking the provider. This page shows the result.", number(b.Pending), count(b.Tried, "event"))
 	}
 	return done("Retried %s.", count(b.Tried, "event"))
-}
-
-// underWay is for work that has only begun. Its notice goes when a live page has the result.
-func underWay(format string, args ...any) result {
-	return result{notice: notice{busy, fmt.Sprintf(format, args...)}}
 }
 
 func (c *console) reconcile() action {

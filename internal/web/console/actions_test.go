@@ -138,7 +138,7 @@ func TestAReceiptIsSentAgain(t *testing.T) {
 		refuse()
 		o.get("receipts").press("Refused").shows("No such mailbox").press("Retry all of these").shows("Queued 1 receipt", "Queued just now")
 		refuse()
-		o.get("receipts").press("Send").press("Send").shows("rcp_1 is queued")
+		o.get("receipts").press("Send").press("Send").shows("The receipt for $18.00 is queued")
 		o.Pass(0)
 		o.WantReceipts(1)
 		o.wantRecorded("retry rcp_1")

@@ -91,6 +91,8 @@ func TestAnOutageInABrowser(t *testing.T) {
 		b.Polar.FailAll(http.StatusInternalServerError)
 		sell(b.World, acme)
 		b.Pass(2 * time.Second)
+		b.open("abandon-event?event=" + b.Events("failed")[0].ID)
+		b.wantText("acme", "Paidup goes on asking the provider")
 		b.open("events?state=failed")
 		b.hit("Retry all of these")
 		b.wantText("Still trying", "subscription.created")
