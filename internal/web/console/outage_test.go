@@ -22,13 +22,6 @@ import (
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
-// hit presses the page's first button or link with a label.
-func (b tab) hit(label string) {
-	b.T.Helper()
-	b.load(chromedp.Evaluate[chromedp.Void](fmt.Sprintf(
-		`[...document.querySelectorAll("main a, main button")].find((e) => e.textContent.trim() == %q).click()`, label)))
-}
-
 func (b tab) wantNoText(phrase string) {
 	b.T.Helper()
 	if text := evaluate[string](b, `document.body.textContent`); strings.Contains(text, phrase) {
@@ -75,7 +68,7 @@ func TestAnOutageInABrowser(t *testing.T) {
 		b.Do(b.Polar.Request(b.T.Context(), b.URL+"/webhooks/Polar", b.Polar.Take()[0]))
 		b.open("")
 		b.wantText("One alert needs you", "came to a wrong address", "1 in the last 30 days")
-		b.hit("Review alerts")
+		b.choose("Review alerts")
 		b.wantText("Deliveries come to a wrong address", "/webhooks/polar")
 	})
 
@@ -94,7 +87,7 @@ func TestAnOutageInABrowser(t *testing.T) {
 		b.open("abandon-event?event=" + b.Events("failed")[0].ID)
 		b.wantText("acme", "Paidup goes on asking the provider")
 		b.open("events?state=failed")
-		b.hit("Retry all of these")
+		b.choose("Retry all of these")
 		b.wantText("Still trying", "subscription.created")
 		apptest.Want(b.T, "a green notice", evaluate[bool](b, `!!document.querySelector(".note.good")`), false)
 		b.Pass(2 * time.Second)
@@ -103,14 +96,14 @@ func TestAnOutageInABrowser(t *testing.T) {
 		b.wantNoText("Still trying")
 
 		b.open("events?state=failed&type=subscription.created")
-		b.hit("subscription.created")
-		b.hit("Retry now")
+		b.choose("subscription.created")
+		b.choose("Retry now")
 		b.wantText("Still trying")
 		b.Polar.Heal()
 		b.Settle()
 		b.awaitResult()
 		b.wantText("Processed")
-		b.hit("Events")
+		b.choose("Events")
 		apptest.Want(b.T, "the filters after going back", evaluate[string](b, `location.search`), "?state=failed&type=subscription.created")
 	}, apptest.WithToken)
 
@@ -118,10 +111,10 @@ func TestAnOutageInABrowser(t *testing.T) {
 		b.Deliver(polarfake.Event{ID: "1", Body: []byte("<html>")}, polarfake.Event{ID: "2", Body: []byte("<html>")})
 		b.open("event?id=ev_1")
 		b.Admin(http.MethodPost, "/v1/events/ev_1/abandon", "")
-		b.hit("Retry now")
+		b.choose("Retry now")
 		b.wantText("was abandoned after you opened it")
 		b.open("events?state=unfinished")
-		b.hit("Retry all but the abandoned")
+		b.choose("Retry all but the abandoned")
 		b.wantText("Retried 1 event,")
 		apptest.Want(b.T, "abandoned events", len(b.Events("abandoned")), 1)
 	})
@@ -142,7 +135,7 @@ func TestAnOutageInABrowser(t *testing.T) {
 		b.open("reconciliation?id=" + b.Reconcile(`{"dry_run":true}`).ID)
 		b.wantText("Still active: quantity was 5, is 8", "Leaves out recent changes")
 		b.WantSeats("acme", 5)
-		b.hit("Reconcile for real")
+		b.choose("Reconcile for real")
 		b.Settle()
 		b.WantSeats("acme", 8)
 	}, apptest.WithToken)
@@ -161,7 +154,7 @@ func TestAnOutageInABrowser(t *testing.T) {
 		b.wantText("paused")
 		b.wantNoText("Due now")
 		up.Store(true)
-		b.hit("Push again")
+		b.choose("Push again")
 		b.Pass(0)
 		b.awaitResult()
 		b.wantText("Up to date")
@@ -185,14 +178,14 @@ func TestAnOutageInABrowser(t *testing.T) {
 		b.Pass(apptest.Day)
 		b.open("receipts")
 		b.wantText("Acme Ltd", "a@example.com")
-		b.hit("Send")
+		b.choose("Send")
 		b.wantText("a@example.com", "$", "may have it already")
 
 		// Somebody else sends it meanwhile, and the service refuses.
 		b.Mail.Refuse("a@example.com")
 		b.Admin(http.MethodPost, "/v1/receipts/rcp_1/retry", "")
 		b.Pass(0)
-		b.hit("Send")
+		b.choose("Send")
 		b.wantText("has been tried again since you looked", "may have it already")
 		b.open("receipts?state=refused")
 		b.wantNoText("Retry all")
@@ -209,7 +202,7 @@ func TestAnOutageInABrowser(t *testing.T) {
 		b.open("alerts")
 		b.wantText("mail is not set up")
 		b.open("reconciliations")
-		b.hit("Import of polar")
+		b.choose("Import of polar")
 		b.wantText("Incomplete", "api_token was removed")
 		b.wantNoText("rate limit")
 	}, apptest.WithReceipts, apptest.WithToken)

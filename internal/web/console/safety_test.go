@@ -100,18 +100,19 @@ func TestDestructiveActionsAskFirst(t *testing.T) {
 		o.post("grant", "subject", "acme", "what", "feature:seats", "amount", "9", "reason", "x")
 		failSale(o.World)
 		failed := o.Events("failed")[0].ID
+		storetest.Exec(t, o.Config.Database, `UPDATE receipts SET state = 'refused', next_at = NULL`)
 		for action, question := range map[string]string{
 			"erase": "cannot be undone", "revoke": "Revoke this grant?", "abandon-event": "Abandon this event?", "assign": "loses it", "claim": "loses it",
 			"push-all": "Push every subject again?", "dismiss": "Dismiss this alert?", "retry-receipt": "Send this receipt?",
 		} {
 			subject := map[bool]string{true: "other", false: "acme"}[question == "loses it"]
-			o.post(action, "subject", subject, "grant", "gr_1", "alert", "al_1", "event", failed, "purchase", purchase, "reason", "x").shows(question)
+			o.post(action, "subject", subject, "grant", "gr_1", "alert", "al_1", "event", failed, "purchase", purchase, "receipt", "rcp_1", "reason", "x").shows(question)
 		}
 		o.subject("acme").shows("Acme Ltd")
 		o.WantSeats("acme", 9)
 		o.WantSeats("other", 0)
 		apptest.Want(t, "failed events", len(o.Events("failed")), 1)
-	})
+	}, apptest.WithReceipts)
 }
 
 func TestBadInputGetsAnExplanation(t *testing.T) {
