@@ -42,7 +42,8 @@ func BuyerOf(c store.Customer) Buyer {
 // is an email where the seller's subjects are emails.
 func (l *Ledger) NamesBuyer(ctx context.Context, text string) (bool, error) {
 	_, purchase := ids.Purchase.Parse(text)
-	if !purchase && billing.EmailIn(text) == "" || billing.CheckSubject(text) != nil {
+	valid := billing.CheckSubject(text) == nil
+	if !valid || !purchase && billing.EmailIn(text) == "" {
 		return false, nil
 	}
 	s, _, err := l.db.Subject(ctx, text)
