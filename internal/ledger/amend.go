@@ -18,10 +18,10 @@ func (l *Ledger) Amend(ctx context.Context, tx *store.Tx, names []string, change
 		return err
 	}
 	for i := range subjects {
-		// With no revision, the row is saved even where its entitlements stay.
+		// With no revision, all that it holds is counted anew.
 		subjects[i].Revision = 0
 	}
-	_, err = resolveAll(ctx, tx, subjects, revision, Origin{Source: store.FromOperator})
+	_, err = resolveAll(ctx, tx, subjects, judge{Origin: Origin{Source: store.FromOperator}, revision: revision, now: tx.Now})
 	return err
 }
 

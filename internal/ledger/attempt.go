@@ -37,8 +37,9 @@ type Attempt struct {
 //
 // repeat reports that the event was finished already and was left alone.
 func (l *Ledger) Take(ctx context.Context, a Attempt) (e store.Event, repeat bool, err error) {
+	received := store.Event{Connection: a.Connection, ProviderID: a.Key, Payload: a.Payload, Compressed: store.Compress(a.Payload)}
 	take := func(ctx context.Context, tx *store.Tx) (err error) {
-		e, repeat, err = l.begin(tx, a.Connection, Origin{Source: store.FromEvent}).take(ctx, a)
+		e, repeat, err = l.begin(tx, a.Connection, Origin{Source: store.FromEvent}).take(ctx, a, received)
 		return err
 	}
 	err = l.db.Share(ctx, take)
@@ -49,13 +50,13 @@ func (l *Ledger) Take(ctx context.Context, a Attempt) (e store.Event, repeat boo
 	return e, repeat, err
 }
 
-func (w *write) take(ctx context.Context, a Attempt) (e store.Event, repeat bool, err error) {
+func (w *write) take(ctx context.Context, a Attempt, e store.Event) (_ store.Event, repeat bool, err error) {
 	// The event's lock sorts after its object's, since a read holds that one when
 	// it finishes the events that wait for it.
 	if err := w.lockAll(ctx, []billing.Observation{a.Event.Observation}, a.Connection+" webhook "+a.Key); err != nil {
 		return e, false, err
 	}
-	e = store.Event{Connection: a.Connection, ProviderID: a.Key, ReceivedAt: w.tx.Now, Payload: a.Payload}
+	e.ReceivedAt = w.tx.Now
 	a.count(&e, w.expectedRead(a.Event.Observation), w.tx.Now)
 	if err := w.redact(ctx, &e, a.Event.Observation); err != nil {
 		return e, false, err

@@ -58,7 +58,7 @@ func (l *Ledger) bringUpToDate(ctx context.Context, subjects []store.Subject, ne
 	var stale []string
 	now := l.db.Now()
 	for _, s := range subjects {
-		if s.Version != 0 && (s.Revision != newest || !s.ExpiresAt.IsZero() && !now.Before(s.ExpiresAt) || billing.Ahead(s.ResolvedAt, now)) {
+		if s.Version != 0 && overtaken(s, newest, now) {
 			stale = append(stale, s.Subject)
 		}
 	}
@@ -89,12 +89,15 @@ func (l *Ledger) resolveUnrecorded(ctx context.Context, s *store.Subject, newest
 	if err != nil {
 		return err
 	}
-	objects, err := owned(ctx, l.db.Queries, s, nil)
-	if err != nil {
-		return err
+	var totals entitlement.Totals
+	// A subject never seen holds nothing.
+	if s.Version != 0 {
+		if totals, err = count(ctx, l.db.Queries, *s, revision, resolveAt(*s, now)); err != nil {
+			return err
+		}
 	}
 	recorded := s.Entitlements
-	err = entitle(ctx, l.db.Queries, s, objects, revision, now)
+	s.Entitlements, err = encode(revision.Entitle(totals))
 	if s.Entitlements != recorded {
 		s.Version = 0
 	}

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
-	"github.com/paidup-dev/paidup/internal/core/entitlement"
 	"github.com/paidup-dev/paidup/internal/ledger/alert"
 	"github.com/paidup-dev/paidup/internal/store"
 )
@@ -34,8 +32,9 @@ func (w *write) finish(ctx context.Context) ([]store.Change, error) {
 	if err != nil {
 		return nil, err
 	}
+	j := judge{Origin: w.Origin, settings: w.settings, revision: revision, now: w.tx.Now}
 	for _, r := range w.rows {
-		if err := w.save(ctx, r, revision); err != nil {
+		if err := w.save(ctx, r, j.object(r, w.customers[r.Facts.CustomerID])); err != nil {
 			return nil, err
 		}
 	}
@@ -48,7 +47,7 @@ func (w *write) finish(ctx context.Context) ([]store.Change, error) {
 		return nil, err
 	}
 	subjects = slices.DeleteFunc(subjects, func(s store.Subject) bool { return !slices.Contains(affected, s.Subject) })
-	return resolveAll(ctx, w.tx, subjects, revision, w.Origin, w.rows...)
+	return resolveAll(ctx, w.tx, subjects, j, w.rows...)
 }
 
 func (w *write) saveEntry(ctx context.Context, e entry) error {
@@ -113,84 +112,20 @@ func (w *write) findCheckout(ctx context.Context, r *row) (err error) {
 	return err
 }
 
-func (w *write) save(ctx context.Context, r *row, revision *store.Revision) error {
-	r.Revision, r.ReadAt = 0, time.Time{}
-	if MayBePurchase(&r.Object.Object) {
-		r.Revision = revision.ID
-	}
-	if r.Contested() && r.learned() && w.settings.canRead(r.Ref) {
-		r.Reads.NeedsSettledRead = true
-	}
-	if w.needsMore(r) {
-		r.Reads.Want(w.tx.Now)
-	}
-	if err := w.queueReceipt(ctx, r, revision.Connections[w.connection]); err != nil {
-		return err
-	}
-	// Reads by the clock are planned even without a token, for when one is added.
-	if !billing.MadeUp(r.Ref.ID) {
-		rules := revision.Connections[w.connection].Rules
-		r.ReadAt = r.Reads.Next(&r.Object.Object, rules, w.settings.SettleAfter).Truncate(time.Microsecond)
-	}
-	alerts := alert.OfObject(&r.Object, w.settings.canRead(r.Ref), &revision.Catalog, w.tx.Now)
-	r.Alerts = nil
-	for _, a := range alerts {
-		if r.Alerts == nil {
-			r.Alerts = map[string]string{}
-		}
-		r.Alerts[a.Code] = alert.Digest(a)
-	}
+// save stores a row with what was decided about it.
+func (w *write) save(ctx context.Context, r *row, v objectVerdict) error {
 	if r.ID != 0 && !r.dirty() {
 		return nil
 	}
-	if err := w.tx.SaveObject(ctx, &r.Object); err != nil {
+	err := w.tx.SaveObject(ctx, &r.Object, &r.stored)
+	if err == nil && v.receipt != nil {
+		err = w.tx.QueueReceipt(ctx, &r.Object, *v.receipt)
+	}
+	if err != nil {
 		return err
 	}
-	return w.saveAlerts(ctx, r, alerts)
-}
-
-// needsMore reports whether news has left an object incomplete, in a way that a
-// read has not just failed to mend. A reconciliation's listings show all that a read
-// would, and tie charges to their orders; only old payments are not in them.
-func (w *write) needsMore(r *row) bool {
-	justRead := w.Source == store.FromRead && !r.happened.IsZero()
-	incomplete := r.Incomplete() && r.learned() && w.Source != store.FromReconciliation
-	return (incomplete || r.PaymentUnchecked()) && w.settings.canRead(r.Ref) && !justRead
-}
-
-func (w *write) queueReceipt(ctx context.Context, r *row, conn entitlement.Connection) error {
-	payment, paid := r.Payment()
-	if !conn.Receipts || !paid || r.Receipted || !payment.NeedsReceipt(conn.ReceiptsSince, w.tx.Now) {
-		return nil
+	for i := range v.alerts.Raise {
+		v.alerts.Raise[i].ObjectID = r.ID
 	}
-	if w.settings.canRead(r.Ref) {
-		// The read that is due will say what was bought.
-		if r.Incomplete() && !r.Reads.Wanted.IsZero() {
-			return nil
-		}
-		// Some providers' events have no address. The receipt goes out when one arrives.
-		if c := w.customers[r.Facts.CustomerID]; c.Email == "" && c.ErasedAt.IsZero() && w.Source == store.FromEvent {
-			r.Reads.Want(w.tx.Now)
-		}
-	}
-	r.Receipted = true
-	return w.tx.QueueReceipt(ctx, &r.Object, payment)
-}
-
-// saveAlerts stores how a saved object's alerts differ from those it had.
-func (w *write) saveAlerts(ctx context.Context, r *row, alerts []store.Alert) error {
-	var u alert.Update
-	for code := range r.stored.Alerts {
-		if r.Alerts[code] == "" {
-			u.Clear = append(u.Clear, alert.KeyOf(&r.Object, code))
-		}
-	}
-	for _, a := range alerts {
-		history := r.happened.Before(w.HistoryBefore) && !r.stored.Known() && (a.Code == alert.RefundedPayment || a.Code == alert.DisputedPayment)
-		a.ObjectID = r.ID
-		if !history && r.Alerts[a.Code] != r.stored.Alerts[a.Code] {
-			u.Raise = append(u.Raise, a)
-		}
-	}
-	return u.Apply(ctx, w.tx)
+	return v.alerts.Apply(ctx, w.tx)
 }

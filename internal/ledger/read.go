@@ -117,8 +117,9 @@ func (w *write) read(ctx context.Context, read Read) (Merged, error) {
 	if !w.settings.canRead(r.Ref) {
 		r.Reads.Abandon()
 	}
-	// A listing repeats every object every few hours; only its news is history.
-	if w.Source != store.FromReconciliation || r.learned() || merged.Effect != billing.Repeated {
+	// Listings and the reads that follow events mostly repeat what is known; only their news is history.
+	routine := w.Source == store.FromReconciliation || w.Source == store.FromRead && s.Misdated.IsZero()
+	if !routine || r.learned() || merged.Effect != billing.Repeated {
 		w.record(r, entryFor(s, trust, merged.Effect))
 	}
 	if waiting && !r.Reads.Outstanding() {

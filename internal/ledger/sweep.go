@@ -18,17 +18,17 @@ type Expiry struct{ *Ledger }
 
 // Due reports whether the clock has passed any subject's deadline, or was set back behind it.
 func (e Expiry) Due(ctx context.Context) (bool, error) {
-	subjects, err := e.overtaken(ctx, 1)
+	subjects, err := e.due(ctx, 1)
 	return len(subjects) > 0, err
 }
 
 // Step resolves some of those subjects.
 func (e Expiry) Step(ctx context.Context) error {
-	subjects, err := e.overtaken(ctx, sweepBatch)
+	subjects, err := e.due(ctx, sweepBatch)
 	return errors.Join(err, e.refreshAll(ctx, subjects))
 }
 
-func (e Expiry) overtaken(ctx context.Context, atMost int) ([]string, error) {
+func (e Expiry) due(ctx context.Context, atMost int) ([]string, error) {
 	now := e.db.Now()
 	subjects, err := e.db.SubjectsExpired(ctx, now, atMost)
 	if err != nil || len(subjects) > 0 {

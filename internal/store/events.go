@@ -25,6 +25,8 @@ type Event struct {
 	Progress
 	// Payload is nil once pruned or erased, and in listings.
 	Payload []byte
+	// Compressed, if it is of that very payload, spares InsertEvent the work.
+	Compressed *Compressed
 }
 
 const eventColumns = `id, connection, provider_id, type, customer_id, events.received_at, attempts,
@@ -38,9 +40,11 @@ func eventFields(e *Event) []any {
 	}
 }
 
-const selectWithPayload = `SELECT ` + eventColumns + `, payload FROM events LEFT JOIN payloads ON event_id = id `
+const selectWithPayload = `SELECT ` + eventColumns + `, payload, size FROM events LEFT JOIN payloads ON event_id = id `
 
-func eventFieldsWithPayload(e *Event) []any { return append(eventFields(e), &e.Payload) }
+func eventFieldsWithPayload(e *Event) []any {
+	return append(eventFields(e), &e.Payload, sizeOf(&e.Payload))
+}
 
 // values are the columns that an insert and an update share.
 func (e *Event) values() []any {
@@ -60,7 +64,7 @@ func (tx *Tx) InsertEvent(ctx context.Context, e *Event) (bool, error) {
 		ON CONFLICT (connection, provider_id) DO NOTHING`, append(e.values(), micros(e.ReceivedAt))...)
 	e.ID = id
 	if id != 0 && e.Payload != nil {
-		err = tx.exec(ctx, `INSERT INTO payloads (event_id, received_at, payload) VALUES ($1, $2, $3)`, id, micros(e.ReceivedAt), e.Payload)
+		err = tx.insertPayload(ctx, e)
 	}
 	return id != 0, err
 }
@@ -112,6 +116,11 @@ func (tx *Tx) RetryAwaiting(ctx context.Context, connection string) error {
 // Event returns an event with its payload.
 func (q Queries) Event(ctx context.Context, id int64) (Event, error) {
 	return one(ctx, q, eventFieldsWithPayload, selectWithPayload+`WHERE id = $1`, id)
+}
+
+// EventWithoutPayload is Event for a caller that holds many.
+func (q Queries) EventWithoutPayload(ctx context.Context, id int64) (Event, error) {
+	return one(ctx, q, eventFields, `SELECT `+eventColumns+` FROM events WHERE id = $1`, id)
 }
 
 // EventByKey returns an event with its payload, by the provider's id for it.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"iter"
-	"slices"
+	"strconv"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
@@ -63,32 +63,43 @@ func (q Queries) ObjectsOfCheckout(ctx context.Context, checkoutID string) ([]Ob
 	return many(ctx, q, objectFields, selectObjects+`WHERE checkout_id = $1 ORDER BY id`, checkoutID)
 }
 
-// SaveObject stores an object, and sets its ID if it is new.
-func (tx *Tx) SaveObject(ctx context.Context, o *Object) error {
-	data, err := json.Marshal(o)
-	if err != nil {
-		return err
-	}
+// objectKeys are the columns beside an object's data that can change, and keys are their values.
+var objectKeys = []string{"customer_id", "subject", "attribution", "revision", "read_at", "imported_from", "checkout_id"}
+
+func (o *Object) keys() []any {
 	// A payment's checkout is found by its subscription.
 	checkout := o.Facts.CheckoutID
 	if o.Revision == 0 {
 		checkout = ""
 	}
-	values := []any{
-		null(o.Facts.CustomerID), null(o.Subject), null(string(o.Attribution)), null(o.Revision), micros(o.ReadAt), string(data),
+	return []any{
+		null(o.Facts.CustomerID), null(o.Subject), null(string(o.Attribution)), null(o.Revision), micros(o.ReadAt),
 		null(o.Facts.ImportedFrom), null(checkout),
 	}
-	if o.ID != 0 {
-		return tx.exec(ctx, `
-			UPDATE objects SET customer_id = $1, subject = $2, attribution = $3, revision = $4, read_at = $5, data = $6,
-				imported_from = $7, checkout_id = $8
-			WHERE id = $9`, append(values, o.ID)...)
+}
+
+// SaveObject stores an object that was loaded as was, and sets its ID if it is new.
+func (tx *Tx) SaveObject(ctx context.Context, o, was *Object) error {
+	data, err := json.Marshal(o)
+	if err != nil {
+		return err
 	}
-	o.ID, err = tx.writer.insert(ctx, `
-		INSERT INTO objects (customer_id, subject, attribution, revision, read_at, data, imported_from, checkout_id, connection, kind, provider_id)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`,
-		append(values, o.Connection, string(o.Kind), o.Ref.ID)...)
-	return err
+	if o.ID == 0 {
+		o.ID, err = tx.writer.insert(ctx, `
+			INSERT INTO objects (customer_id, subject, attribution, revision, read_at, imported_from, checkout_id, data, connection, kind, provider_id)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`,
+			append(o.keys(), string(data), o.Connection, string(o.Kind), o.Ref.ID)...)
+		return err
+	}
+	// SQLite writes the index of every column that is set, even to the value that it has.
+	set, values, before := "data = $2", []any{o.ID, string(data)}, was.keys()
+	for i, value := range o.keys() {
+		if value != before[i] {
+			values = append(values, value)
+			set += ", " + objectKeys[i] + " = $" + strconv.Itoa(len(values))
+		}
+	}
+	return tx.exec(ctx, `UPDATE objects SET `+set+` WHERE id = $1`, values...)
 }
 
 // OutdateImports puts the subscriptions imported from one of a connection's behind
@@ -102,22 +113,6 @@ func (tx *Tx) OutdateImports(ctx context.Context, connection, providerID string)
 // ObjectsOfSubject returns what a subject owns, oldest first.
 func (q Queries) ObjectsOfSubject(ctx context.Context, subject string) ([]Object, error) {
 	return many(ctx, q, objectFields, selectObjects+`WHERE subject = $1 ORDER BY id`, subject)
-}
-
-// OtherObjectsOfSubject is ObjectsOfSubject without those that the caller has in hand,
-// which need not be decoded.
-func (q Queries) OtherObjectsOfSubject(ctx context.Context, subject string, known func(id int64) bool) ([]Object, error) {
-	all, err := many(ctx, q, func(o *Object) []any {
-		into := objectFields(o)
-		into[len(into)-1] = scanner(func(data any) error {
-			if known(o.ID) {
-				return nil
-			}
-			return jsonOf(o).Scan(data)
-		})
-		return into
-	}, selectObjects+`WHERE subject = $1`, subject)
-	return slices.DeleteFunc(all, func(o Object) bool { return known(o.ID) }), err
 }
 
 // ObjectsOfCustomer returns everything that names a customer, oldest first.

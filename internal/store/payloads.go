@@ -5,18 +5,26 @@ import (
 	"time"
 )
 
+func (tx *Tx) insertPayload(ctx context.Context, e *Event) error {
+	return tx.exec(ctx, `INSERT INTO payloads (event_id, received_at, payload, size) VALUES ($1, $2, $3, $4)`,
+		e.ID, micros(e.ReceivedAt), e.frame(), len(e.Payload))
+}
+
+// selectPrunable stops at the first payload that is too young, since ids rise with time.
+// One that a wrong clock has dated ahead does not stop it.
 const selectPrunable = `SELECT event_id FROM payloads
-	WHERE received_at < $1 AND (SELECT processed_at FROM events WHERE id = event_id) IS NOT NULL ORDER BY received_at LIMIT $2`
+	WHERE event_id < coalesce((SELECT event_id FROM payloads WHERE received_at BETWEEN $1 AND $2 ORDER BY event_id LIMIT 1), 9223372036854775807)
+		AND received_at < $1 AND (SELECT processed_at FROM events WHERE id = event_id) IS NOT NULL ORDER BY event_id LIMIT $3`
 
 // PrunePayloads drops the payloads of atMost finished events received
 // before a time, and returns how many.
 func (tx *Tx) PrunePayloads(ctx context.Context, before time.Time, atMost int) (int64, error) {
-	return tx.count(ctx, `DELETE FROM payloads WHERE event_id IN (`+selectPrunable+`)`, micros(before), atMost)
+	return tx.count(ctx, `DELETE FROM payloads WHERE event_id IN (`+selectPrunable+`)`, micros(before), micros(tx.Now), atMost)
 }
 
 // CountPrunable counts what PrunePayloads would drop, up to atMost.
-func (q Queries) CountPrunable(ctx context.Context, before time.Time, atMost int64) (int64, error) {
-	return one(ctx, q, value[int64], `SELECT count(*) FROM (`+selectPrunable+`) AS due`, micros(before), atMost)
+func (db *DB) CountPrunable(ctx context.Context, before time.Time, atMost int64) (int64, error) {
+	return one(ctx, db.Queries, value[int64], `SELECT count(*) FROM (`+selectPrunable+`) AS due`, micros(before), micros(db.Now()), atMost)
 }
 
 // CountUnfinishedBefore counts the unfinished events received before a time.
@@ -29,7 +37,7 @@ func (tx *Tx) SetPayload(ctx context.Context, id int64, payload []byte) error {
 	if payload == nil {
 		return tx.exec(ctx, `DELETE FROM payloads WHERE event_id = $1`, id)
 	}
-	return tx.exec(ctx, `UPDATE payloads SET payload = $2 WHERE event_id = $1`, id, payload)
+	return tx.exec(ctx, `UPDATE payloads SET payload = $2, size = $3 WHERE event_id = $1`, id, compress(payload), len(payload))
 }
 
 // PayloadsOfCustomer returns the events that name a customer and still have a payload.

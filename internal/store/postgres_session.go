@@ -58,11 +58,9 @@ func probe(ctx context.Context, url string) (*session, error) {
 	var batch pgx.Batch
 	var process uint32
 	var path, wanted string
-	var hasLZ4 bool
 	s := &session{config: config}
-	batch.Queue(`SELECT pg_backend_pid(), coalesce(current_schema(), ''), quote_literal(current_setting('search_path')),
-		EXISTS (SELECT FROM pg_settings WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals))`).
-		QueryRow(func(row pgx.Row) error { return row.Scan(&process, &s.schema, &path, &hasLZ4) })
+	batch.Queue(`SELECT pg_backend_pid(), coalesce(current_schema(), ''), quote_literal(current_setting('search_path'))`).
+		QueryRow(func(row pgx.Row) error { return row.Scan(&process, &s.schema, &path) })
 	batch.Queue(`SELECT set_config('search_path', $1, true) WHERE $1 <> ''`, asked)
 	batch.Queue(`SELECT coalesce(current_schema(), '')`).QueryRow(func(row pgx.Row) error { return row.Scan(&wanted) })
 	switch err := conn.SendBatch(ctx, &batch).Close(); {
@@ -82,7 +80,7 @@ func probe(ctx context.Context, url string) (*session, error) {
 	if s.pooled && config.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
 		config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	}
-	s.settings = s.settingsFor(path, hasLZ4)
+	s.settings = s.settingsFor(path)
 	return s, nil
 }
 
@@ -112,7 +110,7 @@ func askedPath(parameters map[string]string) (path string) {
 	return cmp.Or(parameters["search_path"], path)
 }
 
-func (s *session) settingsFor(quotedPath string, hasLZ4 bool) string {
+func (s *session) settingsFor(quotedPath string) string {
 	set := func(name, value string) string { return fmt.Sprintf("set_config('%s', %s, %t)", name, value, s.pooled) }
 	// No commit may be acknowledged before it is on disk. To wait for more is allowed.
 	settings := []string{`CASE current_setting('synchronous_commit') WHEN 'off' THEN ` + set("synchronous_commit", `'on'`) + ` END`}
@@ -120,10 +118,6 @@ func (s *session) settingsFor(quotedPath string, hasLZ4 bool) string {
 	// until TCP gives up on it.
 	if _, given := s.config.RuntimeParams["idle_in_transaction_session_timeout"]; !given {
 		settings = append(settings, set("idle_in_transaction_session_timeout", `'20s'`))
-	}
-	// The default compression of payloads is slow.
-	if hasLZ4 {
-		settings = append(settings, set("default_toast_compression", `'lz4'`))
 	}
 	// Some of a pooler's sessions may be older than the role's path, or another client's.
 	if s.pooled {

@@ -8,7 +8,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/store"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
@@ -125,12 +124,8 @@ func TestADryRunMeetsTheErrorsOfItsLastStatement(t *testing.T) {
 // Rows are scanned by a driver, and on PostgreSQL outside the write's own coroutine.
 func TestAPanicWhileARowIsScannedFailsOnlyItsWrite(t *testing.T) {
 	suite(t, func(t *testing.T, db *store.DB, _ string) {
-		o := store.Object{Connection: "polar", Subject: "org_42"}
-		o.Ref = billing.Ref{Kind: billing.Order, ID: "1"}
-		must(t, db.Write(t.Context(), func(ctx context.Context, tx *store.Tx) error { return tx.SaveObject(ctx, &o) }))
 		err := db.Share(t.Context(), func(ctx context.Context, tx *store.Tx) error {
-			_, err := tx.OtherObjectsOfSubject(ctx, o.Subject, func(int64) bool { panic("a bad row") })
-			return err
+			return tx.ScanWith(ctx, func() { panic("a bad row") })
 		})
 		if err == nil || !strings.Contains(err.Error(), "a bad row") {
 			t.Errorf("the write gave %v", err)

@@ -109,7 +109,7 @@ func TestAnObjectComesBackAsItWasSaved(t *testing.T) {
 			State: &billing.State{Status: billing.Paid, Items: []billing.Item{{Product: "p", Quantity: 1 << 60}}},
 		}, billing.Signed)
 		save := func(o store.Object) error {
-			return db.Write(t.Context(), func(ctx context.Context, tx *store.Tx) error { return tx.SaveObject(ctx, &o) })
+			return db.Write(t.Context(), func(ctx context.Context, tx *store.Tx) error { return tx.SaveObject(ctx, &o, &store.Object{}) })
 		}
 		must(t, save(o))
 		if save(o) == nil {

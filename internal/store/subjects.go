@@ -22,10 +22,17 @@ type Subject struct {
 	ErasedAt time.Time
 	// GrantedAt is zero for a subject who never had a grant.
 	GrantedAt time.Time
+	// Totals is the JSON of all that it holds, or empty where that must be counted. Only
+	// SubjectWithTotals loads it.
+	Totals string
 }
 
-const selectSubjects = `SELECT (SELECT max(id) FROM revisions),
-	subject, version, revision, resolved_at, expires_at, entitlements, alert, erased_at, granted_at FROM `
+const (
+	subjectColumns = `SELECT (SELECT max(id) FROM revisions),
+		subject, version, revision, resolved_at, expires_at, entitlements, alert, erased_at, granted_at`
+	selectSubjects = subjectColumns + ` FROM `
+	oneSubject     = `(SELECT 1) AS always LEFT JOIN subjects ON subject = $1`
+)
 
 func subjectFields(s *Subject, newest *int64) []any {
 	return []any{
@@ -37,8 +44,15 @@ func subjectFields(s *Subject, newest *int64) []any {
 // Subject returns a subject, blank where it was never seen, together with the
 // number of the newest revision.
 func (q Queries) Subject(ctx context.Context, name string) (s Subject, newest int64, err error) {
-	err = q.each(ctx, func() []any { return subjectFields(&s, &newest) },
-		selectSubjects+`(SELECT 1) AS always LEFT JOIN subjects ON subject = $1`, name)
+	err = q.each(ctx, func() []any { return subjectFields(&s, &newest) }, selectSubjects+oneSubject, name)
+	s.Subject = name
+	return s, newest, err
+}
+
+// SubjectWithTotals is Subject for a write.
+func (tx *Tx) SubjectWithTotals(ctx context.Context, name string) (s Subject, newest int64, err error) {
+	err = tx.each(ctx, func() []any { return append(subjectFields(&s, &newest), orZero(&s.Totals)) },
+		subjectColumns+`, totals FROM `+oneSubject, name)
 	s.Subject = name
 	return s, newest, err
 }
@@ -68,11 +82,12 @@ func (db *DB) Subjects(ctx context.Context, names []string) (all []Subject, newe
 // SaveSubject stores a subject.
 func (tx *Tx) SaveSubject(ctx context.Context, s Subject) error {
 	return tx.exec(ctx, `
-		INSERT INTO subjects (subject, version, revision, resolved_at, expires_at, entitlements, alert, erased_at, granted_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+		INSERT INTO subjects (subject, version, revision, resolved_at, expires_at, entitlements, alert, erased_at, granted_at, totals)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
 		ON CONFLICT (subject) DO UPDATE
-		SET version = $2, revision = $3, resolved_at = $4, expires_at = $5, entitlements = $6, alert = $7, erased_at = $8, granted_at = $9`,
-		s.Subject, s.Version, s.Revision, micros(s.ResolvedAt), micros(s.ExpiresAt), s.Entitlements, null(s.Alert), micros(s.ErasedAt), micros(s.GrantedAt))
+		SET version = $2, revision = $3, resolved_at = $4, expires_at = $5, entitlements = $6, alert = $7, erased_at = $8, granted_at = $9, totals = $10`,
+		s.Subject, s.Version, s.Revision, micros(s.ResolvedAt), micros(s.ExpiresAt), s.Entitlements, null(s.Alert), micros(s.ErasedAt), micros(s.GrantedAt),
+		null(s.Totals))
 }
 
 // SubjectsExpired returns subjects whose deadline has passed, earliest first.
@@ -82,10 +97,11 @@ func (q Queries) SubjectsExpired(ctx context.Context, now time.Time, atMost int)
 }
 
 // SubjectsResolvedAfter returns subjects last resolved at a later time, latest first.
+// It leaves out those that SubjectsBehind returns.
 func (q Queries) SubjectsResolvedAfter(ctx context.Context, t time.Time, atMost int) ([]Subject, error) {
 	var newest int64
 	return many(ctx, q, func(s *Subject) []any { return subjectFields(s, &newest) },
-		selectSubjects+`subjects WHERE resolved_at > $1 ORDER BY resolved_at DESC LIMIT $2`, micros(t), atMost)
+		selectSubjects+`subjects WHERE revision = (SELECT max(id) FROM revisions) AND resolved_at > $1 ORDER BY resolved_at DESC LIMIT $2`, micros(t), atMost)
 }
 
 // SubjectsBehind returns subjects last resolved by an older revision than the newest.

@@ -101,7 +101,7 @@ func describe(ctx context.Context, q Queries, name string) (Table, error) {
 var (
 	timeEndings = []string{"at", "until"}
 	otherTimes  = []string{"customers.version", "customers.external_id_version"}
-	jsonColumns = []string{"catalog", "data", "entitlements"}
+	jsonColumns = []string{"catalog", "data", "entitlements", "totals"}
 	otherJSON   = []string{"receipts.message"}
 )
 

@@ -86,8 +86,15 @@ func (c *Catalog) Holdings(purchases []Purchase, now time.Time) (held []Holding,
 // Resolve combines all that a subject holds. It leaves Subject and Version for
 // the caller to fill in.
 func (c *Catalog) Resolve(held []Holding) Entitlements {
+	var t Totals
+	t.Hold(held, time.Time{})
+	return c.Entitle(t)
+}
+
+// Entitle is Resolve for what is added up already.
+func (c *Catalog) Entitle(t Totals) Entitlements {
 	e := Entitlements{Plans: []string{}, Features: make(map[string]Entitlement, len(c.Features))}
-	for _, h := range held {
+	for _, h := range t.Held {
 		if h.Plan != "" {
 			e.Plans = append(e.Plans, h.Plan)
 		}
@@ -100,8 +107,12 @@ func (c *Catalog) Resolve(held []Holding) Entitlements {
 
 	for name, feature := range c.Features {
 		var total Value
-		for _, h := range held {
-			total = total.combine(c.valueOf(h, name), feature.Sum)
+		for _, h := range t.Held {
+			value := c.valueOf(h.Holding, name)
+			if feature.Sum {
+				value = value.times(h.Times)
+			}
+			total = total.combine(value, feature.Sum)
 		}
 		// The default plan is a floor, never added to.
 		total = total.combine(c.Plans[c.Default].Features[name].of(1), false)
@@ -113,6 +124,15 @@ func (c *Catalog) Resolve(held []Holding) Entitlements {
 func (v Value) of(quantity int64) Value {
 	if v.Quantity {
 		return Value{Count: max(quantity, 0)}
+	}
+	return v
+}
+
+func (v Value) times(n int64) Value {
+	if v.Count > 0 && n > math.MaxInt64/v.Count {
+		v.Count = math.MaxInt64
+	} else {
+		v.Count *= n
 	}
 	return v
 }

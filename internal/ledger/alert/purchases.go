@@ -4,8 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -96,45 +94,6 @@ func OfMisdated(connection, about string, e store.Entry) store.Alert {
 		Message: fmt.Sprintf("What the provider said of the %s was dated %s, far ahead of the clock. It counts as of its event's own time, or else as older than all the rest.",
 			about, e.Misdated.Format(time.RFC3339)),
 	}
-}
-
-// OfSubject returns the alert for a subject who goes on paying for a plan that
-// another purchase gives already. Its Message is empty where there is none.
-func OfSubject(subject string, objects []store.Object, catalog *entitlement.Catalog, now time.Time) store.Alert {
-	a := store.Alert{AlertKey: store.AlertKey{Code: PayingTwice, About: subject}, Subject: subject}
-	if len(objects) < 2 {
-		return a
-	}
-	lasting := map[string][]*store.Object{}
-	for i := range objects {
-		o, conn := &objects[i], catalog.Connections[objects[i].Connection]
-		if conn.IsPurchase(&o.Object) && o.Access(conn.Rules, now).Granted && !stopsThisPeriod(o.State) {
-			for _, plan := range conn.Plans(&o.Object) {
-				lasting[plan] = append(lasting[plan], o)
-			}
-		}
-	}
-	var sentences []string
-	for _, plan := range slices.Sorted(maps.Keys(lasting)) {
-		purchases := lasting[plan]
-		if len(purchases) < 2 || !slices.ContainsFunc(purchases, func(o *store.Object) bool { return o.Live() }) {
-			continue
-		}
-		var names []string
-		for _, o := range purchases {
-			names, a.Mark = append(names, o.String()), max(a.Mark, o.ID)
-		}
-		sentences = append(sentences, fmt.Sprintf("Subject %q pays for plan %s more than once: %s.", subject, plan, strings.Join(names, ", ")))
-	}
-	a.Message = strings.Join(sentences, " ")
-	return a
-}
-
-// stopsThisPeriod reports whether a subscription ends or pauses before it is charged
-// again. An end can be set for any later date too.
-func stopsThisPeriod(s billing.State) bool {
-	stop := billing.Earliest(s.EndsAt, s.PausesAt)
-	return !stop.IsZero() && (s.PeriodEnd.IsZero() || !stop.After(s.PeriodEnd))
 }
 
 // Digest stands for an alert's content in the row that it is about. It is empty

@@ -97,7 +97,7 @@ func TestACloneIsOfOneMomentAndKeepsSecretsInPayloads(t *testing.T) {
 	t.Parallel()
 	target, w := storetest.Postgres(t), apptest.New(t, storetest.SQLite(t))
 	sell(w, "early")
-	storetest.Exec(t, w.Config.Database, `UPDATE payloads SET payload = CAST('{"secret":"kept"}' AS BLOB)`)
+	storetest.Exec(t, w.Config.Database, `UPDATE payloads SET payload = CAST('{"secret":"kept"}' AS BLOB), size = NULL`)
 	_, err := archive.Clone(t.Context(), w.Config.Database, target, func(table string, _ int64) { sell(w, table) })
 	must(t, err)
 	same(t, "sales", exportOf(t, target).wantWholeSales(t), 1)

@@ -42,6 +42,9 @@ func Export(ctx context.Context, database string, masker provider.Masker, w io.W
 		for _, t := range s.Tables {
 			for row, err := range s.Rows(ctx, t) {
 				if err == nil {
+					err = t.Expand(row)
+				}
+				if err == nil {
 					err = lines.Encode(lineOf(t, row, masker))
 				}
 				if err != nil {

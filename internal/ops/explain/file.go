@@ -156,7 +156,7 @@ func (f *file) gatherHistory(ctx context.Context) error {
 	for _, e := range f.entries {
 		wrote[e.EventID] = true
 		if e.EventID != 0 && f.events[e.EventID].ID == 0 {
-			event, err := f.Event(ctx, e.EventID)
+			event, err := f.EventWithoutPayload(ctx, e.EventID)
 			if err != nil {
 				return err
 			}

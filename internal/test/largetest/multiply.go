@@ -22,6 +22,7 @@ var uuid = regexp.MustCompile(`[0-9a-f]{8}-((?:[0-9a-f]{4}-){3}[0-9a-f]{12})`)
 // Multiply replaces what was lived with so many copies of it. It takes tables
 // and columns from the schema: a row is copied if it holds a subject or a
 // provider's id, and any other, such as a revision or a counter, stays single.
+// Payloads are compressed, so their copies keep the ids of the original.
 //
 // The copies' rows are interleaved, so row ids still rise with time, and one
 // subject's rows lie as far apart as in a database that grew by itself.
@@ -94,13 +95,10 @@ func (m *multiplier) seed(ctx context.Context, s *store.Snapshot, t store.Table)
 		}
 		copies := 1
 		for i, c := range t.Columns {
-			var text string
-			switch value := row[i].(type) {
-			case string:
-				text = uuid.ReplaceAllString(value, tag(0)+"$1")
+			text, isText := row[i].(string)
+			if isText {
+				text = uuid.ReplaceAllString(text, tag(0)+"$1")
 				row[i] = text
-			case []byte:
-				row[i] = uuid.ReplaceAll(value, []byte(tag(0)+"$1"))
 			}
 			if strings.Contains(text, tag(0)) || row[i] != nil && m.copied[m.referent(c)] {
 				copies, m.copied[t.Name] = m.copies, true
@@ -154,7 +152,6 @@ func (m *multiplier) fill(ctx context.Context, t store.Table) {
 func (m *multiplier) value(t store.Table, c store.Column) string {
 	column := "s." + c.Name
 	renumber := func(id string) string { return fmt.Sprintf("(%s - 1) * %d + c.number + 1", id, m.copies) }
-	retag := func(text string) string { return fmt.Sprintf("replace(%s, '%s', c.tag)", text, tag(0)) }
 	switch {
 	case c.Type == store.RowIDColumn || m.copied[m.referent(c)]:
 		return renumber(column)
@@ -162,11 +159,7 @@ func (m *multiplier) value(t store.Table, c store.Column) string {
 		// As if the feed had been read to its end.
 		return renumber("s.id")
 	case c.Type == store.TextColumn || c.Type == store.JSONColumn:
-		return retag(column)
-	case c.Type == store.BytesColumn && m.postgres:
-		return "convert_to(" + retag("convert_from("+column+", 'UTF8')") + ", 'UTF8')"
-	case c.Type == store.BytesColumn:
-		return "CAST(" + retag("CAST("+column+" AS TEXT)") + " AS BLOB)"
+		return fmt.Sprintf("replace(%s, '%s', c.tag)", column, tag(0))
 	}
 	return column
 }

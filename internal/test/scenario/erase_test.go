@@ -1,7 +1,7 @@
 package scenario
 
 import (
-	"database/sql"
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,6 +10,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/klauspost/compress/zstd"
 
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
@@ -23,9 +25,26 @@ const (
 	secretEmail = "forget.me@example.com"
 )
 
-// everything returns all that the database holds: SQLite's files byte for byte,
-// and on PostgreSQL every row of every table.
+// everything returns all that the database holds, with what is compressed in it
+// expanded, whether or not a row still leads there.
 func everything(w *world) string {
+	const frameStart = "\x28\xb5\x2f\xfd"
+	reader, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1))
+	w.Must(err)
+	defer reader.Close()
+	raw := rawContent(w)
+	all := bytes.NewBufferString(raw)
+	for _, rest := range strings.Split(raw, frameStart)[1:] {
+		// It fails where the frame ends, and has given the content by then.
+		if reader.Reset(strings.NewReader(frameStart+rest)) == nil {
+			_, _ = reader.WriteTo(all)
+		}
+	}
+	return all.String()
+}
+
+// rawContent returns SQLite's files byte for byte, and on PostgreSQL every row of every table.
+func rawContent(w *world) string {
 	var all strings.Builder
 	if !store.IsPostgres(w.Config.Database) {
 		files, err := filepath.Glob(w.Config.Database + "*")
@@ -42,11 +61,11 @@ func everything(w *world) string {
 	}
 	db := storetest.Connect(w.T, w.Config.Database)
 	defer db.Close()
-	var rows sql.NullString
-	w.Must(db.QueryRow(`SELECT string_agg(query_to_xml('SELECT * FROM ' || table_name, true, false, '')::text, '')
-		|| (SELECT coalesce(string_agg(encode(payload, 'escape'), ''), '') FROM payloads)
-		FROM information_schema.tables WHERE table_schema = current_schema()`).Scan(&rows))
-	return rows.String
+	var rows, payloads []byte
+	w.Must(db.QueryRow(`SELECT string_agg(query_to_xml('SELECT * FROM ' || table_name, true, false, '')::text, ''),
+		(SELECT string_agg(payload, '') FROM payloads)
+		FROM information_schema.tables WHERE table_schema = current_schema()`).Scan(&rows, &payloads))
+	return string(rows) + string(payloads)
 }
 
 func wantRemembered(w *world, remembered bool) {
@@ -74,6 +93,8 @@ func TestErasedDetailsNeverComeBack(t *testing.T) {
 		neighbour := buyer("neighbour").order("order.paid", t1, nil)
 		w.Deliver(append(sent, neighbour)...)
 		wantRemembered(w, true)
+		// Only a payload has the address in capitals.
+		wantText(t, "the database", everything(w), strings.ToUpper(secretEmail))
 
 		want(t, "erasure", erase(w, "user_7"), ledger.Erasure{Subject: "user_7", Customers: 1, Payloads: len(sent)})
 		wantRemembered(w, false)

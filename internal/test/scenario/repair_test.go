@@ -22,7 +22,7 @@ func operate(w *world, action string, e event) apptest.Answer {
 func rewritePayload(w *world, e event, body []byte) {
 	db := storetest.Connect(w.T, w.Config.Database)
 	defer db.Close()
-	_, err := db.Exec(`UPDATE payloads SET payload = $1 WHERE event_id IN (SELECT id FROM events WHERE provider_id = $2)`, body, e.ID)
+	_, err := db.Exec(`UPDATE payloads SET payload = $1, size = NULL WHERE event_id IN (SELECT id FROM events WHERE provider_id = $2)`, body, e.ID)
 	w.Must(err)
 }
 

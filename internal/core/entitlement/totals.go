@@ -1,0 +1,145 @@
+package entitlement
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/core/billing"
+)
+
+// maxNamed is how many purchases of one plan Totals can name.
+const maxNamed = 5
+
+// Totals are all that a subject holds, added up, so that a change to one purchase need
+// not look at the others. They hold for one catalog, and before Until. Their JSON form is
+// a storage format.
+type Totals struct {
+	Held []Total `json:"held,omitempty"`
+	// Paid has, by plan, the purchases that will go on giving it.
+	Paid map[string]Paid `json:"paid,omitempty"`
+	// Until is no later than the first end by the clock, or zero where there is none. It
+	// is not put off when that end is undone, since only a new count finds the next.
+	Until time.Time `json:"-"`
+}
+
+// Total is a holding, and how many times it is held.
+type Total struct {
+	Holding
+	Times int64 `json:"times"`
+}
+
+// Paid counts the purchases that give one plan and do not stop this period.
+type Paid struct {
+	Count int `json:"count"`
+	// Renewing is how many of them are subscriptions.
+	Renewing int `json:"renewing,omitempty"`
+	// Named lists them, oldest first. Of too many, it has only the newest so far.
+	Named []Name `json:"named"`
+}
+
+// Name is how a purchase is known to Paidup and to its provider.
+type Name struct {
+	ID  int64  `json:"id"`
+	Ref string `json:"ref"`
+}
+
+// Share is what one purchase adds to its subject's totals. The zero Share is nothing.
+type Share struct {
+	held  []Holding
+	until time.Time
+	// plans are those that it goes on giving.
+	plans  []string
+	renews bool
+	name   Name
+}
+
+// Share returns the share of a purchase, which has an id in Paidup, at a moment.
+func (c *Catalog) Share(p Purchase, id int64, now time.Time) (s Share) {
+	s.held, s.until = c.Holdings([]Purchase{p}, now)
+	if len(s.held) > 0 && !stopsThisPeriod(p.Object.State) {
+		s.plans, s.renews, s.name = c.Connections[p.Connection].Plans(p.Object), p.Object.Live(), Name{id, p.Object.String()}
+	}
+	return s
+}
+
+// stopsThisPeriod reports whether a subscription ends or pauses before it is charged
+// again. An end can be set for any later date too.
+func stopsThisPeriod(s billing.State) bool {
+	stop := billing.Earliest(s.EndsAt, s.PausesAt)
+	return !stop.IsZero() && (s.PeriodEnd.IsZero() || !stop.After(s.PeriodEnd))
+}
+
+// Equal reports whether two shares of one purchase add the same.
+func (s Share) Equal(o Share) bool {
+	return slices.Equal(s.held, o.held) && s.until.Equal(o.until) && slices.Equal(s.plans, o.plans)
+}
+
+// Hold adds holdings that last until a moment, or for good where that is zero.
+func (t *Totals) Hold(held []Holding, until time.Time) {
+	t.Until = billing.Earliest(t.Until, until)
+	for _, h := range held {
+		t.count(h, 1)
+	}
+}
+
+// Add adds a purchase's share.
+func (t *Totals) Add(s Share) { t.Replace(Share{}, s) }
+
+// Replace takes out the share that a purchase had, and adds the one that it has. It reports
+// false where the totals need names that they have dropped, and must be counted anew.
+func (t *Totals) Replace(had, has Share) (whole bool) {
+	t.Hold(has.held, has.until)
+	for _, h := range had.held {
+		t.count(h, -1)
+	}
+	whole = true
+	for _, plan := range has.plans {
+		if !slices.Contains(had.plans, plan) {
+			t.pay(plan, has, 1)
+		}
+	}
+	for _, plan := range had.plans {
+		if !slices.Contains(has.plans, plan) {
+			whole = t.pay(plan, had, -1) && whole
+		}
+	}
+	return whole
+}
+
+func (t *Totals) count(h Holding, times int64) {
+	i := slices.IndexFunc(t.Held, func(total Total) bool { return total.Holding == h })
+	if i < 0 {
+		i, t.Held = len(t.Held), append(t.Held, Total{Holding: h})
+	}
+	t.Held[i].Times += times
+	if t.Held[i].Times == 0 {
+		t.Held = slices.Delete(t.Held, i, i+1)
+	}
+}
+
+// pay counts a purchase in, or out where step is -1.
+func (t *Totals) pay(plan string, s Share, step int) (whole bool) {
+	p := t.Paid[plan]
+	p.Count += step
+	if s.renews {
+		p.Renewing += step
+	}
+	if step > 0 {
+		p.Named = append(p.Named, s.name)
+		slices.SortFunc(p.Named, func(a, b Name) int { return cmp.Compare(a.ID, b.ID) })
+	}
+	if p.Count > maxNamed {
+		p.Named = p.Named[len(p.Named)-1:]
+	} else if step < 0 {
+		p.Named = slices.DeleteFunc(p.Named, func(n Name) bool { return n == s.name })
+	}
+	if t.Paid == nil {
+		t.Paid = map[string]Paid{}
+	}
+	t.Paid[plan] = p
+	if p.Count == 0 {
+		delete(t.Paid, plan)
+	}
+	return p.Count > maxNamed || len(p.Named) == p.Count
+}

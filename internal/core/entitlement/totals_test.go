@@ -1,0 +1,73 @@
+package entitlement_test
+
+import (
+	"math"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"pgregory.net/rapid"
+
+	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/core/entitlement"
+)
+
+func counted(shares []entitlement.Share) (t entitlement.Totals) {
+	for _, s := range shares {
+		t.Add(s)
+	}
+	return t
+}
+
+// Totals are stored and changed one purchase at a time, so any drift would be for good.
+func TestTotalsStayWhatANewCountGives(t *testing.T) {
+	inAnyOrder := cmpopts.SortSlices(func(a, b entitlement.Total) bool {
+		return a.Plan < b.Plan || a.Plan == b.Plan && a.Quantity < b.Quantity
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		c, shares := drawCatalog(t), make([]entitlement.Share, 2*rapid.IntRange(1, 20).Draw(t, "purchases"))
+		var kept entitlement.Totals
+		for range 80 {
+			// An id stays of one kind.
+			p, id := anyPurchase.Draw(t, "purchase"), 2*rapid.IntRange(0, len(shares)/2-1).Draw(t, "id")
+			if p.Object.Kind == billing.Order {
+				id++
+			}
+			had := shares[id]
+			shares[id] = c.Share(p, int64(id), day(3))
+			want := counted(shares)
+			if !kept.Replace(had, shares[id]) {
+				kept = counted(shares)
+			}
+			if diff := cmp.Diff(want.Held, kept.Held, inAnyOrder, cmpopts.EquateEmpty()); diff != "" {
+				t.Fatalf("-counted +kept:\n%s", diff)
+			}
+			if !want.Until.IsZero() && (kept.Until.IsZero() || kept.Until.After(want.Until)) {
+				t.Fatalf("they are kept until %s, past the end at %s", kept.Until, want.Until)
+			}
+			for plan := range c.Plans {
+				w, k := want.Paid[plan], kept.Paid[plan]
+				if w.Count != k.Count || w.Renewing != k.Renewing || len(w.Named) == w.Count && !cmp.Equal(w.Named, k.Named) {
+					t.Fatalf("%s is paid by %+v, want %+v", plan, k, w)
+				}
+			}
+		}
+	})
+}
+
+func TestTheSameHoldingManyTimes(t *testing.T) {
+	for _, tt := range []struct {
+		held    entitlement.Total
+		feature string
+		want    int64
+	}{
+		{entitlement.Total{Holding: holding("pack", 100), Times: 3000}, "credits", 300_000},
+		{entitlement.Total{Holding: holding("huge", 1), Times: 2}, "credits", math.MaxInt64},
+		{entitlement.Total{Holding: holding("team", 7), Times: 3000}, "seats", 7},
+	} {
+		got := catalog().Entitle(entitlement.Totals{Held: []entitlement.Total{tt.held}}).Features[tt.feature]
+		if *got.Limit != tt.want {
+			t.Errorf("%+v gives %d %s, want %d", tt.held, *got.Limit, tt.feature, tt.want)
+		}
+	}
+}
