@@ -29,11 +29,8 @@ func (w *write) relate(ctx context.Context) error {
 		if err := w.recallCharges(ctx, r); err != nil {
 			return err
 		}
-		if err := w.recallRefunded(ctx, r); err != nil {
-			return err
-		}
 	}
-	return nil
+	return w.relateRefunded(ctx)
 }
 
 // adjust tells an order or a charge of what takes money back from it.

@@ -51,6 +51,8 @@ type row struct {
 	stored store.Object
 	// happened is when the provider made what a read found, as far as can be told.
 	happened time.Time
+	// subscriptionEnded is set only for a subscription's payment that was refunded.
+	subscriptionEnded bool
 }
 
 // entry is a line of history that waits for its object's id and owner.
