@@ -83,7 +83,7 @@ func TestEventsCanBeRetriedAbandonedReplayedAndPruned(t *testing.T) {
 	s.run("events", "retry", "broken").want(1).shows("still failed", "not JSON")
 	s.run("events", "abandon", "broken").want(0).shows("abandoned")
 	s.run("alerts").want(1).shows("abandoned_events")
-	s.run("alerts", "dismiss", "al_1", "--reason", "not ours").want(0).shows("closed")
+	s.run("alerts", "dismiss", decode[ids.Page[alert.Alert]](t, s.run("alerts", "--json").stdout).Items[0].ID, "--reason", "not ours").want(0).shows("closed")
 	s.run("events", "retry", "--all", "--state", "failed").want(0).shows("Tried: 0.")
 	s.run("events", "retry", "--all", "--state", "processed").want(2).shows("replay")
 	s.run("events", "retry", "--all").want(1).shows("Tried: 1. Failed: 1.", "Had been abandoned, and were tried too: 1.")

@@ -96,20 +96,6 @@ func (in *Inbox) Receive(ctx context.Context, v Verified) (Outcome, error) {
 	return outcome, nil
 }
 
-// take is the ledger's Take, which also keeps whose an unreadable event is.
-func (in *Inbox) take(ctx context.Context, a ledger.Attempt) (e store.Event, repeat bool, err error) {
-	e, repeat, err = in.ledger.Take(ctx, a)
-	buyer := a.Event.Observation.Customer
-	if err != nil || repeat || a.Err == nil || buyer.ID == "" {
-		return e, repeat, err
-	}
-	// The event is stored, and its next try does this again.
-	if err := in.ledger.NoteBuyer(ctx, a.Connection, buyer); err != nil {
-		in.log.WarnContext(ctx, "could not store the buyer of a failed event yet", "event", ids.Event.Format(e.ID), "error", err)
-	}
-	return e, false, nil
-}
-
 func outcomeOf(e store.Event, repeat bool) Outcome {
 	switch {
 	case repeat:

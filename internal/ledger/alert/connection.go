@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/store"
 )
@@ -51,6 +52,11 @@ func About(connection, code, message string) store.Alert {
 	return store.Alert{AlertKey: store.AlertKey{Connection: connection, Code: code}, Message: message}
 }
 
+// OfFailing returns the alert for a connection's failing events.
+func OfFailing(connection string, events int64) store.Alert {
+	return About(connection, FailingEvents, fmt.Sprintf("Events that could not be applied, or whose read has been failing for over an hour: %d.", events))
+}
+
 // apply writes only what differs from the standing alerts of connections, so
 // that the usual update, which changes nothing, costs no write.
 func (s Alerts) apply(ctx context.Context, decide func(standing []store.Alert, u *Update) error) error {
@@ -94,7 +100,13 @@ func (s Alerts) review(ctx context.Context) error {
 			return err
 		}
 		for _, t := range failing {
-			u.Raise = append(u.Raise, About(t.Name, FailingEvents, fmt.Sprintf("Events that could not be applied, or whose read has been failing for over an hour: %d.", t.Count)))
+			a := OfFailing(t.Name, t.Count)
+			// A database's passing fault is over by the first retry. The inbox itself
+			// raises the alert for an event that cannot be read.
+			retried := s.DB.Now().Sub(t.Time) > 2*billing.Backoff(1)
+			if retried || slices.ContainsFunc(standing, func(b store.Alert) bool { return b.AlertKey == a.AlertKey }) {
+				u.Raise = append(u.Raise, a)
+			}
 		}
 		for _, a := range standing {
 			gone := a.Code == AbandonedEvents && store.TallyOf(abandoned, a.Connection).Count == 0 ||

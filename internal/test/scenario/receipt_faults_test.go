@@ -172,12 +172,14 @@ func TestAReceiptThatMayHaveGoneOutIsNeverRetriedInBulk(t *testing.T) {
 func TestReceiptsWaitWithAnAlertWhileMailIsRemoved(t *testing.T) {
 	overBoth(t, func(t *testing.T, w *world, box mailbox) {
 		w.Deliver(paidNow(w, "acme", nil))
+		w.Stop()
 		without := w.Replica(func(w *world) { w.Config.Mail = config.Mail{} }, apptest.Connection(func(c *config.Connection) { c.Receipts = false }))
 		without.WantAlerts("mail_missing")
 		want(t, "a retry", without.Admin("POST", "/v1/receipts/rcp_1/retry", "").Field("code"), "no_mail")
 		without.Stop()
-		w.Replica().Pass(0)
+		again := w.Replica()
+		again.Pass(0)
 		want(t, "mails", len(box.Sent()), 1)
-		w.WantAlerts()
+		again.WantAlerts()
 	})
 }
