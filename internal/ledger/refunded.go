@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"slices"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
 )
@@ -24,14 +25,22 @@ func (w *write) relateRefunded(ctx context.Context) error {
 			return err
 		}
 		r.subscriptionEnded = subscription.State.Status == billing.Ended
+		if !slices.Contains(subscription.RefundedOrders, r.Ref.ID) {
+			subscription.RefundedOrders = slices.Concat(subscription.RefundedOrders, []string{r.Ref.ID})
+		}
 	}
 	return nil
 }
 
 // recallRefunded brings in the refunded payments of a subscription that has just ended or come back.
 func (w *write) recallRefunded(ctx context.Context, r *row) error {
-	if r.stored.ID == 0 || (r.State.Status == billing.Ended) == (r.stored.State.Status == billing.Ended) {
+	if (r.State.Status == billing.Ended) == (r.stored.State.Status == billing.Ended) {
 		return nil
 	}
-	return w.adoptOfCustomer(ctx, r.Facts.CustomerID, func(o *billing.Object) bool { return o.Facts.SubscriptionID == r.Ref.ID && o.RefundedInFull() })
+	for _, id := range r.RefundedOrders {
+		if _, err := w.row(ctx, billing.Ref{Kind: billing.Order, ID: id}); err != nil {
+			return err
+		}
+	}
+	return nil
 }

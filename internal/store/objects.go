@@ -21,6 +21,9 @@ type Object struct {
 	Alerts map[string]string `json:"alerts,omitempty"`
 	// Receipted likewise marks an order whose receipt has been queued.
 	Receipted bool `json:"receipted,omitempty"`
+	// RefundedOrders names a subscription's payments whose alerts depend on it, so that
+	// its end need not search for them.
+	RefundedOrders []string `json:"refunded_orders,omitempty"`
 
 	// Subject owns a purchase, for the reason in Attribution.
 	Subject     string              `json:"-"`

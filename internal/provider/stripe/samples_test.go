@@ -16,7 +16,7 @@ func TestEveryAPISampleDecodesToWhatItShows(t *testing.T) {
 	st.EachAnswer(t, stripe.Name, map[string]func(*testing.T, string){
 		"subscription.trialing.dahlia.json": subscriptionSample("sub_1TGnFJKXBGcbgpbZqZC2HAM0", "small-monthly", billing.Trialing, 1774905677, 1776201677, time.Time{}),
 		// Pausing the collection of payments leaves the subscription running.
-		"subscription.pause-collection.clover.json": subscriptionSample("sub_1SRzqaKXBGcbgpbZayOL8079", "small-monthly", billing.Active, 1762799388, 1765391388, time.Time{}),
+		"subscription.pause-collection.clover.json": subscriptionSample(uncollectedSubscription, "small-monthly", billing.Active, 1762799388, 1765391388, time.Time{}),
 		"subscription.cancel-scheduled.clover.json": subscriptionSample(sampleSubscription, "default", billing.Active, 1762799185, 1765391185, time.Unix(1765391185, 0)),
 
 		"invoice.paid.clover.json":          invoiceSample,
@@ -29,6 +29,8 @@ func TestEveryAPISampleDecodesToWhatItShows(t *testing.T) {
 		"error.dahlia.json":                 errorSample,
 	})
 }
+
+const uncollectedSubscription = "sub_1SRzqaKXBGcbgpbZayOL8079"
 
 // Four of the samples are about one payment.
 const (
@@ -56,6 +58,7 @@ func subscriptionSample(id, price string, status billing.Status, start, periodEn
 		readSample(t, body, "subscriptions", billing.Ref{Kind: billing.Subscription, ID: id}, billing.State{
 			Status: status, ProviderStatus: string(status), Items: []billing.Item{{Product: "prod_EYTX7RYhRjcwKD", Price: price, Quantity: 1}},
 			StartedAt: time.Unix(start, 0), PeriodStart: time.Unix(start, 0), PeriodEnd: time.Unix(periodEnd, 0), EndsAt: endsAt,
+			CollectionPaused: id == uncollectedSubscription,
 		})
 	}
 }

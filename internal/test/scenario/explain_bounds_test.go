@@ -117,7 +117,10 @@ func TestEveryProvidersPastIsExplainedAsItWasThen(t *testing.T) {
 			s.Settle()
 			s.Reconcile("")
 			s.Pass(time.Minute)
-			then[s.Clock.Now()] = explanation(s.World, "acme", time.Time{})
+			present := explained(s.World, "acme", time.Time{})
+			// The past has no alerts.
+			present.Alerts = nil
+			then[s.Clock.Now()] = strings.Join(present.Lines(), "\n")
 			switch text := then[s.Clock.Now()]; {
 			case verb == providertest.RefundHalf:
 				apptest.WantText(t, text, "Only a part of it was refunded")

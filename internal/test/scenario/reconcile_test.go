@@ -221,7 +221,7 @@ func TestOnlyWhatPrecedesTheFirstRunIsHistory(t *testing.T) {
 
 		refundedSubscriber()
 		w.Reconcile("")
-		w.WantAlerts("token_refused", "reconciliation_incomplete", "missing_webhooks", "refunded_payment")
+		w.WantAlerts("token_refused", "reconciliation_incomplete", "missing_webhooks", "refunded_payment", "paying_twice")
 	}, apptest.WithToken)
 }
 
