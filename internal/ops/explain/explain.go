@@ -7,9 +7,14 @@ import (
 	"context"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/paidup-dev/paidup/internal/core/fault"
 	"github.com/paidup-dev/paidup/internal/store"
 )
+
+// longTurn is held while a long history is in memory, which bounds what a process needs.
+var longTurn = semaphore.NewWeighted(1)
 
 // Explainer explains the subjects in a database.
 type Explainer struct{ DB *store.DB }
@@ -33,12 +38,19 @@ func (x Explainer) Explain(ctx context.Context, who string, at time.Time) (Expla
 	if err == nil {
 		err = f.gather(ctx, found)
 	}
+	if err == nil && max(len(f.events), len(f.objects.byID)) >= maxMoments {
+		if err = longTurn.Acquire(ctx, 1); err == nil {
+			defer longTurn.Release(1)
+		}
+	}
+	if err == nil {
+		err = f.gatherHistory(ctx)
+	}
 	if err != nil {
 		return Explanation{}, err
 	}
-	moments, standing := f.timeline()
-	e := Explanation{Subject: f.subject, At: f.at, Omitted: max(0, len(moments)-maxMoments)}
-	e.Timeline = moments[e.Omitted:]
+	timeline, standing := f.timeline()
+	e := Explanation{Subject: f.subject, At: f.at, Timeline: timeline.moments, Omitted: timeline.omitted}
 	f.account(&e, standing)
 	return e, nil
 }

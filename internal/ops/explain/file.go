@@ -33,7 +33,7 @@ type file struct {
 	objects objects
 	// buyers is true of those who are the subject's whatever their purchases say.
 	buyers  map[buyer]bool
-	entries []store.Entry
+	entries []*store.Entry
 	events  map[int64]store.Event
 	changes []store.Change
 	grants  []store.Grant
@@ -46,6 +46,7 @@ type buyer struct{ connection, id string }
 
 func buyerOf(o *store.Object) buyer { return buyer{o.Connection, o.Facts.CustomerID} }
 
+// gather takes all but the history.
 func (f *file) gather(ctx context.Context, found *search) error {
 	f.objects, f.buyers, f.events, f.elsewhere = newObjects(), map[buyer]bool{}, map[int64]store.Event{}, map[int64]bool{}
 	if f.subject == "" {
@@ -60,7 +61,7 @@ func (f *file) gather(ctx context.Context, found *search) error {
 	for _, o := range found.orphans {
 		f.objects.add(&o)
 	}
-	for _, step := range []func(context.Context) error{f.gatherOwn, f.gatherBuyers, f.gatherAdjustments, f.gatherHistory} {
+	for _, step := range []func(context.Context) error{f.gatherOwn, f.gatherBuyers, f.gatherAdjustments} {
 		if err == nil {
 			err = step(ctx)
 		}
@@ -72,12 +73,12 @@ func (f *file) gather(ctx context.Context, found *search) error {
 func (f *file) gatherOwn(ctx context.Context) error {
 	owned, errOwned := f.ObjectsOfSubject(ctx, f.subject)
 	entries, errEntries := f.HistoryOfSubject(ctx, f.subject)
-	changes, errChanges := f.Changes(ctx, f.subject)
 	grants, errGrants := f.GrantsOfSubject(ctx, f.subject, 0, math.MaxInt32)
-	if err := cmp.Or(errOwned, errEntries, errChanges, errGrants); err != nil {
+	if err := cmp.Or(errOwned, errEntries, errGrants); err != nil {
 		return err
 	}
-	f.entries, f.changes, f.grants = entries, changes, grants
+	f.grants = grants
+	f.take(entries)
 	for _, o := range owned {
 		f.objects.add(&o)
 	}
@@ -141,13 +142,16 @@ func (f *file) gatherAdjustments(ctx context.Context) error {
 	return nil
 }
 
-func (f *file) gatherHistory(ctx context.Context) error {
+func (f *file) gatherHistory(ctx context.Context) (err error) {
+	if f.changes, err = f.Changes(ctx, f.subject); err != nil {
+		return err
+	}
 	for id := range f.objects.byID {
 		entries, err := f.History(ctx, id)
 		if err != nil {
 			return err
 		}
-		f.entries = append(f.entries, entries...)
+		f.take(entries)
 	}
 	f.sortEntries()
 	until := f.dropOthers()
@@ -178,18 +182,25 @@ func (f *file) gatherHistory(ctx context.Context) error {
 		f.elsewhere[id] = !wrote[id] && slices.ContainsFunc(entries, func(e store.Entry) bool { return e.ObjectID != 0 || f.another(e.ExternalID.Subject) })
 		for _, e := range entries {
 			if e.ObjectID == 0 && !f.elsewhere[id] && !f.another(e.ExternalID.Subject) {
-				f.entries = append(f.entries, e)
+				f.entries = append(f.entries, &e)
 			}
 		}
 	}
 	f.sortEntries()
-	f.entries = slices.DeleteFunc(f.entries, func(e store.Entry) bool { return f.later(e.At) })
+	f.entries = slices.DeleteFunc(f.entries, func(e *store.Entry) bool { return f.later(e.At) })
 	return nil
 }
 
+// take copies no entry, since a long history is most of an explanation's memory.
+func (f *file) take(entries []store.Entry) {
+	for i := range entries {
+		f.entries = append(f.entries, &entries[i])
+	}
+}
+
 func (f *file) sortEntries() {
-	slices.SortFunc(f.entries, func(a, b store.Entry) int { return cmp.Compare(a.ID, b.ID) })
-	f.entries = slices.CompactFunc(f.entries, func(a, b store.Entry) bool { return a.ID == b.ID })
+	slices.SortFunc(f.entries, func(a, b *store.Entry) int { return cmp.Compare(a.ID, b.ID) })
+	f.entries = slices.CompactFunc(f.entries, func(a, b *store.Entry) bool { return a.ID == b.ID })
 }
 
 // another reports whether a subject is somebody else.
@@ -206,10 +217,10 @@ func (f *file) dropOthers() (until map[buyer]time.Time) {
 		}
 		owners[e.ObjectID] = e.Subject
 		if e.Former != "" && e.Former == f.subject {
-			left[e.ObjectID] = e
+			left[e.ObjectID] = *e
 		}
 	}
-	f.entries = slices.DeleteFunc(f.entries, func(e store.Entry) bool {
+	f.entries = slices.DeleteFunc(f.entries, func(e *store.Entry) bool {
 		if e.ObjectID == 0 {
 			return false
 		}
@@ -231,7 +242,7 @@ func (f *file) dropOthers() (until map[buyer]time.Time) {
 }
 
 // namesOwner reports whether an entry's subject is that of its object.
-func namesOwner(e store.Entry) bool {
+func namesOwner(e *store.Entry) bool {
 	return e.ObjectID != 0 && !strings.HasPrefix(e.Action, "dismiss")
 }
 

@@ -22,7 +22,7 @@ func (f *file) relive(each func(step)) (then objects) {
 		then.add(&store.Object{ID: id, Connection: o.Connection, Object: billing.Object{Ref: o.Ref}})
 	}
 	for _, e := range f.entries {
-		s := step{Entry: e}
+		s := step{Entry: *e}
 		if o := then.byID[e.ObjectID]; o != nil {
 			s.before, s.Copy = *o, e.CopyAt(f.at)
 			if s.Copy != nil {

@@ -13,15 +13,41 @@ import (
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
-// timeline returns all that happened up to the file's moment, oldest first. Of one
+// latest keeps the latest moments that it is given, and counts the others.
+type latest struct {
+	moments []Moment
+	omitted int
+}
+
+func (l *latest) add(m Moment) {
+	l.moments = append(l.moments, m)
+	if len(l.moments) == 2*maxMoments {
+		l.trim()
+	}
+}
+
+// trim leaves the moments in order of time, and those of one instant as they were given.
+func (l *latest) trim() {
+	slices.SortStableFunc(l.moments, func(a, b Moment) int { return a.At.Compare(b.At) })
+	excess := max(0, len(l.moments)-maxMoments)
+	l.moments, l.omitted = slices.Delete(l.moments, 0, excess), l.omitted+excess
+}
+
+// timeline returns what happened up to the file's moment, oldest first. Of one
 // instant, causes come before the changes that they brought. It also returns the objects
 // as they stood then.
-func (f *file) timeline() (moments []Moment, standing objects) {
-	moments, told := []Moment{}, map[int64]bool{}
+func (f *file) timeline() (l latest, standing objects) {
+	l.moments = []Moment{}
+	add := func(m Moment) {
+		if !f.later(m.At) {
+			l.add(m)
+		}
+	}
+	told := map[int64]bool{}
 	standing = f.relive(func(s step) {
 		m := Moment{At: s.At, Source: s.Source}
 		if f.tell(&m, s) {
-			moments = append(moments, f.ofEvent(m, s.EventID))
+			add(f.ofEvent(m, s.EventID))
 			told[s.EventID] = told[s.EventID] || s.Source == store.FromEvent
 		}
 	})
@@ -30,13 +56,12 @@ func (f *file) timeline() (moments []Moment, standing objects) {
 	}
 	for _, id := range slices.Sorted(maps.Keys(f.events)) {
 		if !f.elsewhere[id] {
-			moments = append(moments, f.deliveries(f.events[id], told[id])...)
+			f.deliveries(f.events[id], told[id], add)
 		}
 	}
-	moments = append(moments, f.changed()...)
-	moments = slices.DeleteFunc(moments, func(m Moment) bool { return f.later(m.At) })
-	slices.SortStableFunc(moments, func(a, b Moment) int { return a.At.Compare(b.At) })
-	return moments, standing
+	f.changed(add)
+	l.trim()
+	return l, standing
 }
 
 func (f *file) ofEvent(m Moment, id int64) Moment {
@@ -48,9 +73,9 @@ func typeOf(e store.Event) string { return cmp.Or(e.Type, "an event") }
 
 // deliveries tells what history does not: an event that wrote nothing, one that
 // is unfinished, and repeats.
-func (f *file) deliveries(e store.Event, told bool) (moments []Moment) {
+func (f *file) deliveries(e store.Event, told bool, tell func(Moment)) {
 	add := func(at time.Time, source store.Source, result, format string, args ...any) {
-		moments = append(moments, f.ofEvent(Moment{At: at, Source: source, Text: fmt.Sprintf(format, args...), Result: result}, e.ID))
+		tell(f.ofEvent(Moment{At: at, Source: source, Text: fmt.Sprintf(format, args...), Result: result}, e.ID))
 	}
 	sent := func(result string) { add(e.ReceivedAt, store.FromEvent, result, "The provider sent %s.", typeOf(e)) }
 	switch {
@@ -73,7 +98,6 @@ func (f *file) deliveries(e store.Event, told bool) (moments []Moment) {
 	} else if e.Repeats > 1 {
 		add(e.RepeatedAt, store.FromEvent, "Nothing changed: repeats.", "The provider had sent the same %s %d more times.", cmp.Or(e.Type, "event"), e.Repeats)
 	}
-	return moments
 }
 
 // cause names what no line before a change explains. Any write may be the one to
@@ -90,7 +114,7 @@ func cause(c, before store.Change, written bool) string {
 }
 
 // changed tells each recorded change against the one before.
-func (f *file) changed() (moments []Moment) {
+func (f *file) changed(tell func(Moment)) {
 	written := map[int64]bool{}
 	for _, e := range f.entries {
 		written[e.At.UnixMicro()] = true
@@ -128,7 +152,7 @@ func (f *file) changed() (moments []Moment) {
 		default:
 			m.Result = sentence(strings.Join(parts, "; ")) + "."
 		}
-		moments, before = append(moments, m), after
+		tell(m)
+		before = after
 	}
-	return moments
 }

@@ -134,12 +134,13 @@ func TestWhatLeadsToSeveralSubjectsNamesThem(t *testing.T) {
 
 func TestALongTimelineKeepsItsLatestLines(t *testing.T) {
 	w := apptest.New(t, storetest.SQLite(t))
-	for i := range 260 {
+	for i := range 520 {
 		w.Clock.Advance(time.Minute)
 		w.Deliver(acme.subscription("subscription.updated", "s", w.Clock.Now(), fields{"seats": i + 1}))
 	}
 	x := explained(w, "acme", time.Time{})
 	want(t, "lines", len(x.Timeline), 500)
-	want(t, "omitted", x.Omitted, 20)
-	want(t, "the last", x.Timeline[499].Result, "Now: seats from 259 to 260.")
+	want(t, "omitted", x.Omitted, 540)
+	want(t, "the first change", x.Timeline[1].Result, "Now: seats from 270 to 271.")
+	want(t, "the last", x.Timeline[499].Result, "Now: seats from 519 to 520.")
 }
