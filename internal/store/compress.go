@@ -10,7 +10,7 @@ import (
 
 // Neither can fail with these options. Each of their few workers takes memory only once it is used.
 var (
-	compressor, _   = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(4), zstd.WithWindowSize(128<<10))
+	compressor, _   = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(2), zstd.WithWindowSize(128<<10))
 	decompressor, _ = zstd.NewReader(nil, zstd.WithDecoderConcurrency(2))
 )
 

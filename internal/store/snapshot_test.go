@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"crypto/rand"
 	"os"
 	"strconv"
 	"testing"
@@ -18,6 +19,8 @@ func TestTheWriteAheadLogShrinksAfterAStalledExport(t *testing.T) {
 		for range events {
 			e := event(strconv.Itoa(written))
 			e.Payload, written = make([]byte, size), written+1
+			// Random bytes do not compress.
+			rand.Read(e.Payload)
 			_, err := insert(t.Context(), db, e, nil)
 			must(t, err)
 		}
