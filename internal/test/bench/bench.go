@@ -19,6 +19,7 @@ type options struct {
 	Purchases int
 	Events    int
 	Subjects  int
+	Large     int
 	Keep      string
 	PeerPool  int
 	Profiles  string
@@ -30,6 +31,7 @@ var rows = []struct {
 	measure func(*run, engine)
 }{
 	{"deliveries", (*run).deliveries},
+	{"growth", (*run).growth},
 	{"large", (*run).large},
 	{"burst", (*run).burst},
 	{"outbound", (*run).outbound},

@@ -18,14 +18,15 @@ func init() {
 	flag.IntVar(&flags.Purchases, "purchases", 1_000_000, "the purchases in the large database")
 	flag.IntVar(&flags.Events, "events", 0, "the most events that it keeps for each, or 0 for all: about ten")
 	flag.IntVar(&flags.Subjects, "subjects", 100_000, "the subjects in the rows inspect and reconcile")
+	flag.IntVar(&flags.Large, "large", 10_000, "the purchases of a large subject, and the events of a long history, in the row growth")
 	flag.StringVar(&flags.Keep, "keep", "", "a `folder` in which to keep the large databases between runs")
 	flag.IntVar(&flags.PeerPool, "peer-pool", 20, "the peer's connections to PostgreSQL")
 	flag.StringVar(&flags.Profiles, "profiles", "", "a `folder` for a CPU profile of each of Paidup's turns")
 }
 
 func BenchmarkSpeed(b *testing.B) {
-	if flags.Rounds < 1 || flags.Duration <= 0 || flags.Soak <= 0 || min(flags.Purchases, flags.Subjects) < 10 || flags.PeerPool < 1 {
-		b.Fatal("-rounds, -duration, -soak and -peer-pool must be above 0, and -purchases and -subjects at least 10")
+	if flags.Rounds < 1 || flags.Duration <= 0 || flags.Soak <= 0 || min(flags.Purchases, flags.Subjects) < 10 || flags.Large < 20 || flags.PeerPool < 1 {
+		b.Fatal("-rounds, -duration, -soak and -peer-pool must be above 0, -purchases and -subjects at least 10, and -large at least 20")
 	}
 	for _, folder := range []string{flags.Keep, flags.Profiles} {
 		if folder != "" && !filepath.IsAbs(folder) {

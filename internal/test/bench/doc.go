@@ -37,6 +37,13 @@
 // It has a pool of 20, which on two cores was no slower than 10 or 64, and one index that it
 // ships without, lest each subscription's event read a whole table.
 //
+// "growth" sends -large new subscriptions to Paidup and to the first release, and divides what
+// their tables and indexes grew by. Then one customer buys a fifth as many for one subject. Each
+// round compares the CPU time of a twentieth more with that of as many new subjects' first, on
+// one connection. Once it has all of -large, 64 connections send it a burst of updates and new
+// purchases, beside 100 deliveries a second for others, each timed from when it was due. Last,
+// one subscription gets -large events, and a new process explains it four times at once.
+//
 // "large" stores -purchases of them through package largetest, and a tenth as many in a second
 // database. It reads random subjects from both and from an empty handler, and delivers to both.
 // Last, it times 500 reads a second, each from when it was due, beside a full intake. With -keep

@@ -67,7 +67,7 @@ func newDeliveries(n int) []delivery {
 func newPurchase() *purchase {
 	return &purchase{
 		subject: "org_" + randomID(20), customer: "cus_" + randomID(14), subscription: "sub_" + randomID(24),
-		item: "si_" + randomID(14), invoice: "in_" + randomID(24), start: time.Now().Add(-time.Hour), seats: 1 + rand.IntN(9),
+		item: "si_" + randomID(14), invoice: "in_" + randomID(24), start: time.Now().Add(-24 * time.Hour), seats: 1 + rand.IntN(9),
 	}
 }
 

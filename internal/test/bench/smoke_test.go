@@ -11,7 +11,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
-var tiny = options{Rounds: 1, Duration: 20 * time.Millisecond, Soak: 20 * time.Millisecond, Purchases: 10, Subjects: 10, Events: 2, PeerPool: 2}
+var tiny = options{Rounds: 1, Duration: 20 * time.Millisecond, Soak: 20 * time.Millisecond, Purchases: 10, Subjects: 10, Large: 20, Events: 2, PeerPool: 2}
 
 func needPeer(t *testing.T) {
 	t.Helper()
@@ -34,7 +34,7 @@ func TestSmoke(t *testing.T) {
 	for _, row := range rows {
 		for _, e := range engines {
 			// The other rows do the same on both.
-			if e.isPostgres() && row.name != "deliveries" && row.name != "large" {
+			if e.isPostgres() && row.name != "deliveries" && row.name != "large" && row.name != "growth" {
 				continue
 			}
 			sub(row.name+" on "+e.name, func(t *testing.T, r *run) {
