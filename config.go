@@ -11,7 +11,10 @@ import "github.com/paidup-dev/paidup/internal/config"
 //	Features     map[string]Feature
 //	Plans        map[string]Plan
 //	Pushes       map[string]Push
-//	Mail         Mail           // only for receipts
+//	Mail         Mail           // only for receipts, and notifications by mail
+//	Notify       map[string]Channel
+//	PublicURL    string         // where Handler is mounted, for the links in notifications
+//	TrustedProxies []string     // addresses or networks, such as "10.0.0.0/8", whose X-Forwarded-For is believed
 //	Keys         map[string]Key // only for the routes under /v1/
 //	MaxBodyBytes int64          // the largest delivery; default 1 MiB
 //	PruneAfter   *time.Duration // how long finished events keep their payloads; default 90 days, 0 for ever
@@ -45,7 +48,15 @@ type Connection = config.Connection
 //	Secrets []string // each is "whsec_" and the base64 of 24 to 64 bytes; all sign, so that one can be rotated
 type Push = config.Push
 
-// Mail says how receipts are sent. It needs From, and exactly one of SMTPURL and
+// Channel is where operators are told when an alert opens or closes. Exactly one
+// field is set. Notifications are sent by [Paidup.Run].
+//
+//	SlackURL   string   // the URL of an incoming webhook
+//	DiscordURL string   // the URL of a channel's webhook
+//	Email      []string // addresses; needs Config.Mail
+type Channel = config.Channel
+
+// Mail says how mail is sent. It needs From, and exactly one of SMTPURL and
 // ResendAPIKey. The templates are text, not paths; docs/configuration.md lists
 // their fields.
 //

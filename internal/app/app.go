@@ -36,7 +36,7 @@ type Options struct {
 	// Now replaces every clock, for tests and the demo. Work on such a clock is
 	// done by Drain, not by Run, and only a test makes the Process beat.
 	Now func() time.Time
-	// Transport carries calls to providers, targets and Resend; nil means the default.
+	// Transport carries calls to providers, targets, channels and Resend; nil means the default.
 	Transport http.RoundTripper
 	// Serial makes one outside call at a time, so that a seed decides their order.
 	Serial bool
@@ -109,6 +109,8 @@ func (a *App) Run(ctx context.Context) error {
 	var beside sync.WaitGroup
 	beside.Go(func() { a.Overseer.Counter.Run(ctx) })
 	beside.Go(func() { a.Overseer.Watch.Run(ctx) })
+	beside.Go(func() { a.alertLogger().Run(ctx) })
+	beside.Go(func() { a.KeyUses.Run(ctx) })
 	defer beside.Wait()
 	defer stop()
 	return a.jobs.Run(ctx)
@@ -117,6 +119,7 @@ func (a *App) Run(ctx context.Context) error {
 // Drain does all the background work that is due, and returns.
 func (a *App) Drain(ctx context.Context) error {
 	a.Overseer.Counter.Flush(ctx)
+	a.alertLogger().Review(ctx)
 	return a.jobs.Drain(ctx)
 }
 
@@ -125,5 +128,6 @@ func (a *App) Close() error {
 	a.leave()
 	a.refusals.Flush()
 	a.Overseer.Counter.Flush(context.Background())
+	a.KeyUses.Flush(context.Background())
 	return a.DB.Close()
 }

@@ -3,6 +3,7 @@ package app
 import (
 	"net/http"
 
+	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/web/api"
 	"github.com/paidup-dev/paidup/internal/web/console"
 )
@@ -18,5 +19,5 @@ func (a *App) sessions() console.Sessions {
 }
 
 func (a *App) withConsole(rest http.Handler) http.Handler {
-	return console.New(console.Options{Operations: a.Operations, Sessions: a.Sessions, Log: a.refusals.Logger}, rest)
+	return console.New(console.Options{Operations: a.Operations, Sessions: a.Sessions, Proxies: config.Proxies(a.Config), Log: a.refusals.Logger}, rest)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/ledger/alert"
 	"github.com/paidup-dev/paidup/internal/ops/explain"
 	"github.com/paidup-dev/paidup/internal/ops/grant"
+	"github.com/paidup-dev/paidup/internal/ops/keys"
 	"github.com/paidup-dev/paidup/internal/ops/overview"
 	"github.com/paidup-dev/paidup/internal/outbound/push"
 	"github.com/paidup-dev/paidup/internal/outbound/receipt"
@@ -65,8 +66,14 @@ func (a *App) wire(opts Options) {
 		Watch: overview.Watch{Jobs: a.jobs, DB: a.DB, Log: a.Log},
 	}
 	a.Sessions = a.sessions()
+	scopes := map[string]string{}
+	for name, k := range a.Config.Keys {
+		scopes[name] = k.Scope
+	}
+	a.KeyUses = keys.New(a.DB, a.Log, scopes)
 	a.addWorkers(opts)
 	a.addOutboundWorkers(opts, now)
+	a.wireNotifications(opts)
 }
 
 func (a *App) addWorkers(opts Options) {

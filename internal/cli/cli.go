@@ -27,7 +27,7 @@ const (
 )
 
 type root struct {
-	Config string `placeholder:"FILE" env:"PAIDUP_CONFIG" help:"The configuration file; the default is ./paidup.toml."`
+	Config string `placeholder:"FILE" env:"PAIDUP_CONFIG" help:"The configuration file; the default is ./paidup.toml. PAIDUP_CONFIG_TOML may hold its text instead."`
 
 	Demo         demoCommand         `cmd:"" help:"See Paidup work, with no account and no set-up."`
 	Init         initCommand         `cmd:"" help:"Write a first paidup.toml, with fresh keys."`
@@ -37,6 +37,8 @@ type root struct {
 	Explain      explainCommand      `cmd:"" help:"Say why a subject has what it has, and how that came about."`
 	Events       eventsCommand       `cmd:"" help:"Look at, repair and prune the events that providers sent."`
 	Alerts       alertsCommand       `cmd:"" help:"Show what needs a person, and exit 1 if anything does."`
+	Notify       notifyCommand       `cmd:"" help:"See and test the channels that are told of alerts."`
+	Keys         keysCommand         `cmd:"" help:"Show when each API key was last used."`
 	Doctor       doctorCommand       `cmd:"" help:"Compare the configuration with the provider's account, and exit 1 on a problem."`
 	Quote        quoteCommand        `cmd:"" help:"Price a number of seats from the provider's tiers."`
 	Reconcile    reconcileCommand    `cmd:"" help:"Read everything from the provider, and take in what was missed."`
@@ -87,7 +89,7 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 		report(stderr, fmt.Errorf("%s\nRun \"%s --help\" for the usage and an example", withoutPasswords(err), commandOf(err)))
 		return exitUsage
 	}
-	err = parsed.Run(&env{config: commands.Config, stdin: stdin, stdout: stdout, stderr: stderr})
+	err = parsed.Run(&env{config: chooseConfig(parsed, commands.Config), stdin: stdin, stdout: stdout, stderr: stderr})
 	if err == nil {
 		return exitOK
 	}

@@ -6,7 +6,11 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"os"
 	"os/user"
+	"slices"
+
+	"github.com/alecthomas/kong"
 
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/config"
@@ -18,6 +22,16 @@ type env struct {
 	config         string
 	stdin          io.Reader
 	stdout, stderr io.Writer
+}
+
+// chooseConfig puts the configuration's own variable before PAIDUP_CONFIG, which the
+// Docker image sets, and --config before both.
+func chooseConfig(parsed *kong.Context, file string) string {
+	flagged := slices.ContainsFunc(parsed.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == "config" })
+	if !flagged && os.Getenv(config.Variable) != "" {
+		return config.FromVariable
+	}
+	return file
 }
 
 func (e *env) configPath() string { return cmp.Or(e.config, "paidup.toml") }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/paidup-dev/paidup/internal/app"
+	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/ops/doctor"
 )
 
@@ -38,6 +39,9 @@ Example:
 }
 
 func (c *initCommand) Run(ctx context.Context, e *env) (err error) {
+	if e.config == config.FromVariable {
+		return usagef("%s is set, so the other commands would not read a new file; unset it, or name the file with --config", config.Variable)
+	}
 	o := doctor.InitOptions{Path: e.configPath(), Provider: initProvider, Mode: c.Mode, Listen: c.Listen, APIURL: c.APIURL, Connect: app.Provider}
 	if o.Token, o.TokenRef, err = c.token(); err != nil {
 		return err

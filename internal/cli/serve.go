@@ -39,6 +39,9 @@ func (c *serveCommand) Run(ctx context.Context, e *env) error {
 	if err != nil {
 		return err
 	}
+	if len(cfg.Connections)+len(cfg.Plans)+len(cfg.Keys) == 0 {
+		return config.Problem(cfg, `has no connections, plans or keys, so there is nothing to serve; add them, or begin in a new folder with "paidup init"`)
+	}
 	// The port comes first: a start that cannot listen must not publish its
 	// catalog to the server that holds the port.
 	listener, err := net.Listen("tcp", cfg.Listen)

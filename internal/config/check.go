@@ -2,11 +2,9 @@ package config
 
 import (
 	"cmp"
-	"net"
 	"net/url"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -42,6 +40,8 @@ func Check(c Config) (Config, error) {
 // wrong and returns the value in its normal form.
 func (r *report) config(c Config) Config {
 	c.Listen = r.listen(keyPath{"listen"}, cmp.Or(strings.TrimSpace(c.Listen), defaultListen))
+	c.PublicURL = r.publicURL(keyPath{"public_url"}, c.PublicURL)
+	c.TrustedProxies = r.trustedProxies(keyPath{"trusted_proxies"}, c.TrustedProxies)
 	c.Database = r.database(keyPath{"database"}, cmp.Or(c.Database, defaultDatabase))
 	c.MaxBodyBytes = cmp.Or(c.MaxBodyBytes, defaultMaxBodyBytes)
 	if c.MaxBodyBytes < minBodyBytes || c.MaxBodyBytes > maxBodyBytes {
@@ -63,6 +63,7 @@ func (r *report) config(c Config) Config {
 	c.Pushes = named(r, keyPath{"pushes"}, c.Pushes, r.push)
 	c.Mail = r.mail(keyPath{"mail"}, c.Mail)
 	r.receiptsHaveMail(c)
+	c.Notify = named(r, keyPath{"notify"}, c.Notify, func(at keyPath, ch Channel) Channel { return r.channel(at, ch, c.Mail) })
 	return c
 }
 
@@ -111,17 +112,6 @@ func (r *report) duration(at keyPath, d *time.Duration) *time.Duration {
 		r.addf(at, "is negative; use a duration of 0 or more")
 	}
 	return new(*d)
-}
-
-func (r *report) listen(at keyPath, address string) string {
-	host, port, err := net.SplitHostPort(address)
-	if err == nil {
-		_, err = strconv.ParseUint(port, 10, 16)
-	}
-	if err != nil || strings.ContainsAny(host, "/@ ") {
-		r.addf(at, `%s is not a host and port; write it like %q, or ":8080" for every interface`, shown(address), defaultListen)
-	}
-	return address
 }
 
 const databaseRemedy = "use the path of a SQLite file, or a postgres:// URL"

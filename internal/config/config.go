@@ -7,8 +7,13 @@ import "time"
 // Config is all that Paidup needs to run. Each field has the name of its key in
 // the file. Secrets are literal here: Load has resolved "env:" and "file:".
 type Config struct {
-	// Listen is the address of "paidup serve". The default is 127.0.0.1:8080.
+	// Listen is the address of "paidup serve". The default is 127.0.0.1:8080,
+	// and a port alone means every interface.
 	Listen string
+	// PublicURL is where operators reach Paidup, for the links in notifications.
+	PublicURL string
+	// TrustedProxies are the addresses and networks whose X-Forwarded-For is believed.
+	TrustedProxies []string
 	// Database is the path of a SQLite file, or a postgres:// URL. The default is
 	// paidup.db.
 	Database string
@@ -26,6 +31,7 @@ type Config struct {
 	Plans       map[string]Plan
 	Pushes      map[string]Push
 	Mail        Mail
+	Notify      map[string]Channel
 
 	origin origin
 }
@@ -94,7 +100,15 @@ type Push struct {
 	Secrets []string
 }
 
-// Mail says how receipts are sent and what they say. The zero Mail sends none.
+// Channel is where operators are told of alerts. Exactly one field is set.
+type Channel struct {
+	// SlackURL and DiscordURL are webhook URLs. Whoever has one can post, so they are secrets.
+	SlackURL, DiscordURL string
+	// Email holds addresses. It needs Config.Mail.
+	Email []string
+}
+
+// Mail says how mail is sent, and what receipts say. The zero Mail sends none.
 type Mail struct {
 	// From is the sender, such as "Acme <billing@example.com>".
 	From string

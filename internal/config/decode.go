@@ -13,6 +13,8 @@ func decodeConfig(t *table) Config {
 	defer t.refuseUnknown()
 	c := Config{
 		Listen:             t.listen("listen"),
+		PublicURL:          t.serverSetting("public_url", t.text("public_url")),
+		TrustedProxies:     t.texts("trusted_proxies"),
 		Database:           t.database("database"),
 		MaxBodyBytes:       t.positive("max_body_bytes"),
 		PruneAfter:         t.duration("prune_after"),
@@ -25,12 +27,16 @@ func decodeConfig(t *table) Config {
 	c.Plans = sections(t, "plans", decodePlan)
 	c.Pushes = sections(t, "pushes", decodePush)
 	c.Mail = decodeMail(t.table("mail", "a table, written [mail]"))
+	c.Notify = sections(t, "notify", decodeChannel)
 	return c
 }
 
 func (t *table) listen(key string) string {
+	if _, isNumber := t.values[key].(int64); isNumber {
+		return t.id(key)
+	}
 	address, _ := typed[string](t, key, `a host and port in quotes, such as "`+defaultListen+`"`)
-	return address
+	return t.serverSetting(key, address)
 }
 
 // id takes a provider's id, which may be a number.
@@ -38,7 +44,7 @@ func (t *table) id(key string) string {
 	if _, isNumber := t.values[key].(int64); isNumber {
 		return strconv.FormatInt(t.positive(key), 10)
 	}
-	return t.text(key)
+	return t.setting(key)
 }
 
 func decodeKey(t *table) Key {
@@ -48,7 +54,7 @@ func decodeKey(t *table) Key {
 func decodeConnection(t *table) Connection {
 	return Connection{
 		Provider:             t.text("provider"),
-		Mode:                 t.text("mode"),
+		Mode:                 t.setting("mode"),
 		WebhookSecrets:       t.secrets("webhook_secrets"),
 		StoreID:              t.id("store_id"),
 		APIToken:             t.secret("api_token"),
@@ -127,7 +133,7 @@ func decodeProductIDs(t *table, offer string) []string {
 	for _, entry := range t.list(offer) {
 		switch id := entry.(type) {
 		case string:
-			ids = append(ids, id)
+			ids = append(ids, t.fromEnv(offer, id))
 		case int64: // Some providers' ids are numbers.
 			ids = append(ids, strconv.FormatInt(id, 10))
 		default:

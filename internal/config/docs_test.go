@@ -5,13 +5,20 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/paidup-dev/paidup/internal/config"
 )
 
 // manual returns the configuration page and its example, with the example's
 // environment set.
 func manual(t *testing.T) (page, example string) {
 	t.Helper()
-	raw, err := os.ReadFile("../../docs/configuration.md")
+	return pageWithExample(t, "configuration.md")
+}
+
+func pageWithExample(t *testing.T, name string) (page, example string) {
+	t.Helper()
+	raw, err := os.ReadFile("../../docs/" + name)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -31,6 +38,20 @@ func TestManualsExampleLoads(t *testing.T) {
 	}
 }
 
+func TestHostingRecipeLoads(t *testing.T) {
+	_, example := pageWithExample(t, "install.md")
+	for name, value := range map[string]string{
+		config.Variable: example, "PORT": "10000", "DATABASE_URL": "postgres://db.example.com/paidup",
+		"PUBLIC_URL": "https://example.com", "POLAR_MODE": "live", "SLACK_URL": "https://hooks.example.com/x",
+	} {
+		t.Setenv(name, value)
+	}
+	c, err := config.Load(config.FromVariable)
+	if err != nil || c.Listen != ":10000" || c.Notify["ops"].SlackURL == "" {
+		t.Errorf("got %+v and %v", c, err)
+	}
+}
+
 func TestManualShowsRealMessages(t *testing.T) {
 	page, example := manual(t)
 	_, err := load(t, strings.NewReplacer("sandbox", "prod", "grace", "grase").Replace(example))
@@ -43,7 +64,7 @@ func TestManualShowsRealMessages(t *testing.T) {
 // the page has to cover.
 func TestManualCoversEveryKey(t *testing.T) {
 	page, _ := manual(t)
-	for _, table := range []string{"", "[keys.a]", "[connections.a]", "[features.a]", "[plans.a]", "[pushes.a]", "[mail]"} {
+	for _, table := range []string{"", "[keys.a]", "[connections.a]", "[features.a]", "[plans.a]", "[pushes.a]", "[mail]", "[notify.a]"} {
 		_, err := load(t, table+"\nzzzzzzzz = 1")
 		if err == nil {
 			t.Fatalf("%s took an unknown key", table)

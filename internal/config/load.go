@@ -22,14 +22,17 @@ const maxFileBytes = 256 << 10
 func Load(path string) (Config, error) { return load(origin{path: path}) }
 
 // LoadWithoutSecrets is Load for commands that only use the database, and so
-// should run where the other secrets are not set. It resolves "database" alone:
+// should run where the other secrets are not set. Of secrets, it resolves "database" alone:
 // the Config has no Keys, WebhookSecrets, APIToken, SMTPURL or ResendAPIKey, and
-// its Pushes have only their names.
+// its Pushes and Notify have only their names.
 func LoadWithoutSecrets(path string) (Config, error) {
 	return load(origin{path: path, withoutSecrets: true})
 }
 
 func load(o origin) (Config, error) {
+	if o.path == FromVariable {
+		return loadVariable(o)
+	}
 	text, err := readText(o.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Config{}, fmt.Errorf("%s: %w; create it with \"paidup init\", or name another file with --config or PAIDUP_CONFIG", o.path, fs.ErrNotExist)

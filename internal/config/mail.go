@@ -72,13 +72,15 @@ func (r *report) address(at keyPath, address string) string {
 	return address
 }
 
+const needsMail = "needs a way to send mail; add [mail] with from, and smtp_url or resend_api_key"
+
 func (r *report) receiptsHaveMail(c Config) {
 	if c.Mail != (Mail{}) || r.isUnread(keyPath{"mail"}) {
 		return
 	}
 	for _, name := range sortedKeys(c.Connections) {
 		if c.Connections[name].Receipts {
-			r.addf(keyPath{"connections", name, "receipts"}, "needs a way to send mail; add [mail] with from, and smtp_url or resend_api_key")
+			r.addf(keyPath{"connections", name, "receipts"}, needsMail)
 		}
 	}
 }

@@ -46,8 +46,8 @@ func TestOneMistakeGivesOneMessageWithItsKeyAndLine(t *testing.T) {
 		{polar + "api_version = 2026-10-01", `5: connections.polar.api_version: cannot be a date or time; use text in quotes`},
 
 		// Top level.
-		{"listen = 8080", `1: listen: cannot be a number; use a host and port in quotes`},
-		{"listen = '8080'", `1: listen: "8080" is not a host and port`},
+		{"listen = true", `1: listen: cannot be true or false; use a host and port in quotes`},
+		{"listen = 80800", `1: listen: "80800" is not a host and port`},
 		{"listen = 'http://localhost'", `1: listen: "http://localhost" is not a host and port`},
 		{"listen = ':65536'", `1: listen: ":65536" is not a host and port`},
 		{"database = ''", `1: database: is empty; use the path of a SQLite file`},

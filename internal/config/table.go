@@ -123,6 +123,18 @@ func (t *table) list(key string) []any {
 	return []any{raw}
 }
 
+func (t *table) texts(key string) (texts []string) {
+	for _, entry := range t.list(key) {
+		text, ok := entry.(string)
+		if !ok {
+			t.fail(key, "is not text; use text in quotes, or a list of such")
+			return nil
+		}
+		texts = append(texts, text)
+	}
+	return texts
+}
+
 // table returns the table under a key; one that is missing is empty.
 func (t *table) table(key, want string) *table {
 	values, _ := typed[map[string]any](t, key, want)

@@ -36,8 +36,10 @@ func (a Alert) Open(now time.Time) bool {
 	return a.ID != 0 && a.ClosedAt.IsZero() && (a.ExpiresAt.IsZero() || a.ExpiresAt.After(now))
 }
 
-const selectAlerts = `SELECT id, connection, code, about, subject, object_id, message, mark, opened_at, expires_at,
-	closed_at, dismissed_by, reason FROM alerts `
+const (
+	alertColumns = `id, connection, code, about, subject, object_id, message, mark, opened_at, expires_at, closed_at, dismissed_by, reason`
+	selectAlerts = `SELECT ` + alertColumns + ` FROM alerts `
+)
 
 const openAlerts = `closed_at IS NULL AND (expires_at IS NULL OR expires_at > $1)`
 
@@ -58,6 +60,7 @@ func (tx *Tx) RaiseAlert(ctx context.Context, a Alert) error {
 		SET subject = $4, object_id = $5, message = $6, expires_at = $9,
 			mark = CASE WHEN alerts.closed_at IS NULL AND alerts.mark > $7 THEN alerts.mark ELSE $7 END,
 			opened_at = CASE WHEN alerts.closed_at IS NULL THEN alerts.opened_at ELSE $8 END,
+			logged = CASE WHEN alerts.logged = 'open' OR excluded.expires_at <= $8 THEN alerts.logged END,
 			closed_at = NULL, dismissed_by = NULL, reason = NULL
 		WHERE alerts.dismissed_by IS NULL OR alerts.mark < $7`,
 		a.Connection, a.Code, a.About, null(a.Subject), null(a.ObjectID), prose(a.Message), a.Mark, micros(tx.Now), micros(a.ExpiresAt))

@@ -51,6 +51,10 @@ var rewinds = []string{
 	`DELETE FROM sessions WHERE expires_at > $1`,
 	`DELETE FROM deliveries WHERE hour_at > $1`,
 	`UPDATE alerts SET opened_at = $1 WHERE opened_at > $1`,
+	`UPDATE alerts SET closed_at = $1 WHERE coalesce(logged, '') <> 'closed' AND closed_at > $1`,
+	`UPDATE channels SET held_until = NULL WHERE held_until > $1`,
+	`UPDATE notifications SET changed_at = $1 WHERE changed_at > $1`,
+	`UPDATE key_uses SET used_at = $1 WHERE used_at > $1`,
 	// This mark is a time, and a dismissal holds until a higher one.
 	`UPDATE alerts SET mark = $1 WHERE code = 'abandoned_events' AND mark > $1`,
 }

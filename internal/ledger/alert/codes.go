@@ -43,6 +43,7 @@ const (
 	TargetFailing  = "target_failing"
 	MailFailing    = "mail_failing"
 	ReceiptUnknown = "receipt_unknown"
+	ChannelFailing = "channel_failing"
 )
 
 type kind struct {
@@ -171,6 +172,9 @@ var kinds = map[string]kind{
 	},
 	TargetFailing: {
 		remedy: "See paidup pushes list, and fix the target or pushes.{about}. It gets each subject's latest state when it answers again.",
+	},
+	ChannelFailing: {
+		remedy: "See why with paidup notify list, fix that channel or its settings under [notify], and prove it with paidup notify test.",
 	},
 	MailFailing: {
 		remedy: "Check the mail service and the [mail] settings. Queued receipts go out when it works again; for refused ones, run paidup receipts retry --refused.",

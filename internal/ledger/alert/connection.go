@@ -76,8 +76,8 @@ func (s Alerts) apply(ctx context.Context, decide func(standing []store.Alert, u
 	return s.DB.Write(ctx, u.Apply)
 }
 
-// review updates the alerts that follow from the inbox. Doing that when somebody
-// looks spares every delivery a statement.
+// review updates the alerts that follow from the inbox. Doing that every few seconds,
+// and when somebody looks, spares every delivery a statement.
 func (s Alerts) review(ctx context.Context) error {
 	return s.apply(ctx, func(standing []store.Alert, u *Update) error {
 		abandoned, err := s.DB.CountAbandoned(ctx)

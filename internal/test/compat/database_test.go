@@ -11,6 +11,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -35,15 +36,33 @@ type stored struct {
 func TestWhatAReleaseStoredOpensWhole(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, newDatabase storetest.Kind) {
 		eachRecord(t, path.Base(t.Name())+".json.gz", func() []byte { return pack(t, recordDatabase(t, newDatabase(t))) }, func(t *testing.T, file string) {
-			was, database := unpack(t, read(t, file)), newDatabase(t)
-			if store.IsPostgres(database) {
-				storetest.Exec(t, database, string(was.Content))
-			} else {
-				write(t, database, was.Content)
-			}
-			opensWhole(t, database, was)
+			was := unpack(t, read(t, file))
+			opensWhole(t, was.restore(t, newDatabase(t)), was)
+			tellsOnlyOfOpenAlerts(t, was.restore(t, newDatabase(t)), was)
 		})
 	})
+}
+
+func (s stored) restore(t *testing.T, database string) string {
+	if store.IsPostgres(database) {
+		storetest.Exec(t, database, string(s.Content))
+	} else {
+		write(t, database, s.Content)
+	}
+	return database
+}
+
+func tellsOnlyOfOpenAlerts(t *testing.T, database string, was stored) {
+	storetest.Exec(t, database, `
+		INSERT INTO alerts (connection, code, about, message, mark, opened_at, expires_at, closed_at)
+		VALUES ('polar', 'closed_long_ago', '', 'Old.', 0, 1, NULL, 2), ('polar', 'expired_long_ago', '', 'Old.', 0, 1, 2, NULL)`)
+	slack := apptest.NewChat(t)
+	w := start(t, database, slack.AsSlack("ops"), func(w *apptest.World) { w.Clock.Advance(was.At.Sub(w.Clock.Now())) })
+	w.Pass(0)
+	w.Pass(5 * time.Second)
+	if said := slack.WantOne("Opened: ").Text + w.Log(); strings.Contains(said, "long_ago") {
+		t.Errorf("what had ended before the upgrade is announced: %s", said)
+	}
 }
 
 func opensWhole(t *testing.T, database string, was stored) {

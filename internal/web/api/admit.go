@@ -61,6 +61,7 @@ func overloaded() *Problem {
 func (s *server) admit(w http.ResponseWriter, r *http.Request, to route, serve func(Key)) {
 	var body []byte
 	key, refused := s.keys.check(r, to.scope)
+	s.KeyUses.Note(key.Name)
 	if refused == nil {
 		guard.Trust(w, r)
 		body, refused = readCall(w, r, to)

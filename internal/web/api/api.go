@@ -16,7 +16,9 @@ import (
 	"github.com/paidup-dev/paidup/internal/ledger/alert"
 	"github.com/paidup-dev/paidup/internal/ops/explain"
 	"github.com/paidup-dev/paidup/internal/ops/grant"
+	"github.com/paidup-dev/paidup/internal/ops/keys"
 	"github.com/paidup-dev/paidup/internal/ops/overview"
+	"github.com/paidup-dev/paidup/internal/outbound/notify"
 	"github.com/paidup-dev/paidup/internal/outbound/push"
 	"github.com/paidup-dev/paidup/internal/outbound/receipt"
 	"github.com/paidup-dev/paidup/internal/store"
@@ -35,6 +37,8 @@ type Operations struct {
 	Shop       *checkout.Shop
 	Explainer  explain.Explainer
 	Overseer   overview.Overseer
+	Channels   notify.Channels
+	KeyUses    *keys.Uses
 }
 
 // Options are what the routes serve.
@@ -81,6 +85,8 @@ func New(opts Options) http.Handler {
 	s.eventRoutes()
 	s.repairRoutes()
 	s.alertRoutes()
+	s.channelRoutes()
+	s.keysRoute()
 	s.correctionRoutes()
 	s.reconciliationRoutes()
 	s.overviewRoute()

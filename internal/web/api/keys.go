@@ -9,6 +9,9 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/paidup-dev/paidup/internal/core/ids"
+	"github.com/paidup-dev/paidup/internal/ops/keys"
 )
 
 // Scope is what a key may do. Each scope includes those before it.
@@ -47,7 +50,7 @@ func newKeyring(keys []Key) keyring {
 	return ring
 }
 
-// check returns the request's key, or why it may not pass.
+// check returns the request's key if it is known, and why it may not pass.
 func (ring keyring) check(r *http.Request, need Scope) (Key, *Problem) {
 	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if scheme == "" {
@@ -59,9 +62,18 @@ func (ring keyring) check(r *http.Request, need Scope) (Key, *Problem) {
 	case !known || !strings.EqualFold(scheme, "Bearer"):
 		return Key{}, problem(http.StatusUnauthorized, "unauthorized", `send "Authorization: Bearer <secret>" with one of the secrets under [keys]`)
 	case key.Scope < need:
-		return Key{}, problem(http.StatusForbidden, "forbidden", "this route needs a key of scope "+need.String()+", and this key's is "+key.Scope.String())
+		return key, problem(http.StatusForbidden, "forbidden", "this route needs a key of scope "+need.String()+", and this key's is "+key.Scope.String())
 	}
 	return key, nil
+}
+
+func (s *server) keysRoute() {
+	handle(s, route{
+		id: "list-keys", method: http.MethodGet, path: "/v1/keys", scope: Admin,
+		summary: "List the keys, and when each was last used",
+	}, func(ctx context.Context, _ *struct{}) (ids.Page[keys.Key], error) {
+		return s.KeyUses.List(ctx)
+	})
 }
 
 type actorKey struct{}

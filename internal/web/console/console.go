@@ -10,6 +10,7 @@ package console
 import (
 	"log/slog"
 	"net/http"
+	"net/netip"
 	"strings"
 
 	"github.com/paidup-dev/paidup/internal/web/api"
@@ -33,7 +34,9 @@ const (
 type Options struct {
 	api.Operations
 	Sessions Sessions
-	Log      *slog.Logger
+	// Proxies are the networks whose X-Forwarded-For is believed.
+	Proxies []netip.Prefix
+	Log     *slog.Logger
 }
 
 type console struct {
@@ -51,10 +54,13 @@ func New(opts Options, rest http.Handler) http.Handler {
 		"{$}": c.overview, "alerts": c.alerts, "search": c.search, "subject": c.subject, "events": c.events, "event": c.event,
 		"reconciliations": c.reconciliations, "reconciliation": c.reconciliation,
 		"pushes": c.pushes, "receipts": c.receipts, "catalog": c.catalog,
+		"notifications": c.notifications, "keys": c.keys,
 	} {
 		mux.Handle("GET /console/"+name, c.signedIn(c.show(load)))
 	}
 	for name, a := range map[string]action{
+		"test-channel": c.testChannel(),
+
 		"grant": c.grant(), "revoke": c.revoke(), "assign": c.assign(), "claim": c.claim(), "erase": c.erase(),
 		"dismiss": c.dismiss(), "retry-event": c.retryEvent(), "replay-event": c.replayEvent(), "abandon-event": c.abandonEvent(),
 		"retry-events": c.retryEvents(), "reconcile": c.reconcile(), "push": c.push(), "push-all": c.pushAll(),

@@ -24,10 +24,7 @@ type guesses struct {
 
 func newGuesses() *guesses { return &guesses{seed: maphash.MakeSeed()} }
 
-// slot goes by the peer alone, since a guesser can write any X-Forwarded-For.
-func (g *guesses) slot(remote string) *time.Time {
-	peer, _ := netip.ParseAddrPort(remote)
-	address := peer.Addr().Unmap()
+func (g *guesses) slot(address netip.Addr) *time.Time {
 	if address.Is6() {
 		// One customer of a network has a whole /64.
 		address = netip.PrefixFrom(address, 64).Masked().Addr()
@@ -37,10 +34,10 @@ func (g *guesses) slot(remote string) *time.Time {
 
 // take counts a guess before it is judged, so that many at once gain nothing. Where
 // none is left, it returns how long to wait.
-func (g *guesses) take(remote string, now time.Time) (wait time.Duration) {
+func (g *guesses) take(client netip.Addr, now time.Time) (wait time.Duration) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	slot := g.slot(remote)
+	slot := g.slot(client)
 	owed := max(slot.Sub(now), 0) + guessEvery
 	wait = owed - guessBurst*guessEvery
 	if wait > 0 {
@@ -51,9 +48,9 @@ func (g *guesses) take(remote string, now time.Time) (wait time.Duration) {
 }
 
 // forgive takes back a guess that was right.
-func (g *guesses) forgive(remote string) {
+func (g *guesses) forgive(client netip.Addr) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	slot := g.slot(remote)
+	slot := g.slot(client)
 	*slot = slot.Add(-guessEvery)
 }

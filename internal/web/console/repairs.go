@@ -86,6 +86,8 @@ var repairs = map[string]repair{
 
 	alert.TargetFailing: {title: "Pushes are failing", urgent: true, offers: []offer{offerPushes},
 		advice: "Fix the target, or `pushes.{target}` in `paidup.toml`. It gets each subject's latest state when it answers again."},
+	alert.ChannelFailing: {title: "Notifications are failing",
+		advice: "Fix the channel, or its settings under `[notify]`. Then send it a test from the Notifications page."},
 	alert.MailFailing: {title: "Mail is failing", offers: []offer{offerRefused},
 		advice: "Check the mail service and the `[mail]` settings. Queued receipts go out when it works again; refused ones wait for you."},
 	alert.ReceiptUnknown: {title: "A receipt may not have been sent", offers: []offer{offerReceipt},

@@ -50,6 +50,7 @@ func (c *console) signedIn(next http.HandlerFunc) http.HandlerFunc {
 			c.fail(w, r, err)
 		default:
 			guard.Trust(w, r)
+			c.KeyUses.Note(v.Key)
 			next(w, r.WithContext(context.WithValue(r.Context(), visitKey{}, v)))
 		}
 	}
@@ -93,8 +94,9 @@ func (c *console) followLink(w http.ResponseWriter, r *http.Request) {
 }
 
 func (c *console) admit(w http.ResponseWriter, r *http.Request, start func(context.Context, string) (Session, error), proof, refusal string) {
+	client := clientOf(r, c.Proxies)
 	// The right key waits too, or the answer would still tell a guesser that it is right.
-	if wait := c.guesses.take(r.RemoteAddr, c.now()); wait > 0 {
+	if wait := c.guesses.take(client, c.now()); wait > 0 {
 		seconds := int64(math.Ceil(wait.Seconds()))
 		w.Header().Set("Retry-After", strconv.FormatInt(seconds, 10))
 		c.signInForm(w, r, http.StatusTooManyRequests, fmt.Sprintf("There have been too many wrong keys. Try again in %s.", count(seconds, "second")))
@@ -105,13 +107,13 @@ func (c *console) admit(w http.ResponseWriter, r *http.Request, start func(conte
 	started, err := start(ctx, proof)
 	switch {
 	case errors.Is(err, ErrRefused):
-		c.Log.WarnContext(ctx, "console sign-in refused", "peer", r.RemoteAddr)
+		c.Log.WarnContext(ctx, "console sign-in refused", "peer", r.RemoteAddr, "client", client)
 		c.signInForm(w, r, http.StatusForbidden, refusal)
 	case err != nil:
 		c.fail(w, r, err)
 	default:
-		c.guesses.forgive(r.RemoteAddr)
-		c.Log.InfoContext(ctx, "console sign-in", "key", started.Key, "peer", r.RemoteAddr)
+		c.guesses.forgive(client)
+		c.Log.InfoContext(ctx, "console sign-in", "key", started.Key, "peer", r.RemoteAddr, "client", client)
 		setCookie(w, r, sessionCookie, started.Token, SessionLifetime)
 		redirect(w, local(r.FormValue("back")))
 	}
