@@ -9,7 +9,7 @@ import (
 const (
 	// Variable may hold the whole configuration, for a host that keeps no files.
 	Variable = "PAIDUP_CONFIG_TOML"
-	// FromVariable, given to Load as the path, reads Variable. It also names it in errors.
+	// FromVariable is the path that makes Load read Variable, and its name in errors.
 	FromVariable = "$" + Variable
 )
 

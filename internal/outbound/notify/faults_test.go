@@ -84,7 +84,7 @@ func TestAChannelsAlertEndsWhenItRecoversWithNothingToTellOrIsRemoved(t *testing
 }
 
 func TestARateLimitIsWaitedOut(t *testing.T) {
-	onBoth(t, func(t *testing.T, w *apptest.World, slack *apptest.Chat) {
+	onBoth(t, func(_ *testing.T, w *apptest.World, slack *apptest.Chat) {
 		slack.Before(func(w http.ResponseWriter) bool {
 			w.Header().Set("Retry-After", "120")
 			w.WriteHeader(http.StatusTooManyRequests)
@@ -112,7 +112,7 @@ func TestARefusedAddressCausesNoRepeatToAnother(t *testing.T) {
 }
 
 func TestOneReplicaSendsAndAnEndDuringTheSendIsNotLost(t *testing.T) {
-	onBoth(t, func(t *testing.T, w *apptest.World, slack *apptest.Chat) {
+	onBoth(t, func(_ *testing.T, w *apptest.World, slack *apptest.Chat) {
 		second := w.Replica()
 		arrived, release := make(chan struct{}), make(chan struct{})
 		slack.Before(func(http.ResponseWriter) bool {
