@@ -45,6 +45,7 @@ const (
 	MailFailing    = "mail_failing"
 	MailMissing    = "mail_missing"
 	ReceiptUnknown = "receipt_unknown"
+	ChannelFailing = "channel_failing"
 )
 
 type kind struct {
@@ -178,6 +179,9 @@ var kinds = map[string]kind{
 	},
 	TargetFailing: {
 		remedy: "See paidup pushes list, and fix the target or pushes.{about}. It gets each subject's latest state when it answers again.",
+	},
+	ChannelFailing: {
+		remedy: "See why with paidup notify list, fix that channel or its settings under [notify], and prove it with paidup notify test.",
 	},
 	MailFailing: {
 		remedy: "Check the mail service and the [mail] settings. Queued receipts go out when it works again; for refused ones, run paidup receipts retry --refused.",
