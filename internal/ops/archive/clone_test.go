@@ -30,7 +30,7 @@ func TestPaidupCarriesOnFromAClone(t *testing.T) {
 		same(t, subject, w.Entitlements(subject), old.Entitlements(subject))
 	}
 	same(t, "events", w.Events(""), old.Events(""))
-	same(t, "alerts", w.WantAlerts("unmapped_product"), old.WantAlerts("unmapped_product"))
+	same(t, "alerts", w.WantAlerts("unmapped_product", "failing_events"), old.WantAlerts("unmapped_product", "failing_events"))
 	same(t, "a repeat", w.Deliver(delivered), "duplicate")
 
 	w.WantSeats("waiting", 3)
