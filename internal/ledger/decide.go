@@ -81,6 +81,9 @@ func (j judge) receipt(r *row, buyer *store.Customer, conn entitlement.Connectio
 func (j judge) alerts(r *row, alerts []store.Alert) (u alert.Update) {
 	r.Alerts = nil
 	for _, a := range alerts {
+		if a.Code == alert.RefundedPayment && r.subscriptionEnded {
+			continue
+		}
 		if r.Alerts == nil {
 			r.Alerts = map[string]string{}
 		}

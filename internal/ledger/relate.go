@@ -30,7 +30,7 @@ func (w *write) relate(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	return w.relateRefunded(ctx)
 }
 
 // adjust tells an order or a charge of what takes money back from it.

@@ -209,7 +209,6 @@ func TestOnlyWhatPrecedesTheFirstRunIsHistory(t *testing.T) {
 		refundedSubscriber := func() {
 			unheardOf(w, 1)
 			w.Must(w.Polar.Refund(w.Polar.Orders()[len(w.Polar.Orders())-1].ID, polarfake.InFull))
-			w.Must(w.Polar.Revoke(w.Polar.Subscriptions()[len(w.Polar.Orders())-1].ID))
 			w.Pass(time.Hour)
 		}
 		refundedSubscriber()
@@ -222,7 +221,7 @@ func TestOnlyWhatPrecedesTheFirstRunIsHistory(t *testing.T) {
 
 		refundedSubscriber()
 		w.Reconcile("")
-		w.WantAlerts("token_refused", "reconciliation_incomplete", "missing_webhooks", "refunded_payment")
+		w.WantAlerts("token_refused", "reconciliation_incomplete", "missing_webhooks", "refunded_payment", "paying_twice")
 	}, apptest.WithToken)
 }
 
