@@ -136,13 +136,12 @@ func TestExpiryDismissalAndAReturnAreTold(t *testing.T) {
 func TestTheInboxsAlertsOpenWithNobodyLooking(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *apptest.World, slack *apptest.Chat) {
 		w.Deliver(polarfake.Event{ID: "broken", Body: []byte("<html>")})
-		w.Pass(time.Hour + time.Second)
 		wait(w, time.Minute)
-		slack.WantOne("Opened: Events keep failing")
+		slack.WantOne("Opened: Events are failing")
 
 		apptest.Call[struct{}](w, http.MethodPost, "/v1/events/"+w.Events("failed")[0].ID+"/abandon", `{"reason":"junk"}`)
 		wait(w, time.Minute)
-		slack.WantOne("Opened: Abandoned events", "Closed: Events keep failing")
+		slack.WantOne("Opened: Abandoned events", "Closed: Events are failing")
 		apptest.WantText(t, w.Log(), "code=failing_events", "code=abandoned_events")
 	})
 }
