@@ -1,9 +1,8 @@
 package ledger
 
 import (
+	"encoding/json"
 	"time"
-
-	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/core/entitlement"

@@ -15,8 +15,8 @@ const (
 	lookupTimeout = 250 * time.Millisecond
 )
 
-// lookupsAtOnce are few, since it is waiting for a turn that makes a group.
-func lookupsAtOnce() int { return min(max(2, runtime.GOMAXPROCS(0)), 4) }
+// lookupWorkers are few, since it is waiting for one that makes a group.
+func lookupWorkers() int { return min(max(2, runtime.GOMAXPROCS(0)), 4) }
 
 type lookup struct {
 	name   string

@@ -2,11 +2,10 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"iter"
 	"strconv"
 	"time"
-
-	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
 )

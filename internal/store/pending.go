@@ -23,7 +23,7 @@ const (
 type writeQueue = queue[*pendingWrite]
 
 // submit returns early only while the work has not begun, as when another process
-// holds the database, or while the writes before it in its group run.
+// holds the database.
 func submit(ctx context.Context, q *writeQueue, work task) error {
 	w := &pendingWrite{ctx: ctx, work: work, done: make(chan error, 1)}
 	if err := q.hand(ctx, w); err != nil {

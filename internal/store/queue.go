@@ -8,45 +8,51 @@ import (
 
 var errClosed = errors.New("the database is closed")
 
-// A queue holds the callers that wait to share a commit, or a query. It has no goroutine
-// of its own, since waking one takes longer than a statement: whoever gets a turn serves the others.
+// A queue holds the callers that wait to share a commit, or a query.
 type queue[T any] struct {
 	waiting chan T
-	turns   chan struct{}
-	// serve is given one item, may take more, and must answer them all.
-	serve  func(q *queue[T], first T)
-	closed chan struct{}
-	// close waits for the work in progress.
-	close func()
+	// open ends when the queue is closed.
+	open    context.Context
+	stop    context.CancelFunc
+	workers sync.WaitGroup
 }
 
-// newQueue returns a queue that serves so many groups at once.
-func newQueue[T any](atOnce int, serve func(q *queue[T], first T)) *queue[T] {
-	q := &queue[T]{waiting: make(chan T), turns: make(chan struct{}, atOnce), serve: serve, closed: make(chan struct{})}
-	q.close = sync.OnceFunc(func() {
-		close(q.closed)
-		for range atOnce {
-			q.turns <- struct{}{}
-		}
-	})
+// newQueue starts workers. Each is handed one item, may take more, and must answer them all.
+func newQueue[T any](workers int, serve func(q *queue[T], first T)) *queue[T] {
+	q := &queue[T]{waiting: make(chan T)}
+	q.open, q.stop = context.WithCancel(context.Background())
+	for range workers {
+		q.workers.Go(func() {
+			for {
+				select {
+				case <-q.open.Done():
+					return
+				case first := <-q.waiting:
+					serve(q, first)
+				}
+			}
+		})
+	}
 	return q
 }
 
-// hand returns once the item has been served, or another caller has taken it.
+// close waits for the work in progress.
+func (q *queue[T]) close() {
+	q.stop()
+	q.workers.Wait()
+}
+
+// hand returns once a worker has the item.
 func (q *queue[T]) hand(ctx context.Context, item T) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	select {
-	case q.turns <- struct{}{}:
-		defer func() { <-q.turns }()
-		q.serve(q, item)
-		return nil
 	case q.waiting <- item:
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
-	case <-q.closed:
+	case <-q.open.Done():
 		return errClosed
 	}
 }

@@ -144,7 +144,9 @@ func (e *sqliteEngine) commit(q *writeQueue, first *pendingWrite, atMost int) ([
 	}
 	defer conn.Close()
 	tx := sqliteWriter{sqlQuerier{conn}}
-	err = tx.begin(first.ctx)
+	if err := tx.begin(first.ctx); err != nil {
+		return group, err
+	}
 	for i := 0; i < len(group) && err == nil; i++ {
 		if err = group[i].run(tx); err == nil && i == len(group)-1 {
 			group = q.fill(group, atMost)
@@ -154,7 +156,7 @@ func (e *sqliteEngine) commit(q *writeQueue, first *pendingWrite, atMost int) ([
 		err = tx.exec(ctx, `COMMIT`)
 	}
 	if err != nil {
-		// There may be nothing to undo, as after a full disk, and SQLite then says so here.
+		// After a full disk SQLite has rolled back already, and says so again here.
 		_ = tx.exec(ctx, `ROLLBACK`)
 	}
 	return group, err
@@ -165,7 +167,7 @@ type sqliteWriter struct{ sqlQuerier }
 // begin waits for another process's write for as long as the caller will.
 func (w sqliteWriter) begin(ctx context.Context) error {
 	for ctx.Err() == nil {
-		err := w.exec(ctx, `BEGIN IMMEDIATE`)
+		err := w.exec(context.WithoutCancel(ctx), `BEGIN IMMEDIATE`)
 		if busy, ok := errors.AsType[*sqlite.Error](err); !ok || busy.Code()&0xff != sqlite3.SQLITE_BUSY {
 			return err
 		}

@@ -78,7 +78,7 @@ func Open(ctx context.Context, database string, now func() time.Time) (*DB, erro
 		now = e.now
 	}
 	db := &DB{Queries: on(e.reader()), engine: e, now: now}
-	db.lookups = newQueue(lookupsAtOnce(), db.lookUp)
+	db.lookups = newQueue(lookupWorkers(), db.lookUp)
 	return db, nil
 }
 
