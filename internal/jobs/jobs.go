@@ -87,10 +87,10 @@ func (r *Runner) AddEager(name string, work Work) {
 func (r *Runner) Drain(ctx context.Context) error {
 	for worked := true; worked; {
 		worked = false
-		for _, l := range r.workers {
-			stepped, err := l.step(ctx)
+		for _, w := range r.workers {
+			stepped, err := w.step(ctx)
 			if err != nil {
-				return fmt.Errorf("%s: %w", l.name, err)
+				return fmt.Errorf("%s: %w", w.name, err)
 			}
 			worked = worked || stepped
 		}
@@ -98,18 +98,18 @@ func (r *Runner) Drain(ctx context.Context) error {
 	return nil
 }
 
-func (l *worker) step(ctx context.Context) (stepped bool, err error) {
-	if due, err := l.Due(ctx); err != nil || !due {
+func (w *worker) step(ctx context.Context) (stepped bool, err error) {
+	if due, err := w.Due(ctx); err != nil || !due {
 		return false, err
 	}
-	return true, l.Step(ctx)
+	return true, w.Step(ctx)
 }
 
 // Run runs the workers until ctx ends, and then lets the steps in progress finish.
 // It outlasts any failure of the database, at its start too.
 func (r *Runner) Run(ctx context.Context) error {
-	for _, l := range r.workers {
-		l.wasWell(r.db.Now())
+	for _, w := range r.workers {
+		w.wasWell(r.db.Now())
 	}
 	r.running.Store(true)
 	defer r.running.Store(false)
@@ -151,17 +151,17 @@ func (r *Runner) newClient(ctx context.Context) (*river.Client[*sql.Tx], error) 
 func (r *Runner) dispatch(ctx context.Context, client *river.Client[*sql.Tx]) {
 	poll := time.NewTicker(pollEvery)
 	defer poll.Stop()
-	anyEager := slices.ContainsFunc(r.workers, func(l *worker) bool { return l.eager })
+	anyEager := slices.ContainsFunc(r.workers, func(w *worker) bool { return w.eager })
 	for polled := true; ctx.Err() == nil; {
 		var news <-chan struct{}
 		if anyEager {
 			news = r.db.News()
 		}
-		for _, l := range r.workers {
-			if !polled && !l.eager || l.running.Load() || time.Now().UnixNano() < l.pausedUntil.Load() {
+		for _, w := range r.workers {
+			if !polled && !w.eager || w.running.Load() || time.Now().UnixNano() < w.pausedUntil.Load() {
 				continue
 			}
-			r.pauseIfFailed(ctx, l, r.queueIfDue(ctx, client, l, polled))
+			r.pauseIfFailed(ctx, w, r.queueIfDue(ctx, client, w, polled))
 		}
 		time.Sleep(newsGap)
 		select {
@@ -174,30 +174,30 @@ func (r *Runner) dispatch(ctx context.Context, client *river.Client[*sql.Tx]) {
 	}
 }
 
-func (r *Runner) queueIfDue(ctx context.Context, client *river.Client[*sql.Tx], l *worker, polled bool) error {
+func (r *Runner) queueIfDue(ctx context.Context, client *river.Client[*sql.Tx], w *worker, polled bool) error {
 	ctx, cancel := context.WithTimeout(ctx, CallTimeout)
 	defer cancel()
-	switch due, err := l.Due(ctx); {
+	switch due, err := w.Due(ctx); {
 	case err != nil:
 		return err
 	case !due:
-		l.wasWell(r.db.Now())
+		w.wasWell(r.db.Now())
 		return nil
-	case !polled && time.Since(l.queuedAt) < pollEvery:
+	case !polled && time.Since(w.queuedAt) < pollEvery:
 		return nil
 	}
-	l.queuedAt = time.Now()
-	queued, err := client.Insert(ctx, workerArgs{Worker: l.name}, nil)
-	if err != nil || !r.dead(queued.Job, l) {
+	w.queuedAt = time.Now()
+	queued, err := client.Insert(ctx, workerArgs{Worker: w.name}, nil)
+	if err != nil || !r.dead(queued.Job, w) {
 		return err
 	}
-	r.log.InfoContext(ctx, "taking over background work whose job has no heartbeat", "worker", l.name)
+	r.log.InfoContext(ctx, "taking over background work whose job has no heartbeat", "worker", w.name)
 	return r.db.DropJob(ctx, queued.Job.ID, queued.Job.State)
 }
 
 // dead reports whether the job that holds a worker will never run it. One that a wrong
 // clock has dated ahead is no more alive for that.
-func (r *Runner) dead(job *rivertype.JobRow, l *worker) bool {
+func (r *Runner) dead(job *rivertype.JobRow, w *worker) bool {
 	now := r.db.Now()
 	if job.State != rivertype.JobStateRunning {
 		// River goes by this host's clock or by the database's.
@@ -207,18 +207,18 @@ func (r *Runner) dead(job *rivertype.JobRow, l *worker) bool {
 	if now.Sub(last.At).Abs() >= deadAfter {
 		return true
 	}
-	if last.WellAt.After(l.wellAt()) {
-		l.wasWell(last.WellAt)
+	if last.WellAt.After(w.wellAt()) {
+		w.wasWell(last.WellAt)
 	}
 	return false
 }
 
-func (r *Runner) pauseIfFailed(ctx context.Context, l *worker, err error) {
+func (r *Runner) pauseIfFailed(ctx context.Context, w *worker, err error) {
 	if err == nil || errors.Is(ctx.Err(), context.Canceled) {
 		return
 	}
-	l.pausedUntil.Store(time.Now().Add(failurePause).UnixNano())
-	r.log.ErrorContext(ctx, "background work failed, and will be tried again", "worker", l.name, "error", err)
+	w.pausedUntil.Store(time.Now().Add(failurePause).UnixNano())
+	r.log.ErrorContext(ctx, "background work failed, and will be tried again", "worker", w.name, "error", err)
 }
 
 // warningsOnly keeps River's routine reports out of the seller's log.

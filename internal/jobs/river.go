@@ -66,18 +66,18 @@ type riverWorker struct {
 
 // Work ignores a worker that only another replica's configuration has; that
 // replica queues it again.
-func (w *riverWorker) Work(ctx context.Context, job *river.Job[workerArgs]) error {
-	for _, l := range w.runner.workers {
-		if l.name == job.Args.Worker && l.running.CompareAndSwap(false, true) {
-			w.runner.pauseIfFailed(ctx, l, w.hold(ctx, job.ID, l))
+func (rw *riverWorker) Work(ctx context.Context, job *river.Job[workerArgs]) error {
+	for _, w := range rw.runner.workers {
+		if w.name == job.Args.Worker && w.running.CompareAndSwap(false, true) {
+			rw.runner.pauseIfFailed(ctx, w, rw.hold(ctx, job.ID, w))
 		}
 	}
 	return nil
 }
 
 // hold runs a worker, with a heartbeat.
-func (w *riverWorker) hold(ctx context.Context, job int64, l *worker) error {
-	defer l.running.Store(false)
+func (rw *riverWorker) hold(ctx context.Context, job int64, w *worker) error {
+	defer w.running.Store(false)
 	var beating sync.WaitGroup
 	defer beating.Wait()
 	done := make(chan struct{})
@@ -88,28 +88,28 @@ func (w *riverWorker) hold(ctx context.Context, job int64, l *worker) error {
 			case <-done:
 				return
 			case <-tick:
-				beat := heartbeat{At: w.runner.db.Now(), WellAt: l.wellAt()}
+				beat := heartbeat{At: rw.runner.db.Now(), WellAt: w.wellAt()}
 				// A failure costs at most a takeover, and the steps report a failing database.
 				_, _ = river.ClientFromContext[*sql.Tx](ctx).JobUpdate(ctx, job, &river.JobUpdateParams{Output: beat})
 			}
 		}
 	})
-	return w.work(ctx, l)
+	return rw.work(ctx, w)
 }
 
-func (w *riverWorker) work(ctx context.Context, l *worker) error {
+func (rw *riverWorker) work(ctx context.Context, w *worker) error {
 	began := time.Now()
 	for lastStep := began; time.Since(began) < slice; {
-		news := w.runner.db.News()
-		stepped, err := l.step(ctx)
+		news := rw.runner.db.News()
+		stepped, err := w.step(ctx)
 		if err != nil {
 			return err
 		}
-		l.wasWell(w.runner.db.Now())
+		w.wasWell(rw.runner.db.Now())
 		switch {
 		case stepped:
 			lastStep = time.Now()
-		case l.eager && time.Since(lastStep) < linger:
+		case w.eager && time.Since(lastStep) < linger:
 			time.Sleep(newsGap)
 			select {
 			case <-news:
@@ -119,7 +119,7 @@ func (w *riverWorker) work(ctx context.Context, l *worker) error {
 			return nil
 		}
 		select {
-		case <-w.stopping:
+		case <-rw.stopping:
 			return nil
 		default:
 		}

@@ -7,8 +7,8 @@ const stallAfter = time.Minute
 
 // Workers returns the names of all workers.
 func (r *Runner) Workers() (names []string) {
-	for _, l := range r.workers {
-		names = append(names, l.name)
+	for _, w := range r.workers {
+		names = append(names, w.name)
 	}
 	return names
 }
@@ -16,13 +16,13 @@ func (r *Runner) Workers() (names []string) {
 // Stalled returns the workers that have not been well for stallAfter, whatever the cause. A worker
 // is well when it has nothing due, or finishes a step in any process. Outside Run, none is stalled.
 func (r *Runner) Stalled() (names []string) {
-	for _, l := range r.workers {
-		if r.running.Load() && r.db.Now().Sub(l.wellAt()).Abs() > stallAfter {
-			names = append(names, l.name)
+	for _, w := range r.workers {
+		if r.running.Load() && r.db.Now().Sub(w.wellAt()).Abs() > stallAfter {
+			names = append(names, w.name)
 		}
 	}
 	return names
 }
 
-func (l *worker) wellAt() time.Time    { return time.UnixMicro(l.well.Load()) }
-func (l *worker) wasWell(at time.Time) { l.well.Store(at.UnixMicro()) }
+func (w *worker) wellAt() time.Time    { return time.UnixMicro(w.well.Load()) }
+func (w *worker) wasWell(at time.Time) { w.well.Store(at.UnixMicro()) }
