@@ -7,7 +7,7 @@ import (
 
 func (tx *Tx) insertPayload(ctx context.Context, e *Event) error {
 	return tx.exec(ctx, `INSERT INTO payloads (event_id, received_at, payload, size) VALUES ($1, $2, $3, $4)`,
-		e.ID, micros(e.ReceivedAt), e.frame(), len(e.Payload))
+		e.ID, micros(e.ReceivedAt), e.block(), len(e.Payload))
 }
 
 // selectPrunable stops at the first payload that is too young, since ids rise with time.
@@ -37,7 +37,7 @@ func (tx *Tx) SetPayload(ctx context.Context, id int64, payload []byte) error {
 	if payload == nil {
 		return tx.exec(ctx, `DELETE FROM payloads WHERE event_id = $1`, id)
 	}
-	return tx.exec(ctx, `UPDATE payloads SET payload = $2, size = $3 WHERE event_id = $1`, id, compress(payload), len(payload))
+	return tx.exec(ctx, `UPDATE payloads SET payload = $2, size = $3 WHERE event_id = $1`, id, Compress(payload).block, len(payload))
 }
 
 // PayloadsOfCustomer returns the events that name a customer and still have a payload.

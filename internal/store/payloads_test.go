@@ -3,6 +3,10 @@ package store_test
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"hash/crc32"
+	"os"
 	"strconv"
 	"testing"
 	"time"
@@ -18,8 +22,9 @@ func TestPruningGivesBackTheRoomOfPayloads(t *testing.T) {
 		for i := range events {
 			e := store.Event{
 				Connection: "polar", ProviderID: strconv.Itoa(i), ReceivedAt: noon, Progress: store.Done(noon),
-				Payload: bytes.Repeat([]byte("x"), 5500),
+				Payload: make([]byte, 5500),
 			}
+			rand.Read(e.Payload)
 			if _, err := tx.InsertEvent(ctx, &e); err != nil {
 				return err
 			}
@@ -35,4 +40,33 @@ func TestPruningGivesBackTheRoomOfPayloads(t *testing.T) {
 	if each := used / events; each > 200 {
 		t.Errorf("a pruned event takes %d bytes", each)
 	}
+}
+
+// The block is as this release stores it, and most of it points into the dictionary.
+func TestAStoredPayloadStillExpands(t *testing.T) {
+	const payload = `{"jsonapi": null,"cancel_at_period_end": null,"missing_payment_method": "cancel"}`
+	block, err := hex.DecodeString("51007b3e243799cc1e4608fd014e450038686f64223a202263616e63656c227d")
+	must(t, err)
+	row := []any{1, 1, block, len(payload)}
+	must(t, store.Table{Name: "payloads"}.Expand(row))
+	same(t, string(row[2].([]byte)), payload)
+
+	names, err := os.ReadFile("field_names.txt")
+	must(t, err)
+	same(t, crc32.ChecksumIEEE(bytes.Join(bytes.Fields(names), []byte(" "))), 0xe666c4e)
+}
+
+func TestAPayloadDatedAheadHoldsUpNoPruning(t *testing.T) {
+	suite(t, func(t *testing.T, db *store.DB, _ string) {
+		now := db.Now()
+		for i, days := range []time.Duration{-100, 400, -95, -10} {
+			e := event(strconv.Itoa(i))
+			e.ReceivedAt, e.Payload = now.Add(days*24*time.Hour), []byte("{}")
+			_, err := insert(t.Context(), db, e, nil)
+			must(t, err)
+		}
+		n, err := db.CountPrunable(t.Context(), now.Add(-90*24*time.Hour), 10)
+		must(t, err)
+		same(t, n, 2)
+	})
 }

@@ -1,4 +1,4 @@
--- A body is stored as a zstd frame, and this is its own length. It is null where
+-- A body is stored as an S2 block, and this is its own length. It is null where
 -- the first release stored the body as it came.
 ALTER TABLE payloads ADD COLUMN size BIGINT;
 -- postgres: ALTER TABLE payloads ALTER COLUMN payload SET STORAGE EXTERNAL;

@@ -6,12 +6,11 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
-
-	"github.com/klauspost/compress/zstd"
 
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
@@ -25,22 +24,25 @@ const (
 	secretEmail = "forget.me@example.com"
 )
 
-// everything returns all that the database holds, with what is compressed in it
-// expanded, whether or not a row still leads there.
+// everything returns all that the database holds, and its payloads as they were received.
 func everything(w *world) string {
-	const frameStart = "\x28\xb5\x2f\xfd"
-	reader, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1))
-	w.Must(err)
-	defer reader.Close()
-	raw := rawContent(w)
-	all := bytes.NewBufferString(raw)
-	for _, rest := range strings.Split(raw, frameStart)[1:] {
-		// It fails where the frame ends, and has given the content by then.
-		if reader.Reset(strings.NewReader(frameStart+rest)) == nil {
-			_, _ = reader.WriteTo(all)
+	all := []byte(rawContent(w))
+	eachPayload(w, func(_, received []byte) { all = append(all, received...) })
+	return string(all)
+}
+
+func eachPayload(w *world, visit func(stored, received []byte)) {
+	w.Must(w.App.DB.Snapshot(w.T.Context(), func(s *store.Snapshot) error {
+		t := s.Tables[slices.IndexFunc(s.Tables, func(t store.Table) bool { return t.Name == "payloads" })]
+		column := slices.IndexFunc(t.Columns, func(c store.Column) bool { return c.Name == "payload" })
+		for row, err := range s.Rows(w.T.Context(), t) {
+			w.Must(err)
+			stored := row[column].([]byte)
+			w.Must(t.Expand(row))
+			visit(stored, row[column].([]byte))
 		}
-	}
-	return all.String()
+		return nil
+	}))
 }
 
 // rawContent returns SQLite's files byte for byte, and on PostgreSQL every row of every table.
@@ -93,11 +95,22 @@ func TestErasedDetailsNeverComeBack(t *testing.T) {
 		neighbour := buyer("neighbour").order("order.paid", t1, nil)
 		w.Deliver(append(sent, neighbour)...)
 		wantRemembered(w, true)
-		// Only a payload has the address in capitals.
-		wantText(t, "the database", everything(w), strings.ToUpper(secretEmail))
+		// A search for words would miss what compressed payloads leave in freed pages.
+		var blocks []string
+		eachPayload(w, func(stored, received []byte) {
+			if bytes.Contains(bytes.ToLower(received), []byte(secretEmail)) {
+				blocks = append(blocks, string(stored))
+			}
+		})
+		left := func() int {
+			raw := rawContent(w)
+			return len(slices.DeleteFunc(slices.Clone(blocks), func(block string) bool { return !strings.Contains(raw, block) }))
+		}
+		want(t, "compressed payloads with the address", left(), len(sent))
 
 		want(t, "erasure", erase(w, "user_7"), ledger.Erasure{Subject: "user_7", Customers: 1, Payloads: len(sent)})
 		wantRemembered(w, false)
+		want(t, "compressed payloads left", left(), 0)
 		wantText(t, "a neighbour's payload", string(stored(w, neighbour).Payload), "neighbour@example.com")
 
 		for _, e := range w.Events("pending") {
