@@ -18,8 +18,8 @@ func (l *Ledger) Amend(ctx context.Context, tx *store.Tx, names []string, change
 		return err
 	}
 	for i := range subjects {
-		// With no revision, all that it holds is counted anew.
-		subjects[i].Revision = 0
+		// With no totals, all that it holds is counted anew.
+		subjects[i].Totals = ""
 	}
 	_, err = resolveAll(ctx, tx, subjects, judge{Origin: Origin{Source: store.FromOperator}, revision: revision, now: tx.Now})
 	return err

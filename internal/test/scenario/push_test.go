@@ -198,3 +198,18 @@ func TestANewVersionOutranksWhatATargetTookBeforeARestore(t *testing.T) {
 		want(t, "version", tg.taken[1].Data.Version, w.Clock.Now().UnixMilli())
 	})
 }
+
+func TestATargetThatWasLeftOutCatchesUpOnce(t *testing.T) {
+	withTarget(t, func(t *testing.T, w *world, tg *target) {
+		w = w.Replica(func(w *world) { w.Config.Pushes = nil })
+		w.Deliver(seatChanges("acme", 50)...)
+		w.Pass(0)
+		w = w.Replica(tg.as("licensing"), withFreeProjects(4))
+		w.Pass(0)
+		want(t, "on its return", tg.seats("acme"), "[50]")
+
+		addGrant(w, `"subject":"acme","feature":"seats","limit":5`)
+		w.Pass(time.Second)
+		want(t, "after a grant that changes nothing", tg.seats("acme"), "[50]")
+	})
+}
