@@ -10,11 +10,17 @@ func (tx *Tx) insertPayload(ctx context.Context, e *Event) error {
 		e.ID, micros(e.ReceivedAt), e.block(), len(e.Payload))
 }
 
-// selectPrunable stops at the first payload that is too young, since ids rise with time.
+const ofFinishedEvent = `(SELECT processed_at FROM events WHERE id = event_id) IS NOT NULL`
+
+// selectPrunable stops at the first payload that is too young, since ids rise with time. It
+// looks for that one only within the batch, or each step would read the whole backlog.
 // One that a wrong clock has dated ahead does not stop it.
 const selectPrunable = `SELECT event_id FROM payloads
-	WHERE event_id < coalesce((SELECT event_id FROM payloads WHERE received_at BETWEEN $1 AND $2 ORDER BY event_id LIMIT 1), 9223372036854775807)
-		AND received_at < $1 AND (SELECT processed_at FROM events WHERE id = event_id) IS NOT NULL ORDER BY event_id LIMIT $3`
+	WHERE event_id < coalesce((
+			SELECT event_id FROM (
+				SELECT event_id, received_at FROM payloads WHERE received_at <= $2 AND ` + ofFinishedEvent + ` ORDER BY event_id LIMIT $3
+			) AS batch WHERE received_at >= $1 ORDER BY event_id LIMIT 1), 9223372036854775807)
+		AND received_at < $1 AND ` + ofFinishedEvent + ` ORDER BY event_id LIMIT $3`
 
 // PrunePayloads drops the payloads of atMost finished events received
 // before a time, and returns how many.

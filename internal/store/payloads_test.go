@@ -70,3 +70,44 @@ func TestAPayloadDatedAheadHoldsUpNoPruning(t *testing.T) {
 		same(t, n, 2)
 	})
 }
+
+// A step holds SQLite's one writer, so its cost must not grow with the backlog.
+func TestAStepOfPruningReadsNoFurtherThanItsBatch(t *testing.T) {
+	database := storetest.SQLite(t)
+	db := open(t, database)
+	for i := range 20 {
+		e := event(strconv.Itoa(i))
+		e.ReceivedAt, e.Payload = db.Now().Add(-48*time.Hour), []byte("{}")
+		_, err := insert(t.Context(), db, e, nil)
+		must(t, err)
+	}
+	// To read the time of a later payload is an overflow.
+	storetest.Exec(t, database, `
+		ALTER TABLE payloads RENAME TO stored;
+		CREATE VIEW payloads AS
+		SELECT event_id, CASE WHEN event_id <= 10 THEN received_at ELSE abs(-9223372036854775807 - sign(event_id)) END AS received_at FROM stored`)
+	n, err := db.CountPrunable(t.Context(), db.Now().Add(-time.Hour), 5)
+	must(t, err)
+	same(t, n, 5)
+}
+
+func TestABodyOfAnyLengthComesBackAsItWas(t *testing.T) {
+	suite(t, func(t *testing.T, db *store.DB, _ string) {
+		// The dictionary serves only a body's first 64 KB.
+		for _, length := range []int{0, 1, 15, 16, 17, 65535, 65536, 65537, 1 << 20} {
+			e := event(strconv.Itoa(length))
+			e.Payload = []byte{}
+			for len(e.Payload) < length {
+				e.Payload = append(e.Payload, `"cancel_at_period_end": null,"id":"`+rand.Text()+"\xff\x00"...)
+			}
+			e.Payload = e.Payload[:length]
+			_, err := insert(t.Context(), db, e, nil)
+			must(t, err)
+			stored, err := db.EventByKey(t.Context(), e.Connection, e.ProviderID)
+			must(t, err)
+			if stored.Payload == nil || !bytes.Equal(stored.Payload, e.Payload) {
+				t.Errorf("a body of %d bytes came back as another, of %d", length, len(stored.Payload))
+			}
+		}
+	})
+}
