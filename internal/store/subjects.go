@@ -49,9 +49,9 @@ func (q Queries) Subject(ctx context.Context, name string) (s Subject, newest in
 	return s, newest, err
 }
 
-// SubjectWithTotals is Subject for a write.
-func (tx *Tx) SubjectWithTotals(ctx context.Context, name string) (s Subject, newest int64, err error) {
-	err = tx.each(ctx, func() []any { return append(subjectFields(&s, &newest), orZero(&s.Totals)) },
+// SubjectWithTotals is Subject with what only a write needs.
+func (q Queries) SubjectWithTotals(ctx context.Context, name string) (s Subject, newest int64, err error) {
+	err = q.each(ctx, func() []any { return append(subjectFields(&s, &newest), orZero(&s.Totals)) },
 		subjectColumns+`, totals FROM `+oneSubject, name)
 	s.Subject = name
 	return s, newest, err

@@ -30,6 +30,8 @@ const (
 	Mailed Check = "mailed"
 	// Explained: the explanation of a past moment has the answer that was given then.
 	Explained Check = "explained"
+	// Counted: a subject's stored totals are what a new count of its purchases gives.
+	Counted Check = "counted"
 	// Available: nothing fails while the database is sound, and work comes to an end.
 	Available Check = "available"
 )
@@ -79,6 +81,7 @@ func (r *run) observe(subject string, check Check) {
 	if !ok {
 		return
 	}
+	r.checkTotals(subject)
 	allowed := r.market.allowed(subject)
 	r.Counts["answers checked"]++
 	r.countIf(len(allowed) == 1, "answers checked with one allowed")

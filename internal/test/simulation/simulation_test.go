@@ -32,7 +32,7 @@ var happenings = []string{
 	"repeats", "repeats of an unfinished event", "repeats over a week later",
 	"API calls", "API failures", "deliveries during a call", "crashes in the middle of a call",
 	"pushes", "push failures", "receipts", "mail failures",
-	"failed commits", "events repaired", "restarts", "losses of access", "past moments explained",
+	"failed commits", "events repaired", "restarts", "losses of access", "past moments explained", "totals counted anew",
 }
 
 type simulation func(t testing.TB, seed uint64, database string) Result

@@ -1,0 +1,45 @@
+package simulation
+
+import (
+	"encoding/json"
+	"maps"
+
+	"github.com/paidup-dev/paidup/internal/core/entitlement"
+)
+
+// checkTotals holds a subject's stored totals to a new count. An answer alone would hide
+// a plan that is counted twice, until its purchase ends.
+func (r *run) checkTotals(subject string) {
+	ctx, db := r.t.Context(), r.paidup.app.DB
+	s, newest, err := db.SubjectWithTotals(ctx, subject)
+	if r.must(err); err != nil || s.Revision != newest {
+		return
+	}
+	revisions, err := db.Revisions(ctx)
+	if r.must(err); err != nil {
+		return
+	}
+	objects, err := db.ObjectsOfSubject(ctx, subject)
+	r.must(err)
+	var stored, counted entitlement.Totals
+	r.must(json.Unmarshal([]byte(s.Totals), &stored))
+	for _, o := range objects {
+		counted.Add(revisions[len(revisions)-1].Share(entitlement.Purchase{Connection: o.Connection, Object: &o.Object}, o.ID, s.ResolvedAt))
+	}
+	samePayers := func(a, b entitlement.Paid) bool { return a.Count == b.Count && a.Renewing == b.Renewing }
+	if !maps.Equal(timesHeld(stored), timesHeld(counted)) || !maps.EqualFunc(stored.Paid, counted.Paid, samePayers) {
+		r.failf(Counted, "%s has the totals %s, and a new count gives %+v", subject, s.Totals, counted)
+	}
+	if !counted.Until.IsZero() && (s.ExpiresAt.IsZero() || s.ExpiresAt.After(counted.Until)) {
+		r.failf(Counted, "%s has totals that outlast an end at %s", subject, stamp(counted.Until))
+	}
+	r.Counts["totals counted anew"]++
+}
+
+func timesHeld(t entitlement.Totals) map[entitlement.Holding]int64 {
+	times := map[entitlement.Holding]int64{}
+	for _, total := range t.Held {
+		times[total.Holding] = total.Times
+	}
+	return times
+}
