@@ -17,7 +17,7 @@ import (
 
 // traced merges each copy into its own object, passes the news along to what that
 // adjusts, and returns the order. Every object is stored between two copies.
-func traced(t *rapid.T, shownCopys []shownCopy) *billing.Object {
+func traced(t *rapid.T, shownCopies []shownCopy) *billing.Object {
 	objects := map[billing.Ref]*billing.Object{}
 	load := func(ref billing.Ref) *billing.Object {
 		if objects[ref] == nil {
@@ -26,7 +26,7 @@ func traced(t *rapid.T, shownCopys []shownCopy) *billing.Object {
 		objects[ref] = reloaded(t, objects[ref])
 		return objects[ref]
 	}
-	for _, s := range disordered(t, shownCopys) {
+	for _, s := range disordered(t, shownCopies) {
 		o := load(s.ref)
 		o.Merge(s.copy, s.trust)
 		for o.Facts.Adjusts().ID != "" {
@@ -63,25 +63,25 @@ func wantAccess(t *rapid.T, o *billing.Object, want bool) {
 func TestWhatIsTakenBackFromAChargeReachesItsOrder(t *testing.T) {
 	charge, ofCharge := billing.Ref{Kind: billing.Charge, ID: "c"}, billing.Facts{ChargeID: "c"}
 	rapid.Check(t, func(t *rapid.T) {
-		shownCopys := []shownCopy{ofOrder(1, paid), {charge, nested(billing.Facts{OrderID: "1"})}}
+		shownCopies := []shownCopy{ofOrder(1, paid), {charge, nested(billing.Facts{OrderID: "1"})}}
 		// A charge's own state may never be seen, or only it may tell of the refunds.
 		own := oneOf(t, billing.State{}, billing.State{}, paid, partly, refunded)
 		if own.Status != "" {
-			shownCopys = append(shownCopys, shownCopy{charge, signed(1, paid)}, shownCopy{charge, signed(oneOf(t, 1, 2), own)})
+			shownCopies = append(shownCopies, shownCopy{charge, signed(1, paid)}, shownCopy{charge, signed(oneOf(t, 1, 2), own)})
 		}
 		var back int64
 		for i := range oneOf(t, 0, 1, 2, 3) {
 			money := billing.Money{Amount: oneOf[int64](t, 500, 499, 1000)}
 			statuses, counts := drawRefundLife(t)
-			shownCopys = append(shownCopys, life(billing.Refund, strconv.Itoa(i), ofCharge, billing.State{Money: money}, statuses...)...)
+			shownCopies = append(shownCopies, life(billing.Refund, strconv.Itoa(i), ofCharge, billing.State{Money: money}, statuses...)...)
 			if counts {
 				back += money.Amount
 			}
 		}
 		disputed := []billing.Status{billing.Open, billing.Lost, billing.Won}[:oneOf(t, 0, 1, 2, 3)]
-		shownCopys = append(shownCopys, life(billing.Dispute, "0", ofCharge, billing.State{Money: price}, disputed...)...)
+		shownCopies = append(shownCopies, life(billing.Dispute, "0", ofCharge, billing.State{Money: price}, disputed...)...)
 
-		wantAccess(t, traced(t, shownCopys), own.Status != billing.Refunded && back < price.Amount && len(disputed) != 2)
+		wantAccess(t, traced(t, shownCopies), own.Status != billing.Refunded && back < price.Amount && len(disputed) != 2)
 	})
 }
 
@@ -89,7 +89,7 @@ func TestAnItemIsHeldUntilItsOwnLineIsRefundedInFull(t *testing.T) {
 	items := []billing.Item{{Product: "a", Quantity: 1, Line: "a", Amount: 100}, {Product: "b", Quantity: 1, Line: "b", Amount: 100}}
 	rapid.Check(t, func(t *rapid.T) {
 		// The rest of the price is for a recurring line, which is no item of the order.
-		shownCopys := []shownCopy{ofOrder(1, billing.State{Status: billing.Paid, Money: price, Items: items})}
+		shownCopies := []shownCopy{ofOrder(1, billing.State{Status: billing.Paid, Money: price, Items: items})}
 		back, whole := map[string]int64{}, map[string]bool{}
 		for i := range oneOf(t, 4, 3, 2, 1) {
 			statuses, counts := drawRefundLife(t)
@@ -101,10 +101,10 @@ func TestAnItemIsHeldUntilItsOwnLineIsRefundedInFull(t *testing.T) {
 					back[id], whole[id] = back[id]+line.Amount, whole[id] || line.Whole
 				}
 			}
-			shownCopys = append(shownCopys, life(billing.Refund, strconv.Itoa(i), billing.Facts{OrderID: "1"}, s, statuses...)...)
+			shownCopies = append(shownCopies, life(billing.Refund, strconv.Itoa(i), billing.Facts{OrderID: "1"}, s, statuses...)...)
 		}
 
-		o := traced(t, shownCopys)
+		o := traced(t, shownCopies)
 		want := slices.DeleteFunc(slices.Clone(items), func(i billing.Item) bool { return whole[i.Line] || back[i.Line] >= i.Amount })
 		if diff := cmp.Diff(want, o.Held(), cmpopts.EquateEmpty()); diff != "" {
 			t.Fatalf("(-want +held):\n%s", diff)
@@ -116,19 +116,19 @@ func TestAnItemIsHeldUntilItsOwnLineIsRefundedInFull(t *testing.T) {
 func TestAReversalUndoesOneChargebackWhetherOrNotThatIsShownAsWon(t *testing.T) {
 	facts, s := billing.Facts{OrderID: "1"}, billing.State{Money: price}
 	rapid.Check(t, func(t *rapid.T) {
-		shownCopys, standing := []shownCopy{ofOrder(1, paid)}, 0
+		shownCopies, standing := []shownCopy{ofOrder(1, paid)}, 0
 		for i := range oneOf(t, 1, 2, 3) {
 			id, reversed := strconv.Itoa(i), oneOf(t, true, true, false)
-			shownCopys = append(shownCopys, life(billing.Dispute, id, facts, s, billing.Lost)...)
+			shownCopies = append(shownCopies, life(billing.Dispute, id, facts, s, billing.Lost)...)
 			if !reversed {
 				standing++
 				continue
 			}
-			shownCopys = append(shownCopys, life(billing.Dispute, "reversal "+id, facts, s, billing.Open, billing.Reversal)...)
+			shownCopies = append(shownCopies, life(billing.Dispute, "reversal "+id, facts, s, billing.Open, billing.Reversal)...)
 			if oneOf(t, false, true) {
-				shownCopys = append(shownCopys, life(billing.Dispute, id, facts, s, billing.Lost, billing.Won)...)
+				shownCopies = append(shownCopies, life(billing.Dispute, id, facts, s, billing.Lost, billing.Won)...)
 			}
 		}
-		wantAccess(t, traced(t, shownCopys), standing == 0)
+		wantAccess(t, traced(t, shownCopies), standing == 0)
 	})
 }

@@ -26,10 +26,10 @@ func dispute(id string, version int, status billing.Status) shownCopy {
 }
 
 // adjusted merges each copy into its own object, and returns the order.
-func adjusted(shownCopys ...shownCopy) *billing.Object {
+func adjusted(shownCopies ...shownCopy) *billing.Object {
 	o := merged(order)
 	objects := map[billing.Ref]*billing.Object{o.Ref: o}
-	for _, s := range shownCopys {
+	for _, s := range shownCopies {
 		if objects[s.ref] == nil {
 			objects[s.ref] = &billing.Object{Ref: s.ref}
 		}
@@ -48,9 +48,9 @@ func TestRefundsAndDisputesDecideAnOrderInEveryOrder(t *testing.T) {
 	)
 	bought := ofOrder(1, paid)
 	for _, tt := range []struct {
-		name       string
-		shownCopys []shownCopy
-		want       billing.Reason
+		name        string
+		shownCopies []shownCopy
+		want        billing.Reason
 	}{
 		{"full refund", []shownCopy{bought, refund("a", 2, billing.Succeeded, 1000)}, moneyOut},
 		{"one cent short", []shownCopy{bought, refund("a", 2, billing.Succeeded, 999)}, stays},
@@ -72,9 +72,9 @@ func TestRefundsAndDisputesDecideAnOrderInEveryOrder(t *testing.T) {
 		{"a refund of an order never seen", []shownCopy{refund("a", 2, billing.Succeeded, 1000)}, billing.NotSeen},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
-			inEveryOrder(tt.shownCopys, func(shownCopys []shownCopy) {
+			inEveryOrder(tt.shownCopies, func(shownCopies []shownCopy) {
 				want := billing.Access{Granted: tt.want == stays, Reason: tt.want}
-				if got := adjusted(shownCopys...).Access(billing.Rules{}, day(9)); got != want {
+				if got := adjusted(shownCopies...).Access(billing.Rules{}, day(9)); got != want {
 					t.Errorf("got %+v, want %+v", got, want)
 				}
 			})
@@ -110,16 +110,16 @@ func TestAdjustLeavesAnEarlierSnapshotAlone(t *testing.T) {
 func TestAnOrderIsContestedOnlyByANewerWord(t *testing.T) {
 	back := billing.State{Status: billing.Refunded, Money: price}
 	for name, tt := range map[string]struct {
-		shownCopys []shownCopy
-		want       bool
+		shownCopies []shownCopy
+		want        bool
 	}{
 		"a refund that its order has yet to confirm": {[]shownCopy{ofOrder(1, paid), refund("a", 2, billing.Succeeded, 1000)}, false},
 		"a paid copy after the refund":               {[]shownCopy{refund("a", 2, billing.Succeeded, 1000), ofOrder(3, paid)}, true},
 		"a failure after the refunded copy":          {[]shownCopy{ofOrder(2, back), refund("a", 3, billing.Failed, 1000)}, true},
 		"a failure before it":                        {[]shownCopy{refund("a", 2, billing.Failed, 1000), ofOrder(3, back)}, false},
 	} {
-		inEveryOrder(tt.shownCopys, func(shownCopys []shownCopy) {
-			o := adjusted(shownCopys...)
+		inEveryOrder(tt.shownCopies, func(shownCopies []shownCopy) {
+			o := adjusted(shownCopies...)
 			if o.Contested() != tt.want {
 				t.Errorf("%s: contested = %t", name, !tt.want)
 			}

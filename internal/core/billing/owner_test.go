@@ -91,8 +91,8 @@ func TestCustomerKeepsItsNewestDetailsAndExternalID(t *testing.T) {
 		{ID: "c", Version: day(1), Name: "Zoe", Email: "zoe@example.com", ExternalID: billing.NewEvidence("zoe", day(1))},
 		{ID: "c", Version: day(2), ExternalID: billing.NewEvidence("ann", day(2))},
 		{ID: "c", Version: day(3), Name: "Al", Email: "al@example.com"},
-	}, func(shownCopys []billing.Customer) {
-		if got := shownCopys[0].Merge(shownCopys[1]).Merge(shownCopys[2]); got != want {
+	}, func(shownCopies []billing.Customer) {
+		if got := shownCopies[0].Merge(shownCopies[1]).Merge(shownCopies[2]); got != want {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
 	})

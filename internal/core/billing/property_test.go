@@ -78,13 +78,13 @@ func TestOrderAndRepetitionOfSignedCopiesChangeNothing(t *testing.T) {
 
 func TestOrderAndRepetitionOfRefundsAndDisputesChangeNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		var shownCopys []shownCopy
+		var shownCopies []shownCopy
 		for _, ref := range []billing.Ref{{Kind: order, ID: "1"}, {Kind: billing.Refund, ID: "1"}, {Kind: billing.Refund, ID: "2"}, {Kind: billing.Dispute, ID: "1"}} {
 			for _, a := range arrivalsOf(ref.Kind, billing.Signed).Draw(t, ref.String()) {
-				shownCopys = append(shownCopys, shownCopy{ref, a})
+				shownCopies = append(shownCopies, shownCopy{ref, a})
 			}
 		}
-		if diff := cmp.Diff(adjusted(shownCopys...), adjusted(disordered(t, shownCopys)...)); diff != "" {
+		if diff := cmp.Diff(adjusted(shownCopies...), adjusted(disordered(t, shownCopies)...)); diff != "" {
 			t.Fatalf("(-one order +another):\n%s", diff)
 		}
 	})
