@@ -50,7 +50,10 @@ func (x Explainer) Explain(ctx context.Context, who string, at time.Time) (Expla
 	if err != nil {
 		return Explanation{}, err
 	}
-	timeline, standing := f.timeline()
+	timeline, standing, err := f.timeline(ctx)
+	if err != nil {
+		return Explanation{}, err
+	}
 	e := Explanation{Subject: f.subject, At: f.at, Timeline: timeline.moments, Omitted: timeline.omitted}
 	f.account(&e, standing)
 	if !f.past {

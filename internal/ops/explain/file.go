@@ -35,7 +35,6 @@ type file struct {
 	buyers  map[buyer]bool
 	entries []*store.Entry
 	events  map[int64]store.Event
-	changes []store.Change
 	grants  []store.Grant
 	// elsewhere marks the events that are about the same buyers' other purchases.
 	elsewhere map[int64]bool
@@ -142,10 +141,7 @@ func (f *file) gatherAdjustments(ctx context.Context) error {
 	return nil
 }
 
-func (f *file) gatherHistory(ctx context.Context) (err error) {
-	if f.changes, err = f.Changes(ctx, f.subject); err != nil {
-		return err
-	}
+func (f *file) gatherHistory(ctx context.Context) error {
 	for id := range f.objects.byID {
 		entries, err := f.History(ctx, id)
 		if err != nil {

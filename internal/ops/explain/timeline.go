@@ -2,6 +2,7 @@ package explain
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -36,15 +37,16 @@ func (l *latest) trim() {
 // timeline returns what happened up to the file's moment, oldest first. Of one
 // instant, causes come before the changes that they brought. It also returns the objects
 // as they stood then.
-func (f *file) timeline() (l latest, standing objects) {
+func (f *file) timeline(ctx context.Context) (l latest, standing objects, err error) {
 	l.moments = []Moment{}
 	add := func(m Moment) {
 		if !f.later(m.At) {
 			l.add(m)
 		}
 	}
-	told := map[int64]bool{}
+	told, written := map[int64]bool{}, map[int64]bool{}
 	standing = f.relive(func(s step) {
+		written[s.At.UnixMicro()] = true
 		m := Moment{At: s.At, Source: s.Source}
 		if f.tell(&m, s) {
 			add(f.ofEvent(m, s.EventID))
@@ -59,9 +61,12 @@ func (f *file) timeline() (l latest, standing objects) {
 			f.deliveries(f.events[id], told[id], add)
 		}
 	}
-	f.changed(add)
+	// History makes way for the changes, which may be as many.
+	f.entries = nil
+	changes, err := f.Changes(ctx, f.subject)
+	changed(changes, written, add)
 	l.trim()
-	return l, standing
+	return l, standing, err
 }
 
 func (f *file) ofEvent(m Moment, id int64) Moment {
@@ -113,16 +118,12 @@ func cause(c, before store.Change, written bool) string {
 	return "The entitlements changed."
 }
 
-// changed tells each recorded change against the one before.
-func (f *file) changed(tell func(Moment)) {
-	written := map[int64]bool{}
-	for _, e := range f.entries {
-		written[e.At.UnixMicro()] = true
-	}
+// changed tells each recorded change against the one before. written has the moments of history's entries.
+func changed(changes []store.Change, written map[int64]bool, tell func(Moment)) {
 	var before entitlement.Entitlements
-	for i, c := range f.changes {
+	for i, c := range changes {
 		after, err := c.Decode()
-		m := Moment{At: c.At, Source: c.Source, Text: cause(c, f.changes[max(i-1, 0)], written[c.At.UnixMicro()]), Changed: true, Version: c.Version}
+		m := Moment{At: c.At, Source: c.Source, Text: cause(c, changes[max(i-1, 0)], written[c.At.UnixMicro()]), Changed: true, Version: c.Version}
 		var parts []string
 		if before.Version == 0 {
 			m.Text, parts = "The entitlements were first recorded.", []string{plans(after.Plans)}
