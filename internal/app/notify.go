@@ -15,7 +15,7 @@ func (a *App) alertLogger() alert.Logger { return alert.Logger{DB: a.DB, Log: a.
 
 // wireNotifications gives each destination a worker, so that a dead one delays no other.
 func (a *App) wireNotifications(opts Options) {
-	wording := notify.Wording{Title: console.AlertTitle}
+	var wording notify.Wording
 	if a.Config.PublicURL != "" {
 		wording.AlertsURL = a.Config.PublicURL + console.AlertsPath
 	}

@@ -19,8 +19,6 @@ func (m message) text() string { return m.heading + "\n\n" + m.body }
 
 // Wording is what messages take from their surroundings.
 type Wording struct {
-	// Title says in a few words what an alert's code means.
-	Title func(code string) string
 	// AlertsURL is the console's page of alerts, or empty.
 	AlertsURL string
 	Sandbox   bool
@@ -59,7 +57,7 @@ func (w Wording) digest(entries []entry) message {
 		} else {
 			closed += e.count
 		}
-		paragraph := w.paragraph(e)
+		paragraph := e.paragraph()
 		room -= len(paragraph) + len("\n\n")
 		if room < 0 {
 			leftOut += e.count
@@ -73,8 +71,8 @@ func (w Wording) digest(entries []entry) message {
 	return w.message(list(counted(opened, "opened"), counted(closed, "closed")), paragraphs...)
 }
 
-func (w Wording) paragraph(e entry) string {
-	a, title := e.first, w.Title(e.first.Code)
+func (e entry) paragraph() string {
+	a, title := e.first, alert.Title(e.first.Code)
 	var connection string
 	if a.Connection != "" {
 		connection = "connection " + a.Connection

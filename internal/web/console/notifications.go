@@ -4,15 +4,10 @@ import (
 	"context"
 	"net/url"
 	"strings"
-
-	"github.com/paidup-dev/paidup/internal/ledger/alert"
 )
 
 // AlertsPath is the page that notifications link to.
 const AlertsPath = root + "/alerts"
-
-// AlertTitle returns an alert's heading, so that a notification can use the same words.
-func AlertTitle(code string) string { return repairFor(alert.Alert{Code: code}).title }
 
 func (c *console) notifications(ctx context.Context, _ url.Values) (page, error) {
 	channels, err := c.Channels.List(ctx)
