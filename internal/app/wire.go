@@ -47,6 +47,7 @@ func (a *App) wire(opts Options) {
 	}
 	a.Ledger = ledger.New(a.DB, settings)
 	a.Inbox = inbox.New(a.DB, a.Ledger, providers, Masker(), now, a.Log)
+	a.Inbox.Products = a.products()
 	a.Alerts = alert.Alerts{DB: a.DB}
 	a.Reconciler = &reconcile.Reconciler{DB: a.DB, Ledger: a.Ledger, Connections: reconciled, Log: a.Log}
 	a.jobs = jobs.New(a.DB, a.Log)
@@ -74,6 +75,21 @@ func (a *App) wire(opts Options) {
 	a.addWorkers(opts)
 	a.addOutboundWorkers(opts, now)
 	a.wireNotifications(opts)
+}
+
+func (a *App) products() map[string]map[string]bool {
+	products := map[string]map[string]bool{}
+	for _, c := range a.connections {
+		products[c.name] = map[string]bool{}
+		for _, plan := range a.Config.Plans {
+			for _, ids := range plan.Products[c.name] {
+				for _, id := range ids {
+					products[c.name][id] = true
+				}
+			}
+		}
+	}
+	return products
 }
 
 func (a *App) addWorkers(opts Options) {

@@ -54,6 +54,11 @@ func (r *References) Seal(subject, connection, checkoutID string) string {
 	return referencePrefix + base64.RawURLEncoding.EncodeToString(r.cipher.Seal(nil, nil, []byte(subject), binding(connection, checkoutID)))
 }
 
+// Made reports whether text is a reference that holds for any checkout of a connection.
+func (r *References) Made(text, connection string) bool {
+	return strings.HasPrefix(text, referencePrefix) && r.open(text, connection, "") != ""
+}
+
 // open returns the subject of a reference, or "" where it does not hold.
 func (r *References) open(reference, connection, checkoutID string) string {
 	sealed, err := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(reference, referencePrefix))

@@ -187,11 +187,11 @@ func (q Queries) CountUnfinished(ctx context.Context) ([]Tally, error) {
 }
 
 // CountFailing counts by connection the events that could not be applied, and those
-// received before a time whose read fails.
+// whose read fails: if they came before a time, or told so little as to name no customer.
 func (q Queries) CountFailing(ctx context.Context, before time.Time) ([]Tally, error) {
 	return many(ctx, q, tallyFields, `
 		SELECT connection, count(*), min(received_at) FROM events
-		WHERE processed_at IS NULL AND state = 'failed' AND (awaits IS NULL OR received_at < $1)
+		WHERE processed_at IS NULL AND state = 'failed' AND (awaits IS NULL OR customer_id IS NULL OR received_at < $1)
 		GROUP BY connection || '', connection`, micros(before))
 }
 

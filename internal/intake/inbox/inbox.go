@@ -30,6 +30,9 @@ const (
 
 // Inbox is the inbox of all connections.
 type Inbox struct {
+	// Products holds the ids that each connection sells.
+	Products map[string]map[string]bool
+
 	db        *store.DB
 	ledger    *ledger.Ledger
 	providers map[string]provider.Provider

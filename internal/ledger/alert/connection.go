@@ -54,7 +54,7 @@ func About(connection, code, message string) store.Alert {
 
 // OfFailing returns the alert for a connection's failing events.
 func OfFailing(connection string, events int64) store.Alert {
-	return About(connection, FailingEvents, fmt.Sprintf("Events that could not be applied, or whose read has been failing for over an hour: %d.", events))
+	return About(connection, FailingEvents, fmt.Sprintf("Events that could not be applied, or whose read from the provider keeps failing: %d.", events))
 }
 
 // apply writes only what differs from the standing alerts of connections, so
@@ -109,6 +109,11 @@ func (s Alerts) review(ctx context.Context) error {
 			}
 		}
 		for _, a := range standing {
+			if turnedAway[a.Code] != "" {
+				if err := s.reviewTurnedAway(ctx, a, u); err != nil {
+					return err
+				}
+			}
 			gone := a.Code == AbandonedEvents && store.TallyOf(abandoned, a.Connection).Count == 0 ||
 				a.Code == FailingEvents && store.TallyOf(failing, a.Connection).Count == 0
 			if kinds[a.Code].endedByEvent {

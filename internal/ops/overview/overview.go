@@ -18,7 +18,7 @@ import (
 // Overview is how Paidup stands.
 type Overview struct {
 	At               time.Time `json:"at"`
-	Well             bool      `json:"well" doc:"No alert is open, and no connection is turning deliveries away."`
+	Well             bool      `json:"well" doc:"No alert is open. A provider's delivery that is turned away opens one."`
 	OpenAlerts       int64     `json:"open_alerts"`
 	UnfinishedEvents int64     `json:"unfinished_events" doc:"Those that are pending or failed."`
 
@@ -40,7 +40,7 @@ type ConnectionState struct {
 	Mode           string    `json:"mode"`
 	Reconcilable   bool      `json:"reconcilable" doc:"Whether it has an API token."`
 	LastDeliveryAt time.Time `json:"last_delivery_at,omitzero" doc:"The last that was answered 200."`
-	// TurningAway is no alert, since anybody can send a bad signature.
+	// TurningAway has no say in Well, since it may tell of a stranger's probe.
 	TurningAway        string         `json:"turning_away,omitempty" enum:"unverified,refused,unavailable,misdirected" doc:"The outcome of the latest delivery, where that was in the last day and was not stored."`
 	LastReconciliation *reconcile.Run `json:"last_reconciliation,omitempty" doc:"The newest of the whole account, dry runs aside."`
 }
@@ -98,7 +98,7 @@ func (s Overseer) Overview(ctx context.Context) (Overview, error) {
 			hourly.add(d.Hour, d.Outcome, d.Count)
 		}
 		c.Provider, c.Mode = revision.Connections[name].Provider, revision.Connections[name].Mode
-		o.Connections, o.Well = append(o.Connections, c), o.Well && c.TurningAway == ""
+		o.Connections = append(o.Connections, c)
 	}
 	return o, nil
 }

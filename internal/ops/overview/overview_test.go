@@ -57,20 +57,20 @@ func TestDeliveriesOfAllReplicasAreCountedByOutcome(t *testing.T) {
 	})
 }
 
-func TestAllIsWellWithNoAlertAndNoDeliveryTurnedAway(t *testing.T) {
+func TestAllIsWellWithNoAlert(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, newDatabase storetest.Kind) {
 		w := apptest.New(t, newDatabase(t), apptest.WithToken)
 		apptest.Want(t, "well at first", look(w).Well, true)
 		postUnsigned(w)
 		o := look(w)
-		apptest.Want(t, "well with a wrong secret", o.Well, false)
+		apptest.Want(t, "well after a probe", o.Well, true)
 		apptest.Want(t, "turning away", o.Connections[0].TurningAway, "unverified")
 
 		w.Pass(time.Second)
 		w.Deliver(paidOrder(w, "acme"))
 		run := w.Reconcile("")
 		o = look(w)
-		apptest.Want(t, "well after a good delivery", o.Well, true)
+		apptest.Want(t, "turning away after a good delivery", o.Connections[0].TurningAway, "")
 		apptest.Want(t, "last reconciliation", o.Connections[0].LastReconciliation.ID, run.ID)
 
 		w.Deliver(paidOrder(w, ""))
@@ -78,6 +78,24 @@ func TestAllIsWellWithNoAlertAndNoDeliveryTurnedAway(t *testing.T) {
 		apptest.Want(t, "well with an alert", o.Well, false)
 		apptest.Want(t, "alerts", o.OpenAlerts, 1)
 		apptest.Want(t, "an app key", w.Do(w.Request(apptest.AppKey, http.MethodGet, "/v1/overview", "")).Status, http.StatusForbidden)
+	})
+}
+
+func TestADeliveryThatWasNotStoredRaisesAnAlertUntilOneIs(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, newDatabase storetest.Kind) {
+		database := newDatabase(t)
+		w := apptest.New(t, database)
+		order := paidOrder(w, "acme")
+		mendEvents, mendAlerts := storetest.Break(t, database, "events", "true"), storetest.Break(t, database, "alerts", "true")
+		apptest.Want(t, "status", w.Post(order).Status, http.StatusServiceUnavailable)
+		w.Pass(time.Minute)
+		mendEvents()
+		mendAlerts()
+		w.Pass(time.Minute)
+		w.WantAlerts("not_stored")
+
+		w.Deliver(order)
+		apptest.Want(t, "well", look(w).Well, true)
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -212,6 +213,33 @@ func TestAThinEventWaitsForAToken(t *testing.T) {
 		s.WantSeats("acme", 5)
 		s.WantFinished()
 	})
+}
+
+func TestAThinEventWhoseReadFailsRaisesAnAlertWithinAMinute(t *testing.T) {
+	for shape, want := range map[string][]string{"thin": {alert.FailingEvents}, "current": nil} {
+		t.Run(shape, func(t *testing.T) {
+			apptest.OnBoth(t, stripefake.With(stripefake.Options{Shape: shapes[shape]}), func(_ *testing.T, s apptest.Shop) {
+				s.Pass(0)
+				var up atomic.Bool
+				s.Intercept(func(w http.ResponseWriter, _ *http.Request) bool {
+					if !up.Load() {
+						w.WriteHeader(http.StatusInternalServerError)
+					}
+					return !up.Load()
+				})
+				s.Sold("acme", pt.Monthly, 5)
+				s.Pass(5 * time.Second)
+				s.WantAlerts()
+				s.Pass(time.Minute)
+				s.WantAlerts(want...)
+
+				up.Store(true)
+				s.Settle()
+				s.WantSeats("acme", 5)
+				s.WantAlerts()
+			}, apptest.WithToken)
+		})
+	}
 }
 
 func TestAVoidedFirstInvoiceRaisesAnAlertAndLeavesAccess(t *testing.T) {

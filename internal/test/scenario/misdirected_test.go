@@ -26,6 +26,7 @@ func TestOnlyASignedDeliveryToAWrongAddressRaisesAnAlert(t *testing.T) {
 		// Each also shows that a dismissal does not outlast the next one.
 		for _, path := range []string{"/webhooks/Polar", "/webhook/polar", "/webhooks/polar/events", "/"} {
 			post(path)
+			w.Pass(time.Second)
 			w.Dismiss(w.WantAlerts("wrong_url")[0])
 		}
 		post("/webhooks/Polar")
@@ -33,7 +34,10 @@ func TestOnlyASignedDeliveryToAWrongAddressRaisesAnAlert(t *testing.T) {
 		want(t, "events", len(w.Events("")), 0)
 
 		w.Pass(time.Minute)
+		w.Deliver(paidNow(w, "other", nil))
+		want(t, "well while the first buyer is unknown", well(), false)
+		w.Dismiss(w.WantAlerts("wrong_url")[0])
 		w.Deliver(paid)
-		want(t, "well at the right address", well(), true)
+		want(t, "well once dismissed", well(), true)
 	})
 }

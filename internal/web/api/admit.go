@@ -100,6 +100,7 @@ func readCall(w http.ResponseWriter, r *http.Request, to route) ([]byte, *Proble
 	return body, nil
 }
 
+// readBody returns, with a problem, as much as it had read.
 func readBody(w http.ResponseWriter, r *http.Request, maxBytes int64, remedy string) (body []byte, _ *Problem) {
 	var err error
 	switch size := r.ContentLength; {
@@ -117,10 +118,10 @@ func readBody(w http.ResponseWriter, r *http.Request, maxBytes int64, remedy str
 	case err == nil:
 		return body, nil
 	case tooLarge:
-		return nil, problem(http.StatusRequestEntityTooLarge, "body_too_large",
+		return body, problem(http.StatusRequestEntityTooLarge, "body_too_large",
 			fmt.Sprintf("the body's size is over the limit of %d bytes; %s", maxBytes, remedy))
 	case errors.Is(err, guard.ErrCrowdedOut):
-		return nil, problem(http.StatusServiceUnavailable, "overloaded", err.Error()+"; try again after Retry-After")
+		return body, problem(http.StatusServiceUnavailable, "overloaded", err.Error()+"; try again after Retry-After")
 	}
-	return nil, problem(http.StatusBadRequest, "body_incomplete", "the body did not arrive whole; send it again")
+	return body, problem(http.StatusBadRequest, "body_incomplete", "the body did not arrive whole; send it again")
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/intake/inbox"
+	"github.com/paidup-dev/paidup/internal/ledger/alert"
 	"github.com/paidup-dev/paidup/internal/ops/overview"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/web/guard"
@@ -62,6 +63,11 @@ func (s *server) answerDelivery(w http.ResponseWriter, r *http.Request, connecti
 	}
 	body, refused := readBody(w, r, s.MaxBodyBytes, "raise max_body_bytes if the provider really sends such events")
 	if refused != nil {
+		code := alert.NotStored
+		if refused.Status == http.StatusRequestEntityTooLarge {
+			code = alert.BodyTooLarge
+		}
+		s.noticeUnverified(r, connection, code, body)
 		return refuse(refused)
 	}
 
@@ -70,17 +76,20 @@ func (s *server) answerDelivery(w http.ResponseWriter, r *http.Request, connecti
 	verified, err := s.Inbox.Verify(ctx, connection, provider.Delivery{Header: r.Header, Body: body})
 	if err != nil {
 		s.Log.WarnContext(ctx, "delivery refused", "connection", connection, "step", verificationStep(err), "error", err)
+		s.noticeUnverified(r, connection, alert.BadSignature, body)
 		webhook.Refuse(w)
 		return overview.Unverified
 	}
 	guard.Trust(w, r)
 	if !s.slots.deliveries.Take(len(body)) {
+		s.Overseer.Counter.TurnedAway(connection, alert.NotStored)
 		return refuse(overloaded())
 	}
 	defer s.slots.deliveries.Release(len(body))
 
 	outcome, err := s.Inbox.Receive(ctx, verified)
 	if err != nil {
+		s.Overseer.Counter.TurnedAway(connection, alert.NotStored)
 		ProblemFor(ctx, s.Log, "receive-webhook", err).Write(w)
 		return overview.Unavailable
 	}

@@ -22,7 +22,7 @@ func TestEmptyPagesSayWhatToDo(t *testing.T) {
 	})
 }
 
-func TestTheOverviewShowsAWrongSecret(t *testing.T) {
+func TestTheOverviewNotesABadSignature(t *testing.T) {
 	onBoth(t, func(_ *testing.T, o *operator) {
 		sell(o.World, polarfake.Customer{ExternalID: "acme", Email: "a@example.com"})
 		o.get("").shows("All is well", "1 subject", "team 1", "acme team just now")
@@ -30,7 +30,7 @@ func TestTheOverviewShowsAWrongSecret(t *testing.T) {
 		for range 3 {
 			o.Do(o.Request("", http.MethodPost, "/webhooks/polar", "{}"))
 		}
-		o.get("").shows("being turned away", "webhook_secrets", "Bad signature 3", "2 hours ago").
+		o.get("").shows("All is well", "If it was the provider's", "webhook_secrets", "Bad signature 3", "2 hours ago").
 			press("48 hours").shows("Mon 11:00 0 0 0 0 3 0")
 	})
 }

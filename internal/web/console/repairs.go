@@ -33,6 +33,8 @@ const (
 	offerReceipt
 )
 
+const thenCatchUp = "Then reconcile; this alert clears when that is done and a delivery has got in. Or have the provider resend, and dismiss this."
+
 var repairs = map[string]repair{
 	alert.NoSubject: {urgent: true, advice: "Find this buyer in your application, and assign the purchase to their subject."},
 	alert.UnmappedProduct: {urgent: true, offers: []offer{offerGrant},
@@ -70,7 +72,12 @@ var repairs = map[string]repair{
 	alert.ChatFormat: {urgent: true, offers: []offer{offerReconcile},
 		advice: "Set the endpoint's format to raw at the provider, then reconcile. The next event clears this alert."},
 	alert.WrongURL: {urgent: true, offers: []offer{offerReconcile},
-		advice: "At the provider, make the endpoint's URL end in `/webhooks/{connection}`, in the same letter case. Then reconcile, or have the provider resend. The next event clears this alert."},
+		advice: "At the provider, make the endpoint's URL end in `/webhooks/{connection}`, in the same letter case. " + thenCatchUp},
+	alert.BadSignature: {urgent: true, offers: []offer{offerReconcile},
+		advice: "Put the endpoint's secret in `connections.{connection}.webhook_secrets` and restart. If it is there, check this host's clock. " + thenCatchUp},
+	alert.BodyTooLarge: {urgent: true, offers: []offer{offerReconcile}, advice: "Raise `max_body_bytes` and restart. " + thenCatchUp},
+	alert.NotStored: {urgent: true, offers: []offer{offerReconcile},
+		advice: "The log has the cause; check the database. The provider's next try clears this alert. If it has given up, reconcile, and dismiss this."},
 
 	alert.TokenRefused: {urgent: true,
 		advice: "Make a new token with the scopes that Paidup's page on the provider lists, set `connections.{connection}.api_token` and restart."},

@@ -2,9 +2,11 @@ package api
 
 import (
 	"context"
+	"io"
 	"net/http"
 	"time"
 
+	"github.com/paidup-dev/paidup/internal/ledger/alert"
 	"github.com/paidup-dev/paidup/internal/ops/overview"
 	"github.com/paidup-dev/paidup/internal/provider"
 )
@@ -14,6 +16,8 @@ const (
 	// are looked at together, and no large one. Another of the provider's will tell the same.
 	maxMisdirected      = 4
 	maxMisdirectedBytes = 256 << 10
+	// A product is named long before this much of a body.
+	maxSearchedBytes = 32 << 10
 )
 
 // noticeMisdirected tells the operator if a request that is about to be refused for its address is a
@@ -36,16 +40,30 @@ func (s *server) noticeMisdirected(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
 	defer cancel()
 	for _, connection := range senders {
-		verified, err := s.Inbox.Verify(ctx, connection, provider.Delivery{Header: r.Header, Body: body})
-		if err != nil {
+		if _, err := s.Inbox.Verify(ctx, connection, provider.Delivery{Header: r.Header, Body: body}); err != nil {
 			continue
 		}
 		s.count(connection, overview.Misdirected, began)
 		s.Log.WarnContext(ctx, "delivery refused", "connection", connection, "step", "wrong_url",
 			"error", "it is signed, but came to another address than /webhooks/"+connection)
-		if err := s.Inbox.Misdirected(ctx, verified); err != nil {
-			s.Log.WarnContext(ctx, "could not store the alert of a misdirected delivery", "connection", connection, "error", err)
-		}
+		s.Overseer.Counter.TurnedAway(connection, alert.WrongURL)
 		return
+	}
+}
+
+// noticeUnverified raises an alert for a refused request that no signature vouches for,
+// if all else says that it is the provider's. Its body is nil where it was left unread.
+func (s *server) noticeUnverified(r *http.Request, connection, code string, body []byte) {
+	ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
+	defer cancel()
+	if !s.Inbox.LooksSigned(ctx, connection, r.Header) {
+		return
+	}
+	if body == nil && r.Body != nil {
+		// What arrived before an error serves as well.
+		body, _ = io.ReadAll(io.LimitReader(r.Body, maxSearchedBytes))
+	}
+	if s.Inbox.KnowsShop(ctx, connection, body[:min(len(body), maxSearchedBytes)]) {
+		s.Overseer.Counter.TurnedAway(connection, code)
 	}
 }
