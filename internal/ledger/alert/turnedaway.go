@@ -14,7 +14,7 @@ var turnedAway = map[string]string{
 	NotStored:    "A delivery could not be taken or stored, and none has been since.",
 }
 
-const getInAgain = "Deliveries get in again, but what those that were turned away told of may still be unknown."
+const getInAgain = "Deliveries get in again. A purchase whose deliveries were turned away may still be unknown."
 
 // OfTurnedAway returns the alert for a provider's delivery that was turned away at a time.
 func OfTurnedAway(connection, code string, at time.Time) store.Alert {
