@@ -69,7 +69,7 @@ func TestAnOutageInABrowser(t *testing.T) {
 		b.open("")
 		b.wantText("One alert needs you", "came to a wrong address", "1 in the last 30 days")
 		b.choose("Review alerts")
-		b.wantText("Deliveries come to a wrong address", "/webhooks/polar")
+		b.wantText("Deliveries came to a wrong address", "/webhooks/polar")
 	})
 
 	story("an event that cannot be read", func(b tab) {
