@@ -47,7 +47,7 @@ func TestAWrongSecretIsToldAndAProbeIsNot(t *testing.T) {
 		right.Pass(time.Second)
 		apptest.WantText(t, right.WantAlerts("bad_signature")[0].Message, "get in again")
 		right.Reconcile("")
-		apptest.Want(t, "still open", strings.Contains(string(right.Admin(http.MethodGet, "/v1/alerts", "").Body), "bad_signature"), false)
+		apptest.Want(t, "still open", strings.Contains(right.Admin(http.MethodGet, "/v1/alerts", "").Body, "bad_signature"), false)
 	}, apptest.WithToken)
 }
 
