@@ -32,7 +32,7 @@ func (a *App) wire(opts Options) {
 		// By default, half of the provider's limit is left for the seller's own software.
 		c.budget, c.app = budget.New(a.DB, c.name, cmp.Or(c.APIRequestsPerMinute, c.provider.RateLimit/2)), a
 		api := c.provider.API()
-		s := ledger.Connection{SettleAfter: c.SettleAfter, Strip: c.provider.Strip}
+		s := ledger.Connection{SettleAfter: c.SettleAfter, MetadataKey: c.SubjectMetadataKey, Strip: c.provider.Strip}
 		if api.Reader != nil {
 			s.Readable = api.Reader.Readable()
 		}
@@ -59,7 +59,7 @@ func (a *App) wire(opts Options) {
 	a.Pushes = push.Pushes{DB: a.DB, Ledger: a.Ledger}
 	a.Receipts = receipt.Receipts{DB: a.DB, HasMail: a.Config.Mail.From != ""}
 	a.Shop = &checkout.Shop{Plans: a.Config.Plans, Connection: a.Config.CheckoutConnection, Providers: providers, DB: a.DB, Ledger: a.Ledger, Log: a.Log}
-	a.Explainer = explain.Explainer{DB: a.DB}
+	a.Explainer = explain.Explainer{DB: a.DB, Ledger: a.Ledger}
 	a.Overseer = overview.Overseer{
 		DB: a.DB, Ledger: a.Ledger, Reconciler: a.Reconciler,
 		Counter: &overview.Counter{DB: a.DB, Log: a.Log}, PlanCounts: overview.PlanCounts{DB: a.DB, LiveUpTo: overview.FewChanges},

@@ -28,19 +28,23 @@ func (s *site) ownerless(emails ...string) (purchases []string) {
 func TestEraseTakesABuyerAndKeepsNoEmail(t *testing.T) {
 	s := newSite(t)
 	purchases := s.ownerless("a@example.com", "b@example.com", "c@example.com")
-	s.run("erase", "pur_1").want(0).shows("Customers erased 1")
-	s.run("erase", "b@example.com").want(0).shows("Customers erased 1")
-	s.run("erase", "--buyer", purchases[2]).want(0).shows("Customers erased 1")
+	for _, buyer := range []string{"pur_1", "b@example.com", purchases[2]} {
+		s.run("erase", "--buyer", buyer).want(0).shows("Customers erased 1")
+	}
 	for _, email := range []string{"a@example.com", "b@example.com", "c@example.com"} {
-		s.run("erase", email).want(0).shows("nothing was erased")
+		s.run("erase", "--buyer", email).want(1).shows("nothing was erased")
 		s.run("entitlements", email).want(0).shows("never seen")
 	}
-	s.run("erase", "--buyer", "a@example.com").want(1).shows("nothing was erased")
-	s.run("erase", "--subject", "d@example.com").want(0).shows("Subject d@example.com")
+}
 
-	// Where subjects are emails, one that is new is a subject too.
+func TestEraseTakesASubjectWhateverItLooksLike(t *testing.T) {
+	s := newSite(t)
+	s.ownerless("a@example.com")
+	for _, subject := range []string{"new@example.com", "pur_1"} {
+		s.run("erase", subject).want(0).shows("Subject "+subject, "Customers erased 0", "--buyer")
+		s.run("assign", "pur_1", subject, "--keep-buyer", "--reason", "x").want(1).shows("was erased")
+	}
 	s.run("assign", "pur_1", "e@example.com", "--reason", "x").want(0).shows("looks like a buyer")
-	s.run("erase", "f@example.com").want(0).shows("Any that turns up will be erased")
 }
 
 func TestCorrectionsSayWhatElseTheyDid(t *testing.T) {

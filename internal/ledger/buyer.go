@@ -37,9 +37,8 @@ func BuyerOf(c store.Customer) Buyer {
 	return Buyer{Name: c.Name, Email: c.Email, Erased: !c.ErasedAt.IsZero()}
 }
 
-// NamesBuyer reports whether a text that was given as a subject is more likely a buyer's
-// email, or Paidup's id for a purchase. A subject that Paidup has seen never is, and nor
-// is an email where the seller's subjects are emails.
+// NamesBuyer reports whether a text that was given as a subject is none that Paidup has
+// seen, and is an email or Paidup's id for a purchase.
 func (l *Ledger) NamesBuyer(ctx context.Context, text string) (bool, error) {
 	_, purchase := ids.Purchase.Parse(text)
 	valid := billing.CheckSubject(text) == nil
@@ -54,8 +53,7 @@ func (l *Ledger) NamesBuyer(ctx context.Context, text string) (bool, error) {
 		found, err := l.findObjects(ctx, text)
 		return len(found) > 0, err
 	}
-	usual, err := l.db.OwnersAreEmails(ctx)
-	return !usual, err
+	return true, nil
 }
 
 // customersOf returns the customers who have an email, or the one behind a customer's or
@@ -70,7 +68,7 @@ func (l *Ledger) customersOf(ctx context.Context, buyer string) ([]store.Custome
 	case err != nil:
 		return nil, err
 	case len(found) == 0:
-		return nil, fault.New(fault.NotFound, UnknownBuyer, "%.80q leads to no customer; give the buyer's email, or the id of their customer or of a purchase", id)
+		return nil, fault.New(fault.NotFound, unknownBuyer, "%.80q leads to no customer; give the buyer's email, or the id of their customer or of a purchase", id)
 	case len(found) > 1:
 		return nil, fault.New(fault.Conflict, "ambiguous_id", "%.80q leads to several customers; give the buyer's email, or Paidup's id for their purchase", id)
 	}

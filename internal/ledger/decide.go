@@ -80,14 +80,18 @@ func (j judge) receipt(r *row, buyer *store.Customer, conn entitlement.Connectio
 func (j judge) alerts(r *row, alerts []store.Alert) (u alert.Update) {
 	r.Alerts = nil
 	for _, a := range alerts {
-		if a.Code == alert.RefundedPayment && r.subscriptionEnded {
+		refund := a.Code == alert.RefundedPayment
+		if refund && r.subscription.over {
 			continue
+		}
+		if refund {
+			a.ExpiresAt = r.subscription.until
 		}
 		if r.Alerts == nil {
 			r.Alerts = map[string]string{}
 		}
 		r.Alerts[a.Code] = alert.Digest(a)
-		history := r.happened.Before(j.HistoryBefore) && !r.stored.Known() && (a.Code == alert.RefundedPayment || a.Code == alert.DisputedPayment)
+		history := r.happened.Before(j.HistoryBefore) && !r.stored.Known() && (refund || a.Code == alert.DisputedPayment) || refund && r.refundIsHistory
 		if !history && r.Alerts[a.Code] != r.stored.Alerts[a.Code] {
 			u.Raise = append(u.Raise, a)
 		}

@@ -15,8 +15,8 @@ import (
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
-// UnknownBuyer is the fault of an erasure that matched nothing.
-const UnknownBuyer = "unknown_buyer"
+// unknownBuyer is the fault of an erasure that matched nothing.
+const unknownBuyer = "unknown_buyer"
 
 // EraseRequest names a subject or, where that is empty, a buyer.
 type EraseRequest struct {
@@ -43,7 +43,7 @@ func (l *Ledger) ToErase(ctx context.Context, r EraseRequest) ([]store.Customer,
 	if err := CheckSubject(r.Subject); err != nil {
 		return nil, err
 	}
-	return l.db.CustomersOfSubject(ctx, r.Subject)
+	return l.customersOfSubject(ctx, l.db.Queries, r.Subject)
 }
 
 // Fingerprint stands for a set of customers.
@@ -101,7 +101,7 @@ func (l *Ledger) Erase(ctx context.Context, r EraseRequest, actor string) (Erasu
 		return e, err
 	}
 	if e.Payloads == 0 {
-		return e, fault.New(fault.NotFound, UnknownBuyer,
+		return e, fault.New(fault.NotFound, unknownBuyer,
 			"nothing was erased: no customer has this email, and no event without a customer holds it; check its spelling, unless it was erased before")
 	}
 	return e, l.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return tx.SaveEntry(ctx, origin.erasure("")) })
@@ -116,7 +116,7 @@ func (o Origin) erasure(subject string) store.Entry {
 func (l *Ledger) markErased(ctx context.Context, r EraseRequest, origin Origin) (customers []store.Customer, err error) {
 	err = l.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
 		return l.Amend(ctx, tx, []string{r.Subject}, func(subjects []store.Subject, _ *store.Revision) (err error) {
-			customers, err = tx.CustomersOfSubject(ctx, r.Subject)
+			customers, err = l.customersOfSubject(ctx, tx.Queries, r.Subject)
 			if err := cmp.Or(err, r.check(customers)); err != nil {
 				return err
 			}

@@ -23,6 +23,8 @@ type Connection struct {
 	// Readable lists the kinds that the provider can be asked about. It is empty
 	// without an API token.
 	Readable []billing.Kind
+	// MetadataKey is the seller's key for a subject, or "".
+	MetadataKey string
 	// Strip is the provider's.
 	Strip func(payload []byte) []byte
 }

@@ -3,12 +3,29 @@ package ledger
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/ledger/alert"
+	"github.com/paidup-dev/paidup/internal/store"
 )
 
-// relateRefunded tells each refunded payment whether its subscription has ended, which is all
-// that its alert asks for. The customer's lock covers both.
+// term is how long a subscription lasts, and with it the alert of a refunded payment.
+type term struct {
+	over bool
+	// until is a scheduled cancellation, or zero.
+	until time.Time
+}
+
+func termOf(s billing.State) term {
+	if s.Status == billing.Ended || s.EndsAt.Year() > 9999 {
+		return term{over: s.Status == billing.Ended}
+	}
+	return term{until: s.EndsAt}
+}
+
+// relateRefunded tells each refunded payment how long its subscription lasts. The
+// customer's lock covers both.
 func (w *write) relateRefunded(ctx context.Context) error {
 	for _, r := range w.rows {
 		if err := w.recallRefunded(ctx, r); err != nil {
@@ -24,17 +41,26 @@ func (w *write) relateRefunded(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		r.subscriptionEnded = subscription.State.Status == billing.Ended
 		if !slices.Contains(subscription.RefundedOrders, r.Ref.ID) {
 			subscription.RefundedOrders = slices.Concat(subscription.RefundedOrders, []string{r.Ref.ID})
 		}
+		r.subscription = termOf(subscription.State)
+		if r.stored.Alerts[alert.RefundedPayment] == "" {
+			continue
+		}
+		raised, err := w.tx.AlertByKey(ctx, alert.KeyOf(&r.Object, alert.RefundedPayment))
+		if err != nil {
+			return err
+		}
+		r.refundIsHistory = raised.ID == 0
 	}
 	return nil
 }
 
-// recallRefunded brings in the refunded payments of a subscription that has just ended or come back.
+// recallRefunded brings in the refunded payments of a subscription whose term has changed.
 func (w *write) recallRefunded(ctx context.Context, r *row) error {
-	if (r.State.Status == billing.Ended) == (r.stored.State.Status == billing.Ended) {
+	now, before := termOf(r.State), termOf(r.stored.State)
+	if now.over == before.over && now.until.Equal(before.until) {
 		return nil
 	}
 	for _, id := range r.RefundedOrders {
@@ -43,4 +69,17 @@ func (w *write) recallRefunded(ctx context.Context, r *row) error {
 		}
 	}
 	return nil
+}
+
+// ReviewRefunded ties the open alerts of refunded payments to their subscriptions, which
+// the first release did not do.
+func (l *Ledger) ReviewRefunded(ctx context.Context) error {
+	orders, err := l.db.ObjectsAlerted(ctx, l.db.Now(), alert.RefundedPayment)
+	for i := 0; i < len(orders) && err == nil; i++ {
+		err = l.transact(ctx, orders[i].Connection, Origin{Source: store.FromCatalog}, func(ctx context.Context, w *write) error {
+			_, err := w.storedRow(ctx, orders[i])
+			return err
+		})
+	}
+	return err
 }

@@ -1,25 +1,115 @@
 package ledger
 
 import (
+	"bytes"
 	"context"
+	"math"
+	"regexp"
+	"slices"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
 // NoteBuyer stores the customer of an event that cannot be read in full, so that a
 // search finds the event and an erasure reaches it. A customer who is known already is
-// left alone, so it changes nobody's access.
-func (l *Ledger) NoteBuyer(ctx context.Context, connection string, buyer billing.Customer) error {
+// not changed, so nobody's access is. One whom the event ties to an erased subject is erased.
+func (l *Ledger) NoteBuyer(ctx context.Context, a Attempt) error {
 	// Undated, it gives way to any event that can be read.
+	buyer := a.Event.Observation.Customer
 	buyer.Version, buyer.ExternalID.Version = time.Time{}, time.Time{}
-	return l.transact(ctx, connection, Origin{Source: store.FromEvent}, func(ctx context.Context, w *write) error {
+	_, named := provider.Named(a.Payload, l.connection(a.Connection).MetadataKey)
+	return l.transact(ctx, a.Connection, Origin{Source: store.FromEvent}, func(ctx context.Context, w *write) error {
 		known, err := w.customer(ctx, buyer.ID)
-		if err != nil || known.Stored {
+		if err == nil && !known.Stored {
+			_, err = w.observeCustomer(ctx, buyer)
+		}
+		if err != nil || len(named) == 0 || !known.ErasedAt.IsZero() {
 			return err
 		}
-		_, err = w.observeCustomer(ctx, buyer)
+		subjects, _, err := l.lockSubjects(ctx, w.tx, slices.Concat(named, w.linked))
+		if !slices.ContainsFunc(subjects, func(s store.Subject) bool { return !s.ErasedAt.IsZero() }) {
+			return err
+		}
+		owned, err := hasOwnedPurchase(ctx, w.tx.Queries, a.Connection, buyer.ID)
+		if err == nil && !owned {
+			_, err = w.eraseCustomer(ctx, buyer.ID)
+		}
 		return err
 	})
+}
+
+// Unapplied is an event that could not be applied, without its payload.
+type Unapplied struct {
+	store.Event
+	// Subjects are those that its metadata names.
+	Subjects []string
+}
+
+// maxSearched keeps a search quick while events fail by the thousand.
+const maxSearched = 1000
+
+// UnappliedNaming returns the events, among the newest that could not be applied, whose
+// object has an id or whose metadata names it as a subject.
+func (l *Ledger) UnappliedNaming(ctx context.Context, id string) ([]Unapplied, error) {
+	return l.unappliedNaming(ctx, l.db.Queries, id, maxSearched)
+}
+
+// neverEscaped is text that a payload holds letter for letter, which spares parsing the others.
+var neverEscaped = regexp.MustCompile(`^[\w.@-]+$`)
+
+func (l *Ledger) unappliedNaming(ctx context.Context, q store.Queries, text string, atMost int) (found []Unapplied, err error) {
+	literal := neverEscaped.MatchString(text)
+	for before := int64(math.MaxInt64); atMost > 0 && text != ""; atMost -= sweepBatch {
+		page, err := q.PayloadsUnapplied(ctx, before, sweepBatch)
+		if err != nil || len(page) == 0 {
+			return found, err
+		}
+		for _, e := range page {
+			before = e.ID
+			if literal && !bytes.Contains(e.Payload, []byte(text)) {
+				continue
+			}
+			id, subjects := provider.Named(e.Payload, l.connection(e.Connection).MetadataKey)
+			if id == text || slices.Contains(subjects, text) {
+				e.Payload = nil
+				found = append(found, Unapplied{e, subjects})
+			}
+		}
+	}
+	return found, nil
+}
+
+// customersOfSubject adds to the store's those whom only an unapplied event ties to the subject.
+// That is too weak to take a customer whose purchase has another owner.
+func (l *Ledger) customersOfSubject(ctx context.Context, q store.Queries, subject string) ([]store.Customer, error) {
+	customers, err := q.CustomersOfSubject(ctx, subject)
+	if err != nil {
+		return nil, err
+	}
+	events, err := l.unappliedNaming(ctx, q, subject, math.MaxInt)
+	for _, e := range events {
+		listed := slices.ContainsFunc(customers, func(c store.Customer) bool { return c.Connection == e.Connection && c.ID == e.CustomerID })
+		if listed || e.CustomerID == "" || !slices.Contains(e.Subjects, subject) {
+			continue
+		}
+		owned, err := hasOwnedPurchase(ctx, q, e.Connection, e.CustomerID)
+		if err != nil {
+			return nil, err
+		}
+		c, err := q.Customer(ctx, e.Connection, e.CustomerID)
+		if err != nil {
+			return nil, err
+		}
+		if !owned {
+			customers = append(customers, c)
+		}
+	}
+	return customers, err
+}
+
+func hasOwnedPurchase(ctx context.Context, q store.Queries, connection, customer string) (bool, error) {
+	objects, err := q.ObjectsOfCustomer(ctx, connection, customer)
+	return slices.ContainsFunc(objects, func(o store.Object) bool { return o.Subject != "" }), err
 }

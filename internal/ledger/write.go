@@ -51,8 +51,10 @@ type row struct {
 	stored store.Object
 	// happened is when the provider made what a read found, as far as can be told.
 	happened time.Time
-	// subscriptionEnded is set only for a subscription's payment that was refunded.
-	subscriptionEnded bool
+	// subscription is set only for a subscription's payment that was refunded, and
+	// refundIsHistory where an import found that too old for an alert.
+	subscription    term
+	refundIsHistory bool
 }
 
 // entry is a line of history that waits for its object's id and owner.

@@ -142,3 +142,9 @@ func (q Queries) CountOpenAlerts(ctx context.Context, now time.Time) ([]Tally, e
 	return many(ctx, q, tallyFields,
 		`SELECT code, count(*), min(opened_at) FROM alerts WHERE `+openAlerts+` GROUP BY code ORDER BY code`, micros(now))
 }
+
+// ObjectsAlerted returns the objects that have an open alert with a code.
+func (q Queries) ObjectsAlerted(ctx context.Context, now time.Time, code string) ([]Object, error) {
+	return many(ctx, q, objectFields,
+		selectObjects+`WHERE id IN (SELECT object_id FROM alerts WHERE `+openAlerts+` AND code = $2)`, micros(now), code)
+}

@@ -19,8 +19,8 @@ func (in *Inbox) take(ctx context.Context, a ledger.Attempt) (e store.Event, rep
 		return e, repeat, err
 	}
 	var failed error
-	if buyer := a.Event.Observation.Customer; buyer.ID != "" {
-		failed = in.ledger.NoteBuyer(ctx, a.Connection, buyer)
+	if a.Event.Observation.Customer.ID != "" {
+		failed = in.ledger.NoteBuyer(ctx, a)
 	}
 	if e.Attempts == 1 {
 		failed = errors.Join(failed, in.raiseFailing(ctx, a.Connection))

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/paidup-dev/paidup/internal/core/fault"
+	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/ledger/alert"
 	"github.com/paidup-dev/paidup/internal/store"
 )
@@ -18,7 +19,10 @@ import (
 var longTurn = semaphore.NewWeighted(1)
 
 // Explainer explains the subjects in a database.
-type Explainer struct{ DB *store.DB }
+type Explainer struct {
+	DB     *store.DB
+	Ledger *ledger.Ledger
+}
 
 // Explain accounts for a subject at a moment; the zero time means now. who is a
 // subject, or else anything that Search leads to just one.
@@ -38,6 +42,9 @@ func (x Explainer) Explain(ctx context.Context, who string, at time.Time) (Expla
 	}
 	if err == nil {
 		err = f.gather(ctx, found)
+	}
+	if err == nil {
+		err = x.gatherUnapplied(ctx, &f)
 	}
 	if err == nil && max(len(f.events), len(f.objects.byID)) >= maxMoments {
 		if err = longTurn.Acquire(ctx, 1); err == nil {

@@ -63,6 +63,9 @@ func (x Explainer) find(ctx context.Context, text string) (*search, error) {
 	}
 	s.byOwnID(ctx, id)
 	s.byProviderID(ctx, id)
+	if len(s.matches) == 0 {
+		s.byUnapplied(ctx, x.Ledger, id)
+	}
 	return s, s.err
 }
 

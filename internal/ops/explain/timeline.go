@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/entitlement"
+	"github.com/paidup-dev/paidup/internal/core/fault"
 	"github.com/paidup-dev/paidup/internal/core/ids"
 	"github.com/paidup-dev/paidup/internal/store"
 )
@@ -83,6 +84,7 @@ func (f *file) deliveries(e store.Event, told bool, tell func(Moment)) {
 		tell(f.ofEvent(Moment{At: at, Source: source, Text: fmt.Sprintf(format, args...), Result: result}, e.ID))
 	}
 	sent := func(result string) { add(e.ReceivedAt, store.FromEvent, result, "The provider sent %s.", typeOf(e)) }
+	e.Error = fault.Plain(e.Error)
 	switch {
 	case told && e.Error != "" && !f.past:
 		add(f.at, store.FromRead, "Nothing changed: "+e.Error, "The read that %s asked for has not succeeded yet.", typeOf(e))

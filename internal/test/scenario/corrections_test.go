@@ -11,6 +11,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
+	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
 // ownerless sells to a buyer with no subject, and returns the ids of the customer and the subscription.
@@ -82,8 +83,7 @@ func TestASubjectsRunThatFindsNothingSaysWhatItLeftOut(t *testing.T) {
 func TestARefundsAlertLastsAsLongAsItsSubscriptionInAnyOrder(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
 		life := func(b buyer) events {
-			payment := merged(fields{"billing_reason": "subscription_cycle", "subscription_id": string(b) + "-s"}, refundedInFull)
-			return events{b.subscription("subscription.active", "s", t1, nil), b.order("order.refunded", t1, payment), b.subscription("subscription.revoked", "s", t2, ended(t2))}
+			return events{b.subscription("subscription.active", "s", t1, nil), b.refundedPayment(), b.subscription("subscription.revoked", "s", t2, ended(t2))}
 		}
 		inEveryOrder(t, w, "ended", life, func(w *world, _ string) { w.WantAlerts() })
 		inEveryOrder(t, w, "reinstated", func(b buyer) events {
@@ -95,5 +95,59 @@ func TestARefundsAlertLastsAsLongAsItsSubscriptionInAnyOrder(t *testing.T) {
 			wantText(w.T, "the explanation", strings.Join(x.Lines(), "\n"), a.ID+", refunded_payment", "That alone does not end a subscription")
 			w.Dismiss(a)
 		})
+	})
+}
+
+// refundedPayment is a full refund of a payment for the subscription "s".
+func (b buyer) refundedPayment() event {
+	return b.order("order.refunded", t1, merged(fields{"billing_reason": "subscription_cycle", "subscription_id": string(b) + "-s"}, refundedInFull))
+}
+
+func TestARefundsAlertEndsWithAScheduledCancellation(t *testing.T) {
+	onBoth(t, func(_ *testing.T, w *world) {
+		canceled := func(b buyer) event {
+			return b.subscription("subscription.canceled", "s", t2, fields{"cancel_at_period_end": true})
+		}
+		early, late, stays := buyer("early"), buyer("late"), buyer("stays")
+		w.Deliver(canceled(early), early.refundedPayment())
+		w.Deliver(late.subscription("subscription.active", "s", t1, nil), late.refundedPayment(), canceled(late))
+		w.Deliver(canceled(stays), stays.refundedPayment(), stays.subscription("subscription.uncanceled", "s", t3, nil))
+		w.WantAlerts("refunded_payment", "refunded_payment", "refunded_payment")
+		w.Pass(20 * day)
+		wantText(w.T, "the alert", w.WantAlerts("refunded_payment")[0].Message, "stays-s")
+	})
+}
+
+func TestARefundFromBeforeTheImportStaysWithoutAnAlert(t *testing.T) {
+	onBoth(t, func(_ *testing.T, w *world) {
+		id := w.Subscribe("acme", apptest.Monthly, 5)
+		w.Must(w.Polar.Refund(w.Polar.Orders()[0].ID, polarfake.InFull))
+		w.Polar.Take()
+		w.Clock.Advance(10 * day)
+		w.Reconcile("")
+		w.WantAlerts()
+		w.Must(w.Polar.Cancel(id))
+		w.Flush()
+		w.Settle()
+		w.WantAlerts()
+	}, apptest.WithToken)
+}
+
+func TestARefundsAlertFromTheFirstReleaseEndsWithItsSubscription(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		before, after := buyer("before"), buyer("after")
+		revoked := func(b buyer) event { return b.subscription("subscription.revoked", "s", t2, ended(t2)) }
+		for _, b := range []buyer{before, after} {
+			w.Deliver(b.subscription("subscription.active", "s", t1, nil), b.refundedPayment())
+		}
+		// That release did not note a subscription's refunded payments.
+		storetest.Exec(t, w.Config.Database, `UPDATE objects SET data = replace(data, '"refunded_orders"', '"unused"')`)
+		w.Deliver(revoked(before))
+		w.WantAlerts("refunded_payment", "refunded_payment")
+
+		w = w.Replica()
+		w.WantAlerts("refunded_payment")
+		w.Deliver(revoked(after))
+		w.WantAlerts()
 	})
 }

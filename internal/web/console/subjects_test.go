@@ -28,8 +28,9 @@ func TestAnEmailBecomesASubjectOnlyWhenMeant(t *testing.T) {
 		o.get("").lacks("typo@")
 		o.get("alerts").press("Assign", "subject", "jo@example.com", "reason", "x").want(http.StatusConflict, "looks like a buyer").
 			press("Assign").shows("now belongs to jo@example.com")
-		// This seller's subjects are emails, then.
-		o.subject("al@example.com").press("Grant").press("Grant", "what", "plan:team", "reason", "x").shows("Granted plan team to al@example.com")
+		o.subject("jo@example.com").press("Grant").press("Grant", "what", "plan:team", "reason", "x").shows("Granted plan team to jo@example.com")
+		o.subject("al@example.com").press("Grant").press("Grant", "subject", "al@example.com", "what", "plan:team", "reason", "x").
+			want(http.StatusConflict, "looks like a buyer").press("Grant", "what", "plan:team").shows("Granted plan team to al@example.com")
 	})
 }
 
