@@ -19,7 +19,7 @@ func (*eraseCommand) Help() string {
 	return `Names, email addresses and payloads go for good, and none are kept for those customers again.
 Ids and access stay. Backups and the provider's own records are yours to deal with.
 
-Examples:
+Example:
 
 	paidup erase user_7
 	paidup erase --buyer jo@example.com`

@@ -28,7 +28,12 @@ func (l *Ledger) Buyer(ctx context.Context, id string) (Buyer, error) {
 	if err != nil || len(found) != 1 {
 		return Buyer{}, err
 	}
-	c, err := l.db.Customer(ctx, found[0].Connection, found[0].Facts.CustomerID)
+	return l.Customer(ctx, found[0].Connection, found[0].Facts.CustomerID)
+}
+
+// Customer returns the buyer behind the provider's id for a customer.
+func (l *Ledger) Customer(ctx context.Context, connection, id string) (Buyer, error) {
+	c, err := l.db.Customer(ctx, connection, id)
 	return BuyerOf(c), err
 }
 

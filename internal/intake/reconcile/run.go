@@ -156,8 +156,13 @@ func (r *Report) tally(kind billing.Kind) *Tally {
 }
 
 func (r *Report) problem(format string, args ...any) {
+	text := fmt.Sprintf(format, args...)
+	// A subject's run asks for the same listing in several ways.
+	if slices.Contains(r.Problems, text) {
+		return
+	}
 	r.ProblemCount++
 	if len(r.Problems) < maxProblems {
-		r.Problems = append(r.Problems, fmt.Sprintf(format, args...))
+		r.Problems = append(r.Problems, text)
 	}
 }

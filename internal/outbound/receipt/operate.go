@@ -8,7 +8,6 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/core/fault"
 	"github.com/paidup-dev/paidup/internal/core/ids"
-	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/ledger/alert"
 	"github.com/paidup-dev/paidup/internal/store"
 )
@@ -76,12 +75,6 @@ func find(ctx context.Context, q store.Queries, id string) (store.Receipt, error
 		err = fault.New(fault.NotFound, "unknown_receipt", "there is no receipt %.80q; list the receipts to see their ids", id)
 	}
 	return r, err
-}
-
-// Buyer returns whom a receipt is for.
-func (s Receipts) Buyer(ctx context.Context, r Receipt) (ledger.Buyer, error) {
-	c, err := s.DB.Customer(ctx, r.Connection, r.CustomerID)
-	return ledger.BuyerOf(c), err
 }
 
 // Resume has mail tried at once, since a restart may have mended its settings. With no

@@ -39,8 +39,10 @@ func (c *console) lookAtAlert(ctx context.Context, form url.Values, s *screen) e
 		s.warn("It has closed already, since its cause is gone.")
 	}
 	if err != nil || p.ID == "" {
+		buyer, errBuyer := c.buyerOfAlert(ctx, a.Alert)
+		s.tell("Buyer", buyerText(buyer, ""))
 		s.tell("Connection", a.Connection)
-		return err
+		return cmp.Or(err, errBuyer)
 	}
 	return c.tellPurchase(ctx, p, s)
 }

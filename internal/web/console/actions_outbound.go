@@ -52,7 +52,7 @@ func (c *console) lookAtReceipt(ctx context.Context, form url.Values, s *screen)
 	if err != nil {
 		return err
 	}
-	buyer, err := c.Receipts.Buyer(ctx, r)
+	buyer, err := c.Ledger.Customer(ctx, r.Connection, r.CustomerID)
 	s.tell("Buyer", buyerText(buyer, r.CustomerID))
 	s.tell("Amount", receiptAmount(r))
 	s.tell("Created", exactTime(r.CreatedAt))

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"net/url"
 	"time"
@@ -58,11 +59,13 @@ func (c *console) lookAtAbandoning(ctx context.Context, form url.Values, s *scre
 	if err != nil {
 		return err
 	}
-	about, err := c.Explainer.Search(ctx, e.ID)
+	about, errAbout := c.Explainer.Search(ctx, e.ID)
+	buyer, errBuyer := c.Ledger.Customer(ctx, e.Connection, e.CustomerID)
 	s.tell("Event", eventType(e)+", "+e.ID)
 	for _, m := range about.Items {
 		s.tell("Subject", m.Subject)
 	}
+	s.tell("Buyer", buyerText(buyer, e.CustomerID))
 	s.tell("Received", exactTime(e.ReceivedAt))
 	s.tell("Why", capital(e.Error))
 	switch {
@@ -72,7 +75,7 @@ func (c *console) lookAtAbandoning(ctx context.Context, form url.Values, s *scre
 		s.text = "This only takes it off the list of failed and pending events. What it said has taken effect, and that stays. " +
 			"Paidup goes on asking the provider, whose answer still finishes the event."
 	}
-	return err
+	return cmp.Or(errAbout, errBuyer)
 }
 
 func (c *console) retryEvents() action {

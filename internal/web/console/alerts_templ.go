@@ -79,7 +79,7 @@ func alertsView(alerts ids.Page[alert.Alert], buyers map[string]ledger.Buyer, re
 			}
 		}
 		for _, a := range alerts.Items {
-			templ_7745c5c3_Err = alertCard(a, repairFor(a), buyers[a.Purchase], slices.Contains(reconcilable, a.Connection)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = alertCard(a, repairFor(a), buyers[a.ID], slices.Contains(reconcilable, a.Connection)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -51,7 +51,7 @@ func (c *console) receipts(ctx context.Context, query url.Values) (page, error) 
 	}
 	live := false
 	for _, r := range receipts.Items {
-		buyer, err := c.Receipts.Buyer(ctx, r)
+		buyer, err := c.Ledger.Customer(ctx, r.Connection, r.CustomerID)
 		if err != nil {
 			return page{}, err
 		}

@@ -28,11 +28,23 @@ func (c *console) alerts(ctx context.Context, query url.Values) (page, error) {
 	alerts, err := c.Alerts.List(ctx, query.Get("cursor"), 0)
 	buyers := map[string]ledger.Buyer{}
 	for _, a := range alerts.Items {
-		if (a.Code == alert.NoSubject || a.Code == alert.UnknownReference) && err == nil {
-			buyers[a.Purchase], err = c.Ledger.Buyer(ctx, a.Purchase)
+		if err == nil {
+			buyers[a.ID], err = c.buyerOfAlert(ctx, a)
 		}
 	}
 	return page{title: "Alerts", section: "alerts", body: alertsView(alerts, buyers, c.Reconciler.Reconcilable())}, err
+}
+
+// buyerOfAlert is empty for an alert that is about neither a purchase nor a receipt.
+func (c *console) buyerOfAlert(ctx context.Context, a alert.Alert) (ledger.Buyer, error) {
+	if a.Receipt == "" {
+		return c.Ledger.Buyer(ctx, a.Purchase)
+	}
+	r, err := c.Receipts.Get(ctx, a.Receipt)
+	if err != nil {
+		return ledger.Buyer{}, err
+	}
+	return c.Ledger.Customer(ctx, r.Connection, r.CustomerID)
 }
 
 func (c *console) search(ctx context.Context, query url.Values) (page, error) {

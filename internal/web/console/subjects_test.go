@@ -2,10 +2,12 @@ package console_test
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/sandbox/mailtest"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
@@ -101,4 +103,31 @@ func TestTheCatalogIsInTheSellersWords(t *testing.T) {
 		w.Config.Plans["free"].Features["projects"] = config.Limit(0)
 		w.Config.Plans["team"].Products["polar"]["yearly"] = []string{apptest.Yearly, "0-old"}
 	})
+}
+
+func TestAlertsAndTheirFormsNameTheBuyer(t *testing.T) {
+	onBoth(t, func(t *testing.T, o *operator) {
+		o.Mail.Fail(mailtest.FailAfterSending)
+		sell(o.World, polarfake.Customer{ExternalID: "acme", Name: "Acme Ltd", Email: "a@example.com"})
+		o.Pass(0)
+		o.Pass(apptest.Day)
+		o.get("alerts").shows("may not have been sent", "Acme Ltd a@example.com").press("Dismiss").shows("Acme Ltd, a@example.com")
+		o.Dismiss(o.WantAlerts("receipt_unknown")[0])
+
+		o.Must(o.Polar.Refund(o.Polar.Orders()[0].ID, polarfake.InFull))
+		o.Flush()
+		o.get("alerts").shows("Refunded, and still subscribed", "Acme Ltd a@example.com")
+
+		o.Deliver(unreadableSale(o.World, polarfake.Customer{Name: "Jo Doe", Email: "jo@example.com"}))
+		o.get("abandon-event?event=" + o.Events("failed")[0].ID).shows("Jo Doe, jo@example.com")
+	}, apptest.WithReceipts)
+}
+
+func TestARunSaysItsLengthInWordsAndEachProblemOnce(t *testing.T) {
+	onBoth(t, func(t *testing.T, o *operator) {
+		sell(o.World, polarfake.Customer{ExternalID: "acme", Email: "a@example.com"})
+		o.Polar.FailAll(http.StatusInternalServerError)
+		run := o.get("reconciliation?id=" + o.Reconcile(`{"subject":"acme"}`).ID).shows("seconds")
+		apptest.Want(t, "problems with orders", strings.Count(run.html, "Orders, page 1"), 1)
+	}, apptest.WithToken)
 }
