@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/paidup-dev/paidup/internal/app"
+	"github.com/paidup-dev/paidup/internal/core/fault"
 	"github.com/paidup-dev/paidup/internal/intake/inbox"
 )
 
@@ -50,7 +51,7 @@ func (c *eventsListCommand) Run(ctx context.Context, e *env) error {
 func showEvents(t *table, events []inbox.Event) {
 	t.row("ID", "RECEIVED", "CONNECTION", "TYPE", "STATE", "ATTEMPTS", "WHY")
 	for _, event := range events {
-		why := cmp.Or(event.Error, event.Note)
+		why := cmp.Or(fault.Plain(event.Error), event.Note)
 		if why == "" && event.Awaits != "" {
 			why = "awaits a read of " + event.Awaits
 		}
@@ -98,7 +99,7 @@ func showEvent(t *table, event inbox.Event) {
 	t.field("Abandoned", timestamp(event.AbandonedAt))
 	t.field("Attempts", number(event.Attempts))
 	t.field("Note", event.Note)
-	t.field("Error", event.Error)
+	t.field("Error", fault.Plain(event.Error))
 	t.field("Awaits", event.Awaits)
 	t.field("Next try", timestamp(event.RetryAt))
 	if event.Payload == nil {

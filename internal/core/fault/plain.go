@@ -11,7 +11,7 @@ var goWords = strings.NewReplacer(
 	"context canceled", "the work was interrupted",
 )
 
-// The reason is kept, since it may name a full disk. The log has the codes.
+// The reason is kept, since it may name a full disk. The log and an event's JSON have the codes.
 var (
 	postgresWords = regexp.MustCompile(`(?:ERROR|FATAL|PANIC): (.*?) \(SQLSTATE \w{5}\)`)
 	sqliteWords   = regexp.MustCompile(`((?:constraint failed|SQL logic error|database|disk I/O|attempt to write|unable to open|out of memory|string or blob)[^()]*) \(\d+\)(?: \(SQLITE_\w+\))?`)

@@ -43,7 +43,7 @@ func (in *Inbox) show(e store.Event) Event {
 	shown := Event{
 		ID: ids.Event.Format(e.ID), Connection: e.Connection, ProviderID: e.ProviderID, Type: e.Type, State: e.State,
 		CustomerID: e.CustomerID, ReceivedAt: e.ReceivedAt, ProcessedAt: e.ProcessedAt, AbandonedAt: e.AbandonedAt,
-		Attempts: e.Attempts, Repeats: e.Repeats, Note: e.Note, Error: fault.Plain(e.Error), Awaits: e.Awaits,
+		Attempts: e.Attempts, Repeats: e.Repeats, Note: e.Note, Error: e.Error, Awaits: e.Awaits,
 	}
 	if e.Awaits == "" {
 		shown.RetryAt = e.RetryAt

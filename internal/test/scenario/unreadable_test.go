@@ -9,7 +9,6 @@ import (
 	"github.com/paidup-dev/paidup/internal/intake/inbox"
 	"github.com/paidup-dev/paidup/internal/ops/explain"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
-	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
 func TestTheBuyerOfAnUnreadableEventIsFoundAndErased(t *testing.T) {
@@ -73,17 +72,4 @@ func TestAnUnreadableEventIsFoundAndErasedByWhatItNames(t *testing.T) {
 		erase(w, "42")
 		wantText(t, "the matches", found("beta@example.com"), "beta")
 	}, apptest.Connection(func(c *config.Connection) { c.SubjectMetadataKey = "user" }))
-}
-
-func TestADatabasesErrorIsToldInPlainWords(t *testing.T) {
-	onBoth(t, func(t *testing.T, w *world) {
-		w.Deliver(body("customer.created", buyer("acme").customer(nil)))
-		defer storetest.Break(t, w.Config.Database, "objects", "true")()
-		w.Deliver(paidNow(w, "acme", nil))
-		timeline := fmt.Sprint(apptest.Get[explain.Explanation](w, "/v1/subjects/acme/explanation").Timeline)
-		for _, text := range []string{w.Events("failed")[0].Error, timeline} {
-			wantText(t, "the error", text, "the database refused: ", "injected fault")
-			wantNoSecrets(w, text, "SQLSTATE", "ERROR", "(1811)")
-		}
-	})
 }

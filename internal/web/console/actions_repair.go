@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/paidup-dev/paidup/internal/core/fault"
 	"github.com/paidup-dev/paidup/internal/intake/inbox"
 	"github.com/paidup-dev/paidup/internal/intake/reconcile"
 	"github.com/paidup-dev/paidup/internal/store"
@@ -18,7 +19,7 @@ func onEvent(a action, operate func(ctx context.Context, id, actor string) (inbo
 		e, err := operate(ctx, form.Get("event"), actor)
 		switch {
 		case e.Error != "" && !a.careful:
-			return undone("%s failed again: %s", e.ID, e.Error), err
+			return undone("%s failed again: %s", e.ID, fault.Plain(e.Error)), err
 		case e.State == store.Pending:
 			return underWay("Still trying %s: Paidup is asking the provider. This page shows the result.", e.ID), err
 		}
@@ -67,7 +68,7 @@ func (c *console) lookAtAbandoning(ctx context.Context, form url.Values, s *scre
 	}
 	s.tell("Buyer", buyerText(buyer, e.CustomerID))
 	s.tell("Received", exactTime(e.ReceivedAt))
-	s.tell("Why", capital(e.Error))
+	s.tell("Why", capital(fault.Plain(e.Error)))
 	switch {
 	case e.State.Finished() || e.State == store.Abandoned:
 		s.title, s.moot = "This event is "+string(e.State)+" already", true

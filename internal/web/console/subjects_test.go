@@ -131,3 +131,13 @@ func TestARunSaysItsLengthInWordsAndEachProblemOnce(t *testing.T) {
 		apptest.Want(t, "problems with orders", strings.Count(run.html, "Orders, page 1"), 1)
 	}, apptest.WithToken)
 }
+
+func TestADatabasesErrorIsToldWithoutItsCodes(t *testing.T) {
+	onBoth(t, func(_ *testing.T, o *operator) {
+		failSale(o.World)
+		id := o.Events("failed")[0].ID
+		for _, address := range []string{"events", "event?id=" + id, "abandon-event?event=" + id, "subject?id=late"} {
+			o.get(address).shows("he database refused: ", "injected fault").lacks("SQLSTATE").lacks("(1811)")
+		}
+	})
+}
