@@ -43,7 +43,7 @@ func (l *Ledger) NoteBuyer(ctx context.Context, a Attempt) error {
 // Unapplied is an event that could not be applied, without its payload.
 type Unapplied struct {
 	store.Event
-	// Subjects are those that its metadata names.
+	// Subjects are those that its payload names.
 	Subjects []string
 }
 
@@ -51,7 +51,7 @@ type Unapplied struct {
 const maxSearched = 1000
 
 // UnappliedNaming returns the events, among the newest that could not be applied, whose
-// object has an id or whose metadata names it as a subject.
+// object has an id or which name it as a subject.
 func (l *Ledger) UnappliedNaming(ctx context.Context, id string) ([]Unapplied, error) {
 	return l.unappliedNaming(ctx, l.db.Queries, id, maxSearched)
 }

@@ -9,17 +9,18 @@ import (
 	"github.com/paidup-dev/paidup/internal/core/billing"
 )
 
-// Named returns the id of an event's object, and the subjects under the seller's metadata key.
-// It is for a body that Translate refuses, and so asks little of its shape.
+// Named returns the id of an event's object, and the subjects under the seller's metadata key, or
+// else its customer's external id. Translate may have refused the body, so it asks little of its shape.
 func Named(body []byte, metadataKey string) (id string, subjects []string) {
 	var event struct {
 		Data Metadata `json:"data"`
 	}
-	var object Metadata
+	var object, customer Metadata
 	if TooDeep(body) || json.Unmarshal(body, &event) != nil {
 		return "", nil
 	}
 	_ = json.Unmarshal(event.Data["object"], &object)
+	_ = json.Unmarshal(event.Data["customer"], &customer)
 
 	var walk func(name string, value json.RawMessage)
 	walk = func(name string, value json.RawMessage) {
@@ -37,6 +38,9 @@ func Named(body []byte, metadataKey string) (id string, subjects []string) {
 		}
 	}
 	walk("", body)
+	if subject := customer.Text("external_id"); len(subjects) == 0 && billing.CheckSubject(subject) == nil {
+		subjects = []string{subject}
+	}
 	slices.Sort(subjects)
 	return cmp.Or(event.Data.Text("id"), object.Text("id")), slices.Compact(subjects)
 }

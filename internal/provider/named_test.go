@@ -13,6 +13,7 @@ func TestNamedReadsEachProvidersEnvelope(t *testing.T) {
 		{"user", `{"data":{"object":{"id":"in_1","parent":{"subscription_details":{"metadata":{"user":"a"}}}}}}`, "in_1 [a]"},
 		{"client_reference_id", `{"data":{"object":{"id":"cs_1","client_reference_id":"a"}}}`, "cs_1 [a]"},
 		{"user", `{"meta":{"custom_data":{"user":7}},"data":{"id":"12"}}`, "12 [7]"},
+		{"user", `{"data":{"id":"o","customer":{"external_id":"b"}}}`, "o [b]"},
 		{"", `{"data":{"id":"o","metadata":{"":"a"}}}`, "o []"},
 		{"user", `{"data":[1]}`, " []"},
 		{"user", `<html>`, " []"},

@@ -22,7 +22,7 @@ func (s *search) byUnapplied(ctx context.Context, l *ledger.Ledger, id string) {
 	}
 }
 
-// gatherUnapplied takes the events that could not be applied, and whose metadata names the subject.
+// gatherUnapplied takes the events that could not be applied, and that name the subject.
 func (x Explainer) gatherUnapplied(ctx context.Context, f *file) error {
 	events, err := x.Ledger.UnappliedNaming(ctx, f.subject)
 	for _, e := range events {
