@@ -106,7 +106,7 @@ func TestTheCatalogIsInTheSellersWords(t *testing.T) {
 }
 
 func TestAlertsAndTheirFormsNameTheBuyer(t *testing.T) {
-	onBoth(t, func(t *testing.T, o *operator) {
+	onBoth(t, func(_ *testing.T, o *operator) {
 		o.Mail.Fail(mailtest.FailAfterSending)
 		sell(o.World, polarfake.Customer{ExternalID: "acme", Name: "Acme Ltd", Email: "a@example.com"})
 		o.Pass(0)
