@@ -2,10 +2,12 @@ package console_test
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/sandbox/mailtest"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
@@ -28,8 +30,9 @@ func TestAnEmailBecomesASubjectOnlyWhenMeant(t *testing.T) {
 		o.get("").lacks("typo@")
 		o.get("alerts").press("Assign", "subject", "jo@example.com", "reason", "x").want(http.StatusConflict, "looks like a buyer").
 			press("Assign").shows("now belongs to jo@example.com")
-		// This seller's subjects are emails, then.
-		o.subject("al@example.com").press("Grant").press("Grant", "what", "plan:team", "reason", "x").shows("Granted plan team to al@example.com")
+		o.subject("jo@example.com").press("Grant").press("Grant", "what", "plan:team", "reason", "x").shows("Granted plan team to jo@example.com")
+		o.subject("al@example.com").press("Grant").press("Grant", "subject", "al@example.com", "what", "plan:team", "reason", "x").
+			want(http.StatusConflict, "looks like a buyer").press("Grant", "what", "plan:team").shows("Granted plan team to al@example.com")
 	})
 }
 
@@ -99,5 +102,42 @@ func TestTheCatalogIsInTheSellersWords(t *testing.T) {
 	}, apptest.Connection(func(c *config.Connection) { c.PastDueGrace = new(36 * time.Hour) }), func(w *apptest.World) {
 		w.Config.Plans["free"].Features["projects"] = config.Limit(0)
 		w.Config.Plans["team"].Products["polar"]["yearly"] = []string{apptest.Yearly, "0-old"}
+	})
+}
+
+func TestAlertsAndTheirFormsNameTheBuyer(t *testing.T) {
+	onBoth(t, func(_ *testing.T, o *operator) {
+		o.Mail.Fail(mailtest.FailAfterSending)
+		sell(o.World, polarfake.Customer{ExternalID: "acme", Name: "Acme Ltd", Email: "a@example.com"})
+		o.Pass(0)
+		o.Pass(apptest.Day)
+		o.get("alerts").shows("may not have been sent", "Acme Ltd a@example.com").press("Dismiss").shows("Acme Ltd, a@example.com")
+		o.Dismiss(o.WantAlerts("receipt_unknown")[0])
+
+		o.Must(o.Polar.Refund(o.Polar.Orders()[0].ID, polarfake.InFull))
+		o.Flush()
+		o.get("alerts").shows("Refunded, and still subscribed", "Acme Ltd a@example.com")
+
+		o.Deliver(unreadableSale(o.World, polarfake.Customer{Name: "Jo Doe", Email: "jo@example.com"}))
+		o.get("abandon-event?event=" + o.Events("failed")[0].ID).shows("Jo Doe, jo@example.com")
+	}, apptest.WithReceipts)
+}
+
+func TestARunSaysItsLengthInWordsAndEachProblemOnce(t *testing.T) {
+	onBoth(t, func(t *testing.T, o *operator) {
+		sell(o.World, polarfake.Customer{ExternalID: "acme", Email: "a@example.com"})
+		o.Polar.FailAll(http.StatusInternalServerError)
+		run := o.get("reconciliation?id=" + o.Reconcile(`{"subject":"acme"}`).ID).shows("seconds")
+		apptest.Want(t, "problems with orders", strings.Count(run.html, "Orders, page 1"), 1)
+	}, apptest.WithToken)
+}
+
+func TestADatabasesErrorIsToldWithoutItsCodes(t *testing.T) {
+	onBoth(t, func(_ *testing.T, o *operator) {
+		failSale(o.World)
+		id := o.Events("failed")[0].ID
+		for _, address := range []string{"events", "event?id=" + id, "abandon-event?event=" + id, "subject?id=late"} {
+			o.get(address).shows("he database refused: ", "injected fault").lacks("SQLSTATE").lacks("(1811)")
+		}
 	})
 }
