@@ -11,7 +11,7 @@ import (
 )
 
 // A subject's stored totals are always what count would give at its ResolvedAt. A write
-// swaps only the shares of its own rows, and so costs the same whatever else the subject has.
+// swaps only the parts of its own rows, and so costs the same whatever else the subject has.
 
 // overtaken reports whether a subject's last change may no longer hold.
 func overtaken(s store.Subject, newest int64, now time.Time) bool {
@@ -30,19 +30,19 @@ func resolveAt(s store.Subject, now time.Time) time.Time {
 	return s.ResolvedAt
 }
 
-// A swap is what a write did to the share of one purchase.
-type swap struct{ had, has entitlement.Share }
+// A swap is what a write did to the part of one purchase.
+type swap struct{ had, has entitlement.Part }
 
 // swaps returns what rows change in a subject's totals.
 func (j judge) swaps(s store.Subject, rows []*row) (swaps []swap) {
-	share := func(o *store.Object) entitlement.Share {
+	part := func(o *store.Object) entitlement.Part {
 		if o.Subject != s.Subject {
-			return entitlement.Share{}
+			return entitlement.Part{}
 		}
-		return shareOf(o, j.revision, s.ResolvedAt)
+		return partOf(o, j.revision, s.ResolvedAt)
 	}
 	for _, r := range rows {
-		had, has := share(&r.stored), share(&r.Object)
+		had, has := part(&r.stored), part(&r.Object)
 		if !had.Equal(has) {
 			swaps = append(swaps, swap{had, has})
 		}
@@ -50,8 +50,8 @@ func (j judge) swaps(s store.Subject, rows []*row) (swaps []swap) {
 	return swaps
 }
 
-func shareOf(o *store.Object, revision *store.Revision, at time.Time) entitlement.Share {
-	return revision.Share(entitlement.Purchase{Connection: o.Connection, Object: &o.Object}, o.ID, at)
+func partOf(o *store.Object, revision *store.Revision, at time.Time) entitlement.Part {
+	return revision.Part(entitlement.Purchase{Connection: o.Connection, Object: &o.Object}, o.ID, at)
 }
 
 // carry returns a subject's totals after some swaps. It reports false where they
@@ -72,7 +72,7 @@ func count(ctx context.Context, q store.Queries, s store.Subject, revision *stor
 		return totals, err
 	}
 	for i := range objects {
-		totals.Add(shareOf(&objects[i], revision, at))
+		totals.Add(partOf(&objects[i], revision, at))
 	}
 	grants, err := granted(ctx, q, &s)
 	totals.Hold(revision.Granted(grants, at))

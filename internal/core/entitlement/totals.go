@@ -44,8 +44,8 @@ type Name struct {
 	Ref string `json:"ref"`
 }
 
-// Share is what one purchase adds to its subject's totals. The zero Share is nothing.
-type Share struct {
+// Part is what one purchase adds to its subject's totals. The zero Part is nothing.
+type Part struct {
 	held  []Holding
 	until time.Time
 	// plans are those that it goes on giving.
@@ -54,8 +54,8 @@ type Share struct {
 	name   Name
 }
 
-// Share returns the share of a purchase, which has an id in Paidup, at a moment.
-func (c *Catalog) Share(p Purchase, id int64, now time.Time) (s Share) {
+// Part returns the part of a purchase, which has an id in Paidup, at a moment.
+func (c *Catalog) Part(p Purchase, id int64, now time.Time) (s Part) {
 	s.held, s.until = c.Holdings([]Purchase{p}, now)
 	if len(s.held) > 0 && !stopsThisPeriod(p.Object.State) {
 		s.plans, s.renews, s.name = c.Connections[p.Connection].Plans(p.Object), p.Object.Live(), Name{id, p.Object.String()}
@@ -70,8 +70,8 @@ func stopsThisPeriod(s billing.State) bool {
 	return !stop.IsZero() && (s.PeriodEnd.IsZero() || !stop.After(s.PeriodEnd))
 }
 
-// Equal reports whether two shares of one purchase add the same.
-func (s Share) Equal(o Share) bool {
+// Equal reports whether two parts of one purchase add the same.
+func (s Part) Equal(o Part) bool {
 	return slices.Equal(s.held, o.held) && s.until.Equal(o.until) && slices.Equal(s.plans, o.plans)
 }
 
@@ -83,12 +83,12 @@ func (t *Totals) Hold(held []Holding, until time.Time) {
 	}
 }
 
-// Add adds a purchase's share.
-func (t *Totals) Add(s Share) { t.Replace(Share{}, s) }
+// Add adds a purchase's part.
+func (t *Totals) Add(s Part) { t.Replace(Part{}, s) }
 
-// Replace takes out the share that a purchase had, and adds the one that it has. It reports
+// Replace takes out the part that a purchase had, and adds the one that it has. It reports
 // false where the totals need names that they have dropped, and must be counted anew.
-func (t *Totals) Replace(had, has Share) (whole bool) {
+func (t *Totals) Replace(had, has Part) (whole bool) {
 	t.Hold(has.held, has.until)
 	for _, h := range had.held {
 		t.count(h, -1)
@@ -119,7 +119,7 @@ func (t *Totals) count(h Holding, times int64) {
 }
 
 // pay counts a purchase in, or out where step is -1.
-func (t *Totals) pay(plan string, s Share, step int) (whole bool) {
+func (t *Totals) pay(plan string, s Part, step int) (whole bool) {
 	p := t.Paid[plan]
 	p.Count += step
 	if s.renews {

@@ -12,8 +12,8 @@ import (
 	"github.com/paidup-dev/paidup/internal/core/entitlement"
 )
 
-func counted(shares []entitlement.Share) (t entitlement.Totals) {
-	for _, s := range shares {
+func counted(parts []entitlement.Part) (t entitlement.Totals) {
+	for _, s := range parts {
 		t.Add(s)
 	}
 	return t
@@ -25,19 +25,19 @@ func TestTotalsStayWhatANewCountGives(t *testing.T) {
 		return a.Plan < b.Plan || a.Plan == b.Plan && a.Quantity < b.Quantity
 	})
 	rapid.Check(t, func(t *rapid.T) {
-		c, shares := drawCatalog(t), make([]entitlement.Share, 2*rapid.IntRange(1, 20).Draw(t, "purchases"))
+		c, parts := drawCatalog(t), make([]entitlement.Part, 2*rapid.IntRange(1, 20).Draw(t, "purchases"))
 		var kept entitlement.Totals
 		for range 80 {
 			// An id stays of one kind.
-			p, id := anyPurchase.Draw(t, "purchase"), 2*rapid.IntRange(0, len(shares)/2-1).Draw(t, "id")
+			p, id := anyPurchase.Draw(t, "purchase"), 2*rapid.IntRange(0, len(parts)/2-1).Draw(t, "id")
 			if p.Object.Kind == billing.Order {
 				id++
 			}
-			had := shares[id]
-			shares[id] = c.Share(p, int64(id), day(3))
-			want := counted(shares)
-			if !kept.Replace(had, shares[id]) {
-				kept = counted(shares)
+			had := parts[id]
+			parts[id] = c.Part(p, int64(id), day(3))
+			want := counted(parts)
+			if !kept.Replace(had, parts[id]) {
+				kept = counted(parts)
 			}
 			if diff := cmp.Diff(want.Held, kept.Held, inAnyOrder, cmpopts.EquateEmpty()); diff != "" {
 				t.Fatalf("-counted +kept:\n%s", diff)

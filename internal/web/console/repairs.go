@@ -49,7 +49,7 @@ var repairs = map[string]repair{
 		advice: "With `connections.{connection}.api_token` set, reconciling lets the provider decide. Or look at the order there, and dismiss this if Paidup is right."},
 	alert.UnknownStatus: {
 		advice: "Upgrade Paidup if there is a newer release, and run `paidup events replay --all`. If the last known state is right, dismiss this."},
-	alert.RefundedPayment: {advice: "If access should end, revoke the subscription at the provider. Then dismiss this."},
+	alert.RefundedPayment: {advice: "If access should end, revoke the subscription at the provider, which clears this. Otherwise dismiss it."},
 	alert.DisputedPayment: {advice: "If the subscription still runs and access should end, revoke it at the provider. Then dismiss this."},
 	alert.UntracedPayment: {offers: []offer{offerReconcile},
 		advice: "With `connections.{connection}.api_token` set, reconciling finds the purchase. Or look at the provider, and dismiss this if no access should end."},
