@@ -15,6 +15,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/ops/grant"
 	"github.com/paidup-dev/paidup/internal/ops/keys"
 	"github.com/paidup-dev/paidup/internal/ops/overview"
+	"github.com/paidup-dev/paidup/internal/ops/owners"
 	"github.com/paidup-dev/paidup/internal/outbound/push"
 	"github.com/paidup-dev/paidup/internal/outbound/receipt"
 	"github.com/paidup-dev/paidup/internal/provider"
@@ -56,6 +57,7 @@ func (a *App) wire(opts Options) {
 		a.refusals.Warn("a query that entitlement checks shared failed, so each asks alone; if this lasts, see the database", "error", err)
 	}
 	a.Grants = grant.Grants{DB: a.DB, Ledger: a.Ledger}
+	a.Owners = owners.Owners{DB: a.DB, Ledger: a.Ledger}
 	a.Pushes = push.Pushes{DB: a.DB, Ledger: a.Ledger}
 	a.Receipts = receipt.Receipts{DB: a.DB, HasMail: a.Config.Mail.From != ""}
 	a.Shop = &checkout.Shop{Plans: a.Config.Plans, Connection: a.Config.CheckoutConnection, Providers: providers, DB: a.DB, Ledger: a.Ledger, Log: a.Log}

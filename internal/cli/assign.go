@@ -9,11 +9,12 @@ import (
 )
 
 type assignCommand struct {
-	Purchase  string  `arg:"" help:"Paidup's id for the purchase, or the provider's."`
-	Subject   string  `arg:"" help:"Who should have it."`
+	Purchase  string  `arg:"" optional:"" help:"Paidup's id for the purchase, or the provider's."`
+	Subject   string  `arg:"" optional:"" help:"Who should have it."`
 	Reason    string  `required:"" help:"Why; it is kept in history."`
 	From      *string `placeholder:"SUBJECT" help:"Refuse unless this subject holds it; \"\" is nobody."`
 	KeepBuyer bool    `help:"Refuse a subject that was erased, which has the buyer erased too."`
+	assignFile
 	output
 }
 
@@ -22,10 +23,17 @@ func (*assignCommand) Help() string {
 
 Example:
 
-	paidup assign pur_7 org_42 --reason ticket-311`
+	paidup assign pur_7 org_42 --reason ticket-311
+	paidup assign --file owners.csv --reason moved-to-stripe --dry-run`
 }
 
 func (c *assignCommand) Run(ctx context.Context, e *env) error {
+	if err := c.checkUsage(); err != nil {
+		return err
+	}
+	if c.File != "" {
+		return c.runFile(ctx, e)
+	}
 	return e.withDatabase(ctx, func(a *app.App) error {
 		doubtful, err := a.Ledger.NamesBuyer(ctx, c.Subject)
 		if err != nil {

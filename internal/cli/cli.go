@@ -43,6 +43,7 @@ type root struct {
 	Quote        quoteCommand        `cmd:"" help:"Price a number of seats from the provider's tiers."`
 	Reconcile    reconcileCommand    `cmd:"" help:"Read everything from the provider, and take in what was missed."`
 	Assign       assignCommand       `cmd:"" help:"Give or move a purchase to a subject."`
+	Owners       ownersCommand       `cmd:"" help:"List the paid purchases that have no subject, and suggest one for each."`
 	Diff         diffCommand         `cmd:"" help:"Show who would gain or lose, under an edited catalog or against your own table."`
 	Backup       backupCommand       `cmd:"" help:"Copy a SQLite database to a file, while it is in use."`
 	Export       exportCommand       `cmd:"" help:"Write all the data as JSON lines."`

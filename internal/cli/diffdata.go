@@ -2,11 +2,9 @@ package cli
 
 import (
 	"cmp"
-	"encoding/csv"
 	"encoding/json"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
 	"github.com/paidup-dev/paidup/internal/ops/diff"
@@ -45,38 +43,21 @@ func (j *diffJSON) finish(s diff.Summary) error {
 }
 
 // diffCSV writes a row for each item of each difference.
-type diffCSV struct{ w *csv.Writer }
+type diffCSV struct{ csvWriter }
 
 func newDiffCSV(w io.Writer) diffCSV {
-	c := diffCSV{csv.NewWriter(w)}
-	// The writer keeps its error for finish.
-	_ = c.w.Write([]string{"subject", "effect", "what", "before", "after", "notes"})
-	return c
+	return diffCSV{newCSV(w, "subject", "effect", "what", "before", "after", "notes")}
 }
 
 func (c diffCSV) add(d diff.Difference) error {
 	for _, item := range d.Items {
-		cells := []string{d.Subject, string(item.Effect), itemName(item), item.Before, item.After, strings.Join(d.Notes, "; ")}
-		for i, cell := range cells {
-			cells[i] = inert(cell)
-		}
-		if err := c.w.Write(cells); err != nil {
+		if err := c.row(d.Subject, string(item.Effect), itemName(item), item.Before, item.After, strings.Join(d.Notes, "; ")); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c diffCSV) finish(diff.Summary) error {
-	c.w.Flush()
-	return c.w.Error()
-}
+func (c diffCSV) finish(diff.Summary) error { return c.flush() }
 
 func itemName(item diff.Item) string { return cmp.Or(item.Feature, "plan") }
-
-// formula matches what a spreadsheet would run. After a semicolon counts too,
-// since in much of the world a cell starts there.
-var formula = regexp.MustCompile(`(^|;)([\p{Zs}"]*[-=+@－＝＋＠])`)
-
-// inert makes a cell text, for a spreadsheet and for a terminal.
-func inert(cell string) string { return formula.ReplaceAllString(printable(cell), "$1'$2") }

@@ -3,8 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -175,12 +173,9 @@ Example:
 }
 
 func (c *grantsImportCommand) Run(ctx context.Context, e *env) error {
-	file := io.NopCloser(e.stdin)
-	if c.File != "-" {
-		var err error
-		if file, err = os.Open(c.File); err != nil {
-			return err
-		}
+	file, err := e.open(c.File)
+	if err != nil {
+		return err
 	}
 	defer file.Close()
 	return e.withDatabase(ctx, func(a *app.App) error {

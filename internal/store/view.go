@@ -94,9 +94,9 @@ func (v *View) holdersAfter(ctx context.Context, after string) ([]Holder, error)
 }
 
 // Unowned walks the objects that may be purchases and have no subject.
-func (v *View) Unowned(ctx context.Context) iter.Seq2[Object, error] {
+func (q Queries) Unowned(ctx context.Context) iter.Seq2[Object, error] {
 	return walk(func(last Object) ([]Object, error) {
-		return many(ctx, v.Queries, objectFields,
+		return many(ctx, q, objectFields,
 			selectObjects+`WHERE subject IS NULL AND revision IS NOT NULL AND id > $1 ORDER BY id LIMIT $2`, last.ID, viewPage)
 	})
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/ops/grant"
 	"github.com/paidup-dev/paidup/internal/ops/keys"
 	"github.com/paidup-dev/paidup/internal/ops/overview"
+	"github.com/paidup-dev/paidup/internal/ops/owners"
 	"github.com/paidup-dev/paidup/internal/outbound/notify"
 	"github.com/paidup-dev/paidup/internal/outbound/push"
 	"github.com/paidup-dev/paidup/internal/outbound/receipt"
@@ -32,6 +33,7 @@ type Operations struct {
 	Alerts     alert.Alerts
 	Reconciler *reconcile.Reconciler
 	Grants     grant.Grants
+	Owners     owners.Owners
 	Pushes     push.Pushes
 	Receipts   receipt.Receipts
 	Shop       *checkout.Shop

@@ -1,0 +1,103 @@
+package owners
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/ops/sheet"
+)
+
+// check returns what would become of each row of a file that names a subject, and counts the others.
+func (s Owners) check(ctx context.Context, r io.Reader) (rows []Row, empty int, err error) {
+	file, err := sheet.NewReader(r, sheet.Columns{Required: []string{"purchase", "subject"}, Optional: []string{"provider_id"}})
+	if err != nil {
+		return nil, 0, err
+	}
+	first := map[string]Row{}
+	err = eachRow(file, func(cells sheet.Row) error {
+		if cells.Text("subject") == "" {
+			empty++
+			return nil
+		}
+		row, err := s.checkRow(ctx, cells)
+		if err != nil {
+			return err
+		}
+		earlier, repeated := first[row.Purchase]
+		switch {
+		case !repeated:
+			first[row.Purchase] = row
+		case earlier.Subject != row.Subject:
+			return cells.Problem("purchase", fmt.Errorf("line %d gives it to %q; remove one of the two", earlier.Line, earlier.Subject))
+		case row.Outcome == Assigned:
+			row.Outcome = Unchanged
+		}
+		rows = append(rows, row)
+		return nil
+	})
+	return rows, empty, err
+}
+
+func (s Owners) checkRow(ctx context.Context, cells sheet.Row) (row Row, err error) {
+	p, err := s.Ledger.Purchase(ctx, cells.Text("purchase"))
+	if err != nil {
+		return row, blame(cells, "purchase", err)
+	}
+	// Paidup's ids mean other purchases in another database.
+	if id := cells.Text("provider_id"); id != "" && id != p.ProviderID {
+		return row, cells.Problem("provider_id", fmt.Errorf("%s is %s here; the file is from another database or its cells have changed, so list the purchases again", p.ID, p.ProviderID))
+	}
+	row = Row{Line: cells.Line, Purchase: p.ID, Outcome: Assigned}
+	if row.Subject, row.NewSubject, err = s.subjectIn(ctx, cells); err != nil {
+		return row, err
+	}
+	if p.Subject != "" {
+		row.heldBy(p.Subject)
+		return row, nil
+	}
+	erases, err := s.Ledger.WouldErase(ctx, p.ID, row.Subject)
+	if erases {
+		return row, cells.Problem("subject", errors.New("it was erased, and this would erase the purchase's buyer too; empty the cell, and if that is meant, assign the purchase by itself"))
+	}
+	if err == nil && row.NewSubject {
+		row.LikeBuyer, err = s.Ledger.NamesBuyer(ctx, row.Subject)
+	}
+	return row, err
+}
+
+// maxDigits is the longest number whose leading zeros are looked for.
+const maxDigits = 20
+
+// subjectIn returns a row's subject, and whether Paidup has never seen it. One that it has
+// not may be a known one, changed on its way through a spreadsheet.
+func (s Owners) subjectIn(ctx context.Context, cells sheet.Row) (subject string, unseen bool, err error) {
+	if subject, err = cells.Subject("subject"); err != nil {
+		return "", false, err
+	}
+	if known, err := s.known(ctx, subject); known || err != nil {
+		return subject, false, err
+	}
+	if plain := sheet.Unescape(subject); plain != subject {
+		known, err := s.known(ctx, plain)
+		return plain, !known, errors.Join(err, cells.Problem("subject", ledger.CheckSubject(plain)))
+	}
+	for padded := "0" + subject; len(padded) <= maxDigits && strings.Trim(padded, "0123456789") == ""; padded = "0" + padded {
+		known, err := s.known(ctx, padded)
+		if known {
+			err = cells.Problem("subject", fmt.Errorf("Paidup knows only %q, so a spreadsheet may have dropped zeros; format the column as text, and enter the id again", padded))
+		}
+		if err != nil {
+			return "", false, err
+		}
+	}
+	return subject, true, nil
+}
+
+func (s Owners) known(ctx context.Context, subject string) (bool, error) {
+	stored, _, err := s.DB.Subject(ctx, subject)
+	return stored.Version != 0, err
+}
