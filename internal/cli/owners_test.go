@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -110,7 +111,9 @@ func TestOwnersSuggestsByOldID(t *testing.T) {
 		// The two fakes number their subscriptions alike.
 		m.sell(m.paddle, "same-email", 0, "")
 		acme, nobodys := m.sell(m.old, "acme", 0, ""), m.sell(m.old, "", 0, "")
-		atStripe, waiting, lost := m.sell(m.stripe, "", 0, ""), m.sell(m.paddle, "", 0, nobodys), m.sell(m.paddle, "", 0, "404")
+		atStripe, waiting := m.sell(m.stripe, "", 0, ""), m.sell(m.paddle, "", 0, nobodys)
+		lost, events := m.paddle.Sell(pt.Sale{Items: []pt.Item{{Product: pt.Monthly, Quantity: 1}}, ImportedFrom: "404"})
+		m.paddle.Send(slices.DeleteFunc(events, func(e pt.Event) bool { return !strings.HasPrefix(e.Type, "subscription.") })...)
 
 		list := m.listed("owners")
 		wantSuggestion(t, list[lost], owners.None, "", "email is not known")
@@ -159,6 +162,7 @@ func TestAReviewedFileIsAssignedOnceAndTakesNothingAway(t *testing.T) {
 func TestOneBadRowStopsAWholeFile(t *testing.T) {
 	onBothMoves(t, func(t *testing.T, m *move) {
 		m.sell(m.old, "007", 0, "")
+		m.sell(m.old, "zo\u00eb", 0, "")
 		m.run("erase", "gone").want(0)
 		good, other := m.sell(m.stripe, "", 0, ""), m.sell(m.stripe, "", 0, "")
 		for row, want := range map[string]string{
@@ -166,6 +170,8 @@ func TestOneBadRowStopsAWholeFile(t *testing.T) {
 			good + ",beta":        `line 2 gives it to "acme"`,
 			other + ",gone":       "would erase the purchase's buyer",
 			other + ",7":          `knows only "007"`,
+			other + ",zoe\u0308":  "knows only",
+			other + ",Zo\u00eb":   "knows only",
 			other + ",1.2E+17":    "dropped digits",
 			other + ",beta,sub_0": "from another database",
 			other + `,"beta`:      "never closed",

@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/ops/sheet"
@@ -69,9 +72,6 @@ func (s Owners) checkRow(ctx context.Context, cells sheet.Row) (row Row, err err
 	return row, err
 }
 
-// maxDigits is the longest number whose leading zeros are looked for.
-const maxDigits = 20
-
 // subjectIn returns a row's subject, and whether Paidup has never seen it. One that it has
 // not may be a known one, changed on its way through a spreadsheet.
 func (s Owners) subjectIn(ctx context.Context, cells sheet.Row) (subject string, unseen bool, err error) {
@@ -85,16 +85,30 @@ func (s Owners) subjectIn(ctx context.Context, cells sheet.Row) (subject string,
 		known, err := s.known(ctx, plain)
 		return plain, !known, errors.Join(err, cells.Problem("subject", ledger.CheckSubject(plain)))
 	}
-	for padded := "0" + subject; len(padded) <= maxDigits && strings.Trim(padded, "0123456789") == ""; padded = "0" + padded {
-		known, err := s.known(ctx, padded)
+	for _, alike := range lookalikes(subject) {
+		known, err := s.known(ctx, alike)
 		if known {
-			err = cells.Problem("subject", fmt.Errorf("Paidup knows only %q, so a spreadsheet may have dropped zeros; format the column as text, and enter the id again", padded))
+			err = cells.Problem("subject", fmt.Errorf(
+				"it is new, and Paidup knows only %+q, which a spreadsheet may have changed; enter that as text, or if the new one is meant, assign the purchase by itself", alike))
 		}
 		if err != nil {
 			return "", false, err
 		}
 	}
 	return subject, true, nil
+}
+
+// maxDigits is the longest number whose leading zeros are looked for.
+const maxDigits = 20
+
+// lookalikes returns what a subject may have been before it got a capital, had its accents
+// encoded another way, or lost its leading zeros.
+func lookalikes(subject string) []string {
+	alike := []string{strings.ToLower(subject), norm.NFC.String(subject), norm.NFD.String(subject)}
+	for padded := "0" + subject; len(padded) <= maxDigits && strings.Trim(padded, "0123456789") == ""; padded = "0" + padded {
+		alike = append(alike, padded)
+	}
+	return slices.DeleteFunc(alike, func(s string) bool { return s == subject })
 }
 
 func (s Owners) known(ctx context.Context, subject string) (bool, error) {
