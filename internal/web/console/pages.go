@@ -32,7 +32,8 @@ func (c *console) alerts(ctx context.Context, query url.Values) (page, error) {
 			buyers[a.Purchase], err = c.Ledger.Buyer(ctx, a.Purchase)
 		}
 	}
-	return page{title: "Alerts", section: "alerts", body: alertsView(alerts, buyers, c.Reconciler.Reconcilable())}, err
+	suggested, errSuggest := c.suggestions(ctx, alerts.Items)
+	return page{title: "Alerts", section: "alerts", body: alertsView(alerts, buyers, suggested, c.Reconciler.Reconcilable())}, cmp.Or(err, errSuggest)
 }
 
 func (c *console) search(ctx context.Context, query url.Values) (page, error) {
