@@ -28,11 +28,8 @@ func onBothMoves(t *testing.T, test func(t *testing.T, m *move)) {
 		w := apptest.NewWith(t, newDatabase(t), []pt.Maker{lemonsqueezyfake.Account, stripefake.Account, paddlefake.Account},
 			func(w *apptest.World) { w.Config.CheckoutConnection = "stripe" })
 		m := &move{site: site{t: t}, old: w.Shop(0), stripe: w.Shop(1), paddle: w.Shop(2)}
-		text := fmt.Sprintf("database = %q\ncheckout_connection = \"stripe\"\n", w.Config.Database) + baseConfig
-		for _, name := range []string{"stripe", "paddle"} {
-			text += fmt.Sprintf("[connections.%s]\nprovider = %[1]q\nmode = \"sandbox\"\nwebhook_secrets = [%q]\n", name, w.Config.Connections[name].WebhookSecrets[0])
-		}
-		m.path = m.file(text)
+		m.path = m.file(fmt.Sprintf("database = %q\ncheckout_connection = \"polar\"\n", w.Config.Database) + baseConfig +
+			"[connections.stripe]\nprovider = \"stripe\"\nmode = \"sandbox\"\nwebhook_secrets = [\"env:UNUSED\"]\n")
 		test(t, m)
 	})
 }
@@ -117,10 +114,11 @@ func TestOwnersSuggestsByOldID(t *testing.T) {
 
 		list := m.listed("owners")
 		wantSuggestion(t, list[lost], owners.None, "", "email is not known")
-		list = m.listed("owners", "--with", m.file(fmt.Sprintf("Purchase;Old_ID;Email\n%s;%s;\n%s;;BUYER2@example.com\n", list[atStripe].Purchase, acme, lost)))
+		list = m.listed("owners", "--with", m.file(fmt.Sprintf("Purchase;Old ID;Email\n%s;%s;\n%s;;BUYER2@example.com\n", list[atStripe].Purchase, acme, lost)))
 		wantSuggestion(t, list[atStripe], owners.ByOldID, "acme", "old id "+acme)
 		wantSuggestion(t, list[waiting], owners.None, "", list[nobodys].Purchase+" at lemonsqueezy (no subject)")
 		wantSuggestion(t, list[lost], owners.ByEmail, "acme", "No other connection has a subscription with its old id 404")
+		m.run("owners", "--with", m.file("purchase,old_id\n"+lost+",2.0\n")).want(1, "took this id for a number")
 		m.run("owners", "--with", m.file("purchase,old\n")).want(1, "old_id or email")
 		m.run("owners", "--with", m.file("purchase,email\nsub_0,a@example.com\npur_1,nobody\n")).want(1, "2 bad rows", "no purchase", "one address")
 

@@ -30,11 +30,15 @@ func (s Owners) ReadClues(ctx context.Context, r io.Reader) (Clues, error) {
 	clues := Clues{}
 	return clues, eachRow(file, func(row sheet.Row) error {
 		clue := Clue{OldID: row.Text("old_id"), Email: billing.EmailIn(row.Text("email"))}
+		// A spreadsheet damages a numeric id in the same ways as a subject's.
+		_, damaged := row.Subject("old_id")
 		switch {
 		case clue.Email == "" && row.Text("email") != "":
 			return row.Problem("email", errors.New("write one address, or leave the cell empty"))
 		case clue.OldID != "" && !provider.ValidID(clue.OldID):
 			return row.Problem("old_id", errors.New("write the old provider's id for the subscription, or leave the cell empty"))
+		case clue.OldID != "" && damaged != nil:
+			return damaged
 		case clue == Clue{}:
 			return nil
 		}

@@ -91,10 +91,10 @@ func (h header) line(head string) int {
 	return strings.Count(strings.TrimSuffix(head[:h.end], "\n"), "\n") + 1
 }
 
-// find returns the place of a column at or after from, or -1.
+// find returns the place of a column at or after from, or -1. A space counts as an underscore.
 func (h header) find(column string, from int) int {
 	for i := from; i < len(h.names); i++ {
-		if strings.EqualFold(h.names[i], column) {
+		if strings.EqualFold(strings.ReplaceAll(h.names[i], " ", "_"), column) {
 			return i
 		}
 	}
