@@ -33,7 +33,7 @@ func (a *App) wire(opts Options) {
 		// By default, half of the provider's limit is left for the seller's own software.
 		c.budget, c.app = budget.New(a.DB, c.name, cmp.Or(c.APIRequestsPerMinute, c.provider.RateLimit/2)), a
 		api := c.provider.API()
-		s := ledger.Connection{SettleAfter: c.SettleAfter, Strip: c.provider.Strip}
+		s := ledger.Connection{SettleAfter: c.SettleAfter, MetadataKey: c.SubjectMetadataKey, Strip: c.provider.Strip}
 		if api.Reader != nil {
 			s.Readable = api.Reader.Readable()
 		}
@@ -48,6 +48,7 @@ func (a *App) wire(opts Options) {
 	}
 	a.Ledger = ledger.New(a.DB, settings)
 	a.Inbox = inbox.New(a.DB, a.Ledger, providers, Masker(), now, a.Log)
+	a.Inbox.Products = a.products()
 	a.Alerts = alert.Alerts{DB: a.DB}
 	a.Reconciler = &reconcile.Reconciler{DB: a.DB, Ledger: a.Ledger, Connections: reconciled, Log: a.Log}
 	a.jobs = jobs.New(a.DB, a.Log)
@@ -61,7 +62,7 @@ func (a *App) wire(opts Options) {
 	a.Pushes = push.Pushes{DB: a.DB, Ledger: a.Ledger}
 	a.Receipts = receipt.Receipts{DB: a.DB, HasMail: a.Config.Mail.From != ""}
 	a.Shop = &checkout.Shop{Plans: a.Config.Plans, Connection: a.Config.CheckoutConnection, Providers: providers, DB: a.DB, Ledger: a.Ledger, Log: a.Log}
-	a.Explainer = explain.Explainer{DB: a.DB}
+	a.Explainer = explain.Explainer{DB: a.DB, Ledger: a.Ledger}
 	a.Overseer = overview.Overseer{
 		DB: a.DB, Ledger: a.Ledger, Reconciler: a.Reconciler,
 		Counter: &overview.Counter{DB: a.DB, Log: a.Log}, PlanCounts: overview.PlanCounts{DB: a.DB, LiveUpTo: overview.FewChanges},
@@ -76,6 +77,21 @@ func (a *App) wire(opts Options) {
 	a.addWorkers(opts)
 	a.addOutboundWorkers(opts, now)
 	a.wireNotifications(opts)
+}
+
+func (a *App) products() map[string]map[string]bool {
+	products := map[string]map[string]bool{}
+	for _, c := range a.connections {
+		products[c.name] = map[string]bool{}
+		for _, plan := range a.Config.Plans {
+			for _, ids := range plan.Products[c.name] {
+				for _, id := range ids {
+					products[c.name][id] = true
+				}
+			}
+		}
+	}
+	return products
 }
 
 func (a *App) addWorkers(opts Options) {

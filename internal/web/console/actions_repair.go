@@ -1,10 +1,12 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"net/url"
 	"time"
 
+	"github.com/paidup-dev/paidup/internal/core/fault"
 	"github.com/paidup-dev/paidup/internal/intake/inbox"
 	"github.com/paidup-dev/paidup/internal/intake/reconcile"
 	"github.com/paidup-dev/paidup/internal/store"
@@ -17,7 +19,7 @@ func onEvent(a action, operate func(ctx context.Context, id, actor string) (inbo
 		e, err := operate(ctx, form.Get("event"), actor)
 		switch {
 		case e.Error != "" && !a.careful:
-			return undone("%s failed again: %s", e.ID, e.Error), err
+			return undone("%s failed again: %s", e.ID, fault.Plain(e.Error)), err
 		case e.State == store.Pending:
 			return underWay("Still trying %s: Paidup is asking the provider. This page shows the result.", e.ID), err
 		}
@@ -58,13 +60,15 @@ func (c *console) lookAtAbandoning(ctx context.Context, form url.Values, s *scre
 	if err != nil {
 		return err
 	}
-	about, err := c.Explainer.Search(ctx, e.ID)
+	about, errAbout := c.Explainer.Search(ctx, e.ID)
+	buyer, errBuyer := c.Ledger.Customer(ctx, e.Connection, e.CustomerID)
 	s.tell("Event", eventType(e)+", "+e.ID)
 	for _, m := range about.Items {
 		s.tell("Subject", m.Subject)
 	}
+	s.tell("Buyer", buyerText(buyer, e.CustomerID))
 	s.tell("Received", exactTime(e.ReceivedAt))
-	s.tell("Why", capital(e.Error))
+	s.tell("Why", capital(fault.Plain(e.Error)))
 	switch {
 	case e.State.Finished() || e.State == store.Abandoned:
 		s.title, s.moot = "This event is "+string(e.State)+" already", true
@@ -72,7 +76,7 @@ func (c *console) lookAtAbandoning(ctx context.Context, form url.Values, s *scre
 		s.text = "This only takes it off the list of failed and pending events. What it said has taken effect, and that stays. " +
 			"Paidup goes on asking the provider, whose answer still finishes the event."
 	}
-	return err
+	return cmp.Or(errAbout, errBuyer)
 }
 
 func (c *console) retryEvents() action {
