@@ -32,7 +32,8 @@ func (c *console) alerts(ctx context.Context, query url.Values) (page, error) {
 			buyers[a.ID], err = c.buyerOfAlert(ctx, a)
 		}
 	}
-	return page{title: "Alerts", section: "alerts", body: alertsView(alerts, buyers, c.Reconciler.Reconcilable())}, err
+	suggested, errSuggest := c.suggestions(ctx, alerts.Items)
+	return page{title: "Alerts", section: "alerts", body: alertsView(alerts, buyers, suggested, c.Reconciler.Reconcilable())}, cmp.Or(err, errSuggest)
 }
 
 // buyerOfAlert is empty for an alert that is about neither a purchase nor a receipt.
