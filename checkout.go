@@ -77,8 +77,7 @@ type PortalSession struct {
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
 }
 
-// ChangeSubscriptionRequest asks for one thing: a Quantity, or a Plan and an Offer,
-// or CancelAtPeriodEnd.
+// ChangeSubscriptionRequest asks for any of Quantity, Plan, Offer and CancelAtPeriodEnd.
 type ChangeSubscriptionRequest struct {
 	// As in CheckoutRequest, this keeps room for a map or a slice.
 	_ [0]func()
@@ -91,10 +90,34 @@ type ChangeSubscriptionRequest struct {
 	Offer string `json:"offer,omitempty"`
 	// CancelAtPeriodEnd schedules the end, or with false undoes that.
 	CancelAtPeriodEnd *bool `json:"cancel_at_period_end,omitempty"`
+	// FromPlan names the item to change, where the subscription has several plans and
+	// Plan is none of them.
+	FromPlan string `json:"from_plan,omitempty"`
+	// Proration is "now", "next_invoice", "none" or "next_period". Each provider lacks
+	// one of them, and has its own default.
+	Proration string `json:"proration,omitempty"`
+	// IdempotencyKey makes a repeat change nothing, at Stripe.
+	IdempotencyKey string `json:"-"`
+}
+
+// ChangePreview is what a change would do. What the provider cannot tell is nil.
+type ChangePreview struct {
+	_ [0]func()
+
+	// DueNow would be charged at once, and NextTotal at the next renewal. Both are in
+	// minor units of Currency, which is in lower case, and after any credit.
+	DueNow    *int64  `json:"due_now"`
+	NextTotal *int64  `json:"next_total"`
+	Currency  *string `json:"currency"`
+	// EffectiveAt is when the entitlements would change.
+	EffectiveAt *time.Time `json:"effective_at"`
 }
 
 func (r ChangeSubscriptionRequest) internal() checkout.ChangeRequest {
-	return checkout.ChangeRequest{Purchase: r.Purchase, Quantity: r.Quantity, Plan: r.Plan, Offer: r.Offer, CancelAtPeriodEnd: r.CancelAtPeriodEnd}
+	return checkout.ChangeRequest{
+		Purchase: r.Purchase, FromPlan: r.FromPlan, Quantity: r.Quantity, Plan: r.Plan, Offer: r.Offer,
+		Proration: r.Proration, CancelAtPeriodEnd: r.CancelAtPeriodEnd, IdempotencyKey: r.IdempotencyKey,
+	}
 }
 
 // ErrNotPaid is what [Paidup.Return] reports of a checkout that may yet be paid.
@@ -133,6 +156,12 @@ func (p *Paidup) Portal(ctx context.Context, r PortalRequest) (PortalSession, er
 // returns it with the change made.
 func (p *Paidup) ChangeSubscription(ctx context.Context, subject string, r ChangeSubscriptionRequest) (PurchaseResult, error) {
 	return result(p.app.Shop.Change(ctx, subject, r.internal()))
+}
+
+// PreviewChange tells what [Paidup.ChangeSubscription] would cost, and changes nothing.
+func (p *Paidup) PreviewChange(ctx context.Context, subject string, r ChangeSubscriptionRequest) (ChangePreview, error) {
+	_, preview, err := p.app.Shop.Preview(ctx, subject, r.internal())
+	return ChangePreview{DueNow: preview.DueNow, NextTotal: preview.NextTotal, Currency: preview.Currency, EffectiveAt: preview.EffectiveAt}, err
 }
 
 func result(r checkout.Result, err error) (PurchaseResult, error) {

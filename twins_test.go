@@ -26,6 +26,7 @@ func TestPublicTypesHaveTheFieldsAndJSONOfTheirInternalTwins(t *testing.T) {
 		{PortalRequest{}, checkout.PortalRequest{}},
 		{PortalSession{}, provider.PortalSession{}},
 		{ChangeSubscriptionRequest{}, checkout.ChangeRequest{}},
+		{ChangePreview{}, checkout.Preview{}},
 		{Purchase{}, ledger.Purchase{}},
 		{PurchaseItem{}, ledger.Item{}},
 		{Next{}, ledger.Next{}},

@@ -134,7 +134,7 @@ func (w *write) read(ctx context.Context, read Read) (Merged, error) {
 func (w *write) trust(r *row, read Read) billing.Trust {
 	trust := r.Reads.Trust(read.Began, w.settings.SettleAfter)
 	switch {
-	case w.Source == store.FromChange && trust == billing.Overtaken:
+	case w.Source == store.FromChange && r.Reads.Touched.After(read.Began):
 		return billing.Read
 	case w.Source == store.FromChange:
 		return billing.Settled

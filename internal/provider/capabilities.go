@@ -10,9 +10,10 @@ type Capabilities struct {
 	Inspector Inspector
 
 	// A buyer waits for these.
-	Seller  Seller
-	Portal  Portal
-	Changer Changer
+	Seller    Seller
+	Portal    Portal
+	Changer   Changer
+	Previewer Previewer
 
 	// These serve init, doctor and quote.
 	Catalog ProductLister

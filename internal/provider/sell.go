@@ -77,20 +77,3 @@ type PortalSession struct {
 	URL       string    `json:"url"`
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
 }
-
-// Changer changes subscriptions.
-type Changer interface {
-	// ChangeSubscription returns the subscription as the change left it.
-	ChangeSubscription(ctx context.Context, c SubscriptionChange) (billing.Observation, error)
-}
-
-// SubscriptionChange is what to change: one of its last three fields is set.
-type SubscriptionChange struct {
-	SubscriptionID string
-	// Current is the product that the subscription has now.
-	Current string
-
-	Quantity          int64
-	Product           string
-	CancelAtPeriodEnd *bool
-}

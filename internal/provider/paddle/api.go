@@ -52,13 +52,18 @@ func (c *client) Read(ctx context.Context, ref billing.Ref) (s billing.Observati
 }
 
 // fetch reads a subscription or a transaction. It fills in the request's route.
-func (c *client) fetch(ctx context.Context, ref billing.Ref, into provider.Object, r provider.Request) (s billing.Observation, err error) {
+func (c *client) fetch(ctx context.Context, ref billing.Ref, into provider.Object, r provider.Request) (billing.Observation, error) {
 	from := collections[ref.Kind]
 	r.Resource, r.Path, r.Query = from.name, "/"+from.name+"/"+url.PathEscape(ref.ID), url.Values{"include": from.include}
+	return c.object(ctx, ref.ID, into, r)
+}
+
+// object makes a call whose answer is the object with an id.
+func (c *client) object(ctx context.Context, id string, into provider.Object, r provider.Request) (s billing.Observation, err error) {
 	err = c.api.Do(ctx, r, func(body []byte) error {
 		var data json.RawMessage
 		var named record
-		if err := unwrap(&data)(body); err != nil || json.Unmarshal(data, &named) != nil || named.ID != ref.ID {
+		if err := unwrap(&data)(body); err != nil || json.Unmarshal(data, &named) != nil || named.ID != id {
 			return cmp.Or(err, provider.ErrOtherObject)
 		}
 		s, err = provider.DecodeObject(data, into, provider.Reading{MetadataKey: c.metadataKey})

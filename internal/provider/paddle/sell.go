@@ -93,6 +93,9 @@ func checkoutRefusal(err error, priceID string) error {
 	switch refused := provider.RefusalOf(err); {
 	case refused.Code == "transaction_default_checkout_url_not_set" || refused.Code == "transaction_checkout_url_domain_is_not_approved":
 		return errNoPage
+	case refused.Code == "transaction_checkout_not_enabled":
+		return fault.New(fault.Conflict, "checkout_not_enabled",
+			"Paddle has not approved this account for checkouts yet (transaction_checkout_not_enabled); finish its verification in Paddle's dashboard, and use the sandbox meanwhile")
 	case refused.Code == "transaction_item_quantity_out_of_range" || strings.HasSuffix(refused.Field, "quantity"):
 		return provider.ErrQuantityOutOfRange
 	case refused.Field == "email":

@@ -65,9 +65,12 @@ func (c *client) Read(ctx context.Context, ref billing.Ref) (billing.Observation
 
 // fetch reads one object with all of its items.
 func (c *client) fetch(ctx context.Context, collection, id string, into provider.Object, continues bool) (billing.Observation, error) {
-	r := provider.Request{
-		Resource: collection, Path: "/v1/" + collection + "/" + url.PathEscape(id), Query: url.Values{"expand[]": expansions[collection]}, Continues: continues,
-	}
+	return c.object(ctx, collection, id, into, provider.Request{Resource: collection, Query: url.Values{"expand[]": expansions[collection]}, Continues: continues})
+}
+
+// object makes a call whose answer is one object. It fills in the request's path.
+func (c *client) object(ctx context.Context, collection, id string, into provider.Object, r provider.Request) (billing.Observation, error) {
+	r.Path = "/v1/" + collection + "/" + url.PathEscape(id)
 	err := c.api.Do(ctx, r, func(body []byte) error {
 		var named link
 		if json.Unmarshal(body, &named) != nil || named.ID != id {
@@ -180,6 +183,7 @@ func (c *client) page(ctx context.Context, r provider.Request, cursor string) (i
 func readRefusal(status int, body []byte) provider.Refusal {
 	var answer struct {
 		Error struct {
+			Type  string `json:"type"`
 			Code  string `json:"code"`
 			Param string `json:"param"`
 		} `json:"error"`
@@ -187,6 +191,9 @@ func readRefusal(status int, body []byte) provider.Refusal {
 	// Without a body, the status alone speaks.
 	_ = json.Unmarshal(body, &answer)
 	r := provider.Refusal{Code: answer.Error.Code, Field: answer.Error.Param}
+	if answer.Error.Type == idempotencyError {
+		r.Code = cmp.Or(r.Code, idempotencyError)
+	}
 	if status == http.StatusNotFound && r.Code != resourceMissing {
 		// A route that is gone must never be taken to mean that an object is.
 		r.Cause = provider.VersionGone
@@ -194,4 +201,7 @@ func readRefusal(status int, body []byte) provider.Refusal {
 	return r
 }
 
-const resourceMissing = "resource_missing"
+const (
+	resourceMissing  = "resource_missing"
+	idempotencyError = "idempotency_error"
+)

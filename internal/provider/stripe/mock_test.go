@@ -109,7 +109,9 @@ GET /v1/subscriptions
 GET /v1/subscriptions/ID
 GET /v1/webhook_endpoints
 POST /v1/billing_portal/sessions
-POST /v1/checkout/sessions`)
+POST /v1/checkout/sessions
+POST /v1/invoices/create_preview
+POST /v1/subscriptions/ID`)
 }
 
 func unknownParameter() *http.Request {
@@ -149,6 +151,12 @@ func useEveryRoute(s apptest.Shop) {
 		_, err := s.Account.Account.(pt.Payer).Pay(id)
 		s.Must(err)
 		s.Admin(http.MethodPost, "/v1/purchases", `{"subject":"globex","checkout_id":"`+id+`"}`)
+	}
+	for _, body := range []string{
+		`{"offer":"yearly","quantity":6,"dry_run":true}`, `{"offer":"yearly","quantity":6,"proration":"now","cancel_at_period_end":true}`,
+		`{"quantity":7,"proration":"none","cancel_at_period_end":false}`,
+	} {
+		apptest.Want(s.T, body, s.Admin(http.MethodPatch, "/v1/subjects/globex/subscription", body).Status, http.StatusOK)
 	}
 	s.Admin(http.MethodPost, "/v1/portal-sessions", `{"subject":"globex","return_url":"https://example.com/"}`)
 	s.Reconcile("")

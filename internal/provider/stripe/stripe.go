@@ -87,7 +87,7 @@ func connect(s provider.Settings) (provider.Provider, error) {
 		Receiver: r, Signer: r, Authorized: r.hasToken, RateLimit: rateLimit,
 		Supported: provider.Capabilities{
 			Reader: c, Lister: c, Inspector: c,
-			Seller: c, Portal: c,
+			Seller: c, Portal: c, Changer: c, Previewer: c,
 			Catalog: c, Auditor: c, SettingsChecker: c,
 		},
 	}, nil

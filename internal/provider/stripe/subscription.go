@@ -32,16 +32,24 @@ var subscriptionStatuses = provider.Statuses{
 	"incomplete": billing.NeverPaid, "incomplete_expired": billing.NeverPaid,
 }
 
-func (s *subscription) Translate(in provider.Reading) billing.Observation {
-	// Where items differ, the period is the one that renews next.
-	start, end, lastEnd := s.Start, s.End, s.End
+// periodEnd is the next renewal, of whichever item comes first.
+func (s *subscription) periodEnd() seconds {
+	end := s.End
 	for _, item := range s.Items.Data {
-		start, end, lastEnd = max(start, item.Start), min(cmp.Or(end, item.End), cmp.Or(item.End, end)), max(lastEnd, item.End)
+		end = min(cmp.Or(end, item.End), cmp.Or(item.End, end))
+	}
+	return end
+}
+
+func (s *subscription) Translate(in provider.Reading) billing.Observation {
+	start, lastEnd := s.Start, s.End
+	for _, item := range s.Items.Data {
+		start, lastEnd = max(start, item.Start), max(lastEnd, item.End)
 	}
 	state := billing.State{
 		Status: subscriptionStatuses.Of(s.Status), ProviderStatus: s.Status,
 		Final:     s.Status == "canceled" || s.Status == "incomplete_expired",
-		StartedAt: s.StartDate.time(), PeriodStart: start.time(), PeriodEnd: end.time(),
+		StartedAt: s.StartDate.time(), PeriodStart: start.time(), PeriodEnd: s.periodEnd().time(),
 		// The portal may set cancel_at and leave the flag false.
 		EndsAt: cmp.Or(s.EndedAt, s.CancelAt).time(),
 

@@ -71,7 +71,7 @@ func (d *dialect) rows(collection string, query url.Values, s providertest.State
 	return rows, true
 }
 
-func (d *dialect) Serve(w http.ResponseWriter, r *http.Request, s providertest.State) {
+func (d *dialect) Serve(w http.ResponseWriter, r *http.Request, s providertest.State, _ providertest.Desk) {
 	query := r.URL.Query()
 	collection, id, one := strings.Cut(strings.TrimPrefix(r.URL.Path, "/v1/"), "/")
 	rows, routed := d.rows(collection, query, s)

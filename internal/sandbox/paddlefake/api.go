@@ -24,7 +24,7 @@ func refuse(w http.ResponseWriter, status int, code string) {
 	pt.Answer(w, status, map[string]map[string]string{"error": {"type": "request_error", "code": code}})
 }
 
-func (d *dialect) Serve(w http.ResponseWriter, r *http.Request, s pt.State) {
+func (d *dialect) Serve(w http.ResponseWriter, r *http.Request, s pt.State, desk pt.Desk) {
 	collection, one, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
 	query := r.URL.Query()
 	rows, routed := d.rows(collection, query.Get("include"), s)
@@ -33,6 +33,8 @@ func (d *dialect) Serve(w http.ResponseWriter, r *http.Request, s pt.State) {
 		refuse(w, http.StatusForbidden, "invalid_token")
 	case !routed || r.Header.Get("Paddle-Version") != "1":
 		refuse(w, http.StatusNotFound, "invalid_url")
+	case r.Method != http.MethodGet && collection == "subscriptions":
+		change(w, r, one, s.Now, desk)
 	case r.Method == http.MethodPost:
 		d.create(w, r, s)
 	case r.Method == http.MethodPatch:

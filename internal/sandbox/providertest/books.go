@@ -21,8 +21,8 @@ type Dialect interface {
 	// Sign returns a delivery's headers. It must not use the webhook package, which
 	// would agree with its own mistakes.
 	Sign(e Event, now time.Time) http.Header
-	// Serve answers an API request from a state, which may lag.
-	Serve(w http.ResponseWriter, r *http.Request, s State)
+	// Serve answers an API request from a state, which may lag, and acts at the desk.
+	Serve(w http.ResponseWriter, r *http.Request, s State, desk Desk)
 }
 
 // Books is an Account that speaks a Dialect.
@@ -83,7 +83,7 @@ func (b *Books) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			}
 		}
 		w.Header().Set("Date", s.Now.UTC().Format(http.TimeFormat))
-		b.dialect.Serve(w, r, s)
+		b.dialect.Serve(w, r, s, Desk{b})
 	})
 }
 

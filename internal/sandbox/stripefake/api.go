@@ -14,7 +14,7 @@ import (
 
 const sessions = "checkout/sessions"
 
-func (d *dialect) Serve(w http.ResponseWriter, r *http.Request, s pt.State) {
+func (d *dialect) Serve(w http.ResponseWriter, r *http.Request, s pt.State, desk pt.Desk) {
 	path, query := strings.TrimPrefix(r.URL.Path, "/v1/"), r.URL.Query()
 	switch {
 	case r.Header.Get("Authorization") != "Bearer "+token:
@@ -22,6 +22,12 @@ func (d *dialect) Serve(w http.ResponseWriter, r *http.Request, s pt.State) {
 		return
 	case r.Header.Get("Stripe-Version") == "" || r.ParseForm() != nil:
 		refuse(w, http.StatusBadRequest, "", "")
+		return
+	case r.Method == http.MethodPost && strings.HasPrefix(path, "subscriptions/"):
+		d.update(w, r, strings.TrimPrefix(path, "subscriptions/"), s.Now, desk)
+		return
+	case r.Method == http.MethodPost && path == "invoices/create_preview":
+		preview(w, r.PostForm, s.Now, desk)
 		return
 	case r.Method == http.MethodPost:
 		d.create(w, path, r.PostForm, s)

@@ -45,12 +45,13 @@ type dialect struct {
 	sent int
 	// checkouts holds the forms that made them, oldest first.
 	checkouts []url.Values
+	replays   map[string]replay
 }
 
 // With returns what makes empty accounts.
 func With(opts Options) pt.Maker {
 	return func(now func() time.Time) pt.Account {
-		d := &dialect{Options: opts}
+		d := &dialect{Options: opts, replays: map[string]replay{}}
 		return &Fake{pt.NewBooks(d, now), d}
 	}
 }

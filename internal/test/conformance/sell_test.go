@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/paidup-dev/paidup/internal/checkout"
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/provider"
@@ -97,16 +96,4 @@ func TestAProductThatTheProviderLacksIsRefusedWithARemedy(t *testing.T) {
 		})
 		apptest.Want(t, "code", mint(s, "acme", "monthly").Field("code"), "product_unavailable")
 	})
-}
-
-func TestAChangeIsMadeOrClearlyRefused(t *testing.T) {
-	eachShop(t, func(t *testing.T, s apptest.Shop) {
-		s.Sold("acme", pt.Monthly, 5)
-		const path, body = "/v1/subjects/acme/subscription", `{"quantity":9}`
-		if s.App.Shop.Providers[s.Account.Name].API().Changer != nil {
-			apptest.Want(t, "seats", *apptest.Call[checkout.Result](s.World, http.MethodPatch, path, body).Entitlements.Features["seats"].Limit, 9)
-		} else {
-			apptest.WantText(t, s.Admin(http.MethodPatch, path, body).Body, "provider_unsupported", "own dashboard")
-		}
-	}, apptest.WithToken)
 }

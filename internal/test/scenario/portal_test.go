@@ -104,9 +104,11 @@ func TestTheProvidersRefusalsHaveOurOwnCodes(t *testing.T) {
 			w.Polar.RefuseNextChange(tt.status, tt.name)
 			want(t, tt.name, verdict(change(w, `{"quantity":5}`)), tt.verdict)
 		}
-		for _, body := range []string{`{}`, `{"quantity":5,"offer":"yearly"}`, `{"quantity":0}`, `{"offer":"once"}`, `{"plan":"gold"}`} {
+		for _, body := range []string{`{}`, `{"quantity":5,"proration":"none"}`, `{"quantity":0}`, `{"offer":"once"}`, `{"plan":"gold"}`} {
 			want(t, body, change(w, body).Status, 422)
 		}
+		w.Polar.RefuseNextChange(400, "SomethingNew")
+		wantText(t, "an unknown refusal", change(w, `{"quantity":5}`).Body, "SomethingNew")
 		want(t, "another's purchase", verdict(change(w, `{"quantity":5,"purchase":"`+subscribed(w, "other")+`"}`)), "404 no_subscription")
 		want(t, "an undo of nothing", verdict(change(w, `{"cancel_at_period_end":false}`)), "409 not_canceled")
 		w.Must(w.Polar.Cancel(id))

@@ -18,6 +18,18 @@ type Returned struct {
 	Entitlements *entitlement.Entitlements `json:"entitlements,omitempty"`
 }
 
+// ChangeSubscriptionRequest is a change to a subscription.
+type ChangeSubscriptionRequest struct {
+	checkout.ChangeRequest
+	DryRun bool `json:"dry_run,omitempty" doc:"Changes nothing, and adds to the answer what the change would cost."`
+}
+
+// PurchaseResult is a subscription after a change or, with a preview, before it.
+type PurchaseResult struct {
+	checkout.Result
+	*checkout.Preview
+}
+
 type returnedAnswer struct {
 	Status int
 	Body   Returned
@@ -59,12 +71,20 @@ func (s *server) checkoutRoutes() {
 
 	handle(s, route{
 		id: "change-subscription", method: http.MethodPatch, path: "/v1/subjects/{subject}/subscription", scope: App,
-		summary: "Change seats or plan, cancel at period end, or undo that",
+		summary: "Change seats, plan or offer, cancel at period end or undo that, or see what that would cost",
 	}, func(ctx context.Context, in *struct {
 		SubjectPath
-		Body checkout.ChangeRequest
+		Key  string `header:"Idempotency-Key" maxLength:"255" doc:"At Stripe, a repeat with the same key changes nothing."`
+		Body ChangeSubscriptionRequest
 	},
-	) (checkout.Result, error) {
-		return s.Shop.Change(ctx, in.Subject.text(), in.Body)
+	) (changed PurchaseResult, err error) {
+		in.Body.IdempotencyKey = in.Key
+		if in.Body.DryRun {
+			changed.Preview = new(checkout.Preview)
+			changed.Result, *changed.Preview, err = s.Shop.Preview(ctx, in.Subject.text(), in.Body.ChangeRequest)
+		} else {
+			changed.Result, err = s.Shop.Change(ctx, in.Subject.text(), in.Body.ChangeRequest)
+		}
+		return changed, err
 	})
 }

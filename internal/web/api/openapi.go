@@ -37,8 +37,6 @@ func newDocument() *huma.OpenAPI {
 // Generated clients name their own types after these.
 var schemaNames = map[reflect.Type]string{
 	reflect.TypeFor[checkout.Request]():        "CheckoutRequest",
-	reflect.TypeFor[checkout.ChangeRequest]():  "ChangeSubscriptionRequest",
-	reflect.TypeFor[checkout.Result]():         "PurchaseResult",
 	reflect.TypeFor[grant.Request]():           "GrantRequest",
 	reflect.TypeFor[inbox.Batch]():             "Replayed",
 	reflect.TypeFor[ledger.Item]():             "PurchaseItem",

@@ -1,0 +1,115 @@
+package paddlefake
+
+import (
+	"encoding/json"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+)
+
+type subscriptionUpdate struct {
+	Items []struct {
+		PriceID  string `json:"price_id"`
+		Quantity int64  `json:"quantity"`
+	} `json:"items"`
+	Proration     string          `json:"proration_billing_mode"`
+	OnFailure     string          `json:"on_payment_failure"`
+	Scheduled     json.RawMessage `json:"scheduled_change"`
+	EffectiveFrom string          `json:"effective_from"`
+}
+
+// change serves a subscription's own route, and its "preview" and "cancel".
+func change(w http.ResponseWriter, r *http.Request, path string, now time.Time, desk pt.Desk) {
+	id, action, _ := strings.Cut(path, "/")
+	s, ok := desk.Subscription(pt.NumberIn(id, "sub_"))
+	var u subscriptionUpdate
+	decoder := json.NewDecoder(r.Body)
+	decoder.DisallowUnknownFields()
+	switch {
+	case (action == "cancel") != (r.Method == http.MethodPost):
+		refuse(w, http.StatusNotFound, "invalid_url")
+	case !ok:
+		refuse(w, http.StatusNotFound, "not_found")
+	case decoder.Decode(&u) != nil, action == "cancel" && u.EffectiveFrom != "next_billing_period":
+		refuse(w, http.StatusBadRequest, "invalid_field")
+	case s.Status == pt.Ended:
+		refuse(w, http.StatusBadRequest, "subscription_update_when_canceled")
+	case string(u.Scheduled) == "null":
+		answer(w, http.StatusOK, subscriptionOf(desk.SetCancellation(s, false)))
+	case s.Status == pt.PastDue:
+		refuse(w, http.StatusBadRequest, "subscription_update_when_past_due")
+	case action == "cancel" && s.Scheduled != "":
+		refuse(w, http.StatusBadRequest, "subscription_locked_pending_changes")
+	case action == "cancel":
+		answer(w, http.StatusOK, subscriptionOf(desk.SetCancellation(s, true)))
+	default:
+		changeItems(w, s, u, action == "preview", now, desk)
+	}
+}
+
+func changeItems(w http.ResponseWriter, s pt.Subscription, u subscriptionUpdate, preview bool, now time.Time, desk pt.Desk) {
+	items, refused := u.items(s)
+	if refused != "" {
+		refuse(w, http.StatusBadRequest, refused)
+		return
+	}
+	var due int64
+	next := pt.Total(items)
+	switch prorated := s.Prorated(items, now); {
+	case u.Proration == "prorated_immediately" && prorated > 0:
+		due = prorated
+	case u.Proration != "do_not_bill":
+		next = max(0, next+prorated)
+	}
+	switch {
+	case preview:
+		answer(w, http.StatusOK, struct {
+			Currency string `json:"currency_code"`
+			Now      *bill  `json:"immediate_transaction"`
+			Next     *bill  `json:"next_transaction"`
+		}{strings.ToUpper(s.Currency), billOf(due, due > 0), billOf(next, s.Scheduled == "")})
+	case due > 0 && s.Declines() && u.OnFailure != "apply_change":
+		refuse(w, http.StatusBadRequest, "subscription_payment_declined")
+	default:
+		answer(w, http.StatusOK, subscriptionOf(desk.SetItems(s, items)))
+	}
+}
+
+// items returns the whole new list, or the code of a refusal.
+func (u subscriptionUpdate) items(s pt.Subscription) (items []pt.Item, refused string) {
+	for _, asked := range u.Items {
+		product, _ := pt.Nth(pt.Products, pt.NumberIn(asked.PriceID, "pri_"))
+		items = append(items, pt.Item{Product: product, Quantity: asked.Quantity})
+		switch {
+		case product.Months == 0 || product.Months != items[0].Months:
+			return nil, "subscription_new_items_not_valid"
+		case asked.Quantity < 1 || asked.Quantity > maxQuantity:
+			return nil, "transaction_item_quantity_out_of_range"
+		}
+	}
+	switch later := u.Proration == "prorated_next_billing_period"; {
+	case len(items) == 0 || u.Proration == "":
+		return nil, "subscription_items_update_missing_proration_billing_mode"
+	case s.Status == pt.Trialing && u.Proration != "do_not_bill":
+		return nil, "subscription_update_when_trialing"
+	case later && s.Scheduled != "":
+		return nil, "subscription_invalid_billing_mode_for_scheduled_change"
+	case later && s.NewInterval(items):
+		return nil, "subscription_new_items_not_valid"
+	}
+	return items, ""
+}
+
+type bill struct {
+	Details map[string]map[string]string `json:"details"`
+}
+
+func billOf(total int64, made bool) *bill {
+	if !made {
+		return nil
+	}
+	return &bill{map[string]map[string]string{"totals": {"grand_total": strconv.FormatInt(total, 10)}}}
+}
