@@ -25,11 +25,23 @@ type CheckoutRequest struct {
 	// the product's least.
 	Quantity *int64 `json:"quantity,omitempty"`
 	// SuccessURL is where the buyer returns. The provider replaces {CHECKOUT_ID} in it.
+	// Stripe needs it.
 	SuccessURL string `json:"success_url,omitempty"`
 	// Email fills in the buyer's address.
 	Email string `json:"email,omitempty"`
 	// AllowMultiple sells a second subscription to a plan that the subject has.
 	AllowMultiple bool `json:"allow_multiple,omitempty"`
+	// CancelURL is where the buyer goes back to without paying. Paddle lacks it, as it
+	// does AllowDiscountCodes and TrialDays, and refuses them.
+	CancelURL string `json:"cancel_url,omitempty"`
+	// DiscountCode is a code of the provider's, which is applied for the buyer.
+	DiscountCode string `json:"discount_code,omitempty"`
+	// AllowDiscountCodes says whether the buyer may enter one. The default is the provider's.
+	AllowDiscountCodes *bool `json:"allow_discount_codes,omitempty"`
+	// TrialDays begins the subscription with the provider's own trial.
+	TrialDays int `json:"trial_days,omitempty"`
+	// Currency is an ISO 4217 code in which the product has a price.
+	Currency string `json:"currency,omitempty"`
 	// IdempotencyKey, where set, makes a repeat return the first checkout.
 	IdempotencyKey string `json:"-"`
 }
@@ -38,6 +50,7 @@ func (r CheckoutRequest) internal() checkout.Request {
 	return checkout.Request{
 		Subject: r.Subject, Plan: r.Plan, Offer: r.Offer, Connection: r.Connection, Quantity: r.Quantity,
 		SuccessURL: r.SuccessURL, Email: r.Email, AllowMultiple: r.AllowMultiple, IdempotencyKey: r.IdempotencyKey,
+		CancelURL: r.CancelURL, DiscountCode: r.DiscountCode, AllowDiscountCodes: r.AllowDiscountCodes, TrialDays: r.TrialDays, Currency: r.Currency,
 	}
 }
 

@@ -39,6 +39,7 @@ type Config = config.Config
 //	SubjectMetadataKey   string         // the metadata key that names a purchase's subject
 //	ReconcileEvery       *time.Duration // default 6 hours; 0 turns the schedule off
 //	Receipts             bool           // mails the buyer once for each payment; needs Config.Mail
+//	Tax                  string         // only for Stripe: "managed_payments", "automatic" or "none"
 type Connection = config.Connection
 
 // Push is a target: one of your own URLs, which is sent every change, signed by

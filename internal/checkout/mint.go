@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"net/mail"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
@@ -32,6 +34,13 @@ type Request struct {
 	Email      string `json:"email,omitempty" doc:"Fills in the buyer's address. Paidup does not keep it."`
 	// AllowMultiple sells a second subscription to a plan that the subject has.
 	AllowMultiple bool `json:"allow_multiple,omitempty" doc:"Sells a second subscription to a plan that the subject has."`
+
+	CancelURL          string `json:"cancel_url,omitempty" doc:"Where the buyer goes back to without paying. Not at Paddle."`
+	DiscountCode       string `json:"discount_code,omitempty" doc:"A code of the provider's, which is applied for the buyer."`
+	AllowDiscountCodes *bool  `json:"allow_discount_codes,omitempty" doc:"Whether the buyer may enter a code. The default is the provider's. Not at Paddle."`
+	TrialDays          int    `json:"trial_days,omitempty" doc:"Begins the subscription with the provider's own trial, of up to 730 days. Not at Paddle."`
+	Currency           string `json:"currency,omitempty" doc:"An ISO 4217 code in which the product has a price."`
+
 	// IdempotencyKey, where set, makes a repeat return the first checkout.
 	IdempotencyKey string `json:"-"`
 }
@@ -86,7 +95,11 @@ func (s *Shop) mint(ctx context.Context, r Request, row store.Checkout) (Checkou
 		return Checkout{}, err
 	}
 	seal := func(checkoutID string) string { return references.Seal(r.Subject, o.connection, checkoutID) }
-	request := provider.CheckoutRequest{Subject: r.Subject, Reference: seal(""), BoundReference: seal, Product: o.product, Email: r.Email, SuccessURL: r.SuccessURL}
+	request := provider.CheckoutRequest{
+		Subject: r.Subject, Reference: seal(""), BoundReference: seal, Product: o.product, Email: r.Email, SuccessURL: r.SuccessURL,
+		CancelURL: r.CancelURL, DiscountCode: strings.TrimSpace(r.DiscountCode), AllowDiscountCodes: r.AllowDiscountCodes,
+		TrialDays: r.TrialDays, Currency: strings.ToLower(r.Currency),
+	}
 	if r.Quantity != nil {
 		request.Quantity = *r.Quantity
 	}
@@ -124,13 +137,34 @@ func (s *Shop) payer(ctx context.Context, subject, connection string) (string, e
 	return p.CustomerID, err
 }
 
+const maxTrialDays = 730
+
+// A code has no comma, which a provider's filter would take for a list.
+var discountCode, currencyCode = regexp.MustCompile(`^\s*[\w-]{0,256}\s*$`), regexp.MustCompile(`^([a-zA-Z]{3})?$`)
+
+func (r Request) checkOptions(o offer) error {
+	switch {
+	case r.TrialDays < 0 || r.TrialDays > maxTrialDays:
+		return invalid("trial_days: it must be from 1 to %d", maxTrialDays)
+	case r.TrialDays > 0 && o.name == entitlement.OnceOffer:
+		return invalid("trial_days: a one-time purchase has no trial; leave it out")
+	case !currencyCode.MatchString(r.Currency):
+		return invalid("currency: it must be a code of three letters, such as eur")
+	case !discountCode.MatchString(r.DiscountCode):
+		return provider.ErrDiscountRefused
+	case r.DiscountCode != "" && r.AllowDiscountCodes != nil && *r.AllowDiscountCodes:
+		return invalid("allow_discount_codes: a checkout takes one code; send this or discount_code")
+	}
+	return errors.Join(checkURL("success_url", r.SuccessURL), checkURL("cancel_url", r.CancelURL))
+}
+
 // check refuses all that it can without asking the provider.
 func (s *Shop) check(ctx context.Context, r Request) (offer, provider.Seller, error) {
 	o, err := s.offer(ctx, r.Plan, r.Connection, r.Offer)
 	if _, bad := mail.ParseAddress(r.Email); bad != nil && r.Email != "" {
 		err = errors.Join(err, invalid("email: it is not an email address"))
 	}
-	if err := errors.Join(ledger.CheckSubject(r.Subject), err, checkURL("success_url", r.SuccessURL)); err != nil {
+	if err := errors.Join(ledger.CheckSubject(r.Subject), err, r.checkOptions(o)); err != nil {
 		return o, nil, err
 	}
 	seller, err := able(s, o.connection, "make checkouts", func(c provider.Capabilities) provider.Seller { return c.Seller })

@@ -89,6 +89,8 @@ type Connection struct {
 	ReconcileEvery *time.Duration
 	// Receipts mails the buyer once for each payment. It needs Config.Mail.
 	Receipts bool
+	// Tax says who sees to sales tax, at a provider that offers a choice.
+	Tax string
 }
 
 // Push is a target: one of the seller's own URLs, which is sent every change.

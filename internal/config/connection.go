@@ -16,6 +16,7 @@ func ProviderKeys(c Connection) (keys []string) {
 		"store_id":        c.StoreID != "",
 		"api_token":       c.APIToken != "",
 		"api_version":     c.APIVersion != "",
+		"tax":             c.Tax != "",
 	} {
 		if set {
 			keys = append(keys, key)
@@ -36,7 +37,7 @@ func (r *report) connection(at keyPath, c Connection) Connection {
 	}
 	c.APIToken = r.optionalSecret(at.with("api_token"), c.APIToken)
 	c.APIURL = r.apiURL(at.with("api_url"), strings.TrimSpace(c.APIURL), "api_token")
-	c.APIVersion, c.StoreID = strings.TrimSpace(c.APIVersion), strings.TrimSpace(c.StoreID)
+	c.APIVersion, c.StoreID, c.Tax = strings.TrimSpace(c.APIVersion), strings.TrimSpace(c.StoreID), strings.TrimSpace(c.Tax)
 	if c.APIRequestsPerMinute < 0 {
 		r.addf(at.with("api_requests_per_minute"), "is negative; use 1 or more, or leave it out for half of the provider's limit")
 	}

@@ -67,6 +67,7 @@ func decodeConnection(t *table) Connection {
 		SubjectMetadataKey:   t.text("subject_metadata_key"),
 		ReconcileEvery:       t.duration("reconcile_every"),
 		Receipts:             t.flag("receipts"),
+		Tax:                  t.text("tax"),
 	}
 }
 

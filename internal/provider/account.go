@@ -29,6 +29,8 @@ type Product struct {
 	Prices []pricing.Price
 	// PriceErr says why Prices is empty, where they could not be read.
 	PriceErr error
+	// Findings count only for a product that is sold. Each Cause continues "Product X …".
+	Findings []Finding
 }
 
 // Counted reports whether a purchase of the product has seats or units.

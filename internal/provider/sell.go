@@ -32,6 +32,19 @@ type CheckoutRequest struct {
 	Quantity   int64
 	Email      string
 	SuccessURL string
+
+	// A provider that lacks one of these refuses it with Lacks.
+	CancelURL, DiscountCode string
+	// AllowDiscountCodes is nil to leave it to the provider.
+	AllowDiscountCodes *bool
+	TrialDays          int
+	// Currency is in lower case.
+	Currency string
+}
+
+// Lacks is the refusal of an option that a provider does not have.
+func Lacks(option, instead string) error {
+	return fault.New(fault.Invalid, "option_unsupported", "%s: the provider's checkouts have no such option; leave it out, and %s", option, instead)
 }
 
 // CheckoutIDPlaceholder stands for the checkout's id in a success URL.
@@ -42,7 +55,10 @@ var (
 	ErrQuantityOutOfRange = fault.New(fault.Invalid, "quantity_out_of_range", "quantity: it is outside the product's bounds; paidup doctor shows them")
 	ErrNotPerSeat         = fault.New(fault.Invalid, "not_per_seat", "quantity: this product is not sold by the seat or unit")
 	ErrEmailRefused       = fault.New(fault.Invalid, "invalid_request", "email: the provider does not accept this address; leave it out, and the buyer types it")
-	ErrSuccessURLRefused  = fault.New(fault.Invalid, "invalid_request", "success_url: the provider does not accept this URL, or needs one")
+	ErrSuccessURLRefused  = fault.New(fault.Invalid, "invalid_request", "success_url: the provider does not accept this URL")
+	ErrCancelURLRefused   = fault.New(fault.Invalid, "invalid_request", "cancel_url: the provider does not accept this URL")
+	ErrDiscountRefused    = fault.New(fault.Invalid, "invalid_discount_code", "discount_code: the provider has no such code, or it does not apply to this purchase")
+	ErrCurrencyRefused    = fault.New(fault.Invalid, "currency_unavailable", "currency: the product has no price in it; add one at the provider, or leave it out")
 )
 
 // Unsellable is a provider's refusal of a product.

@@ -92,6 +92,9 @@ func (e *exam) product(m Mapped, sold bool) {
 	if m.NotOnSale != "" {
 		return
 	}
+	if sold {
+		e.findings(which+" ", m.Findings)
+	}
 	for _, price := range m.Prices {
 		for _, in := range price.Inversions() {
 			cost := func(n int64) string { return pricing.FormatExact(price.Total(n), price.Currency) }

@@ -187,6 +187,11 @@ func TestACheckoutIsTheSellersPageAndPaddlesRefusalsGetOurCodes(t *testing.T) {
 			apptest.Want(t, "with an address", mint(`,"email":"ada@example.com"`).Status, http.StatusCreated)
 		}
 		apptest.Want(t, "too many", mint(`,"quantity":1000`).Field("code"), "quantity_out_of_range")
+		s.Intercept(func(w http.ResponseWriter, _ *http.Request) bool {
+			pt.Answer(w, http.StatusBadRequest, map[string]any{"error": map[string]string{"code": "transaction_checkout_not_enabled"}})
+			return true
+		})
+		apptest.WantText(t, mint(`,"quantity":1`).Body, `"checkout_not_enabled"`, "verification")
 		s.Rewrite("/transactions", `"url":"https`, `"url":null,"was":"https`)
 		apptest.Want(t, "with no page", mint("").Field("code"), "checkout_page_missing")
 	}, apptest.WithToken)

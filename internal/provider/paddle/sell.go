@@ -1,6 +1,7 @@
 package paddle
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
@@ -20,6 +21,8 @@ type (
 	transactionCreate struct {
 		Items      []itemCreate `json:"items"`
 		CustomerID string       `json:"customer_id,omitempty"`
+		DiscountID string       `json:"discount_id,omitempty"`
+		Currency   string       `json:"currency_code,omitempty"`
 	}
 	itemCreate struct {
 		PriceID  string `json:"price_id"`
@@ -32,7 +35,16 @@ func post(collection, path string, body any) provider.Request {
 }
 
 func (c *client) CreateCheckout(ctx context.Context, r provider.CheckoutRequest) (checkout provider.Checkout, err error) {
-	if r.Quantity == 0 {
+	switch {
+	case r.CancelURL != "":
+		return checkout, provider.Lacks("cancel_url", "put a link back on your checkout page")
+	case r.AllowDiscountCodes != nil:
+		return checkout, provider.Lacks("allow_discount_codes", "set showAddDiscounts in Paddle.js on your checkout page")
+	case r.TrialDays > 0:
+		return checkout, provider.Lacks("trial_days", "sell a price that has a trial")
+	}
+	discountID, err := c.discountID(ctx, r.DiscountCode)
+	if err == nil && r.Quantity == 0 {
 		var p price
 		err = malformedIsMissing(c.api.Do(ctx, provider.Request{Resource: "prices", Path: "/prices/" + url.PathEscape(r.Product), Optional: true}, unwrap(&p)))
 		r.Quantity = max(1, p.Quantity.Min)
@@ -47,7 +59,8 @@ func (c *client) CreateCheckout(ctx context.Context, r provider.CheckoutRequest)
 		} `json:"checkout"`
 	}
 	if err == nil {
-		err = c.api.Do(ctx, post("transactions", "/transactions", transactionCreate{[]itemCreate{{r.Product, r.Quantity}}, r.CustomerID}), unwrap(&made))
+		body := transactionCreate{[]itemCreate{{r.Product, r.Quantity}}, r.CustomerID, discountID, strings.ToUpper(r.Currency)}
+		err = c.api.Do(ctx, post("transactions", "/transactions", body), unwrap(&made))
 	}
 	if err != nil {
 		return checkout, checkoutRefusal(err, r.Product)
@@ -67,6 +80,17 @@ func (c *client) CreateCheckout(ctx context.Context, r provider.CheckoutRequest)
 		page.RawQuery = query.Encode()
 	}
 	return provider.Checkout{ID: made.ID, URL: page.String()}, nil
+}
+
+func (c *client) discountID(ctx context.Context, code string) (string, error) {
+	if code == "" {
+		return "", nil
+	}
+	found, err := provider.All[record](ctx, c.page, look("discounts", url.Values{"code": {code}, "status": {"active"}}))
+	if err != nil || len(found) == 0 {
+		return "", cmp.Or[error](err, provider.ErrDiscountRefused)
+	}
+	return found[0].ID, nil
 }
 
 // mark puts a reference in a transaction's custom data. That takes a call of its own,
@@ -98,6 +122,10 @@ func checkoutRefusal(err error, priceID string) error {
 			"Paddle has not approved this account for checkouts yet (transaction_checkout_not_enabled); finish its verification in Paddle's dashboard, and use the sandbox meanwhile")
 	case refused.Code == "transaction_item_quantity_out_of_range" || strings.HasSuffix(refused.Field, "quantity"):
 		return provider.ErrQuantityOutOfRange
+	case strings.Contains(refused.Code+refused.Field, "discount"):
+		return provider.ErrDiscountRefused
+	case strings.Contains(refused.Code+refused.Field, "currency"):
+		return provider.ErrCurrencyRefused
 	case refused.Field == "email":
 		return provider.ErrEmailRefused
 	case refused.Cause == provider.Missing || refused.Code == "entity_archived" || strings.Contains(refused.Code+refused.Field, "price"):

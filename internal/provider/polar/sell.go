@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
@@ -59,6 +60,12 @@ type checkoutCreate struct {
 	CustomerEmail      string            `json:"customer_email,omitempty"`
 	Metadata           map[string]string `json:"metadata"`
 	SuccessURL         string            `json:"success_url,omitempty"`
+	ReturnURL          string            `json:"return_url,omitempty"`
+	DiscountID         string            `json:"discount_id,omitempty"`
+	AllowDiscountCodes *bool             `json:"allow_discount_codes,omitempty"`
+	TrialInterval      string            `json:"trial_interval,omitempty"`
+	TrialCount         int               `json:"trial_interval_count,omitempty"`
+	Currency           string            `json:"currency,omitempty"`
 
 	Seats    int64 `json:"seats,omitempty"`
 	MinSeats int64 `json:"min_seats,omitempty"`
@@ -78,6 +85,13 @@ func (c *client) CreateCheckout(ctx context.Context, r provider.CheckoutRequest)
 	body := checkoutCreate{
 		Products: []string{r.Product}, ExternalCustomerID: r.Subject, CustomerEmail: r.Email,
 		Metadata: map[string]string{provider.ReferenceKey: r.Reference}, SuccessURL: r.SuccessURL,
+		ReturnURL: r.CancelURL, AllowDiscountCodes: r.AllowDiscountCodes, Currency: r.Currency,
+	}
+	if r.TrialDays > 0 {
+		body.TrialInterval, body.TrialCount = "day", r.TrialDays
+	}
+	if body.DiscountID, err = c.discountID(ctx, r.DiscountCode); err != nil {
+		return provider.Checkout{}, err
 	}
 	// Without both bounds, the buyer could change the number on Polar's page.
 	switch n := cmp.Or(r.Quantity, counted.least, 1); {
@@ -109,8 +123,31 @@ func (c *client) CreateCheckout(ctx context.Context, r provider.CheckoutRequest)
 		err = provider.ErrEmailRefused
 	case "success_url":
 		err = provider.ErrSuccessURLRefused
+	case "return_url":
+		err = provider.ErrCancelURLRefused
+	case "discount_id":
+		err = provider.ErrDiscountRefused
+	case "currency":
+		err = provider.ErrCurrencyRefused
 	}
 	return provider.Checkout{ID: made.ID, URL: made.URL, ExpiresAt: made.ExpiresAt.UTC()}, err
+}
+
+// discountID reads the whole list, which has no filter by code.
+func (c *client) discountID(ctx context.Context, code string) (string, error) {
+	if code == "" {
+		return "", nil
+	}
+	discounts, err := listAll[struct {
+		ID   string `json:"id"`
+		Code string `json:"code"`
+	}](ctx, c, provider.Request{Resource: "discounts", Path: "/v1/discounts/", Optional: true})
+	for _, d := range discounts {
+		if strings.EqualFold(d.Code, code) {
+			return d.ID, nil
+		}
+	}
+	return "", cmp.Or[error](err, provider.ErrDiscountRefused)
 }
 
 // ReadCheckout goes by way of the order. The checkout itself names none, and its

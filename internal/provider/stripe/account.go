@@ -52,7 +52,7 @@ func (c *client) Permissions(ctx context.Context) []provider.Permission {
 		read("Charges and Refunds", provider.ForAccess, refunds),
 		read("Disputes", provider.ForAccess, disputes),
 		read("Prices", provider.ForSelling, prices),
-		write("Checkout Sessions", sessions, checkoutForm(provider.CheckoutRequest{Subject: nothing, Reference: nothing, Product: nothing}, recurrence{})),
+		write("Checkout Sessions", sessions, c.checkoutForm(provider.CheckoutRequest{Subject: nothing, Reference: nothing, Product: nothing}, recurrence{}, "")),
 		write("Customer portal", portalSessions, url.Values{"customer": {nothing}}),
 		read("Products", provider.ForAudit, "products"),
 		read("Webhook Endpoints", provider.ForAudit, endpoints),
@@ -86,6 +86,9 @@ func (c *client) Endpoints(ctx context.Context) ([]provider.Endpoint, error) {
 func (c *client) Findings(ctx context.Context) (findings []provider.Finding, err error) {
 	saved, _, err := c.page(ctx, look(portalSettings, url.Values{"is_default": {"true"}, "active": {"true"}}), "")
 	if err != nil {
+		return nil, err
+	}
+	if findings, err = c.doubledReceipts(ctx); err != nil {
 		return nil, err
 	}
 	if len(saved) == 0 {

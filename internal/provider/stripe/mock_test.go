@@ -68,7 +68,7 @@ func TestStripeMockAcceptsEveryRequest(t *testing.T) {
 	t.Parallel()
 	mock := startMock(t)
 	thin := stripefake.With(stripefake.Options{Shape: stripefake.Thin})
-	s := apptest.NewWith(t, storetest.SQLite(t), []pt.Maker{thin}, apptest.WithToken).Shop(0)
+	s := apptest.NewWith(t, storetest.SQLite(t), []pt.Maker{thin}, apptest.WithToken, apptest.WithReceipts).Shop(0)
 	s.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
 		body, _ := io.ReadAll(r.Body)
 		r.Body = io.NopCloser(bytes.NewReader(body))
@@ -88,6 +88,7 @@ func TestStripeMockAcceptsEveryRequest(t *testing.T) {
 		routes[withoutIDs(route)] = true
 	}
 	apptest.Want(t, "the routes tried", strings.Join(slices.Sorted(maps.Keys(routes)), "\n"), `GET /v1/billing_portal/configurations
+GET /v1/charges
 GET /v1/checkout/sessions
 GET /v1/checkout/sessions/ID
 GET /v1/checkout/sessions/ID/line_items
@@ -102,6 +103,7 @@ GET /v1/payment_intents
 GET /v1/prices
 GET /v1/prices/ID
 GET /v1/products
+GET /v1/promotion_codes
 GET /v1/refunds
 GET /v1/refunds/ID
 GET /v1/subscription_items
@@ -157,6 +159,13 @@ func useEveryRoute(s apptest.Shop) {
 		`{"quantity":7,"proration":"none","cancel_at_period_end":false}`,
 	} {
 		apptest.Want(s.T, body, s.Admin(http.MethodPatch, "/v1/subjects/globex/subscription", body).Status, http.StatusOK)
+	}
+	for tax, options := range map[string]string{
+		"managed_payments": `"discount_code":"launch","trial_days":14`, "automatic": `"allow_discount_codes":true,"currency":"usd"`, "none": `"cancel_url":"https://example.com/"`,
+	} {
+		s = s.Restart(apptest.Connection(func(c *config.Connection) { c.Tax = tax }))
+		made := s.Admin(http.MethodPost, "/v1/checkouts", `{"subject":"globex","plan":"solo","offer":"monthly","success_url":"https://example.com/",`+options+`}`)
+		apptest.Want(s.T, tax, made.Status, http.StatusCreated)
 	}
 	s.Admin(http.MethodPost, "/v1/portal-sessions", `{"subject":"globex","return_url":"https://example.com/"}`)
 	s.Reconcile("")

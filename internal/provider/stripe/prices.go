@@ -14,9 +14,10 @@ type price struct {
 	ID      string `json:"id"`
 	Active  bool   `json:"active"`
 	Product struct {
-		ID     string `json:"id"`
-		Name   string `json:"name"`
-		Active bool   `json:"active"`
+		ID      string `json:"id"`
+		Name    string `json:"name"`
+		Active  bool   `json:"active"`
+		TaxCode link   `json:"tax_code"`
 	} `json:"product"`
 	Recurring recurrence `json:"recurring"`
 	Currency  string     `json:"currency"`
@@ -39,7 +40,11 @@ func (c *client) Products(ctx context.Context) (products []provider.Product, err
 			return nil, err
 		}
 		for _, p := range listed {
-			products = append(products, p.product())
+			product := p.product()
+			if p.Product.TaxCode.ID == "" {
+				product.Findings = c.tax.ofUncoded()
+			}
+			products = append(products, product)
 		}
 	}
 	return products, nil

@@ -101,7 +101,7 @@ func disputeSample(t *testing.T, body string) {
 func checkoutSample(t *testing.T, body string) {
 	const id = "cs_test_a1pqnykLpwIqifhuigHY5z8AB6RTQN4WcgboNotjBVLoF9nM611xBK1o4s"
 	api := serving(t, st.Routes{"/v1/prices/price_1": `{}`, "/v1/checkout/sessions": body, "/v1/checkout/sessions/" + id: body}).API().Seller
-	st.Want(t, st.Must(api.CreateCheckout(t.Context(), provider.CheckoutRequest{Product: "price_1"}))(t),
+	st.Want(t, st.Must(api.CreateCheckout(t.Context(), provider.CheckoutRequest{SuccessURL: "https://example.com/", Product: "price_1"}))(t),
 		provider.Checkout{ID: id, URL: "https://checkout.stripe.com/c/pay/example", ExpiresAt: time.Unix(1774992136, 0)})
 	// It is neither paid nor closed.
 	st.Want(t, st.Must(api.ReadCheckout(t.Context(), id))(t), provider.CheckoutResult{})

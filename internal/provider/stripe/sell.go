@@ -49,7 +49,14 @@ func (c *client) recurrenceOf(ctx context.Context, priceID string) (recurrence, 
 }
 
 func (c *client) CreateCheckout(ctx context.Context, r provider.CheckoutRequest) (provider.Checkout, error) {
+	if r.SuccessURL == "" {
+		return provider.Checkout{}, fault.New(fault.Invalid, "invalid_request", "success_url: Stripe needs one; give the page that the buyer returns to")
+	}
 	billed, err := c.recurrenceOf(ctx, r.Product)
+	if err != nil {
+		return provider.Checkout{}, err
+	}
+	promotion, err := c.promotionID(ctx, r.DiscountCode)
 	if err != nil {
 		return provider.Checkout{}, err
 	}
@@ -59,11 +66,11 @@ func (c *client) CreateCheckout(ctx context.Context, r provider.CheckoutRequest)
 	if isGuest(r.CustomerID) {
 		r.CustomerID = ""
 	}
-	made, err := c.create(ctx, sessions, checkoutForm(r, billed))
+	made, err := c.create(ctx, sessions, c.checkoutForm(r, billed, promotion))
 	if provider.RefusalOf(err).Field == "customer" {
 		// The seller has deleted them since.
 		r.CustomerID = ""
-		made, err = c.create(ctx, sessions, checkoutForm(r, billed))
+		made, err = c.create(ctx, sessions, c.checkoutForm(r, billed, promotion))
 	}
 	switch refused := provider.RefusalOf(err); {
 	case refused.Field == "line_items[0][quantity]" || refused.Code == "amount_too_large":
@@ -74,11 +81,29 @@ func (c *client) CreateCheckout(ctx context.Context, r provider.CheckoutRequest)
 		err = provider.ErrEmailRefused
 	case refused.Field == "success_url":
 		err = provider.ErrSuccessURLRefused
+	case refused.Field == "cancel_url":
+		err = provider.ErrCancelURLRefused
+	case strings.HasPrefix(refused.Field, "discounts") || strings.HasPrefix(refused.Code, "promotion_code") || strings.HasPrefix(refused.Code, "coupon"):
+		err = provider.ErrDiscountRefused
+	case refused.Field == "currency":
+		err = provider.ErrCurrencyRefused
 	}
 	return provider.Checkout{ID: made.ID, URL: made.URL, ExpiresAt: made.ExpiresAt.time()}, err
 }
 
-func checkoutForm(r provider.CheckoutRequest, billed recurrence) url.Values {
+// promotionID returns the id behind a code that buyers know.
+func (c *client) promotionID(ctx context.Context, code string) (string, error) {
+	if code == "" {
+		return "", nil
+	}
+	found, err := provider.All[link](ctx, c.page, look("promotion_codes", url.Values{"code": {code}, "active": {"true"}}))
+	if err != nil || len(found) == 0 {
+		return "", cmp.Or[error](err, provider.ErrDiscountRefused)
+	}
+	return found[0].ID, nil
+}
+
+func (c *client) checkoutForm(r provider.CheckoutRequest, billed recurrence, promotionID string) url.Values {
 	form := url.Values{"mode": {"payment"}, "line_items[0][price]": {r.Product}, "metadata[" + provider.ReferenceKey + "]": {r.Reference}}
 	if billed.Interval != "" {
 		form.Set("mode", "subscription")
@@ -96,9 +121,22 @@ func checkoutForm(r provider.CheckoutRequest, billed recurrence) url.Values {
 	} else if r.Email != "" {
 		form.Set("customer_email", r.Email)
 	}
-	if r.SuccessURL != "" {
-		form.Set("success_url", strings.ReplaceAll(r.SuccessURL, provider.CheckoutIDPlaceholder, "{CHECKOUT_SESSION_ID}"))
+	for key, value := range map[string]string{
+		"success_url": strings.ReplaceAll(r.SuccessURL, provider.CheckoutIDPlaceholder, "{CHECKOUT_SESSION_ID}"),
+		"cancel_url":  r.CancelURL, "currency": r.Currency, "discounts[0][promotion_code]": promotionID,
+	} {
+		if value != "" {
+			form.Set(key, value)
+		}
 	}
+	// Stripe refuses even "false" beside a discount, and that is its default.
+	if r.AllowDiscountCodes != nil && *r.AllowDiscountCodes {
+		form.Set("allow_promotion_codes", "true")
+	}
+	if r.TrialDays > 0 {
+		form.Set("subscription_data[trial_period_days]", strconv.Itoa(r.TrialDays))
+	}
+	c.tax.addTo(form)
 	// This is only for people who search Stripe's dashboard.
 	if utf8.RuneCountInString(r.Subject) <= maxClientReference {
 		form.Set(clientReferenceKey, r.Subject)

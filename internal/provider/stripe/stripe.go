@@ -39,7 +39,7 @@ var apiVersionFormat = regexp.MustCompile(`^\d{4}-\d\d-\d\d\.[a-z]+$`)
 func Factory() provider.Factory {
 	return provider.Factory{
 		Name: "Stripe", New: connect,
-		Keys:       []string{"webhook_secrets", "api_token", "api_version"},
+		Keys:       []string{"webhook_secrets", "api_token", "api_version", "tax"},
 		LinkFields: []string{"receipt_url", "[a-z_]*invoice_url", "invoice_pdf", "hosted_[a-z_]*url"},
 	}
 }
@@ -55,6 +55,8 @@ type receiver struct {
 type client struct {
 	*receiver
 	connection string
+	tax        taxation
+	receipts   bool
 	api        *provider.Client
 	billings   sync.Map // price id → recurrence
 }
@@ -74,12 +76,16 @@ func connect(s provider.Settings) (provider.Provider, error) {
 		// Nothing else would keep a listing's test purchases from giving real access.
 		return provider.Provider{}, &provider.SettingError{Key: "api_token", Message: "is a key of the other mode; make one in this connection's mode, or correct mode"}
 	}
+	tax, err := newTaxation(s.Tax, version)
+	if err != nil {
+		return provider.Provider{}, err
+	}
 	secrets, err := provider.NewSecrets(webhook.Stripe(), s)
 	if err != nil {
 		return provider.Provider{}, err
 	}
 	r := &receiver{Secrets: secrets, live: s.Live(), hasToken: s.APIToken != "", metadataKey: s.SubjectMetadataKey}
-	c := &client{receiver: r, connection: s.Name}
+	c := &client{receiver: r, connection: s.Name, tax: tax, receipts: s.Receipts}
 	c.api = provider.NewClient(s, provider.Service{
 		Host: host, Header: http.Header{"Stripe-Version": {version}}, Authorize: provider.Bearer(s.APIToken), ReadRefusal: readRefusal,
 	})

@@ -84,6 +84,8 @@ func (d *dialect) rows(collection, include string, s pt.State) (rows []pt.Row, o
 			}
 			rows = append(rows, pt.Row{ID: shown.ID, Show: func() any { return shown }})
 		}
+	case "discounts":
+		rows = []pt.Row{{ID: "dsc_1", Fields: map[string]string{"code": pt.DiscountCode}, Show: func() any { return record{ID: "dsc_1"} }}}
 	case "notification-settings":
 		rows = []pt.Row{{ID: "ntfset_1", Show: destination}}
 	case "customers", "products", "notifications", "event-types":
@@ -149,6 +151,8 @@ func (d *dialect) create(w http.ResponseWriter, r *http.Request, s pt.State) {
 	var body struct {
 		Email      string `json:"email"`
 		CustomerID string `json:"customer_id"`
+		DiscountID string `json:"discount_id"`
+		Currency   string `json:"currency_code"`
 		Items      []struct {
 			PriceID  string `json:"price_id"`
 			Quantity int64  `json:"quantity"`
@@ -165,6 +169,8 @@ func (d *dialect) create(w http.ResponseWriter, r *http.Request, s pt.State) {
 		answer(w, http.StatusCreated, map[string]map[string]map[string]string{"urls": {"general": {"overview": "https://paddle.invalid/" + portalOf + "?token=" + pt.LinkSecret}}})
 	case err != nil || body.Email == "" && len(body.Items) != 1:
 		refuse(w, http.StatusBadRequest, "invalid_field")
+	case !slices.Contains([]string{"", "USD", "EUR"}, body.Currency):
+		refuse(w, http.StatusBadRequest, "transaction_currency_code_not_valid")
 	case body.Email == "":
 		d.draft(w, body.Items[0].PriceID, body.Items[0].Quantity, body.CustomerID)
 	case slices.Contains(d.emails, body.Email) || slices.ContainsFunc(s.Customers, func(c pt.Customer) bool { return c.Email == body.Email }):

@@ -108,6 +108,7 @@ func (f *Fake) routes() *http.ServeMux {
 	handle("GET /v1/checkouts/{$}", WriteCheckouts, f.checkoutResource().list)
 	handle("GET /v1/checkouts/{id}", WriteCheckouts, f.checkoutResource().get)
 	handle("POST /v1/checkouts/{$}", WriteCheckouts, withBody(f.postCheckout))
+	handle("GET /v1/discounts/{$}", ReadDiscounts, listDiscounts)
 	handle("PATCH /v1/subscriptions/{id}", WriteSubscriptions, withBody(f.patchSubscription))
 	handle("POST /v1/customer-sessions/{$}", WriteCustomerSessions, withBody(f.postSession))
 	handle("GET /v1/customers/{id}/members", ReadMembers, f.listMembers)

@@ -13,6 +13,7 @@ type Scope string
 // The scopes that the fake's routes need.
 const (
 	ReadSubscriptions     Scope = "subscriptions:read"
+	ReadDiscounts         Scope = "discounts:read"
 	ReadOrders            Scope = "orders:read"
 	ReadDisputes          Scope = "disputes:read"
 	ReadWebhooks          Scope = "webhooks:read"

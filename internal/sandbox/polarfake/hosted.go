@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // The statuses in which a checkout can be found. It is "confirmed" only in events.
@@ -159,6 +160,9 @@ type checkoutCreate struct {
 	Metadata           Metadata `json:"metadata"`
 	SuccessURL         string   `json:"success_url"`
 	ReturnURL          string   `json:"return_url"`
+	Currency           string   `json:"currency"`
+	// The fake takes the interval of a trial to be a day.
+	TrialDays int `json:"trial_interval_count"`
 }
 
 func (f *Fake) postCheckout(_ *http.Request, in checkoutCreate) reply {
@@ -193,13 +197,25 @@ func (f *Fake) postCheckout(_ *http.Request, in checkoutCreate) reply {
 		return invalid("body", "success_url", in.SuccessURL, "Input should be a valid URL")
 	case in.ReturnURL != "" && !isHTTP(in.ReturnURL):
 		return invalid("body", "return_url", in.ReturnURL, "Input should be a valid URL")
+	case cmp.Or(in.Currency, c.product.Currency) != c.product.Currency:
+		return invalid("body", "currency", in.Currency, "Product is not available in this currency.")
 	case in.Metadata.check() != nil:
 		return invalid("body", "metadata", "", "At most 50 keys of 40 characters, each with a number, a boolean or 1 to 500 characters")
 	}
 	if refusal, refused := c.setQuantity(in); refused {
 		return refusal
 	}
+	if in.TrialDays > 0 {
+		c.trialEnd = f.now.add(time.Duration(in.TrialDays) * 24 * time.Hour)
+	}
 	return reply{http.StatusCreated, f.checkoutBody(f.open(c), f.now)}
+}
+
+// listDiscounts has one, which takes nothing off.
+func listDiscounts(r *http.Request, _ instant) reply {
+	return page(r.URL.Query(), 1, func(int) any {
+		return map[string]string{"id": "00000000-0000-4000-8000-0000000000d1", "code": "LAUNCH"}
+	})
 }
 
 // setQuantity narrows the product's bounds field by field, so that each is

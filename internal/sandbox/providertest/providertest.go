@@ -54,6 +54,9 @@ var ErrRefused = errors.New("the provider refuses this")
 // SubjectKey is the metadata key that holds a Sale's subject.
 const SubjectKey = "org_id"
 
+// DiscountCode is the one code that every account has. It takes nothing off.
+const DiscountCode = "LAUNCH"
+
 // LinkSecret is in every link of a fake's that opens with no sign-in.
 const LinkSecret = "5ec2e75ec2e75ec2e75ec2e7"
 

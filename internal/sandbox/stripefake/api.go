@@ -91,7 +91,11 @@ func (d *dialect) rows(collection string, query url.Values, s pt.State) (rows []
 		rows = []pt.Row{{ID: "we_1", Show: func() any { return endpoint }}}
 	case "billing_portal/configurations":
 		rows = []pt.Row{{ID: "bpc_1", Show: func() any { return head{ID: "bpc_1"} }}}
-	case "events", "products", "payment_intents":
+	case "promotion_codes":
+		if strings.EqualFold(query.Get("code"), pt.DiscountCode) {
+			rows = []pt.Row{{ID: "promo_1", Show: func() any { return head{ID: "promo_1"} }}}
+		}
+	case "events", "products", "payment_intents", "charges":
 	default:
 		if i := slices.IndexFunc(s.Payments, func(p pt.Payment) bool { return collection == "invoices/"+pt.ID("in_", p.N)+"/lines" }); i >= 0 {
 			return invoiceLinesOf(s.Payments[i].Items, false), true
@@ -171,6 +175,12 @@ func (d *dialect) create(w http.ResponseWriter, path string, form url.Values, s 
 		refuse(w, http.StatusNotFound, "", "")
 	case !onSale:
 		refuse(w, http.StatusBadRequest, "resource_missing", "line_items[0][price]")
+	case !form.Has("success_url"):
+		refuse(w, http.StatusBadRequest, "parameter_missing", "success_url")
+	case cmp.Or(form.Get("currency"), "usd") != "usd":
+		refuse(w, http.StatusBadRequest, "", "currency")
+	case form.Has("discounts[0][promotion_code]") && form.Has("allow_promotion_codes"), form.Get("managed_payments[enabled]") == "true" && form.Has("automatic_tax[enabled]"):
+		refuse(w, http.StatusBadRequest, "", "")
 	case (form.Get("mode") == "subscription") != (product.Months > 0), form.Has("customer") && (form.Has("customer_email") || form.Has("customer_creation")):
 		refuse(w, http.StatusBadRequest, "", "")
 	default:

@@ -69,10 +69,11 @@ func priceOf(p pt.Product, expand []string) price {
 	}
 	if slices.Contains(expand, "product") {
 		shown.Product = struct {
-			ID     string `json:"id"`
-			Name   string `json:"name"`
-			Active bool   `json:"active"`
-		}{pt.ID("prod_", p.N), p.Name, true}
+			ID      string `json:"id"`
+			Name    string `json:"name"`
+			Active  bool   `json:"active"`
+			TaxCode string `json:"tax_code"`
+		}{pt.ID("prod_", p.N), p.Name, true, "txcd_10103001"}
 	}
 	return shown
 }

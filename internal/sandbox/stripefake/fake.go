@@ -76,6 +76,8 @@ func (f *Fake) Pay(checkoutID string) (string, error) {
 	sale := pt.One("", product, quantity)
 	sale.Checkout, sale.Customer = checkoutID, pt.NumberIn(form.Get("customer"), "cus_")
 	sale.Metadata = map[string]string{"paidup_reference": form.Get("metadata[paidup_reference]")}
+	days, _ := strconv.Atoi(form.Get("subscription_data[trial_period_days]"))
+	sale.Trial = time.Duration(days) * 24 * time.Hour
 	return f.Sell(sale)
 }
 

@@ -14,7 +14,7 @@ import (
 )
 
 func mint(s apptest.Shop, subject, offer string) apptest.Answer {
-	return s.Admin(http.MethodPost, "/v1/checkouts", fmt.Sprintf(`{"subject":%q,"plan":"team","offer":%q,"quantity":5}`, subject, offer))
+	return s.Admin(http.MethodPost, "/v1/checkouts", fmt.Sprintf(`{"subject":%q,"plan":"team","offer":%q,"quantity":5,"success_url":"https://example.com/"}`, subject, offer))
 }
 
 func comeBack(s apptest.Shop, subject, checkoutID string) apptest.Answer {
