@@ -27,6 +27,17 @@ var factories = map[string]provider.Factory{
 	lemonsqueezy.Name: lemonsqueezy.Factory(),
 }
 
+// TokenVariables returns, by provider, where init looks for an API token.
+func TokenVariables() map[string]string {
+	variables := map[string]string{}
+	for name, f := range factories {
+		if f.TokenVariable != "" {
+			variables[name] = f.TokenVariable
+		}
+	}
+	return variables
+}
+
 // Masker masks for every provider at once, since a stored payload can outlive its
 // connection, and an export knows of none.
 var Masker = sync.OnceValue(func() provider.Masker {

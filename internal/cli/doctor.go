@@ -69,8 +69,8 @@ func showReport(t *table, r doctor.Report) {
 			if price.Fixed != 0 {
 				t.row("    price", pricing.Format(price.Fixed, price.Currency))
 			}
-			for span, rate := range price.Rates(price.OnSale()) {
-				t.row("    "+span.String(), pricing.FormatExact(rate, price.Currency)+" each")
+			for span, tier := range price.Rates(price.OnSale()) {
+				t.row("    "+span.String(), each(tier, price.Currency)+" each")
 			}
 		}
 		t.row()
@@ -113,8 +113,8 @@ func reportJSON(r doctor.Report) doctorJSON {
 		prices := []priceJSON{}
 		for _, price := range p.Prices {
 			var tiers []tierJSON
-			for span, rate := range price.Rates(price.OnSale()) {
-				tiers = append(tiers, tierOf(span, rate))
+			for span, tier := range price.Rates(price.OnSale()) {
+				tiers = append(tiers, tierOf(span, tier))
 			}
 			prices = append(prices, priceJSON{price.Currency, price.Types, number(price.Fixed), price.TierType, tiers})
 		}

@@ -3,24 +3,24 @@ package cli
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/ops/doctor"
+	"github.com/paidup-dev/paidup/internal/sandbox/emulator"
 )
 
-const (
-	initProvider  = "polar"
-	tokenVariable = "POLAR_ACCESS_TOKEN"
-	maxTokenBytes = 4 << 10
-)
+const maxTokenBytes = 4 << 10
 
 type initCommand struct {
-	TokenFile string `placeholder:"FILE" help:"A file that holds the API token, in place of POLAR_ACCESS_TOKEN."`
+	Provider  string `default:"polar" placeholder:"NAME" help:"polar, which is the default, stripe or paddle."`
+	TokenFile string `placeholder:"FILE" help:"A file that holds the API token, in place of the provider's variable."`
 	Mode      string `enum:"sandbox,live" default:"sandbox" help:"The token's mode: sandbox or live."`
 	PublicURL string `placeholder:"URL" help:"Where the provider can reach this server. An endpoint is registered for it."`
 	Listen    string `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"The server's address; the default is 127.0.0.1:8080."`
@@ -30,24 +30,32 @@ type initCommand struct {
 func (*initCommand) Help() string {
 	return `Writes paidup.toml, and fresh keys in a .paidup folder that Git ignores. It asks nothing and overwrites nothing.
 
-Without a token, the catalog is a sample for "paidup emulator". With one, in POLAR_ACCESS_TOKEN or a file, it is drafted from your products.
+Without a token, the catalog is a sample for "paidup emulator". With one, in a file or in POLAR_ACCESS_TOKEN, STRIPE_API_KEY or PADDLE_API_KEY, it is drafted from your products.
 
 Example:
 
 	paidup init
-	paidup init --token-file ~/polar.token --public-url https://billing.example.com`
+	paidup init --provider stripe --token-file ~/stripe.key --public-url https://billing.example.com`
 }
 
 func (c *initCommand) Run(ctx context.Context, e *env) (err error) {
 	if e.config == config.FromVariable {
 		return usagef("%s is set, so the other commands would not read a new file; unset it, or name the file with --config", config.Variable)
 	}
-	o := doctor.InitOptions{Path: e.configPath(), Provider: initProvider, Mode: c.Mode, Listen: c.Listen, APIURL: c.APIURL, Connect: app.Provider}
-	if o.Token, o.TokenRef, err = c.token(); err != nil {
+	variables := app.TokenVariables()
+	if c.Provider, err = choose("--provider", strings.ToLower(c.Provider), "providers that init knows", slices.Sorted(maps.Keys(variables))); err != nil {
+		return err
+	}
+	tokenVariable := variables[c.Provider]
+	o := doctor.InitOptions{Path: e.configPath(), Provider: c.Provider, Mode: c.Mode, Listen: c.Listen, APIURL: c.APIURL, Connect: app.Provider}
+	if o.Token, o.TokenRef, err = c.token(tokenVariable); err != nil {
 		return err
 	}
 	if o.Token == "" && (c.Mode == "live" || c.PublicURL != "") {
 		return usagef("--mode live and --public-url need a token; set %s, or add --token-file", tokenVariable)
+	}
+	if o.Token == "" && !emulator.Imitates(c.Provider) {
+		return usagef("--provider %s needs a token, since the emulator does not imitate it; set %s, or add --token-file", c.Provider, tokenVariable)
 	}
 	if o.EndpointURL, err = c.endpointURL(); err != nil {
 		return err
@@ -67,7 +75,7 @@ func (c *initCommand) Run(ctx context.Context, e *env) (err error) {
 
 // token returns the token, if there is one, and the variable that holds it. A
 // token from a file has none, and is kept with the other secrets.
-func (c *initCommand) token() (token, ref string, err error) {
+func (c *initCommand) token(tokenVariable string) (token, ref string, err error) {
 	if c.TokenFile == "" {
 		return strings.TrimSpace(os.Getenv(tokenVariable)), "env:" + tokenVariable, nil
 	}
@@ -93,7 +101,7 @@ func (c *initCommand) endpointURL() (string, error) {
 	if err != nil || u.Scheme != "https" || u.Hostname() == "" || u.User != nil || strings.ContainsAny(c.PublicURL, "?#") {
 		return "", usagef("--public-url must be an https URL with no password or query, such as https://billing.example.com")
 	}
-	route := webhookPath(initProvider)
+	route := webhookPath(c.Provider)
 	return strings.TrimSuffix(strings.TrimRight(u.String(), "/"), route) + route, nil
 }
 
@@ -116,6 +124,9 @@ func showSetup(t *table, o doctor.InitOptions, r doctor.InitResult) {
 	switch secret := filepath.Join(folder, doctor.SecretFile); {
 	case r.EndpointID == "":
 		t.row("No endpoint was registered. Add one for https://<your host>/webhooks/" + o.Provider + ", and put its secret in " + secret + ".")
+	case r.SecretUnknown:
+		t.row("Endpoint " + r.EndpointID + " already delivers to " + o.EndpointURL + ", and was left as it is.")
+		t.row("The API does not show its secret. Copy that from the provider's dashboard into " + secret + ", or every delivery will be refused.")
 	case r.EndpointExisted:
 		t.row("Endpoint " + r.EndpointID + " already delivers to " + o.EndpointURL + ", and was left as it is. Its secret is in " + secret + ".")
 	default:

@@ -73,7 +73,7 @@ func (c *quoteCommand) product(ctx context.Context, cfg config.Config) (none pro
 	if err != nil {
 		return none, err
 	}
-	lister, err := provider.Need(p, c.Connection, "quote a price", func(c provider.Capabilities) provider.ProductLister { return c.Quoter })
+	lister, err := provider.Need(p, c.Connection, "quote a price", func(c provider.Capabilities) provider.ProductLister { return c.Catalog })
 	if err != nil {
 		return none, err
 	}
@@ -85,6 +85,9 @@ func (c *quoteCommand) product(ctx context.Context, cfg config.Config) (none pro
 	if i := slices.IndexFunc(products, func(p provider.Product) bool { return p.ID == id }); i >= 0 {
 		return products[i], nil
 	}
+	if slices.ContainsFunc(products, func(p provider.Product) bool { return p.Group == id }) {
+		return none, fmt.Errorf("%q is a product with prices of its own; list the one to quote first in the offer", id)
+	}
 	return none, fmt.Errorf(`the provider has no product %q; run "paidup doctor"`, id)
 }
 
@@ -94,6 +97,9 @@ func (c *quoteCommand) price(product provider.Product) (none pricing.Price, err 
 	}
 	if !product.Counted() {
 		return none, fmt.Errorf(`%q is not priced by seats or units; "paidup doctor" shows its price`, product.Name)
+	}
+	if product.Packaged {
+		return none, fmt.Errorf("%q is priced by packages of units, which quote cannot work out; see the provider's dashboard", product.Name)
 	}
 	prices := map[string]pricing.Price{}
 	for _, price := range product.Prices {
@@ -113,7 +119,7 @@ func (c *quoteCommand) show(t *table, product provider.Product, price pricing.Pr
 	t.row()
 	t.row("TIER", "COUNT", "EACH", "AMOUNT")
 	for _, line := range price.Lines(c.Quantity) {
-		t.row(line.String(), number(line.To-line.From+1), amount(line.Rate), amount(line.Amount))
+		t.row(line.String(), number(line.To-line.From+1), each(line.Tier, price.Currency), amount(line.Amount))
 	}
 	if price.Fixed != 0 {
 		t.row("fixed", "-", "-", pricing.Format(price.Fixed, price.Currency))
@@ -130,6 +136,15 @@ func (c *quoteCommand) show(t *table, product provider.Product, price pricing.Pr
 		t.row("Not included", "a part of the price that a meter or the buyer decides")
 	}
 	t.field("Not on sale", product.NotOnSale)
+}
+
+// each says what a tier costs.
+func each(t pricing.Tier, currency string) string {
+	rate := pricing.FormatExact(t.Rate, currency)
+	if t.Flat == 0 {
+		return rate
+	}
+	return pricing.Format(t.Flat, currency) + " once, and " + rate
 }
 
 // blended is the one rounded figure, since a quotient may have no last digit.
@@ -162,6 +177,7 @@ type (
 		// To is null where there is no bound.
 		To     *int64 `json:"to"`
 		Rate   string `json:"rate"`
+		Flat   string `json:"flat,omitempty"`
 		Amount string `json:"amount,omitempty"`
 	}
 	cheaperJSON struct {
@@ -177,7 +193,7 @@ func (c *quoteCommand) asJSON(product provider.Product, price pricing.Price) quo
 		Graduated: exact(price.As(pricing.Graduated).Total(c.Quantity)), Volume: exact(price.As(pricing.Volume).Total(c.Quantity)),
 	}
 	for _, line := range price.Lines(c.Quantity) {
-		tier := tierOf(line.Span, line.Rate)
+		tier := tierOf(line.Span, line.Tier)
 		tier.Amount = exact(line.Amount)
 		q.Lines = append(q.Lines, tier)
 	}
@@ -187,8 +203,11 @@ func (c *quoteCommand) asJSON(product provider.Product, price pricing.Price) quo
 	return q
 }
 
-func tierOf(s pricing.Span, rate *big.Rat) tierJSON {
-	tier := tierJSON{From: s.From, Rate: exact(rate)}
+func tierOf(s pricing.Span, t pricing.Tier) tierJSON {
+	tier := tierJSON{From: s.From, Rate: exact(t.Rate)}
+	if t.Flat != 0 {
+		tier.Flat = number(t.Flat)
+	}
 	if s.To != pricing.Unbounded {
 		tier.To = &s.To
 	}

@@ -27,6 +27,8 @@ type Product struct {
 	Public bool
 	// Prices has one entry for each currency.
 	Prices []pricing.Price
+	// Packaged marks a price whose rate is for several units, which Prices do not show.
+	Packaged bool
 	// PriceErr says why Prices is empty, where they could not be read.
 	PriceErr error
 	// Findings count only for a product that is sold. Each Cause continues "Product X …".
@@ -81,6 +83,7 @@ type Registrar interface {
 
 // Registration is an endpoint with its secret.
 type Registration struct {
+	// Secret is empty for one that existed, where the provider shows a secret only once.
 	ID, Secret string
 	// Existed marks an endpoint that was found, and left as it was.
 	Existed bool

@@ -16,9 +16,7 @@ type Capabilities struct {
 	Previewer Previewer
 
 	// These serve init, doctor and quote.
-	Catalog ProductLister
-	// Quoter is a Catalog whose prices are exact enough to quote from.
-	Quoter          ProductLister
+	Catalog         ProductLister
 	Registrar       Registrar
 	Auditor         Auditor
 	PolicyReader    PolicyReader

@@ -1,6 +1,8 @@
 package provider
 
 import (
+	"errors"
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -38,4 +40,29 @@ func OurEndpoints(all []EndpointSetup, err error) ([]Endpoint, error) {
 		}
 	}
 	return ours, err
+}
+
+// SameURL allows for what providers normalise, and for a trailing slash.
+func SameURL(a, b string) bool {
+	normal := func(address string) string {
+		u, err := url.Parse(address)
+		if err != nil {
+			return address
+		}
+		return strings.TrimSuffix(strings.ToLower(u.Host), ":443") + strings.TrimSuffix(u.Path, "/")
+	}
+	return normal(a) == normal(b)
+}
+
+// Registered returns a new endpoint, or says why there is none. scope is what a token needs to make one.
+func Registered(id, secret, scope string, err error) (Registration, error) {
+	switch refused := RefusalOf(err); {
+	case refused.Field == "url" || refused.Field == "destination":
+		err = errors.New("the URL was refused; the provider needs https and a public host, so use a tunnel on a laptop")
+	case refused.Cause == ScopeMissing:
+		err = fmt.Errorf("the token lacks the scope %s; use one that has it, or add the endpoint in the provider's dashboard", scope)
+	case err == nil && secret == "":
+		err = errors.New("the answer has no secret; check api_url")
+	}
+	return Registration{ID: id, Secret: secret}, err
 }

@@ -13,6 +13,8 @@ type Factory struct {
 	Name string
 	// Keys are those of config.ProviderKeys that its connections take.
 	Keys []string
+	// TokenVariable is where init looks for an API token. It is empty where init can do nothing with one.
+	TokenVariable string
 	// LinkFields name the fields of its payloads whose links open a portal, an invoice
 	// or a receipt with no sign-in. Each is a regular expression with no group.
 	LinkFields []string

@@ -25,11 +25,8 @@ type Inversion struct {
 }
 
 // Inversions returns every quantity on sale that has a Cheaper one, as at most
-// one span for each tier. With flat fees it cannot tell, and returns none.
+// one span for each tier.
 func (p Price) Inversions() []Inversion {
-	if p.FlatFees {
-		return nil
-	}
 	var found []Inversion
 	for s := range p.Rates(p.OnSale()) {
 		larger, ok := p.Cheaper(s.To)
@@ -54,11 +51,11 @@ type Discount struct {
 func YearlyDiscounts(monthly, yearly Price) []Discount {
 	var discounts []Discount
 	for both, perMonth := range monthly.Rates(Span{max(monthly.Min, yearly.Min), min(monthly.Max, yearly.Max)}) {
-		if perMonth.Sign() == 0 {
+		if perMonth.Rate.Sign() == 0 {
 			continue
 		}
 		for s, perYear := range yearly.Rates(both) {
-			paid := new(big.Rat).Quo(perYear, times(perMonth, 12))
+			paid := new(big.Rat).Quo(perYear.Rate, times(perMonth.Rate, 12))
 			discounts = append(discounts, Discount{s, paid.Sub(big.NewRat(1, 1), paid)})
 		}
 	}

@@ -30,6 +30,8 @@ const Unbounded = math.MaxInt64
 type Tier struct {
 	UpTo int64
 	Rate *big.Rat
+	// Flat is charged once where the tier prices any of the quantity.
+	Flat int64
 }
 
 // Price is what a product costs in one currency.
@@ -47,8 +49,6 @@ type Price struct {
 	TierType TierType
 	Tiers    []Tier
 	Min, Max int64
-	// FlatFees marks tiers that have fees of their own, which the arithmetic leaves out.
-	FlatFees bool
 }
 
 // Counted reports whether the price depends on a number of seats or units.
@@ -58,12 +58,12 @@ func (p Price) Counted() bool { return len(p.Tiers) > 0 }
 var shortDecimal = regexp.MustCompile(`^\d{1,20}(\.\d{1,30})?([eE][+-]?\d{1,2})?$`)
 
 // AddTier adds a tier whose rate is written as a decimal.
-func (p *Price) AddTier(upTo int64, decimal string) error {
+func (p *Price) AddTier(upTo int64, decimal string, flat int64) error {
 	if !shortDecimal.MatchString(decimal) {
 		return errors.New("a tier's rate is not a plain decimal")
 	}
 	rate, _ := new(big.Rat).SetString(decimal)
-	p.Tiers = append(p.Tiers, Tier{UpTo: upTo, Rate: rate})
+	p.Tiers = append(p.Tiers, Tier{UpTo: upTo, Rate: rate, Flat: flat})
 	return nil
 }
 
@@ -74,7 +74,7 @@ func (p Price) Check() error {
 	}
 	var bound int64
 	for _, t := range p.Tiers {
-		if t.UpTo <= bound || t.Rate.Sign() < 0 {
+		if t.UpTo <= bound || t.Rate.Sign() < 0 || t.Flat < 0 {
 			return errors.New("the tiers are out of order, or a rate is negative")
 		}
 		bound = t.UpTo
@@ -101,14 +101,14 @@ func (s Span) String() string {
 // OnSale returns the quantities that can be bought.
 func (p Price) OnSale() Span { return Span{p.Min, p.Max} }
 
-// Rates yields each tier's rate with the part of within that the tier holds,
+// Rates yields each tier with the part of within that the tier holds,
 // and skips the tiers that hold none of it.
-func (p Price) Rates(within Span) iter.Seq2[Span, *big.Rat] {
-	return func(yield func(Span, *big.Rat) bool) {
+func (p Price) Rates(within Span) iter.Seq2[Span, Tier] {
+	return func(yield func(Span, Tier) bool) {
 		var below int64
 		for _, t := range p.Tiers {
 			s := Span{max(below+1, within.From), min(t.UpTo, within.To)}
-			if s.From <= s.To && !yield(s, t.Rate) {
+			if s.From <= s.To && !yield(s, t) {
 				return
 			}
 			below = t.UpTo
@@ -119,18 +119,20 @@ func (p Price) Rates(within Span) iter.Seq2[Span, *big.Rat] {
 // Line is the part of a quantity that has one rate.
 type Line struct {
 	Span
-	Rate, Amount *big.Rat
+	Tier
+	Amount *big.Rat
 }
 
 // Lines prices a quantity that is on sale, tier by tier.
 func (p Price) Lines(quantity int64) []Line {
 	var lines []Line
-	for s, rate := range p.Rates(Span{1, quantity}) {
+	for s, t := range p.Rates(Span{1, quantity}) {
 		if p.TierType == Volume {
 			// Only the last tier reached counts, and it takes everything.
 			lines, s.From = nil, 1
 		}
-		lines = append(lines, Line{s, rate, times(rate, s.To-s.From+1)})
+		amount := times(t.Rate, s.To-s.From+1)
+		lines = append(lines, Line{s, t, amount.Add(amount, big.NewRat(t.Flat, 1))})
 	}
 	return lines
 }

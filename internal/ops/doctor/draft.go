@@ -85,6 +85,13 @@ func (p *plan) offer(name string) *offer {
 	return nil
 }
 
+// MayBeFee reports whether an offer is the one-time price of a product that also recurs.
+func (p *plan) MayBeFee(o *offer) bool {
+	once := o.Products[0]
+	return once.Group != "" && once.Interval == provider.Interval{} &&
+		slices.ContainsFunc(p.Offers, func(other *offer) bool { return other != o && other.Products[0].Group == once.Group })
+}
+
 // slug returns a valid name for a plan or an offer, with room for a number after it.
 func slug(title string) string {
 	name := notInAName.ReplaceAllString(strings.ReplaceAll(title, "+", " plus "), "-")

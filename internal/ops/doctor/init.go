@@ -50,6 +50,8 @@ type InitResult struct {
 	// EndpointID is empty unless an endpoint was registered, or found to exist.
 	EndpointID      string
 	EndpointExisted bool
+	// SecretUnknown marks one that existed, whose secret the provider does not show again.
+	SecretUnknown bool
 }
 
 // Init writes the files and overwrites none. If it fails, it leaves none behind.
@@ -143,20 +145,20 @@ func (d draft) write(folder string, secrets map[string]string) (undo func() erro
 	return undo, err
 }
 
-// register loses no secret even if its answer or the write is lost: the next
-// run finds the endpoint, and the provider shows the secret again.
+// register makes no second endpoint if its answer or the write is lost: the next
+// run finds the first.
 func (r *InitResult) register(ctx context.Context, registrar provider.Registrar, url, secretPath string) error {
 	if registrar == nil {
 		return errors.New("this provider's endpoints cannot be registered through its API; leave out --public-url, and add one in its dashboard")
 	}
 	endpoint, err := registrar.Register(ctx, url)
-	if err == nil {
+	if err == nil && endpoint.Secret != "" {
 		err = os.WriteFile(secretPath, []byte(endpoint.Secret+"\n"), 0o600)
 	}
 	if err != nil {
-		return fmt.Errorf("register the endpoint: %w\nNo file was kept. It is safe to run init again: if the endpoint was made, init finds it and its secret", err)
+		return fmt.Errorf("register the endpoint: %w\nNo file was kept. It is safe to run init again: if the endpoint was made, init finds it", err)
 	}
-	r.EndpointID, r.EndpointExisted = endpoint.ID, endpoint.Existed
+	r.EndpointID, r.EndpointExisted, r.SecretUnknown = endpoint.ID, endpoint.Existed, endpoint.Secret == ""
 	return nil
 }
 

@@ -72,6 +72,26 @@ func (c *client) AllEndpoints(ctx context.Context) ([]provider.EndpointSetup, er
 	return provider.OursBySecret(setups), err
 }
 
+func (c *client) Register(ctx context.Context, address string) (provider.Registration, error) {
+	listed, err := provider.All[destination](ctx, c.page, look("notification-settings", nil))
+	var d destination
+	i := slices.IndexFunc(listed, func(d destination) bool { return d.Type == "url" && provider.SameURL(d.URL, address) })
+	if i >= 0 {
+		d = listed[i]
+	} else if err == nil {
+		err = c.api.Do(ctx, post("notification-settings", "/notification-settings", struct {
+			Description string   `json:"description"`
+			Type        string   `json:"type"`
+			URL         string   `json:"destination"`
+			Events      []string `json:"subscribed_events"`
+			Traffic     string   `json:"traffic_source"`
+		}{"Paidup", "url", address, neededEvents, "platform"}), unwrap(&d))
+	}
+	r, err := provider.Registered(d.ID, d.Secret, "notification_setting.write", err)
+	r.Existed = i >= 0
+	return r, err
+}
+
 func (c *client) setupOf(d destination) provider.EndpointSetup {
 	var sent []string
 	for _, e := range d.Events {

@@ -22,7 +22,7 @@ const apiVersion = "1"
 // Factory makes Paddle connections.
 func Factory() provider.Factory {
 	return provider.Factory{
-		Name: "Paddle", New: connect,
+		Name: "Paddle", New: connect, TokenVariable: "PADDLE_API_KEY",
 		Keys:       []string{"webhook_secrets", "api_token", "api_version"},
 		LinkFields: []string{"update_[a-z_]*payment_method", "cancel", "cancel_subscription", "overview"},
 	}
@@ -64,7 +64,7 @@ func connect(s provider.Settings) (provider.Provider, error) {
 		Supported: provider.Capabilities{
 			Reader: c, Lister: c, Inspector: c,
 			Seller: c, Portal: c, Changer: c, Previewer: c,
-			Catalog: c, Auditor: c, DeliveryLog: c,
+			Catalog: c, Registrar: c, Auditor: c, DeliveryLog: c,
 		},
 	}, nil
 }

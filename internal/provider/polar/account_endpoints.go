@@ -2,12 +2,10 @@ package polar
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/provider"
@@ -98,7 +96,7 @@ func (c *client) Register(ctx context.Context, address string) (provider.Registr
 		return provider.Registration{}, err
 	}
 	var e endpoint
-	i := slices.IndexFunc(endpoints, func(e endpoint) bool { return sameURL(e.URL, address) })
+	i := slices.IndexFunc(endpoints, func(e endpoint) bool { return provider.SameURL(e.URL, address) })
 	if i >= 0 {
 		e = endpoints[i]
 	} else {
@@ -106,27 +104,9 @@ func (c *client) Register(ctx context.Context, address string) (provider.Registr
 			Resource: "webhooks", Method: http.MethodPost, Path: endpointsPath, Body: endpointSettings{address, rawFormat, usedEvents, served.name},
 		}, provider.Into(&e))
 	}
-	switch refused, _ := errors.AsType[*provider.CallError](err); {
-	case refused != nil && refused.Field == "url":
-		err = errors.New("the URL was refused; Polar needs https and a public host, so use a tunnel on a laptop")
-	case refused != nil && refused.Cause == provider.ScopeMissing:
-		err = errors.New("the token lacks the scope webhooks:write; use one that has it, or add the endpoint in Polar's dashboard")
-	case err == nil && e.Secret == "":
-		err = errors.New("the answer has no secret; check api_url")
-	}
-	return provider.Registration{ID: e.ID, Secret: e.Secret, Existed: i >= 0}, err
-}
-
-// sameURL allows for what Polar normalises, and for a trailing slash.
-func sameURL(a, b string) bool {
-	normal := func(address string) string {
-		u, err := url.Parse(address)
-		if err != nil {
-			return address
-		}
-		return strings.TrimSuffix(strings.ToLower(u.Host), ":443") + strings.TrimSuffix(u.Path, "/")
-	}
-	return normal(a) == normal(b)
+	r, err := provider.Registered(e.ID, e.Secret, "webhooks:write", err)
+	r.Existed = i >= 0
+	return r, err
 }
 
 func (c *client) Attempts(ctx context.Context, endpointID string, since time.Time) ([]provider.Attempt, error) {

@@ -130,7 +130,7 @@ func (part pricePart) addTiers(p *pricing.Price) error {
 	} else {
 		p.TierType, p.Min = part.Tiers.Type, part.Min
 		for _, t := range part.Tiers.Tiers {
-			if err := p.AddTier(cmp.Or(t.Bound, pricing.Unbounded), t.Rate.String()); err != nil {
+			if err := p.AddTier(cmp.Or(t.Bound, pricing.Unbounded), t.Rate.String(), 0); err != nil {
 				return err
 			}
 		}

@@ -26,7 +26,7 @@ var apiVersionFormat = regexp.MustCompile(`^\d{4}-(0[1-9]|1[0-2])$`)
 // Factory makes Polar connections.
 func Factory() provider.Factory {
 	return provider.Factory{
-		Name: "Polar", New: connect,
+		Name: "Polar", New: connect, TokenVariable: "POLAR_ACCESS_TOKEN",
 		Keys:       []string{"webhook_secrets", "api_token", "api_version"},
 		LinkFields: []string{"customer_portal_url"},
 	}
@@ -74,7 +74,7 @@ func connect(s provider.Settings) (provider.Provider, error) {
 		Supported: provider.Capabilities{
 			Reader: c, Lister: c, Inspector: c,
 			Seller: c, Portal: c, Changer: c,
-			Catalog: c, Quoter: c, Registrar: c, Auditor: c, PolicyReader: c, DeliveryLog: c,
+			Catalog: c, Registrar: c, Auditor: c, PolicyReader: c, DeliveryLog: c,
 		},
 	}, nil
 }

@@ -59,14 +59,31 @@ func (c *client) Permissions(ctx context.Context) []provider.Permission {
 	}
 }
 
+type endpoint struct {
+	ID     string   `json:"id"`
+	URL    string   `json:"url"`
+	Status string   `json:"status"`
+	Events []string `json:"enabled_events"`
+	Secret string   `json:"secret"`
+}
+
+func (c *client) Register(ctx context.Context, address string) (provider.Registration, error) {
+	listed, err := provider.All[endpoint](ctx, c.page, look(endpoints, nil))
+	if i := slices.IndexFunc(listed, func(e endpoint) bool { return provider.SameURL(e.URL, address) }); i >= 0 {
+		return provider.Registration{ID: listed[i].ID, Existed: true}, nil
+	}
+	var made endpoint
+	if err == nil {
+		r := look(endpoints, nil)
+		r.Method, r.Body = http.MethodPost, url.Values{"url": {address}, "enabled_events[]": neededEvents, "api_version": {c.version}, "description": {"Paidup"}}
+		err = c.api.Do(ctx, r, provider.Into(&made))
+	}
+	return provider.Registered(made.ID, made.Secret, "Webhook Endpoints (write)", err)
+}
+
 // AllEndpoints knows ours by their path, since Stripe shows a secret only once.
 func (c *client) AllEndpoints(ctx context.Context) ([]provider.EndpointSetup, error) {
-	listed, err := provider.All[struct {
-		ID     string   `json:"id"`
-		URL    string   `json:"url"`
-		Status string   `json:"status"`
-		Events []string `json:"enabled_events"`
-	}](ctx, c.page, look(endpoints, nil))
+	listed, err := provider.All[endpoint](ctx, c.page, look(endpoints, nil))
 	var setups []provider.EndpointSetup
 	for _, e := range listed {
 		s := provider.EndpointAt(e.URL, c.connection)

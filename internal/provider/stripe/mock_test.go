@@ -113,7 +113,8 @@ GET /v1/webhook_endpoints
 POST /v1/billing_portal/sessions
 POST /v1/checkout/sessions
 POST /v1/invoices/create_preview
-POST /v1/subscriptions/ID`)
+POST /v1/subscriptions/ID
+POST /v1/webhook_endpoints`)
 }
 
 func unknownParameter() *http.Request {
@@ -171,5 +172,7 @@ func useEveryRoute(s apptest.Shop) {
 	s.Reconcile("")
 	s.Reconcile(`{"subject":"globex"}`)
 	s.Examine()
+	_, err := s.App.Shop.Providers[s.Account.Name].API().Registrar.Register(s.T.Context(), "https://new.example.com/webhooks/stripe")
+	s.Must(err)
 	s.Restart(apptest.Connection(func(c *config.Connection) { c.ReconcileEvery = new(day) })).Pass(2 * day)
 }

@@ -30,6 +30,7 @@ type price struct {
 		Rate string `json:"unit_amount_decimal"`
 		Flat int64  `json:"flat_amount"`
 	} `json:"tiers"`
+	Packages *struct{} `json:"transform_quantity"`
 }
 
 // Products are Stripe's prices. A list shows either the active ones or the others.
@@ -55,6 +56,7 @@ func (p price) product() provider.Product {
 	if !p.Active || !p.Product.Active {
 		product.NotOnSale = "archived"
 	}
+	product.Packaged = p.Packages != nil
 	cost, err := p.cost()
 	product.PriceErr = err
 	if err == nil {
@@ -71,11 +73,11 @@ func (p price) cost() (cost pricing.Price, err error) {
 	}
 	cost.TierType, cost.Min, cost.Max = cmp.Or(p.TierType, pricing.Volume), 1, pricing.Unbounded
 	if len(p.Tiers) == 0 {
-		err = cost.AddTier(pricing.Unbounded, p.Rate)
+		err = cost.AddTier(pricing.Unbounded, p.Rate, 0)
 	}
 	for i := 0; i < len(p.Tiers) && err == nil; i++ {
 		t := p.Tiers[i]
-		cost.FlatFees, err = cost.FlatFees || t.Flat > 0, cost.AddTier(cmp.Or(t.UpTo, pricing.Unbounded), cmp.Or(t.Rate, "0"))
+		err = cost.AddTier(cmp.Or(t.UpTo, pricing.Unbounded), cmp.Or(t.Rate, "0"), t.Flat)
 	}
 	return cost, cmp.Or(err, cost.Check())
 }

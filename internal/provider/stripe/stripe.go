@@ -38,7 +38,7 @@ var apiVersionFormat = regexp.MustCompile(`^\d{4}-\d\d-\d\d\.[a-z]+$`)
 // Factory makes Stripe connections.
 func Factory() provider.Factory {
 	return provider.Factory{
-		Name: "Stripe", New: connect,
+		Name: "Stripe", New: connect, TokenVariable: "STRIPE_API_KEY",
 		Keys:       []string{"webhook_secrets", "api_token", "api_version", "tax"},
 		LinkFields: []string{"receipt_url", "[a-z_]*invoice_url", "invoice_pdf", "hosted_[a-z_]*url"},
 	}
@@ -54,11 +54,11 @@ type receiver struct {
 // client calls its API.
 type client struct {
 	*receiver
-	connection string
-	tax        taxation
-	receipts   bool
-	api        *provider.Client
-	billings   sync.Map // price id → recurrence
+	connection, version string
+	tax                 taxation
+	receipts            bool
+	api                 *provider.Client
+	billings            sync.Map // price id → recurrence
 }
 
 func connect(s provider.Settings) (provider.Provider, error) {
@@ -85,7 +85,7 @@ func connect(s provider.Settings) (provider.Provider, error) {
 		return provider.Provider{}, err
 	}
 	r := &receiver{Secrets: secrets, live: s.Live(), hasToken: s.APIToken != "", metadataKey: s.SubjectMetadataKey}
-	c := &client{receiver: r, connection: s.Name, tax: tax, receipts: s.Receipts}
+	c := &client{receiver: r, connection: s.Name, version: version, tax: tax, receipts: s.Receipts}
 	c.api = provider.NewClient(s, provider.Service{
 		Host: host, Header: http.Header{"Stripe-Version": {version}}, Authorize: provider.Bearer(s.APIToken), ReadRefusal: readRefusal,
 	})
@@ -94,7 +94,7 @@ func connect(s provider.Settings) (provider.Provider, error) {
 		Supported: provider.Capabilities{
 			Reader: c, Lister: c, Inspector: c,
 			Seller: c, Portal: c, Changer: c, Previewer: c,
-			Catalog: c, Auditor: c, SettingsChecker: c,
+			Catalog: c, Registrar: c, Auditor: c, SettingsChecker: c,
 		},
 	}, nil
 }

@@ -47,11 +47,14 @@ type Emulator struct {
 	outbox   *outbox
 }
 
+// Imitates reports whether there is an emulator of a provider.
+func Imitates(provider string) bool { return provider == polar.Name }
+
 // Check reports why a connection cannot be emulated.
 func Check(cfg config.Config, connection string) error {
 	problem := func(key, message string) error { return config.Problem(cfg, message, "connections", connection, key) }
 	switch c := cfg.Connections[connection]; {
-	case c.Provider != polar.Name:
+	case !Imitates(c.Provider):
 		return problem("provider", `the emulator imitates only "polar"; choose such a connection`)
 	case c.Mode != "sandbox":
 		return problem("mode", `the emulator's purchases must never give real access; use a configuration whose mode is "sandbox"`)

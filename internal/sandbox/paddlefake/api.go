@@ -35,6 +35,8 @@ func (d *dialect) Serve(w http.ResponseWriter, r *http.Request, s pt.State, desk
 		refuse(w, http.StatusNotFound, "invalid_url")
 	case r.Method != http.MethodGet && collection == "subscriptions":
 		change(w, r, one, s.Now, desk)
+	case r.Method == http.MethodPost && collection == "notification-settings":
+		d.register(w, r)
 	case r.Method == http.MethodPost:
 		d.create(w, r, s)
 	case r.Method == http.MethodPatch:
@@ -87,7 +89,9 @@ func (d *dialect) rows(collection, include string, s pt.State) (rows []pt.Row, o
 	case "discounts":
 		rows = []pt.Row{{ID: "dsc_1", Fields: map[string]string{"code": pt.DiscountCode}, Show: func() any { return record{ID: "dsc_1"} }}}
 	case "notification-settings":
-		rows = []pt.Row{{ID: "ntfset_1", Show: destination}}
+		for _, d := range d.destinations {
+			rows = append(rows, pt.Row{ID: d.ID, Show: func() any { return d }})
+		}
 	case "customers", "products", "notifications", "event-types":
 	default:
 		return nil, false
@@ -128,23 +132,6 @@ func (d *dialect) unpaid(s pt.State) (drafts []pt.Payment) {
 		}
 	}
 	return drafts
-}
-
-func destination() any {
-	var events []map[string]string
-	for name := range strings.FieldsSeq(`subscription.created subscription.imported subscription.activated subscription.trialing subscription.updated
-		subscription.past_due subscription.paused subscription.resumed subscription.canceled transaction.completed adjustment.created adjustment.updated`) {
-		events = append(events, map[string]string{"name": name})
-	}
-	return struct {
-		ID      string              `json:"id"`
-		Type    string              `json:"type"`
-		URL     string              `json:"destination"`
-		Active  bool                `json:"active"`
-		Secret  string              `json:"endpoint_secret_key"`
-		Traffic string              `json:"traffic_source"`
-		Events  []map[string]string `json:"subscribed_events"`
-	}{"ntfset_1", "url", "https://billing.example.com/webhooks/paddle", true, secret, "platform", events}
 }
 
 func (d *dialect) create(w http.ResponseWriter, r *http.Request, s pt.State) {

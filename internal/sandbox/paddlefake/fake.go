@@ -34,12 +34,13 @@ type dialect struct {
 	// drafts are the transactions that the API made, oldest first.
 	drafts []pt.Sale
 	// emails are those of the customers that the API made.
-	emails []string
+	emails       []string
+	destinations []destination
 }
 
 // Account is a providertest.Maker.
 func Account(now func() time.Time) pt.Account {
-	d := &dialect{}
+	d := &dialect{destinations: []destination{firstDestination()}}
 	return &Fake{pt.NewBooks(d, now), d}
 }
 

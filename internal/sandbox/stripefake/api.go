@@ -88,7 +88,9 @@ func (d *dialect) rows(collection string, query url.Values, s pt.State) (rows []
 			rows = append(rows, pt.Row{ID: pt.ID("price_", p.N), Fields: map[string]string{"active": "true"}, Show: func() any { return priceOf(p, expand) }})
 		}
 	case "webhook_endpoints":
-		rows = []pt.Row{{ID: "we_1", Show: func() any { return endpoint }}}
+		for _, e := range d.endpoints {
+			rows = append(rows, pt.Row{ID: e.ID, Show: func() any { return e }})
+		}
 	case "billing_portal/configurations":
 		rows = []pt.Row{{ID: "bpc_1", Show: func() any { return head{ID: "bpc_1"} }}}
 	case "promotion_codes":
@@ -110,12 +112,14 @@ func (d *dialect) rows(collection string, query url.Values, s pt.State) (rows []
 	return rows, true
 }
 
-var endpoint = struct {
+type endpoint struct {
 	ID     string   `json:"id"`
 	URL    string   `json:"url"`
 	Status string   `json:"status"`
 	Events []string `json:"enabled_events"`
-}{"we_1", "https://billing.example.com/webhooks/stripe", "enabled", []string{"*"}}
+	// Secret is shown only by the call that makes it.
+	Secret string `json:"secret,omitempty"`
+}
 
 // appendRows adds what one payment has in a collection.
 func (d *dialect) appendRows(rows []pt.Row, collection string, p *pt.Payment, expand []string) []pt.Row {
@@ -171,6 +175,11 @@ func (d *dialect) create(w http.ResponseWriter, path string, form url.Values, s 
 		refuse(w, http.StatusBadRequest, "resource_missing", "customer")
 	case path == "billing_portal/sessions":
 		pt.Answer(w, http.StatusOK, map[string]string{"id": "bps_1", "url": link("portal/" + form.Get("customer"))})
+	case path == "webhook_endpoints":
+		made := endpoint{ID: pt.ID("we_", len(d.endpoints)+1), URL: form.Get("url"), Status: "enabled", Events: form["enabled_events[]"]}
+		d.endpoints = append(d.endpoints, made)
+		made.Secret = secret
+		pt.Answer(w, http.StatusOK, made)
 	case path != sessions:
 		refuse(w, http.StatusNotFound, "", "")
 	case !onSale:

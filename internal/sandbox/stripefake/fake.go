@@ -45,6 +45,7 @@ type dialect struct {
 	sent int
 	// checkouts holds the forms that made them, oldest first.
 	checkouts []url.Values
+	endpoints []endpoint
 	replays   map[string]replay
 }
 
@@ -52,6 +53,7 @@ type dialect struct {
 func With(opts Options) pt.Maker {
 	return func(now func() time.Time) pt.Account {
 		d := &dialect{Options: opts, replays: map[string]replay{}}
+		d.endpoints = []endpoint{{ID: "we_1", URL: "https://billing.example.com/webhooks/stripe", Status: "enabled", Events: []string{"*"}}}
 		return &Fake{pt.NewBooks(d, now), d}
 	}
 }
