@@ -33,37 +33,45 @@ type ChangeRequest struct {
 type step struct {
 	// what names it, for when a later one fails.
 	what string
+	// done is the refusal which says that there is nothing to do, or nil.
+	done error
 	call func(ctx context.Context, key string) (billing.Observation, error)
 }
 
 // steps returns the calls of a change. Providers refuse to change a subscription that
 // is cancelled, so an undo comes first and a cancellation last.
 func (c change) steps() (steps []step) {
-	cancellation := func(what string) step {
-		return step{what, func(ctx context.Context, key string) (billing.Observation, error) {
+	cancellation := func(what string, done error) step {
+		return step{what, done, func(ctx context.Context, key string) (billing.Observation, error) {
 			return c.changer.SetCancellation(ctx, c.purchase.ProviderID, *c.cancel, key)
 		}}
 	}
 	item := func(what string, item provider.ItemChange) step {
-		return step{what, func(ctx context.Context, key string) (billing.Observation, error) {
+		return step{what, nil, func(ctx context.Context, key string) (billing.Observation, error) {
 			item.Key = key
 			return c.changer.ChangeItem(ctx, item)
 		}}
 	}
 	if c.cancel != nil && !*c.cancel {
-		steps = append(steps, cancellation("the cancellation was undone"))
+		steps = append(steps, cancellation("the cancellation was undone", provider.ErrNotCanceled))
 	}
 	switch {
 	case c.item == nil:
 	case c.item.Product != "" && c.item.Quantity > 0 && c.changer.ChangeRules().OneAtATime:
 		product, quantity := *c.item, *c.item
-		product.Quantity, quantity.Product, quantity.Item = 0, "", c.item.Product
+		product.Quantity, quantity.Product = 0, ""
+		if c.item.Counted && c.item.Quantity < c.quantity {
+			// The new offer may be charged at once, and must not be for seats that are given up.
+			steps = append(steps, item("the quantity was changed", quantity), item("the offer was changed", product))
+			break
+		}
+		quantity.Item = c.item.Product
 		steps = append(steps, item("the offer was changed", product), item("the quantity was changed", quantity))
 	default:
 		steps = append(steps, item("the item was changed", *c.item))
 	}
 	if c.cancel != nil && *c.cancel {
-		steps = append(steps, cancellation("the subscription was cancelled"))
+		steps = append(steps, cancellation("the subscription was cancelled", provider.ErrCanceled))
 	}
 	return steps
 }
@@ -84,7 +92,7 @@ func (s *Shop) Change(ctx context.Context, subject string, r ChangeRequest) (Res
 			case err == nil:
 				made = append(made, step.what)
 			// A repeat of several changes finds some made.
-			case len(steps) == 1 || !errors.Is(err, provider.ErrNotCanceled):
+			case len(steps) == 1 || !errors.Is(err, step.done):
 				return made, after(made, err)
 			}
 		}
@@ -156,7 +164,10 @@ func (s *Shop) Preview(ctx context.Context, subject string, r ChangeRequest) (Re
 		if err != nil {
 			return Result{}, p, s.failed(ctx, c.purchase.Connection, err)
 		}
-		p = Preview{DueNow: cost.DueNow, Currency: &cost.Currency, EffectiveAt: &now}
+		p = Preview{DueNow: cost.DueNow, EffectiveAt: &now}
+		if cost.Currency != "" {
+			p.Currency = &cost.Currency
+		}
 		// The provider was not asked about the cancellation, on which the next bill depends.
 		if c.cancel == nil {
 			p.NextTotal = cost.NextTotal

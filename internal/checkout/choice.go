@@ -27,6 +27,8 @@ type change struct {
 	// Either may be nil.
 	item   *provider.ItemChange
 	cancel *bool
+	// quantity is the item's, before the change.
+	quantity int64
 }
 
 func (s *Shop) changeFor(ctx context.Context, subject string, r ChangeRequest) (c change, err error) {
@@ -54,7 +56,12 @@ func (s *Shop) changeFor(ctx context.Context, subject string, r ChangeRequest) (
 		return c, invalid("proration: %s has no %.40q; name one of %s, or leave it out",
 			s.Providers[c.purchase.Connection].Name, r.Proration, strings.Trim(fmt.Sprintf("%q", prorations), "[]"))
 	}
-	c.item, err = s.itemChange(ctx, c.purchase, r)
+	item, err := itemOf(c.purchase, r)
+	if err := errors.Join(err, checkQuantity(r.Quantity, maxChangeQuantity)); err != nil {
+		return c, err
+	}
+	c.quantity = item.Quantity
+	c.item, err = s.itemChange(ctx, c.purchase, item, r)
 	return c, err
 }
 
@@ -103,11 +110,7 @@ func itemOf(p ledger.Purchase, r ChangeRequest) (ledger.Item, error) {
 	return candidates[0], nil
 }
 
-func (s *Shop) itemChange(ctx context.Context, p ledger.Purchase, r ChangeRequest) (*provider.ItemChange, error) {
-	item, err := itemOf(p, r)
-	if err := errors.Join(err, checkQuantity(r.Quantity, maxChangeQuantity)); err != nil {
-		return nil, err
-	}
+func (s *Shop) itemChange(ctx context.Context, p ledger.Purchase, item ledger.Item, r ChangeRequest) (*provider.ItemChange, error) {
 	c := &provider.ItemChange{SubscriptionID: p.ProviderID, Item: cmp.Or(item.Price, item.Product), Proration: provider.Proration(r.Proration)}
 	// Another offer is another interval, and a bill, so it is never chosen unasked.
 	plan, offer := cmp.Or(r.Plan, item.Plan), cmp.Or(r.Offer, item.Offer)

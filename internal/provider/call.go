@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"time"
+
+	"github.com/paidup-dev/paidup/internal/core/fault"
 )
 
 // Cause is why a call gave no usable answer.
@@ -56,6 +59,23 @@ func CauseOf(err error) Cause {
 func RefusalOf(err error) *CallError {
 	refused, _ := errors.AsType[*CallError](err)
 	return cmp.Or(refused, &CallError{})
+}
+
+func (e *CallError) codeNote() string {
+	if !ValidID(e.Code) {
+		return ""
+	}
+	return fmt.Sprintf(" (the provider's code is %.80q)", e.Code)
+}
+
+// Explain adds the provider's own code to the fault that stands for a failed call. It
+// returns any other error as it is.
+func (e *CallError) Explain(err error) error {
+	f, ok := errors.AsType[*fault.Error](err)
+	if !ok {
+		return err
+	}
+	return fault.New(f.Class, f.Code, "%w%s", err, e.codeNote())
 }
 
 // Request is a call to make.

@@ -72,7 +72,7 @@ func (c ItemChange) QuantityAfter(present int64) int64 {
 // Cost is what a change would be billed, after any credit. What the provider cannot tell is nil.
 type Cost struct {
 	DueNow, NextTotal *int64
-	// Currency is in lower case.
+	// Currency is in lower case, or empty where there is no bill.
 	Currency string
 }
 

@@ -178,9 +178,7 @@ func (c *Client) do(ctx context.Context, call *Call, pinned bool, decode func([]
 		said := c.service.ReadRefusal(resp.StatusCode, body)
 		e := refusal(resp, said.Cause)
 		e.Status, e.Code, e.Field = resp.StatusCode, said.Code, said.Field
-		if ValidID(e.Code) {
-			e.Message += fmt.Sprintf(" (the provider's code is %.80q)", e.Code)
-		}
+		e.Message += e.codeNote()
 		return e
 	case err != nil:
 		return failure(Unreachable, "the answer was cut short: %s", NetworkCause(err))

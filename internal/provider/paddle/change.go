@@ -47,7 +47,7 @@ func (c *client) itemsAfter(ctx context.Context, change provider.ItemChange) (u 
 	}
 	// Paddle has no default. This is the one that it also takes for another interval.
 	u = itemsUpdate{Proration: prorations[cmp.Or(change.Proration, provider.ProrateNow)], OnFailure: "prevent_change"}
-	if s.Status == "trialing" {
+	if s.Status == "trialing" || s.Status == "paused" {
 		// There is nothing to prorate, and Paddle refuses to try.
 		u.Proration = prorations[provider.ProrateNever]
 	}
@@ -80,9 +80,14 @@ func (c *client) SetCancellation(ctx context.Context, id string, cancel bool, _ 
 	case cancel && canceled:
 		return none, provider.ErrCanceled
 	case cancel:
+		from := "next_billing_period"
+		if s.Status == "paused" {
+			// No period is running whose end could be waited for.
+			from = "immediately"
+		}
 		return c.update(ctx, id, http.MethodPost, "/cancel", struct {
 			From string `json:"effective_from"`
-		}{"next_billing_period"})
+		}{from})
 	case !canceled:
 		return none, provider.ErrNotCanceled
 	}
@@ -133,7 +138,13 @@ var (
 		`proration: Paddle cannot put off the bill for another interval, or while a cancellation or a pause is scheduled; use "now" or "none"`)
 	errPastDue = fault.New(fault.Conflict, "subscription_past_due", "Paddle changes no subscription that is past due; the buyer can pay in the portal first")
 
+	errScheduled = fault.New(fault.Conflict, "change_scheduled", "a pause or a cancellation is scheduled at Paddle, and stands in the way; remove it first")
+	errTooLittle = fault.New(fault.Conflict, "proration_refused", `proration: the difference is less than Paddle can charge; use "next_invoice" or "none"`)
+
 	changeRefusals = map[string]error{
+		"subscription_locked_pending_changes":                            errScheduled,
+		"subscription_update_transaction_balance_less_than_charge_limit": errTooLittle,
+
 		"subscription_payment_declined":                          provider.ErrPaymentFailed,
 		"subscription_missing_payment_method_cannot_update":      provider.ErrPaymentFailed,
 		"subscription_update_when_canceled":                      provider.ErrEnded,
@@ -148,15 +159,16 @@ var (
 )
 
 func changeRefusal(err error) error {
-	switch refused := provider.RefusalOf(err); {
+	refused := provider.RefusalOf(err)
+	switch {
 	case changeRefusals[refused.Code] != nil:
-		return changeRefusals[refused.Code]
+		err = changeRefusals[refused.Code]
 	case refused.Field == "proration_billing_mode":
-		return errProration
+		err = errProration
 	case strings.Contains(refused.Code+refused.Field, "quantity"):
-		return provider.ErrQuantityOutOfRange
+		err = provider.ErrQuantityOutOfRange
 	case strings.Contains(refused.Code+refused.Field, "price"):
-		return provider.ErrPlanRefused
+		err = provider.ErrPlanRefused
 	}
-	return err
+	return refused.Explain(err)
 }

@@ -191,7 +191,7 @@ func TestACheckoutIsTheSellersPageAndPaddlesRefusalsGetOurCodes(t *testing.T) {
 			pt.Answer(w, http.StatusBadRequest, map[string]any{"error": map[string]string{"code": "transaction_checkout_not_enabled"}})
 			return true
 		})
-		apptest.WantText(t, mint(`,"quantity":1`).Body, `"checkout_not_enabled"`, "verification")
+		apptest.WantText(t, mint(`,"quantity":1`).Body, `"checkout_not_enabled"`, "verification", "transaction_checkout_not_enabled")
 		s.Rewrite("/transactions", `"url":"https`, `"url":null,"was":"https`)
 		apptest.Want(t, "with no page", mint("").Field("code"), "checkout_page_missing")
 	}, apptest.WithToken)

@@ -63,7 +63,7 @@ func (c *client) CreateCheckout(ctx context.Context, r provider.CheckoutRequest)
 		err = c.api.Do(ctx, post("transactions", "/transactions", body), unwrap(&made))
 	}
 	if err != nil {
-		return checkout, checkoutRefusal(err, r.Product)
+		return checkout, provider.RefusalOf(err).Explain(checkoutRefusal(err, r.Product))
 	}
 
 	page, err := url.Parse(made.Checkout.URL)
@@ -86,8 +86,12 @@ func (c *client) discountID(ctx context.Context, code string) (string, error) {
 	if code == "" {
 		return "", nil
 	}
-	found, err := provider.All[record](ctx, c.page, look("discounts", url.Values{"code": {code}, "status": {"active"}}))
-	if err != nil || len(found) == 0 {
+	found, err := provider.All[struct {
+		ID string `json:"id"`
+		// The API applies any discount by its id, even one that buyers may not redeem.
+		Redeemable bool `json:"enabled_for_checkout"`
+	}](ctx, c.page, look("discounts", url.Values{"code": {code}, "status": {"active"}}))
+	if err != nil || len(found) == 0 || !found[0].Redeemable {
 		return "", cmp.Or[error](err, provider.ErrDiscountRefused)
 	}
 	return found[0].ID, nil
@@ -119,7 +123,7 @@ func checkoutRefusal(err error, priceID string) error {
 		return errNoPage
 	case refused.Code == "transaction_checkout_not_enabled":
 		return fault.New(fault.Conflict, "checkout_not_enabled",
-			"Paddle has not approved this account for checkouts yet (transaction_checkout_not_enabled); finish its verification in Paddle's dashboard, and use the sandbox meanwhile")
+			"Paddle has not approved this account for checkouts yet; finish its verification in Paddle's dashboard, and use the sandbox meanwhile")
 	case refused.Code == "transaction_item_quantity_out_of_range" || strings.HasSuffix(refused.Field, "quantity"):
 		return provider.ErrQuantityOutOfRange
 	case strings.Contains(refused.Code+refused.Field, "discount"):

@@ -66,7 +66,8 @@ var changeRefusals = map[string]error{
 
 func (c *client) update(ctx context.Context, id string, u subscriptionUpdate) (billing.Observation, error) {
 	s, err := c.object(ctx, http.MethodPatch, billing.Ref{Kind: billing.Subscription, ID: id}, u)
-	switch refused := provider.RefusalOf(err); {
+	refused := provider.RefusalOf(err)
+	switch {
 	case changeRefusals[refused.Code] != nil:
 		err = changeRefusals[refused.Code]
 	case refused.Status == http.StatusGone:
@@ -76,5 +77,5 @@ func (c *client) update(ctx context.Context, id string, u subscriptionUpdate) (b
 	case refused.Field == "seats" || refused.Field == "units":
 		err = provider.ErrQuantityOutOfRange
 	}
-	return s, err
+	return s, refused.Explain(err)
 }

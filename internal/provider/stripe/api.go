@@ -194,7 +194,7 @@ func readRefusal(status int, body []byte) provider.Refusal {
 	if answer.Error.Type == idempotencyError {
 		r.Code = cmp.Or(r.Code, idempotencyError)
 	}
-	if status == http.StatusNotFound && r.Code != resourceMissing {
+	if status == http.StatusNotFound && r.Code != resourceMissing && r.Code != noInvoiceToCome {
 		// A route that is gone must never be taken to mean that an object is.
 		r.Cause = provider.VersionGone
 	}
@@ -204,4 +204,5 @@ func readRefusal(status int, body []byte) provider.Refusal {
 const (
 	resourceMissing  = "resource_missing"
 	idempotencyError = "idempotency_error"
+	noInvoiceToCome  = "invoice_upcoming_none"
 )

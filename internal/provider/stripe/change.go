@@ -45,7 +45,8 @@ func (c *client) itemForm(ctx context.Context, change provider.ItemChange, key f
 		return nil, nil, provider.ErrItemGone
 	}
 	item := s.Items.Data[i]
-	billed := *cmp.Or(item.Price.Recurring, &recurrence{})
+	before := *cmp.Or(item.Price.Recurring, &recurrence{})
+	billed := before
 	if change.Product != "" {
 		billed, err = c.recurrenceOf(ctx, change.Product)
 	}
@@ -55,8 +56,13 @@ func (c *client) itemForm(ctx context.Context, change provider.ItemChange, key f
 	case billed.metered() && change.Quantity > 0:
 		return nil, nil, provider.ErrNotPerSeat
 	}
+	proration := cmp.Or(change.Proration, provider.ProrateNextInvoice)
+	if proration == provider.ProrateNextInvoice && s.Status != "trialing" && (billed.Interval != before.Interval || billed.Count != before.Count) {
+		// Flexible billing mode keeps the billing date, so the next invoice could be a year away.
+		proration = provider.ProrateNow
+	}
 	// Without the item's id, Stripe would add the price beside the old one.
-	form := url.Values{key("items") + "[0][id]": {item.ID}, key("proration_behavior"): {prorations[cmp.Or(change.Proration, provider.ProrateNextInvoice)]}}
+	form := url.Values{key("items") + "[0][id]": {item.ID}, key("proration_behavior"): {prorations[proration]}}
 	if change.Product != "" {
 		form.Set(key("items")+"[0][price]", change.Product)
 	}
@@ -67,13 +73,20 @@ func (c *client) itemForm(ctx context.Context, change provider.ItemChange, key f
 }
 
 func (c *client) ChangeItem(ctx context.Context, change provider.ItemChange) (billing.Observation, error) {
-	_, form, err := c.itemForm(ctx, change, func(field string) string { return field })
+	s, form, err := c.itemForm(ctx, change, func(field string) string { return field })
 	if err != nil {
 		return billing.Observation{}, err
 	}
 	// By default an upgrade stands although its payment failed.
 	form.Set("payment_behavior", "error_if_incomplete")
-	return c.update(ctx, change.SubscriptionID, form, change.Key)
+	seen, err := c.update(ctx, s.ID, form, change.Key)
+	// The form depends on the item as it is, so that of a repeat can differ from the first.
+	if errors.Is(err, errKeyReused) && slices.ContainsFunc(s.Items.Data, func(l line) bool {
+		return l.Price.ID == cmp.Or(change.Product, change.Item) && (change.Quantity == 0 || l.item().Quantity == change.Quantity)
+	}) {
+		return c.fetch(ctx, subscriptions, s.ID, new(subscription), true)
+	}
+	return seen, err
 }
 
 func (c *client) SetCancellation(ctx context.Context, id string, cancel bool, key string) (billing.Observation, error) {
@@ -128,6 +141,10 @@ func (c *client) PreviewChange(ctx context.Context, change provider.ItemChange) 
 		}
 		return errors.New(`it lacks "amount_due" or "created"`)
 	})
+	if provider.RefusalOf(err).Code == noInvoiceToCome {
+		// The subscription ends first.
+		return provider.Cost{DueNow: new(int64(0))}, nil
+	}
 	// Stripe shows only the first invoice to come: the change's own, or else the renewal's.
 	if next.Created < s.periodEnd() {
 		return provider.Cost{DueNow: next.Due, Currency: next.Currency}, changeRefusal(err)
@@ -135,18 +152,23 @@ func (c *client) PreviewChange(ctx context.Context, change provider.ItemChange) 
 	return provider.Cost{DueNow: new(int64(0)), NextTotal: next.Due, Currency: next.Currency}, changeRefusal(err)
 }
 
+var errKeyReused = fault.New(fault.Invalid, "idempotency_key_reused",
+	"this Idempotency-Key was used for another change, or the subscription has changed since; use a new key for each change")
+
 func changeRefusal(err error) error {
-	switch refused := provider.RefusalOf(err); {
-	case refused.Status == http.StatusPaymentRequired:
-		return provider.ErrPaymentFailed
+	refused := provider.RefusalOf(err)
+	switch {
+	// What is missing, where no field is named, is a payment method.
+	case refused.Status == http.StatusPaymentRequired, refused.Status == http.StatusBadRequest && refused.Code == resourceMissing && refused.Field == "":
+		err = provider.ErrPaymentFailed
 	case refused.Code == "lock_timeout" || refused.Code == "idempotency_key_in_use":
-		return provider.ErrLocked
+		err = provider.ErrLocked
 	case refused.Code == idempotencyError:
-		return fault.New(fault.Invalid, "idempotency_key_reused", "this Idempotency-Key was used for another change; use a new key for each")
+		err = errKeyReused
 	case strings.HasSuffix(refused.Field, "[quantity]") || refused.Code == "amount_too_large":
-		return provider.ErrQuantityOutOfRange
+		err = provider.ErrQuantityOutOfRange
 	case strings.HasSuffix(refused.Field, "[price]"):
-		return provider.ErrPlanRefused
+		err = provider.ErrPlanRefused
 	}
-	return err
+	return refused.Explain(err)
 }

@@ -1,6 +1,7 @@
 package stripe_test
 
 import (
+	"encoding/json"
 	"net/http"
 	"testing"
 
@@ -10,12 +11,20 @@ import (
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
-func TestARepeatedChangeIsNotMadeAgainNorBelieved(t *testing.T) {
-	t.Parallel()
+const subscriptionPath = "/v1/subjects/acme/subscription"
+
+func fiveSeats(t *testing.T) apptest.Shop {
+	t.Helper()
 	s := apptest.NewWith(t, storetest.SQLite(t), []pt.Maker{stripefake.Account}, apptest.WithToken).Shop(0)
 	s.Sold("acme", pt.Monthly, 5)
+	return s
+}
+
+func TestARepeatedChangeIsNotMadeAgainNorBelieved(t *testing.T) {
+	t.Parallel()
+	s := fiveSeats(t)
 	change := func(key, body string) apptest.Answer {
-		r := s.Request(apptest.AdminKey, http.MethodPatch, "/v1/subjects/acme/subscription", body)
+		r := s.Request(apptest.AdminKey, http.MethodPatch, subscriptionPath, body)
 		r.Header.Set("Idempotency-Key", key)
 		return s.Do(r)
 	}
@@ -24,4 +33,29 @@ func TestARepeatedChangeIsNotMadeAgainNorBelieved(t *testing.T) {
 	apptest.Want(t, "a late repeat", change("first", `{"quantity":6}`).Status, http.StatusOK)
 	s.WantSeats("acme", 9)
 	apptest.Want(t, "another change", change("first", `{"quantity":7}`).Field("code"), "idempotency_key_reused")
+	for range 2 {
+		apptest.Want(t, "another offer", change("third", `{"offer":"yearly","quantity":12}`).Status, http.StatusOK)
+	}
+	s.WantSeats("acme", 12)
+}
+
+func TestADryRunWithNoInvoiceToComeCostsNothing(t *testing.T) {
+	t.Parallel()
+	s := fiveSeats(t)
+	s.Admin(http.MethodPatch, subscriptionPath, `{"cancel_at_period_end":true}`)
+	answer := s.Admin(http.MethodPatch, subscriptionPath, `{"quantity":9,"proration":"none","dry_run":true}`)
+	apptest.WantText(t, answer.Body, `"due_now":0,"next_total":null,"currency":null`)
+	s.WantAlerts()
+}
+
+func TestAChangeWithNoCardToChargeIsAFailedPayment(t *testing.T) {
+	t.Parallel()
+	s := fiveSeats(t)
+	s.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+		if r.Method == http.MethodPost {
+			pt.Answer(w, http.StatusBadRequest, json.RawMessage(`{"error":{"type":"invalid_request_error","code":"resource_missing"}}`))
+		}
+		return r.Method == http.MethodPost
+	})
+	apptest.Want(t, "code", s.Admin(http.MethodPatch, subscriptionPath, `{"offer":"yearly"}`).Field("code"), "payment_failed")
 }

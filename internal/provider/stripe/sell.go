@@ -72,7 +72,8 @@ func (c *client) CreateCheckout(ctx context.Context, r provider.CheckoutRequest)
 		r.CustomerID = ""
 		made, err = c.create(ctx, sessions, c.checkoutForm(r, billed, promotion))
 	}
-	switch refused := provider.RefusalOf(err); {
+	refused := provider.RefusalOf(err)
+	switch {
 	case refused.Field == "line_items[0][quantity]" || refused.Code == "amount_too_large":
 		err = provider.ErrQuantityOutOfRange
 	case strings.HasPrefix(refused.Field, "line_items"):
@@ -88,7 +89,7 @@ func (c *client) CreateCheckout(ctx context.Context, r provider.CheckoutRequest)
 	case refused.Field == "currency":
 		err = provider.ErrCurrencyRefused
 	}
-	return provider.Checkout{ID: made.ID, URL: made.URL, ExpiresAt: made.ExpiresAt.time()}, err
+	return provider.Checkout{ID: made.ID, URL: made.URL, ExpiresAt: made.ExpiresAt.time()}, refused.Explain(err)
 }
 
 // promotionID returns the id behind a code that buyers know.

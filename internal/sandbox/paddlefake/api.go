@@ -87,7 +87,11 @@ func (d *dialect) rows(collection, include string, s pt.State) (rows []pt.Row, o
 			rows = append(rows, pt.Row{ID: shown.ID, Show: func() any { return shown }})
 		}
 	case "discounts":
-		rows = []pt.Row{{ID: "dsc_1", Fields: map[string]string{"code": pt.DiscountCode}, Show: func() any { return record{ID: "dsc_1"} }}}
+		discount := struct {
+			ID      string `json:"id"`
+			Enabled bool   `json:"enabled_for_checkout"`
+		}{"dsc_1", true}
+		rows = []pt.Row{{ID: discount.ID, Fields: map[string]string{"code": pt.DiscountCode}, Show: func() any { return discount }}}
 	case "notification-settings":
 		for _, d := range d.destinations {
 			rows = append(rows, pt.Row{ID: d.ID, Show: func() any { return d }})

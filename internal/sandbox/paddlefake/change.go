@@ -33,7 +33,7 @@ func change(w http.ResponseWriter, r *http.Request, path string, now time.Time, 
 		refuse(w, http.StatusNotFound, "invalid_url")
 	case !ok:
 		refuse(w, http.StatusNotFound, "not_found")
-	case decoder.Decode(&u) != nil, action == "cancel" && u.EffectiveFrom != "next_billing_period":
+	case decoder.Decode(&u) != nil, action == "cancel" && u.EffectiveFrom != "immediately" && (u.EffectiveFrom != "next_billing_period" || s.Status == pt.Paused):
 		refuse(w, http.StatusBadRequest, "invalid_field")
 	case s.Status == pt.Ended:
 		refuse(w, http.StatusBadRequest, "subscription_update_when_canceled")
@@ -41,6 +41,8 @@ func change(w http.ResponseWriter, r *http.Request, path string, now time.Time, 
 		answer(w, http.StatusOK, subscriptionOf(desk.SetCancellation(s, false)))
 	case s.Status == pt.PastDue:
 		refuse(w, http.StatusBadRequest, "subscription_update_when_past_due")
+	case action == "cancel" && u.EffectiveFrom == "immediately":
+		answer(w, http.StatusOK, subscriptionOf(desk.End(s)))
 	case action == "cancel" && s.Scheduled != "":
 		refuse(w, http.StatusBadRequest, "subscription_locked_pending_changes")
 	case action == "cancel":
@@ -87,14 +89,16 @@ func (u subscriptionUpdate) items(s pt.Subscription) (items []pt.Item, refused s
 		case product.Months == 0 || product.Months != items[0].Months:
 			return nil, "subscription_new_items_not_valid"
 		case asked.Quantity < 1 || asked.Quantity > maxQuantity:
-			return nil, "transaction_item_quantity_out_of_range"
+			return nil, "subscription_quantity_not_valid"
 		}
 	}
 	switch later := u.Proration == "prorated_next_billing_period"; {
 	case len(items) == 0 || u.Proration == "":
 		return nil, "subscription_items_update_missing_proration_billing_mode"
 	case s.Status == pt.Trialing && u.Proration != "do_not_bill":
-		return nil, "subscription_update_when_trialing"
+		return nil, "subscription_trialing_items_update_invalid_options"
+	case s.Status == pt.Paused && u.Proration != "do_not_bill":
+		return nil, "subscription_incorrect_proration_on_paused_subscription"
 	case later && s.Scheduled != "":
 		return nil, "subscription_invalid_billing_mode_for_scheduled_change"
 	case later && s.NewInterval(items):

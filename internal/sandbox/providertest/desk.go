@@ -30,6 +30,13 @@ func (d Desk) SetCancellation(s Subscription, cancel bool) Subscription {
 	return s
 }
 
+// End ends a subscription at once.
+func (d Desk) End(s Subscription) Subscription {
+	s.become(Ended, d.books.state.Now)
+	d.books.commit(Occurrence{Verb: Revoke, Subscription: &s})
+	return s
+}
+
 // Declines reports whether the subscription's next charge will fail.
 func (s Subscription) Declines() bool { return s.declines }
 

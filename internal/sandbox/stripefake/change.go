@@ -82,14 +82,12 @@ func itemsAfter(s pt.Subscription, form url.Values, prefix string) (items []pt.I
 	return items, ""
 }
 
-// nextInvoice returns the first invoice after a change, and when it is made.
+// nextInvoice returns the first invoice after a change, and when it is made. As in
+// flexible billing mode, another interval is not enough to bring it forward.
 func nextInvoice(s pt.Subscription, items []pt.Item, proration string, now time.Time) (due int64, at time.Time) {
-	atOnce := s.Status != pt.Trialing && (s.NewInterval(items) || proration == "always_invoice")
 	switch {
-	case atOnce && proration != "none":
+	case s.Status != pt.Trialing && proration == "always_invoice":
 		return max(0, s.Prorated(items, now)), now
-	case atOnce:
-		return pt.Total(items), now
 	case proration == "none":
 		return pt.Total(items), s.PeriodEnd
 	}
@@ -108,6 +106,10 @@ func preview(w http.ResponseWriter, form url.Values, now time.Time, desk pt.Desk
 		return
 	}
 	due, at := nextInvoice(s, items, form.Get("subscription_details[proration_behavior]"), now)
+	if s.Scheduled == pt.Cancel && form.Get("subscription_details[proration_behavior]") == "none" {
+		refuse(w, http.StatusNotFound, "invoice_upcoming_none", "")
+		return
+	}
 	pt.Answer(w, http.StatusOK, struct {
 		head
 		Due      int64  `json:"amount_due"`

@@ -59,9 +59,26 @@ func TestAChangeShowsBeforeAnyWebhook(t *testing.T) {
 func TestSeveralChangesAtOnce(t *testing.T) {
 	eachChanger(t, func(_ *testing.T, s apptest.Shop, _ string) {
 		wantItem(s, change(s, `{"quantity":7,"cancel_at_period_end":true}`), "team monthly 7, cancelled true")
+		// Polar changes nothing while a cancellation is scheduled.
+		if s.Account.Setup().Provider != "polar" {
+			wantItem(s, change(s, `{"quantity":7,"cancel_at_period_end":true}`), "team monthly 7, cancelled true")
+		}
 		for range 2 {
 			wantItem(s, change(s, `{"plan":"team","offer":"yearly","quantity":12,"cancel_at_period_end":false}`), "team yearly 12, cancelled false")
 		}
+	})
+}
+
+func TestSeatsThatAreGivenUpAreNotBilledAtTheNewOffer(t *testing.T) {
+	eachChanger(t, func(t *testing.T, s apptest.Shop, _ string) {
+		s.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+			s.Account.ServeHTTP(w, r)
+			if item := s.Account.Purchases()[0].Items[0]; item.Key == pt.Yearly.Key && item.Quantity != 2 {
+				t.Errorf("the provider billed a year of %d seats", item.Quantity)
+			}
+			return true
+		})
+		wantItem(s, change(s, `{"offer":"yearly","quantity":2}`), "team yearly 2, cancelled false")
 	})
 }
 
@@ -167,7 +184,9 @@ func TestAnUpgradeThatIsNotPaidGivesNothing(t *testing.T) {
 	eachItemized(t, func(t *testing.T, s apptest.Shop) {
 		id, _ := s.Sold("acme", pt.Monthly, 5)
 		s.Act(pt.Decline, id)
-		apptest.Want(t, "code", refusalOf(s, `{"quantity":50,"proration":"now"}`), "payment_failed")
+		for _, body := range []string{`{"quantity":50,"proration":"now"}`, `{"quantity":50,"offer":"yearly"}`} {
+			apptest.WantText(t, s.Admin(http.MethodPatch, subscriptionPath, body).Body, "payment_failed", "_declined")
+		}
 		s.Settle()
 		s.WantSeats("acme", 5)
 	})
