@@ -25,11 +25,23 @@ type CheckoutRequest struct {
 	// the product's least.
 	Quantity *int64 `json:"quantity,omitempty"`
 	// SuccessURL is where the buyer returns. The provider replaces {CHECKOUT_ID} in it.
+	// Stripe needs it.
 	SuccessURL string `json:"success_url,omitempty"`
 	// Email fills in the buyer's address.
 	Email string `json:"email,omitempty"`
 	// AllowMultiple sells a second subscription to a plan that the subject has.
 	AllowMultiple bool `json:"allow_multiple,omitempty"`
+	// CancelURL is where the buyer goes back to without paying. Paddle lacks it, as it
+	// does AllowDiscountCodes and TrialDays, and refuses them.
+	CancelURL string `json:"cancel_url,omitempty"`
+	// DiscountCode is a code of the provider's, which is applied for the buyer.
+	DiscountCode string `json:"discount_code,omitempty"`
+	// AllowDiscountCodes says whether the buyer may enter one. The default is the provider's.
+	AllowDiscountCodes *bool `json:"allow_discount_codes,omitempty"`
+	// TrialDays begins the subscription with the provider's own trial.
+	TrialDays int `json:"trial_days,omitempty"`
+	// Currency is an ISO 4217 code in which the product has a price.
+	Currency string `json:"currency,omitempty"`
 	// IdempotencyKey, where set, makes a repeat return the first checkout.
 	IdempotencyKey string `json:"-"`
 }
@@ -38,6 +50,7 @@ func (r CheckoutRequest) internal() checkout.Request {
 	return checkout.Request{
 		Subject: r.Subject, Plan: r.Plan, Offer: r.Offer, Connection: r.Connection, Quantity: r.Quantity,
 		SuccessURL: r.SuccessURL, Email: r.Email, AllowMultiple: r.AllowMultiple, IdempotencyKey: r.IdempotencyKey,
+		CancelURL: r.CancelURL, DiscountCode: r.DiscountCode, AllowDiscountCodes: r.AllowDiscountCodes, TrialDays: r.TrialDays, Currency: r.Currency,
 	}
 }
 
@@ -77,8 +90,7 @@ type PortalSession struct {
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
 }
 
-// ChangeSubscriptionRequest asks for one thing: a Quantity, or a Plan and an Offer,
-// or CancelAtPeriodEnd.
+// ChangeSubscriptionRequest asks for any of Quantity, Plan, Offer and CancelAtPeriodEnd.
 type ChangeSubscriptionRequest struct {
 	// As in CheckoutRequest, this keeps room for a map or a slice.
 	_ [0]func()
@@ -91,10 +103,34 @@ type ChangeSubscriptionRequest struct {
 	Offer string `json:"offer,omitempty"`
 	// CancelAtPeriodEnd schedules the end, or with false undoes that.
 	CancelAtPeriodEnd *bool `json:"cancel_at_period_end,omitempty"`
+	// FromPlan names the item to change, where the subscription has several plans and
+	// Plan is none of them.
+	FromPlan string `json:"from_plan,omitempty"`
+	// Proration is "now", "next_invoice", "none" or "next_period". Each provider lacks
+	// one of them, and has its own default.
+	Proration string `json:"proration,omitempty"`
+	// IdempotencyKey makes a repeat change nothing, at Stripe.
+	IdempotencyKey string `json:"-"`
+}
+
+// ChangePreview is what a change would do. What the provider cannot tell is nil.
+type ChangePreview struct {
+	_ [0]func()
+
+	// DueNow would be charged at once, and NextTotal at the next renewal. Both are in
+	// minor units of Currency, which is in lower case, and after any credit.
+	DueNow    *int64  `json:"due_now"`
+	NextTotal *int64  `json:"next_total"`
+	Currency  *string `json:"currency"`
+	// EffectiveAt is when the entitlements would change.
+	EffectiveAt *time.Time `json:"effective_at"`
 }
 
 func (r ChangeSubscriptionRequest) internal() checkout.ChangeRequest {
-	return checkout.ChangeRequest{Purchase: r.Purchase, Quantity: r.Quantity, Plan: r.Plan, Offer: r.Offer, CancelAtPeriodEnd: r.CancelAtPeriodEnd}
+	return checkout.ChangeRequest{
+		Purchase: r.Purchase, FromPlan: r.FromPlan, Quantity: r.Quantity, Plan: r.Plan, Offer: r.Offer,
+		Proration: r.Proration, CancelAtPeriodEnd: r.CancelAtPeriodEnd, IdempotencyKey: r.IdempotencyKey,
+	}
 }
 
 // ErrNotPaid is what [Paidup.Return] reports of a checkout that may yet be paid.
@@ -133,6 +169,12 @@ func (p *Paidup) Portal(ctx context.Context, r PortalRequest) (PortalSession, er
 // returns it with the change made.
 func (p *Paidup) ChangeSubscription(ctx context.Context, subject string, r ChangeSubscriptionRequest) (PurchaseResult, error) {
 	return result(p.app.Shop.Change(ctx, subject, r.internal()))
+}
+
+// PreviewChange tells what [Paidup.ChangeSubscription] would cost, and changes nothing.
+func (p *Paidup) PreviewChange(ctx context.Context, subject string, r ChangeSubscriptionRequest) (ChangePreview, error) {
+	_, preview, err := p.app.Shop.Preview(ctx, subject, r.internal())
+	return ChangePreview{DueNow: preview.DueNow, NextTotal: preview.NextTotal, Currency: preview.Currency, EffectiveAt: preview.EffectiveAt}, err
 }
 
 func result(r checkout.Result, err error) (PurchaseResult, error) {

@@ -10,14 +10,13 @@ type Capabilities struct {
 	Inspector Inspector
 
 	// A buyer waits for these.
-	Seller  Seller
-	Portal  Portal
-	Changer Changer
+	Seller    Seller
+	Portal    Portal
+	Changer   Changer
+	Previewer Previewer
 
 	// These serve init, doctor and quote.
-	Catalog ProductLister
-	// Quoter is a Catalog whose prices are exact enough to quote from.
-	Quoter          ProductLister
+	Catalog         ProductLister
 	Registrar       Registrar
 	Auditor         Auditor
 	PolicyReader    PolicyReader

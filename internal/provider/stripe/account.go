@@ -52,21 +52,38 @@ func (c *client) Permissions(ctx context.Context) []provider.Permission {
 		read("Charges and Refunds", provider.ForAccess, refunds),
 		read("Disputes", provider.ForAccess, disputes),
 		read("Prices", provider.ForSelling, prices),
-		write("Checkout Sessions", sessions, checkoutForm(provider.CheckoutRequest{Subject: nothing, Reference: nothing, Product: nothing}, recurrence{})),
+		write("Checkout Sessions", sessions, c.checkoutForm(provider.CheckoutRequest{Subject: nothing, Reference: nothing, Product: nothing}, recurrence{}, "")),
 		write("Customer portal", portalSessions, url.Values{"customer": {nothing}}),
 		read("Products", provider.ForAudit, "products"),
 		read("Webhook Endpoints", provider.ForAudit, endpoints),
 	}
 }
 
+type endpoint struct {
+	ID     string   `json:"id"`
+	URL    string   `json:"url"`
+	Status string   `json:"status"`
+	Events []string `json:"enabled_events"`
+	Secret string   `json:"secret"`
+}
+
+func (c *client) Register(ctx context.Context, address string) (provider.Registration, error) {
+	listed, err := provider.All[endpoint](ctx, c.page, look(endpoints, nil))
+	if i := slices.IndexFunc(listed, func(e endpoint) bool { return provider.SameURL(e.URL, address) }); i >= 0 {
+		return provider.Registration{ID: listed[i].ID, Existed: true}, nil
+	}
+	var made endpoint
+	if err == nil {
+		r := look(endpoints, nil)
+		r.Method, r.Body = http.MethodPost, url.Values{"url": {address}, "enabled_events[]": neededEvents, "api_version": {c.version}, "description": {"Paidup"}}
+		err = c.api.Do(ctx, r, provider.Into(&made))
+	}
+	return provider.Registered(made.ID, made.Secret, "Webhook Endpoints (write)", err)
+}
+
 // AllEndpoints knows ours by their path, since Stripe shows a secret only once.
 func (c *client) AllEndpoints(ctx context.Context) ([]provider.EndpointSetup, error) {
-	listed, err := provider.All[struct {
-		ID     string   `json:"id"`
-		URL    string   `json:"url"`
-		Status string   `json:"status"`
-		Events []string `json:"enabled_events"`
-	}](ctx, c.page, look(endpoints, nil))
+	listed, err := provider.All[endpoint](ctx, c.page, look(endpoints, nil))
 	var setups []provider.EndpointSetup
 	for _, e := range listed {
 		s := provider.EndpointAt(e.URL, c.connection)
@@ -86,6 +103,9 @@ func (c *client) Endpoints(ctx context.Context) ([]provider.Endpoint, error) {
 func (c *client) Findings(ctx context.Context) (findings []provider.Finding, err error) {
 	saved, _, err := c.page(ctx, look(portalSettings, url.Values{"is_default": {"true"}, "active": {"true"}}), "")
 	if err != nil {
+		return nil, err
+	}
+	if findings, err = c.doubledReceipts(ctx); err != nil {
 		return nil, err
 	}
 	if len(saved) == 0 {

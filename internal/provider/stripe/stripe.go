@@ -38,8 +38,8 @@ var apiVersionFormat = regexp.MustCompile(`^\d{4}-\d\d-\d\d\.[a-z]+$`)
 // Factory makes Stripe connections.
 func Factory() provider.Factory {
 	return provider.Factory{
-		Name: "Stripe", New: connect,
-		Keys:       []string{"webhook_secrets", "api_token", "api_version"},
+		Name: "Stripe", New: connect, TokenVariable: "STRIPE_API_KEY",
+		Keys:       []string{"webhook_secrets", "api_token", "api_version", "tax"},
 		LinkFields: []string{"receipt_url", "[a-z_]*invoice_url", "invoice_pdf", "hosted_[a-z_]*url"},
 	}
 }
@@ -54,9 +54,11 @@ type receiver struct {
 // client calls its API.
 type client struct {
 	*receiver
-	connection string
-	api        *provider.Client
-	billings   sync.Map // price id → recurrence
+	connection, version string
+	tax                 taxation
+	receipts            bool
+	api                 *provider.Client
+	billings            sync.Map // price id → recurrence
 }
 
 func connect(s provider.Settings) (provider.Provider, error) {
@@ -74,12 +76,16 @@ func connect(s provider.Settings) (provider.Provider, error) {
 		// Nothing else would keep a listing's test purchases from giving real access.
 		return provider.Provider{}, &provider.SettingError{Key: "api_token", Message: "is a key of the other mode; make one in this connection's mode, or correct mode"}
 	}
+	tax, err := newTaxation(s.Tax, version)
+	if err != nil {
+		return provider.Provider{}, err
+	}
 	secrets, err := provider.NewSecrets(webhook.Stripe(), s)
 	if err != nil {
 		return provider.Provider{}, err
 	}
 	r := &receiver{Secrets: secrets, live: s.Live(), hasToken: s.APIToken != "", metadataKey: s.SubjectMetadataKey}
-	c := &client{receiver: r, connection: s.Name}
+	c := &client{receiver: r, connection: s.Name, version: version, tax: tax, receipts: s.Receipts}
 	c.api = provider.NewClient(s, provider.Service{
 		Host: host, Header: http.Header{"Stripe-Version": {version}}, Authorize: provider.Bearer(s.APIToken), ReadRefusal: readRefusal,
 	})
@@ -87,8 +93,8 @@ func connect(s provider.Settings) (provider.Provider, error) {
 		Receiver: r, Signer: r, Authorized: r.hasToken, RateLimit: rateLimit,
 		Supported: provider.Capabilities{
 			Reader: c, Lister: c, Inspector: c,
-			Seller: c, Portal: c,
-			Catalog: c, Auditor: c, SettingsChecker: c,
+			Seller: c, Portal: c, Changer: c, Previewer: c,
+			Catalog: c, Registrar: c, Auditor: c, SettingsChecker: c,
 		},
 	}, nil
 }

@@ -24,7 +24,7 @@ func refuse(w http.ResponseWriter, status int, code string) {
 	pt.Answer(w, status, map[string]map[string]string{"error": {"type": "request_error", "code": code}})
 }
 
-func (d *dialect) Serve(w http.ResponseWriter, r *http.Request, s pt.State) {
+func (d *dialect) Serve(w http.ResponseWriter, r *http.Request, s pt.State, desk pt.Desk) {
 	collection, one, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
 	query := r.URL.Query()
 	rows, routed := d.rows(collection, query.Get("include"), s)
@@ -33,6 +33,10 @@ func (d *dialect) Serve(w http.ResponseWriter, r *http.Request, s pt.State) {
 		refuse(w, http.StatusForbidden, "invalid_token")
 	case !routed || r.Header.Get("Paddle-Version") != "1":
 		refuse(w, http.StatusNotFound, "invalid_url")
+	case r.Method != http.MethodGet && collection == "subscriptions":
+		change(w, r, one, s.Now, desk)
+	case r.Method == http.MethodPost && collection == "notification-settings":
+		d.register(w, r)
 	case r.Method == http.MethodPost:
 		d.create(w, r, s)
 	case r.Method == http.MethodPatch:
@@ -82,8 +86,16 @@ func (d *dialect) rows(collection, include string, s pt.State) (rows []pt.Row, o
 			}
 			rows = append(rows, pt.Row{ID: shown.ID, Show: func() any { return shown }})
 		}
+	case "discounts":
+		discount := struct {
+			ID      string `json:"id"`
+			Enabled bool   `json:"enabled_for_checkout"`
+		}{"dsc_1", true}
+		rows = []pt.Row{{ID: discount.ID, Fields: map[string]string{"code": pt.DiscountCode}, Show: func() any { return discount }}}
 	case "notification-settings":
-		rows = []pt.Row{{ID: "ntfset_1", Show: destination}}
+		for _, d := range d.destinations {
+			rows = append(rows, pt.Row{ID: d.ID, Show: func() any { return d }})
+		}
 	case "customers", "products", "notifications", "event-types":
 	default:
 		return nil, false
@@ -126,27 +138,12 @@ func (d *dialect) unpaid(s pt.State) (drafts []pt.Payment) {
 	return drafts
 }
 
-func destination() any {
-	var events []map[string]string
-	for name := range strings.FieldsSeq(`subscription.created subscription.imported subscription.activated subscription.trialing subscription.updated
-		subscription.past_due subscription.paused subscription.resumed subscription.canceled transaction.completed adjustment.created adjustment.updated`) {
-		events = append(events, map[string]string{"name": name})
-	}
-	return struct {
-		ID      string              `json:"id"`
-		Type    string              `json:"type"`
-		URL     string              `json:"destination"`
-		Active  bool                `json:"active"`
-		Secret  string              `json:"endpoint_secret_key"`
-		Traffic string              `json:"traffic_source"`
-		Events  []map[string]string `json:"subscribed_events"`
-	}{"ntfset_1", "url", "https://billing.example.com/webhooks/paddle", true, secret, "platform", events}
-}
-
 func (d *dialect) create(w http.ResponseWriter, r *http.Request, s pt.State) {
 	var body struct {
 		Email      string `json:"email"`
 		CustomerID string `json:"customer_id"`
+		DiscountID string `json:"discount_id"`
+		Currency   string `json:"currency_code"`
 		Items      []struct {
 			PriceID  string `json:"price_id"`
 			Quantity int64  `json:"quantity"`
@@ -163,6 +160,8 @@ func (d *dialect) create(w http.ResponseWriter, r *http.Request, s pt.State) {
 		answer(w, http.StatusCreated, map[string]map[string]map[string]string{"urls": {"general": {"overview": "https://paddle.invalid/" + portalOf + "?token=" + pt.LinkSecret}}})
 	case err != nil || body.Email == "" && len(body.Items) != 1:
 		refuse(w, http.StatusBadRequest, "invalid_field")
+	case !slices.Contains([]string{"", "USD", "EUR"}, body.Currency):
+		refuse(w, http.StatusBadRequest, "transaction_currency_code_not_valid")
 	case body.Email == "":
 		d.draft(w, body.Items[0].PriceID, body.Items[0].Quantity, body.CustomerID)
 	case slices.Contains(d.emails, body.Email) || slices.ContainsFunc(s.Customers, func(c pt.Customer) bool { return c.Email == body.Email }):

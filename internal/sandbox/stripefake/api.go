@@ -14,7 +14,7 @@ import (
 
 const sessions = "checkout/sessions"
 
-func (d *dialect) Serve(w http.ResponseWriter, r *http.Request, s pt.State) {
+func (d *dialect) Serve(w http.ResponseWriter, r *http.Request, s pt.State, desk pt.Desk) {
 	path, query := strings.TrimPrefix(r.URL.Path, "/v1/"), r.URL.Query()
 	switch {
 	case r.Header.Get("Authorization") != "Bearer "+token:
@@ -22,6 +22,12 @@ func (d *dialect) Serve(w http.ResponseWriter, r *http.Request, s pt.State) {
 		return
 	case r.Header.Get("Stripe-Version") == "" || r.ParseForm() != nil:
 		refuse(w, http.StatusBadRequest, "", "")
+		return
+	case r.Method == http.MethodPost && strings.HasPrefix(path, "subscriptions/"):
+		d.update(w, r, strings.TrimPrefix(path, "subscriptions/"), s.Now, desk)
+		return
+	case r.Method == http.MethodPost && path == "invoices/create_preview":
+		preview(w, r.PostForm, s.Now, desk)
 		return
 	case r.Method == http.MethodPost:
 		d.create(w, path, r.PostForm, s)
@@ -82,10 +88,16 @@ func (d *dialect) rows(collection string, query url.Values, s pt.State) (rows []
 			rows = append(rows, pt.Row{ID: pt.ID("price_", p.N), Fields: map[string]string{"active": "true"}, Show: func() any { return priceOf(p, expand) }})
 		}
 	case "webhook_endpoints":
-		rows = []pt.Row{{ID: "we_1", Show: func() any { return endpoint }}}
+		for _, e := range d.endpoints {
+			rows = append(rows, pt.Row{ID: e.ID, Show: func() any { return e }})
+		}
 	case "billing_portal/configurations":
 		rows = []pt.Row{{ID: "bpc_1", Show: func() any { return head{ID: "bpc_1"} }}}
-	case "events", "products", "payment_intents":
+	case "promotion_codes":
+		if strings.EqualFold(query.Get("code"), pt.DiscountCode) {
+			rows = []pt.Row{{ID: "promo_1", Show: func() any { return head{ID: "promo_1"} }}}
+		}
+	case "events", "products", "payment_intents", "charges":
 	default:
 		if i := slices.IndexFunc(s.Payments, func(p pt.Payment) bool { return collection == "invoices/"+pt.ID("in_", p.N)+"/lines" }); i >= 0 {
 			return invoiceLinesOf(s.Payments[i].Items, false), true
@@ -100,12 +112,14 @@ func (d *dialect) rows(collection string, query url.Values, s pt.State) (rows []
 	return rows, true
 }
 
-var endpoint = struct {
+type endpoint struct {
 	ID     string   `json:"id"`
 	URL    string   `json:"url"`
 	Status string   `json:"status"`
 	Events []string `json:"enabled_events"`
-}{"we_1", "https://billing.example.com/webhooks/stripe", "enabled", []string{"*"}}
+	// Secret is shown only by the call that makes it.
+	Secret string `json:"secret,omitempty"`
+}
 
 // appendRows adds what one payment has in a collection.
 func (d *dialect) appendRows(rows []pt.Row, collection string, p *pt.Payment, expand []string) []pt.Row {
@@ -161,10 +175,21 @@ func (d *dialect) create(w http.ResponseWriter, path string, form url.Values, s 
 		refuse(w, http.StatusBadRequest, "resource_missing", "customer")
 	case path == "billing_portal/sessions":
 		pt.Answer(w, http.StatusOK, map[string]string{"id": "bps_1", "url": link("portal/" + form.Get("customer"))})
+	case path == "webhook_endpoints":
+		made := endpoint{ID: pt.ID("we_", len(d.endpoints)+1), URL: form.Get("url"), Status: "enabled", Events: form["enabled_events[]"]}
+		d.endpoints = append(d.endpoints, made)
+		made.Secret = secret
+		pt.Answer(w, http.StatusOK, made)
 	case path != sessions:
 		refuse(w, http.StatusNotFound, "", "")
 	case !onSale:
 		refuse(w, http.StatusBadRequest, "resource_missing", "line_items[0][price]")
+	case !form.Has("success_url"):
+		refuse(w, http.StatusBadRequest, "parameter_missing", "success_url")
+	case cmp.Or(form.Get("currency"), "usd") != "usd":
+		refuse(w, http.StatusBadRequest, "", "currency")
+	case form.Has("discounts[0][promotion_code]") && form.Has("allow_promotion_codes"), form.Get("managed_payments[enabled]") == "true" && form.Has("automatic_tax[enabled]"):
+		refuse(w, http.StatusBadRequest, "", "")
 	case (form.Get("mode") == "subscription") != (product.Months > 0), form.Has("customer") && (form.Has("customer_email") || form.Has("customer_creation")):
 		refuse(w, http.StatusBadRequest, "", "")
 	default:

@@ -45,12 +45,15 @@ type dialect struct {
 	sent int
 	// checkouts holds the forms that made them, oldest first.
 	checkouts []url.Values
+	endpoints []endpoint
+	replays   map[string]replay
 }
 
 // With returns what makes empty accounts.
 func With(opts Options) pt.Maker {
 	return func(now func() time.Time) pt.Account {
-		d := &dialect{Options: opts}
+		d := &dialect{Options: opts, replays: map[string]replay{}}
+		d.endpoints = []endpoint{{ID: "we_1", URL: "https://billing.example.com/webhooks/stripe", Status: "enabled", Events: []string{"*"}}}
 		return &Fake{pt.NewBooks(d, now), d}
 	}
 }
@@ -75,6 +78,8 @@ func (f *Fake) Pay(checkoutID string) (string, error) {
 	sale := pt.One("", product, quantity)
 	sale.Checkout, sale.Customer = checkoutID, pt.NumberIn(form.Get("customer"), "cus_")
 	sale.Metadata = map[string]string{"paidup_reference": form.Get("metadata[paidup_reference]")}
+	days, _ := strconv.Atoi(form.Get("subscription_data[trial_period_days]"))
+	sale.Trial = time.Duration(days) * 24 * time.Hour
 	return f.Sell(sale)
 }
 
