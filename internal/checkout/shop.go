@@ -176,9 +176,7 @@ func (s *Shop) result(ctx context.Context, subject string, matches func(ledger.P
 	if err != nil || i < 0 {
 		return Result{}, false, err
 	}
-	// Those in held were read before the purchases, and a webhook may have come between.
-	entitlements, err := s.Ledger.Entitlements(ctx, subject)
-	return Result{Purchase: held.Purchases[i], Entitlements: entitlements}, err == nil, err
+	return Result{Purchase: held.Purchases[i], Entitlements: held.Entitlements}, true, nil
 }
 
 // running reports whether a purchase is a subscription that gives access, or that

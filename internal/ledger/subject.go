@@ -63,8 +63,7 @@ type Next struct {
 // Subject returns a subject's purchases and grants, and what happens next and when.
 func (l *Ledger) Subject(ctx context.Context, subject string) (Subject, error) {
 	s := Subject{Subject: subject, Purchases: []Purchase{}, Grants: []Grant{}}
-	var err error
-	if s.Entitlements, err = l.Entitlements(ctx, subject); err != nil {
+	if err := CheckSubject(subject); err != nil {
 		return s, err
 	}
 	revision, err := l.Catalog(ctx)
@@ -86,6 +85,9 @@ func (l *Ledger) Subject(ctx context.Context, subject string) (Subject, error) {
 		s.expect(p.Next)
 	}
 	grants, err := l.db.GrantsOfSubject(ctx, subject, 0, math.MaxInt32)
+	if err != nil {
+		return s, err
+	}
 	for _, stored := range grants {
 		g := ShowGrant(stored, &revision.Catalog, now)
 		s.Grants = append(s.Grants, g)
@@ -93,6 +95,8 @@ func (l *Ledger) Subject(ctx context.Context, subject string) (Subject, error) {
 			s.expect(&Next{What: "grant_ends", At: g.Until, Grant: g.ID})
 		}
 	}
+	// These come last, so that they count every purchase that is shown, even one that has just arrived.
+	s.Entitlements, err = l.Entitlements(ctx, subject)
 	return s, err
 }
 

@@ -114,7 +114,8 @@ func (c *client) CreateCheckout(ctx context.Context, r provider.CheckoutRequest)
 		}
 		return errors.New(`it lacks "id" or "url"`)
 	})
-	switch provider.RefusalOf(err).Field {
+	refused := provider.RefusalOf(err)
+	switch refused.Field {
 	case "seats", "min_seats", "max_seats", "units", "min_units", "max_units":
 		err = provider.ErrQuantityOutOfRange
 	case "products":
@@ -130,7 +131,7 @@ func (c *client) CreateCheckout(ctx context.Context, r provider.CheckoutRequest)
 	case "currency":
 		err = provider.ErrCurrencyRefused
 	}
-	return provider.Checkout{ID: made.ID, URL: made.URL, ExpiresAt: made.ExpiresAt.UTC()}, err
+	return provider.Checkout{ID: made.ID, URL: made.URL, ExpiresAt: made.ExpiresAt.UTC()}, refused.Explain(err)
 }
 
 // discountID reads the whole list, which has no filter by code.
