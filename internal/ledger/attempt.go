@@ -42,7 +42,7 @@ func (l *Ledger) Take(ctx context.Context, a Attempt) (e store.Event, repeat boo
 		e, repeat, err = l.begin(tx, a.Connection, Origin{Source: store.FromEvent}).take(ctx, a, received)
 		return err
 	}
-	err = l.db.Share(ctx, take)
+	err = l.turns.during(ctx, buyerIn(a.Event.Observation), func() error { return l.db.Share(ctx, take) })
 	if err != nil && a.Err == nil && !a.Replay && ctx.Err() == nil {
 		a.Err = err
 		err = l.db.Write(ctx, take)

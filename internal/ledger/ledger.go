@@ -41,11 +41,12 @@ type Ledger struct {
 	cached atomic.Pointer[store.Revision]
 	// references is set at its first use.
 	references atomic.Pointer[References]
+	turns      turns
 }
 
 // New returns the ledger in a database.
 func New(db *store.DB, connections map[string]Connection) *Ledger {
-	return &Ledger{db: db, connections: connections}
+	return &Ledger{db: db, connections: connections, turns: turns{lines: map[string]*line{}}}
 }
 
 func (l *Ledger) connection(name string) Connection {
