@@ -15,7 +15,7 @@ func TestABuyersBurstWaitsAsideAndLeavesNothingBehind(t *testing.T) {
 		work := func() error {
 			started.Add(1)
 			<-commit
-			return nil
+			return t.Context().Err()
 		}
 		for range 50 {
 			go func() { _ = line.during(t.Context(), "large", work) }()
