@@ -161,9 +161,11 @@ func useEveryRoute(s apptest.Shop) {
 	} {
 		apptest.Want(s.T, body, s.Admin(http.MethodPatch, "/v1/subjects/globex/subscription", body).Status, http.StatusOK)
 	}
-	for tax, options := range map[string]string{
-		"managed_payments": `"discount_code":"launch","trial_days":14`, "automatic": `"allow_discount_codes":true,"currency":"usd"`, "none": `"cancel_url":"https://example.com/"`,
+	// The last stays in force, and doctor lists no charges under Managed Payments.
+	for _, step := range []struct{ tax, options string }{
+		{"managed_payments", `"discount_code":"launch","trial_days":14`}, {"automatic", `"allow_discount_codes":true,"currency":"usd"`}, {"none", `"cancel_url":"https://example.com/"`},
 	} {
+		tax, options := step.tax, step.options
 		s = s.Restart(apptest.Connection(func(c *config.Connection) { c.Tax = tax }))
 		made := s.Admin(http.MethodPost, "/v1/checkouts", `{"subject":"globex","plan":"solo","offer":"monthly","success_url":"https://example.com/",`+options+`}`)
 		apptest.Want(s.T, tax, made.Status, http.StatusCreated)
