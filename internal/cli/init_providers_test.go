@@ -10,13 +10,13 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/paddlefake"
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
 	"github.com/paidup-dev/paidup/internal/sandbox/stripefake"
 )
 
 // initAt runs init in a new folder against an account, whose answers have one text replaced.
-func initAt(t *testing.T, account pt.Account, old, with string) (command func(...string) result, path string, r result) {
+func initAt(t *testing.T, account books.Account, old, with string) (command func(...string) result, path string, r result) {
 	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		answer := httptest.NewRecorder()
 		account.ServeHTTP(answer, r)
@@ -31,7 +31,7 @@ func initAt(t *testing.T, account pt.Account, old, with string) (command func(..
 }
 
 func TestInitDraftsAndRegistersAtStripeAndPaddle(t *testing.T) {
-	for again, newAccount := range map[string]pt.Maker{"does not show its secret": stripefake.Account, "Its secret is in": paddlefake.Account} {
+	for again, newAccount := range map[string]books.Maker{"does not show its secret": stripefake.Account, "Its secret is in": paddlefake.Account} {
 		account := newAccount(time.Now)
 		setup := account.Setup()
 		command, path, r := initAt(t, account, "", "")
@@ -41,7 +41,7 @@ func TestInitDraftsAndRegistersAtStripeAndPaddle(t *testing.T) {
 			t.Fatal(err)
 		}
 		offers := cfg.Plans["team"].Products[setup.Provider]
-		if !slices.Equal(offers["monthly"], []string{setup.Products[pt.Monthly.Key]}) || !slices.Equal(offers["yearly"], []string{setup.Products[pt.Yearly.Key]}) ||
+		if !slices.Equal(offers["monthly"], []string{setup.Products[books.Monthly.Key]}) || !slices.Equal(offers["yearly"], []string{setup.Products[books.Yearly.Key]}) ||
 			cfg.Connections[setup.Provider].WebhookSecrets[0] != setup.Secret {
 			t.Errorf("%s: team has %v, or the secret is not the endpoint's", setup.Provider, offers)
 		}

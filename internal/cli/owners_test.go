@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"github.com/paidup-dev/paidup/internal/ops/owners"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/lemonsqueezyfake"
 	"github.com/paidup-dev/paidup/internal/sandbox/paddlefake"
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
 	"github.com/paidup-dev/paidup/internal/sandbox/stripefake"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
@@ -25,7 +25,7 @@ type move struct {
 
 func onBothMoves(t *testing.T, test func(t *testing.T, m *move)) {
 	storetest.Each(t, func(t *testing.T, newDatabase storetest.Kind) {
-		w := apptest.NewWith(t, newDatabase(t), []pt.Maker{lemonsqueezyfake.Account, stripefake.Account, paddlefake.Account},
+		w := apptest.NewWith(t, newDatabase(t), []books.Maker{lemonsqueezyfake.Account, stripefake.Account, paddlefake.Account},
 			func(w *apptest.World) { w.Config.CheckoutConnection = "stripe" })
 		m := &move{site: site{t: t}, old: w.Shop(0), stripe: w.Shop(1), paddle: w.Shop(2)}
 		m.path = m.file(fmt.Sprintf("database = %q\ncheckout_connection = \"polar\"\n", w.Config.Database) + baseConfig +
@@ -42,7 +42,7 @@ func (m *move) file(text string) string {
 
 // sell returns the provider's id for a subscription of 4 seats. Customer 0 is a new one.
 func (m *move) sell(s apptest.Shop, subject string, customer int, importedFrom string) string {
-	sale := pt.One(subject, pt.Monthly, 4)
+	sale := books.One(subject, books.Monthly, 4)
 	sale.Customer, sale.ImportedFrom = customer, importedFrom
 	id, events := s.Sell(sale)
 	s.Send(events...)
@@ -51,7 +51,7 @@ func (m *move) sell(s apptest.Shop, subject string, customer int, importedFrom s
 
 // moved cancels a subject's old subscription, and returns its buyer's ownerless one at Stripe.
 func (m *move) moved(subject string) string {
-	m.old.Send(m.old.Act(pt.Cancel, m.sell(m.old, subject, 0, ""))...)
+	m.old.Send(m.old.Act(books.Cancel, m.sell(m.old, subject, 0, ""))...)
 	return m.sell(m.stripe, "", 0, "")
 }
 
@@ -87,7 +87,7 @@ func TestOwnersSuggestsByEmailAndAssignsNothing(t *testing.T) {
 		m.sell(m.old, "", 3, "")
 		m.run("erase", "gone").want(0)
 		stranger, ended := m.sell(m.stripe, "", 0, ""), m.sell(m.stripe, "", 0, "")
-		m.stripe.Send(m.stripe.Act(pt.Revoke, ended)...)
+		m.stripe.Send(m.stripe.Act(books.Revoke, ended)...)
 
 		list := m.listed("owners")
 		apptest.Want(t, "purchases listed", len(list), 6)
@@ -109,8 +109,8 @@ func TestOwnersSuggestsByOldID(t *testing.T) {
 		m.sell(m.paddle, "same-email", 0, "")
 		acme, nobodys := m.sell(m.old, "acme", 0, ""), m.sell(m.old, "", 0, "")
 		atStripe, waiting := m.sell(m.stripe, "", 0, ""), m.sell(m.paddle, "", 0, nobodys)
-		lost, events := m.paddle.Sell(pt.Sale{Items: []pt.Item{{Product: pt.Monthly, Quantity: 1}}, ImportedFrom: "404"})
-		m.paddle.Send(slices.DeleteFunc(events, func(e pt.Event) bool { return !strings.HasPrefix(e.Type, "subscription.") })...)
+		lost, events := m.paddle.Sell(books.Sale{Items: []books.Item{{Product: books.Monthly, Quantity: 1}}, ImportedFrom: "404"})
+		m.paddle.Send(slices.DeleteFunc(events, func(e books.Event) bool { return !strings.HasPrefix(e.Type, "subscription.") })...)
 
 		list := m.listed("owners")
 		wantSuggestion(t, list[lost], owners.None, "", "email is not known")

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/fakes"
-	"github.com/paidup-dev/paidup/internal/sandbox/providertest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
@@ -25,7 +25,7 @@ func atEachProvider(t *testing.T, test func(*testing.T, *site)) {
 		}
 		t.Run(setup.Provider, func(t *testing.T) {
 			t.Parallel()
-			test(t, newSite(t, `provider = "polar"`, settings, "polar", "shop", "team-monthly", setup.Products[providertest.Monthly.Key]))
+			test(t, newSite(t, `provider = "polar"`, settings, "polar", "shop", "team-monthly", setup.Products[books.Monthly.Key]))
 		})
 	}
 }

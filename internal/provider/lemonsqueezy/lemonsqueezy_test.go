@@ -10,8 +10,8 @@ import (
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/ledger/alert"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/lemonsqueezyfake"
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
 	"github.com/paidup-dev/paidup/internal/store"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
@@ -24,14 +24,14 @@ func onBoth(t *testing.T, test func(*testing.T, apptest.Shop), options ...apptes
 
 func TestAnInvoiceWhoseIDIsAnotherSubscriptionsLeavesThatAlone(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
-		first, _ := s.Sold("acme", pt.Monthly, 5)
-		other, _ := s.Sold("globex", pt.Yearly, 8)
-		s.Act(pt.Decline, first)
-		failed := pt.Named(s.Tick(30*day), "subscription_payment_failed")
-		before := pt.JSON(s.Subject("globex"))
+		first, _ := s.Sold("acme", books.Monthly, 5)
+		other, _ := s.Sold("globex", books.Yearly, 8)
+		s.Act(books.Decline, first)
+		failed := books.Named(s.Tick(30*day), "subscription_payment_failed")
+		before := books.JSON(s.Subject("globex"))
 
-		apptest.Want(t, "outcome", s.Send(failed.With(pt.Fields{"data.id": other, "data.attributes.status": "refunded"})), "processed")
-		apptest.Want(t, "the other subject", string(pt.JSON(s.Subject("globex"))), string(before))
+		apptest.Want(t, "outcome", s.Send(failed.With(books.Fields{"data.id": other, "data.attributes.status": "refunded"})), "processed")
+		apptest.Want(t, "the other subject", string(books.JSON(s.Subject("globex"))), string(before))
 	})
 }
 
@@ -39,11 +39,11 @@ func TestAFirstOrderItsSubscriptionAndItsInvoiceAreOnePaymentAndNoLifetimePurcha
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
 		for n, order := range [][]int{{0, 1, 2}, {0, 2, 1}, {1, 0, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}} {
 			subject := string(rune('a' + n))
-			id, events := s.Sell(pt.One(subject, pt.Monthly, 5))
+			id, events := s.Sell(books.One(subject, books.Monthly, 5))
 			for _, place := range order {
 				s.Send(events[place])
 			}
-			s.Send(s.Act(pt.PauseNow, id)...)
+			s.Send(s.Act(books.PauseNow, id)...)
 			s.Settle()
 			s.WantSeats(subject, 0)
 			apptest.Want(t, "purchases", len(s.Subject(subject).Purchases), 1)
@@ -56,8 +56,8 @@ func TestAFirstOrderItsSubscriptionAndItsInvoiceAreOnePaymentAndNoLifetimePurcha
 func TestAnOrderIsAPurchaseOnlyOnceItIsKnownToBeOneTime(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
 		// Its offer is named "once", and the giveaway's is not.
-		s.Sold("acme", pt.Lifetime, 5)
-		s.Sold("globex", pt.Giveaway, 1)
+		s.Sold("acme", books.Lifetime, 5)
+		s.Sold("globex", books.Giveaway, 1)
 		s.WantSeats("acme", 5)
 		apptest.Want(t, "the giveaway", s.Entitlements("globex").Has("pro"), false)
 		s.WantAlerts(alert.UnclassifiedOrder)
@@ -71,13 +71,13 @@ func TestAnOrderIsAPurchaseOnlyOnceItIsKnownToBeOneTime(t *testing.T) {
 
 func TestAnOlderWebhookBringsTheOwnerOfAListedSubscription(t *testing.T) {
 	onBoth(t, func(_ *testing.T, s apptest.Shop) {
-		id, first := s.Sell(pt.One("acme", pt.Monthly, 5))
+		id, first := s.Sell(books.One("acme", books.Monthly, 5))
 		s.Clock.Advance(day)
-		s.ActNow(pt.Action{Verb: pt.ChangeSeats, Purchase: id, Quantity: 9})
+		s.ActNow(books.Action{Verb: books.ChangeSeats, Purchase: id, Quantity: 9})
 		s.Reconcile("")
 		s.WantAlerts(alert.NoSubject)
 
-		s.Send(pt.Named(first, "subscription_created"))
+		s.Send(books.Named(first, "subscription_created"))
 		s.WantSeats("acme", 9)
 		s.WantAlerts()
 	}, apptest.WithToken)
@@ -85,8 +85,8 @@ func TestAnOlderWebhookBringsTheOwnerOfAListedSubscription(t *testing.T) {
 
 func TestALifetimePurchaseOutlivesTheProviderAndASubscriptionLapses(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
-		s.Sold("for life", pt.Lifetime, 3)
-		s.Sold("monthly", pt.Monthly, 5)
+		s.Sold("for life", books.Lifetime, 3)
+		s.Sold("monthly", books.Monthly, 5)
 		s.Settle()
 		s.Account.API.Set(http.NotFoundHandler())
 
@@ -103,23 +103,23 @@ func TestALifetimePurchaseOutlivesTheProviderAndASubscriptionLapses(t *testing.T
 func TestEachStatusGivesWhatTheVendorsOwnCodeDoes(t *testing.T) {
 	onBoth(t, func(_ *testing.T, s apptest.Shop) {
 		for subject, tt := range map[string]struct {
-			product pt.Product
-			changes pt.Fields
+			product books.Product
+			changes books.Fields
 			seats   int64
 		}{
-			"a free pause":     {pt.Monthly, pt.Fields{"status": "paused", "pause": pt.Fields{"mode": "free"}}, 5},
-			"a void pause":     {pt.Monthly, pt.Fields{"status": "paused", "pause": pt.Fields{"mode": "void"}}, 0},
-			"unpaid":           {pt.Monthly, pt.Fields{"status": "unpaid"}, 0},
-			"billed by usage":  {pt.Monthly, pt.Fields{"first_subscription_item.quantity": 0}, 1},
-			"fraudulent":       {pt.Lifetime, pt.Fields{"status": "fraudulent"}, 0},
-			"refunded in sum":  {pt.Lifetime, pt.Fields{"status": "partial_refund", "refunded_amount": 54000}, 0},
-			"a fraction back":  {pt.Lifetime, pt.Fields{"status": "partial_refund", "refunded_amount": 9.999}, 5},
-			"an order of zero": {pt.Lifetime, pt.Fields{"total": 0, "refunded": nil}, 5},
+			"a free pause":     {books.Monthly, books.Fields{"status": "paused", "pause": books.Fields{"mode": "free"}}, 5},
+			"a void pause":     {books.Monthly, books.Fields{"status": "paused", "pause": books.Fields{"mode": "void"}}, 0},
+			"unpaid":           {books.Monthly, books.Fields{"status": "unpaid"}, 0},
+			"billed by usage":  {books.Monthly, books.Fields{"first_subscription_item.quantity": 0}, 1},
+			"fraudulent":       {books.Lifetime, books.Fields{"status": "fraudulent"}, 0},
+			"refunded in sum":  {books.Lifetime, books.Fields{"status": "partial_refund", "refunded_amount": 54000}, 0},
+			"a fraction back":  {books.Lifetime, books.Fields{"status": "partial_refund", "refunded_amount": 9.999}, 5},
+			"an order of zero": {books.Lifetime, books.Fields{"total": 0, "refunded": nil}, 5},
 		} {
-			_, events := s.Sell(pt.One(subject, tt.product, 5))
+			_, events := s.Sell(books.One(subject, tt.product, 5))
 			e := events[len(events)-1]
 			for name, value := range tt.changes {
-				e = e.With(pt.Fields{"data.attributes." + name: value})
+				e = e.With(books.Fields{"data.attributes." + name: value})
 			}
 			s.Send(e)
 			s.WantSeats(subject, tt.seats)
@@ -129,8 +129,8 @@ func TestEachStatusGivesWhatTheVendorsOwnCodeDoes(t *testing.T) {
 
 func TestAnEventOfAnotherStoreOrModeIsIgnoredWithANote(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
-		_, events := s.Sell(pt.One("acme", pt.Lifetime, 5))
-		for note, change := range map[string]pt.Fields{"store": {"data.attributes.store_id": 7}, "live mode": {"data.attributes.test_mode": false}} {
+		_, events := s.Sell(books.One("acme", books.Lifetime, 5))
+		for note, change := range map[string]books.Fields{"store": {"data.attributes.store_id": 7}, "live mode": {"data.attributes.test_mode": false}} {
 			apptest.Want(t, "outcome", s.Send(events[0].With(change)), "ignored")
 			apptest.WantText(t, s.Events("")[0].Note, note)
 		}
@@ -140,7 +140,7 @@ func TestAnEventOfAnotherStoreOrModeIsIgnoredWithANote(t *testing.T) {
 
 func TestAListingOfTheOtherModeGivesNothing(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
-		s.Sell(pt.One("acme", pt.Lifetime, 5))
+		s.Sell(books.One("acme", books.Lifetime, 5))
 		s.Rewrite("/v1/orders", `"test_mode":true`, `"test_mode":false`)
 		run := s.Reconcile("")
 		apptest.Want(t, "findings", len(run.Findings), 0)
@@ -167,8 +167,8 @@ func TestOrdersThatAListShowsIncompleteAreNotReadOneByOne(t *testing.T) {
 		t.Run(field, func(t *testing.T) {
 			onBoth(t, func(t *testing.T, s apptest.Shop) {
 				for range 5 {
-					s.Sell(pt.One("acme", pt.Monthly, 5))
-					s.Sell(pt.One("acme", pt.Lifetime, 5))
+					s.Sell(books.One("acme", books.Monthly, 5))
+					s.Sell(books.One("acme", books.Lifetime, 5))
 				}
 				s.Rewrite("/v1/orders", field, `"undocumented":`)
 				apptest.Want(t, "the run", s.Reconcile("").State, store.Complete)
@@ -186,8 +186,8 @@ func TestRemovingTheTokenOfADeadAPIEndsItsReadsAndAlerts(t *testing.T) {
 			w.WriteHeader(http.StatusUnauthorized)
 			return true
 		})
-		s.Sold("monthly", pt.Monthly, 5)
-		s.Sold("for life", pt.Lifetime, 3)
+		s.Sold("monthly", books.Monthly, 5)
+		s.Sold("for life", books.Lifetime, 3)
 		s.Reconcile("")
 		s.Pass(2 * time.Hour)
 		s.WantAlerts(alert.TokenRefused, alert.RunIncomplete, alert.FailingEvents)

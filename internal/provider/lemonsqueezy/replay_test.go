@@ -7,7 +7,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/intake/inbox"
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
@@ -16,8 +16,8 @@ func TestAReplayThatIsNowIgnoredTakesBackWhatTheEventSaid(t *testing.T) {
 		return apptest.Connection(func(c *config.Connection) { c.StoreID = id })
 	}
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
-		s.Sold("acme", pt.Monthly, 5)
-		s.Sold("globex", pt.Lifetime, 25)
+		s.Sold("acme", books.Monthly, 5)
+		s.Sold("globex", books.Lifetime, 25)
 		s.Settle()
 		before := s.Clock.Now().Format(time.RFC3339)
 		s.Pass(time.Minute)

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
@@ -15,8 +15,8 @@ func change(s apptest.Shop, body string) apptest.Answer {
 
 func TestAPausedSubscriptionCanBeChangedAndCancelled(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
-		id, _ := s.Sold("acme", pt.Monthly, 5)
-		s.Send(s.Act(pt.PauseNow, id)...)
+		id, _ := s.Sold("acme", books.Monthly, 5)
+		s.Send(s.Act(books.PauseNow, id)...)
 		apptest.Want(t, "a change", change(s, `{"quantity":9}`).Status, http.StatusOK)
 		s.WantSeats("acme", 0)
 		apptest.Want(t, "a cancellation", change(s, `{"cancel_at_period_end":true}`).Status, http.StatusOK)
@@ -26,7 +26,7 @@ func TestAPausedSubscriptionCanBeChangedAndCancelled(t *testing.T) {
 
 func TestARefusedChangeIsExplainedAndKeepsPaddlesCode(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
-		s.Sold("acme", pt.Monthly, 5)
+		s.Sold("acme", books.Monthly, 5)
 		for theirs, ours := range map[string]string{
 			"subscription_locked_pending_changes":                            "change_scheduled",
 			"subscription_update_transaction_balance_less_than_charge_limit": "proration_refused",
@@ -35,7 +35,7 @@ func TestARefusedChangeIsExplainedAndKeepsPaddlesCode(t *testing.T) {
 		} {
 			s.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
 				if r.Method == http.MethodPatch {
-					pt.Answer(w, http.StatusBadRequest, map[string]map[string]string{"error": {"code": theirs}})
+					books.Answer(w, http.StatusBadRequest, map[string]map[string]string{"error": {"code": theirs}})
 				}
 				return r.Method == http.MethodPatch
 			})
@@ -47,7 +47,7 @@ func TestARefusedChangeIsExplainedAndKeepsPaddlesCode(t *testing.T) {
 func TestADiscountThatBuyersMayNotRedeemIsRefused(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
 		s.Rewrite("/discounts", `"enabled_for_checkout":true`, `"enabled_for_checkout":false`)
-		answer := s.Admin(http.MethodPost, "/v1/checkouts", `{"subject":"acme","plan":"team","offer":"monthly","discount_code":"`+pt.DiscountCode+`"}`)
+		answer := s.Admin(http.MethodPost, "/v1/checkouts", `{"subject":"acme","plan":"team","offer":"monthly","discount_code":"`+books.DiscountCode+`"}`)
 		apptest.Want(t, "code", answer.Field("code"), "invalid_discount_code")
 	}, apptest.WithToken)
 }

@@ -9,8 +9,8 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/checkout"
 	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/paddlefake"
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
@@ -25,11 +25,11 @@ func TestAReferenceOnAnotherTransactionIsNoEvidence(t *testing.T) {
 					CustomData map[string]string `json:"custom_data"`
 				}
 			}
-			s.Must(json.Unmarshal(pt.Named(s.Account.Take(), "transaction.completed").Body, &paid))
+			s.Must(json.Unmarshal(books.Named(s.Account.Take(), "transaction.completed").Body, &paid))
 			apptest.Want(t, "keys of custom data", len(paid.Data.CustomData), 1)
 
-			for _, product := range []pt.Product{pt.Monthly, pt.Lifetime} {
-				copied := pt.One("", product, 9)
+			for _, product := range []books.Product{books.Monthly, books.Lifetime} {
+				copied := books.One("", product, 9)
 				copied.Metadata = paid.Data.CustomData
 				_, events := s.Sell(copied)
 				s.Send(events...)
@@ -43,11 +43,11 @@ func TestAReferenceOnAnotherTransactionIsNoEvidence(t *testing.T) {
 func TestASubscriptionThatMovesToAnOlderCustomerIsThatCustomers(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
 		for n, subject := range []string{"in order", "reversed"} {
-			older := pt.ID("ctm_", 2*n+1)
-			s.Sell(pt.One("", pt.Giveaway, 1))
-			id, events := s.Sell(pt.One(subject, pt.Monthly, 5))
+			older := books.ID("ctm_", 2*n+1)
+			s.Sell(books.One("", books.Giveaway, 1))
+			id, events := s.Sell(books.One(subject, books.Monthly, 5))
 			s.Clock.Advance(time.Minute)
-			moved := s.ActNow(pt.Action{Verb: pt.ChangeSeats, Purchase: id, Quantity: 6})[0].With(pt.Fields{"data.customer_id": older})
+			moved := s.ActNow(books.Action{Verb: books.ChangeSeats, Purchase: id, Quantity: 6})[0].With(books.Fields{"data.customer_id": older})
 			events = append(events, moved)
 			if n == 1 {
 				slices.Reverse(events)

@@ -12,8 +12,8 @@ import (
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/ledger/alert"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/paddlefake"
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
@@ -23,8 +23,8 @@ func onBoth(t *testing.T, test func(*testing.T, apptest.Shop), options ...apptes
 
 func TestADeliveryEightSecondsOldIsAccepted(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
-		_, events := s.Sell(pt.One("acme", pt.Lifetime, 5))
-		signed := s.Account.Request(t.Context(), s.URL+"/webhooks/paddle", pt.Named(events, "transaction.completed"))
+		_, events := s.Sell(books.One("acme", books.Lifetime, 5))
+		signed := s.Account.Request(t.Context(), s.URL+"/webhooks/paddle", books.Named(events, "transaction.completed"))
 		s.Clock.Advance(8 * time.Second)
 		apptest.Want(t, "outcome", s.Do(signed).Field("outcome"), "processed")
 	})
@@ -32,12 +32,12 @@ func TestADeliveryEightSecondsOldIsAccepted(t *testing.T) {
 
 func TestAnOlderPaidDoesNotUndoCompletedNorMailAgain(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
-		_, events := s.Sell(pt.One("acme", pt.Lifetime, 5))
+		_, events := s.Sell(books.One("acme", books.Lifetime, 5))
 		// The older event carries the later updated_at, as real ones can.
-		older := pt.Named(events, "transaction.paid").With(pt.Fields{"event_type": "transaction.updated", "data.updated_at": s.Clock.Now().Add(6 * time.Second)})
-		completed := pt.Named(events, "transaction.completed")
+		older := books.Named(events, "transaction.paid").With(books.Fields{"event_type": "transaction.updated", "data.updated_at": s.Clock.Now().Add(6 * time.Second)})
+		completed := books.Named(events, "transaction.completed")
 		s.Send(events[0], completed, older)
-		apptest.Want(t, "a replay", s.Send(completed.With(pt.Fields{"notification_id": "ntf_replayed"})), "duplicate")
+		apptest.Want(t, "a replay", s.Send(completed.With(books.Fields{"notification_id": "ntf_replayed"})), "duplicate")
 		s.Settle()
 		stored, err := s.App.DB.ObjectsOfSubject(t.Context(), "acme")
 		s.Must(err)
@@ -49,21 +49,21 @@ func TestAnOlderPaidDoesNotUndoCompletedNorMailAgain(t *testing.T) {
 
 func TestOfAMixedTransactionOnlyTheOneTimeItemIsAPurchase(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
-		id, events := s.Sell(pt.Sale{Subject: "acme", Items: []pt.Item{{Product: pt.Monthly, Quantity: 20}, {Product: pt.Solo, Quantity: 1}, {Product: pt.Lifetime, Quantity: 3}}})
-		s.Send(pt.Named(events, "transaction.paid"))
+		id, events := s.Sell(books.Sale{Subject: "acme", Items: []books.Item{{Product: books.Monthly, Quantity: 20}, {Product: books.Solo, Quantity: 1}, {Product: books.Lifetime, Quantity: 3}}})
+		s.Send(books.Named(events, "transaction.paid"))
 		s.WantSeats("acme", 3)
 		s.Send(events...)
 		s.WantSeats("acme", 20)
 		apptest.Want(t, "plans", fmt.Sprint(s.Entitlements("acme").Plans), "[solo team]")
-		s.Send(s.Act(pt.Revoke, id)...)
+		s.Send(s.Act(books.Revoke, id)...)
 		s.WantSeats("acme", 3)
 		apptest.Want(t, "plans", fmt.Sprint(s.Entitlements("acme").Plans), "[team]")
 
 		// A refund of the recurring items leaves it, and one of its own line does not.
-		refund := pt.Named(s.Act(pt.RefundPayment, id), "adjustment.updated")
-		of := func(name string, line int, total string) pt.Event {
-			item := pt.Fields{"item_id": fmt.Sprint("txnitm_1_", line), "type": "full", "totals": pt.Fields{"total": total}}
-			return refund.With(pt.Fields{"event_id": name, "data.id": name, "data.totals.total": total, "data.items": []pt.Fields{item}})
+		refund := books.Named(s.Act(books.RefundPayment, id), "adjustment.updated")
+		of := func(name string, line int, total string) books.Event {
+			item := books.Fields{"item_id": fmt.Sprint("txnitm_1_", line), "type": "full", "totals": books.Fields{"total": total}}
+			return refund.With(books.Fields{"event_id": name, "data.id": name, "data.totals.total": total, "data.items": []books.Fields{item}})
 		}
 		s.Send(of("monthly", 0, "7200"))
 		s.WantSeats("acme", 3)
@@ -76,12 +76,12 @@ func TestASetupFeeOfARecurringProductGivesNoPlanForLife(t *testing.T) {
 	onBoth(t, func(_ *testing.T, s apptest.Shop) {
 		s.Config.Plans["team"].Products["paddle"]["monthly"] = []string{"pro_00000001"}
 		s.World = s.Replica()
-		id, events := s.Sell(pt.Sale{Subject: "acme", Items: []pt.Item{{Product: pt.Monthly, Quantity: 20}, {Product: pt.Lifetime, Quantity: 1}}})
-		s.Send(pt.Named(events, "subscription.created"), pt.Named(events, "transaction.completed").With(pt.Fields{
+		id, events := s.Sell(books.Sale{Subject: "acme", Items: []books.Item{{Product: books.Monthly, Quantity: 20}, {Product: books.Lifetime, Quantity: 1}}})
+		s.Send(books.Named(events, "subscription.created"), books.Named(events, "transaction.completed").With(books.Fields{
 			"data.items.1.price.id": "pri_fee", "data.items.1.price.product_id": "pro_00000001",
 		}))
 		s.WantSeats("acme", 20)
-		s.Send(s.Act(pt.Revoke, id)...)
+		s.Send(s.Act(books.Revoke, id)...)
 		s.WantSeats("acme", 0)
 		s.WantAlerts(alert.UnmappedProduct)
 	})
@@ -105,11 +105,11 @@ func TestOnlyAnApprovedRefundOrALostChargebackEndsAccess(t *testing.T) {
 			"warned, reversed, and lost": {[]string{"a chargeback_warning approved", "b chargeback_warning_reverse approved", "c chargeback approved"}, 0},
 		} {
 			for _, subject := range []string{subject, subject + ", backwards"} {
-				id, events := s.Sell(pt.One(subject, pt.Lifetime, 5))
-				template := s.Act(pt.RefundRest, id)[0]
+				id, events := s.Sell(books.One(subject, books.Lifetime, 5))
+				template := s.Act(books.RefundRest, id)[0]
 				for i, step := range tt.steps {
 					words := strings.Fields(step)
-					events = append(events, template.With(pt.Fields{
+					events = append(events, template.With(books.Fields{
 						"event_id": fmt.Sprint(id, i), "data.id": id + words[0], "data.action": words[1], "data.status": words[2],
 						"data.updated_at": s.Clock.Now().Add(time.Duration(i) * time.Minute),
 					}))
@@ -128,8 +128,8 @@ func TestOnlyAnApprovedRefundOrALostChargebackEndsAccess(t *testing.T) {
 
 func TestAnUnknownActionRaisesAnAlertAndLeavesAccess(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
-		id, _ := s.Sold("acme", pt.Lifetime, 5)
-		s.Send(s.Act(pt.RefundRest, id)[1].With(pt.Fields{"data.action": "clawback"}))
+		id, _ := s.Sold("acme", books.Lifetime, 5)
+		s.Send(s.Act(books.RefundRest, id)[1].With(books.Fields{"data.action": "clawback"}))
 		s.WantSeats("acme", 5)
 		apptest.WantText(t, s.WantAlerts(alert.UnknownStatus)[0].Message, "clawback")
 	})
@@ -137,16 +137,16 @@ func TestAnUnknownActionRaisesAnAlertAndLeavesAccess(t *testing.T) {
 
 func TestADeclinedCardAtCheckoutGivesNothing(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
-		_, events := s.Sell(pt.One("acme", pt.Lifetime, 5))
-		apptest.Want(t, "outcome", s.Send(pt.Named(events, "transaction.ready").With(pt.Fields{"event_type": "transaction.payment_failed"})), "ignored")
+		_, events := s.Sell(books.One("acme", books.Lifetime, 5))
+		apptest.Want(t, "outcome", s.Send(books.Named(events, "transaction.ready").With(books.Fields{"event_type": "transaction.payment_failed"})), "ignored")
 		apptest.Want(t, "purchases", len(s.Subject("acme").Purchases), 0)
 	})
 }
 
 func TestASimulatedEventIsIgnoredWhereTheConnectionIsLive(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
-		_, events := s.Sell(pt.One("acme", pt.Lifetime, 5))
-		apptest.Want(t, "outcome", s.Send(pt.Named(events, "transaction.completed").With(pt.Fields{"event_id": "ntfsimevt_1"})), "ignored")
+		_, events := s.Sell(books.One("acme", books.Lifetime, 5))
+		apptest.Want(t, "outcome", s.Send(books.Named(events, "transaction.completed").With(books.Fields{"event_id": "ntfsimevt_1"})), "ignored")
 		s.WantSeats("acme", 0)
 	}, apptest.Connection(func(c *config.Connection) { c.Mode = "live" }))
 }
@@ -155,10 +155,10 @@ func TestForgedCustomDataDoesNotMoveAPurchase(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
 		for _, offer := range []string{"monthly", "once"} {
 			made := apptest.Call[checkout.Checkout](s.World, http.MethodPost, "/v1/checkouts", `{"subject":"`+offer+`","plan":"team","offer":"`+offer+`","quantity":5}`)
-			_, err := s.Account.Account.(*paddlefake.Fake).PayWith(made.ID, map[string]string{pt.SubjectKey: "forged"})
+			_, err := s.Account.Account.(*paddlefake.Fake).PayWith(made.ID, map[string]string{books.SubjectKey: "forged"})
 			s.Must(err)
 			// Only "transaction.completed" ties this subscription to its transaction.
-			s.Send(slices.DeleteFunc(s.Account.Take(), func(e pt.Event) bool { return e.Type == "subscription.created" })...)
+			s.Send(slices.DeleteFunc(s.Account.Take(), func(e books.Event) bool { return e.Type == "subscription.created" })...)
 			s.WantSeats(offer, 5)
 			apptest.Want(t, "attribution", s.Subject(offer).Purchases[0].Attribution, billing.ByCheckout)
 		}
@@ -168,8 +168,8 @@ func TestForgedCustomDataDoesNotMoveAPurchase(t *testing.T) {
 
 func TestAReceiptsAddressIsReadWhereNoEventBringsIt(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
-		_, events := s.Sell(pt.One("acme", pt.Lifetime, 5))
-		s.Send(pt.Named(events, "transaction.completed"))
+		_, events := s.Sell(books.One("acme", books.Lifetime, 5))
+		s.Send(books.Named(events, "transaction.completed"))
 		s.Pass(0)
 		s.Settle()
 		apptest.Want(t, "the address", s.WantReceipts(1)[0].ToAddress, "buyer1@example.com")
@@ -188,7 +188,7 @@ func TestACheckoutIsTheSellersPageAndPaddlesRefusalsGetOurCodes(t *testing.T) {
 		}
 		apptest.Want(t, "too many", mint(`,"quantity":1000`).Field("code"), "quantity_out_of_range")
 		s.Intercept(func(w http.ResponseWriter, _ *http.Request) bool {
-			pt.Answer(w, http.StatusBadRequest, map[string]any{"error": map[string]string{"code": "transaction_checkout_not_enabled"}})
+			books.Answer(w, http.StatusBadRequest, map[string]any{"error": map[string]string{"code": "transaction_checkout_not_enabled"}})
 			return true
 		})
 		apptest.WantText(t, mint(`,"quantity":1`).Body, `"checkout_not_enabled"`, "verification", "transaction_checkout_not_enabled")
@@ -200,7 +200,7 @@ func TestACheckoutIsTheSellersPageAndPaddlesRefusalsGetOurCodes(t *testing.T) {
 func TestAReturnWaitsForTheSubscriptionOfAPaidTransaction(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
 		id := s.Admin(http.MethodPost, "/v1/checkouts", `{"subject":"acme","plan":"team","offer":"monthly"}`).Field("id")
-		_, err := s.Account.Account.(pt.Payer).Pay(id)
+		_, err := s.Account.Account.(books.Payer).Pay(id)
 		s.Must(err)
 		s.Rewrite("/transactions", `"subscription_id":"sub_00000001"`, `"subscription_id":null`)
 		apptest.Want(t, "status", s.Admin(http.MethodPost, "/v1/purchases", `{"subject":"acme","checkout_id":"`+id+`"}`).Status, http.StatusAccepted)
@@ -224,9 +224,9 @@ func TestDoctorFindsPaddlesDangers(t *testing.T) {
 func TestAnApprovedRefundBeatsItsPendingCopyOfTheSameInstant(t *testing.T) {
 	onBoth(t, func(_ *testing.T, s apptest.Shop) {
 		for _, subject := range []string{"in order", "reversed"} {
-			id, _ := s.Sold(subject, pt.Lifetime, 5)
-			events := s.Act(pt.RefundRest, id)
-			events[1] = events[1].With(pt.Fields{"data.updated_at": s.Clock.Now()})
+			id, _ := s.Sold(subject, books.Lifetime, 5)
+			events := s.Act(books.RefundRest, id)
+			events[1] = events[1].With(books.Fields{"data.updated_at": s.Clock.Now()})
 			if subject == "reversed" {
 				slices.Reverse(events)
 			}
@@ -239,12 +239,12 @@ func TestAnApprovedRefundBeatsItsPendingCopyOfTheSameInstant(t *testing.T) {
 func TestAOneTimeChargeOnASubscriptionBelongsToWhomItsCheckoutWasFor(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
 		for _, subject := range []string{"charge last", "charge first"} {
-			id, err := s.Account.Account.(pt.Payer).Pay(s.Admin(http.MethodPost, "/v1/checkouts", `{"subject":"`+subject+`","plan":"solo","offer":"monthly"}`).Field("id"))
+			id, err := s.Account.Account.(books.Payer).Pay(s.Admin(http.MethodPost, "/v1/checkouts", `{"subject":"`+subject+`","plan":"solo","offer":"monthly"}`).Field("id"))
 			s.Must(err)
 			events := s.Account.Take()
-			_, other := s.Sell(pt.One("", pt.Lifetime, 7))
-			events = append(events, pt.Named(other, "transaction.completed").With(pt.Fields{
-				"data.origin": "subscription_charge", "data.subscription_id": id, "data.customer_id": pt.ID("ctm_", len(s.Account.Purchases())-1),
+			_, other := s.Sell(books.One("", books.Lifetime, 7))
+			events = append(events, books.Named(other, "transaction.completed").With(books.Fields{
+				"data.origin": "subscription_charge", "data.subscription_id": id, "data.customer_id": books.ID("ctm_", len(s.Account.Purchases())-1),
 			}))
 			if subject == "charge first" {
 				slices.Reverse(events)
@@ -261,7 +261,7 @@ func TestAOneTimeChargeOnASubscriptionBelongsToWhomItsCheckoutWasFor(t *testing.
 func TestAnIDOfAnotherFormIsNotTakenForARemovedAPIVersion(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
 		s.Intercept(func(w http.ResponseWriter, _ *http.Request) bool {
-			pt.Answer(w, http.StatusNotFound, pt.Fields{"error": pt.Fields{"code": "invalid_url"}})
+			books.Answer(w, http.StatusNotFound, books.Fields{"error": books.Fields{"code": "invalid_url"}})
 			return true
 		})
 		apptest.Want(t, "a return", s.Admin(http.MethodPost, "/v1/purchases", `{"subject":"acme","checkout_id":"undefined"}`).Field("code"), "unknown_checkout")

@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"testing"
 
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/stripefake"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
@@ -15,8 +15,8 @@ const subscriptionPath = "/v1/subjects/acme/subscription"
 
 func fiveSeats(t *testing.T) apptest.Shop {
 	t.Helper()
-	s := apptest.NewWith(t, storetest.SQLite(t), []pt.Maker{stripefake.Account}, apptest.WithToken).Shop(0)
-	s.Sold("acme", pt.Monthly, 5)
+	s := apptest.NewWith(t, storetest.SQLite(t), []books.Maker{stripefake.Account}, apptest.WithToken).Shop(0)
+	s.Sold("acme", books.Monthly, 5)
 	return s
 }
 
@@ -53,7 +53,7 @@ func TestAChangeWithNoCardToChargeIsAFailedPayment(t *testing.T) {
 	s := fiveSeats(t)
 	s.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
 		if r.Method == http.MethodPost {
-			pt.Answer(w, http.StatusBadRequest, json.RawMessage(`{"error":{"type":"invalid_request_error","code":"resource_missing"}}`))
+			books.Answer(w, http.StatusBadRequest, json.RawMessage(`{"error":{"type":"invalid_request_error","code":"resource_missing"}}`))
 		}
 		return r.Method == http.MethodPost
 	})

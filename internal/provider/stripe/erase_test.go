@@ -8,7 +8,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/ops/archive"
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
@@ -25,25 +25,25 @@ func remembersABuyer(s apptest.Shop) bool {
 
 func TestADisputeAfterAnErasureKeepsNoDetails(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
-		order, _ := s.Sold("acme", pt.Lifetime, 5)
+		order, _ := s.Sold("acme", books.Lifetime, 5)
 		// No event ties this payment to its charge.
-		s.Sold("acme", pt.Monthly, 3)
+		s.Sold("acme", books.Monthly, 3)
 		s.Settle()
 		erase(s, "acme")
 		for _, payment := range s.Account.Charged() {
-			s.Send(s.Act(pt.OpenDispute, payment)...)
+			s.Send(s.Act(books.OpenDispute, payment)...)
 			apptest.Want(t, "remembered", remembersABuyer(s), false)
 		}
-		s.Send(s.Act(pt.LoseDispute, order)...)
+		s.Send(s.Act(books.LoseDispute, order)...)
 		s.WantSeats("acme", 3)
 	}, apptest.WithToken)
 }
 
 func TestErasingAgainFindsADisputeThatTheFirstReleaseKept(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
-		order, _ := s.Sold("acme", pt.Lifetime, 5)
-		opened := s.Act(pt.OpenDispute, order)[0]
-		s.Send(opened.With(pt.Fields{"data.object.evidence.customer_email_address": "other@example.com"}))
+		order, _ := s.Sold("acme", books.Lifetime, 5)
+		opened := s.Act(books.OpenDispute, order)[0]
+		s.Send(opened.With(books.Fields{"data.object.evidence.customer_email_address": "other@example.com"}))
 		storetest.Exec(t, s.Config.Database, `UPDATE events SET customer_id = NULL WHERE provider_id = '`+opened.ID+`'`)
 		apptest.Want(t, "remembered", remembersABuyer(s), true)
 		erase(s, "acme")

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/paidup-dev/paidup/internal/config"
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
@@ -15,14 +15,14 @@ func TestAPerUnitItemAtQuantityZeroGivesNothing(t *testing.T) {
 	const addOn = "data.object.items.data.1."
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
 		for subject, tt := range map[string]struct {
-			price pt.Fields
+			price books.Fields
 			plans []string
 		}{
 			"per unit": {nil, []string{"team"}},
-			"metered":  {pt.Fields{addOn + "price.recurring.usage_type": "metered"}, []string{"solo", "team"}},
-			"tiered":   {pt.Fields{addOn + "price.billing_scheme": "tiered"}, []string{"solo", "team"}},
+			"metered":  {books.Fields{addOn + "price.recurring.usage_type": "metered"}, []string{"solo", "team"}},
+			"tiered":   {books.Fields{addOn + "price.billing_scheme": "tiered"}, []string{"solo", "team"}},
 		} {
-			_, events := s.Sell(pt.Sale{Subject: subject, Items: []pt.Item{{Product: pt.Monthly, Quantity: 5}, {Product: pt.Solo}}})
+			_, events := s.Sell(books.Sale{Subject: subject, Items: []books.Item{{Product: books.Monthly, Quantity: 5}, {Product: books.Solo}}})
 			s.Send(events[0].With(tt.price))
 			if got := s.Entitlements(subject).Plans; !slices.Equal(got, tt.plans) {
 				t.Errorf("%s: the plans are %v, want %v", subject, got, tt.plans)
@@ -30,16 +30,16 @@ func TestAPerUnitItemAtQuantityZeroGivesNothing(t *testing.T) {
 		}
 		apptest.Want(t, "refunded", s.Subject("per unit").Purchases[0].Items[1].Refunded, false)
 
-		s.Sold("only that", pt.Solo, 0)
+		s.Sold("only that", books.Solo, 0)
 		s.WantSeats("only that", 0)
 		apptest.WantText(t, s.Admin("GET", "/v1/subjects/only%20that/explanation", "").Body, "quantity of solo (monthly) is 0")
 		s.WantAlerts()
 	})
 }
 
-func withLifetime(subject string, addOns int) pt.Sale {
-	items := slices.Repeat([]pt.Item{{Product: pt.Solo, Quantity: 1}}, 1+addOns)
-	return pt.Sale{Subject: subject, Items: append(items, pt.Item{Product: pt.Lifetime, Quantity: 25})}
+func withLifetime(subject string, addOns int) books.Sale {
+	items := slices.Repeat([]books.Item{{Product: books.Solo, Quantity: 1}}, 1+addOns)
+	return books.Sale{Subject: subject, Items: append(items, books.Item{Product: books.Lifetime, Quantity: 25})}
 }
 
 func TestAOneTimePriceInASubscriptionsCheckoutIsAPurchase(t *testing.T) {
@@ -51,10 +51,10 @@ func TestAOneTimePriceInASubscriptionsCheckoutIsAPurchase(t *testing.T) {
 			s.Settle()
 			s.WantSeats(subject, 25)
 			s.WantReceipts(n + 1)
-			s.Send(s.Act(pt.Revoke, id)...)
+			s.Send(s.Act(books.Revoke, id)...)
 			s.Settle()
 			apptest.Want(t, "plans", slices.Equal(s.Entitlements(subject).Plans, []string{"team"}), true)
-			s.Send(s.Act(pt.RefundPayment, id)...)
+			s.Send(s.Act(books.RefundPayment, id)...)
 			s.Settle()
 			s.Settle()
 			s.WantSeats(subject, 0)
@@ -75,7 +75,7 @@ func TestAOneTimePriceGoesToWhomOnlyTheSessionNames(t *testing.T) {
 	onBoth(t, func(_ *testing.T, s apptest.Shop) {
 		for _, subject := range []string{"in order", "reversed"} {
 			_, events := s.Sell(withLifetime("", 0))
-			events[2] = events[2].With(pt.Fields{"data.object.client_reference_id": subject})
+			events[2] = events[2].With(books.Fields{"data.object.client_reference_id": subject})
 			if subject == "reversed" {
 				slices.Reverse(events)
 			}
@@ -89,12 +89,12 @@ func TestAOneTimePriceGoesToWhomOnlyTheSessionNames(t *testing.T) {
 func TestAProrationOrACreditOnAFirstInvoiceIsNoPurchase(t *testing.T) {
 	const line = "data.object.lines.data.1."
 	onBoth(t, func(_ *testing.T, s apptest.Shop) {
-		for subject, fields := range map[string]pt.Fields{
-			"proration": {line + "parent.invoice_item_details": pt.Fields{"proration": true}}, "credit": {line + "amount": -500},
+		for subject, fields := range map[string]books.Fields{
+			"proration": {line + "parent.invoice_item_details": books.Fields{"proration": true}}, "credit": {line + "amount": -500},
 		} {
 			id, events := s.Sell(withLifetime(subject, 0))
 			s.Send(events[0], events[1].With(fields))
-			s.Send(s.Act(pt.Revoke, id)...)
+			s.Send(s.Act(books.Revoke, id)...)
 			s.WantSeats(subject, 0)
 		}
 	})
@@ -104,10 +104,10 @@ func TestWithoutATokenMoneyThatWentBackUntracedRaisesAnAlert(t *testing.T) {
 	onBoth(t, func(_ *testing.T, s apptest.Shop) {
 		id, events := s.Sell(withLifetime("acme", 0))
 		s.Send(events...)
-		s.Send(s.Act(pt.RefundPayment, id)...)
-		s.Sold("globex", pt.Monthly, 5)
-		s.Act(pt.OpenDispute, s.Account.Charged()[1])
-		s.Send(s.Act(pt.LoseDispute, s.Account.Charged()[1])...)
+		s.Send(s.Act(books.RefundPayment, id)...)
+		s.Sold("globex", books.Monthly, 5)
+		s.Act(books.OpenDispute, s.Account.Charged()[1])
+		s.Send(s.Act(books.LoseDispute, s.Account.Charged()[1])...)
 		s.WantAlerts("untraced_payment", "untraced_payment")
 
 		s = s.Restart(apptest.WithToken)
@@ -119,7 +119,7 @@ func TestWithoutATokenMoneyThatWentBackUntracedRaisesAnAlert(t *testing.T) {
 
 func TestAKeyThatMayNotListInvoicesStillReadsAPastDueSubscription(t *testing.T) {
 	onBoth(t, func(_ *testing.T, s apptest.Shop) {
-		id, _ := s.Sold("acme", pt.Monthly, 5)
+		id, _ := s.Sold("acme", books.Monthly, 5)
 		s.Settle()
 		s.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
 			if r.URL.Path == "/v1/invoices" {
@@ -127,7 +127,7 @@ func TestAKeyThatMayNotListInvoicesStillReadsAPastDueSubscription(t *testing.T) 
 			}
 			return r.URL.Path == "/v1/invoices"
 		})
-		s.Act(pt.Decline, id)
+		s.Act(books.Decline, id)
 		s.Send(s.Tick(31 * day)...)
 		s.Settle()
 		s.WantFinished()
@@ -136,16 +136,16 @@ func TestAKeyThatMayNotListInvoicesStillReadsAPastDueSubscription(t *testing.T) 
 
 func TestPausedCollectionIsExplainedAndKeepsAccess(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
-		id, _ := s.Sold("acme", pt.Monthly, 5)
-		then := func(verb pt.Verb, fields pt.Fields) string {
+		id, _ := s.Sold("acme", books.Monthly, 5)
+		then := func(verb books.Verb, fields books.Fields) string {
 			s.Send(s.Act(verb, id)[0].With(fields))
 			s.WantSeats("acme", 5)
 			return s.Admin("GET", "/v1/subjects/acme/explanation", "").Body
 		}
-		s.Act(pt.Cancel, id)
-		apptest.WantText(t, then(pt.Uncancel, pt.Fields{"data.object.pause_collection": pt.Fields{"behavior": "void"}}),
+		s.Act(books.Cancel, id)
+		apptest.WantText(t, then(books.Uncancel, books.Fields{"data.object.pause_collection": books.Fields{"behavior": "void"}}),
 			"has paused collecting its payments", "is now paused")
-		s.Act(pt.Cancel, id)
-		apptest.Want(t, "still paused", strings.Contains(then(pt.Uncancel, nil), "has paused collecting"), false)
+		s.Act(books.Cancel, id)
+		apptest.Want(t, "still paused", strings.Contains(then(books.Uncancel, nil), "has paused collecting"), false)
 	})
 }

@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"github.com/paidup-dev/paidup/internal/config"
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/stripefake"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
@@ -68,7 +68,7 @@ func TestStripeMockAcceptsEveryRequest(t *testing.T) {
 	t.Parallel()
 	mock := startMock(t)
 	thin := stripefake.With(stripefake.Options{Shape: stripefake.Thin})
-	s := apptest.NewWith(t, storetest.SQLite(t), []pt.Maker{thin}, apptest.WithToken, apptest.WithReceipts).Shop(0)
+	s := apptest.NewWith(t, storetest.SQLite(t), []books.Maker{thin}, apptest.WithToken, apptest.WithReceipts).Shop(0)
 	s.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
 		body, _ := io.ReadAll(r.Body)
 		r.Body = io.NopCloser(bytes.NewReader(body))
@@ -134,16 +134,16 @@ func withoutIDs(route string) string {
 }
 
 func useEveryRoute(s apptest.Shop) {
-	for _, p := range []pt.Product{pt.Monthly, pt.Lifetime} {
-		id, events := s.Sell(pt.Sale{Subject: "acme", Items: slices.Repeat([]pt.Item{{Product: p, Quantity: 1}}, 101)})
+	for _, p := range []books.Product{books.Monthly, books.Lifetime} {
+		id, events := s.Sell(books.Sale{Subject: "acme", Items: slices.Repeat([]books.Item{{Product: p, Quantity: 1}}, 101)})
 		s.Account.Take()
-		if p == pt.Monthly {
-			s.Send(s.Act(pt.RefundPayment, id)...)
-			s.Act(pt.Decline, id)
+		if p == books.Monthly {
+			s.Send(s.Act(books.RefundPayment, id)...)
+			s.Act(books.Decline, id)
 			s.Send(s.Tick(31 * day)...)
 			s.Settle()
 		} else {
-			events = append(events, s.Act(pt.OpenDispute, id)...)
+			events = append(events, s.Act(books.OpenDispute, id)...)
 		}
 		s.Send(events...)
 		s.Settle()
@@ -151,7 +151,7 @@ func useEveryRoute(s apptest.Shop) {
 	for _, offer := range []string{"once", "monthly", "once"} {
 		id := s.Admin(http.MethodPost, "/v1/checkouts",
 			`{"subject":"globex","plan":"team","offer":"`+offer+`","quantity":5,"email":"ada@example.com","success_url":"https://example.com/?id={CHECKOUT_ID}"}`).Field("id")
-		_, err := s.Account.Account.(pt.Payer).Pay(id)
+		_, err := s.Account.Account.(books.Payer).Pay(id)
 		s.Must(err)
 		s.Admin(http.MethodPost, "/v1/purchases", `{"subject":"globex","checkout_id":"`+id+`"}`)
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/ledger/alert"
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/stripefake"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
@@ -21,7 +21,7 @@ func TestADelayedPaymentGivesNothingUntilItClears(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
 		orders := map[string]string{}
 		for _, subject := range []string{"clears", "bounces", "clears, heard of only then"} {
-			sale := pt.One(subject, pt.Lifetime, 5)
+			sale := books.One(subject, books.Lifetime, 5)
 			sale.Delayed = true
 			id, events := s.Sell(sale)
 			orders[subject] = id
@@ -33,7 +33,7 @@ func TestADelayedPaymentGivesNothingUntilItClears(t *testing.T) {
 		s.WantSeats("clears", 0)
 		s.WantReceipts(0)
 
-		s.Send(slices.Concat(s.Act(pt.Clear, orders["clears"]), s.Act(pt.Clear, orders["clears, heard of only then"]), s.Act(pt.Bounce, orders["bounces"]))...)
+		s.Send(slices.Concat(s.Act(books.Clear, orders["clears"]), s.Act(books.Clear, orders["clears, heard of only then"]), s.Act(books.Bounce, orders["bounces"]))...)
 		s.Settle()
 		s.WantSeats("clears", 5)
 		s.WantSeats("clears, heard of only then", 5)
@@ -47,11 +47,11 @@ func TestADelayedPaymentGivesNothingUntilItClears(t *testing.T) {
 
 func TestChargeRefundedAloneEndsAccessInEitherOrder(t *testing.T) {
 	onBoth(t, func(_ *testing.T, s apptest.Shop) {
-		for verb, seats := range map[pt.Verb]int64{pt.RefundRest: 0, pt.RefundHalf: 5} {
+		for verb, seats := range map[books.Verb]int64{books.RefundRest: 0, books.RefundHalf: 5} {
 			for _, order := range []string{"in order", "reversed", "with the checkout's event lost"} {
 				subject := string(verb) + " " + order
-				id, events := s.Sell(pt.One(subject, pt.Lifetime, 5))
-				events = append(events, pt.Named(s.Act(verb, id), "charge.refunded"))
+				id, events := s.Sell(books.One(subject, books.Lifetime, 5))
+				events = append(events, books.Named(s.Act(verb, id), "charge.refunded"))
 				if order != "in order" {
 					slices.Reverse(events)
 				}
@@ -73,10 +73,10 @@ func TestChargeRefundedAloneEndsAccessInEitherOrder(t *testing.T) {
 
 func TestReconciliationFindsThatARefundFailed(t *testing.T) {
 	onBoth(t, func(_ *testing.T, s apptest.Shop) {
-		id, _ := s.Sold("acme", pt.Lifetime, 5)
-		s.Send(s.Act(pt.RefundRest, id)...)
+		id, _ := s.Sold("acme", books.Lifetime, 5)
+		s.Send(s.Act(books.RefundRest, id)...)
 		s.Pass(20 * day)
-		s.Act(pt.FailRefund, id)
+		s.Act(books.FailRefund, id)
 		s.Reconcile("")
 		s.Settle()
 		s.WantSeats("acme", 5)
@@ -85,11 +85,11 @@ func TestReconciliationFindsThatARefundFailed(t *testing.T) {
 
 func TestARefundOfSomethingElseFinishesAndChangesNothing(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
-		id, _ := s.Sold("acme", pt.Lifetime, 5)
+		id, _ := s.Sold("acme", books.Lifetime, 5)
 		s.Settle()
-		for _, e := range s.Act(pt.RefundHalf, id) {
-			s.Send(e.With(pt.Fields{"data.object.payment_intent": "pi_of_a_donation", "data.object.amount": 1}))
-			apptest.Want(t, "without a PaymentIntent", s.Send(e.With(pt.Fields{"id": e.ID + "b", "data.object.payment_intent": nil})), "ignored")
+		for _, e := range s.Act(books.RefundHalf, id) {
+			s.Send(e.With(books.Fields{"data.object.payment_intent": "pi_of_a_donation", "data.object.amount": 1}))
+			apptest.Want(t, "without a PaymentIntent", s.Send(e.With(books.Fields{"id": e.ID + "b", "data.object.payment_intent": nil})), "ignored")
 		}
 		s.Settle()
 		s.WantFinished()
@@ -103,10 +103,10 @@ func TestARefundOfSomethingElseFinishesAndChangesNothing(t *testing.T) {
 
 func TestYenHaveNoDecimals(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
-		sale := pt.One("acme", pt.Monthly, 1)
+		sale := books.One("acme", books.Monthly, 1)
 		sale.Currency = "jpy"
 		_, events := s.Sell(sale)
-		s.Send(pt.Named(events, "invoice.paid").With(pt.Fields{"data.object.amount_paid": 500}))
+		s.Send(books.Named(events, "invoice.paid").With(books.Fields{"data.object.amount_paid": 500}))
 		s.Settle()
 		apptest.WantText(t, s.WantReceipts(1)[0].Text, "¥500\n")
 	}, apptest.WithReceipts)
@@ -114,9 +114,9 @@ func TestYenHaveNoDecimals(t *testing.T) {
 
 func TestTheInvoiceOfAOneTimePurchaseGetsNoSecondReceipt(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
-		_, other := s.Sell(pt.One("globex", pt.Monthly, 1))
-		s.Sold("acme", pt.Lifetime, 5)
-		apptest.Want(t, "outcome", s.Send(pt.Named(other, "invoice.paid").With(pt.Fields{"data.object.parent": nil})), "ignored")
+		_, other := s.Sell(books.One("globex", books.Monthly, 1))
+		s.Sold("acme", books.Lifetime, 5)
+		apptest.Want(t, "outcome", s.Send(books.Named(other, "invoice.paid").With(books.Fields{"data.object.parent": nil})), "ignored")
 		s.Settle()
 		s.WantReceipts(1)
 	}, apptest.WithToken, apptest.WithReceipts)
@@ -124,7 +124,7 @@ func TestTheInvoiceOfAOneTimePurchaseGetsNoSecondReceipt(t *testing.T) {
 
 func TestAFreeOrderHasAccessAndNoReceipt(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
-		s.Sold("acme", pt.Giveaway, 1)
+		s.Sold("acme", books.Giveaway, 1)
 		s.Settle()
 		apptest.Want(t, "pro", s.Entitlements("acme").Has("pro"), true)
 		s.WantReceipts(0)
@@ -133,7 +133,7 @@ func TestAFreeOrderHasAccessAndNoReceipt(t *testing.T) {
 
 func TestWithoutATokenAOneTimePurchaseRaisesAnAlertThatATokenClears(t *testing.T) {
 	onBoth(t, func(_ *testing.T, s apptest.Shop) {
-		s.Sold("acme", pt.Lifetime, 5)
+		s.Sold("acme", books.Lifetime, 5)
 		s.WantAlerts(alert.UnknownItems)
 		s = s.Restart(apptest.WithToken)
 		s.Reconcile("")
@@ -144,8 +144,8 @@ func TestWithoutATokenAOneTimePurchaseRaisesAnAlertThatATokenClears(t *testing.T
 
 func TestAGuestGetsAReceiptAndCanBeErasedButHasNoPortal(t *testing.T) {
 	apptest.OnBoth(t, stripefake.With(stripefake.Options{Guests: true}), func(t *testing.T, s apptest.Shop) {
-		id, _ := s.Sold("acme", pt.Lifetime, 5)
-		s.Send(s.Act(pt.RefundHalf, id)...)
+		id, _ := s.Sold("acme", books.Lifetime, 5)
+		s.Send(s.Act(books.RefundHalf, id)...)
 		s.Settle()
 		apptest.Want(t, "the address", s.WantReceipts(1)[0].ToAddress, "buyer1@example.com")
 		s.Assign(id, "acme")
@@ -157,7 +157,7 @@ func TestAGuestGetsAReceiptAndCanBeErasedButHasNoPortal(t *testing.T) {
 func TestAScheduledRunLeavesOutWhatIsAtRestAndAnOperatorsDoesNot(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
 		for range 150 {
-			s.Sell(pt.One("acme", pt.Lifetime, 5))
+			s.Sell(books.One("acme", books.Lifetime, 5))
 		}
 		sessionPages := func() int {
 			return len(slices.DeleteFunc(s.Account.API.Calls(), func(call string) bool { return !strings.Contains(call, "/v1/checkout/sessions") }))
@@ -218,8 +218,8 @@ func volumeTiers(flat string) string {
 func TestAPaymentsEventsArriveAtOnceAndNoneFails(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
 		for i := range 10 {
-			id, events := s.Sell(pt.One(fmt.Sprint("org-", i), pt.Lifetime, 5))
-			events = slices.Concat(events, s.Act(pt.RefundHalf, id), s.Act(pt.RefundRest, id))
+			id, events := s.Sell(books.One(fmt.Sprint("org-", i), books.Lifetime, 5))
+			events = slices.Concat(events, s.Act(books.RefundHalf, id), s.Act(books.RefundRest, id))
 			var all sync.WaitGroup
 			for _, e := range slices.Concat(events, events) {
 				all.Go(func() { s.Send(e) })
@@ -239,8 +239,8 @@ func TestAPaymentsEventsArriveAtOnceAndNoneFails(t *testing.T) {
 
 func TestARefundThatCannotBeReadLetsNoOrderIn(t *testing.T) {
 	onBoth(t, func(_ *testing.T, s apptest.Shop) {
-		id, _ := s.Sell(pt.One("acme", pt.Lifetime, 5))
-		s.Act(pt.RefundRest, id)
+		id, _ := s.Sell(books.One("acme", books.Lifetime, 5))
+		s.Act(books.RefundRest, id)
 		s.Rewrite("/v1/refunds", `"status":"succeeded"`, `"status":7`)
 		s.Reconcile("")
 		s.WantSeats("acme", 0)

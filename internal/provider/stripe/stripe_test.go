@@ -13,7 +13,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/ledger/alert"
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/stripefake"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
@@ -38,11 +38,11 @@ func inEachShape(t *testing.T, test func(*testing.T, apptest.Shop), options ...a
 func TestOfTwoChangesInOneSecondTheAPIsStands(t *testing.T) {
 	onBoth(t, func(_ *testing.T, s apptest.Shop) {
 		for subject, seats := range map[string][2]int64{"up": {20, 30}, "down": {30, 20}, "reversed up": {20, 30}, "reversed down": {30, 20}} {
-			id, _ := s.Sold(subject, pt.Monthly, 5)
+			id, _ := s.Sold(subject, books.Monthly, 5)
 			s.Pass(time.Minute)
 			events := slices.Concat(
-				s.ActNow(pt.Action{Verb: pt.ChangeSeats, Purchase: id, Quantity: seats[0]}),
-				s.ActNow(pt.Action{Verb: pt.ChangeSeats, Purchase: id, Quantity: seats[1]}))
+				s.ActNow(books.Action{Verb: books.ChangeSeats, Purchase: id, Quantity: seats[0]}),
+				s.ActNow(books.Action{Verb: books.ChangeSeats, Purchase: id, Quantity: seats[1]}))
 			if strings.HasPrefix(subject, "reversed") {
 				slices.Reverse(events)
 			}
@@ -58,9 +58,9 @@ func TestOfTwoChangesInOneSecondTheAPIsStands(t *testing.T) {
 func TestIncompleteAndActiveInOneSecondAreOneActiveSubscription(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
 		for _, subject := range []string{"in order", "reversed", "at once"} {
-			_, events := s.Sell(pt.One(subject, pt.Monthly, 5))
-			created := events[0].With(pt.Fields{"data.object.status": "incomplete"})
-			updated := events[0].With(pt.Fields{"id": "evt_" + subject, "type": "customer.subscription.updated"})
+			_, events := s.Sell(books.One(subject, books.Monthly, 5))
+			created := events[0].With(books.Fields{"data.object.status": "incomplete"})
+			updated := events[0].With(books.Fields{"id": "evt_" + subject, "type": "customer.subscription.updated"})
 			switch subject {
 			case "in order":
 				s.Send(created, updated)
@@ -80,27 +80,27 @@ func TestIncompleteAndActiveInOneSecondAreOneActiveSubscription(t *testing.T) {
 
 func TestEveryShapeOfEventTellsTheSameLife(t *testing.T) {
 	inEachShape(t, func(t *testing.T, s apptest.Shop) {
-		then := func(subject string, seats int64, events []pt.Event) {
+		then := func(subject string, seats int64, events []books.Event) {
 			t.Helper()
 			s.Send(events...)
 			s.Settle()
 			s.WantSeats(subject, seats)
 			s.WantFinished()
 		}
-		subscription, events := s.Sell(pt.One("monthly", pt.Monthly, 5))
+		subscription, events := s.Sell(books.One("monthly", books.Monthly, 5))
 		then("monthly", 5, events)
 		apptest.Want(t, "the checkout", s.Subject("monthly").Purchases[0].CheckoutID, "cs_test_00000001")
-		then("monthly", 5, s.Act(pt.RefundPayment, subscription))
+		then("monthly", 5, s.Act(books.RefundPayment, subscription))
 		s.WantAlerts(alert.RefundedPayment)
-		then("monthly", 5, s.Act(pt.Cancel, subscription))
+		then("monthly", 5, s.Act(books.Cancel, subscription))
 		apptest.Want(t, "the end", s.Subject("monthly").Purchases[0].EndsAt, apptest.Start.Add(30*day))
 
-		order, events := s.Sell(pt.One("for life", pt.Lifetime, 3))
+		order, events := s.Sell(books.One("for life", books.Lifetime, 3))
 		then("for life", 3, events)
-		s.Act(pt.OpenDispute, order)
-		then("for life", 0, s.Act(pt.LoseDispute, order))
-		then("for life", 3, s.Act(pt.ReverseDispute, order))
-		then("for life", 0, s.Act(pt.RefundRest, order))
+		s.Act(books.OpenDispute, order)
+		then("for life", 0, s.Act(books.LoseDispute, order))
+		then("for life", 3, s.Act(books.ReverseDispute, order))
+		then("for life", 0, s.Act(books.RefundRest, order))
 
 		sent := s.WantReceipts(2)
 		apptest.WantText(t, sent[0].Text, "Team", "$18.00", "$3.00")
@@ -112,8 +112,8 @@ func TestBothShapesEndAccessAtTheSameMomentWithNoToken(t *testing.T) {
 	for _, shape := range []stripefake.Shape{stripefake.Current, stripefake.BeforeBasil} {
 		t.Run(fmt.Sprint(shape), func(t *testing.T) {
 			apptest.OnBoth(t, stripefake.With(stripefake.Options{Shape: shape}), func(_ *testing.T, s apptest.Shop) {
-				id, _ := s.Sold("acme", pt.Monthly, 5)
-				s.Send(s.Act(pt.Cancel, id)...)
+				id, _ := s.Sold("acme", books.Monthly, 5)
+				s.Send(s.Act(books.Cancel, id)...)
 				s.Pass(30*day - 2*time.Second)
 				s.WantSeats("acme", 5)
 				s.Pass(time.Second)
@@ -125,12 +125,12 @@ func TestBothShapesEndAccessAtTheSameMomentWithNoToken(t *testing.T) {
 
 func TestAMissingDateNeverBecomes1970(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
-		_, events := s.Sell(pt.One("acme", pt.Monthly, 5))
-		s.Send(events[0].With(pt.Fields{
+		_, events := s.Sell(books.One("acme", books.Monthly, 5))
+		s.Send(events[0].With(books.Fields{
 			"data.object.items.data.0.current_period_end": nil, "data.object.cancel_at_period_end": true, "data.object.cancel_at": 0, "data.object.start_date": nil,
 		}))
 		s.WantSeats("acme", 5)
-		if shown := string(pt.JSON(s.Subject("acme").Purchases)); strings.Contains(shown, "1970") {
+		if shown := string(books.JSON(s.Subject("acme").Purchases)); strings.Contains(shown, "1970") {
 			t.Error(shown)
 		}
 	}, apptest.Connection(func(c *config.Connection) { c.LapseAfter = new(day) }))
@@ -139,19 +139,19 @@ func TestAMissingDateNeverBecomes1970(t *testing.T) {
 func TestOnlyAnInvoiceThatWasPaidEndsASpellOfBeingPastDue(t *testing.T) {
 	onBoth(t, func(_ *testing.T, s apptest.Shop) {
 		for subject, tt := range map[string]struct {
-			invoice pt.Fields
+			invoice books.Fields
 			seats   int64
 		}{
 			"paid":           {nil, 5},
-			"paid by credit": {pt.Fields{"data.object.amount_paid": 0}, 5},
-			"of nothing":     {pt.Fields{"data.object.amount_paid": 0, "data.object.total": 0}, 0},
-			"paid before":    {pt.Fields{"data.object.status_transitions.paid_at": apptest.Start.Unix()}, 0},
+			"paid by credit": {books.Fields{"data.object.amount_paid": 0}, 5},
+			"of nothing":     {books.Fields{"data.object.amount_paid": 0, "data.object.total": 0}, 0},
+			"paid before":    {books.Fields{"data.object.status_transitions.paid_at": apptest.Start.Unix()}, 0},
 		} {
-			id, _ := s.Sold(subject, pt.Monthly, 5)
-			s.Act(pt.Decline, id)
+			id, _ := s.Sold(subject, books.Monthly, 5)
+			s.Act(books.Decline, id)
 			s.Send(s.Tick(31 * day)...)
 			s.Pass(10 * day)
-			s.Send(pt.Named(s.Act(pt.Recover, id), "invoice.paid").With(tt.invoice))
+			s.Send(books.Named(s.Act(books.Recover, id), "invoice.paid").With(tt.invoice))
 			s.Pass(10 * day)
 			s.WantSeats(subject, tt.seats)
 		}
@@ -160,17 +160,17 @@ func TestOnlyAnInvoiceThatWasPaidEndsASpellOfBeingPastDue(t *testing.T) {
 
 func TestItemsBeyondTheFirstFewAreFetched(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
-		three := func(p pt.Product) []pt.Item { return slices.Repeat([]pt.Item{{Product: p, Quantity: 1}}, 3) }
-		sales := map[string][]pt.Item{
-			"monthly":  append(three(pt.Solo), pt.Item{Product: pt.Monthly, Quantity: 7}),
-			"for life": append(three(pt.Giveaway), pt.Item{Product: pt.Lifetime, Quantity: 7}),
+		three := func(p books.Product) []books.Item { return slices.Repeat([]books.Item{{Product: p, Quantity: 1}}, 3) }
+		sales := map[string][]books.Item{
+			"monthly":  append(three(books.Solo), books.Item{Product: books.Monthly, Quantity: 7}),
+			"for life": append(three(books.Giveaway), books.Item{Product: books.Lifetime, Quantity: 7}),
 		}
 		for subject, items := range sales {
-			_, events := s.Sell(pt.Sale{Subject: subject, Items: items})
+			_, events := s.Sell(books.Sale{Subject: subject, Items: items})
 			s.Send(events...)
 			s.Settle()
 			s.WantSeats(subject, 7)
-			s.Sell(pt.Sale{Subject: subject + ", unheard", Items: items})
+			s.Sell(books.Sale{Subject: subject + ", unheard", Items: items})
 		}
 		s.Reconcile("")
 		for subject := range sales {
@@ -179,7 +179,7 @@ func TestItemsBeyondTheFirstFewAreFetched(t *testing.T) {
 
 		// A later event, which shows only the first few again, takes nothing away.
 		s.Account.API.Set(http.NotFoundHandler())
-		s.Send(s.Act(pt.Cancel, s.Subject("monthly").Purchases[0].ProviderID)...)
+		s.Send(s.Act(books.Cancel, s.Subject("monthly").Purchases[0].ProviderID)...)
 		s.WantSeats("monthly", 7)
 		apptest.Want(t, "plans", fmt.Sprint(s.Entitlements("monthly").Plans), "[solo team]")
 	}, apptest.WithToken)
@@ -187,8 +187,8 @@ func TestItemsBeyondTheFirstFewAreFetched(t *testing.T) {
 
 func TestAnEventOfTheOtherModeOrAConnectedAccountIsIgnoredWithANote(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
-		_, events := s.Sell(pt.One("acme", pt.Monthly, 5))
-		for note, change := range map[string]pt.Fields{
+		_, events := s.Sell(books.One("acme", books.Monthly, 5))
+		for note, change := range map[string]books.Fields{
 			"of test mode":      {"id": "evt_test"},
 			"connected account": {"id": "evt_connect", "livemode": true, "account": "acct_1"},
 			"does not affect":   {"id": "evt_upcoming", "livemode": true, "type": "invoice.upcoming", "data.object.id": nil},
@@ -198,14 +198,14 @@ func TestAnEventOfTheOtherModeOrAConnectedAccountIsIgnoredWithANote(t *testing.T
 			apptest.Want(t, "the customer, for erasure", s.Events("")[0].CustomerID, "cus_00000001")
 		}
 		s.WantSeats("acme", 0)
-		s.Send(events[0].With(pt.Fields{"livemode": true}))
+		s.Send(events[0].With(books.Fields{"livemode": true}))
 		s.WantSeats("acme", 5)
 	}, apptest.Connection(func(c *config.Connection) { c.Mode = "live" }))
 }
 
 func TestAThinEventWaitsForAToken(t *testing.T) {
 	apptest.OnBoth(t, stripefake.With(stripefake.Options{Shape: stripefake.Thin}), func(t *testing.T, s apptest.Shop) {
-		s.Sold("acme", pt.Monthly, 5)
+		s.Sold("acme", books.Monthly, 5)
 		apptest.WantText(t, s.Events("failed")[0].Error, "api_token")
 		s = s.Restart(apptest.WithToken)
 		s.Pass(time.Minute)
@@ -227,7 +227,7 @@ func TestAThinEventWhoseReadFailsRaisesAnAlertWithinAMinute(t *testing.T) {
 					}
 					return !up.Load()
 				})
-				s.Sold("acme", pt.Monthly, 5)
+				s.Sold("acme", books.Monthly, 5)
 				s.Pass(5 * time.Second)
 				s.WantAlerts()
 				s.Pass(time.Minute)
@@ -244,8 +244,8 @@ func TestAThinEventWhoseReadFailsRaisesAnAlertWithinAMinute(t *testing.T) {
 
 func TestAVoidedFirstInvoiceRaisesAnAlertAndLeavesAccess(t *testing.T) {
 	onBoth(t, func(_ *testing.T, s apptest.Shop) {
-		_, events := s.Sell(pt.One("acme", pt.Monthly, 5))
-		s.Send(events[0], events[1].With(pt.Fields{"type": "invoice.voided", "data.object.status": "void"}))
+		_, events := s.Sell(books.One("acme", books.Monthly, 5))
+		s.Send(events[0], events[1].With(books.Fields{"type": "invoice.voided", "data.object.status": "void"}))
 		s.Settle()
 		s.WantSeats("acme", 5)
 		s.WantAlerts(alert.FirstPaymentVoid)
@@ -255,8 +255,8 @@ func TestAVoidedFirstInvoiceRaisesAnAlertAndLeavesAccess(t *testing.T) {
 
 func TestTheClientReferenceNamesTheSubjectWhereTheSellerSaysSo(t *testing.T) {
 	onBoth(t, func(_ *testing.T, s apptest.Shop) {
-		_, events := s.Sell(pt.One("", pt.Monthly, 5))
-		s.Send(events[2].With(pt.Fields{"data.object.client_reference_id": "acme"}), events[0])
+		_, events := s.Sell(books.One("", books.Monthly, 5))
+		s.Send(events[2].With(books.Fields{"data.object.client_reference_id": "acme"}), events[0])
 		s.WantSeats("acme", 5)
 	}, apptest.Connection(func(c *config.Connection) { c.SubjectMetadataKey = "client_reference_id" }))
 }
@@ -278,25 +278,25 @@ func TestAKeyOrVersionThatCannotWorkStopsTheStart(t *testing.T) {
 
 func TestASubscriptionThatRenewsBeforeItsEndIsStillPaidTwice(t *testing.T) {
 	onBoth(t, func(_ *testing.T, s apptest.Shop) {
-		id, _ := s.Sold("acme", pt.Monthly, 5)
-		s.Sold("acme", pt.Yearly, 5)
-		s.Send(s.Act(pt.Cancel, id)[0].With(pt.Fields{"data.object.cancel_at": s.Clock.Now().Add(200 * day).Unix()}))
+		id, _ := s.Sold("acme", books.Monthly, 5)
+		s.Sold("acme", books.Yearly, 5)
+		s.Send(s.Act(books.Cancel, id)[0].With(books.Fields{"data.object.cancel_at": s.Clock.Now().Add(200 * day).Unix()}))
 		s.WantAlerts(alert.PayingTwice)
-		s.Act(pt.Uncancel, id)
-		s.Send(s.Act(pt.Cancel, id)...)
+		s.Act(books.Uncancel, id)
+		s.Send(s.Act(books.Cancel, id)...)
 		s.WantAlerts()
 	})
 }
 
 func TestOfTwoPricesInOneSecondTheAPIsStands(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
-		for plan, prices := range map[string][2]pt.Product{"solo": {pt.Yearly, pt.Solo}, "team": {pt.Solo, pt.Yearly}} {
+		for plan, prices := range map[string][2]books.Product{"solo": {books.Yearly, books.Solo}, "team": {books.Solo, books.Yearly}} {
 			for _, subject := range []string{plan, plan + ", reversed"} {
-				id, _ := s.Sold(subject, pt.Monthly, 5)
+				id, _ := s.Sold(subject, books.Monthly, 5)
 				s.Pass(time.Minute)
 				events := slices.Concat(
-					s.ActNow(pt.Action{Verb: pt.ChangePlan, Purchase: id, Product: prices[0]}),
-					s.ActNow(pt.Action{Verb: pt.ChangePlan, Purchase: id, Product: prices[1]}))
+					s.ActNow(books.Action{Verb: books.ChangePlan, Purchase: id, Product: prices[0]}),
+					s.ActNow(books.Action{Verb: books.ChangePlan, Purchase: id, Product: prices[1]}))
 				if subject != plan {
 					slices.Reverse(events)
 				}

@@ -9,7 +9,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/provider/stripe"
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/stripefake"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
@@ -24,7 +24,7 @@ func TestTheChoiceOfTaxReachesCheckoutAndDoctor(t *testing.T) {
 	} {
 		t.Run(tt.tax, func(t *testing.T) {
 			t.Parallel()
-			s := apptest.NewWith(t, storetest.SQLite(t), []pt.Maker{stripefake.Account}, apptest.WithToken, apptest.WithReceipts,
+			s := apptest.NewWith(t, storetest.SQLite(t), []books.Maker{stripefake.Account}, apptest.WithToken, apptest.WithReceipts,
 				apptest.Connection(func(c *config.Connection) { c.Tax = tt.tax })).Shop(0)
 			apptest.WantText(t, s.Admin(http.MethodPost, "/v1/checkouts", `{"subject":"acme","plan":"solo","offer":"monthly"}`).Body, "success_url: Stripe needs one")
 			apptest.Want(t, "calls without a success_url", len(s.Account.API.Calls()), 0)

@@ -3,7 +3,7 @@ package fakes
 import (
 	"time"
 
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 var farAhead = time.Date(2999, time.January, 1, 0, 0, 0, 0, time.UTC)
@@ -12,17 +12,17 @@ var farAhead = time.Date(2999, time.January, 1, 0, 0, 0, 0, time.UTC)
 // the object and the event itself.
 var datings = map[string]struct {
 	id            string
-	object, event pt.Fields
+	object, event books.Fields
 }{
-	"polar":        {"", pt.Fields{"data.modified_at": farAhead}, pt.Fields{"timestamp": farAhead}},
-	"stripe":       {"id", pt.Fields{"created": farAhead.Unix()}, nil},
-	"paddle":       {"event_id", pt.Fields{"data.updated_at": farAhead}, pt.Fields{"occurred_at": farAhead}},
-	"lemonsqueezy": {"", pt.Fields{"data.attributes.updated_at": farAhead}, nil},
+	"polar":        {"", books.Fields{"data.modified_at": farAhead}, books.Fields{"timestamp": farAhead}},
+	"stripe":       {"id", books.Fields{"created": farAhead.Unix()}, nil},
+	"paddle":       {"event_id", books.Fields{"data.updated_at": farAhead}, books.Fields{"occurred_at": farAhead}},
+	"lemonsqueezy": {"", books.Fields{"data.attributes.updated_at": farAhead}, nil},
 }
 
 // Misdate returns another event that shows the same, with its object dated in the year
 // 2999. wholly gives the event itself that date too, where it has one of its own.
-func Misdate(provider string, e pt.Event, wholly bool) pt.Event {
+func Misdate(provider string, e books.Event, wholly bool) books.Event {
 	d := datings[provider]
 	e = e.With(d.object)
 	if wholly {
@@ -32,7 +32,7 @@ func Misdate(provider string, e pt.Event, wholly bool) pt.Event {
 		e.ID += "-misdated"
 	}
 	if d.id != "" {
-		e = e.With(pt.Fields{d.id: e.ID})
+		e = e.With(books.Fields{d.id: e.ID})
 	}
 	return e
 }

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 const (
@@ -39,7 +39,7 @@ type row struct {
 }
 
 // rows returns a collection, oldest first, and false where there is no such route.
-func (d *dialect) rows(collection string, query url.Values, s providertest.State) (rows []row, ok bool) {
+func (d *dialect) rows(collection string, query url.Values, s books.State) (rows []row, ok bool) {
 	switch collection {
 	case "subscriptions":
 		for i, sub := range s.Subscriptions {
@@ -47,7 +47,7 @@ func (d *dialect) rows(collection string, query url.Values, s providertest.State
 		}
 	case "orders":
 		for i, p := range s.Payments {
-			if p.Cause != providertest.Renew {
+			if p.Cause != books.Renew {
 				rows = append(rows, row{orderBase + p.N, func() resource { return order(s.Payments[i], s.Now) }})
 			}
 		}
@@ -59,7 +59,7 @@ func (d *dialect) rows(collection string, query url.Values, s providertest.State
 			}
 		}
 	case "prices":
-		for _, p := range providertest.Products {
+		for _, p := range books.Products {
 			rows = append(rows, row{priceBase + p.N, func() resource { return price(p) }})
 		}
 	default:
@@ -71,7 +71,7 @@ func (d *dialect) rows(collection string, query url.Values, s providertest.State
 	return rows, true
 }
 
-func (d *dialect) Serve(w http.ResponseWriter, r *http.Request, s providertest.State, _ providertest.Desk) {
+func (d *dialect) Serve(w http.ResponseWriter, r *http.Request, s books.State, _ books.Desk) {
 	query := r.URL.Query()
 	collection, id, one := strings.Cut(strings.TrimPrefix(r.URL.Path, "/v1/"), "/")
 	rows, routed := d.rows(collection, query, s)

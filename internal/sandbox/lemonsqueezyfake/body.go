@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 // Links in bodies name hosts that cannot exist.
@@ -39,7 +39,7 @@ func wrap(collection string, id int, attributes any, related ...string) resource
 }
 
 func signedLink(path string, now time.Time) string {
-	return fmt.Sprintf("%s%s?expires=%d&signature=%s", storeURL, path, now.Add(6*time.Hour).Unix(), providertest.LinkSecret)
+	return fmt.Sprintf("%s%s?expires=%d&signature=%s", storeURL, path, now.Add(6*time.Hour).Unix(), books.LinkSecret)
 }
 
 // stamp is a time, cut to the second although it prints six more digits, or null.
@@ -70,7 +70,7 @@ type sale struct {
 	dated
 }
 
-func saleOf(r providertest.Record, c providertest.Customer, status string, urls links) sale {
+func saleOf(r books.Record, c books.Customer, status string, urls links) sale {
 	formatted := strings.ToUpper(status[:1]) + strings.ReplaceAll(status[1:], "_", " ")
 	return sale{storeID, c.N, c.Name, c.Email, status, formatted, urls, true, dated{stamp(r.Created), stamp(r.Updated)}}
 }
@@ -82,7 +82,7 @@ type variant struct {
 	VariantName string `json:"variant_name"`
 }
 
-func variantOf(p providertest.Product) variant {
+func variantOf(p books.Product) variant {
 	return variant{productID(p), variantID(p), p.Name, "Default"}
 }
 

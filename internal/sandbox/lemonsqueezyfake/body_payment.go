@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 // amounts are an order's or an invoice's.
@@ -32,9 +32,9 @@ type amounts struct {
 }
 
 // amountsOf also returns the status. A lost chargeback shows as a full refund.
-func amountsOf(p providertest.Payment) (amounts, string) {
+func amountsOf(p books.Payment) (amounts, string) {
 	currency, net, refunded := strings.ToUpper(p.Currency), p.Total-p.Tax, p.Refunded()
-	if slices.ContainsFunc(p.Disputes, func(d providertest.Adjustment) bool { return d.Status == providertest.Lost }) {
+	if slices.ContainsFunc(p.Disputes, func(d books.Adjustment) bool { return d.Status == books.Lost }) {
 		refunded = p.Total
 	}
 	format := func(cents int64) string { return fmt.Sprintf("%s%d.%02d", currency, cents/100, cents%100) }
@@ -46,9 +46,9 @@ func amountsOf(p providertest.Payment) (amounts, string) {
 		Refunded: refunded, RefundedUSD: refunded, RefundedFormatted: format(refunded),
 	}
 	switch {
-	case p.Status == providertest.Void && p.Cause == providertest.Buy:
+	case p.Status == books.Void && p.Cause == books.Buy:
 		return a, "failed"
-	case p.Status != providertest.Paid:
+	case p.Status != books.Paid:
 		// An unpaid subscription can be reactivated, so its invoice stays open.
 		return a, "pending"
 	case refunded == 0:
@@ -71,13 +71,13 @@ type orderItem struct {
 	dated
 }
 
-func itemOf(p providertest.Payment) orderItem {
+func itemOf(p books.Payment) orderItem {
 	item := p.Items[0]
 	return orderItem{variantOf(item.Product), p.N, orderBase + p.N, priceBase + item.N, item.Amount, item.Quantity, true, dated{stamp(p.Created), stamp(p.Created)}}
 }
 
 // order is the same for a one-time purchase and for a subscription's first payment.
-func order(p providertest.Payment, now time.Time) resource {
+func order(p books.Payment, now time.Time) resource {
 	money, status := amountsOf(p)
 	return wrap("orders", orderBase+p.N, struct {
 		sale
@@ -92,10 +92,10 @@ func order(p providertest.Payment, now time.Time) resource {
 	}, "store", "customer", "order-items", "subscriptions", "license-keys", "discount-redemptions")
 }
 
-func invoice(p providertest.Payment, now time.Time) resource {
+func invoice(p books.Payment, now time.Time) resource {
 	money, status := amountsOf(p)
 	reason := "renewal"
-	if p.Cause == providertest.Subscribe {
+	if p.Cause == books.Subscribe {
 		reason = "initial"
 	}
 	urls := links{"invoice_url": signedLink(fmt.Sprintf("subscription-invoice/%d", p.N), now)}
@@ -108,7 +108,7 @@ func invoice(p providertest.Payment, now time.Time) resource {
 	}{saleOf(p.Record, p.Customer, status, urls), money, visa, p.Subscription, reason}, "store", "customer", "subscription")
 }
 
-func price(p providertest.Product) resource {
+func price(p books.Product) resource {
 	category := "subscription"
 	if p.Amount == 0 {
 		category = "lead_magnet"

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 type (
@@ -41,14 +41,14 @@ type (
 // firstRetry is how long after a failed renewal the card is tried again.
 const firstRetry = 3 * 24 * time.Hour
 
-func (d *dialect) subscription(s providertest.Subscription, now time.Time) resource {
+func (d *dialect) subscription(s books.Subscription, now time.Time) resource {
 	n, item := d.noteOf(s), s.Items[0]
 	a := subscriptionAttributes{
 		variant: variantOf(item.Product), card: visa, OrderID: orderBase + s.FirstPayment, OrderItemID: s.FirstPayment,
 		Processor: "stripe", BillingAnchor: s.PeriodEnd.Day(), RenewsAt: stamp(s.PeriodEnd),
 	}
 	status := "active"
-	if s.Status == providertest.Trialing {
+	if s.Status == books.Trialing {
 		status, a.TrialEndsAt = "on_trial", stamp(s.TrialEnd)
 	}
 	// A free trial has no item until something changes it.
@@ -56,15 +56,15 @@ func (d *dialect) subscription(s providertest.Subscription, now time.Time) resou
 		a.Item = &subscriptionItem{s.N, s.N, priceBase + item.N, item.Quantity, false, dated{stamp(s.Created), stamp(cmp.Or(n.item, s.Created))}}
 	}
 	switch {
-	case s.Scheduled == providertest.Cancel:
+	case s.Scheduled == books.Cancel:
 		status, a.Cancelled, a.EndsAt = "cancelled", true, stamp(s.PeriodEnd)
-	case s.Status == providertest.PastDue:
+	case s.Status == books.PastDue:
 		status, a.RenewsAt = "past_due", stamp(s.StatusAt.Add(firstRetry))
-	case s.Status == providertest.Paused:
+	case s.Status == books.Paused:
 		status, a.Pause = "paused", &pause{Mode: "void"}
-	case s.Status == providertest.Ended && n.unpaid:
+	case s.Status == books.Ended && n.unpaid:
 		status = "unpaid"
-	case s.Status == providertest.Ended:
+	case s.Status == books.Ended:
 		status, a.Cancelled, a.EndsAt = "expired", true, stamp(s.StatusAt)
 	}
 	s.Updated = n.own

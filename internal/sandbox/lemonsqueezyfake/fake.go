@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 const (
@@ -27,20 +27,20 @@ const (
 )
 
 // Fake is a store.
-type Fake struct{ *providertest.Books }
+type Fake struct{ *books.Books }
 
 // New returns an empty store.
 func New(now func() time.Time) *Fake {
-	return &Fake{providertest.NewBooks(&dialect{notes: map[int][]note{}}, now)}
+	return &Fake{books.NewBooks(&dialect{notes: map[int][]note{}}, now)}
 }
 
-// Account is New as a providertest.Maker.
-func Account(now func() time.Time) providertest.Account { return New(now) }
+// Account is New as a books.Maker.
+func Account(now func() time.Time) books.Account { return New(now) }
 
 // Sell refuses several items, since a checkout sells one variant.
-func (f *Fake) Sell(sale providertest.Sale) (string, error) {
+func (f *Fake) Sell(sale books.Sale) (string, error) {
 	if len(sale.Items) > 1 {
-		return "", providertest.ErrRefused
+		return "", books.ErrRefused
 	}
 	return f.Books.Sell(sale)
 }
@@ -60,7 +60,7 @@ type note struct {
 }
 
 // noteOf returns the note for a subscription as it was, since the API may lag.
-func (d *dialect) noteOf(s providertest.Subscription) (last note) {
+func (d *dialect) noteOf(s books.Subscription) (last note) {
 	for _, n := range d.notes[s.N] {
 		if !n.at.After(s.Updated) {
 			last = n
@@ -69,42 +69,42 @@ func (d *dialect) noteOf(s providertest.Subscription) (last note) {
 	return last
 }
 
-func (*dialect) Setup() providertest.Setup {
+func (*dialect) Setup() books.Setup {
 	products := map[string]string{}
-	for _, p := range providertest.Products {
+	for _, p := range books.Products {
 		products[p.Key] = strconv.Itoa(variantID(p))
 	}
-	unannounced := []providertest.Verb{providertest.Clear, providertest.Bounce, providertest.OpenDispute, providertest.WinDispute, providertest.LoseDispute}
-	return providertest.Setup{
+	unannounced := []books.Verb{books.Clear, books.Bounce, books.OpenDispute, books.WinDispute, books.LoseDispute}
+	return books.Setup{
 		Provider: "lemonsqueezy", Secret: secret, Token: token, StoreID: strconv.Itoa(storeID), Products: products,
-		Verbs: append([]providertest.Verb{
-			providertest.Subscribe, providertest.Buy, providertest.Renew, providertest.FailRenewal, providertest.Expire,
-			providertest.ChangeSeats, providertest.ChangePlan, providertest.Decline, providertest.Recover, providertest.GiveUp,
-			providertest.Cancel, providertest.Uncancel, providertest.PauseNow, providertest.Resume,
-			providertest.RefundPayment, providertest.RefundHalf, providertest.RefundRest,
+		Verbs: append([]books.Verb{
+			books.Subscribe, books.Buy, books.Renew, books.FailRenewal, books.Expire,
+			books.ChangeSeats, books.ChangePlan, books.Decline, books.Recover, books.GiveUp,
+			books.Cancel, books.Uncancel, books.PauseNow, books.Resume,
+			books.RefundPayment, books.RefundHalf, books.RefundRest,
 		}, unannounced...),
 		Unannounced: unannounced,
 		// An order does not say that it is one-time, though an offer named "once" can.
-		NeedsReads:         []providertest.Verb{providertest.Buy},
+		NeedsReads:         []books.Verb{books.Buy},
 		OwnerOnlyInEvents:  true,
 		TrialsLackQuantity: true,
 	}
 }
 
-func variantID(p providertest.Product) int { return variantBase + p.N }
+func variantID(p books.Product) int { return variantBase + p.N }
 
 // productID is the id of another product's variant, to catch whoever confuses them.
-func productID(p providertest.Product) int { return variantBase + p.N%len(providertest.Products) + 1 }
+func productID(p books.Product) int { return variantBase + p.N%len(books.Products) + 1 }
 
-func (*dialect) SubscriptionID(s providertest.Subscription) string { return strconv.Itoa(s.N) }
+func (*dialect) SubscriptionID(s books.Subscription) string { return strconv.Itoa(s.N) }
 
-func (*dialect) PaymentID(p providertest.Payment) string {
-	if p.Cause == providertest.Renew {
+func (*dialect) PaymentID(p books.Payment) string {
+	if p.Cause == books.Renew {
 		return "invoice:" + strconv.Itoa(p.N)
 	}
 	return strconv.Itoa(orderBase + p.N)
 }
 
-func (*dialect) Sign(e providertest.Event, _ time.Time) http.Header {
-	return http.Header{"X-Signature": {providertest.HexMAC(secret, "", e.Body)}, "X-Event-Name": {e.Type}}
+func (*dialect) Sign(e books.Event, _ time.Time) http.Header {
+	return http.Header{"X-Signature": {books.HexMAC(secret, "", e.Body)}, "X-Event-Name": {e.Type}}
 }

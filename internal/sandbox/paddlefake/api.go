@@ -9,26 +9,26 @@ import (
 	"strings"
 	"time"
 
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 var maxPageSizes = map[string]int{"transactions": 30, "adjustments": 50}
 
 func answer(w http.ResponseWriter, status int, data any) {
-	pt.Answer(w, status, struct {
+	books.Answer(w, status, struct {
 		Data any `json:"data"`
 	}{data})
 }
 
 func refuse(w http.ResponseWriter, status int, code string) {
-	pt.Answer(w, status, map[string]map[string]string{"error": {"type": "request_error", "code": code}})
+	books.Answer(w, status, map[string]map[string]string{"error": {"type": "request_error", "code": code}})
 }
 
-func (d *dialect) Serve(w http.ResponseWriter, r *http.Request, s pt.State, desk pt.Desk) {
+func (d *dialect) Serve(w http.ResponseWriter, r *http.Request, s books.State, desk books.Desk) {
 	collection, one, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
 	query := r.URL.Query()
 	rows, routed := d.rows(collection, query.Get("include"), s)
-	switch object := pt.Find(rows, one); {
+	switch object := books.Find(rows, one); {
 	case r.Header.Get("Authorization") != "Bearer "+token:
 		refuse(w, http.StatusForbidden, "invalid_token")
 	case !routed || r.Header.Get("Paddle-Version") != "1":
@@ -48,12 +48,12 @@ func (d *dialect) Serve(w http.ResponseWriter, r *http.Request, s pt.State, desk
 	default:
 		size, _ := strconv.Atoi(cmp.Or(query.Get("per_page"), "10"))
 		since, _ := time.Parse(time.RFC3339, query.Get("updated_at[GTE]"))
-		shown, more := pt.Page(rows, query, since, query.Get("after"), min(size, cmp.Or(maxPageSizes[collection], 200)))
+		shown, more := books.Page(rows, query, since, query.Get("after"), min(size, cmp.Or(maxPageSizes[collection], 200)))
 		type pagination struct {
 			Next    string `json:"next"`
 			HasMore bool   `json:"has_more"`
 		}
-		pt.Answer(w, http.StatusOK, struct {
+		books.Answer(w, http.StatusOK, struct {
 			Data []any                 `json:"data"`
 			Meta map[string]pagination `json:"meta"`
 		}{shown, map[string]pagination{"pagination": {"https://paddle.invalid/" + collection, more}}})
@@ -61,15 +61,15 @@ func (d *dialect) Serve(w http.ResponseWriter, r *http.Request, s pt.State, desk
 }
 
 // rows returns a collection, oldest first, and false where there is no such route.
-func (d *dialect) rows(collection, include string, s pt.State) (rows []pt.Row, ok bool) {
+func (d *dialect) rows(collection, include string, s books.State) (rows []books.Row, ok bool) {
 	switch collection {
 	case "subscriptions":
 		for i, sub := range s.Subscriptions {
-			fields := map[string]string{"status": subscriptionStatuses[sub.Status], "customer_id": pt.ID("ctm_", sub.Customer.N)}
-			rows = append(rows, pt.Row{ID: pt.ID("sub_", sub.N), Fields: fields, Show: func() any { return subscriptionOf(s.Subscriptions[i]) }})
+			fields := map[string]string{"status": subscriptionStatuses[sub.Status], "customer_id": books.ID("ctm_", sub.Customer.N)}
+			rows = append(rows, books.Row{ID: books.ID("sub_", sub.N), Fields: fields, Show: func() any { return subscriptionOf(s.Subscriptions[i]) }})
 		}
 	case "transactions":
-		for _, payments := range [][]pt.Payment{s.Payments, d.unpaid(s)} {
+		for _, payments := range [][]books.Payment{s.Payments, d.unpaid(s)} {
 			for i := range payments {
 				rows = append(rows, transactionRow(&payments[i], include))
 			}
@@ -79,22 +79,22 @@ func (d *dialect) rows(collection, include string, s pt.State) (rows []pt.Row, o
 			rows = append(rows, adjustmentRows(p)...)
 		}
 	case "prices":
-		for _, p := range pt.Products {
+		for _, p := range books.Products {
 			shown := priceOf(p)
 			if include == "product" {
 				shown.Product = productOf(p)
 			}
-			rows = append(rows, pt.Row{ID: shown.ID, Show: func() any { return shown }})
+			rows = append(rows, books.Row{ID: shown.ID, Show: func() any { return shown }})
 		}
 	case "discounts":
 		discount := struct {
 			ID      string `json:"id"`
 			Enabled bool   `json:"enabled_for_checkout"`
 		}{"dsc_1", true}
-		rows = []pt.Row{{ID: discount.ID, Fields: map[string]string{"code": pt.DiscountCode}, Show: func() any { return discount }}}
+		rows = []books.Row{{ID: discount.ID, Fields: map[string]string{"code": books.DiscountCode}, Show: func() any { return discount }}}
 	case "notification-settings":
 		for _, d := range d.destinations {
-			rows = append(rows, pt.Row{ID: d.ID, Show: func() any { return d }})
+			rows = append(rows, books.Row{ID: d.ID, Show: func() any { return d }})
 		}
 	case "customers", "products", "notifications", "event-types":
 	default:
@@ -103,10 +103,10 @@ func (d *dialect) rows(collection, include string, s pt.State) (rows []pt.Row, o
 	return rows, true
 }
 
-func transactionRow(p *pt.Payment, include string) pt.Row {
-	fields := map[string]string{"status": transactionStatuses[p.Status], "origin": originOf(*p), "customer_id": pt.ID("ctm_", p.Customer.N)}
-	fields["subscription_id"] = pt.ID("sub_", p.Subscription)
-	return pt.Row{ID: transactionID(*p), Fields: fields, Time: settledAt(*p), Show: func() any {
+func transactionRow(p *books.Payment, include string) books.Row {
+	fields := map[string]string{"status": transactionStatuses[p.Status], "origin": originOf(*p), "customer_id": books.ID("ctm_", p.Customer.N)}
+	fields["subscription_id"] = books.ID("sub_", p.Subscription)
+	return books.Row{ID: transactionID(*p), Fields: fields, Time: settledAt(*p), Show: func() any {
 		t := transactionOf(*p)
 		if include == "customer" && p.Customer.N != 0 {
 			t.Customer = customerOf(p.Customer)
@@ -115,7 +115,7 @@ func transactionRow(p *pt.Payment, include string) pt.Row {
 	}}
 }
 
-func adjustmentRows(p pt.Payment) (rows []pt.Row) {
+func adjustmentRows(p books.Payment) (rows []books.Row) {
 	var all []adjustment
 	for _, r := range p.Refunds {
 		all = append(all, refundOf(p, r))
@@ -124,21 +124,21 @@ func adjustmentRows(p pt.Payment) (rows []pt.Row) {
 		all = append(all, chargebacksOf(p, dispute)...)
 	}
 	for _, a := range all {
-		rows = append(rows, pt.Row{ID: a.ID, Fields: map[string]string{"id": a.ID}, Show: func() any { return a }})
+		rows = append(rows, books.Row{ID: a.ID, Fields: map[string]string{"id": a.ID}, Show: func() any { return a }})
 	}
 	return rows
 }
 
-func (d *dialect) unpaid(s pt.State) (drafts []pt.Payment) {
+func (d *dialect) unpaid(s books.State) (drafts []books.Payment) {
 	for _, sale := range d.drafts {
-		if !slices.ContainsFunc(s.Payments, func(p pt.Payment) bool { return p.Checkout == sale.Checkout }) {
-			drafts = append(drafts, pt.Payment{Checkout: sale.Checkout, Items: sale.Items})
+		if !slices.ContainsFunc(s.Payments, func(p books.Payment) bool { return p.Checkout == sale.Checkout }) {
+			drafts = append(drafts, books.Payment{Checkout: sale.Checkout, Items: sale.Items})
 		}
 	}
 	return drafts
 }
 
-func (d *dialect) create(w http.ResponseWriter, r *http.Request, s pt.State) {
+func (d *dialect) create(w http.ResponseWriter, r *http.Request, s books.State) {
 	var body struct {
 		Email      string `json:"email"`
 		CustomerID string `json:"customer_id"`
@@ -152,23 +152,23 @@ func (d *dialect) create(w http.ResponseWriter, r *http.Request, s pt.State) {
 	decoder := json.NewDecoder(r.Body)
 	decoder.DisallowUnknownFields()
 	portalOf, isPortal := strings.CutSuffix(strings.TrimPrefix(r.URL.Path, "/customers/"), "/portal-sessions")
-	_, known := pt.Nth(s.Customers, pt.NumberIn(portalOf, "ctm_"))
+	_, known := books.Nth(s.Customers, books.NumberIn(portalOf, "ctm_"))
 	switch err := decoder.Decode(&body); {
 	case isPortal && !known:
 		refuse(w, http.StatusNotFound, "not_found")
 	case isPortal:
-		answer(w, http.StatusCreated, map[string]map[string]map[string]string{"urls": {"general": {"overview": "https://paddle.invalid/" + portalOf + "?token=" + pt.LinkSecret}}})
+		answer(w, http.StatusCreated, map[string]map[string]map[string]string{"urls": {"general": {"overview": "https://paddle.invalid/" + portalOf + "?token=" + books.LinkSecret}}})
 	case err != nil || body.Email == "" && len(body.Items) != 1:
 		refuse(w, http.StatusBadRequest, "invalid_field")
 	case !slices.Contains([]string{"", "USD", "EUR"}, body.Currency):
 		refuse(w, http.StatusBadRequest, "transaction_currency_code_not_valid")
 	case body.Email == "":
 		d.draft(w, body.Items[0].PriceID, body.Items[0].Quantity, body.CustomerID)
-	case slices.Contains(d.emails, body.Email) || slices.ContainsFunc(s.Customers, func(c pt.Customer) bool { return c.Email == body.Email }):
+	case slices.Contains(d.emails, body.Email) || slices.ContainsFunc(s.Customers, func(c books.Customer) bool { return c.Email == body.Email }):
 		refuse(w, http.StatusConflict, "customer_already_exists")
 	default:
 		d.emails = append(d.emails, body.Email)
-		answer(w, http.StatusCreated, record{ID: pt.ID("ctm_made", len(d.emails))})
+		answer(w, http.StatusCreated, record{ID: books.ID("ctm_made", len(d.emails))})
 	}
 }
 
@@ -179,26 +179,26 @@ func (d *dialect) update(w http.ResponseWriter, r *http.Request, id string) {
 	}
 	decoder := json.NewDecoder(r.Body)
 	decoder.DisallowUnknownFields()
-	n := pt.NumberIn(id, mintedPrefix)
-	if _, drafted := pt.Nth(d.drafts, n); !drafted || decoder.Decode(&body) != nil {
+	n := books.NumberIn(id, mintedPrefix)
+	if _, drafted := books.Nth(d.drafts, n); !drafted || decoder.Decode(&body) != nil {
 		refuse(w, http.StatusBadRequest, "invalid_field")
 		return
 	}
 	d.drafts[n-1].Metadata = body.CustomData
-	answer(w, http.StatusOK, transactionOf(pt.Payment{Checkout: id, Items: d.drafts[n-1].Items, Metadata: body.CustomData}))
+	answer(w, http.StatusOK, transactionOf(books.Payment{Checkout: id, Items: d.drafts[n-1].Items, Metadata: body.CustomData}))
 }
 
 func (d *dialect) draft(w http.ResponseWriter, priceID string, quantity int64, customerID string) {
-	product, onSale := pt.Nth(pt.Products, pt.NumberIn(priceID, "pri_"))
+	product, onSale := books.Nth(books.Products, books.NumberIn(priceID, "pri_"))
 	switch {
 	case !onSale:
 		refuse(w, http.StatusBadRequest, "transaction_price_not_found")
 	case quantity < 1 || quantity > maxQuantity:
 		refuse(w, http.StatusBadRequest, "transaction_item_quantity_out_of_range")
 	default:
-		sale := pt.One("", product, quantity)
-		sale.Checkout, sale.Customer = pt.ID(mintedPrefix, len(d.drafts)+1), pt.NumberIn(customerID, "ctm_")
+		sale := books.One("", product, quantity)
+		sale.Checkout, sale.Customer = books.ID(mintedPrefix, len(d.drafts)+1), books.NumberIn(customerID, "ctm_")
 		d.drafts = append(d.drafts, sale)
-		answer(w, http.StatusCreated, transactionOf(pt.Payment{Checkout: sale.Checkout, Items: sale.Items}))
+		answer(w, http.StatusCreated, transactionOf(books.Payment{Checkout: sale.Checkout, Items: sale.Items}))
 	}
 }

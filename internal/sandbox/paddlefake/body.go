@@ -4,7 +4,7 @@ import (
 	"strings"
 	"time"
 
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 // stamp is a time, or null.
@@ -24,7 +24,7 @@ type record struct {
 	UpdatedAt stamp  `json:"updated_at"`
 }
 
-func recordOf(id, status string, r pt.Record) record {
+func recordOf(id, status string, r books.Record) record {
 	return record{id, status, stamp(r.Created), stamp(r.Updated)}
 }
 
@@ -34,8 +34,8 @@ type customer struct {
 	Email string `json:"email"`
 }
 
-func customerOf(c pt.Customer) *customer {
-	return &customer{recordOf(pt.ID("ctm_", c.N), "active", c.Record), c.Name, c.Email}
+func customerOf(c books.Customer) *customer {
+	return &customer{recordOf(books.ID("ctm_", c.N), "active", c.Record), c.Name, c.Email}
 }
 
 // maxQuantity is the most of any price on sale.
@@ -66,14 +66,14 @@ type (
 	}
 )
 
-func productOf(p pt.Product) *product {
-	return &product{record{ID: pt.ID("pro_", p.N), Status: "active"}, p.Name}
+func productOf(p books.Product) *product {
+	return &product{record{ID: books.ID("pro_", p.N), Status: "active"}, p.Name}
 }
 
-func priceOf(p pt.Product) price {
+func priceOf(p books.Product) price {
 	shown := price{
-		record: record{ID: pt.ID("pri_", p.N), Status: "active"}, ProductID: pt.ID("pro_", p.N),
-		Unit: map[string]string{"amount": string(pt.JSON(p.Amount)), "currency_code": "USD"}, Quantity: map[string]int{"minimum": 1, "maximum": maxQuantity},
+		record: record{ID: books.ID("pri_", p.N), Status: "active"}, ProductID: books.ID("pro_", p.N),
+		Unit: map[string]string{"amount": string(books.JSON(p.Amount)), "currency_code": "USD"}, Quantity: map[string]int{"minimum": 1, "maximum": maxQuantity},
 	}
 	if p.Months > 0 {
 		shown.Cycle = &cycle{"month", p.Months}
@@ -90,10 +90,10 @@ type sale struct {
 	Items      []item            `json:"items"`
 }
 
-func saleOf(r record, c pt.Customer, currency string, customData map[string]string, items []pt.Item) sale {
+func saleOf(r record, c books.Customer, currency string, customData map[string]string, items []books.Item) sale {
 	s := sale{record: r, Currency: strings.ToUpper(currency)}
 	if c.N != 0 {
-		s.CustomerID = new(pt.ID("ctm_", c.N))
+		s.CustomerID = new(books.ID("ctm_", c.N))
 	}
 	if len(customData) > 0 {
 		s.CustomData = customData
@@ -122,17 +122,17 @@ type (
 )
 
 var (
-	subscriptionStatuses = map[pt.Status]string{pt.Trialing: "trialing", pt.Active: "active", pt.PastDue: "past_due", pt.Paused: "paused", pt.Ended: "canceled"}
-	scheduledActions     = map[pt.Verb]string{pt.Cancel: "cancel", pt.PauseLater: "pause"}
+	subscriptionStatuses = map[books.Status]string{books.Trialing: "trialing", books.Active: "active", books.PastDue: "past_due", books.Paused: "paused", books.Ended: "canceled"}
+	scheduledActions     = map[books.Verb]string{books.Cancel: "cancel", books.PauseLater: "pause"}
 )
 
-func subscriptionOf(s pt.Subscription) subscription {
-	r := recordOf(pt.ID("sub_", s.N), subscriptionStatuses[s.Status], s.Record)
+func subscriptionOf(s books.Subscription) subscription {
+	r := recordOf(books.ID("sub_", s.N), subscriptionStatuses[s.Status], s.Record)
 	shown := subscription{sale: saleOf(r, s.Customer, s.Currency, s.Metadata, s.Items), StartedAt: stamp(s.Created)}
 	switch s.Status {
-	case pt.Ended:
+	case books.Ended:
 		shown.CanceledAt = stamp(s.StatusAt)
-	case pt.Paused:
+	case books.Paused:
 		shown.PausedAt = stamp(s.StatusAt)
 	default:
 		shown.Period = map[string]stamp{"starts_at": stamp(s.PeriodStart), "ends_at": stamp(s.PeriodEnd)}

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 // PayPage is the seller's own page, which loads Paddle.js.
@@ -40,11 +40,11 @@ type (
 )
 
 // A payment with no status is a draft.
-var transactionStatuses = map[pt.Status]string{"": "draft", pt.PastDue: "past_due", pt.Paid: "completed", pt.Void: "canceled"}
+var transactionStatuses = map[books.Status]string{"": "draft", books.PastDue: "past_due", books.Paid: "completed", books.Void: "canceled"}
 
-func originOf(p pt.Payment) string {
+func originOf(p books.Payment) string {
 	switch {
-	case p.Cause == pt.Renew:
+	case p.Cause == books.Renew:
 		return "subscription_recurring"
 	case p.Checkout != "":
 		return "api"
@@ -52,25 +52,25 @@ func originOf(p pt.Payment) string {
 	return "web"
 }
 
-func lineID(p pt.Payment, place int) string { return fmt.Sprintf("txnitm_%d_%d", p.N, place) }
+func lineID(p books.Payment, place int) string { return fmt.Sprintf("txnitm_%d_%d", p.N, place) }
 
-func transactionOf(p pt.Payment) transaction {
-	r := recordOf(transactionID(p), transactionStatuses[p.Status], pt.Record{Created: p.Created, Updated: settledAt(p)})
+func transactionOf(p books.Payment) transaction {
+	r := recordOf(transactionID(p), transactionStatuses[p.Status], books.Record{Created: p.Created, Updated: settledAt(p)})
 	t := transaction{
 		sale: saleOf(r, p.Customer, p.Currency, p.Metadata, p.Items), Origin: originOf(p), BilledAt: stamp(p.Created),
 		Payments: []map[string]stamp{{"captured_at": stamp(p.PaidAt)}}, Checkout: map[string]string{"url": PayPage + "?_ptxn=" + r.ID},
 	}
 	if p.Subscription != 0 {
-		t.Subscription = new(pt.ID("sub_", p.Subscription))
+		t.Subscription = new(books.ID("sub_", p.Subscription))
 	}
 	t.Details.Totals = totals{p.Total - p.Tax, p.Tax, p.Total, &p.Total}
 	for place, i := range p.Items {
-		t.Details.Lines = append(t.Details.Lines, line{lineID(p, place), pt.ID("pri_", i.N), totals{i.Net(), i.Tax(), i.Net() + i.Tax(), nil}, productOf(i.Product)})
+		t.Details.Lines = append(t.Details.Lines, line{lineID(p, place), books.ID("pri_", i.N), totals{i.Net(), i.Tax(), i.Net() + i.Tax(), nil}, productOf(i.Product)})
 	}
 	return t
 }
 
-func settledAt(p pt.Payment) time.Time {
+func settledAt(p books.Payment) time.Time {
 	if p.PaidAt.IsZero() {
 		return p.Created
 	}
@@ -95,9 +95,9 @@ type (
 )
 
 // adjustmentOf spreads the amount over the items, by their prices.
-func adjustmentOf(p pt.Payment, r record, action string, amount int64) adjustment {
+func adjustmentOf(p books.Payment, r record, action string, amount int64) adjustment {
 	split := func(total int64) totals { return totals{total - total/6, total / 6, total, nil} }
-	a := adjustment{r, action, transactionID(p), pt.ID("ctm_", p.Customer.N), strings.ToUpper(p.Currency), split(amount), nil}
+	a := adjustment{r, action, transactionID(p), books.ID("ctm_", p.Customer.N), strings.ToUpper(p.Currency), split(amount), nil}
 	for place, i := range p.Items {
 		part := adjustmentItem{lineID(p, place), "partial", split((i.Net() + i.Tax()) * amount / p.Total)}
 		if amount == p.Total {
@@ -109,18 +109,18 @@ func adjustmentOf(p pt.Payment, r record, action string, amount int64) adjustmen
 }
 
 // refundOf has it approved a moment after it was asked for.
-func refundOf(p pt.Payment, r pt.Adjustment) adjustment {
+func refundOf(p books.Payment, r books.Adjustment) adjustment {
 	r.Updated = r.Created.Add(time.Microsecond)
-	return adjustmentOf(p, recordOf(pt.ID("adj_", r.N), "approved", r.Record), "refund", r.Amount)
+	return adjustmentOf(p, recordOf(books.ID("adj_", r.N), "approved", r.Record), "refund", r.Amount)
 }
 
 // chargebacksOf returns what a dispute shows as: nothing, a chargeback, or that and its reversal.
-func chargebacksOf(p pt.Payment, d pt.Adjustment) []adjustment {
-	lost := adjustmentOf(p, recordOf(pt.ID("adj_", d.N), "approved", d.Record), "chargeback", d.Amount)
+func chargebacksOf(p books.Payment, d books.Adjustment) []adjustment {
+	lost := adjustmentOf(p, recordOf(books.ID("adj_", d.N), "approved", d.Record), "chargeback", d.Amount)
 	switch d.Status {
-	case pt.Lost:
+	case books.Lost:
 		return []adjustment{lost}
-	case pt.Reversed:
+	case books.Reversed:
 		lost.Status, d.Created = "reversed", d.Updated
 		return []adjustment{lost, adjustmentOf(p, recordOf(lost.ID+"r", "approved", d.Record), "chargeback_reverse", -d.Amount)}
 	default:

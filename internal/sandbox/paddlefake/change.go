@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 type subscriptionUpdate struct {
@@ -22,9 +22,9 @@ type subscriptionUpdate struct {
 }
 
 // change serves a subscription's own route, and its "preview" and "cancel".
-func change(w http.ResponseWriter, r *http.Request, path string, now time.Time, desk pt.Desk) {
+func change(w http.ResponseWriter, r *http.Request, path string, now time.Time, desk books.Desk) {
 	id, action, _ := strings.Cut(path, "/")
-	s, ok := desk.Subscription(pt.NumberIn(id, "sub_"))
+	s, ok := desk.Subscription(books.NumberIn(id, "sub_"))
 	var u subscriptionUpdate
 	decoder := json.NewDecoder(r.Body)
 	decoder.DisallowUnknownFields()
@@ -33,13 +33,13 @@ func change(w http.ResponseWriter, r *http.Request, path string, now time.Time, 
 		refuse(w, http.StatusNotFound, "invalid_url")
 	case !ok:
 		refuse(w, http.StatusNotFound, "not_found")
-	case decoder.Decode(&u) != nil, action == "cancel" && u.EffectiveFrom != "immediately" && (u.EffectiveFrom != "next_billing_period" || s.Status == pt.Paused):
+	case decoder.Decode(&u) != nil, action == "cancel" && u.EffectiveFrom != "immediately" && (u.EffectiveFrom != "next_billing_period" || s.Status == books.Paused):
 		refuse(w, http.StatusBadRequest, "invalid_field")
-	case s.Status == pt.Ended:
+	case s.Status == books.Ended:
 		refuse(w, http.StatusBadRequest, "subscription_update_when_canceled")
 	case string(u.Scheduled) == "null":
 		answer(w, http.StatusOK, subscriptionOf(desk.SetCancellation(s, false)))
-	case s.Status == pt.PastDue:
+	case s.Status == books.PastDue:
 		refuse(w, http.StatusBadRequest, "subscription_update_when_past_due")
 	case action == "cancel" && u.EffectiveFrom == "immediately":
 		answer(w, http.StatusOK, subscriptionOf(desk.End(s)))
@@ -52,14 +52,14 @@ func change(w http.ResponseWriter, r *http.Request, path string, now time.Time, 
 	}
 }
 
-func changeItems(w http.ResponseWriter, s pt.Subscription, u subscriptionUpdate, preview bool, now time.Time, desk pt.Desk) {
+func changeItems(w http.ResponseWriter, s books.Subscription, u subscriptionUpdate, preview bool, now time.Time, desk books.Desk) {
 	items, refused := u.items(s)
 	if refused != "" {
 		refuse(w, http.StatusBadRequest, refused)
 		return
 	}
 	var due int64
-	next := pt.Total(items)
+	next := books.Total(items)
 	switch prorated := s.Prorated(items, now); {
 	case u.Proration == "prorated_immediately" && prorated > 0:
 		due = prorated
@@ -81,10 +81,10 @@ func changeItems(w http.ResponseWriter, s pt.Subscription, u subscriptionUpdate,
 }
 
 // items returns the whole new list, or the code of a refusal.
-func (u subscriptionUpdate) items(s pt.Subscription) (items []pt.Item, refused string) {
+func (u subscriptionUpdate) items(s books.Subscription) (items []books.Item, refused string) {
 	for _, asked := range u.Items {
-		product, _ := pt.Nth(pt.Products, pt.NumberIn(asked.PriceID, "pri_"))
-		items = append(items, pt.Item{Product: product, Quantity: asked.Quantity})
+		product, _ := books.Nth(books.Products, books.NumberIn(asked.PriceID, "pri_"))
+		items = append(items, books.Item{Product: product, Quantity: asked.Quantity})
 		switch {
 		case product.Months == 0 || product.Months != items[0].Months:
 			return nil, "subscription_new_items_not_valid"
@@ -95,9 +95,9 @@ func (u subscriptionUpdate) items(s pt.Subscription) (items []pt.Item, refused s
 	switch later := u.Proration == "prorated_next_billing_period"; {
 	case len(items) == 0 || u.Proration == "":
 		return nil, "subscription_items_update_missing_proration_billing_mode"
-	case s.Status == pt.Trialing && u.Proration != "do_not_bill":
+	case s.Status == books.Trialing && u.Proration != "do_not_bill":
 		return nil, "subscription_trialing_items_update_invalid_options"
-	case s.Status == pt.Paused && u.Proration != "do_not_bill":
+	case s.Status == books.Paused && u.Proration != "do_not_bill":
 		return nil, "subscription_incorrect_proration_on_paused_subscription"
 	case later && s.Scheduled != "":
 		return nil, "subscription_invalid_billing_mode_for_scheduled_change"

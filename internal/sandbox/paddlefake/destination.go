@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"strings"
 
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 type destination struct {
@@ -44,7 +44,7 @@ func (d *dialect) register(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusBadRequest, "invalid_field")
 		return
 	}
-	made := newDestination(pt.ID("ntfset_", len(d.destinations)+1), body.URL, body.Traffic, body.Events)
+	made := newDestination(books.ID("ntfset_", len(d.destinations)+1), body.URL, body.Traffic, body.Events)
 	d.destinations = append(d.destinations, made)
 	answer(w, http.StatusCreated, made)
 }

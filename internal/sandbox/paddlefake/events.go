@@ -4,7 +4,7 @@ import (
 	"strings"
 	"time"
 
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 const (
@@ -16,41 +16,41 @@ const (
 
 // sequences holds the events of each verb. One about a payment that the change did
 // not make is left out.
-var sequences = map[pt.Verb][]string{
-	pt.Subscribe:     {"transaction.ready", "transaction.paid", "subscription.created", "subscription.activated", completed},
-	pt.Renew:         {updated, completed},
-	pt.FailRenewal:   {"transaction.past_due", "subscription.past_due"},
-	pt.Recover:       {completed, updated},
-	pt.GiveUp:        {canceled},
-	pt.Expire:        {canceled},
-	pt.Revoke:        {canceled},
-	pt.ChangeSeats:   {updated},
-	pt.ChangePlan:    {updated},
-	pt.Cancel:        {updated},
-	pt.Uncancel:      {updated},
-	pt.PauseLater:    {updated},
-	pt.PauseNow:      {"subscription.paused"},
-	pt.Suspend:       {"subscription.paused"},
-	pt.Resume:        {"subscription.resumed", completed},
-	pt.RefundPayment: {adjusted, "adjustment.updated"},
+var sequences = map[books.Verb][]string{
+	books.Subscribe:     {"transaction.ready", "transaction.paid", "subscription.created", "subscription.activated", completed},
+	books.Renew:         {updated, completed},
+	books.FailRenewal:   {"transaction.past_due", "subscription.past_due"},
+	books.Recover:       {completed, updated},
+	books.GiveUp:        {canceled},
+	books.Expire:        {canceled},
+	books.Revoke:        {canceled},
+	books.ChangeSeats:   {updated},
+	books.ChangePlan:    {updated},
+	books.Cancel:        {updated},
+	books.Uncancel:      {updated},
+	books.PauseLater:    {updated},
+	books.PauseNow:      {"subscription.paused"},
+	books.Suspend:       {"subscription.paused"},
+	books.Resume:        {"subscription.resumed", completed},
+	books.RefundPayment: {adjusted, "adjustment.updated"},
 
-	pt.Buy:            {"transaction.ready", "transaction.paid", completed},
-	pt.RefundHalf:     {adjusted, "adjustment.updated"},
-	pt.RefundRest:     {adjusted, "adjustment.updated"},
-	pt.LoseDispute:    {adjusted},
-	pt.ReverseDispute: {adjusted},
+	books.Buy:            {"transaction.ready", "transaction.paid", completed},
+	books.RefundHalf:     {adjusted, "adjustment.updated"},
+	books.RefundRest:     {adjusted, "adjustment.updated"},
+	books.LoseDispute:    {adjusted},
+	books.ReverseDispute: {adjusted},
 }
 
-func (d *dialect) Tell(c pt.Occurrence) (events []pt.Event) {
+func (d *dialect) Tell(c books.Occurrence) (events []books.Event) {
 	tell := func(name string, data any) {
 		d.sent++
-		events = append(events, pt.Event{ID: pt.ID("evt_01", d.sent), Type: name, Body: pt.JSON(struct {
+		events = append(events, books.Event{ID: books.ID("evt_01", d.sent), Type: name, Body: books.JSON(struct {
 			ID           string    `json:"event_id"`
 			Type         string    `json:"event_type"`
 			Occurred     time.Time `json:"occurred_at"`
 			Notification string    `json:"notification_id"`
 			Data         any       `json:"data"`
-		}{pt.ID("evt_01", d.sent), name, c.At.Add(time.Duration(len(events)) * time.Microsecond), pt.ID("ntf_", d.sent), data})})
+		}{books.ID("evt_01", d.sent), name, c.At.Add(time.Duration(len(events)) * time.Microsecond), books.ID("ntf_", d.sent), data})})
 	}
 	if p := c.Payment; p != nil && p.Customer.N > d.greeted {
 		d.greeted = p.Customer.N
@@ -82,7 +82,7 @@ func (d *dialect) Tell(c pt.Occurrence) (events []pt.Event) {
 	return events
 }
 
-func subscriptionEvent(name string, c pt.Occurrence) (string, subscription) {
+func subscriptionEvent(name string, c books.Occurrence) (string, subscription) {
 	s := subscriptionOf(*c.Subscription)
 	switch {
 	case name == "subscription.created" && s.Import != nil:

@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"time"
 
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 
 // Fake is an account.
 type Fake struct {
-	*pt.Books
+	*books.Books
 	dialect *dialect
 }
 
@@ -32,52 +32,52 @@ type dialect struct {
 	// greeted is the N of the last customer who has had an event.
 	greeted int
 	// drafts are the transactions that the API made, oldest first.
-	drafts []pt.Sale
+	drafts []books.Sale
 	// emails are those of the customers that the API made.
 	emails       []string
 	destinations []destination
 }
 
-// Account is a providertest.Maker.
-func Account(now func() time.Time) pt.Account {
+// Account is a books.Maker.
+func Account(now func() time.Time) books.Account {
 	d := &dialect{destinations: []destination{firstDestination()}}
-	return &Fake{pt.NewBooks(d, now), d}
+	return &Fake{books.NewBooks(d, now), d}
 }
 
-// Pay is providertest.Payer's.
+// Pay is books.Payer's.
 func (f *Fake) Pay(checkoutID string) (string, error) { return f.PayWith(checkoutID, nil) }
 
 // PayWith is Pay by a buyer whose browser overwrites the custom data, unless that is nil.
 func (f *Fake) PayWith(checkoutID string, customData map[string]string) (string, error) {
-	var sale pt.Sale
-	f.Locked(func(pt.State) { sale, _ = pt.Nth(f.dialect.drafts, pt.NumberIn(checkoutID, mintedPrefix)) })
+	var sale books.Sale
+	f.Locked(func(books.State) { sale, _ = books.Nth(f.dialect.drafts, books.NumberIn(checkoutID, mintedPrefix)) })
 	if customData != nil {
 		sale.Metadata = customData
 	}
 	return f.Sell(sale)
 }
 
-func (*dialect) Setup() pt.Setup {
+func (*dialect) Setup() books.Setup {
 	products := map[string]string{}
-	for _, p := range pt.Products {
-		products[p.Key] = pt.ID("pri_", p.N)
+	for _, p := range books.Products {
+		products[p.Key] = books.ID("pri_", p.N)
 	}
-	return pt.Setup{
+	return books.Setup{
 		Provider: "paddle", Secret: secret, Token: token, Products: products, Imports: true,
-		Verbs: []pt.Verb{
-			pt.Subscribe, pt.Buy, pt.Renew, pt.FailRenewal, pt.Expire, pt.Suspend, pt.ChangeSeats, pt.ChangePlan, pt.Decline, pt.Recover, pt.FailAgain, pt.GiveUp,
-			pt.Cancel, pt.Uncancel, pt.Revoke, pt.PauseNow, pt.PauseLater, pt.Resume, pt.RefundPayment,
-			pt.RefundHalf, pt.RefundRest, pt.OpenDispute, pt.WinDispute, pt.LoseDispute, pt.ReverseDispute,
+		Verbs: []books.Verb{
+			books.Subscribe, books.Buy, books.Renew, books.FailRenewal, books.Expire, books.Suspend, books.ChangeSeats, books.ChangePlan, books.Decline, books.Recover, books.FailAgain, books.GiveUp,
+			books.Cancel, books.Uncancel, books.Revoke, books.PauseNow, books.PauseLater, books.Resume, books.RefundPayment,
+			books.RefundHalf, books.RefundRest, books.OpenDispute, books.WinDispute, books.LoseDispute, books.ReverseDispute,
 		},
 	}
 }
 
-func transactionID(p pt.Payment) string { return cmp.Or(p.Checkout, pt.ID("txn_", p.N)) }
+func transactionID(p books.Payment) string { return cmp.Or(p.Checkout, books.ID("txn_", p.N)) }
 
-func (*dialect) SubscriptionID(s pt.Subscription) string { return pt.ID("sub_", s.N) }
-func (*dialect) PaymentID(p pt.Payment) string           { return transactionID(p) }
+func (*dialect) SubscriptionID(s books.Subscription) string { return books.ID("sub_", s.N) }
+func (*dialect) PaymentID(p books.Payment) string           { return transactionID(p) }
 
-func (*dialect) Sign(e pt.Event, now time.Time) http.Header {
+func (*dialect) Sign(e books.Event, now time.Time) http.Header {
 	at := strconv.FormatInt(now.Unix(), 10)
-	return http.Header{"Paddle-Signature": {"ts=" + at + ";h1=" + pt.HexMAC(secret, at+":", e.Body)}}
+	return http.Header{"Paddle-Signature": {"ts=" + at + ";h1=" + books.HexMAC(secret, at+":", e.Body)}}
 }

@@ -1,4 +1,4 @@
-// Package polartest is the fake Polar in the neutral words of providertest.
+// Package polartest is the fake Polar in the neutral words of books.
 package polartest
 
 import (
@@ -9,14 +9,14 @@ import (
 	"sync"
 	"time"
 
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
 )
 
-// New returns a fake Polar that sells providertest's products, with their keys as ids.
+// New returns a fake Polar that sells books's products, with their keys as ids.
 func New(opts polarfake.Options) *polarfake.Fake {
 	fake := polarfake.New(opts)
-	for _, p := range pt.Products {
+	for _, p := range books.Products {
 		_, err := fake.AddProduct(polarfake.Product{ID: p.Key, Name: p.Name, Amount: p.Amount, Interval: intervals[p.Months], Pricing: pricings[p]})
 		if err != nil {
 			panic(err)
@@ -27,7 +27,7 @@ func New(opts polarfake.Options) *polarfake.Fake {
 
 var (
 	intervals = map[int]polarfake.Interval{1: polarfake.Monthly, 12: polarfake.Yearly}
-	pricings  = map[pt.Product]polarfake.Pricing{pt.Monthly: polarfake.PerSeat, pt.Yearly: polarfake.PerSeat, pt.Lifetime: polarfake.PerUnit}
+	pricings  = map[books.Product]polarfake.Pricing{books.Monthly: polarfake.PerSeat, books.Yearly: polarfake.PerSeat, books.Lifetime: polarfake.PerUnit}
 )
 
 type account struct {
@@ -38,34 +38,34 @@ type account struct {
 	// declining holds the subscriptions whose next renewal fails.
 	declining []string
 	// queued holds events that come before the fake's own.
-	queued []pt.Event
+	queued []books.Event
 }
 
-// Account is a providertest.Maker.
-func Account(now func() time.Time) pt.Account {
+// Account is a books.Maker.
+func Account(now func() time.Time) books.Account {
 	return &account{now: now, Fake: New(polarfake.Options{Seed: 1, Now: now, TaxPercent: 20, EndpointURL: "https://billing.example.com/webhooks/polar"})}
 }
 
-func (a *account) Setup() pt.Setup {
-	s := pt.Setup{
+func (a *account) Setup() books.Setup {
+	s := books.Setup{
 		Provider: "polar", Secret: a.Secret(), Token: a.Token(), Products: map[string]string{}, Imports: true,
-		Verbs: []pt.Verb{
-			pt.Subscribe, pt.Buy, pt.Renew, pt.FailRenewal, pt.Expire, pt.Suspend, pt.ChangeSeats, pt.ChangePlan, pt.Decline,
-			pt.Recover, pt.GiveUp, pt.Cancel, pt.Uncancel, pt.Revoke, pt.PauseLater, pt.Resume, pt.RefundPayment,
-			pt.RefundHalf, pt.RefundRest, pt.FailRefund, pt.OpenDispute, pt.WinDispute, pt.LoseDispute,
+		Verbs: []books.Verb{
+			books.Subscribe, books.Buy, books.Renew, books.FailRenewal, books.Expire, books.Suspend, books.ChangeSeats, books.ChangePlan, books.Decline,
+			books.Recover, books.GiveUp, books.Cancel, books.Uncancel, books.Revoke, books.PauseLater, books.Resume, books.RefundPayment,
+			books.RefundHalf, books.RefundRest, books.FailRefund, books.OpenDispute, books.WinDispute, books.LoseDispute,
 		},
-		Unannounced: []pt.Verb{pt.OpenDispute, pt.WinDispute, pt.LoseDispute},
-		NeedsReads:  []pt.Verb{pt.FailRefund},
+		Unannounced: []books.Verb{books.OpenDispute, books.WinDispute, books.LoseDispute},
+		NeedsReads:  []books.Verb{books.FailRefund},
 	}
-	for _, p := range pt.Products {
+	for _, p := range books.Products {
 		s.Products[p.Key] = p.Key
 	}
 	return s
 }
 
-func (a *account) Sell(sale pt.Sale) (string, error) {
+func (a *account) Sell(sale books.Sale) (string, error) {
 	if len(sale.Items) != 1 || sale.Delayed {
-		return "", pt.ErrRefused
+		return "", books.ErrRefused
 	}
 	item := sale.Items[0]
 	c := polarfake.Checkout{ProductID: item.Key, Trial: sale.Trial}
@@ -73,7 +73,7 @@ func (a *account) Sell(sale pt.Sale) (string, error) {
 		c.Quantity = int(item.Quantity)
 	}
 	if sale.Subject != "" {
-		c.Metadata = polarfake.Metadata{pt.SubjectKey: sale.Subject}
+		c.Metadata = polarfake.Metadata{books.SubjectKey: sale.Subject}
 	}
 	if item.Months == 0 {
 		o, err := a.Buy(c)
@@ -84,10 +84,10 @@ func (a *account) Sell(sale pt.Sale) (string, error) {
 	events := a.Take()
 	if err == nil && sale.ImportedFrom != "" {
 		// An import is told by these two events alone.
-		updated := pt.Named(events, "subscription.updated")
-		migrated := updated.With(pt.Fields{"type": "subscription.migrated", "provider": "stripe", "provider_subscription_id": sale.ImportedFrom})
-		migrated.ID, migrated.Type = pt.Named(events, "subscription.created").ID, "subscription.migrated"
-		events = []pt.Event{updated, migrated}
+		updated := books.Named(events, "subscription.updated")
+		migrated := updated.With(books.Fields{"type": "subscription.migrated", "provider": "stripe", "provider_subscription_id": sale.ImportedFrom})
+		migrated.ID, migrated.Type = books.Named(events, "subscription.created").ID, "subscription.migrated"
+		events = []books.Event{updated, migrated}
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -117,80 +117,80 @@ func renews(s polarfake.Subscription) bool {
 	return (s.Status == polarfake.Active || s.Status == polarfake.Trialing) && !s.CancelAtPeriodEnd && !s.PauseAtPeriodEnd
 }
 
-func (a *account) Do(action pt.Action) error {
+func (a *account) Do(action books.Action) error {
 	do := a.onSubscription
-	if slices.Contains(pt.OrderVerbs, action.Verb) {
+	if slices.Contains(books.OrderVerbs, action.Verb) {
 		do = a.onOrder
 	}
 	err := do(action)
 	if errors.Is(err, polarfake.ErrRefused) || errors.Is(err, polarfake.ErrNotFound) {
-		return pt.ErrRefused
+		return books.ErrRefused
 	}
 	return err
 }
 
-func (a *account) onSubscription(action pt.Action) error {
+func (a *account) onSubscription(action books.Action) error {
 	s, err := a.Subscription(action.Purchase)
 	if err != nil {
 		return err
 	}
 	switch action.Verb {
-	case pt.ChangeSeats:
+	case books.ChangeSeats:
 		if int(action.Quantity) != s.Quantity {
 			return a.ChangeSeats(s.ID, int(action.Quantity), polarfake.Prorate)
 		}
-	case pt.ChangePlan:
+	case books.ChangePlan:
 		return a.ChangeProduct(s.ID, action.Product.Key, polarfake.Prorate)
-	case pt.Decline:
+	case books.Decline:
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		if renews(s) && !slices.Contains(a.declining, s.ID) {
 			a.declining = append(a.declining, s.ID)
 			return nil
 		}
-	case pt.RefundPayment:
+	case books.RefundPayment:
 		return a.Refund(s.OrderIDs[len(s.OrderIDs)-1], polarfake.InFull)
 	default:
-		if do, ok := map[pt.Verb]func(string) error{
-			pt.Recover: a.Recover, pt.GiveUp: a.ExhaustRetries, pt.Cancel: a.Cancel, pt.Uncancel: a.Uncancel,
-			pt.Revoke: a.Revoke, pt.PauseLater: a.Pause, pt.Resume: a.Resume,
+		if do, ok := map[books.Verb]func(string) error{
+			books.Recover: a.Recover, books.GiveUp: a.ExhaustRetries, books.Cancel: a.Cancel, books.Uncancel: a.Uncancel,
+			books.Revoke: a.Revoke, books.PauseLater: a.Pause, books.Resume: a.Resume,
 		}[action.Verb]; ok {
 			return do(s.ID)
 		}
 	}
-	return pt.ErrRefused
+	return books.ErrRefused
 }
 
-func (a *account) onOrder(action pt.Action) error {
+func (a *account) onOrder(action books.Action) error {
 	o, err := a.Order(action.Purchase)
 	if err != nil {
 		return err
 	}
 	switch action.Verb {
-	case pt.RefundHalf:
+	case books.RefundHalf:
 		return a.Refund(o.ID, o.NetAmount/2)
-	case pt.RefundRest:
+	case books.RefundRest:
 		return a.Refund(o.ID, polarfake.InFull)
-	case pt.FailRefund:
+	case books.FailRefund:
 		return a.FailRefund(o.ID)
-	case pt.OpenDispute:
+	case books.OpenDispute:
 		_, err := a.OpenDispute(o.ID)
 		return err
-	case pt.WinDispute, pt.LoseDispute:
+	case books.WinDispute, books.LoseDispute:
 		if d, ok := a.dispute(o.ID, polarfake.NeedsResponse); ok {
-			return a.CloseDispute(d.ID, map[pt.Verb]string{pt.WinDispute: polarfake.Won, pt.LoseDispute: polarfake.Lost}[action.Verb])
+			return a.CloseDispute(d.ID, map[books.Verb]string{books.WinDispute: polarfake.Won, books.LoseDispute: polarfake.Lost}[action.Verb])
 		}
 	default:
 	}
-	return pt.ErrRefused
+	return books.ErrRefused
 }
 
 func (a *account) dispute(orderID, status string) (polarfake.Dispute, bool) {
 	disputes := a.Disputes()
-	return pt.Nth(disputes, 1+slices.IndexFunc(disputes, func(d polarfake.Dispute) bool { return d.OrderID == orderID && d.Status == status }))
+	return books.Nth(disputes, 1+slices.IndexFunc(disputes, func(d polarfake.Dispute) bool { return d.OrderID == orderID && d.Status == status }))
 }
 
-func (a *account) Purchases() (all []pt.Purchase) {
+func (a *account) Purchases() (all []books.Purchase) {
 	for _, s := range a.Subscriptions() {
 		p := purchase(s.ID, s.Metadata, s.ProductID, s.Quantity)
 		p.PeriodEnd, p.InForce = s.PeriodEnd, s.Status != polarfake.Canceled && s.Status != polarfake.Paused
@@ -213,10 +213,10 @@ func (a *account) Purchases() (all []pt.Purchase) {
 	return all
 }
 
-func purchase(id string, metadata polarfake.Metadata, productID string, quantity int) pt.Purchase {
-	subject, _ := metadata[pt.SubjectKey].(string)
-	product := pt.Products[slices.IndexFunc(pt.Products, func(p pt.Product) bool { return p.Key == productID })]
-	return pt.Purchase{ID: id, Subject: subject, Items: []pt.Item{{Product: product, Quantity: int64(max(quantity, 1))}}}
+func purchase(id string, metadata polarfake.Metadata, productID string, quantity int) books.Purchase {
+	subject, _ := metadata[books.SubjectKey].(string)
+	product := books.Products[slices.IndexFunc(books.Products, func(p books.Product) bool { return p.Key == productID })]
+	return books.Purchase{ID: id, Subject: subject, Items: []books.Item{{Product: product, Quantity: int64(max(quantity, 1))}}}
 }
 
 func (a *account) Charged() (ids []string) {
@@ -228,16 +228,16 @@ func (a *account) Charged() (ids []string) {
 	return ids
 }
 
-func (a *account) Take() (events []pt.Event) {
+func (a *account) Take() (events []books.Event) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	events, a.queued = a.queued, nil
 	for _, e := range a.Fake.Take() {
-		events = append(events, pt.Event(e))
+		events = append(events, books.Event(e))
 	}
 	return events
 }
 
-func (a *account) Request(ctx context.Context, url string, e pt.Event) *http.Request {
+func (a *account) Request(ctx context.Context, url string, e books.Event) *http.Request {
 	return a.Fake.Request(ctx, url, polarfake.Event(e))
 }

@@ -9,12 +9,12 @@ import (
 	"strings"
 	"time"
 
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 const sessions = "checkout/sessions"
 
-func (d *dialect) Serve(w http.ResponseWriter, r *http.Request, s pt.State, desk pt.Desk) {
+func (d *dialect) Serve(w http.ResponseWriter, r *http.Request, s books.State, desk books.Desk) {
 	path, query := strings.TrimPrefix(r.URL.Path, "/v1/"), r.URL.Query()
 	switch {
 	case r.Header.Get("Authorization") != "Bearer "+token:
@@ -46,14 +46,14 @@ func (d *dialect) Serve(w http.ResponseWriter, r *http.Request, s pt.State, desk
 		case status == "" && path == "subscriptions":
 			query.Set("status", "trialing,active,past_due,paused")
 		}
-		shown, more := pt.Page(rows, query, since, query.Get("starting_after"), min(size, 100))
-		pt.Answer(w, http.StatusOK, list{"list", shown, more})
+		shown, more := books.Page(rows, query, since, query.Get("starting_after"), min(size, 100))
+		books.Answer(w, http.StatusOK, list{"list", shown, more})
 		return
 	}
 	slash := strings.LastIndex(path, "/")
 	rows, ok := d.rows(path[:max(slash, 0)], query, s)
-	if object := pt.Find(rows, path[slash+1:]); object != nil {
-		pt.Answer(w, http.StatusOK, object)
+	if object := books.Find(rows, path[slash+1:]); object != nil {
+		books.Answer(w, http.StatusOK, object)
 	} else if ok {
 		refuse(w, http.StatusNotFound, "resource_missing", "id")
 	} else {
@@ -62,7 +62,7 @@ func (d *dialect) Serve(w http.ResponseWriter, r *http.Request, s pt.State, desk
 }
 
 // rows returns a collection in the order of its list, and false where there is no such route.
-func (d *dialect) rows(collection string, query url.Values, s pt.State) (rows []pt.Row, ok bool) {
+func (d *dialect) rows(collection string, query url.Values, s books.State) (rows []books.Row, ok bool) {
 	var expand []string
 	for _, field := range query["expand[]"] {
 		expand = append(expand, strings.TrimPrefix(field, "data."))
@@ -70,11 +70,11 @@ func (d *dialect) rows(collection string, query url.Values, s pt.State) (rows []
 	switch collection {
 	case "subscriptions":
 		for i, sub := range s.Subscriptions {
-			fields := map[string]string{"status": subscriptionStatuses[sub.Status], "customer": pt.ID("cus_", sub.Customer.N)}
-			rows = append(rows, pt.Row{ID: pt.ID("sub_", sub.N), Fields: fields, Time: sub.Created, Show: func() any { return subscriptionOf(s.Subscriptions[i], false) }})
+			fields := map[string]string{"status": subscriptionStatuses[sub.Status], "customer": books.ID("cus_", sub.Customer.N)}
+			rows = append(rows, books.Row{ID: books.ID("sub_", sub.N), Fields: fields, Time: sub.Created, Show: func() any { return subscriptionOf(s.Subscriptions[i], false) }})
 		}
 	case "subscription_items":
-		sub, _ := pt.Nth(s.Subscriptions, pt.NumberIn(query.Get("subscription"), "sub_"))
+		sub, _ := books.Nth(s.Subscriptions, books.NumberIn(query.Get("subscription"), "sub_"))
 		return linesOf("si_", sub.Items, periodOf(sub)), true
 	case sessions, "invoices", "invoice_payments", "refunds", "disputes":
 		for i := range s.Payments {
@@ -84,25 +84,25 @@ func (d *dialect) rows(collection string, query url.Values, s pt.State) (rows []
 			rows = append(rows, d.openSessions(s)...)
 		}
 	case "prices":
-		for _, p := range pt.Products {
-			rows = append(rows, pt.Row{ID: pt.ID("price_", p.N), Fields: map[string]string{"active": "true"}, Show: func() any { return priceOf(p, expand) }})
+		for _, p := range books.Products {
+			rows = append(rows, books.Row{ID: books.ID("price_", p.N), Fields: map[string]string{"active": "true"}, Show: func() any { return priceOf(p, expand) }})
 		}
 	case "webhook_endpoints":
 		for _, e := range d.endpoints {
-			rows = append(rows, pt.Row{ID: e.ID, Show: func() any { return e }})
+			rows = append(rows, books.Row{ID: e.ID, Show: func() any { return e }})
 		}
 	case "billing_portal/configurations":
-		rows = []pt.Row{{ID: "bpc_1", Show: func() any { return head{ID: "bpc_1"} }}}
+		rows = []books.Row{{ID: "bpc_1", Show: func() any { return head{ID: "bpc_1"} }}}
 	case "promotion_codes":
-		if strings.EqualFold(query.Get("code"), pt.DiscountCode) {
-			rows = []pt.Row{{ID: "promo_1", Show: func() any { return head{ID: "promo_1"} }}}
+		if strings.EqualFold(query.Get("code"), books.DiscountCode) {
+			rows = []books.Row{{ID: "promo_1", Show: func() any { return head{ID: "promo_1"} }}}
 		}
 	case "events", "products", "payment_intents", "charges":
 	default:
-		if i := slices.IndexFunc(s.Payments, func(p pt.Payment) bool { return collection == "invoices/"+pt.ID("in_", p.N)+"/lines" }); i >= 0 {
+		if i := slices.IndexFunc(s.Payments, func(p books.Payment) bool { return collection == "invoices/"+books.ID("in_", p.N)+"/lines" }); i >= 0 {
 			return invoiceLinesOf(s.Payments[i].Items, false), true
 		}
-		i := slices.IndexFunc(s.Payments, func(p pt.Payment) bool { return collection == sessions+"/"+sessionID(p)+"/line_items" })
+		i := slices.IndexFunc(s.Payments, func(p books.Payment) bool { return collection == sessions+"/"+sessionID(p)+"/line_items" })
 		if i < 0 {
 			return nil, false
 		}
@@ -122,64 +122,64 @@ type endpoint struct {
 }
 
 // appendRows adds what one payment has in a collection.
-func (d *dialect) appendRows(rows []pt.Row, collection string, p *pt.Payment, expand []string) []pt.Row {
+func (d *dialect) appendRows(rows []books.Row, collection string, p *books.Payment, expand []string) []books.Row {
 	add := func(rowID string, at time.Time, show func() any) {
 		intent := *cmp.Or(intentOf(*p), new(""))
-		if collection == sessions && p.Cause != pt.Buy {
+		if collection == sessions && p.Cause != books.Buy {
 			intent = ""
 		}
 		fields := map[string]string{"customer": *cmp.Or(d.customerOf(*p), new("")), "payment_intent": intent, "payment[payment_intent]": intent}
 		if collection == "invoices" {
-			fields["subscription"], fields["status"] = pt.ID("sub_", p.Subscription), invoiceStatuses[p.Status]
+			fields["subscription"], fields["status"] = books.ID("sub_", p.Subscription), invoiceStatuses[p.Status]
 		}
-		rows = append(rows, pt.Row{ID: rowID, Fields: fields, Time: at, Show: show})
+		rows = append(rows, books.Row{ID: rowID, Fields: fields, Time: at, Show: show})
 	}
 	switch {
-	case collection == sessions && p.Cause != pt.Renew:
+	case collection == sessions && p.Cause != books.Renew:
 		add(sessionID(*p), p.Created, func() any { return d.sessionOf(*p, expand) })
-	case collection == "invoices" && p.Cause != pt.Buy:
-		add(pt.ID("in_", p.N), p.Created, func() any { return invoiceOf(*p, false, expand) })
-	case collection == "invoice_payments" && p.Cause != pt.Buy && p.Total > 0:
-		add(pt.ID("inpay_", p.N), p.Created, func() any { return invoicePaymentOf(*p) })
+	case collection == "invoices" && p.Cause != books.Buy:
+		add(books.ID("in_", p.N), p.Created, func() any { return invoiceOf(*p, false, expand) })
+	case collection == "invoice_payments" && p.Cause != books.Buy && p.Total > 0:
+		add(books.ID("inpay_", p.N), p.Created, func() any { return invoicePaymentOf(*p) })
 	case collection == "refunds":
 		for _, r := range p.Refunds {
-			add(pt.ID("re_", r.N), r.Created, func() any { return refundOf(*p, r) })
+			add(books.ID("re_", r.N), r.Created, func() any { return refundOf(*p, r) })
 		}
 	case collection == "disputes":
 		for _, dispute := range p.Disputes {
-			add(pt.ID("dp_", dispute.N), dispute.Created, func() any { return disputeOf(*p, dispute) })
+			add(books.ID("dp_", dispute.N), dispute.Created, func() any { return disputeOf(*p, dispute) })
 		}
 	}
 	return rows
 }
 
-func (d *dialect) openSessions(s pt.State) (rows []pt.Row) {
+func (d *dialect) openSessions(s books.State) (rows []books.Row) {
 	for i, form := range d.checkouts {
 		open := session{
-			head: head{pt.ID(mintedPrefix, i+1), "checkout.session", false, stamp(s.Now)}, Mode: form.Get("mode"), Status: "open", PaymentStatus: "unpaid",
+			head: head{books.ID(mintedPrefix, i+1), "checkout.session", false, stamp(s.Now)}, Mode: form.Get("mode"), Status: "open", PaymentStatus: "unpaid",
 			URL: new(link("pay")), ExpiresAt: stamp(s.Now.Add(24 * time.Hour)),
 		}
-		if !slices.ContainsFunc(s.Payments, func(p pt.Payment) bool { return p.Checkout == open.ID }) {
+		if !slices.ContainsFunc(s.Payments, func(p books.Payment) bool { return p.Checkout == open.ID }) {
 			fields := map[string]string{"status": "open", "payment_intent": "", "customer": ""}
-			rows = append(rows, pt.Row{ID: open.ID, Fields: fields, Time: s.Now, Show: func() any { return open }})
+			rows = append(rows, books.Row{ID: open.ID, Fields: fields, Time: s.Now, Show: func() any { return open }})
 		}
 	}
 	return rows
 }
 
-func (d *dialect) create(w http.ResponseWriter, path string, form url.Values, s pt.State) {
-	product, onSale := pt.Nth(pt.Products, pt.NumberIn(form.Get("line_items[0][price]"), "price_"))
-	_, known := pt.Nth(s.Customers, pt.NumberIn(form.Get("customer"), "cus_"))
+func (d *dialect) create(w http.ResponseWriter, path string, form url.Values, s books.State) {
+	product, onSale := books.Nth(books.Products, books.NumberIn(form.Get("line_items[0][price]"), "price_"))
+	_, known := books.Nth(s.Customers, books.NumberIn(form.Get("customer"), "cus_"))
 	switch {
 	case form.Has("customer") && !known:
 		refuse(w, http.StatusBadRequest, "resource_missing", "customer")
 	case path == "billing_portal/sessions":
-		pt.Answer(w, http.StatusOK, map[string]string{"id": "bps_1", "url": link("portal/" + form.Get("customer"))})
+		books.Answer(w, http.StatusOK, map[string]string{"id": "bps_1", "url": link("portal/" + form.Get("customer"))})
 	case path == "webhook_endpoints":
-		made := endpoint{ID: pt.ID("we_", len(d.endpoints)+1), URL: form.Get("url"), Status: "enabled", Events: form["enabled_events[]"]}
+		made := endpoint{ID: books.ID("we_", len(d.endpoints)+1), URL: form.Get("url"), Status: "enabled", Events: form["enabled_events[]"]}
 		d.endpoints = append(d.endpoints, made)
 		made.Secret = secret
-		pt.Answer(w, http.StatusOK, made)
+		books.Answer(w, http.StatusOK, made)
 	case path != sessions:
 		refuse(w, http.StatusNotFound, "", "")
 	case !onSale:
@@ -194,10 +194,10 @@ func (d *dialect) create(w http.ResponseWriter, path string, form url.Values, s 
 		refuse(w, http.StatusBadRequest, "", "")
 	default:
 		d.checkouts = append(d.checkouts, form)
-		pt.Answer(w, http.StatusOK, pt.Find(d.openSessions(s), pt.ID(mintedPrefix, len(d.checkouts))))
+		books.Answer(w, http.StatusOK, books.Find(d.openSessions(s), books.ID(mintedPrefix, len(d.checkouts))))
 	}
 }
 
 func refuse(w http.ResponseWriter, status int, code, param string) {
-	pt.Answer(w, status, map[string]map[string]string{"error": {"type": "invalid_request_error", "code": code, "param": param}})
+	books.Answer(w, status, map[string]map[string]string{"error": {"type": "invalid_request_error", "code": code, "param": param}})
 }

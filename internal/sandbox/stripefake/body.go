@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 // shownItems is how many items an object shows before "has_more".
@@ -28,8 +28,8 @@ type head struct {
 	Created  stamp  `json:"created"`
 }
 
-func headOf(prefix, object string, r pt.Record) head {
-	return head{pt.ID(prefix, r.N), object, false, stamp(r.Created)}
+func headOf(prefix, object string, r books.Record) head {
+	return head{books.ID(prefix, r.N), object, false, stamp(r.Created)}
 }
 
 type list struct {
@@ -38,8 +38,8 @@ type list struct {
 	HasMore bool   `json:"has_more"`
 }
 
-func firstOf(rows []pt.Row) *list {
-	shown, more := pt.Page(rows, nil, time.Time{}, "", shownItems)
+func firstOf(rows []books.Row) *list {
+	shown, more := books.Page(rows, nil, time.Time{}, "", shownItems)
 	return &list{"list", shown, more}
 }
 
@@ -62,8 +62,8 @@ type (
 	}
 )
 
-func priceOf(p pt.Product, expand []string) price {
-	shown := price{head{ID: pt.ID("price_", p.N), Object: "price"}, true, pt.ID("prod_", p.N), "one_time", "per_unit", "usd", p.Amount, strconv.FormatInt(p.Amount, 10), nil}
+func priceOf(p books.Product, expand []string) price {
+	shown := price{head{ID: books.ID("price_", p.N), Object: "price"}, true, books.ID("prod_", p.N), "one_time", "per_unit", "usd", p.Amount, strconv.FormatInt(p.Amount, 10), nil}
 	if p.Months > 0 {
 		shown.Type, shown.Recurring = "recurring", &recurring{"month", p.Months, "licensed"}
 	}
@@ -73,7 +73,7 @@ func priceOf(p pt.Product, expand []string) price {
 			Name    string `json:"name"`
 			Active  bool   `json:"active"`
 			TaxCode string `json:"tax_code"`
-		}{pt.ID("prod_", p.N), p.Name, true, "txcd_10103001"}
+		}{books.ID("prod_", p.N), p.Name, true, "txcd_10103001"}
 	}
 	return shown
 }
@@ -84,7 +84,7 @@ type period struct {
 }
 
 // linesOf returns a subscription's or a session's items.
-func linesOf(prefix string, items []pt.Item, during *period) (rows []pt.Row) {
+func linesOf(prefix string, items []books.Item, during *period) (rows []books.Row) {
 	for i, item := range items {
 		line := struct {
 			ID          string `json:"id"`
@@ -92,17 +92,17 @@ func linesOf(prefix string, items []pt.Item, during *period) (rows []pt.Row) {
 			Quantity    int64  `json:"quantity"`
 			Description string `json:"description"`
 			*period
-		}{pt.ID(prefix, i+1), priceOf(item.Product, nil), item.Quantity, item.Name, during}
-		rows = append(rows, pt.Row{ID: line.ID, Show: func() any { return line }})
+		}{books.ID(prefix, i+1), priceOf(item.Product, nil), item.Quantity, item.Name, during}
+		rows = append(rows, books.Row{ID: line.ID, Show: func() any { return line }})
 	}
 	return rows
 }
 
-var subscriptionStatuses = map[pt.Status]string{pt.Trialing: "trialing", pt.Active: "active", pt.PastDue: "past_due", pt.Paused: "paused", pt.Ended: "canceled"}
+var subscriptionStatuses = map[books.Status]string{books.Trialing: "trialing", books.Active: "active", books.PastDue: "past_due", books.Paused: "paused", books.Ended: "canceled"}
 
-func periodOf(s pt.Subscription) *period { return &period{stamp(s.PeriodStart), stamp(s.PeriodEnd)} }
+func periodOf(s books.Subscription) *period { return &period{stamp(s.PeriodStart), stamp(s.PeriodEnd)} }
 
-func subscriptionOf(s pt.Subscription, beforeBasil bool) any {
+func subscriptionOf(s books.Subscription, beforeBasil bool) any {
 	shown := struct {
 		head
 		*period
@@ -118,16 +118,16 @@ func subscriptionOf(s pt.Subscription, beforeBasil bool) any {
 		CanceledAt    stamp             `json:"canceled_at"`
 		EndedAt       stamp             `json:"ended_at"`
 	}{
-		head: headOf("sub_", "subscription", s.Record), Status: subscriptionStatuses[s.Status], Customer: pt.ID("cus_", s.Customer.N), Metadata: s.Metadata,
-		Items: firstOf(linesOf("si_", s.Items, periodOf(s))), StartDate: stamp(s.Created), TrialEnd: stamp(s.TrialEnd), LatestInvoice: pt.ID("in_", s.LastPayment),
+		head: headOf("sub_", "subscription", s.Record), Status: subscriptionStatuses[s.Status], Customer: books.ID("cus_", s.Customer.N), Metadata: s.Metadata,
+		Items: firstOf(linesOf("si_", s.Items, periodOf(s))), StartDate: stamp(s.Created), TrialEnd: stamp(s.TrialEnd), LatestInvoice: books.ID("in_", s.LastPayment),
 	}
 	if beforeBasil {
 		shown.period, shown.Items = periodOf(s), firstOf(linesOf("si_", s.Items, nil))
 	}
 	switch {
-	case s.Status == pt.Ended:
+	case s.Status == books.Ended:
 		shown.CanceledAt, shown.EndedAt = stamp(s.StatusAt), stamp(s.StatusAt)
-	case s.Scheduled != pt.Cancel:
+	case s.Scheduled != books.Cancel:
 	case beforeBasil:
 		shown.CanceledAt, shown.AtPeriodEnd = stamp(s.ScheduledAt), true
 	default:

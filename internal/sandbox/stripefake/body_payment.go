@@ -3,24 +3,24 @@ package stripefake
 import (
 	"slices"
 
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
-func link(path string) string { return "https://stripe.invalid/" + path + "/" + pt.LinkSecret }
+func link(path string) string { return "https://stripe.invalid/" + path + "/" + books.LinkSecret }
 
 // intentOf returns nil where nothing was charged.
-func intentOf(p pt.Payment) *string {
+func intentOf(p books.Payment) *string {
 	if p.Total == 0 {
 		return nil
 	}
-	return new(pt.ID("pi_", p.N))
+	return new(books.ID("pi_", p.N))
 }
 
-func (d *dialect) customerOf(p pt.Payment) *string {
-	if d.Guests && p.Cause == pt.Buy {
+func (d *dialect) customerOf(p books.Payment) *string {
+	if d.Guests && p.Cause == books.Buy {
 		return nil
 	}
-	return new(pt.ID("cus_", p.Customer.N))
+	return new(books.ID("cus_", p.Customer.N))
 }
 
 type session struct {
@@ -42,24 +42,24 @@ type session struct {
 	Lines         *list             `json:"line_items,omitempty"`
 }
 
-var intentStatuses = map[pt.Status]string{pt.Pending: "processing", pt.Paid: "succeeded", pt.Void: "requires_payment_method"}
+var intentStatuses = map[books.Status]string{books.Pending: "processing", books.Paid: "succeeded", books.Void: "requires_payment_method"}
 
-func (d *dialect) sessionOf(p pt.Payment, expand []string) session {
+func (d *dialect) sessionOf(p books.Payment, expand []string) session {
 	s := session{
 		head: head{sessionID(p), "checkout.session", false, stamp(p.Created)}, Mode: "payment", Status: "complete", PaymentStatus: "paid",
 		Metadata: p.Metadata, Customer: d.customerOf(p), Buyer: map[string]string{"email": p.Customer.Email, "name": p.Customer.Name},
 		Intent: intentOf(p), Currency: p.Currency, Total: p.Total, Details: map[string]int64{"amount_tax": p.Tax},
 	}
 	switch {
-	case p.Status != pt.Paid:
+	case p.Status != books.Paid:
 		s.PaymentStatus = "unpaid"
 	case p.Total == 0:
 		s.PaymentStatus = "no_payment_required"
 	}
-	if p.Cause == pt.Subscribe {
-		s.Mode, s.Subscription, s.Invoice, s.Intent = "subscription", new(pt.ID("sub_", p.Subscription)), new(pt.ID("in_", p.N)), nil
+	if p.Cause == books.Subscribe {
+		s.Mode, s.Subscription, s.Invoice, s.Intent = "subscription", new(books.ID("sub_", p.Subscription)), new(books.ID("in_", p.N)), nil
 	} else if slices.Contains(expand, "payment_intent") && p.Total > 0 {
-		s.Intent = map[string]string{"id": *intentOf(p), "status": intentStatuses[p.Status], "client_secret": pt.LinkSecret}
+		s.Intent = map[string]string{"id": *intentOf(p), "status": intentStatuses[p.Status], "client_secret": books.LinkSecret}
 	}
 	if slices.Contains(expand, "line_items") {
 		s.Lines = firstOf(linesOf("li_", p.Items, nil))
@@ -67,9 +67,9 @@ func (d *dialect) sessionOf(p pt.Payment, expand []string) session {
 	return s
 }
 
-var invoiceStatuses = map[pt.Status]string{pt.PastDue: "open", pt.Paid: "paid", pt.Void: "uncollectible"}
+var invoiceStatuses = map[books.Status]string{books.PastDue: "open", books.Paid: "paid", books.Void: "uncollectible"}
 
-func invoiceOf(p pt.Payment, beforeBasil bool, expand []string) any {
+func invoiceOf(p books.Payment, beforeBasil bool, expand []string) any {
 	type details struct {
 		Subscription string            `json:"subscription,omitempty"`
 		Metadata     map[string]string `json:"metadata"`
@@ -99,16 +99,16 @@ func invoiceOf(p pt.Payment, beforeBasil bool, expand []string) any {
 		Intent       *string  `json:"payment_intent,omitempty"`
 	}{
 		head: headOf("in_", "invoice", p.Record), Status: invoiceStatuses[p.Status], Reason: "subscription_cycle",
-		Transitions: map[string]stamp{"paid_at": stamp(p.PaidAt)}, Customer: pt.ID("cus_", p.Customer.N), Email: p.Customer.Email, Name: p.Customer.Name,
+		Transitions: map[string]stamp{"paid_at": stamp(p.PaidAt)}, Customer: books.ID("cus_", p.Customer.N), Email: p.Customer.Email, Name: p.Customer.Name,
 		Currency: p.Currency, Total: p.Total, Due: p.Total, Hosted: link("invoice"), Lines: firstOf(invoiceLinesOf(p.Items, beforeBasil)),
 	}
-	if p.Cause == pt.Subscribe {
+	if p.Cause == books.Subscribe {
 		shown.Reason = "subscription_create"
 	}
-	if p.Status == pt.Paid {
+	if p.Status == books.Paid {
 		shown.Paid = p.Total
 	}
-	if subscription := pt.ID("sub_", p.Subscription); beforeBasil {
+	if subscription := books.ID("sub_", p.Subscription); beforeBasil {
 		shown.Subscription, shown.Details, shown.Tax, shown.Intent = subscription, &details{Metadata: p.Metadata}, p.Tax, intentOf(p)
 	} else {
 		shown.Parent, shown.Taxes = map[string]details{"subscription_details": {subscription, p.Metadata}}, []map[string]int64{{"amount": p.Tax}}
@@ -120,7 +120,7 @@ func invoiceOf(p pt.Payment, beforeBasil bool, expand []string) any {
 }
 
 // invoiceLinesOf shows a one-time price as an invoice item.
-func invoiceLinesOf(items []pt.Item, beforeBasil bool) (rows []pt.Row) {
+func invoiceLinesOf(items []books.Item, beforeBasil bool) (rows []books.Row) {
 	for i, item := range items {
 		line := struct {
 			ID          string `json:"id"`
@@ -132,7 +132,7 @@ func invoiceLinesOf(items []pt.Item, beforeBasil bool) (rows []pt.Row) {
 
 			Type  string `json:"type,omitempty"`
 			Price *price `json:"price,omitempty"`
-		}{ID: pt.ID("il_", i+1), Quantity: item.Quantity, Description: item.Name}
+		}{ID: books.ID("il_", i+1), Quantity: item.Quantity, Description: item.Name}
 		oldType, parent := "subscription", "subscription_item_details"
 		if item.Months == 0 {
 			oldType, parent = "invoiceitem", "invoice_item_details"
@@ -141,21 +141,21 @@ func invoiceLinesOf(items []pt.Item, beforeBasil bool) (rows []pt.Row) {
 			line.Type, line.Price = oldType, new(priceOf(item.Product, nil))
 		} else {
 			line.Parent = map[string]string{"type": parent}
-			line.Pricing = map[string]map[string]string{"price_details": {"price": pt.ID("price_", item.N), "product": pt.ID("prod_", item.N)}}
+			line.Pricing = map[string]map[string]string{"price_details": {"price": books.ID("price_", item.N), "product": books.ID("prod_", item.N)}}
 		}
-		rows = append(rows, pt.Row{ID: line.ID, Show: func() any { return line }})
+		rows = append(rows, books.Row{ID: line.ID, Show: func() any { return line }})
 	}
 	return rows
 }
 
-func invoicePaymentOf(p pt.Payment) any {
+func invoicePaymentOf(p books.Payment) any {
 	return struct {
 		head
 		Invoice  string            `json:"invoice"`
 		Paid     int64             `json:"amount_paid"`
 		Currency string            `json:"currency"`
 		Payment  map[string]string `json:"payment"`
-	}{headOf("inpay_", "invoice_payment", p.Record), pt.ID("in_", p.N), p.Total, p.Currency, map[string]string{"type": "payment_intent", "payment_intent": pt.ID("pi_", p.N)}}
+	}{headOf("inpay_", "invoice_payment", p.Record), books.ID("in_", p.N), p.Total, p.Currency, map[string]string{"type": "payment_intent", "payment_intent": books.ID("pi_", p.N)}}
 }
 
 // movement is what charges, refunds and disputes have in common.
@@ -167,7 +167,7 @@ type movement struct {
 	Currency string  `json:"currency"`
 }
 
-func (d *dialect) chargeOf(p pt.Payment) any {
+func (d *dialect) chargeOf(p books.Payment) any {
 	return struct {
 		movement
 		Customer *string           `json:"customer"`
@@ -181,14 +181,14 @@ func (d *dialect) chargeOf(p pt.Payment) any {
 	}
 }
 
-func refundOf(p pt.Payment, r pt.Adjustment) movement {
+func refundOf(p books.Payment, r books.Adjustment) movement {
 	return movement{headOf("re_", "refund", r.Record), string(r.Status), intentOf(p), r.Amount, p.Currency}
 }
 
-var disputeStatuses = map[pt.Status]string{pt.Open: "needs_response", pt.Won: "won", pt.Lost: "lost", pt.Reversed: "won"}
+var disputeStatuses = map[books.Status]string{books.Open: "needs_response", books.Won: "won", books.Lost: "lost", books.Reversed: "won"}
 
 // disputeOf names no customer, yet describes the buyer.
-func disputeOf(p pt.Payment, d pt.Adjustment) any {
+func disputeOf(p books.Payment, d books.Adjustment) any {
 	return struct {
 		movement
 		Evidence map[string]string `json:"evidence"`

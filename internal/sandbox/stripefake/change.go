@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 // replay is a request with an idempotency key, and the subscription that it was answered with.
@@ -18,19 +18,19 @@ type replay struct {
 	answer any
 }
 
-func (d *dialect) update(w http.ResponseWriter, r *http.Request, id string, now time.Time, desk pt.Desk) {
+func (d *dialect) update(w http.ResponseWriter, r *http.Request, id string, now time.Time, desk books.Desk) {
 	form, key := r.PostForm, r.Header.Get("Idempotency-Key")
 	first, repeated := d.replays[key]
-	s, ok := desk.Subscription(pt.NumberIn(id, "sub_"))
+	s, ok := desk.Subscription(books.NumberIn(id, "sub_"))
 	switch {
 	case repeated && first.form != form.Encode():
-		pt.Answer(w, http.StatusBadRequest, map[string]map[string]string{"error": {"type": "idempotency_error"}})
+		books.Answer(w, http.StatusBadRequest, map[string]map[string]string{"error": {"type": "idempotency_error"}})
 		return
 	case repeated:
 		w.Header().Set("Idempotent-Replayed", "true")
-		pt.Answer(w, http.StatusOK, first.answer)
+		books.Answer(w, http.StatusOK, first.answer)
 		return
-	case !ok || s.Status == pt.Ended:
+	case !ok || s.Status == books.Ended:
 		refuse(w, http.StatusNotFound, "resource_missing", "id")
 		return
 	case form.Has("cancel_at") || form.Get("cancel_at_period_end") == "true":
@@ -54,25 +54,25 @@ func (d *dialect) update(w http.ResponseWriter, r *http.Request, id string, now 
 	if key != "" {
 		d.replays[key] = replay{form.Encode(), answer}
 	}
-	pt.Answer(w, http.StatusOK, answer)
+	books.Answer(w, http.StatusOK, answer)
 }
 
 // itemsAfter applies one item's fields, or names the one that is refused. An item with no
 // id is added, and a new price with no quantity has 1.
-func itemsAfter(s pt.Subscription, form url.Values, prefix string) (items []pt.Item, refused string) {
+func itemsAfter(s books.Subscription, form url.Values, prefix string) (items []books.Item, refused string) {
 	items = slices.Clone(s.Items)
-	n := pt.NumberIn(form.Get(prefix+"[id]"), "si_")
+	n := books.NumberIn(form.Get(prefix+"[id]"), "si_")
 	if !form.Has(prefix + "[id]") {
-		items = append(items, pt.Item{})
+		items = append(items, books.Item{})
 		n = len(items)
 	}
-	item, ok := pt.Nth(items, n)
+	item, ok := books.Nth(items, n)
 	if !ok {
 		return nil, prefix + "[id]"
 	}
 	if form.Has(prefix + "[price]") {
 		item.Quantity = 1
-		if item.Product, _ = pt.Nth(pt.Products, pt.NumberIn(form.Get(prefix+"[price]"), "price_")); item.Months == 0 {
+		if item.Product, _ = books.Nth(books.Products, books.NumberIn(form.Get(prefix+"[price]"), "price_")); item.Months == 0 {
 			return nil, prefix + "[price]"
 		}
 	}
@@ -84,18 +84,18 @@ func itemsAfter(s pt.Subscription, form url.Values, prefix string) (items []pt.I
 
 // nextInvoice returns the first invoice after a change, and when it is made. As in
 // flexible billing mode, another interval is not enough to bring it forward.
-func nextInvoice(s pt.Subscription, items []pt.Item, proration string, now time.Time) (due int64, at time.Time) {
+func nextInvoice(s books.Subscription, items []books.Item, proration string, now time.Time) (due int64, at time.Time) {
 	switch {
-	case s.Status != pt.Trialing && proration == "always_invoice":
+	case s.Status != books.Trialing && proration == "always_invoice":
 		return max(0, s.Prorated(items, now)), now
 	case proration == "none":
-		return pt.Total(items), s.PeriodEnd
+		return books.Total(items), s.PeriodEnd
 	}
-	return max(0, pt.Total(items)+s.Prorated(items, now)), s.PeriodEnd
+	return max(0, books.Total(items)+s.Prorated(items, now)), s.PeriodEnd
 }
 
-func preview(w http.ResponseWriter, form url.Values, now time.Time, desk pt.Desk) {
-	s, ok := desk.Subscription(pt.NumberIn(form.Get("subscription"), "sub_"))
+func preview(w http.ResponseWriter, form url.Values, now time.Time, desk books.Desk) {
+	s, ok := desk.Subscription(books.NumberIn(form.Get("subscription"), "sub_"))
 	if !ok {
 		refuse(w, http.StatusNotFound, "resource_missing", "subscription")
 		return
@@ -106,11 +106,11 @@ func preview(w http.ResponseWriter, form url.Values, now time.Time, desk pt.Desk
 		return
 	}
 	due, at := nextInvoice(s, items, form.Get("subscription_details[proration_behavior]"), now)
-	if s.Scheduled == pt.Cancel && form.Get("subscription_details[proration_behavior]") == "none" {
+	if s.Scheduled == books.Cancel && form.Get("subscription_details[proration_behavior]") == "none" {
 		refuse(w, http.StatusNotFound, "invoice_upcoming_none", "")
 		return
 	}
-	pt.Answer(w, http.StatusOK, struct {
+	books.Answer(w, http.StatusOK, struct {
 		head
 		Due      int64  `json:"amount_due"`
 		Currency string `json:"currency"`

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 const (
@@ -15,35 +15,35 @@ const (
 
 // sequences holds the events of each verb. One about a payment that the change did
 // not make is left out.
-var sequences = map[pt.Verb][]string{
-	pt.Subscribe:     {"customer.subscription.created", "invoice.paid", "checkout.session.completed"},
-	pt.Renew:         {updated, "invoice.paid"},
-	pt.FailRenewal:   {"invoice.payment_failed", updated},
-	pt.Recover:       {"invoice.paid", updated},
-	pt.GiveUp:        {deleted},
-	pt.Expire:        {deleted},
-	pt.Revoke:        {deleted},
-	pt.ChangeSeats:   {updated},
-	pt.ChangePlan:    {updated},
-	pt.Cancel:        {updated},
-	pt.Uncancel:      {updated},
-	pt.PauseNow:      {"customer.subscription.paused"},
-	pt.Resume:        {"customer.subscription.resumed", "invoice.paid"},
-	pt.RefundPayment: {"refund.created", "charge.refunded"},
+var sequences = map[books.Verb][]string{
+	books.Subscribe:     {"customer.subscription.created", "invoice.paid", "checkout.session.completed"},
+	books.Renew:         {updated, "invoice.paid"},
+	books.FailRenewal:   {"invoice.payment_failed", updated},
+	books.Recover:       {"invoice.paid", updated},
+	books.GiveUp:        {deleted},
+	books.Expire:        {deleted},
+	books.Revoke:        {deleted},
+	books.ChangeSeats:   {updated},
+	books.ChangePlan:    {updated},
+	books.Cancel:        {updated},
+	books.Uncancel:      {updated},
+	books.PauseNow:      {"customer.subscription.paused"},
+	books.Resume:        {"customer.subscription.resumed", "invoice.paid"},
+	books.RefundPayment: {"refund.created", "charge.refunded"},
 
-	pt.Buy:            {"checkout.session.completed"},
-	pt.Clear:          {"checkout.session.async_payment_succeeded"},
-	pt.Bounce:         {"checkout.session.async_payment_failed"},
-	pt.RefundHalf:     {"refund.created", "charge.refunded"},
-	pt.RefundRest:     {"refund.created", "charge.refunded"},
-	pt.FailRefund:     {"refund.failed"},
-	pt.OpenDispute:    {"charge.dispute.created"},
-	pt.WinDispute:     {"charge.dispute.closed"},
-	pt.LoseDispute:    {"charge.dispute.closed"},
-	pt.ReverseDispute: {"charge.dispute.funds_reinstated"},
+	books.Buy:            {"checkout.session.completed"},
+	books.Clear:          {"checkout.session.async_payment_succeeded"},
+	books.Bounce:         {"checkout.session.async_payment_failed"},
+	books.RefundHalf:     {"refund.created", "charge.refunded"},
+	books.RefundRest:     {"refund.created", "charge.refunded"},
+	books.FailRefund:     {"refund.failed"},
+	books.OpenDispute:    {"charge.dispute.created"},
+	books.WinDispute:     {"charge.dispute.closed"},
+	books.LoseDispute:    {"charge.dispute.closed"},
+	books.ReverseDispute: {"charge.dispute.funds_reinstated"},
 }
 
-func (d *dialect) Tell(c pt.Occurrence) (events []pt.Event) {
+func (d *dialect) Tell(c books.Occurrence) (events []books.Event) {
 	old := d.Shape == BeforeBasil
 	for _, name := range sequences[c.Verb] {
 		var object any
@@ -63,20 +63,20 @@ func (d *dialect) Tell(c pt.Occurrence) (events []pt.Event) {
 		default:
 			object = d.chargeOf(*c.Payment)
 		}
-		events = append(events, d.event(name, pt.JSON(object), c.At))
+		events = append(events, d.event(name, books.JSON(object), c.At))
 	}
 	return events
 }
 
-func (d *dialect) event(name string, object json.RawMessage, at time.Time) pt.Event {
+func (d *dialect) event(name string, object json.RawMessage, at time.Time) books.Event {
 	d.sent++
-	e := pt.Event{ID: pt.ID("evt_", d.sent), Type: name}
+	e := books.Event{ID: books.ID("evt_", d.sent), Type: name}
 	if d.Shape == Thin {
 		var named struct{ ID, Object string }
 		if err := json.Unmarshal(object, &named); err != nil {
 			panic(err)
 		}
-		e.Type, e.Body = "v1."+name, pt.JSON(struct {
+		e.Type, e.Body = "v1."+name, books.JSON(struct {
 			ID       string            `json:"id"`
 			Object   string            `json:"object"`
 			Type     string            `json:"type"`
@@ -87,7 +87,7 @@ func (d *dialect) event(name string, object json.RawMessage, at time.Time) pt.Ev
 		return e
 	}
 	version := map[Shape]string{Current: "2026-12-16.endive", BeforeBasil: "2024-06-20"}[d.Shape]
-	e.Body = pt.JSON(struct {
+	e.Body = books.JSON(struct {
 		head
 		Type    string                     `json:"type"`
 		Version string                     `json:"api_version"`

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"time"
 
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 const (
@@ -36,7 +36,7 @@ type Options struct {
 
 // Fake is an account.
 type Fake struct {
-	*pt.Books
+	*books.Books
 	dialect *dialect
 }
 
@@ -50,70 +50,70 @@ type dialect struct {
 }
 
 // With returns what makes empty accounts.
-func With(opts Options) pt.Maker {
-	return func(now func() time.Time) pt.Account {
+func With(opts Options) books.Maker {
+	return func(now func() time.Time) books.Account {
 		d := &dialect{Options: opts, replays: map[string]replay{}}
 		d.endpoints = []endpoint{{ID: "we_1", URL: "https://billing.example.com/webhooks/stripe", Status: "enabled", Events: []string{"*"}}}
-		return &Fake{pt.NewBooks(d, now), d}
+		return &Fake{books.NewBooks(d, now), d}
 	}
 }
 
-// Account is a providertest.Maker.
-func Account(now func() time.Time) pt.Account { return With(Options{})(now) }
+// Account is a books.Maker.
+func Account(now func() time.Time) books.Account { return With(Options{})(now) }
 
 // Checkouts returns the form that made each Checkout Session.
 func (f *Fake) Checkouts() (forms []url.Values) {
-	f.Locked(func(pt.State) { forms = f.dialect.checkouts })
+	f.Locked(func(books.State) { forms = f.dialect.checkouts })
 	return forms
 }
 
-// Pay is providertest.Payer's.
+// Pay is books.Payer's.
 func (f *Fake) Pay(checkoutID string) (string, error) {
-	form, ok := pt.Nth(f.Checkouts(), pt.NumberIn(checkoutID, mintedPrefix))
+	form, ok := books.Nth(f.Checkouts(), books.NumberIn(checkoutID, mintedPrefix))
 	if !ok {
-		return "", pt.ErrRefused
+		return "", books.ErrRefused
 	}
-	product, _ := pt.Nth(pt.Products, pt.NumberIn(form.Get("line_items[0][price]"), "price_"))
+	product, _ := books.Nth(books.Products, books.NumberIn(form.Get("line_items[0][price]"), "price_"))
 	quantity, _ := strconv.ParseInt(form.Get("line_items[0][quantity]"), 10, 64)
-	sale := pt.One("", product, quantity)
-	sale.Checkout, sale.Customer = checkoutID, pt.NumberIn(form.Get("customer"), "cus_")
+	sale := books.One("", product, quantity)
+	sale.Checkout, sale.Customer = checkoutID, books.NumberIn(form.Get("customer"), "cus_")
 	sale.Metadata = map[string]string{"paidup_reference": form.Get("metadata[paidup_reference]")}
 	days, _ := strconv.Atoi(form.Get("subscription_data[trial_period_days]"))
 	sale.Trial = time.Duration(days) * 24 * time.Hour
 	return f.Sell(sale)
 }
 
-func (*dialect) Setup() pt.Setup {
+func (*dialect) Setup() books.Setup {
 	products := map[string]string{}
-	for _, p := range pt.Products {
-		products[p.Key] = pt.ID("price_", p.N)
+	for _, p := range books.Products {
+		products[p.Key] = books.ID("price_", p.N)
 	}
-	return pt.Setup{
+	return books.Setup{
 		Provider: "stripe", Secret: secret, Token: token, Products: products,
-		Verbs: append([]pt.Verb{
-			pt.Subscribe, pt.Buy, pt.Renew, pt.FailRenewal, pt.Expire, pt.ChangeSeats, pt.ChangePlan, pt.Decline, pt.Recover, pt.FailAgain, pt.GiveUp,
-			pt.Cancel, pt.Uncancel, pt.Revoke, pt.PauseNow, pt.Resume, pt.RefundPayment,
-		}, pt.OrderVerbs...),
+		Verbs: append([]books.Verb{
+			books.Subscribe, books.Buy, books.Renew, books.FailRenewal, books.Expire, books.ChangeSeats, books.ChangePlan, books.Decline, books.Recover, books.FailAgain, books.GiveUp,
+			books.Cancel, books.Uncancel, books.Revoke, books.PauseNow, books.Resume, books.RefundPayment,
+		}, books.OrderVerbs...),
 		// A session's events have no line items, and an invoice's do not name its charge.
-		NeedsReads:  []pt.Verb{pt.Buy, pt.RefundPayment},
+		NeedsReads:  []books.Verb{books.Buy, books.RefundPayment},
 		Unversioned: true,
 	}
 }
 
 const mintedPrefix = "cs_test_minted"
 
-func sessionID(p pt.Payment) string { return cmp.Or(p.Checkout, pt.ID("cs_test_", p.N)) }
+func sessionID(p books.Payment) string { return cmp.Or(p.Checkout, books.ID("cs_test_", p.N)) }
 
-func (*dialect) SubscriptionID(s pt.Subscription) string { return pt.ID("sub_", s.N) }
+func (*dialect) SubscriptionID(s books.Subscription) string { return books.ID("sub_", s.N) }
 
-func (*dialect) PaymentID(p pt.Payment) string {
-	if p.Cause == pt.Buy {
+func (*dialect) PaymentID(p books.Payment) string {
+	if p.Cause == books.Buy {
 		return sessionID(p)
 	}
-	return pt.ID("in_", p.N)
+	return books.ID("in_", p.N)
 }
 
-func (*dialect) Sign(e pt.Event, now time.Time) http.Header {
+func (*dialect) Sign(e books.Event, now time.Time) http.Header {
 	at := strconv.FormatInt(now.Unix(), 10)
-	return http.Header{"Stripe-Signature": {"t=" + at + ",v1=" + pt.HexMAC(secret, at+".", e.Body) + ",v0=" + pt.HexMAC("", "", nil)}}
+	return http.Header{"Stripe-Signature": {"t=" + at + ",v1=" + books.HexMAC(secret, at+".", e.Body) + ",v0=" + books.HexMAC("", "", nil)}}
 }

@@ -8,13 +8,13 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/config"
-	"github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
 // Account is a fake provider's account, with its connection to Paidup.
 type Account struct {
-	providertest.Account
+	books.Account
 	// Name is the connection's, which is the provider's.
 	Name string
 	// API answers Paidup's calls. A test may wrap it.
@@ -23,7 +23,7 @@ type Account struct {
 
 // NewWith is New with other accounts in place of the fake Polar. WithToken and
 // Connection then apply to all of them.
-func NewWith(t testing.TB, database string, makers []providertest.Maker, options ...Option) *World {
+func NewWith(t testing.TB, database string, makers []books.Maker, options ...Option) *World {
 	t.Helper()
 	w := &World{T: t, Clock: &Clock{}, log: &syncBuffer{}, Config: ConfigWithoutConnections(storetest.Premigrate(t, database))}
 	for _, newAccount := range makers {
@@ -49,9 +49,9 @@ func ConfigWithoutConnections(database string) config.Config {
 }
 
 // Connect adds an account's connection, with no API token, and its products.
-func Connect(cfg *config.Config, s providertest.Setup, apiURL string) {
+func Connect(cfg *config.Config, s books.Setup, apiURL string) {
 	cfg.Connections[s.Provider] = config.Connection{
-		Provider: s.Provider, Mode: "sandbox", WebhookSecrets: []string{s.Secret}, StoreID: s.StoreID, SubjectMetadataKey: providertest.SubjectKey,
+		Provider: s.Provider, Mode: "sandbox", WebhookSecrets: []string{s.Secret}, StoreID: s.StoreID, SubjectMetadataKey: books.SubjectKey,
 		APIURL: apiURL, APIRequestsPerMinute: 60_000, ReconcileEvery: new(time.Duration(0)),
 	}
 	id := func(key string) []string { return []string{s.Products[key]} }
@@ -61,7 +61,7 @@ func Connect(cfg *config.Config, s providertest.Setup, apiURL string) {
 
 // Send delivers an account's events in order, and returns the outcome of the last.
 // All must get 200. It may be called from any goroutine.
-func (w *World) Send(from Account, events ...providertest.Event) (outcome string) {
+func (w *World) Send(from Account, events ...books.Event) (outcome string) {
 	w.T.Helper()
 	for _, e := range events {
 		a := w.Do(from.Request(w.T.Context(), w.URL+"/webhooks/"+from.Name, e))

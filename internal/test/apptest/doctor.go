@@ -7,7 +7,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/ops/doctor"
-	"github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
@@ -20,7 +20,7 @@ func (s Shop) Examine() (codes []string) {
 	var report doctor.Report
 	report.Examine(s.T.Context(), s.Config, s.Account.Name, p, s.Clock.Now)
 	for _, f := range report.Findings {
-		if !strings.Contains(f.Cause, providertest.AddOn.Name) {
+		if !strings.Contains(f.Cause, books.AddOn.Name) {
 			codes = append(codes, f.Code)
 		}
 	}
@@ -32,9 +32,9 @@ type Edit = [3]string
 
 // WantFindings checks that doctor finds nothing on a sound account, and after each
 // edit of the API's answers just the code that names it, or "nothing…".
-func WantFindings(t *testing.T, newAccount providertest.Maker, edits map[string]Edit) {
+func WantFindings(t *testing.T, newAccount books.Maker, edits map[string]Edit) {
 	t.Parallel()
-	s := NewWith(t, storetest.SQLite(t), []providertest.Maker{newAccount}, WithToken).Shop(0)
+	s := NewWith(t, storetest.SQLite(t), []books.Maker{newAccount}, WithToken).Shop(0)
 	if found := s.Examine(); len(found) > 0 {
 		t.Fatalf("a sound account has %v", found)
 	}

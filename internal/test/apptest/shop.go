@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/mailtest"
-	"github.com/paidup-dev/paidup/internal/sandbox/providertest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
@@ -22,9 +22,9 @@ type Shop struct {
 }
 
 // OnBoth runs a test in a new shop on each database.
-func OnBoth(t *testing.T, newAccount providertest.Maker, test func(t *testing.T, s Shop), options ...Option) {
+func OnBoth(t *testing.T, newAccount books.Maker, test func(t *testing.T, s Shop), options ...Option) {
 	storetest.Each(t, func(t *testing.T, newDatabase storetest.Kind) {
-		test(t, NewWith(t, newDatabase(t), []providertest.Maker{newAccount}, options...).Shop(0))
+		test(t, NewWith(t, newDatabase(t), []books.Maker{newAccount}, options...).Shop(0))
 	})
 }
 
@@ -54,7 +54,7 @@ func (w *World) WantReceipts(n int) []mailtest.Mail {
 func (s Shop) Restart(options ...Option) Shop { return Shop{s.Replica(options...), s.Account} }
 
 // Sell completes a sale, and returns the purchase's id and the events, unsent.
-func (s Shop) Sell(sale providertest.Sale) (string, []providertest.Event) {
+func (s Shop) Sell(sale books.Sale) (string, []books.Event) {
 	s.T.Helper()
 	id, err := s.Account.Sell(sale)
 	s.Must(err)
@@ -62,22 +62,22 @@ func (s Shop) Sell(sale providertest.Sale) (string, []providertest.Event) {
 }
 
 // Sold is Sell of one product, with the events sent.
-func (s Shop) Sold(subject string, p providertest.Product, seats int64) (string, []providertest.Event) {
+func (s Shop) Sold(subject string, p books.Product, seats int64) (string, []books.Event) {
 	s.T.Helper()
-	id, events := s.Sell(providertest.One(subject, p, seats))
+	id, events := s.Sell(books.One(subject, p, seats))
 	s.Send(events...)
 	return id, events
 }
 
 // Act does a verb to a purchase a second later, and returns the events, unsent.
-func (s Shop) Act(verb providertest.Verb, purchase string) []providertest.Event {
+func (s Shop) Act(verb books.Verb, purchase string) []books.Event {
 	s.T.Helper()
 	s.Clock.Advance(time.Second)
-	return s.ActNow(providertest.Action{Verb: verb, Purchase: purchase})
+	return s.ActNow(books.Action{Verb: verb, Purchase: purchase})
 }
 
 // ActNow is Act with no time passing.
-func (s Shop) ActNow(a providertest.Action) []providertest.Event {
+func (s Shop) ActNow(a books.Action) []books.Event {
 	s.T.Helper()
 	if err := s.Account.Do(a); err != nil {
 		s.T.Fatalf("%s %s: %v", a.Verb, a.Purchase, err)
@@ -86,14 +86,14 @@ func (s Shop) ActNow(a providertest.Action) []providertest.Event {
 }
 
 // Tick lets time pass at the provider, and returns the events of what fell due, unsent.
-func (s Shop) Tick(d time.Duration) []providertest.Event {
+func (s Shop) Tick(d time.Duration) []books.Event {
 	s.Clock.Advance(d)
 	s.Account.Tick()
 	return s.Account.Take()
 }
 
 // Send is the world's, for this account.
-func (s Shop) Send(events ...providertest.Event) string {
+func (s Shop) Send(events ...books.Event) string {
 	s.T.Helper()
 	return s.World.Send(s.Account, events...)
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 const webhookSecret = "whsec_benchmark"
@@ -121,7 +121,7 @@ func (p *purchase) fill(template string) string {
 func signed(body []byte) []byte {
 	now := unix(time.Now())
 	return fmt.Appendf(nil, "POST /webhooks/stripe HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json; charset=utf-8\r\n"+
-		"Stripe-Signature: t=%s,v1=%s\r\nContent-Length: %d\r\n\r\n%s", now, providertest.HexMAC(webhookSecret, now+".", body), len(body), body)
+		"Stripe-Signature: t=%s,v1=%s\r\nContent-Length: %d\r\n\r\n%s", now, books.HexMAC(webhookSecret, now+".", body), len(body), body)
 }
 
 func unix(t time.Time) string { return strconv.FormatInt(t.Unix(), 10) }

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/ops/explain"
-	"github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/store"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
@@ -30,7 +30,7 @@ type stored struct {
 	Rows    map[string]int64
 	Answers map[string]json.RawMessage
 	// Finished is an event of Polar's that it had taken.
-	Finished providertest.Event
+	Finished books.Event
 }
 
 func TestWhatAReleaseStoredOpensWhole(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/fakes"
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
@@ -28,17 +28,17 @@ func start(t *testing.T, database string, options ...apptest.Option) *apptest.Wo
 
 // live leaves every kind of row, and work that is unfinished. It returns the subjects,
 // and an event that is finished.
-func live(t *testing.T, w *apptest.World) (subjects []string, finished pt.Event) {
+func live(t *testing.T, w *apptest.World) (subjects []string, finished books.Event) {
 	for i, a := range w.Accounts {
 		s := w.Shop(i)
 		subjects = append(subjects, a.Name+"/leaver", a.Name+"/refunded", a.Name+"/disputed", a.Name+"/assigned")
 		of := subjects[len(subjects)-4:]
-		subscription, events := s.Sold(of[0], pt.Monthly, 10)
-		refunded, _ := s.Sold(of[1], pt.Lifetime, 5)
-		disputed, _ := s.Sold(of[2], pt.Lifetime, 6)
-		s.Sold("mistaken/"+a.Name, pt.Yearly, 7)
+		subscription, events := s.Sold(of[0], books.Monthly, 10)
+		refunded, _ := s.Sold(of[1], books.Lifetime, 5)
+		disputed, _ := s.Sold(of[2], books.Lifetime, 6)
+		s.Sold("mistaken/"+a.Name, books.Yearly, 7)
 		s.Settle()
-		s.Send(slices.Concat(s.Act(pt.Cancel, subscription), s.Act(pt.RefundRest, refunded), s.Act(pt.OpenDispute, disputed), s.Act(pt.LoseDispute, disputed))...)
+		s.Send(slices.Concat(s.Act(books.Cancel, subscription), s.Act(books.RefundRest, refunded), s.Act(books.OpenDispute, disputed), s.Act(books.LoseDispute, disputed))...)
 		s.Assign(s.Subject("mistaken/" + a.Name).Purchases[0].ID, of[3])
 		if i == 0 {
 			finished = events[0]
@@ -52,9 +52,9 @@ func live(t *testing.T, w *apptest.World) (subjects []string, finished pt.Event)
 	w.Settle()
 
 	polar := w.Shop(0)
-	polar.Sold("", pt.AddOn, 1)
+	polar.Sold("", books.AddOn, 1)
 	mend := storetest.Break(t, w.Config.Database, "changes", "1 = 1")
-	polar.Sold("unapplied", pt.Lifetime, 9)
+	polar.Sold("unapplied", books.Lifetime, 9)
 	mend()
 	return append(subjects, "comped"), finished
 }

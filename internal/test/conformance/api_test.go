@@ -11,7 +11,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/intake/reconcile"
 	"github.com/paidup-dev/paidup/internal/ledger/alert"
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/store"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
@@ -20,7 +20,7 @@ var subscribers = flag.Int("subscribers", 210, "reconcile an account with `N` su
 
 func subscribeUnheard(s apptest.Shop, n int) {
 	for i := range n {
-		s.Sell(pt.One(fmt.Sprint("org-", i), pt.Monthly, 5))
+		s.Sell(books.One(fmt.Sprint("org-", i), books.Monthly, 5))
 	}
 }
 
@@ -81,16 +81,16 @@ func TestNoAnswerOfABrokenAPIRemovesAccess(t *testing.T) {
 		return func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status); fmt.Fprint(w, body) }
 	}
 	eachShop(t, func(t *testing.T, s apptest.Shop) {
-		id, _ := s.Sold("monthly", pt.Monthly, 5)
-		s.Sold("for life", pt.Lifetime, 3)
+		id, _ := s.Sold("monthly", books.Monthly, 5)
+		s.Sold("for life", books.Lifetime, 3)
 		s.Settle()
 		for name, api := range map[string]http.Handler{
 			"401": answer(401, "{}"), "404": answer(404, "{}"), "429": answer(429, ""), "500": answer(500, ""),
 			"HTML": answer(200, "<html>"), "an empty object": answer(200, "{}"), "null": answer(200, `{"data":null}`),
 		} {
 			s.Account.API.Set(api)
-			s.Send(s.Act(pt.Cancel, id)...)
-			s.Send(s.Act(pt.Uncancel, id)...)
+			s.Send(s.Act(books.Cancel, id)...)
+			s.Send(s.Act(books.Uncancel, id)...)
 			s.Pass(day)
 			apptest.Want(t, "with "+name+", the run", s.Reconcile("").State, store.Incomplete)
 			s.WantSeats("monthly", 5)
@@ -117,13 +117,13 @@ func TestAWrongTokenRaisesItsOwnAlert(t *testing.T) {
 
 func TestASubjectsRunFindsWhatBecameOfItsPurchasesAlone(t *testing.T) {
 	eachShop(t, func(t *testing.T, s apptest.Shop) {
-		subscription, _ := s.Sold("acme", pt.Monthly, 5)
-		order, _ := s.Sold("acme", pt.Lifetime, 50)
-		other, _ := s.Sold("globex", pt.Monthly, 5)
+		subscription, _ := s.Sold("acme", books.Monthly, 5)
+		order, _ := s.Sold("acme", books.Lifetime, 50)
+		other, _ := s.Sold("globex", books.Monthly, 5)
 		s.Settle()
-		s.Act(pt.RefundRest, order)
+		s.Act(books.RefundRest, order)
 		for _, id := range []string{subscription, other} {
-			s.ActNow(pt.Action{Verb: pt.ChangeSeats, Purchase: id, Quantity: 9})
+			s.ActNow(books.Action{Verb: books.ChangeSeats, Purchase: id, Quantity: 9})
 		}
 		apptest.Want(t, "the run", s.Reconcile(`{"subject":"acme"}`).State, store.Complete)
 		s.WantSeats("acme", 9)
@@ -133,12 +133,12 @@ func TestASubjectsRunFindsWhatBecameOfItsPurchasesAlone(t *testing.T) {
 
 func TestALateRecoveryGetsItsReceiptThoughItsFailureWasNeverTold(t *testing.T) {
 	eachShop(t, func(_ *testing.T, s apptest.Shop) {
-		id, _ := s.Sold("acme", pt.Monthly, 5)
+		id, _ := s.Sold("acme", books.Monthly, 5)
 		s.Settle()
-		s.Act(pt.Decline, id)
+		s.Act(books.Decline, id)
 		s.Tick(31 * day)
 		s.Clock.Advance(billing.ReceiptWindow + day)
-		s.Send(s.Act(pt.Recover, id)...)
+		s.Send(s.Act(books.Recover, id)...)
 		s.Settle()
 		s.WantReceipts(2)
 	}, apptest.WithReceipts)
@@ -146,12 +146,12 @@ func TestALateRecoveryGetsItsReceiptThoughItsFailureWasNeverTold(t *testing.T) {
 
 func TestARecoveryThatIsFoundLateKeepsItsDateAndGetsNoReceipt(t *testing.T) {
 	eachShop(t, func(_ *testing.T, s apptest.Shop) {
-		id, _ := s.Sold("acme", pt.Monthly, 5)
+		id, _ := s.Sold("acme", books.Monthly, 5)
 		s.Settle()
-		s.Act(pt.Decline, id)
+		s.Act(books.Decline, id)
 		s.Send(s.Tick(31 * day)...)
 		s.Settle()
-		s.Act(pt.Recover, id)
+		s.Act(books.Recover, id)
 		s.Clock.Advance(billing.ReceiptWindow + time.Hour)
 		s.Reconcile("")
 		s.Settle()

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/paidup-dev/paidup/internal/checkout"
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
@@ -25,7 +25,7 @@ func refusalOf(s apptest.Shop, body string) string {
 // The others must say that they do not.
 func eachChanger(t *testing.T, test func(t *testing.T, s apptest.Shop, id string)) {
 	eachShop(t, func(t *testing.T, s apptest.Shop) {
-		id, _ := s.Sold("acme", pt.Monthly, 5)
+		id, _ := s.Sold("acme", books.Monthly, 5)
 		s.Settle()
 		if s.App.Shop.Providers[s.Account.Name].API().Changer == nil {
 			apptest.WantText(t, s.Admin(http.MethodPatch, subscriptionPath, `{"quantity":9}`).Body, "provider_unsupported", "own dashboard")
@@ -73,7 +73,7 @@ func TestSeatsThatAreGivenUpAreNotBilledAtTheNewOffer(t *testing.T) {
 	eachChanger(t, func(t *testing.T, s apptest.Shop, _ string) {
 		s.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
 			s.Account.ServeHTTP(w, r)
-			if item := s.Account.Purchases()[0].Items[0]; item.Key == pt.Yearly.Key && item.Quantity != 2 {
+			if item := s.Account.Purchases()[0].Items[0]; item.Key == books.Yearly.Key && item.Quantity != 2 {
 				t.Errorf("the provider billed a year of %d seats", item.Quantity)
 			}
 			return true
@@ -131,7 +131,7 @@ func previewOf(s apptest.Shop, body string) string {
 	if p.EffectiveAt != nil {
 		when = p.EffectiveAt.Sub(s.Clock.Now()).Round(day).String()
 	}
-	return fmt.Sprintf("%s now, %s next, %s, in %s", pt.JSON(p.DueNow), pt.JSON(p.NextTotal), pt.JSON(p.Currency), when)
+	return fmt.Sprintf("%s now, %s next, %s, in %s", books.JSON(p.DueNow), books.JSON(p.NextTotal), books.JSON(p.Currency), when)
 }
 
 func TestADryRunChangesNothingAndGuessesNothing(t *testing.T) {
@@ -169,7 +169,7 @@ func itemsAtProvider(s apptest.Shop) (items string) {
 
 func TestAChangeIsToTheItemThatThePlanNames(t *testing.T) {
 	eachItemized(t, func(t *testing.T, s apptest.Shop) {
-		_, events := s.Sell(pt.Sale{Subject: "acme", Items: []pt.Item{{Product: pt.Solo, Quantity: 1}, {Product: pt.Monthly, Quantity: 5}}})
+		_, events := s.Sell(books.Sale{Subject: "acme", Items: []books.Item{{Product: books.Solo, Quantity: 1}, {Product: books.Monthly, Quantity: 5}}})
 		s.Send(events...)
 		s.Settle()
 		apptest.WantText(t, s.Admin(http.MethodPatch, subscriptionPath, `{"quantity":9}`).Body, "from_plan: name one of solo, team")
@@ -182,8 +182,8 @@ func TestAChangeIsToTheItemThatThePlanNames(t *testing.T) {
 
 func TestAnUpgradeThatIsNotPaidGivesNothing(t *testing.T) {
 	eachItemized(t, func(t *testing.T, s apptest.Shop) {
-		id, _ := s.Sold("acme", pt.Monthly, 5)
-		s.Act(pt.Decline, id)
+		id, _ := s.Sold("acme", books.Monthly, 5)
+		s.Act(books.Decline, id)
 		for _, body := range []string{`{"quantity":50,"proration":"now"}`, `{"quantity":50,"offer":"yearly"}`} {
 			apptest.WantText(t, s.Admin(http.MethodPatch, subscriptionPath, body).Body, "payment_failed", "_declined")
 		}
@@ -194,7 +194,7 @@ func TestAnUpgradeThatIsNotPaidGivesNothing(t *testing.T) {
 
 func TestATrialCanChangeItsSeats(t *testing.T) {
 	eachItemized(t, func(_ *testing.T, s apptest.Shop) {
-		sale := pt.One("acme", pt.Monthly, 5)
+		sale := books.One("acme", books.Monthly, 5)
 		sale.Trial = 14 * day
 		_, events := s.Sell(sale)
 		s.Send(events...)

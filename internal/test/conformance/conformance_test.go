@@ -16,8 +16,8 @@ import (
 	"github.com/paidup-dev/paidup/internal/core/ids"
 	"github.com/paidup-dev/paidup/internal/ledger/alert"
 	"github.com/paidup-dev/paidup/internal/provider"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/fakes"
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
 	"github.com/paidup-dev/paidup/internal/store"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
@@ -26,7 +26,7 @@ import (
 var every = flag.Int("every", 4, "try every order of a life with up to `N` events that differ")
 
 // eachProvider runs a test for each fake, on each database.
-func eachProvider(t *testing.T, test func(t *testing.T, newAccount pt.Maker, newDatabase storetest.Kind)) {
+func eachProvider(t *testing.T, test func(t *testing.T, newAccount books.Maker, newDatabase storetest.Kind)) {
 	t.Parallel()
 	for _, newAccount := range fakes.All {
 		t.Run(fakes.Setup(newAccount).Provider, func(t *testing.T) {
@@ -39,7 +39,7 @@ func TestLivesWithoutAToken(t *testing.T) { testLives(t, false) }
 func TestLivesWithAToken(t *testing.T)    { testLives(t, true) }
 
 func testLives(t *testing.T, token bool) {
-	eachProvider(t, func(t *testing.T, newAccount pt.Maker, newDatabase storetest.Kind) {
+	eachProvider(t, func(t *testing.T, newAccount books.Maker, newDatabase storetest.Kind) {
 		for _, l := range lives {
 			if l.fits(fakes.Setup(newAccount), token) {
 				t.Run(l.name, func(t *testing.T) { newTrial(t, newDatabase(t), newAccount, token, l).run() })
@@ -50,7 +50,7 @@ func testLives(t *testing.T, token bool) {
 
 func TestEveryLifeHappensSomewhere(t *testing.T) {
 	for _, l := range lives {
-		if !slices.ContainsFunc(fakes.All, func(a pt.Maker) bool { return l.fits(fakes.Setup(a), true) }) {
+		if !slices.ContainsFunc(fakes.All, func(a books.Maker) bool { return l.fits(fakes.Setup(a), true) }) {
 			t.Errorf("no provider has the verbs of %q", l.name)
 		}
 	}
@@ -66,9 +66,9 @@ type trial struct {
 	telling []int
 }
 
-func newTrial(t *testing.T, database string, newAccount pt.Maker, token bool, l life) *trial {
+func newTrial(t *testing.T, database string, newAccount books.Maker, token bool, l life) *trial {
 	tr := &trial{life: l, token: token}
-	tr.World = apptest.NewWith(t, database, []pt.Maker{newAccount}, func(w *apptest.World) {
+	tr.World = apptest.NewWith(t, database, []books.Maker{newAccount}, func(w *apptest.World) {
 		apptest.WithReceipts(w)
 		apptest.Connection(func(c *config.Connection) { c.PastDueGrace = new(grace) })(w)
 		if token {
@@ -82,7 +82,7 @@ func newTrial(t *testing.T, database string, newAccount pt.Maker, token bool, l 
 
 // dryRun finds the events whose order can matter: not those that Paidup ignores,
 // nor the second of two that translate alike.
-func (tr *trial) dryRun(newAccount pt.Maker) {
+func (tr *trial) dryRun(newAccount books.Maker) {
 	p, err := app.Provider(tr.Config, tr.account.Name)
 	tr.Must(err)
 	said := map[string]bool{}
@@ -153,13 +153,13 @@ func (tr *trial) run() {
 	tr.wantReceipts(old)
 }
 
-func (tr *trial) sendBackwards(events []pt.Event) {
+func (tr *trial) sendBackwards(events []books.Event) {
 	for _, e := range slices.Backward(events) {
 		tr.Send(tr.account, e, e)
 	}
 }
 
-func (tr *trial) sendAtOnce(events []pt.Event) {
+func (tr *trial) sendAtOnce(events []books.Event) {
 	var all sync.WaitGroup
 	for _, e := range slices.Concat(events, events) {
 		all.Go(func() { tr.Send(tr.account, e) })
@@ -168,7 +168,7 @@ func (tr *trial) sendAtOnce(events []pt.Event) {
 }
 
 // sendInOrder repeats an earlier event now and then.
-func (tr *trial) sendInOrder(events []pt.Event, order []int) {
+func (tr *trial) sendInOrder(events []books.Event, order []int) {
 	random := rand.New(rand.NewPCG(uint64(order[0]), uint64(order[len(order)/2])))
 	for i, place := range order {
 		if tr.Send(tr.account, events[tr.telling[place]]); random.IntN(3) == 0 {
@@ -177,7 +177,7 @@ func (tr *trial) sendInOrder(events []pt.Event, order []int) {
 	}
 }
 
-func (tr *trial) describe(events []pt.Event, order []int) string {
+func (tr *trial) describe(events []books.Event, order []int) string {
 	var names []string
 	for _, place := range order {
 		names = append(names, fmt.Sprintf("#%d %s", tr.telling[place]+1, events[tr.telling[place]].Type))
@@ -206,7 +206,7 @@ func (tr *trial) wantSeats(who *customer, want int64, how string) {
 	tr.T.Helper()
 	e := tr.Entitlements(who.subject)
 	if got := *e.Features["seats"].Limit; got != want || e.Has("pro") != (want > 0) {
-		tr.T.Fatalf("%s: %d seats and plans %v, want %d seats\n%s", how, got, e.Plans, want, pt.JSON(tr.Subject(who.subject).Purchases))
+		tr.T.Fatalf("%s: %d seats and plans %v, want %d seats\n%s", how, got, e.Plans, want, books.JSON(tr.Subject(who.subject).Purchases))
 	}
 }
 

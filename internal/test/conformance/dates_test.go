@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/fakes"
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
@@ -19,14 +19,14 @@ func TestACopyDatedFarAheadFreezesNothing(t *testing.T) {
 		var alerts []string
 		for n := range 4 {
 			subject, wholly, reversed := fmt.Sprint("org-", n), n%2 == 1, n >= 2
-			id, _ := s.Sold(subject, pt.Monthly, 5)
-			var events []pt.Event
-			for _, e := range s.Act(pt.Cancel, id) {
+			id, _ := s.Sold(subject, books.Monthly, 5)
+			var events []books.Event
+			for _, e := range s.Act(books.Cancel, id) {
 				events = append(events, fakes.Misdate(s.Account.Name, e, wholly))
 			}
-			s.Act(pt.Uncancel, id)
+			s.Act(books.Uncancel, id)
 			s.Clock.Advance(time.Second)
-			events = append(events, s.ActNow(pt.Action{Verb: pt.ChangeSeats, Purchase: id, Quantity: 9})...)
+			events = append(events, s.ActNow(books.Action{Verb: books.ChangeSeats, Purchase: id, Quantity: 9})...)
 			if reversed {
 				slices.Reverse(events)
 			}
@@ -53,22 +53,22 @@ var endFields = map[string]string{
 
 func TestAStatedEndCountsUnderAnUnknownStatus(t *testing.T) {
 	eachShop(t, func(t *testing.T, s apptest.Shop) {
-		id, _ := s.Sold("acme", pt.Monthly, 5)
+		id, _ := s.Sold("acme", books.Monthly, 5)
 		s.Clock.Advance(time.Minute)
 		var end any = s.Clock.Now().Add(time.Hour)
 		if s.Account.Name == "stripe" {
 			end = s.Clock.Now().Add(time.Hour).Unix()
 		}
-		for _, e := range s.ActNow(pt.Action{Verb: pt.ChangeSeats, Purchase: id, Quantity: 9}) {
+		for _, e := range s.ActNow(books.Action{Verb: books.ChangeSeats, Purchase: id, Quantity: 9}) {
 			e.Body = bytes.ReplaceAll(e.Body, []byte(`"status":"active"`), []byte(`"status":"hibernating"`))
-			s.Send(e.With(pt.Fields{endFields[s.Account.Name]: end}))
+			s.Send(e.With(books.Fields{endFields[s.Account.Name]: end}))
 		}
 		s.WantSeats("acme", 5)
 		s.Pass(time.Hour)
 		s.WantSeats("acme", 0)
 		apptest.WantText(t, s.WantAlerts("unknown_status")[0].Message, "hibernating", "end")
 
-		s.Send(s.ActNow(pt.Action{Verb: pt.ChangeSeats, Purchase: id, Quantity: 7})...)
+		s.Send(s.ActNow(books.Action{Verb: books.ChangeSeats, Purchase: id, Quantity: 7})...)
 		s.WantSeats("acme", 7)
 		s.WantAlerts()
 	})
@@ -78,8 +78,8 @@ var withGrace = apptest.Connection(func(c *config.Connection) { c.PastDueGrace =
 
 // pastDueForAMonth has a renewal fail, and waits for the end of the period that it began.
 func pastDueForAMonth(s apptest.Shop, subject string) string {
-	id, _ := s.Sold(subject, pt.Monthly, 5)
-	s.Act(pt.Decline, id)
+	id, _ := s.Sold(subject, books.Monthly, 5)
+	s.Act(books.Decline, id)
 	s.Send(s.Tick(31 * day)...)
 	s.Settle()
 	s.WantSeats(subject, 5)
@@ -90,10 +90,10 @@ func pastDueForAMonth(s apptest.Shop, subject string) string {
 
 func TestANewPeriodIsNoRecovery(t *testing.T) {
 	eachShop(t, func(_ *testing.T, s apptest.Shop) {
-		if !slices.Contains(s.Account.Setup().Verbs, pt.FailAgain) {
+		if !slices.Contains(s.Account.Setup().Verbs, books.FailAgain) {
 			return
 		}
-		s.Send(s.Act(pt.FailAgain, pastDueForAMonth(s, "acme"))...)
+		s.Send(s.Act(books.FailAgain, pastDueForAMonth(s, "acme"))...)
 		s.WantSeats("acme", 0)
 		s.WantAlerts("payment_unchecked")
 
@@ -107,16 +107,16 @@ func TestANewPeriodIsNoRecovery(t *testing.T) {
 
 func TestWhoeverPaidBetweenTwoFailuresGetsGraceAgain(t *testing.T) {
 	// Each way loses the event that shows the subscription recovered.
-	for name, tell := range map[string]func(s apptest.Shop, recovery, failure []pt.Event){
-		"told of the payment first": func(s apptest.Shop, recovery, failure []pt.Event) {
+	for name, tell := range map[string]func(s apptest.Shop, recovery, failure []books.Event){
+		"told of the payment first": func(s apptest.Shop, recovery, failure []books.Event) {
 			s.Send(recovery[0])
 			s.Send(failure...)
 		},
-		"told of the payment last": func(s apptest.Shop, recovery, failure []pt.Event) {
+		"told of the payment last": func(s apptest.Shop, recovery, failure []books.Event) {
 			s.Send(failure...)
 			s.Send(recovery[0])
 		},
-		"found by a read": func(s apptest.Shop, _, failure []pt.Event) {
+		"found by a read": func(s apptest.Shop, _, failure []books.Event) {
 			s.Send(failure...)
 			s.Restart(apptest.WithToken).Settle()
 		},
@@ -127,12 +127,12 @@ func TestWhoeverPaidBetweenTwoFailuresGetsGraceAgain(t *testing.T) {
 					// Its first event of a recovery is the subscription's own.
 					return
 				}
-				id, _ := s.Sold("acme", pt.Monthly, 5)
-				s.Act(pt.Decline, id)
+				id, _ := s.Sold("acme", books.Monthly, 5)
+				s.Act(books.Decline, id)
 				s.Send(s.Tick(30 * day)...)
 				s.Pass(10 * day)
-				recovery := s.Act(pt.Recover, id)
-				s.Act(pt.Decline, id)
+				recovery := s.Act(books.Recover, id)
+				s.Act(books.Decline, id)
 				tell(s, recovery, s.Tick(21*day))
 				s.Pass(6 * day)
 				s.WantSeats("acme", 5)
@@ -149,11 +149,11 @@ func TestAReadUnderAClockThatWasAheadHoldsNoLaterEventBack(t *testing.T) {
 		if !s.Account.Setup().Unversioned {
 			return
 		}
-		id, _ := s.Sold("acme", pt.Monthly, 4)
+		id, _ := s.Sold("acme", books.Monthly, 4)
 		s.Pass(365 * day)
 		s.Clock.Advance(-365 * day)
 		s.Pass(time.Hour)
-		s.Send(s.Act(pt.Cancel, id)...)
+		s.Send(s.Act(books.Cancel, id)...)
 		apptest.Want(t, "next", s.Subject("acme").Next.What, "access_ends")
 		s.WantAlerts()
 	}, apptest.WithToken)
@@ -161,9 +161,9 @@ func TestAReadUnderAClockThatWasAheadHoldsNoLaterEventBack(t *testing.T) {
 
 func TestAClockThatIsBehindSpoilsNoStoredVersion(t *testing.T) {
 	eachShop(t, func(t *testing.T, s apptest.Shop) {
-		id, _ := s.Sold("acme", pt.Monthly, 4)
+		id, _ := s.Sold("acme", books.Monthly, 4)
 		s.Pass(day)
-		s.Send(s.Act(pt.Cancel, id)...)
+		s.Send(s.Act(books.Cancel, id)...)
 		s.Pass(-365 * day)
 		s.Pass(365 * day)
 		apptest.Want(t, "next", s.Subject("acme").Next.What, "access_ends")

@@ -8,14 +8,14 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/provider"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/fakes"
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
 // addSeeds adds one event of each type that each provider sends, with the
 // provider's place in the list that it returns.
-func addSeeds(f *testing.F, add func(which uint8, e pt.Event)) (providers []provider.Provider) {
+func addSeeds(f *testing.F, add func(which uint8, e books.Event)) (providers []provider.Provider) {
 	for i, newAccount := range fakes.All {
 		setup := fakes.Setup(newAccount)
 		cfg := apptest.ConfigWithoutConnections("unused.db")
@@ -96,7 +96,7 @@ func plainNames(value json.RawMessage) bool {
 }
 
 func FuzzTranslateAndStripAnyBody(f *testing.F) {
-	providers := addSeeds(f, func(which uint8, e pt.Event) { f.Add(which, e.Body) })
+	providers := addSeeds(f, func(which uint8, e books.Event) { f.Add(which, e.Body) })
 	f.Fuzz(func(t *testing.T, which uint8, body []byte) {
 		checkTranslation(t, providers[int(which)%len(providers)], body)
 	})
@@ -106,11 +106,11 @@ func FuzzTranslateAndStripAnyBody(f *testing.F) {
 func FuzzTranslateAndStripAnyField(f *testing.F) {
 	type sample struct {
 		which uint8
-		event pt.Event
+		event books.Event
 		paths []string
 	}
 	var samples []sample
-	providers := addSeeds(f, func(which uint8, e pt.Event) {
+	providers := addSeeds(f, func(which uint8, e books.Event) {
 		samples = append(samples, sample{which, e, slices.Sorted(slices.Values(paths("", e.Body)))})
 	})
 	for i, value := range []string{
@@ -131,6 +131,6 @@ func FuzzTranslateAndStripAnyField(f *testing.F) {
 			return
 		}
 		s := samples[int(event)%len(samples)]
-		checkTranslation(t, providers[s.which], s.event.With(pt.Fields{s.paths[int(field)%len(s.paths)]: json.RawMessage(value)}).Body)
+		checkTranslation(t, providers[s.which], s.event.With(books.Fields{s.paths[int(field)%len(s.paths)]: json.RawMessage(value)}).Body)
 	})
 }

@@ -15,21 +15,21 @@ import (
 	"github.com/paidup-dev/paidup/internal/ledger/alert"
 	"github.com/paidup-dev/paidup/internal/ops/archive"
 	"github.com/paidup-dev/paidup/internal/provider"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/fakes"
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
 // eachShop runs a test in a new shop for each fake, on each database.
 func eachShop(t *testing.T, test func(*testing.T, apptest.Shop), options ...apptest.Option) {
-	eachProvider(t, func(t *testing.T, newAccount pt.Maker, newDatabase storetest.Kind) {
-		test(t, apptest.NewWith(t, newDatabase(t), []pt.Maker{newAccount}, options...).Shop(0))
+	eachProvider(t, func(t *testing.T, newAccount books.Maker, newDatabase storetest.Kind) {
+		test(t, apptest.NewWith(t, newDatabase(t), []books.Maker{newAccount}, options...).Shop(0))
 	})
 }
 
 // eachEvent runs a test on the events of all the lives, with the adapter alone.
-func eachEvent(t *testing.T, test func(*testing.T, provider.Provider, pt.Event)) {
+func eachEvent(t *testing.T, test func(*testing.T, provider.Provider, books.Event)) {
 	t.Parallel()
 	for _, newAccount := range fakes.All {
 		setup := fakes.Setup(newAccount)
@@ -52,7 +52,7 @@ func eachEvent(t *testing.T, test func(*testing.T, provider.Provider, pt.Event))
 }
 
 func TestAStrippedPayloadHasNoPersonalDetailsAndGivesTheSameAccess(t *testing.T) {
-	eachEvent(t, func(t *testing.T, p provider.Provider, e pt.Event) {
+	eachEvent(t, func(t *testing.T, p provider.Provider, e books.Event) {
 		stripped := p.Strip(e.Body)
 		if bytes.Contains(stripped, []byte("@")) || bytes.Contains(stripped, []byte("Buyer")) {
 			t.Fatalf("%s keeps personal details: %s", e.Type, stripped)
@@ -62,7 +62,7 @@ func TestAStrippedPayloadHasNoPersonalDetailsAndGivesTheSameAccess(t *testing.T)
 			for i := range translated.Observation.Copies {
 				translated.Observation.Copies[i].Facts.Title = ""
 			}
-			return fmt.Sprint(string(pt.JSON(translated.Observation.Copies)), translated.Observation.Customer.ID, translated.Note, err)
+			return fmt.Sprint(string(books.JSON(translated.Observation.Copies)), translated.Observation.Customer.ID, translated.Note, err)
 		}
 		if copies(stripped) != copies(e.Body) {
 			t.Fatalf("%s translates to\n%s\nand once stripped to\n%s", e.Type, copies(e.Body), copies(stripped))
@@ -71,10 +71,10 @@ func TestAStrippedPayloadHasNoPersonalDetailsAndGivesTheSameAccess(t *testing.T)
 }
 
 func TestAnUnknownFieldChangesNothing(t *testing.T) {
-	eachEvent(t, func(t *testing.T, p provider.Provider, e pt.Event) {
+	eachEvent(t, func(t *testing.T, p provider.Provider, e books.Event) {
 		translate := func(body []byte) string {
 			translated, err := p.Translate(provider.Delivery{Body: body})
-			return fmt.Sprint(string(pt.JSON(translated)), err)
+			return fmt.Sprint(string(books.JSON(translated)), err)
 		}
 		if grown := bytes.ReplaceAll(e.Body, []byte(`{"`), []byte(`{"added_next_year":[{}],"`)); translate(grown) != translate(e.Body) {
 			t.Fatalf("%s translates to\n%s\nand with new fields to\n%s", e.Type, translate(e.Body), translate(grown))
@@ -85,14 +85,14 @@ func TestAnUnknownFieldChangesNothing(t *testing.T) {
 // Each field in turn goes missing, or gets another type.
 func TestABrokenFieldIsAnErrorOrAUsableCopy(t *testing.T) {
 	tried := map[string]bool{}
-	eachEvent(t, func(t *testing.T, p provider.Provider, e pt.Event) {
+	eachEvent(t, func(t *testing.T, p provider.Provider, e books.Event) {
 		if key := t.Name() + e.Type; !tried[key] {
 			tried[key] = true
 			for _, path := range paths("", e.Body) {
 				for _, value := range []any{nil, true, []int{1}} {
-					translated, err := p.Translate(provider.Delivery{Body: e.With(pt.Fields{path: value}).Body})
+					translated, err := p.Translate(provider.Delivery{Body: e.With(books.Fields{path: value}).Body})
 					if err == nil && len(translated.Observation.Copies) > 0 && provider.CheckDated(translated.Observation) != nil {
-						t.Errorf("%s with %s = %v gives the unusable %s", e.Type, path, value, pt.JSON(translated.Observation))
+						t.Errorf("%s with %s = %v gives the unusable %s", e.Type, path, value, books.JSON(translated.Observation))
 					}
 				}
 			}
@@ -101,13 +101,13 @@ func TestABrokenFieldIsAnErrorOrAUsableCopy(t *testing.T) {
 }
 
 func TestAnAmountOfAnotherTypeStillLeavesTheBuyer(t *testing.T) {
-	eachEvent(t, func(t *testing.T, p provider.Provider, e pt.Event) {
+	eachEvent(t, func(t *testing.T, p provider.Provider, e books.Event) {
 		whole, _ := p.Translate(provider.Delivery{Body: e.Body})
 		for _, path := range paths("", e.Body) {
 			if !strings.Contains(path, "total") {
 				continue
 			}
-			broken, err := p.Translate(provider.Delivery{Body: e.With(pt.Fields{path: "12"}).Body})
+			broken, err := p.Translate(provider.Delivery{Body: e.With(books.Fields{path: "12"}).Body})
 			if got, want := broken.Observation.Customer, whole.Observation.Customer; err != nil && (got.ID != want.ID || got.Email != want.Email) {
 				t.Fatalf("%s with %s as text names %+v, want %+v", e.Type, path, got, want)
 			}
@@ -132,9 +132,9 @@ func paths(prefix string, value json.RawMessage) (all []string) {
 
 func TestAnUnknownStatusLeavesAccessAndRaisesAnAlert(t *testing.T) {
 	eachShop(t, func(t *testing.T, s apptest.Shop) {
-		id, _ := s.Sold("acme", pt.Monthly, 5)
+		id, _ := s.Sold("acme", books.Monthly, 5)
 		s.Clock.Advance(time.Minute)
-		for _, e := range s.ActNow(pt.Action{Verb: pt.ChangeSeats, Purchase: id, Quantity: 9}) {
+		for _, e := range s.ActNow(books.Action{Verb: books.ChangeSeats, Purchase: id, Quantity: 9}) {
 			e.Body = bytes.ReplaceAll(e.Body, []byte(`"status":"active"`), []byte(`"status":"hibernating"`))
 			s.Send(e)
 		}
@@ -146,7 +146,7 @@ func TestAnUnknownStatusLeavesAccessAndRaisesAnAlert(t *testing.T) {
 
 func TestAForgeryIsRefusedAndABrokenBodyIsKept(t *testing.T) {
 	eachShop(t, func(t *testing.T, s apptest.Shop) {
-		_, events := s.Sell(pt.One("acme", pt.Monthly, 5))
+		_, events := s.Sell(books.One("acme", books.Monthly, 5))
 		forged := s.Request("", http.MethodPost, "/webhooks/"+s.Account.Name, string(events[0].Body)+" ")
 		forged.Header = s.Account.Request(t.Context(), s.URL, events[0]).Header
 		apptest.Want(t, "a forgery", s.Do(forged).Field("code"), "webhook_unverified")
@@ -154,7 +154,7 @@ func TestAForgeryIsRefusedAndABrokenBodyIsKept(t *testing.T) {
 
 		broken := []string{"", "<html>", "[]", "{}", "null", string(events[0].Body[:99])}
 		for i, body := range broken {
-			apptest.Want(t, "the outcome of "+body, s.Send(pt.Event{ID: fmt.Sprint(i), Body: []byte(body)}), "pending")
+			apptest.Want(t, "the outcome of "+body, s.Send(books.Event{ID: fmt.Sprint(i), Body: []byte(body)}), "pending")
 		}
 		apptest.Want(t, "failed events", len(s.Events("failed")), len(broken))
 		s.Send(events...)
@@ -164,9 +164,9 @@ func TestAForgeryIsRefusedAndABrokenBodyIsKept(t *testing.T) {
 
 func TestLinksThatSignInAreNeverShown(t *testing.T) {
 	eachShop(t, func(t *testing.T, s apptest.Shop) {
-		_, first := s.Sold("acme", pt.Monthly, 5)
-		id, second := s.Sold("acme", pt.Lifetime, 5)
-		refund := s.Act(pt.RefundRest, id)
+		_, first := s.Sold("acme", books.Monthly, 5)
+		id, second := s.Sold("acme", books.Lifetime, 5)
+		refund := s.Act(books.RefundRest, id)
 		s.Send(refund...)
 		s.Settle()
 
@@ -175,8 +175,8 @@ func TestLinksThatSignInAreNeverShown(t *testing.T) {
 		for _, e := range s.Events("") {
 			shown.WriteString(s.Admin(http.MethodGet, "/v1/events/"+e.ID, "").Body)
 		}
-		sent := slices.ContainsFunc(slices.Concat(first, second, refund), func(e pt.Event) bool { return bytes.Contains(e.Body, []byte(pt.LinkSecret)) })
-		if sent && (strings.Contains(shown.String()+s.Log(), pt.LinkSecret) || !strings.Contains(shown.String(), provider.Masked)) {
+		sent := slices.ContainsFunc(slices.Concat(first, second, refund), func(e books.Event) bool { return bytes.Contains(e.Body, []byte(books.LinkSecret)) })
+		if sent && (strings.Contains(shown.String()+s.Log(), books.LinkSecret) || !strings.Contains(shown.String(), provider.Masked)) {
 			t.Errorf("a link is shown:\n%s", &shown)
 		}
 	}, apptest.WithToken)

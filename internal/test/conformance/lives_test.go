@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/ledger/alert"
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
@@ -23,72 +23,74 @@ type life struct {
 
 // A step is one thing that happens, and the seats that the subject has after it.
 type step struct {
-	pt.Action
+	books.Action
 	seats int64
 
-	sale pt.Sale
+	sale books.Sale
 	// older aims the action at the life's first purchase, and not its last.
 	older bool
 	// wait, in a step with no verb, passes while the provider does nothing.
 	wait time.Duration
 }
 
-func does(verb pt.Verb, seats int64) step { return step{Action: pt.Action{Verb: verb}, seats: seats} }
-
-func sells(verb pt.Verb, seats int64, sale pt.Sale) step {
-	return step{Action: pt.Action{Verb: verb}, seats: seats, sale: sale}
+func does(verb books.Verb, seats int64) step {
+	return step{Action: books.Action{Verb: verb}, seats: seats}
 }
 
-func changes(verb pt.Verb, product pt.Product, seats int64) step {
-	return step{Action: pt.Action{Verb: verb, Product: product, Quantity: seats}, seats: seats}
+func sells(verb books.Verb, seats int64, sale books.Sale) step {
+	return step{Action: books.Action{Verb: verb}, seats: seats, sale: sale}
+}
+
+func changes(verb books.Verb, product books.Product, seats int64) step {
+	return step{Action: books.Action{Verb: verb, Product: product, Quantity: seats}, seats: seats}
 }
 
 func endsTheOlder(seats int64) step {
-	return step{Action: pt.Action{Verb: pt.Revoke}, seats: seats, older: true}
+	return step{Action: books.Action{Verb: books.Revoke}, seats: seats, older: true}
 }
 
 func waits(d time.Duration, seats int64) step { return step{wait: d, seats: seats} }
 
 var (
-	subscribes  = sells(pt.Subscribe, 10, pt.One("", pt.Monthly, 10))
-	triesOut    = sells(pt.Subscribe, 10, pt.Sale{Items: subscribes.sale.Items, Trial: 7 * day})
-	buys        = sells(pt.Buy, 25, pt.One("", pt.Lifetime, 25))
-	buysByDebit = sells(pt.Buy, 0, pt.Sale{Items: buys.sale.Items, Delayed: true})
-	declines    = does(pt.Decline, 10)
-	fallsDue    = does(pt.FailRenewal, 10)
+	subscribes  = sells(books.Subscribe, 10, books.One("", books.Monthly, 10))
+	triesOut    = sells(books.Subscribe, 10, books.Sale{Items: subscribes.sale.Items, Trial: 7 * day})
+	buys        = sells(books.Buy, 25, books.One("", books.Lifetime, 25))
+	buysByDebit = sells(books.Buy, 0, books.Sale{Items: buys.sale.Items, Delayed: true})
+	declines    = does(books.Decline, 10)
+	fallsDue    = does(books.FailRenewal, 10)
 )
 
 var lives = []life{
 	{name: "subscribes", steps: []step{subscribes}},
-	{name: "renews", steps: []step{subscribes, does(pt.Renew, 10)}},
-	{name: "converts a trial", steps: []step{triesOut, does(pt.Renew, 10)}},
-	{name: "leaves during a trial", steps: []step{triesOut, does(pt.Cancel, 10), does(pt.Expire, 0)}},
-	{name: "adds seats and then drops more", steps: []step{subscribes, changes(pt.ChangeSeats, pt.Monthly, 50), changes(pt.ChangeSeats, pt.Monthly, 5)}},
-	{name: "changes to yearly and outlasts the month", steps: []step{subscribes, changes(pt.ChangePlan, pt.Yearly, 10), waits(40*day, 10)}},
-	{name: "cancels and is not told of the end", steps: []step{subscribes, does(pt.Cancel, 10), waits(29*day, 10), waits(day, 0)}},
-	{name: "cancels and thinks again", steps: []step{subscribes, does(pt.Cancel, 10), does(pt.Uncancel, 10), waits(31*day, 10)}},
-	{name: "is ended at once", steps: []step{subscribes, does(pt.Revoke, 0)}},
+	{name: "renews", steps: []step{subscribes, does(books.Renew, 10)}},
+	{name: "converts a trial", steps: []step{triesOut, does(books.Renew, 10)}},
+	{name: "leaves during a trial", steps: []step{triesOut, does(books.Cancel, 10), does(books.Expire, 0)}},
+	{name: "adds seats and then drops more", steps: []step{subscribes, changes(books.ChangeSeats, books.Monthly, 50), changes(books.ChangeSeats, books.Monthly, 5)}},
+	{name: "changes to yearly and outlasts the month", steps: []step{subscribes, changes(books.ChangePlan, books.Yearly, 10), waits(40*day, 10)}},
+	{name: "cancels and is not told of the end", steps: []step{subscribes, does(books.Cancel, 10), waits(29*day, 10), waits(day, 0)}},
+	{name: "cancels and thinks again", steps: []step{subscribes, does(books.Cancel, 10), does(books.Uncancel, 10), waits(31*day, 10)}},
+	{name: "is ended at once", steps: []step{subscribes, does(books.Revoke, 0)}},
 	{name: "is past due within the grace", steps: []step{subscribes, declines, fallsDue, waits(grace-time.Hour, 10)}},
 	{name: "is past due beyond the grace", steps: []step{subscribes, declines, fallsDue, waits(grace, 0)}},
-	{name: "recovers a failed payment", steps: []step{subscribes, declines, fallsDue, waits(grace, 0), does(pt.Recover, 10)}},
-	{name: "is given up on", steps: []step{subscribes, declines, fallsDue, does(pt.GiveUp, 0)}},
-	{name: "pauses at once", steps: []step{subscribes, does(pt.PauseNow, 0)}},
-	{name: "pauses and resumes", steps: []step{subscribes, does(pt.PauseNow, 0), does(pt.Resume, 10)}},
-	{name: "pauses at the period's end", steps: []step{subscribes, does(pt.PauseLater, 10), waits(30*day, 0)}},
-	{name: "comes back from a scheduled pause", steps: []step{subscribes, does(pt.PauseLater, 10), does(pt.Suspend, 0), does(pt.Resume, 10)}},
-	{name: "has a month refunded", steps: []step{subscribes, does(pt.Renew, 10), does(pt.RefundPayment, 10)}, alert: alert.RefundedPayment},
-	{name: "replaces a subscription", steps: []step{subscribes, sells(pt.Subscribe, 10, pt.One("", pt.Yearly, 4)), endsTheOlder(4)}},
+	{name: "recovers a failed payment", steps: []step{subscribes, declines, fallsDue, waits(grace, 0), does(books.Recover, 10)}},
+	{name: "is given up on", steps: []step{subscribes, declines, fallsDue, does(books.GiveUp, 0)}},
+	{name: "pauses at once", steps: []step{subscribes, does(books.PauseNow, 0)}},
+	{name: "pauses and resumes", steps: []step{subscribes, does(books.PauseNow, 0), does(books.Resume, 10)}},
+	{name: "pauses at the period's end", steps: []step{subscribes, does(books.PauseLater, 10), waits(30*day, 0)}},
+	{name: "comes back from a scheduled pause", steps: []step{subscribes, does(books.PauseLater, 10), does(books.Suspend, 0), does(books.Resume, 10)}},
+	{name: "has a month refunded", steps: []step{subscribes, does(books.Renew, 10), does(books.RefundPayment, 10)}, alert: alert.RefundedPayment},
+	{name: "replaces a subscription", steps: []step{subscribes, sells(books.Subscribe, 10, books.One("", books.Yearly, 4)), endsTheOlder(4)}},
 	{name: "trades a subscription for a lifetime", steps: []step{subscribes, buys, endsTheOlder(25)}},
 
 	{name: "buys for life", steps: []step{buys, waits(400*day, 25)}},
-	{name: "is refunded", steps: []step{buys, does(pt.RefundRest, 0)}},
-	{name: "is refunded in part", steps: []step{buys, does(pt.RefundHalf, 25)}},
-	{name: "is refunded in two parts", steps: []step{buys, does(pt.RefundHalf, 25), does(pt.RefundRest, 0)}},
-	{name: "has a refund fail", steps: []step{buys, does(pt.RefundRest, 0), does(pt.FailRefund, 25)}},
-	{name: "is refunded and buys again", steps: []step{buys, does(pt.RefundRest, 0), sells(pt.Buy, 3, pt.One("", pt.Lifetime, 3))}},
-	{name: "disputes, and the seller wins", steps: []step{buys, does(pt.OpenDispute, 25), does(pt.WinDispute, 25)}},
-	{name: "disputes, and the seller loses", steps: []step{buys, does(pt.OpenDispute, 25), does(pt.LoseDispute, 0)}},
-	{name: "has a lost dispute reversed", steps: []step{buys, does(pt.OpenDispute, 25), does(pt.LoseDispute, 0), does(pt.ReverseDispute, 25)}},
-	{name: "pays by a debit that clears", steps: []step{buysByDebit, does(pt.Clear, 25)}},
-	{name: "pays by a debit that bounces", steps: []step{buysByDebit, does(pt.Bounce, 0)}},
+	{name: "is refunded", steps: []step{buys, does(books.RefundRest, 0)}},
+	{name: "is refunded in part", steps: []step{buys, does(books.RefundHalf, 25)}},
+	{name: "is refunded in two parts", steps: []step{buys, does(books.RefundHalf, 25), does(books.RefundRest, 0)}},
+	{name: "has a refund fail", steps: []step{buys, does(books.RefundRest, 0), does(books.FailRefund, 25)}},
+	{name: "is refunded and buys again", steps: []step{buys, does(books.RefundRest, 0), sells(books.Buy, 3, books.One("", books.Lifetime, 3))}},
+	{name: "disputes, and the seller wins", steps: []step{buys, does(books.OpenDispute, 25), does(books.WinDispute, 25)}},
+	{name: "disputes, and the seller loses", steps: []step{buys, does(books.OpenDispute, 25), does(books.LoseDispute, 0)}},
+	{name: "has a lost dispute reversed", steps: []step{buys, does(books.OpenDispute, 25), does(books.LoseDispute, 0), does(books.ReverseDispute, 25)}},
+	{name: "pays by a debit that clears", steps: []step{buysByDebit, does(books.Clear, 25)}},
+	{name: "pays by a debit that bounces", steps: []step{buysByDebit, does(books.Bounce, 0)}},
 }

@@ -7,23 +7,23 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/ledger/alert"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/fakes"
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
 // eachMove runs a test for every provider that a seller can leave for one that sells.
 func eachMove(t *testing.T, test func(t *testing.T, old, next apptest.Shop), options ...apptest.Option) {
-	eachProvider(t, func(t *testing.T, from pt.Maker, newDatabase storetest.Kind) {
+	eachProvider(t, func(t *testing.T, from books.Maker, newDatabase storetest.Kind) {
 		for _, to := range fakes.All {
 			name := fakes.Setup(to).Provider
-			if _, sells := to(new(apptest.Clock).Now).(pt.Payer); !sells || name == fakes.Setup(from).Provider {
+			if _, sells := to(new(apptest.Clock).Now).(books.Payer); !sells || name == fakes.Setup(from).Provider {
 				continue
 			}
 			t.Run("to "+name, func(t *testing.T) {
 				sellThere := func(w *apptest.World) { w.Config.CheckoutConnection = name }
-				w := apptest.NewWith(t, newDatabase(t), []pt.Maker{from, to}, append([]apptest.Option{apptest.WithToken, sellThere}, options...)...)
+				w := apptest.NewWith(t, newDatabase(t), []books.Maker{from, to}, append([]apptest.Option{apptest.WithToken, sellThere}, options...)...)
 				test(t, w.Shop(0), w.Shop(1))
 			})
 		}
@@ -42,9 +42,9 @@ func seatsSincePaying(s apptest.Shop, subject string) string {
 
 func TestASubjectMovesWithNoGapAndNeverHasBothCounts(t *testing.T) {
 	eachMove(t, func(t *testing.T, old, next apptest.Shop) {
-		id, _ := old.Sold("acme", pt.Monthly, 4)
+		id, _ := old.Sold("acme", books.Monthly, 4)
 		apptest.Want(t, "while the old one renews", mint(next, "acme", "monthly").Field("code"), "already_subscribed")
-		old.Send(old.Act(pt.Cancel, id)...)
+		old.Send(old.Act(books.Cancel, id)...)
 		old.Pass(20 * day)
 
 		made := mint(next, "acme", "monthly")
@@ -60,11 +60,11 @@ func TestASubjectMovesWithNoGapAndNeverHasBothCounts(t *testing.T) {
 
 func TestTwoProvidersThatBothGoOnChargingRaiseAnAlert(t *testing.T) {
 	eachMove(t, func(t *testing.T, old, next apptest.Shop) {
-		id, _ := old.Sold("acme", pt.Monthly, 4)
-		next.Sold("acme", pt.Yearly, 5)
+		id, _ := old.Sold("acme", books.Monthly, 4)
+		next.Sold("acme", books.Yearly, 5)
 		old.WantSeats("acme", 9)
 		apptest.WantText(t, old.WantAlerts(alert.PayingTwice)[0].Message, id)
-		old.Send(old.Act(pt.Cancel, id)...)
+		old.Send(old.Act(books.Cancel, id)...)
 		old.WantAlerts()
 	}, func(w *apptest.World) { w.Config.Features["seats"] = config.Feature{Type: "limit", Combine: "sum"} })
 }
@@ -75,8 +75,8 @@ func TestAnImportedSubscriptionInheritsTheOldOnesSubject(t *testing.T) {
 			return
 		}
 		for _, subject := range []string{"old first", "new first"} {
-			id, before := old.Sell(pt.One(subject, pt.Monthly, 4))
-			sale := pt.One("", pt.Monthly, 4)
+			id, before := old.Sell(books.One(subject, books.Monthly, 4))
+			sale := books.One("", books.Monthly, 4)
 			sale.ImportedFrom = id
 			_, after := next.Sell(sale)
 			steps := []func(){func() { old.Send(before...) }, func() { next.Send(after...) }}
@@ -87,7 +87,7 @@ func TestAnImportedSubscriptionInheritsTheOldOnesSubject(t *testing.T) {
 				step()
 				old.Settle()
 			}
-			old.Send(old.Act(pt.Cancel, id)...)
+			old.Send(old.Act(books.Cancel, id)...)
 		}
 		old.Send(old.Tick(31 * day)...)
 		old.Settle()

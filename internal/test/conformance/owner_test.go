@@ -8,7 +8,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/ops/archive"
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/store"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
@@ -16,9 +16,9 @@ import (
 
 // The backup is restored as SQLite, or cloned into PostgreSQL.
 func TestARestoreKeepsTheOwnersOfLaterSales(t *testing.T) {
-	eachProvider(t, func(t *testing.T, newAccount pt.Maker, newDatabase storetest.Kind) {
-		s := apptest.NewWith(t, storetest.SQLite(t), []pt.Maker{newAccount}, apptest.WithToken).Shop(0)
-		if _, sells := s.Account.Account.(pt.Payer); !sells {
+	eachProvider(t, func(t *testing.T, newAccount books.Maker, newDatabase storetest.Kind) {
+		s := apptest.NewWith(t, storetest.SQLite(t), []books.Maker{newAccount}, apptest.WithToken).Shop(0)
+		if _, sells := s.Account.Account.(books.Payer); !sells {
 			return
 		}
 		backup := newDatabase(t)
@@ -65,12 +65,12 @@ func TestAReferenceFromAnotherDatabaseRaisesAnAlert(t *testing.T) {
 
 func TestASubjectMayHoldTheReplacementCharacter(t *testing.T) {
 	eachShop(t, func(_ *testing.T, s apptest.Shop) {
-		s.Sold("caf\uFFFD", pt.Monthly, 5)
+		s.Sold("caf\uFFFD", books.Monthly, 5)
 		s.WantSeats("caf\uFFFD", 5)
 
 		// Broken text decodes to the same, and must not add to that subject.
 		for _, broken := range []string{`\ud800`, "\xe9"} {
-			_, events := s.Sell(pt.One("caf?", pt.Monthly, 9))
+			_, events := s.Sell(books.One("caf?", books.Monthly, 9))
 			for _, e := range events {
 				e.Body = bytes.ReplaceAll(e.Body, []byte("caf?"), []byte("caf"+broken))
 				s.Send(e)
@@ -87,9 +87,9 @@ func TestAChargebackOfASubscriptionsPaymentRaisesAnAlert(t *testing.T) {
 			// It shows no chargebacks.
 			return
 		}
-		id, _ := s.Sold("acme", pt.Monthly, 5)
+		id, _ := s.Sold("acme", books.Monthly, 5)
 		s.Reconcile("")
-		for _, verb := range []pt.Verb{pt.OpenDispute, pt.LoseDispute} {
+		for _, verb := range []books.Verb{books.OpenDispute, books.LoseDispute} {
 			s.WantAlerts()
 			s.Send(s.Act(verb, s.Account.Charged()[0])...)
 			s.Settle()

@@ -6,23 +6,23 @@ import (
 	"testing"
 	"time"
 
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
 // has reports whether any of a life's verbs is in a list.
-func (l life) has(verbs []pt.Verb) bool {
+func (l life) has(verbs []books.Verb) bool {
 	return slices.ContainsFunc(l.steps, func(s step) bool { return slices.Contains(verbs, s.Verb) })
 }
 
 // fits reports whether a life can happen at a provider, and Paidup can learn of it.
-func (l life) fits(at pt.Setup, token bool) bool {
+func (l life) fits(at books.Setup, token bool) bool {
 	possible := !slices.ContainsFunc(l.steps, func(s step) bool { return s.Verb != "" && !slices.Contains(at.Verbs, s.Verb) })
 	return possible && (token || !l.has(at.Unannounced) && !l.has(at.NeedsReads))
 }
 
 // events returns all that a provider sends for one customer's life.
-func (l life) events(t testing.TB, newAccount pt.Maker) []pt.Event {
+func (l life) events(t testing.TB, newAccount books.Maker) []books.Event {
 	clock := &apptest.Clock{}
 	c := newCast(t, newAccount(clock.Now), clock, 1)
 	for _, s := range l.steps {
@@ -35,19 +35,19 @@ func (l life) events(t testing.TB, newAccount pt.Maker) []pt.Event {
 type customer struct {
 	subject   string
 	purchases []string
-	events    []pt.Event
+	events    []books.Event
 }
 
 // A cast is several customers who live one life side by side, so that each one's
 // events can meet another fate.
 type cast struct {
 	t         testing.TB
-	account   pt.Account
+	account   books.Account
 	clock     *apptest.Clock
 	customers []*customer
 }
 
-func newCast(t testing.TB, account pt.Account, clock *apptest.Clock, size int) *cast {
+func newCast(t testing.TB, account books.Account, clock *apptest.Clock, size int) *cast {
 	c := &cast{t: t, account: account, clock: clock}
 	for i := range size {
 		c.customers = append(c.customers, &customer{subject: fmt.Sprint("org-", i)})
@@ -61,7 +61,7 @@ func (c *cast) play(s step) {
 	c.clock.Advance(time.Minute + s.wait)
 	switch s.Verb {
 	case "":
-	case pt.Renew, pt.FailRenewal, pt.Expire, pt.Suspend:
+	case books.Renew, books.FailRenewal, books.Expire, books.Suspend:
 		c.reachPeriodEnd()
 	default:
 		for _, who := range c.customers {

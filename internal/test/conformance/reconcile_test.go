@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/store"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
@@ -28,13 +28,13 @@ func TestAFailedListingOfRefundsOrDisputesLetsNoOrderIn(t *testing.T) {
 			// Its orders show all that it tells of either.
 			return
 		}
-		refunded, _ := s.Sell(pt.One("refunded", pt.Lifetime, 5))
-		s.Act(pt.RefundRest, refunded)
-		disputed, _ := s.Sell(pt.One("disputed", pt.Lifetime, 5))
-		s.Act(pt.OpenDispute, disputed)
-		s.Act(pt.LoseDispute, disputed)
-		s.Sell(pt.One("buyer", pt.Lifetime, 5))
-		s.Sell(pt.One("subscriber", pt.Monthly, 5))
+		refunded, _ := s.Sell(books.One("refunded", books.Lifetime, 5))
+		s.Act(books.RefundRest, refunded)
+		disputed, _ := s.Sell(books.One("disputed", books.Lifetime, 5))
+		s.Act(books.OpenDispute, disputed)
+		s.Act(books.LoseDispute, disputed)
+		s.Sell(books.One("buyer", books.Lifetime, 5))
+		s.Sell(books.One("subscriber", books.Monthly, 5))
 
 		for _, collection := range map[string][]string{"polar": {"disputes"}, "stripe": {"refunds", "disputes"}, "paddle": {"adjustments"}}[s.Account.Name] {
 			failing(s, http.StatusInternalServerError, collection)
@@ -58,15 +58,15 @@ func TestAReconciliationFindsTheNewPurchaseBeforeItEndsTheOld(t *testing.T) {
 			// A purchase that only a listing shows is nobody's.
 			return
 		}
-		monthly, _ := s.Sold("upgrader", pt.Monthly, 5)
-		lifetime, _ := s.Sold("returner", pt.Lifetime, 5)
-		leaving, _ := s.Sold("leaver", pt.Monthly, 5)
+		monthly, _ := s.Sold("upgrader", books.Monthly, 5)
+		lifetime, _ := s.Sold("returner", books.Lifetime, 5)
+		leaving, _ := s.Sold("leaver", books.Monthly, 5)
 		s.Settle()
-		s.Sell(pt.One("upgrader", pt.Lifetime, 3))
-		s.Act(pt.Revoke, monthly)
-		s.Sell(pt.One("returner", pt.Monthly, 3))
-		s.Act(pt.RefundRest, lifetime)
-		s.Act(pt.Revoke, leaving)
+		s.Sell(books.One("upgrader", books.Lifetime, 3))
+		s.Act(books.Revoke, monthly)
+		s.Sell(books.One("returner", books.Monthly, 3))
+		s.Act(books.RefundRest, lifetime)
+		s.Act(books.Revoke, leaving)
 		s.Pass(time.Hour)
 
 		run := s.Reconcile("")
@@ -82,12 +82,12 @@ func TestAReconciliationFindsTheNewPurchaseBeforeItEndsTheOld(t *testing.T) {
 
 func TestARunThatIsCutShortStillEndsWhatItFoundEnded(t *testing.T) {
 	eachShop(t, func(t *testing.T, s apptest.Shop) {
-		id, _ := s.Sold("acme", pt.Monthly, 5)
+		id, _ := s.Sold("acme", books.Monthly, 5)
 		s.Settle()
 		if s.Account.Name == "lemonsqueezy" {
-			s.Act(pt.PauseNow, id)
+			s.Act(books.PauseNow, id)
 		} else {
-			s.Act(pt.Revoke, id)
+			s.Act(books.Revoke, id)
 		}
 		s.Pass(time.Hour)
 		failing(s, http.StatusUnauthorized, "orders", "sessions", "transactions")

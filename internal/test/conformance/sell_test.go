@@ -9,7 +9,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/provider"
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
@@ -23,18 +23,18 @@ func comeBack(s apptest.Shop, subject, checkoutID string) apptest.Answer {
 
 func pay(s apptest.Shop, checkoutID string) {
 	s.T.Helper()
-	_, err := s.Account.Account.(pt.Payer).Pay(checkoutID)
+	_, err := s.Account.Account.(books.Payer).Pay(checkoutID)
 	s.Must(err)
 }
 
 // eachSeller is eachShop for the providers that sell. The others must say that they do not.
 func eachSeller(t *testing.T, test func(*testing.T, apptest.Shop)) {
 	eachShop(t, func(t *testing.T, s apptest.Shop) {
-		if _, sells := s.Account.Account.(pt.Payer); sells {
+		if _, sells := s.Account.Account.(books.Payer); sells {
 			test(t, s)
 			return
 		}
-		s.Sold("acme", pt.Monthly, 5)
+		s.Sold("acme", books.Monthly, 5)
 		for _, a := range []apptest.Answer{mint(s, "globex", "monthly"), comeBack(s, "globex", "1"), s.Admin(http.MethodPost, "/v1/portal-sessions", `{"subject":"acme"}`)} {
 			apptest.Want(t, "code", a.Field("code"), "provider_unsupported")
 		}

@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/paddlefake"
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
 	"github.com/paidup-dev/paidup/internal/sandbox/stripefake"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
@@ -13,13 +13,13 @@ import (
 
 func TestTheSweepGetsPastAnImportWhoseStatusIsUnknown(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, newDatabase storetest.Kind) {
-		w := apptest.NewWith(t, newDatabase(t), []pt.Maker{stripefake.Account, paddlefake.Account})
+		w := apptest.NewWith(t, newDatabase(t), []books.Maker{stripefake.Account, paddlefake.Account})
 		old, next := w.Shop(0), w.Shop(1)
-		id, origin := old.Sell(pt.One("acme", pt.Monthly, 4))
-		sale := pt.One("", pt.Monthly, 4)
+		id, origin := old.Sell(books.One("acme", books.Monthly, 4))
+		sale := books.One("", books.Monthly, 4)
 		sale.ImportedFrom = id
 		_, imported := next.Sell(sale)
-		next.Send(pt.Named(imported, "subscription.imported").With(pt.Fields{"data.status": "moving"}))
+		next.Send(books.Named(imported, "subscription.imported").With(books.Fields{"data.status": "moving"}))
 		old.Send(origin...)
 
 		sweep := ledger.Sweep{Ledger: w.App.Ledger}

@@ -8,13 +8,13 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/ops/overview"
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
 var wrongSecret = apptest.Connection(func(c *config.Connection) { c.WebhookSecrets = []string{c.WebhookSecrets[0] + "AAAA"} })
 
-func postAll(s apptest.Shop, status int, events ...pt.Event) {
+func postAll(s apptest.Shop, status int, events ...books.Event) {
 	s.T.Helper()
 	s.Clock.Advance(time.Second)
 	for _, e := range events {
@@ -28,11 +28,11 @@ func TestAWrongSecretIsToldAndAProbeIsNot(t *testing.T) {
 		slack := apptest.NewChat(t)
 		s := right.Restart(slack.AsSlack("ops"), wrongSecret)
 		s.Pass(0)
-		_, events := s.Sell(pt.One("acme", pt.Monthly, 5))
+		_, events := s.Sell(books.One("acme", books.Monthly, 5))
 		for _, e := range events {
 			s.Do(s.Request("", http.MethodPost, "/webhooks/"+s.Account.Name, string(e.Body)))
 		}
-		postAll(s, http.StatusUnauthorized, pt.Event{ID: "probe", Body: []byte(`{"type":"order.paid"}`)})
+		postAll(s, http.StatusUnauthorized, books.Event{ID: "probe", Body: []byte(`{"type":"order.paid"}`)})
 		s.Pass(time.Minute)
 		slack.WantNone()
 		apptest.Want(t, "well after probes", apptest.Get[overview.Overview](s.World, "/v1/overview").Well, true)
@@ -43,7 +43,7 @@ func TestAWrongSecretIsToldAndAProbeIsNot(t *testing.T) {
 		apptest.Want(t, "well", apptest.Get[overview.Overview](s.World, "/v1/overview").Well, false)
 
 		// Another buyer's events get in, and the first is still unknown.
-		right.Sold("other", pt.Monthly, 5)
+		right.Sold("other", books.Monthly, 5)
 		right.Pass(time.Second)
 		apptest.WantText(t, right.WantAlerts("bad_signature")[0].Message, "get in again")
 		right.Reconcile("")
@@ -55,7 +55,7 @@ func TestAWrongSecretIsToldAndAProbeIsNot(t *testing.T) {
 func TestAWrongSecretIsNoticedInAOneTimeCheckout(t *testing.T) {
 	eachSeller(t, func(_ *testing.T, s apptest.Shop) {
 		s = s.Restart(wrongSecret)
-		postAll(s, http.StatusUnauthorized, pt.Event{ID: "probe", Body: []byte(`{"reference":"pu1_AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA"}`)})
+		postAll(s, http.StatusUnauthorized, books.Event{ID: "probe", Body: []byte(`{"reference":"pu1_AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA"}`)})
 		s.WantAlerts()
 		pay(s, mint(s, "acme", "once").Field("id"))
 		postAll(s, http.StatusUnauthorized, s.Account.Take()...)
@@ -66,9 +66,9 @@ func TestAWrongSecretIsNoticedInAOneTimeCheckout(t *testing.T) {
 func TestAProvidersDeliveryThatIsTooLargeRaisesAnAlert(t *testing.T) {
 	eachShop(t, func(_ *testing.T, s apptest.Shop) {
 		padding := strings.Repeat(" ", 32<<10)
-		postAll(s, http.StatusRequestEntityTooLarge, pt.Event{ID: "probe", Body: []byte("{}" + padding)})
+		postAll(s, http.StatusRequestEntityTooLarge, books.Event{ID: "probe", Body: []byte("{}" + padding)})
 		s.WantAlerts()
-		_, events := s.Sell(pt.One("acme", pt.Monthly, 5))
+		_, events := s.Sell(books.One("acme", books.Monthly, 5))
 		for _, e := range events {
 			e.Body = append(e.Body, padding...)
 			postAll(s, http.StatusRequestEntityTooLarge, e)

@@ -11,9 +11,9 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/core/ids"
 	"github.com/paidup-dev/paidup/internal/intake/inbox"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/lemonsqueezyfake"
 	"github.com/paidup-dev/paidup/internal/sandbox/paddlefake"
-	"github.com/paidup-dev/paidup/internal/sandbox/providertest"
 	"github.com/paidup-dev/paidup/internal/sandbox/stripefake"
 	"github.com/paidup-dev/paidup/internal/store"
 	"github.com/paidup-dev/paidup/internal/test/sampletest"
@@ -23,7 +23,7 @@ import (
 // The fakes only sign here. Each body gets a server of its own, since the samples
 // are of both modes and of several stores.
 func TestEveryPublishedWebhookBodyIsProcessed(t *testing.T) {
-	for _, newAccount := range []providertest.Maker{stripefake.Account, paddlefake.Account, lemonsqueezyfake.Account} {
+	for _, newAccount := range []books.Maker{stripefake.Account, paddlefake.Account, lemonsqueezyfake.Account} {
 		signer := newAccount(time.Now)
 		setup := signer.Setup()
 		for name, body := range sampletest.Webhooks(t, setup.Provider) {
@@ -34,7 +34,7 @@ func TestEveryPublishedWebhookBodyIsProcessed(t *testing.T) {
 						`mode = "sandbox"`, settingsFor(t, body), "env:WEBHOOK_SECRET", setup.Secret)
 					s := site.serve()
 					for _, outcome := range []string{"processed", "duplicate"} {
-						delivery := signer.Request(t.Context(), s.url()+"/webhooks/samples", providertest.Event{Body: []byte(body)})
+						delivery := signer.Request(t.Context(), s.url()+"/webhooks/samples", books.Event{Body: []byte(body)})
 						wantText(t, s.do(delivery, http.StatusOK), outcome)
 					}
 					events := get[ids.Page[inbox.Event]](s, "/v1/events").Items

@@ -19,9 +19,9 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/fakes"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
-	"github.com/paidup-dev/paidup/internal/sandbox/providertest"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
@@ -156,12 +156,12 @@ func compareProviders(b *testing.B, newDatabase storetest.Kind, token bool, call
 // providerBench is a bench with one connection, to any provider.
 type providerBench struct {
 	bench
-	account providertest.Account
+	account books.Account
 	// outcome is "pending" with a token: a read is queued, and no worker runs.
 	outcome string
 }
 
-func newProviderBench(b *testing.B, database string, account providertest.Account, token bool) *providerBench {
+func newProviderBench(b *testing.B, database string, account books.Account, token bool) *providerBench {
 	s, setup := &providerBench{account: account, outcome: "processed"}, account.Setup()
 	api := httptest.NewServer(account)
 	b.Cleanup(api.Close)
@@ -191,11 +191,11 @@ func (s *providerBench) round(b *testing.B, callers int) time.Duration {
 	var subject string
 	for range deliveries {
 		subject = strconv.FormatInt(s.delivered.Add(1), 10)
-		if _, err := s.account.Sell(providertest.One(subject, providertest.Monthly, seats)); err != nil {
+		if _, err := s.account.Sell(books.One(subject, books.Monthly, seats)); err != nil {
 			b.Fatal(err)
 		}
 		events := s.account.Take()
-		e := events[slices.IndexFunc(events, func(e providertest.Event) bool { return subscriptionCreated.MatchString(e.Type) })]
+		e := events[slices.IndexFunc(events, func(e books.Event) bool { return subscriptionCreated.MatchString(e.Type) })]
 		e.Body = padded(e.Body, 5000)
 		requests = append(requests, s.account.Request(b.Context(), "/webhooks/"+s.account.Setup().Provider, e))
 	}

@@ -6,14 +6,16 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/config"
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
 var farAhead = time.Date(2999, time.January, 1, 0, 0, 0, 0, time.UTC)
 
-func sentAt(e event, at time.Time) event { return event(pt.Event(e).With(pt.Fields{"timestamp": at})) }
+func sentAt(e event, at time.Time) event {
+	return event(books.Event(e).With(books.Fields{"timestamp": at}))
+}
 
 func TestACopyDatedFarAheadTakesItsEventsTimeOrElseRanksLast(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {

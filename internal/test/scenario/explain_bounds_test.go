@@ -11,9 +11,9 @@ import (
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/intake/inbox"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/fakes"
 	"github.com/paidup-dev/paidup/internal/sandbox/paddlefake"
-	"github.com/paidup-dev/paidup/internal/sandbox/providertest"
 	"github.com/paidup-dev/paidup/internal/store"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
@@ -33,8 +33,8 @@ func wantNoText(t testing.TB, text string, parts ...string) {
 	}
 }
 
-func newShop(t *testing.T, newAccount providertest.Maker, options ...apptest.Option) apptest.Shop {
-	return apptest.NewWith(t, storetest.SQLite(t), []providertest.Maker{newAccount}, options...).Shop(0)
+func newShop(t *testing.T, newAccount books.Maker, options ...apptest.Option) apptest.Shop {
+	return apptest.NewWith(t, storetest.SQLite(t), []books.Maker{newAccount}, options...).Shop(0)
 }
 
 func inEachShop(t *testing.T, test func(t *testing.T, s apptest.Shop)) {
@@ -45,7 +45,7 @@ func inEachShop(t *testing.T, test func(t *testing.T, s apptest.Shop)) {
 
 func TestAPurchaseIsFollowedOnlyUntilItMovesAway(t *testing.T) {
 	inEachShop(t, func(t *testing.T, s apptest.Shop) {
-		id, _ := s.Sold("acme", providertest.Monthly, 10)
+		id, _ := s.Sold("acme", books.Monthly, 10)
 		s.Settle()
 		s.Pass(time.Minute)
 		before, rivalBefore := s.Clock.Now(), explanation(s.World, "rival", time.Time{})
@@ -54,7 +54,7 @@ func TestAPurchaseIsFollowedOnlyUntilItMovesAway(t *testing.T) {
 		moved := explained(s.World, "acme", time.Time{}).Timeline
 
 		s.Pass(time.Minute)
-		s.Send(s.ActNow(providertest.Action{Verb: providertest.ChangeSeats, Purchase: id, Quantity: 77})...)
+		s.Send(s.ActNow(books.Action{Verb: books.ChangeSeats, Purchase: id, Quantity: 77})...)
 		s.Send(s.Tick(32 * day)...)
 		s.Settle()
 		if now := explained(s.World, "acme", time.Time{}).Timeline; !slices.Equal(now, moved) {
@@ -66,11 +66,11 @@ func TestAPurchaseIsFollowedOnlyUntilItMovesAway(t *testing.T) {
 
 func TestABuyersOtherSubjectIsLeftOut(t *testing.T) {
 	inEachShop(t, func(t *testing.T, s apptest.Shop) {
-		s.Sold("acme", providertest.Monthly, 10)
+		s.Sold("acme", books.Monthly, 10)
 		s.Settle()
 		alone := explained(s.World, "acme", time.Time{}).Timeline
-		for _, product := range []providertest.Product{providertest.Lifetime, providertest.Yearly} {
-			sale := providertest.One("rival", product, 77)
+		for _, product := range []books.Product{books.Lifetime, books.Yearly} {
+			sale := books.One("rival", product, 77)
 			sale.Customer = 1
 			_, events := s.Sell(sale)
 			s.Send(events...)
@@ -100,14 +100,14 @@ func TestABuyersExternalIDIsToldOnlyToThatSubject(t *testing.T) {
 func TestEveryProvidersPastIsExplainedAsItWasThen(t *testing.T) {
 	inEachShop(t, func(t *testing.T, s apptest.Shop) {
 		then := map[time.Time]string{}
-		subscription, _ := s.Sold("acme", providertest.Monthly, 1)
-		order, _ := s.Sold("acme", providertest.Lifetime, 25)
-		for _, verb := range []providertest.Verb{
-			providertest.RefundHalf, providertest.OpenDispute, providertest.LoseDispute, providertest.ReverseDispute,
-			providertest.RefundPayment, providertest.Cancel, providertest.Revoke,
+		subscription, _ := s.Sold("acme", books.Monthly, 1)
+		order, _ := s.Sold("acme", books.Lifetime, 25)
+		for _, verb := range []books.Verb{
+			books.RefundHalf, books.OpenDispute, books.LoseDispute, books.ReverseDispute,
+			books.RefundPayment, books.Cancel, books.Revoke,
 		} {
 			id := subscription
-			if slices.Contains(providertest.OrderVerbs, verb) {
+			if slices.Contains(books.OrderVerbs, verb) {
 				id = order
 			}
 			if !slices.Contains(s.Account.Setup().Verbs, verb) {
@@ -122,9 +122,9 @@ func TestEveryProvidersPastIsExplainedAsItWasThen(t *testing.T) {
 			present.Alerts = nil
 			then[s.Clock.Now()] = strings.Join(present.Lines(), "\n")
 			switch text := then[s.Clock.Now()]; {
-			case verb == providertest.RefundHalf:
+			case verb == books.RefundHalf:
 				apptest.WantText(t, text, "Only a part of it was refunded")
-			case strings.Contains(text, " is open, ") && verb == providertest.OpenDispute:
+			case strings.Contains(text, " is open, ") && verb == books.OpenDispute:
 				apptest.WantText(t, text, "Its payment is disputed")
 			default:
 				wantNoText(t, text, "Its payment is disputed", "is reversal")
@@ -139,11 +139,11 @@ func TestEveryProvidersPastIsExplainedAsItWasThen(t *testing.T) {
 
 func TestAnItemRefundedByItselfIsExplained(t *testing.T) {
 	s := newShop(t, paddlefake.Account)
-	id, events := s.Sell(providertest.Sale{Subject: "acme", Items: []providertest.Item{
-		{Product: providertest.Lifetime, Quantity: 25}, {Product: providertest.Lifetime, Quantity: 5},
+	id, events := s.Sell(books.Sale{Subject: "acme", Items: []books.Item{
+		{Product: books.Lifetime, Quantity: 25}, {Product: books.Lifetime, Quantity: 5},
 	}})
 	s.Send(events...)
-	for _, e := range s.Act(providertest.RefundHalf, id) {
+	for _, e := range s.Act(books.RefundHalf, id) {
 		e.Body = bytes.Replace(e.Body, []byte(`"type":"partial"`), []byte(`"type":"full"`), 1)
 		s.Send(e)
 	}

@@ -14,8 +14,8 @@ import (
 	"github.com/paidup-dev/paidup/internal/core/ids"
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/ops/explain"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/fakes"
-	"github.com/paidup-dev/paidup/internal/sandbox/providertest"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
@@ -86,10 +86,10 @@ func TestAnEmailOrAnyIDFindsTheSubject(t *testing.T) {
 	for _, newAccount := range fakes.All {
 		t.Run(fakes.Setup(newAccount).Provider, func(t *testing.T) {
 			apptest.OnBoth(t, newAccount, func(t *testing.T, s apptest.Shop) {
-				s.Sold("other", providertest.Monthly, 1)
-				s.Sold("acme", providertest.Monthly, 10)
-				order, _ := s.Sold("acme", providertest.Lifetime, 3)
-				s.Send(s.Act(providertest.RefundRest, order)...)
+				s.Sold("other", books.Monthly, 1)
+				s.Sold("acme", books.Monthly, 10)
+				order, _ := s.Sold("acme", books.Lifetime, 3)
+				s.Send(s.Act(books.RefundRest, order)...)
 				s.Settle()
 				s.Reconcile("")
 

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/fakes"
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
@@ -53,20 +53,20 @@ func TestWhatTheFirstReleaseStoredWithoutItsCreditStillWorks(t *testing.T) {
 func TestACreditAtStripeOrPaddleIsShownToo(t *testing.T) {
 	for provider, tt := range map[string]struct {
 		eventType string
-		bill      pt.Fields
+		bill      books.Fields
 	}{
-		"stripe": {"invoice.paid", pt.Fields{
+		"stripe": {"invoice.paid", books.Fields{
 			"data.object.total": 12000, "data.object.total_taxes": []fields{{"amount": 2000}}, "data.object.tax": nil,
 			"data.object.amount_due": 500, "data.object.amount_paid": 500,
 		}},
-		"paddle": {"transaction.completed", pt.Fields{"data.details.totals": fields{"tax": "2000", "total": "12000", "grand_total": "500"}}},
+		"paddle": {"transaction.completed", books.Fields{"data.details.totals": fields{"tax": "2000", "total": "12000", "grand_total": "500"}}},
 	} {
 		t.Run(provider, func(t *testing.T) {
-			newAccount := fakes.All[slices.IndexFunc(fakes.All, func(m pt.Maker) bool { return fakes.Setup(m).Provider == provider })]
+			newAccount := fakes.All[slices.IndexFunc(fakes.All, func(m books.Maker) bool { return fakes.Setup(m).Provider == provider })]
 			apptest.OnBoth(t, newAccount, func(t *testing.T, s apptest.Shop) {
-				_, sale := s.Sell(pt.One("acme", pt.Monthly, 5))
-				s.Send(pt.Named(sale, tt.eventType).With(tt.bill))
-				s.Send(slices.DeleteFunc(sale, func(e pt.Event) bool { return !strings.HasPrefix(e.Type, "customer.") })...)
+				_, sale := s.Sell(books.One("acme", books.Monthly, 5))
+				s.Send(books.Named(sale, tt.eventType).With(tt.bill))
+				s.Send(slices.DeleteFunc(sale, func(e books.Event) bool { return !strings.HasPrefix(e.Type, "customer.") })...)
 				s.Pass(0)
 				wantText(t, "the receipt", words(s.WantReceipts(1)[0].Text), "Subtotal: $100.00 Tax: $20.00 Credit: -$115.00 Total paid: $5.00")
 			}, apptest.WithReceipts)

@@ -13,12 +13,12 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/fakes"
-	"github.com/paidup-dev/paidup/internal/sandbox/providertest"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
-// mixedRun is the market of any providers, in providertest's neutral words. Its
+// mixedRun is the market of any providers, in books's neutral words. Its
 // two subjects buy at one or two of them.
 type mixedRun struct {
 	*run
@@ -29,13 +29,13 @@ type mixedRun struct {
 
 // An account is one provider's, and the connection to it has the provider's name.
 type account struct {
-	providertest.Account
-	setup providertest.Setup
+	books.Account
+	setup books.Setup
 	// The API answers its next failures calls, or all while it is down, with status.
 	failures, status int
 	down             bool
 	// misdated holds events that wait to be taken.
-	misdated []providertest.Event
+	misdated []books.Event
 }
 
 // Mixed plays one seed at one or two of all the providers, on an empty database,
@@ -114,7 +114,7 @@ func (r *mixedRun) take() (all []*letter) {
 // bodyKey starts the id of an event that has none, and is known by its body.
 const bodyKey = "sha256:"
 
-func (a *account) letter(e providertest.Event) *letter {
+func (a *account) letter(e books.Event) *letter {
 	e.ID = cmp.Or(e.ID, fmt.Sprintf("%s%x", bodyKey, sha256.Sum256(e.Body)))
 	return &letter{Event: e, from: a.setup.Provider}
 }

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/fakes"
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
@@ -17,7 +17,7 @@ import (
 // in a restore from the moment before. Only the checkout's reference names the subject.
 func (r *mixedRun) sellAndRestore() bool {
 	a, subject, offer := pick(r.run, r.accounts...), pick(r.run, r.subjects...), pick(r.run, "monthly", "once")
-	payer, sells := a.Account.(pt.Payer)
+	payer, sells := a.Account.(books.Payer)
 	if !sells || !r.up() || r.broken() || r.holds(a, subject) {
 		return false
 	}

@@ -4,13 +4,13 @@ import (
 	"slices"
 	"time"
 
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 // stayPastDue has a monthly subscription fail its renewal, unless it has, and the next one too.
 func (r *mixedRun) stayPastDue() bool {
 	i := slices.IndexFunc(r.purchases, func(p *purchase) bool {
-		return r.can(p.at, pt.FailAgain) && p.now().inForce && !p.oneTime && p.now().product != pt.Yearly.Key && p.now().stopsAt.IsZero()
+		return r.can(p.at, books.FailAgain) && p.now().inForce && !p.oneTime && p.now().product != books.Yearly.Key && p.now().stopsAt.IsZero()
 	})
 	if i < 0 || r.Grace == 0 {
 		return false
@@ -18,12 +18,12 @@ func (r *mixedRun) stayPastDue() bool {
 	p := r.purchases[i]
 	if p.now().pastDueAt.IsZero() {
 		// It is refused where the card is declined already.
-		_ = p.at.Do(pt.Action{Verb: pt.Decline, Purchase: p.id})
+		_ = p.at.Do(books.Action{Verb: books.Decline, Purchase: p.id})
 		r.pass(31 * day)
 	}
 	r.pass(31 * day)
 	r.nextSecond()
-	return r.did(p.at.Do(pt.Action{Verb: pt.FailAgain, Purchase: p.id}), "%s: %s", pt.FailAgain, p.id)
+	return r.did(p.at.Do(books.Action{Verb: books.FailAgain, Purchase: p.id}), "%s: %s", books.FailAgain, p.id)
 }
 
 // graceOver reports whether Paidup may, and must, hold the grace of one of a purchase's

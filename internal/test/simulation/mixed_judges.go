@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 // A holding is what a purchase truly gives at one time. The zero one gives nothing.
@@ -46,7 +46,7 @@ type purchase struct {
 	states []state
 	known  int
 	// last is the verb just done to it, until its state is noted.
-	last pt.Verb
+	last books.Verb
 	// refundFailed is set once a refund has failed, whose old events may still come.
 	refundFailed bool
 	// paymentRefunded is set once a subscription's payment was.
@@ -78,11 +78,11 @@ func (r *mixedRun) noteTruth(a *account, letters []*letter) {
 		if !truth.PastDueAt.IsZero() {
 			h.pastDueAt, h.unpaidUntil = truth.PastDueAt.UTC(), truth.PeriodEnd.UTC()
 		}
-		p.paymentRefunded = p.paymentRefunded || p.last == pt.RefundPayment
+		p.paymentRefunded = p.paymentRefunded || p.last == books.RefundPayment
 		// An order is the sum of its changes, those that leave its holding alone included.
 		if h != p.now() || p.oneTime && p.last != "" {
-			p.refundFailed = p.refundFailed || p.last == pt.FailRefund
-			untold := len(letters) == 0 || slices.Contains(a.setup.Unannounced, p.last) || p.last == pt.FailRefund
+			p.refundFailed = p.refundFailed || p.last == books.FailRefund
+			untold := len(letters) == 0 || slices.Contains(a.setup.Unannounced, p.last) || p.last == books.FailRefund
 			p.states = append(p.states, state{holding: h, letters: letters, untold: untold})
 			r.tracef("      %s of %s is %s×%d, in force: %t, stops: %v", p.id, p.subject, h.product, h.quantity, h.inForce, h.stopsAt)
 		}

@@ -6,25 +6,25 @@ import (
 	"slices"
 	"time"
 
-	pt "github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 // mixedActions are what buyers, banks and the seller do at any provider.
 var mixedActions = []move[*mixedRun]{
-	sells("subscribe", 3, pt.Subscribe, pt.Sale{}),
-	sells("start a trial", 1, pt.Subscribe, pt.Sale{Trial: 7 * day}),
-	sells("buy for life", 3, pt.Buy, pt.Sale{}),
-	sells("buy by a delayed payment", 2, pt.Buy, pt.Sale{Delayed: true}),
+	sells("subscribe", 3, books.Subscribe, books.Sale{}),
+	sells("start a trial", 1, books.Subscribe, books.Sale{Trial: 7 * day}),
+	sells("buy for life", 3, books.Buy, books.Sale{}),
+	sells("buy by a delayed payment", 2, books.Buy, books.Sale{Delayed: true}),
 	{name: "reach a period's end", weight: 5, do: (*mixedRun).reachPeriodEnd},
-	{name: string(pt.FailAgain), weight: 2, do: (*mixedRun).stayPastDue},
+	{name: string(books.FailAgain), weight: 2, do: (*mixedRun).stayPastDue},
 	{name: "sell through a checkout that a restore forgets", weight: 2, needsToken: true, do: (*mixedRun).sellAndRestore},
 
-	does(pt.ChangeSeats, 4), does(pt.ChangePlan, 1), does(pt.Decline, 3), does(pt.Recover, 6), does(pt.GiveUp, 3),
-	does(pt.Cancel, 2), does(pt.Uncancel, 3), does(pt.Revoke, 1), does(pt.PauseNow, 2), does(pt.PauseLater, 1),
-	does(pt.Resume, 4), does(pt.RefundPayment, 1),
+	does(books.ChangeSeats, 4), does(books.ChangePlan, 1), does(books.Decline, 3), does(books.Recover, 6), does(books.GiveUp, 3),
+	does(books.Cancel, 2), does(books.Uncancel, 3), does(books.Revoke, 1), does(books.PauseNow, 2), does(books.PauseLater, 1),
+	does(books.Resume, 4), does(books.RefundPayment, 1),
 
-	does(pt.Clear, 6), does(pt.Bounce, 4), does(pt.RefundHalf, 2), does(pt.RefundRest, 2), does(pt.FailRefund, 2),
-	does(pt.OpenDispute, 3), does(pt.WinDispute, 2), does(pt.LoseDispute, 5), does(pt.ReverseDispute, 5),
+	does(books.Clear, 6), does(books.Bounce, 4), does(books.RefundHalf, 2), does(books.RefundRest, 2), does(books.FailRefund, 2),
+	does(books.OpenDispute, 3), does(books.WinDispute, 2), does(books.LoseDispute, 5), does(books.ReverseDispute, 5),
 }
 
 var mixedFaults = []move[*mixedRun]{
@@ -39,7 +39,7 @@ var mixedFaults = []move[*mixedRun]{
 }
 
 // can reports whether something can happen at an account, and Paidup can learn of it.
-func (r *mixedRun) can(a *account, verb pt.Verb) bool {
+func (r *mixedRun) can(a *account, verb books.Verb) bool {
 	untold := slices.Contains(a.setup.Unannounced, verb) || slices.Contains(a.setup.NeedsReads, verb)
 	return slices.Contains(a.setup.Verbs, verb) && (r.Token || !untold)
 }
@@ -53,21 +53,21 @@ func (r *mixedRun) nextSecond() {
 	}
 }
 
-func sells(name string, weight int, verb pt.Verb, sale pt.Sale) move[*mixedRun] {
+func sells(name string, weight int, verb books.Verb, sale books.Sale) move[*mixedRun] {
 	return move[*mixedRun]{name: name, weight: weight, do: func(r *mixedRun) bool {
 		a, sale := pick(r.run, r.accounts...), sale
 		sale.Subject = pick(r.run, r.subjects...)
 		if !r.can(a, verb) || r.holds(a, sale.Subject) {
 			return false
 		}
-		item := pt.Item{Product: pt.Lifetime, Quantity: r.seats()}
-		if verb == pt.Subscribe {
-			item.Product = pick(r.run, pt.Monthly, pt.Monthly, pt.Monthly, pt.Yearly, pt.Solo)
+		item := books.Item{Product: books.Lifetime, Quantity: r.seats()}
+		if verb == books.Subscribe {
+			item.Product = pick(r.run, books.Monthly, books.Monthly, books.Monthly, books.Yearly, books.Solo)
 		}
 		if sale.Trial > 0 && a.setup.TrialsLackQuantity {
 			item.Quantity = 1
 		}
-		sale.Items = []pt.Item{item}
+		sale.Items = []books.Item{item}
 		r.nextSecond()
 		id, err := a.Sell(sale)
 		return r.did(err, "%s at %s: %s is %s's", name, a.setup.Provider, id, sale.Subject)
@@ -79,14 +79,14 @@ func (r *mixedRun) holds(a *account, subject string) bool {
 	return slices.ContainsFunc(r.purchases, func(p *purchase) bool { return p.at == a && p.subject == subject && p.now().inForce })
 }
 
-func does(verb pt.Verb, weight int) move[*mixedRun] {
+func does(verb books.Verb, weight int) move[*mixedRun] {
 	return move[*mixedRun]{name: string(verb), weight: weight, do: func(r *mixedRun) bool {
 		return slices.ContainsFunc(shuffled(r.run, r.purchases), func(p *purchase) bool {
-			if !r.can(p.at, verb) || p.oneTime != slices.Contains(pt.OrderVerbs, verb) {
+			if !r.can(p.at, verb) || p.oneTime != slices.Contains(books.OrderVerbs, verb) {
 				return false
 			}
 			r.nextSecond()
-			err := p.at.Do(pt.Action{Verb: verb, Purchase: p.id, Quantity: r.seats(), Product: pick(r.run, pt.Monthly, pt.Yearly, pt.Solo)})
+			err := p.at.Do(books.Action{Verb: verb, Purchase: p.id, Quantity: r.seats(), Product: pick(r.run, books.Monthly, books.Yearly, books.Solo)})
 			if err == nil {
 				p.last = verb
 			}
@@ -99,7 +99,7 @@ func (r *mixedRun) seats() int64 { return 1 + r.random.Int64N(20) }
 
 // did reports whether a provider accepted an action, and traces it if so.
 func (r *mixedRun) did(err error, format string, args ...any) bool {
-	if errors.Is(err, pt.ErrRefused) {
+	if errors.Is(err, books.ErrRefused) {
 		return false
 	}
 	r.must(err)

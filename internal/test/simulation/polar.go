@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
-	"github.com/paidup-dev/paidup/internal/sandbox/providertest"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
@@ -74,7 +74,7 @@ func (r *polarRun) followUp() {}
 func (r *polarRun) take() (letters []*letter) {
 	r.noteChanges()
 	for _, e := range r.polar.Take() {
-		letters = append(letters, &letter{Event: providertest.Event(e), from: "polar"})
+		letters = append(letters, &letter{Event: books.Event(e), from: "polar"})
 	}
 	return letters
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/sandbox/providertest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 // retries are the pauses before a provider tries a delivery again. It gives up within
@@ -24,7 +24,7 @@ type post struct {
 
 // A letter is an event in the post.
 type letter struct {
-	providertest.Event
+	books.Event
 	// from is the connection.
 	from   string
 	number int

@@ -1,10 +1,10 @@
-// Package providertest is what the fake providers share. An [Account] lives its
+// Package books is what the fake providers share. An [Account] lives its
 // customers' lives in neutral words, so that one conformance suite and one
 // simulation serve every provider. [Books] is an Account for which a fake needs to
 // supply only a [Dialect]: the provider's events and API answers.
 //
 // It shares no code with the adapters or the ledger, so it can judge them.
-package providertest
+package books
 
 import (
 	"context"

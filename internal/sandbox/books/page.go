@@ -1,4 +1,4 @@
-package providertest
+package books
 
 import (
 	"net/url"
