@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/paidup-dev/paidup"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
@@ -19,12 +20,12 @@ func TestTheLibrarySellsAndChangesASubscription(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	polar := apptest.NewPolar(polarfake.Options{})
+	polar := polarfake.New(books.Options{})
 	api := httptest.NewServer(polar)
 	defer api.Close()
-	cfg := apptest.Config(storetest.SQLite(t), polar.Secret(), api.URL)
+	cfg := apptest.Config(storetest.SQLite(t), polar.Setup().Secret, api.URL)
 	connection := cfg.Connections["polar"]
-	connection.APIToken = polar.Token()
+	connection.APIToken = polar.Setup().Token
 	cfg.Connections["polar"] = connection
 	p, err := paidup.Open(t.Context(), cfg, paidup.WithLogger(slog.New(slog.DiscardHandler)))
 	check(err)
@@ -37,7 +38,7 @@ func TestTheLibrarySellsAndChangesASubscription(t *testing.T) {
 	if _, err := p.Return(t.Context(), back); !errors.Is(err, paidup.ErrNotPaid) {
 		t.Errorf("Return before paying = %v", err)
 	}
-	_, err = polar.Pay(made.ID, polarfake.Buyer{Email: "buyer@example.com"})
+	_, err = polar.Pay(made.ID, books.Buyer{Email: "buyer@example.com"})
 	check(err)
 	bought, err := p.Return(t.Context(), back)
 	check(err)

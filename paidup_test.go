@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
@@ -105,23 +106,23 @@ func TestInvalidSubjectIsAnError(t *testing.T) {
 
 func TestRunAsksTheProviderAndEndsWithClose(t *testing.T) {
 	t.Parallel()
-	polar := polarfake.New(polarfake.Options{Secret: webhookSecret})
+	polar := polarfake.New(books.Options{Secret: webhookSecret})
 	api := httptest.NewServer(polar)
 	defer api.Close()
 	cfg := teamConfig(storetest.SQLite(t))
 	cfg.Plans["team"].Products["polar"]["monthly"] = []string{"monthly"}
 	cfg.Connections["polar"] = paidup.Connection{
-		Provider: "polar", Mode: "sandbox", WebhookSecrets: []string{webhookSecret}, APIToken: polar.Token(), APIURL: api.URL,
+		Provider: "polar", Mode: "sandbox", WebhookSecrets: []string{webhookSecret}, APIToken: polar.Setup().Token, APIURL: api.URL,
 	}
 	p := open(t, cfg)
 
-	must(polar.AddProduct(polarfake.Product{ID: "monthly", Interval: polarfake.Monthly, Pricing: polarfake.PerSeat}))
-	subscription := must(polar.Subscribe(polarfake.Checkout{ProductID: "monthly", ExternalCustomerID: "org_42", Quantity: 5}))
+	must(polar.AddProduct(books.Product{ID: "monthly", Months: 1, Pricing: books.PerSeat}))
+	subscription := must(polar.Sell(books.Sale{Items: books.Product{Key: "monthly"}.Times(5), ExternalID: "org_42"}))
 	for _, event := range polar.Take() {
 		serve(p.Handler(), polar.Request(t.Context(), "/webhooks/polar", event))
 	}
 	// No webhook tells of this, so only a read can.
-	if err := polar.ChangeSeats(subscription.ID, 9, polarfake.Prorate); err != nil {
+	if err := polar.ChangeSeats(subscription.ID, 9, books.BillLater); err != nil {
 		t.Fatal(err)
 	}
 

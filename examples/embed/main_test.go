@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/paidup-dev/paidup/examples/internal/exampletest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 func TestReportsAreOpenOnlyWhileTheSubscriptionLasts(t *testing.T) {
@@ -17,14 +18,14 @@ func TestReportsAreOpenOnlyWhileTheSubscriptionLasts(t *testing.T) {
 	shop.Want(http.StatusUnauthorized, reportsOf(""))
 	shop.Want(http.StatusForbidden, reportsOf("org_42"))
 
-	subscription := shop.Subscribe("org_42", 1)
+	subscription := shop.Buy("org_42", 1)
 	shop.Deliver(site.URL)
 	if page := shop.Want(http.StatusOK, reportsOf("org_42")); page != "Reports for org_42\n" {
 		t.Errorf("got %q", page)
 	}
 	shop.Want(http.StatusForbidden, reportsOf("org_43"))
 
-	shop.Must(shop.Polar.Revoke(subscription))
+	shop.Must(shop.Polar.Act(books.Revoke, subscription))
 	shop.Deliver(site.URL)
 	shop.Want(http.StatusForbidden, reportsOf("org_42"))
 }

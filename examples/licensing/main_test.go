@@ -11,7 +11,7 @@ import (
 
 	"github.com/paidup-dev/paidup"
 	"github.com/paidup-dev/paidup/examples/internal/exampletest"
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 const pushSecret = "whsec_dGhlIHB1c2ggc2VjcmV0IG9mIHRoaXMgZXhhbXBsZQ=="
@@ -77,7 +77,7 @@ func TestDevicesAreCappedAtTheSeatsPaidFor(t *testing.T) {
 	}
 
 	refused("laptop")
-	subscription := shop.Subscribe("lic_42", 2)
+	subscription := shop.Buy("lic_42", 2)
 	shop.Deliver(billing.URL)
 	twoSeats := await(t, pushes, 2)
 	runs("laptop")
@@ -85,7 +85,7 @@ func TestDevicesAreCappedAtTheSeatsPaidFor(t *testing.T) {
 	runs("desktop")
 	refused("tablet")
 
-	shop.Must(shop.Polar.ChangeSeats(subscription, 1, polarfake.Prorate))
+	shop.Must(shop.Polar.ChangeSeats(subscription, 1, books.BillLater))
 	shop.Deliver(billing.URL)
 	await(t, pushes, 1)
 	runs("laptop")
@@ -99,7 +99,7 @@ func TestDevicesAreCappedAtTheSeatsPaidFor(t *testing.T) {
 	shop.Want(http.StatusNoContent, device(http.MethodDelete, "laptop"))
 	runs("desktop")
 
-	shop.Must(shop.Polar.Revoke(subscription))
+	shop.Must(shop.Polar.Act(books.Revoke, subscription))
 	shop.Deliver(billing.URL)
 	await(t, pushes, 0)
 	refused("desktop")

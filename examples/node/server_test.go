@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/paidup-dev/paidup/examples/internal/exampletest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 func needNode(t *testing.T) {
@@ -61,13 +62,13 @@ func TestReportsFollowTheSubscriptionAndAnOutageIsNotARefusal(t *testing.T) {
 	shop.Want(http.StatusUnauthorized, reportsOf(""))
 	shop.Want(http.StatusForbidden, reportsOf("org_42"))
 
-	subscription := shop.Subscribe("org_42", 1)
+	subscription := shop.Buy("org_42", 1)
 	shop.Deliver(billing.URL)
 	if page := shop.Want(http.StatusOK, reportsOf("org_42")); page != "Reports for org_42\n" {
 		t.Errorf("got %q", page)
 	}
 
-	shop.Must(shop.Polar.Revoke(subscription))
+	shop.Must(shop.Polar.Act(books.Revoke, subscription))
 	shop.Deliver(billing.URL)
 	shop.Want(http.StatusForbidden, reportsOf("org_42"))
 

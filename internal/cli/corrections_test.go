@@ -3,19 +3,18 @@ package cli_test
 import (
 	"testing"
 
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
-	"github.com/paidup-dev/paidup/internal/test/apptest"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 // ownerless imports a purchase with no subject for each email, and returns the provider's ids.
 func (s *site) ownerless(emails ...string) (purchases []string) {
 	polar := s.connect()
 	for _, email := range emails {
-		c, err := polar.AddCustomer(polarfake.Customer{Email: email})
+		c, err := polar.AddCustomer(books.Customer{Email: email})
 		if err != nil {
 			s.t.Fatal(err)
 		}
-		sold, err := polar.Subscribe(polarfake.Checkout{CustomerID: c.ID, ProductID: apptest.Monthly, Quantity: 7})
+		sold, err := polar.Sell(books.Sale{Items: books.Monthly.Times(7), Customer: c.ID})
 		if err != nil {
 			s.t.Fatal(err)
 		}

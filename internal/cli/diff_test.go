@@ -105,12 +105,12 @@ func TestDiffChangesNothingAndSendsNothing(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, newDatabase storetest.Kind) {
 		// The grant has ended unnoticed, and the subscription's read and receipt are due.
 		w := apptest.New(t, newDatabase(t), apptest.WithToken, apptest.WithReceipts)
-		w.Subscribe("org_42", apptest.Monthly, 5)
+		w.Buy("org_42", apptest.Monthly, 5)
 		w.Flush()
 		w.Clock.Advance(time.Since(w.Clock.Now()) - 2*time.Hour)
 		_, err := w.App.Grants.Add(t.Context(), grant.Request{Subject: "ended", Plan: "team", Until: w.Clock.Now().Add(time.Hour), Reason: "trial"}, "test", "")
 		w.Must(err)
-		access := fmt.Sprintf("api_token = %q\napi_url = %q\n[features]", w.Polar.Token(), w.Config.Connections["polar"].APIURL)
+		access := fmt.Sprintf("api_token = %q\napi_url = %q\n[features]", w.Polar.Setup().Token, w.Config.Connections["polar"].APIURL)
 		path := tempFile(t, fmt.Sprintf("database = %q\n", w.Config.Database)+strings.Replace(baseConfig, "[features]", access, 1))
 
 		before := allRows(w.T, w.App.DB)

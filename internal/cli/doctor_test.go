@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/ops/doctor"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 )
 
@@ -49,8 +50,8 @@ func endpointOn(version string) func(*seller) {
 
 // answered logs an attempt that ended some hours ago.
 func (s *seller) answered(endpointID, eventID string, status int, hoursAgo time.Duration) {
-	s.fake.RecordDelivery(polarfake.Delivery{
-		EndpointID: endpointID, At: time.Now().Add(-hoursAgo * time.Hour), Answer: polarfake.Answer{Event: polarfake.Event{ID: eventID}, Status: status},
+	s.fake.RecordDelivery(books.Delivery{
+		EndpointID: endpointID, At: time.Now().Add(-hoursAgo * time.Hour), Answer: polarfake.Answer{Event: books.Event{ID: eventID}, Status: status},
 	})
 }
 
@@ -90,30 +91,30 @@ var accessDangers = []finding{
 var catalogFindings = []finding{
 	{name: "missing product", after: editing(`"for-good"`, `["for-good", "a-typo"]`), want: "problem product_missing", says: `"a-typo"`},
 	{name: "archived product", before: func(s *seller) { s.lifetime.Archived = true }, want: "problem product_not_on_sale", says: "archived"},
-	{name: "draft product", before: func(s *seller) { s.lifetime.Visibility = polarfake.Draft }, want: "problem product_not_on_sale", says: "draft"},
+	{name: "draft product", before: func(s *seller) { s.lifetime.Visibility = books.Draft }, want: "problem product_not_on_sale", says: "draft"},
 	{
 		name: "retired products, mapped or not",
 		before: func(s *seller) {
-			s.others = []polarfake.Product{{ID: "old", Archived: true}, {Archived: true, Visibility: polarfake.Public}}
+			s.others = []books.Product{{ID: "old", Archived: true}, {Archived: true, Visibility: books.Public}}
 		},
 		after: editing(`"for-good"`, `["for-good", "old"]`),
 	},
-	{name: "quantity on a fixed price", before: func(s *seller) { s.yearly.Pricing, s.yearly.Tiers = polarfake.Fixed, nil }, want: "problem quantity_not_counted"},
-	{name: "quantity on a unit price", before: func(s *seller) { s.monthly.Pricing = polarfake.PerUnit }},
+	{name: "quantity on a fixed price", before: func(s *seller) { s.yearly.Pricing, s.yearly.Tiers = books.Flat, nil }, want: "problem quantity_not_counted"},
+	{name: "quantity on a unit price", before: func(s *seller) { s.monthly.Pricing = books.PerUnit }},
 	{name: "yearly offer billed monthly", before: func(s *seller) { s.yearly.Interval = polarfake.Monthly }, want: "problem interval_mismatch", says: "billed every month"},
 	{name: "once offer that renews", before: func(s *seller) { s.lifetime.Interval = polarfake.Yearly }, want: "problem interval_mismatch"},
 	{name: "freely named offer", after: editing("polar.once", "polar.founders")},
 	{name: "product on a later page with no plan", before: func(s *seller) {
-		s.others = append(slices.Repeat([]polarfake.Product{{Archived: true}}, 150), polarfake.Product{Name: "Stray"})
+		s.others = append(slices.Repeat([]books.Product{{Archived: true}}, 150), books.Product{Name: "Stray"})
 	}, want: "warning product_unmapped", says: "Stray"},
-	{name: "public product", before: func(s *seller) { s.monthly.Visibility = polarfake.Public }, want: "warning product_public"},
+	{name: "public product", before: func(s *seller) { s.monthly.Visibility = books.Public }, want: "warning product_public"},
 	{
 		name: "more seats cost less", before: func(s *seller) { s.monthly.TierType = polarfake.Volume },
 		want: "problem tiers_inverted, problem tiers_inverted", says: "556 to 999 cost more than 1000: 999 cost $2,247.75, and 1000 cost $1,250.00",
 	},
 	{name: "more seats cost less in a second currency", before: func(s *seller) {
 		s.monthly.TierType, s.monthly.Tiers, s.yearly.Tiers = polarfake.Volume, nil, nil
-		s.monthly.OtherPrices = []polarfake.Price{{Currency: "eur", Tiers: seatTiers(300, 300, 150)}}
+		s.monthly.OtherPrices = []books.Price{{Currency: "eur", Tiers: seatTiers(300, 300, 150)}}
 	}, want: "problem tiers_inverted", says: "501 to 999 cost more than 1000: 999 cost €2,997.00"},
 	{
 		name: "uneven yearly discount", before: func(s *seller) { s.yearly.Tiers = seatTiers(3000, 2250, 1500) },
@@ -128,7 +129,7 @@ var setupFindings = []finding{
 		want: "warning benefit_grace_short", says: "past_due_grace does, and it ends Paidup's access after 14 days",
 	},
 	{name: "multiple subscriptions", before: func(s *seller) { s.settings.AllowMultipleSubscriptions = true }, want: "warning multiple_subscriptions"},
-	{name: "proration at once", before: func(s *seller) { s.settings.Proration = polarfake.Invoice }, want: "warning proration_not_next_invoice"},
+	{name: "proration at once", before: func(s *seller) { s.settings.Proration = books.BillNow }, want: "warning proration_not_next_invoice"},
 	{name: "no endpoint", before: func(s *seller) { s.options.EndpointURL, s.options.Secret = "https://example.com/other", "" }, want: "problem endpoint_missing"},
 	{name: "mistyped route", before: func(s *seller) { s.options.EndpointURL = "https://example.com/webhook/polar" }, want: "warning endpoint_path"},
 	{name: "disabled endpoint", after: func(s *seller) { s.fake.DisableEndpoint() }, want: "problem endpoint_disabled"},
@@ -142,12 +143,12 @@ var setupFindings = []finding{
 	{name: "failure that a retry made good", after: func(s *seller) { s.answered("", "e", 502, 2); s.answered("", "e", 200, 1) }},
 	{name: "failure of long ago", after: func(s *seller) { s.answered("", "", 502, 8*24) }},
 	{name: "dead endpoints", after: func(s *seller) {
-		s.fake.AddEndpoint(polarfake.Endpoint{URL: "https://chat.example.com/" + querySecret, Disabled: true})
-		s.fake.AddEndpoint(polarfake.Endpoint{URL: "https://tunnel.example.com/webhooks/polar"})
-		s.answered(s.fake.AddEndpoint(polarfake.Endpoint{URL: "https://gone.example.com/"}).ID, "", 404, 1)
+		s.fake.AddEndpoint(books.Endpoint{URL: "https://chat.example.com/" + querySecret, Disabled: true})
+		s.fake.AddEndpoint(books.Endpoint{URL: "https://tunnel.example.com/webhooks/polar"})
+		s.answered(s.fake.AddEndpoint(books.Endpoint{URL: "https://gone.example.com/"}).ID, "", 404, 1)
 	}, want: "warning endpoint_left_behind, warning endpoint_left_behind, warning endpoint_left_behind", says: "tunnel.example.com"},
 	{name: "other software's endpoint", after: func(s *seller) {
-		s.fake.AddEndpoint(polarfake.Endpoint{URL: "https://chat.example.com/", Format: polarfake.Discord})
+		s.fake.AddEndpoint(books.Endpoint{URL: "https://chat.example.com/", Format: polarfake.Discord})
 	}},
 }
 
@@ -184,12 +185,12 @@ func TestDoctorFindsEachDangerAndNothingElse(t *testing.T) {
 
 func TestDoctorShowsEachProductsFactsAndChangesNothing(t *testing.T) {
 	s := newSeller(t)
-	s.lifetime.Name, s.lifetime.OtherPrices = "Life\x1b[2Jtime", []polarfake.Price{{Currency: "jpy", Amount: 15000}}
+	s.lifetime.Name, s.lifetime.OtherPrices = "Life\x1b[2Jtime", []books.Price{{Currency: "jpy", Amount: 15000}}
 	s.open().configure().run("doctor").want(0,
 		`team, monthly, on polar: "Team Monthly" (team-monthly) Billed every month USD seat_based, graduated tiers 1 to 199 $3.00 each 200 to 999 $2.25 each 1000 or more $1.25 each`,
 		`"Life\x1b[2Jtime" (for-good) Billed once USD fixed price $99.00 JPY fixed price ¥15,000`)
 	s.run("doctor", "--json").want(0, `"findings": []`, `"tier_type": "graduated"`, `{ "from": 1000, "to": null, "rate": "125" }`)
-	if checkouts, events := s.fake.Checkouts(), s.fake.Take(); len(checkouts)+len(events) > 0 {
+	if checkouts, events := s.fake.State().Checkouts, s.fake.Take(); len(checkouts)+len(events) > 0 {
 		t.Errorf("the probes made checkouts %v and events %v", checkouts, events)
 	}
 }

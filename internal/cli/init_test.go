@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 )
 
@@ -21,7 +22,7 @@ func (s *seller) init(args ...string) result {
 }
 
 func (s *seller) withToken() *seller {
-	s.t.Setenv("POLAR_ACCESS_TOKEN", s.fake.Token())
+	s.t.Setenv("POLAR_ACCESS_TOKEN", s.fake.Setup().Token)
 	return s
 }
 
@@ -89,12 +90,12 @@ func TestInitDraftsPlansFromTheProducts(t *testing.T) {
 	s := newSeller(t)
 	old := s.monthly
 	old.ID, old.Archived = "team-old", true
-	s.others = []polarfake.Product{
+	s.others = []books.Product{
 		old, {ID: "gone", Name: "Gone\n[plans.gone]", Archived: true}, {ID: "gratis", Name: "Free"}, {ID: "twin", Name: "Lifetime"},
 		{ID: "kanji", Name: "永久"}, {ID: `odd"\`, Name: "{{.Token}}\"\r\n[keys.x]\x1b\u202e"},
 	}
 	tokenFile := filepath.Join(t.TempDir(), "token")
-	writeText(t, tokenFile, s.open().fake.Token()+"\n")
+	writeText(t, tokenFile, s.open().fake.Setup().Token+"\n")
 	s.init("--token-file", tokenFile).want(0, "Products found: 9", "No endpoint was registered", "paidup doctor")
 
 	cfg, got := s.loaded(), map[string]config.Offers{}
@@ -114,7 +115,7 @@ func TestInitDraftsPlansFromTheProducts(t *testing.T) {
 	if !reflect.DeepEqual(got, want) || cfg.Plans["team"].Features["seats"] != config.Quantity() || len(cfg.Keys) != 2 {
 		t.Errorf("plans %v, want %v; in %+v", got, want, cfg)
 	}
-	if text, _ := os.ReadFile(s.path); strings.ContainsAny(string(text), "\x1b\u202e") || strings.Contains(string(text), s.fake.Token()) || !strings.Contains(string(text), `"gone"`) {
+	if text, _ := os.ReadFile(s.path); strings.ContainsAny(string(text), "\x1b\u202e") || strings.Contains(string(text), s.fake.Setup().Token) || !strings.Contains(string(text), `"gone"`) {
 		t.Errorf("the file holds a control character or the token, or does not mention a product:\n%q", text)
 	}
 }
@@ -131,7 +132,7 @@ func TestInitPutsTheEndpointOnTheVersionThatPaidupReads(t *testing.T) {
 		s := newSeller(t).open().withToken()
 		s.fake.ServeVersions(served...)
 		s.init("--public-url", publicURL).want(0, "Registered endpoint")
-		if got := s.fake.Endpoints()[1].Version; got != want {
+		if got := s.fake.State().Endpoints[1].Version; got != want {
 			t.Errorf("where Polar serves %v, the endpoint is on %s, want %s", served, got, want)
 		}
 	}
@@ -147,7 +148,7 @@ func TestInitRecoversTheSecretOfAnEndpointWhoseAnswerWasLost(t *testing.T) {
 	s.holds(0)
 
 	s.init("--public-url", "https://NEW.example.com:443/webhooks/polar/").want(0, "already delivers")
-	if all := s.fake.Endpoints(); len(all) != 2 || all[1].Secret != s.loaded().Connections["polar"].WebhookSecrets[0] {
+	if all := s.fake.State().Endpoints; len(all) != 2 || all[1].Secret != s.loaded().Connections["polar"].WebhookSecrets[0] {
 		t.Errorf("want one new endpoint, with its secret stored: %+v", all)
 	}
 }
@@ -157,7 +158,7 @@ func TestInitLeavesNothingBehindWhenItFails(t *testing.T) {
 	s.init("--public-url", publicURL).want(2, "need a token")
 	s.init("--mode", "live").want(2, "need a token")
 	s.init("--listen", "nowhere").want(2, "listen")
-	s.init("--token-file", s.fake.Token()).want(2, "--token-file must name")
+	s.init("--token-file", s.fake.Setup().Token).want(2, "--token-file must name")
 	t.Setenv("POLAR_ACCESS_TOKEN", "not-the-token")
 	s.init().want(1, "sandbox mode", "401")
 	s.withToken()
@@ -171,7 +172,7 @@ func TestInitLeavesNothingBehindWhenItFails(t *testing.T) {
 	s.fake.Heal()
 	s.path = filepath.Join(filepath.Dir(s.path), "no-such-folder", "paidup.toml")
 	s.init("--public-url", publicURL).want(1, "a folder that exists")
-	if all := s.fake.Endpoints(); len(all) != 1 {
+	if all := s.fake.State().Endpoints; len(all) != 1 {
 		t.Errorf("an endpoint was registered: %+v", all)
 	}
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/paidup-dev/paidup/internal/core/ids"
 	"github.com/paidup-dev/paidup/internal/intake/reconcile"
 	"github.com/paidup-dev/paidup/internal/ledger/alert"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
-	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
 // shows looks for phrases on both streams, however the columns are padded.
@@ -27,12 +27,12 @@ func (r result) shows(phrases ...string) result {
 
 // connect gives the site's commands a fake Polar that has one subscriber for each subject.
 func (s *site) connect(subjects ...string) *polarfake.Fake {
-	polar := apptest.NewPolar(polarfake.Options{Secret: webhookSecret})
+	polar := polarfake.New(books.Options{Secret: webhookSecret})
 	api := httptest.NewServer(polar)
 	s.t.Cleanup(api.Close)
-	s.edit(`mode = "sandbox"`, fmt.Sprintf("mode = \"sandbox\"\napi_token = %q\napi_url = %q\napi_requests_per_minute = 6000", polar.Token(), api.URL))
+	s.edit(`mode = "sandbox"`, fmt.Sprintf("mode = \"sandbox\"\napi_token = %q\napi_url = %q\napi_requests_per_minute = 6000", polar.Setup().Token, api.URL))
 	for _, subject := range subjects {
-		if _, err := polar.Subscribe(polarfake.Checkout{ExternalCustomerID: subject, ProductID: apptest.Monthly, Quantity: 7}); err != nil {
+		if _, err := polar.Sell(books.Sale{Items: books.Monthly.Times(7), ExternalID: subject}); err != nil {
 			s.t.Fatal(err)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 )
 
@@ -12,7 +13,7 @@ func (s *seller) quote(args ...string) result {
 }
 
 func TestQuoteShowsEachTier(t *testing.T) {
-	for _, kind := range []polarfake.Pricing{polarfake.PerSeat, polarfake.PerUnit} {
+	for _, kind := range []books.Pricing{books.PerSeat, books.PerUnit} {
 		s := newSeller(t)
 		s.monthly.Pricing = kind
 		r := s.open().configure().quote("600").want(0,

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 )
 
@@ -20,31 +21,31 @@ const querySecret = "a-secret-in-the-url"
 // test changes it, between newSeller and open.
 type seller struct {
 	site
-	options                   polarfake.Options
+	options                   books.Options
 	settings                  polarfake.Settings
-	monthly, yearly, lifetime polarfake.Product
-	others                    []polarfake.Product
+	monthly, yearly, lifetime books.Product
+	others                    []books.Product
 
 	fake *polarfake.Fake
 	// overrides maps a request's method and path to a handler that replaces the fake's.
 	overrides sync.Map
 }
 
-func seatTiers(first, second, third int64) []polarfake.Tier {
-	return []polarfake.Tier{{Min: 1, Max: 199, Amount: first}, {Min: 200, Max: 999, Amount: second}, {Min: 1000, Amount: third}}
+func seatTiers(first, second, third int64) []books.Tier {
+	return []books.Tier{{Min: 1, Max: 199, Amount: first}, {Min: 200, Max: 999, Amount: second}, {Min: 1000, Amount: third}}
 }
 
 func newSeller(t *testing.T) *seller {
 	t.Setenv("POLAR_ACCESS_TOKEN", "")
 	s := &seller{
 		site:     site{t: t, path: filepath.Join(t.TempDir(), "paidup.toml")},
-		options:  polarfake.Options{Secret: webhookSecret, EndpointURL: "https://billing.example.com/webhooks/polar?key=" + querySecret},
+		options:  books.Options{Secret: webhookSecret, EndpointURL: "https://billing.example.com/webhooks/polar?key=" + querySecret},
 		settings: polarfake.Settings{GraceDays: 7},
-		monthly: polarfake.Product{
-			ID: "team-monthly", Name: "Team Monthly", Interval: polarfake.Monthly,
-			Pricing: polarfake.PerSeat, TierType: polarfake.Graduated, Tiers: seatTiers(300, 225, 125),
+		monthly: books.Product{
+			ID: "team-monthly", Name: "Team Monthly", Months: 1,
+			Pricing: books.PerSeat, Graduated: true, Tiers: seatTiers(300, 225, 125),
 		},
-		lifetime: polarfake.Product{ID: "for-good", Name: "Lifetime", Amount: 9900},
+		lifetime: books.Product{ID: "for-good", Name: "Lifetime", Amount: 9900},
 	}
 	s.yearly = s.monthly
 	s.yearly.ID, s.yearly.Name, s.yearly.Interval, s.yearly.Tiers = "team-yearly", "Team (billed annually)", polarfake.Yearly, seatTiers(3000, 2250, 1250)
@@ -55,7 +56,7 @@ func newSeller(t *testing.T) *seller {
 func (s *seller) open() *seller {
 	s.fake = polarfake.New(s.options)
 	s.fake.SetSettings(s.settings)
-	for _, p := range append([]polarfake.Product{s.monthly, s.yearly, s.lifetime}, s.others...) {
+	for _, p := range append([]books.Product{s.monthly, s.yearly, s.lifetime}, s.others...) {
 		if _, err := s.fake.AddProduct(p); err != nil {
 			s.t.Fatal(err)
 		}
@@ -75,7 +76,7 @@ func (s *seller) open() *seller {
 func (s *seller) configure() *seller {
 	writeText(s.t, s.path, baseConfig+"\n[plans.lifetime]\nproducts.polar.once = \"for-good\"\n")
 	s.edit(`"team-monthly"`, `"team-monthly", yearly = "team-yearly"`,
-		"webhook_secrets", fmt.Sprintf("api_url = %q\napi_token = %q\nwebhook_secrets", s.server.URL, s.fake.Token()))
+		"webhook_secrets", fmt.Sprintf("api_url = %q\napi_token = %q\nwebhook_secrets", s.server.URL, s.fake.Setup().Token))
 	return s
 }
 
@@ -90,8 +91,8 @@ func (s *seller) listMonthlyAt(prices ...string) {
 // keepsSecrets checks that neither stream shows one.
 func (s *seller) keepsSecrets(r result) result {
 	s.t.Helper()
-	secrets := []string{s.fake.Token(), webhookSecret, querySecret, adminKey}
-	for _, e := range s.fake.Endpoints() {
+	secrets := []string{s.fake.Setup().Token, webhookSecret, querySecret, adminKey}
+	for _, e := range s.fake.State().Endpoints {
 		secrets = append(secrets, e.Secret)
 	}
 	for _, secret := range secrets {

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/paidup-dev/paidup"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
-	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
 // Shop is a running Paidup, and the provider that sells its plans.
@@ -23,8 +23,8 @@ type Shop struct {
 // Open is Start for an example that sells through Polar.
 func Open(t *testing.T, changes ...func(*paidup.Config)) Shop {
 	t.Helper()
-	polar := apptest.NewPolar(polarfake.Options{})
-	t.Setenv("POLAR_WEBHOOK_SECRET", polar.Secret())
+	polar := polarfake.New(books.Options{})
+	t.Setenv("POLAR_WEBHOOK_SECRET", polar.Setup().Secret)
 	s := Start(t, changes...)
 	s.Polar = polar
 	return s
@@ -64,7 +64,7 @@ func (s Shop) Must(err error) {
 // The webhooks wait for Deliver.
 func (s Shop) Subscribe(subject string, seats int) string {
 	s.t.Helper()
-	subscription, err := s.Polar.Subscribe(polarfake.Checkout{ExternalCustomerID: subject, ProductID: apptest.Monthly, Quantity: seats})
+	subscription, err := s.Polar.Sell(books.Sale{Items: books.Monthly.Times(int64(seats)), ExternalID: subject})
 	s.Must(err)
 	return subscription.ID
 }

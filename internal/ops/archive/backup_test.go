@@ -12,7 +12,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/ops/archive"
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/store"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
@@ -67,12 +67,12 @@ func TestABackupLeavesTheSchemaAlone(t *testing.T) {
 func TestAfterARestoreReconciliationFillsTheGapAndVersionsRise(t *testing.T) {
 	t.Parallel()
 	w, backup := apptest.New(t, storetest.SQLite(t), apptest.WithToken), storetest.SQLite(t)
-	id := w.Subscribe("acme", apptest.Monthly, 1)
+	id := w.Buy("acme", apptest.Monthly, 1)
 	w.Flush()
 	w.Settle()
 	must(t, archive.Backup(t.Context(), w.Config.Database, backup))
 	for seats := 2; seats <= 5; seats++ {
-		w.Must(w.Polar.ChangeSeats(id, seats, polarfake.Prorate))
+		w.Must(w.Polar.ChangeSeats(id, seats, books.BillLater))
 		w.Flush()
 		w.Pass(time.Hour)
 	}

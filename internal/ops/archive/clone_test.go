@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/ops/archive"
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/store"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
@@ -43,7 +43,7 @@ func TestPaidupCarriesOnFromAClone(t *testing.T) {
 	// Each of these needs a new id in a table that had rows.
 	w.Clock.Advance(time.Hour)
 	w.Buy("acme", apptest.Lifetime, 25)
-	w.Subscribe("newcomer", apptest.Unmapped, 0)
+	w.Buy("newcomer", apptest.Unmapped, 0)
 	w.Flush()
 	w.Settle()
 	same(t, "acme's changes", w.SeatHistory("acme"), []int64{10, 25})
@@ -83,7 +83,7 @@ func TestACloneExportsTheSameBytesAsItsSource(t *testing.T) {
 	}
 	deliverOddPayloads(w)
 	// This one spans many of the driver's batches.
-	w.Deliver(polarfake.Event{ID: "large", Body: []byte(strings.Repeat("large ", 100_000))})
+	w.Deliver(books.Event{ID: "large", Body: []byte(strings.Repeat("large ", 100_000))})
 	fillEmptyTables(w)
 
 	counts, err := archive.Clone(t.Context(), w.Config.Database, target, func(string, int64) {})

@@ -10,7 +10,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/ops/archive"
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
@@ -66,7 +66,7 @@ var oddPayloads = []struct{ body, field, value string }{
 
 func deliverOddPayloads(w *apptest.World) {
 	for i, p := range oddPayloads {
-		w.Deliver(polarfake.Event{ID: "odd_" + strings.Repeat("x", i), Body: []byte(p.body)})
+		w.Deliver(books.Event{ID: "odd_" + strings.Repeat("x", i), Body: []byte(p.body)})
 	}
 }
 
@@ -87,7 +87,7 @@ func TestEveryProvidersLinksAreMaskedWhoeverSentThem(t *testing.T) {
 		update_subscription_payment_method cancel cancel_subscription overview receipt receipt_url invoice_url
 		hosted_invoice_url invoice_pdf hosted_regulatory_receipt_url url client_secret token`)
 	for _, field := range fields {
-		w.Deliver(polarfake.Event{ID: field, Body: []byte(`{"` + field + `":"https://example.com/sign-in"}`)})
+		w.Deliver(books.Event{ID: field, Body: []byte(`{"` + field + `":"https://example.com/sign-in"}`)})
 	}
 	payloads := exportOf(t, w.Config.Database).rows["payloads"]
 	for i, field := range fields {

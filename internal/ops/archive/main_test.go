@@ -12,29 +12,29 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/ops/archive"
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
 // seller has been in business: it has an import behind it, customers, an alert, a
 // failed event, and events that wait for a read. It returns the first delivery.
-func seller(t *testing.T, database string) (*apptest.World, polarfake.Event) {
+func seller(t *testing.T, database string) (*apptest.World, books.Event) {
 	w := apptest.New(t, database, apptest.WithToken)
-	w.Subscribe("imported", apptest.Monthly, 2)
+	w.Buy("imported", apptest.Monthly, 2)
 	w.Polar.Take()
 	w.Reconcile(`{}`)
 
 	w.Buy("acme", apptest.Lifetime, 10)
-	w.Subscribe("unmapped", apptest.Unmapped, 0)
+	w.Buy("unmapped", apptest.Unmapped, 0)
 	events := w.Polar.Take()
 	w.Deliver(events...)
 	w.Settle()
 
-	w.Deliver(polarfake.Event{ID: "broken", Body: []byte("<html>")})
-	waiting := w.Subscribe("waiting", apptest.Monthly, 3)
+	w.Deliver(books.Event{ID: "broken", Body: []byte("<html>")})
+	waiting := w.Buy("waiting", apptest.Monthly, 3)
 	w.Flush()
 	// This change's webhook is lost, so only the read can tell of it.
-	w.Must(w.Polar.ChangeSeats(waiting, 4, polarfake.Prorate))
+	w.Must(w.Polar.ChangeSeats(waiting, 4, books.BillLater))
 	w.Polar.Take()
 	return w, events[0]
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/ops/diff"
 	"github.com/paidup-dev/paidup/internal/ops/grant"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/store"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
@@ -17,17 +18,17 @@ import (
 // newShop has a subject of each kind, ten days on. "late" has been past due since the first day.
 func newShop(t *testing.T, database string) *apptest.World {
 	w := apptest.New(t, database)
-	w.Subscribe("team", apptest.Monthly, 5)
-	w.Subscribe("solo", apptest.Solo, 0)
-	w.Subscribe("both", apptest.Solo, 0)
+	w.Buy("team", apptest.Monthly, 5)
+	w.Buy("solo", apptest.Solo, 0)
+	w.Buy("both", apptest.Solo, 0)
 	w.Buy("both", apptest.Lifetime, 1200)
-	w.Subscribe("extra", apptest.Unmapped, 0)
-	w.Subscribe("", apptest.Yearly, 2)
-	gone, late := w.Subscribe("gone", apptest.Monthly, 3), w.Subscribe("late", apptest.Monthly, 4)
+	w.Buy("extra", apptest.Unmapped, 0)
+	w.Buy("", apptest.Yearly, 2)
+	gone, late := w.Buy("gone", apptest.Monthly, 3), w.Buy("late", apptest.Monthly, 4)
 	w.Flush()
 	w.Pass(apptest.Day)
-	w.Must(w.Polar.Revoke(gone))
-	w.Must(w.Polar.FailRenewal(late))
+	w.Must(w.Polar.Act(books.Revoke, gone))
+	w.Must(w.Polar.Act(books.FailRenewal, late))
 	w.Flush()
 	give(w, grant.Request{Subject: "comped", Plan: "solo"})
 	give(w, grant.Request{Subject: "expired", Plan: "solo", Until: w.Clock.Now().Add(apptest.Day)})

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/ops/overview"
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/store"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
@@ -17,10 +17,10 @@ func look(w *apptest.World) overview.Overview {
 	return apptest.Get[overview.Overview](w, "/v1/overview")
 }
 
-func paidOrder(w *apptest.World, subject string) polarfake.Event {
+func paidOrder(w *apptest.World, subject string) books.Event {
 	w.Buy(subject, apptest.Lifetime, 1)
 	events := w.Polar.Take()
-	return events[slices.IndexFunc(events, func(e polarfake.Event) bool { return e.Type == "order.paid" })]
+	return events[slices.IndexFunc(events, func(e books.Event) bool { return e.Type == "order.paid" })]
 }
 
 func postUnsigned(w *apptest.World) { w.Do(w.Request("", http.MethodPost, "/webhooks/polar", "{}")) }
@@ -102,9 +102,9 @@ func TestADeliveryThatWasNotStoredRaisesAnAlertUntilOneIs(t *testing.T) {
 func TestSubjectsAreCountedForEachPlanThatTheyHold(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, newDatabase storetest.Kind) {
 		w := apptest.New(t, newDatabase(t))
-		w.Subscribe("one", apptest.Monthly, 2)
-		w.Subscribe("both", apptest.Monthly, 5)
-		w.Subscribe("both", apptest.Solo, 0)
+		w.Buy("one", apptest.Monthly, 2)
+		w.Buy("both", apptest.Monthly, 5)
+		w.Buy("both", apptest.Solo, 0)
 		w.Flush()
 		o := look(w)
 		if len(o.Recent) != 2 || o.Recent[0].Subject != "both" || len(o.Recent[0].Plans) != 2 {

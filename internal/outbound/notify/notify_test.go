@@ -9,7 +9,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/ledger/alert"
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/store"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
@@ -135,7 +135,7 @@ func TestExpiryDismissalAndAReturnAreTold(t *testing.T) {
 
 func TestTheInboxsAlertsOpenWithNobodyLooking(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *apptest.World, slack *apptest.Chat) {
-		w.Deliver(polarfake.Event{ID: "broken", Body: []byte("<html>")})
+		w.Deliver(books.Event{ID: "broken", Body: []byte("<html>")})
 		wait(w, time.Minute)
 		slack.WantOne("Opened: Events are failing")
 

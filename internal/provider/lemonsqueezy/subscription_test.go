@@ -57,7 +57,7 @@ func TestAnOldBodySentAgainIsHarmless(t *testing.T) {
 		subscription, old := s.Sold("acme", books.Monthly, 5)
 		order, paid := s.Sold("acme", books.Lifetime, 3)
 		s.Send(s.Act(books.Cancel, subscription)...)
-		s.Send(s.Act(books.RefundRest, order)...)
+		s.Send(s.Act(books.Refund, order)...)
 		s.Send(s.Tick(400 * day)...)
 		s.WantSeats("acme", 0)
 		before := s.SeatHistory("acme")

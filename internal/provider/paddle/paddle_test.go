@@ -106,7 +106,7 @@ func TestOnlyAnApprovedRefundOrALostChargebackEndsAccess(t *testing.T) {
 		} {
 			for _, subject := range []string{subject, subject + ", backwards"} {
 				id, events := s.Sell(books.One(subject, books.Lifetime, 5))
-				template := s.Act(books.RefundRest, id)[0]
+				template := s.Act(books.Refund, id)[0]
 				for i, step := range tt.steps {
 					words := strings.Fields(step)
 					events = append(events, template.With(books.Fields{
@@ -129,7 +129,7 @@ func TestOnlyAnApprovedRefundOrALostChargebackEndsAccess(t *testing.T) {
 func TestAnUnknownActionRaisesAnAlertAndLeavesAccess(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
 		id, _ := s.Sold("acme", books.Lifetime, 5)
-		s.Send(s.Act(books.RefundRest, id)[1].With(books.Fields{"data.action": "clawback"}))
+		s.Send(s.Act(books.Refund, id)[1].With(books.Fields{"data.action": "clawback"}))
 		s.WantSeats("acme", 5)
 		apptest.WantText(t, s.WantAlerts(alert.UnknownStatus)[0].Message, "clawback")
 	})
@@ -200,7 +200,7 @@ func TestACheckoutIsTheSellersPageAndPaddlesRefusalsGetOurCodes(t *testing.T) {
 func TestAReturnWaitsForTheSubscriptionOfAPaidTransaction(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
 		id := s.Admin(http.MethodPost, "/v1/checkouts", `{"subject":"acme","plan":"team","offer":"monthly"}`).Field("id")
-		_, err := s.Account.Account.(books.Payer).Pay(id)
+		_, err := s.Account.Pay(id, books.Buyer{})
 		s.Must(err)
 		s.Rewrite("/transactions", `"subscription_id":"sub_00000001"`, `"subscription_id":null`)
 		apptest.Want(t, "status", s.Admin(http.MethodPost, "/v1/purchases", `{"subject":"acme","checkout_id":"`+id+`"}`).Status, http.StatusAccepted)
@@ -225,7 +225,7 @@ func TestAnApprovedRefundBeatsItsPendingCopyOfTheSameInstant(t *testing.T) {
 	onBoth(t, func(_ *testing.T, s apptest.Shop) {
 		for _, subject := range []string{"in order", "reversed"} {
 			id, _ := s.Sold(subject, books.Lifetime, 5)
-			events := s.Act(books.RefundRest, id)
+			events := s.Act(books.Refund, id)
 			events[1] = events[1].With(books.Fields{"data.updated_at": s.Clock.Now()})
 			if subject == "reversed" {
 				slices.Reverse(events)
@@ -239,7 +239,7 @@ func TestAnApprovedRefundBeatsItsPendingCopyOfTheSameInstant(t *testing.T) {
 func TestAOneTimeChargeOnASubscriptionBelongsToWhomItsCheckoutWasFor(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
 		for _, subject := range []string{"charge last", "charge first"} {
-			id, err := s.Account.Account.(books.Payer).Pay(s.Admin(http.MethodPost, "/v1/checkouts", `{"subject":"`+subject+`","plan":"solo","offer":"monthly"}`).Field("id"))
+			id, err := s.Account.Pay(s.Admin(http.MethodPost, "/v1/checkouts", `{"subject":"`+subject+`","plan":"solo","offer":"monthly"}`).Field("id"), books.Buyer{})
 			s.Must(err)
 			events := s.Account.Take()
 			_, other := s.Sell(books.One("", books.Lifetime, 7))

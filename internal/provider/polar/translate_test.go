@@ -11,35 +11,36 @@ import (
 	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/provider/polar"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 )
 
 const email = "buyer@example.com"
 
 // lifeEvents returns bodies that between them use every field that is read.
-func lifeEvents(t testing.TB) []polarfake.Event {
-	fake := polarfake.New(polarfake.Options{TaxPercent: 20})
+func lifeEvents(t testing.TB) []books.Event {
+	fake := polarfake.New(books.Options{TaxPercent: 20})
 	must := func(err error) {
 		t.Helper()
 		if err != nil {
 			t.Fatal(err)
 		}
 	}
-	monthly, err := fake.AddProduct(polarfake.Product{Interval: polarfake.Monthly, Pricing: polarfake.PerSeat, Amount: 300})
+	monthly, err := fake.AddProduct(books.Product{Months: 1, Pricing: books.PerSeat, Amount: 300})
 	must(err)
-	once, err := fake.AddProduct(polarfake.Product{Pricing: polarfake.PerUnit, Amount: 900})
+	once, err := fake.AddProduct(books.Product{Pricing: books.PerUnit, Amount: 900})
 	must(err)
-	buyer, err := fake.AddCustomer(polarfake.Customer{ExternalID: "acme", Email: email, Name: "A Buyer"})
+	buyer, err := fake.AddCustomer(books.Customer{ExternalID: "acme", Email: email, Name: "A Buyer"})
 	must(err)
-	metadata := polarfake.Metadata{"account": "team", "contact": email}
-	s, err := fake.Subscribe(polarfake.Checkout{ProductID: monthly.ID, CustomerID: buyer.ID, Quantity: 3, Trial: time.Hour, Metadata: metadata})
+	metadata := books.Metadata{"account": "team", "contact": email}
+	s, err := fake.Sell(books.Sale{Items: books.Product{Key: monthly.ID}.Times(3), Customer: buyer.ID, Trial: time.Hour, Metadata: metadata})
 	must(err)
 	for _, action := range []func(string) error{fake.Renew, fake.Cancel, fake.Uncancel, fake.FailRenewal, fake.Recover, fake.Pause, fake.Revoke} {
 		must(action(s.ID))
 	}
-	o, err := fake.Buy(polarfake.Checkout{ProductID: once.ID, CustomerID: buyer.ID, Quantity: 2})
+	o, err := fake.Sell(books.Sale{Items: books.Product{Key: once.ID}.Times(2), Customer: buyer.ID})
 	must(err)
-	must(fake.Refund(o.ID, 100))
+	must(fake.Do(books.Action{Verb: books.Refund, Purchase: o.ID, Amount: 100}))
 	return fake.Take()
 }
 

@@ -151,7 +151,7 @@ func useEveryRoute(s apptest.Shop) {
 	for _, offer := range []string{"once", "monthly", "once"} {
 		id := s.Admin(http.MethodPost, "/v1/checkouts",
 			`{"subject":"globex","plan":"team","offer":"`+offer+`","quantity":5,"email":"ada@example.com","success_url":"https://example.com/?id={CHECKOUT_ID}"}`).Field("id")
-		_, err := s.Account.Account.(books.Payer).Pay(id)
+		_, err := s.Account.Pay(id, books.Buyer{})
 		s.Must(err)
 		s.Admin(http.MethodPost, "/v1/purchases", `{"subject":"globex","checkout_id":"`+id+`"}`)
 	}

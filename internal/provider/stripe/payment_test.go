@@ -47,7 +47,7 @@ func TestADelayedPaymentGivesNothingUntilItClears(t *testing.T) {
 
 func TestChargeRefundedAloneEndsAccessInEitherOrder(t *testing.T) {
 	onBoth(t, func(_ *testing.T, s apptest.Shop) {
-		for verb, seats := range map[books.Verb]int64{books.RefundRest: 0, books.RefundHalf: 5} {
+		for verb, seats := range map[books.Verb]int64{books.Refund: 0, books.RefundHalf: 5} {
 			for _, order := range []string{"in order", "reversed", "with the checkout's event lost"} {
 				subject := string(verb) + " " + order
 				id, events := s.Sell(books.One(subject, books.Lifetime, 5))
@@ -74,7 +74,7 @@ func TestChargeRefundedAloneEndsAccessInEitherOrder(t *testing.T) {
 func TestReconciliationFindsThatARefundFailed(t *testing.T) {
 	onBoth(t, func(_ *testing.T, s apptest.Shop) {
 		id, _ := s.Sold("acme", books.Lifetime, 5)
-		s.Send(s.Act(books.RefundRest, id)...)
+		s.Send(s.Act(books.Refund, id)...)
 		s.Pass(20 * day)
 		s.Act(books.FailRefund, id)
 		s.Reconcile("")
@@ -187,7 +187,7 @@ func TestACheckoutCarriesOurReferenceAndStripesOwnPlaceholder(t *testing.T) {
 		s.WantSeats("acme", 5)
 		mint("once")
 
-		first, second := fake.Checkouts()[0], fake.Checkouts()[1]
+		first, second := fake.State().Checkouts[0], fake.State().Checkouts[1]
 		apptest.Want(t, "success_url", first.Get("success_url"), "https://example.com/?id={CHECKOUT_SESSION_ID}")
 		apptest.Want(t, "the first's buyer", first.Get("customer_email"), "ada@example.com")
 		apptest.Want(t, "the second's buyer", second.Get("customer"), "cus_00000001")
@@ -219,7 +219,7 @@ func TestAPaymentsEventsArriveAtOnceAndNoneFails(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
 		for i := range 10 {
 			id, events := s.Sell(books.One(fmt.Sprint("org-", i), books.Lifetime, 5))
-			events = slices.Concat(events, s.Act(books.RefundHalf, id), s.Act(books.RefundRest, id))
+			events = slices.Concat(events, s.Act(books.RefundHalf, id), s.Act(books.Refund, id))
 			var all sync.WaitGroup
 			for _, e := range slices.Concat(events, events) {
 				all.Go(func() { s.Send(e) })
@@ -240,7 +240,7 @@ func TestAPaymentsEventsArriveAtOnceAndNoneFails(t *testing.T) {
 func TestARefundThatCannotBeReadLetsNoOrderIn(t *testing.T) {
 	onBoth(t, func(_ *testing.T, s apptest.Shop) {
 		id, _ := s.Sell(books.One("acme", books.Lifetime, 5))
-		s.Act(books.RefundRest, id)
+		s.Act(books.Refund, id)
 		s.Rewrite("/v1/refunds", `"status":"succeeded"`, `"status":7`)
 		s.Reconcile("")
 		s.WantSeats("acme", 0)

@@ -100,7 +100,7 @@ func TestEveryShapeOfEventTellsTheSameLife(t *testing.T) {
 		s.Act(books.OpenDispute, order)
 		then("for life", 0, s.Act(books.LoseDispute, order))
 		then("for life", 3, s.Act(books.ReverseDispute, order))
-		then("for life", 0, s.Act(books.RefundRest, order))
+		then("for life", 0, s.Act(books.Refund, order))
 
 		sent := s.WantReceipts(2)
 		apptest.WantText(t, sent[0].Text, "Team", "$18.00", "$3.00")

@@ -1,69 +1,133 @@
 package books
 
 import (
-	"slices"
+	"fmt"
+	"net/http"
 	"time"
 )
 
-// Desk is where a dialect has the books do what a request asks. It works on the
-// present, however the API lags.
-type Desk struct{ books *Books }
+// Desk is an account under its lock. A dialect has it do what a request asks. Its
+// State is the present, however the API lags.
+type Desk struct {
+	State
+	opts    Options
+	dialect Dialect
+	// past holds the occurrences, oldest first, to rebuild the state of a lagging API.
+	past  []Occurrence
+	queue []Event
+	// written is the time of the last write.
+	written time.Time
 
-// Subscription returns the one with an N, and false where there is none.
-func (d Desk) Subscription(n int) (Subscription, bool) { return Nth(d.books.state.Subscriptions, n) }
-
-// SetItems replaces a subscription's items.
-func (d Desk) SetItems(s Subscription, items []Item) Subscription {
-	s.Items = items
-	d.books.commit(Occurrence{Verb: ChangePlan, Subscription: &s})
-	return s
+	lag, skew   time.Duration
+	keepVersion bool
 }
 
-// SetCancellation schedules a subscription's end or, with false, clears whatever is scheduled.
-func (d Desk) SetCancellation(s Subscription, cancel bool) Subscription {
-	verb := Uncancel
-	s.Scheduled, s.ScheduledAt = "", time.Time{}
-	if cancel {
-		verb, s.Scheduled, s.ScheduledAt = Cancel, Cancel, d.books.state.Now
+// SetLag makes the API show the account as it was that long ago.
+func (a *Account) SetLag(lag time.Duration) { a.Locked(func(d *Desk) { d.lag = lag }) }
+
+// SetSkew shifts the versions of later changes, and the times of later events, as a
+// server with a wrong clock would. Lowering it lets versions run backwards.
+func (a *Account) SetSkew(skew time.Duration) { a.Locked(func(d *Desk) { d.skew = skew }) }
+
+// KeepNextVersion has the next change leave its objects' versions alone, so that two
+// different states share one.
+func (a *Account) KeepNextVersion() { a.Locked(func(d *Desk) { d.keepVersion = true }) }
+
+// Authorized reports whether a request bears the account's token.
+func (d *Desk) Authorized(r *http.Request) bool {
+	return r.Header.Get("Authorization") == "Bearer "+d.opts.Token
+}
+
+func (d *Desk) rules() Rules { return d.dialect.Setup().Rules }
+
+// stamp returns the time of the next write.
+func (d *Desk) stamp() time.Time {
+	if next := d.written.Add(d.rules().VersionStep); next.After(d.Now) {
+		return next
 	}
-	d.books.commit(Occurrence{Verb: verb, Subscription: &s})
-	return s
+	return d.Now
 }
 
-// End ends a subscription at once.
-func (d Desk) End(s Subscription) Subscription {
-	s.become(Ended, d.books.state.Now)
-	d.books.commit(Occurrence{Verb: Revoke, Subscription: &s})
-	return s
-}
-
-// Declines reports whether the subscription's next charge will fail.
-func (s Subscription) Declines() bool { return s.declines }
-
-// Total is what items cost for a period, tax included.
-func Total(items []Item) (total int64) {
-	for _, item := range items {
-		total += item.Net() + item.Tax()
+// record numbers a new object.
+func (d *Desk) record(kind Kind) Record {
+	d.Counts[kind]++
+	r := Record{Ref: Ref{N: d.Counts[kind]}, Serial: ID("", d.Counts[kind]), Created: d.stamp()}
+	if d.opts.Seed != 0 {
+		r.Serial = fmt.Sprintf("%xx%s", d.opts.Seed, r.Serial)
 	}
-	return total
+	r.ID = d.dialect.ID(kind, r)
+	return r
 }
 
-// NewInterval reports whether items would be billed at other intervals than the subscription is.
-func (s Subscription) NewInterval(items []Item) bool {
-	return slices.ContainsFunc(items, func(i Item) bool { return i.Months != s.Items[0].Months })
-}
-
-// Prorated returns what a change to items costs for the rest of the period, which may be
-// below zero. A new interval begins a new period.
-func (s Subscription) Prorated(items []Item, now time.Time) int64 {
-	rest := func(amount int64) int64 {
-		return amount * int64(s.PeriodEnd.Sub(now).Seconds()) / int64(s.PeriodEnd.Sub(s.PeriodStart).Seconds())
+// commit stores an occurrence, and queues its events.
+func (d *Desk) commit(c Occurrence) {
+	d.written = d.stamp()
+	c.At, c.Sent = d.Now, d.written.Add(d.skew)
+	for _, r := range c.records() {
+		r.Revision++
+		switch {
+		case r.Revision == 1:
+			r.Updated = r.Created
+		case !d.keepVersion:
+			r.Updated = c.Sent
+		}
 	}
+	d.keepVersion = d.keepVersion && c.Verb == OpenCheckout
+	if c.Customer != nil && c.Customer.ExternalID != "" {
+		d.Linked[c.Customer.ExternalID] = c.Customer.N
+	}
+	d.apply(c)
+	d.past = append(d.past, c)
+	d.dialect.Tell(c, d.State, d.send)
+}
+
+func (c Occurrence) records() (touched []*Record) {
+	if c.Customer != nil {
+		touched = append(touched, &c.Customer.Record)
+	}
+	if c.Checkout != nil {
+		touched = append(touched, &c.Checkout.Record)
+	}
+	if c.Subscription != nil {
+		touched = append(touched, &c.Subscription.Record)
+	}
+	if c.Refund != nil {
+		touched = append(touched, &c.Refund.Record)
+	}
+	if c.Dispute != nil {
+		touched = append(touched, &c.Dispute.Record)
+	} else if c.Payment != nil {
+		// A dispute is an object of its own, and its payment does not show it.
+		touched = append(touched, &c.Payment.Record)
+	}
+	return touched
+}
+
+func (s *State) apply(c Occurrence) {
+	s.Customers, s.Checkouts = put(s.Customers, c.Customer), put(s.Checkouts, c.Checkout)
+	s.Subscriptions, s.Payments = put(s.Subscriptions, c.Subscription), put(s.Payments, c.Payment)
+}
+
+func put[T Object](objects []T, object *T) []T {
 	switch {
-	case s.Status == Trialing:
-		return 0
-	case s.NewInterval(items):
-		return Total(items) - rest(Total(s.Items))
+	case object == nil:
+	case (*object).ref().N > len(objects):
+		return append(objects, *object)
+	default:
+		objects[(*object).ref().N-1] = *object
 	}
-	return rest(Total(items) - Total(s.Items))
+	return objects
+}
+
+// replica returns the state that the API shows.
+func (d *Desk) replica() State {
+	s := d.State
+	if d.lag == 0 {
+		return s
+	}
+	s.Customers, s.Checkouts, s.Subscriptions, s.Payments = nil, nil, nil, nil
+	for i := 0; i < len(d.past) && !d.past[i].At.After(s.Now.Add(-d.lag)); i++ {
+		s.apply(d.past[i])
+	}
+	return s
 }

@@ -1,74 +1,57 @@
 package books
 
-import "time"
-
-// Product is something on sale, with one price.
-type Product struct {
-	// Key names it in tests, and N, from 1, is for a fake to make ids from.
-	Key  string
-	N    int
-	Name string
-	// Months is the interval, and zero for a one-time product.
-	Months int
-	// Amount is for each seat, before tax.
-	Amount int64
-}
-
-// The products of every account.
-var (
-	Monthly  = Product{"team-monthly", 1, "Team", 1, 300}
-	Yearly   = Product{"team-yearly", 2, "Team, yearly", 12, 3000}
-	Lifetime = Product{"team-lifetime", 3, "Team for life", 0, 9000}
-	Solo     = Product{"solo-monthly", 4, "Solo", 1, 900}
-	Giveaway = Product{"solo-giveaway", 5, "Solo giveaway", 0, 0}
-	AddOn    = Product{"add-on", 6, "Add-on", 1, 100}
-
-	Products = []Product{Monthly, Yearly, Lifetime, Solo, Giveaway, AddOn}
+import (
+	"slices"
+	"strconv"
+	"time"
 )
 
-// Item is a number of one product.
-type Item struct {
-	Product
-	Quantity int64
+// Ref names an object. N counts each kind from 1, and is zero for none.
+type Ref struct {
+	N  int
+	ID string
 }
 
-// Net is the item's price before tax.
-func (i Item) Net() int64 { return i.Amount * i.Quantity }
-
-// Tax is a fifth of Net.
-func (i Item) Tax() int64 { return i.Net() / 5 }
-
-// Record is what every kind of object has. N counts each kind from 1.
+// Record is what every kind of object has.
 type Record struct {
-	N                int
+	Ref
+	// Serial is N as text, with the account's seed, for a dialect to make ids from.
+	Serial string
+	// Updated is a version, and so subject to faults.
 	Created, Updated time.Time
+	// Revision counts the occurrences that touched it.
+	Revision int
 }
 
-// Customer is a buyer.
-type Customer struct {
-	Record
-	Name, Email string
-}
+// Object is anything that has a Record.
+type Object interface{ ref() Ref }
 
-// Status is an object's state.
+func (r Record) ref() Ref { return r.Ref }
+
+// Metadata is a seller's own data on a sale.
+type Metadata map[string]any
+
+// Status is an object's state. The emulator shows these words.
 type Status string
 
 // The statuses. Their comments name what has them.
 const (
-	Trialing Status = "trialing" // a subscription
-	Active   Status = "active"   // a subscription
-	PastDue  Status = "past due" // a subscription, or a payment that is being retried
-	Paused   Status = "paused"   // a subscription
-	Ended    Status = "ended"    // a subscription
+	Trialing   Status = "trialing"    // a subscription
+	Active     Status = "active"      // a subscription
+	PastDue    Status = "past_due"    // a subscription, or a payment that is being retried
+	Paused     Status = "paused"      // a subscription
+	Ended      Status = "canceled"    // a subscription
+	TrialEnded Status = "trial_ended" // a subscription
 
 	Pending Status = "pending" // a payment
 	Paid    Status = "paid"    // a payment, whatever was refunded
 	Void    Status = "void"    // a payment
 
-	Succeeded Status = "succeeded" // a refund
+	Succeeded Status = "succeeded" // a refund or a checkout
 	Failed    Status = "failed"    // a refund
+	Expired   Status = "expired"   // a checkout
 
-	Open     Status = "open"     // a dispute
+	Open     Status = "open"     // a dispute or a checkout
 	Won      Status = "won"      // a dispute
 	Lost     Status = "lost"     // a dispute
 	Reversed Status = "reversed" // a dispute that was lost and then won
@@ -77,51 +60,59 @@ const (
 // Subscription is a subscription. A zero time means "none".
 type Subscription struct {
 	Record
+	// Customer is as they were at the sale.
 	Customer Customer
 	Status   Status
-	// Items all recur.
-	Items    []Item
-	Currency string
-	Metadata map[string]string
-	// Checkout and ImportedFrom are the Sale's.
-	Checkout, ImportedFrom string
-	// FirstPayment and LastPayment are Ns.
-	FirstPayment, LastPayment int
+	// StatusAt is when it came into its status. PastDueAt outlasts an end for not paying.
+	StatusAt, PastDueAt time.Time
+	// Items all recur. Next takes their place at the renewal, unless it is empty.
+	Items, Next  []Item
+	Currency     string
+	Metadata     Metadata
+	ImportedFrom string
+
+	Checkout, FirstPayment, LastPayment Ref
 
 	PeriodStart, PeriodEnd, TrialEnd time.Time
+	// BillingDay is the day of the month, which outlasts a month too short for it.
+	BillingDay int
 	// Scheduled is Cancel or PauseLater, asked for at ScheduledAt, or is empty.
 	Scheduled   Verb
 	ScheduledAt time.Time
-	// StatusAt is when it came into its status.
-	StatusAt time.Time
-
-	declines bool
+	// EndedBy is the verb that ended it.
+	EndedBy Verb
+	// Balance is what changes add to the next renewal, tax included. Below zero it is a credit.
+	Balance int64
+	// Declines is true if the next charge will fail.
+	Declines bool
 }
 
 // Running reports whether the provider still serves the subscription.
-func (s Subscription) Running() bool {
-	return s.Status == Trialing || s.Status == Active || s.Status == PastDue
-}
+func (s Subscription) Running() bool { return s.Live() || s.Status == PastDue }
+
+// Live reports whether it is in good standing.
+func (s Subscription) Live() bool { return s.Status == Trialing || s.Status == Active }
+
+// Renews reports whether it is live, with nothing scheduled.
+func (s Subscription) Renews() bool { return s.Live() && s.Scheduled == "" }
 
 // Payment is an order, an invoice or a transaction.
 type Payment struct {
 	Record
 	Customer Customer
 	Status   Status
-	// Cause is Buy, Subscribe or Renew.
+	// Cause is Buy, Subscribe, Renew or ChangePlan.
 	Cause Verb
 	// Items of a subscription's first payment include any one-time ones.
 	Items []Item
 	// Total includes Tax. Both are zero at the start of a trial.
 	Total, Tax int64
 	Currency   string
-	Metadata   map[string]string
-	// Checkout is the Sale's, and empty for a renewal.
-	Checkout string
-	// Subscription is an N, and zero for a one-time order.
-	Subscription int
-	// Delayed is the Sale's.
-	Delayed                        bool
+	Metadata   Metadata
+	// A one-time order has no Subscription, and a later payment no Checkout.
+	Subscription, Checkout Ref
+	// Minted is the checkout's, and Delayed the Sale's.
+	Minted, Delayed                bool
 	PaidAt, PeriodStart, PeriodEnd time.Time
 	Refunds, Disputes              []Adjustment
 }
@@ -134,25 +125,20 @@ type Adjustment struct {
 	Amount int64
 }
 
-// Refunded adds up the refunds that succeeded.
-func (p Payment) Refunded() (sum int64) {
-	for _, r := range p.Refunds {
-		if r.Status == Succeeded {
-			sum += r.Amount
-		}
-	}
-	return sum
-}
-
 // Occurrence is one thing that happened, with the objects as it left them. Those that
 // it did not touch are nil.
 type Occurrence struct {
-	Verb         Verb
-	At           time.Time
+	Verb Verb
+	// At is the true time, and Sent that of its events, which is subject to faults.
+	At, Sent     time.Time
+	Customer     *Customer
+	Checkout     *Checkout
 	Subscription *Subscription
 	Payment      *Payment
 	// Refund or Dispute is the one of Payment's that was made or changed.
 	Refund, Dispute *Adjustment
+	// Greets is true if Customer is new.
+	Greets bool
 }
 
 // State is the whole account at one moment, oldest first. An object's place is its
@@ -160,8 +146,19 @@ type Occurrence struct {
 type State struct {
 	Now           time.Time
 	Customers     []Customer
+	Checkouts     []Checkout
 	Subscriptions []Subscription
 	Payments      []Payment
+	Portals       []Portal
+	// Counts holds how many of each kind there have been.
+	Counts map[Kind]int
+	// Linked holds the N of the last customer to have each external id.
+	Linked map[string]int
+
+	Catalog []Product `json:"-"`
+	// Events are recorded for the first endpoint.
+	Endpoints  []Endpoint `json:"-"`
+	Deliveries []Delivery `json:"-"`
 }
 
 // Nth returns the object with an N, and false where there is none.
@@ -170,4 +167,16 @@ func Nth[T any](objects []T, n int) (object T, ok bool) {
 		return object, false
 	}
 	return objects[n-1], true
+}
+
+// ByID returns the object with an id. That is quick where the id ends in the object's Serial.
+func ByID[T Object](objects []T, id string) (T, bool) {
+	if id == "" {
+		return *new(T), false
+	}
+	n, _ := strconv.Atoi(id[max(0, len(id)-serialDigits):])
+	if object, ok := Nth(objects, n); ok && object.ref().ID == id {
+		return object, true
+	}
+	return Nth(objects, 1+slices.IndexFunc(objects, func(object T) bool { return object.ref().ID == id }))
 }

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
 )
 
 // JSON encodes a fake's own value, which cannot fail.
@@ -34,11 +35,27 @@ func HexMAC(secret, prefix string, body []byte) string {
 	return hex.EncodeToString(mac.Sum(nil))
 }
 
-// ID returns a fake's id for the object with an N.
-func ID(prefix string, n int) string { return fmt.Sprintf("%s%08d", prefix, n) }
+const serialDigits = 8
+
+// ID returns an id for the nth part of an object.
+func ID(prefix string, n int) string { return fmt.Sprintf("%s%0*d", prefix, serialDigits, n) }
 
 // NumberIn undoes ID, and returns zero for an id with another prefix.
 func NumberIn(id, prefix string) (n int) {
 	_, _ = fmt.Sscanf(id, prefix+"%d", &n)
 	return n
+}
+
+// IsHTTP reports whether a text is an absolute http or https URL.
+func IsHTTP(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != ""
+}
+
+// OrNull returns nil for a zero value.
+func OrNull[T comparable](value T) *T {
+	if value == *new(T) {
+		return nil
+	}
+	return &value
 }

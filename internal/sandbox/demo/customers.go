@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 )
 
@@ -37,7 +38,7 @@ func (m *month) nextCompany() company {
 
 // customer registers a company at Polar, under the application's id for it or under none.
 func (m *month) customer(c company, externalID string) string {
-	added, err := m.polar.AddCustomer(polarfake.Customer{ExternalID: externalID, Name: string(c), Email: c.subject() + "@example.com"})
+	added, err := m.polar.AddCustomer(books.Customer{ExternalID: externalID, Name: string(c), Email: c.subject() + "@example.com"})
 	m.must(err)
 	return added.ID
 }
@@ -47,17 +48,15 @@ func (m *month) newCustomer() string {
 	return m.customer(c, c.subject())
 }
 
-func (m *month) subscribe(customer, product string, trial time.Duration) polarfake.Subscription {
+func (m *month) subscribe(customer, product string, trial time.Duration) books.Subscription {
 	seats := []int{2, 3, 3, 4, 5, 5, 6, 8, 10, 12, 20}
-	created, err := m.polar.Subscribe(polarfake.Checkout{
-		ProductID: product, CustomerID: customer, Quantity: seats[m.random.IntN(len(seats))], Trial: trial,
-	})
+	created, err := m.polar.Sell(books.Sale{Items: books.Product{Key: product}.Times(int64(seats[m.random.IntN(len(seats))])), Customer: customer, Trial: trial})
 	m.must(err)
 	return created
 }
 
 func (m *month) buy(customer, product string) polarfake.Order {
-	order, err := m.polar.Buy(polarfake.Checkout{ProductID: product, CustomerID: customer})
+	order, err := m.polar.Sell(books.Sale{Items: books.Product{Key: product}.Times(1), Customer: customer})
 	m.must(err)
 	return order
 }
@@ -78,13 +77,13 @@ func (m *month) earlyCustomers() {
 		switch i {
 		case 3:
 			m.at(s.PeriodEnd, func(context.Context) {
-				m.must(m.polar.FailRenewal(s.ID))
-				m.after(2, func() error { return m.polar.Recover(s.ID) })
+				m.must(m.polar.Act(books.FailRenewal, s.ID))
+				m.after(2, func() error { return m.polar.Act(books.Recover, s.ID) })
 			})
 		case 11:
-			m.at(s.PeriodEnd, func(context.Context) { m.must(m.polar.FailRenewal(s.ID)) })
+			m.at(s.PeriodEnd, func(context.Context) { m.must(m.polar.Act(books.FailRenewal, s.ID)) })
 		case 5, 8:
-			m.at(s.PeriodEnd.Add(-4*day), func(context.Context) { m.must(m.polar.Cancel(s.ID)) })
+			m.at(s.PeriodEnd.Add(-4*day), func(context.Context) { m.must(m.polar.Act(books.Cancel, s.ID)) })
 		}
 	}
 }
@@ -109,7 +108,7 @@ func (m *month) newCustomers() {
 	}
 	m.at(m.on(launchDay), func(context.Context) {
 		order := m.buy(m.newCustomer(), lifetime)
-		m.after(3, func() error { return m.polar.Refund(order.ID, polarfake.InFull) })
+		m.after(3, func() error { return m.polar.Act(books.Refund, order.ID) })
 	})
 }
 
@@ -120,16 +119,16 @@ func (m *month) forLife() { m.buy(m.newCustomer(), lifetime) }
 
 func (m *month) growing() {
 	s := m.subscribe(m.newCustomer(), monthly, 0)
-	m.after(3, func() error { return m.polar.ChangeSeats(s.ID, s.Quantity+2, polarfake.Invoice) })
-	m.after(11, func() error { return m.polar.ChangeSeats(s.ID, 2*s.Quantity+3, polarfake.Prorate) })
+	m.after(3, func() error { return m.polar.ChangeSeats(s.ID, s.Quantity+2, books.BillNow) })
+	m.after(11, func() error { return m.polar.ChangeSeats(s.ID, 2*s.Quantity+3, books.BillLater) })
 }
 
 func (m *month) leavingTrial() {
 	s := m.subscribe(m.newCustomer(), monthly, 7*day)
-	m.after(4, func() error { return m.polar.Cancel(s.ID) })
+	m.after(4, func() error { return m.polar.Act(books.Cancel, s.ID) })
 }
 
 func (m *month) leaving() {
 	s := m.subscribe(m.newCustomer(), monthly, 0)
-	m.after(9, func() error { return m.polar.Cancel(s.ID) })
+	m.after(9, func() error { return m.polar.Act(books.Cancel, s.ID) })
 }

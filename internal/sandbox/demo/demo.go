@@ -23,6 +23,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/core/fault"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 )
 
@@ -128,13 +129,13 @@ const (
 )
 
 func newPolar(endpoint string, now func() time.Time) (*polarfake.Fake, error) {
-	polar := polarfake.New(polarfake.Options{Seed: seed, Now: now, EndpointURL: endpoint, Events: []string{
+	polar := polarfake.New(books.Options{Seed: seed, Now: now, EndpointURL: endpoint, Events: []string{
 		"subscription.created", "subscription.active", "subscription.updated", "subscription.canceled", "subscription.revoked",
 		"order.created", "order.paid", "order.refunded", checkoutCreated,
 	}})
-	for _, p := range []polarfake.Product{
-		{ID: monthly, Name: "Team, monthly", Interval: polarfake.Monthly, Pricing: polarfake.PerSeat, Amount: 10_00},
-		{ID: yearly, Name: "Team, yearly", Interval: polarfake.Yearly, Pricing: polarfake.PerSeat, Amount: 100_00},
+	for _, p := range []books.Product{
+		{ID: monthly, Name: "Team, monthly", Months: 1, Pricing: books.PerSeat, Amount: 10_00},
+		{ID: yearly, Name: "Team, yearly", Months: 12, Pricing: books.PerSeat, Amount: 100_00},
 		{ID: lifetime, Name: "Lifetime", Amount: 199_00},
 		{ID: onboarding, Name: "Onboarding call", Amount: 149_00},
 	} {
@@ -195,7 +196,7 @@ products.polar = { once = %q }
 
 // open starts from a real file, so that the suggested commands can use it too.
 func (s *story) open(ctx context.Context, server, others net.Addr, log *slog.Logger) (*app.App, error) {
-	text := fmt.Sprintf(configFormat, server, s.key, s.polar.Secret(), s.polar.Token(), others,
+	text := fmt.Sprintf(configFormat, server, s.key, s.polar.Setup().Secret, s.polar.Setup().Token, others,
 		resendKey, others, others, s.outside.pushSecret, monthly, yearly, lifetime)
 	if err := os.WriteFile(s.configPath, []byte(text), 0o600); err != nil {
 		return nil, err

@@ -16,6 +16,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/intake/reconcile"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 )
 
@@ -129,8 +130,8 @@ func (m *month) live(ctx context.Context) {
 
 func (m *month) nextPeriodEnd() time.Time {
 	next := m.end
-	for _, s := range m.polar.Subscriptions() {
-		if (s.Status == polarfake.Active || s.Status == polarfake.Trialing) && s.PeriodEnd.Before(next) {
+	for _, s := range m.polar.State().Subscriptions {
+		if (s.Status == books.Active || s.Status == books.Trialing) && s.PeriodEnd.Before(next) {
 			next = s.PeriodEnd
 		}
 	}
@@ -146,7 +147,7 @@ func (m *month) settle(ctx context.Context) {
 }
 
 // send delivers events as a network does: a few twice, and a few late.
-func (m *month) send(ctx context.Context, events []polarfake.Event) {
+func (m *month) send(ctx context.Context, events []books.Event) {
 	for _, event := range events {
 		again := func(ctx context.Context) { m.deliver(ctx, event) }
 		later := m.clock.Now().Add(time.Minute + m.upTo(40*time.Minute))
@@ -163,7 +164,7 @@ func (m *month) send(ctx context.Context, events []polarfake.Event) {
 	}
 }
 
-func (m *month) deliver(ctx context.Context, event polarfake.Event) {
+func (m *month) deliver(ctx context.Context, event books.Event) {
 	m.post(m.polar.Request(ctx, webhookPath, event), http.StatusOK)
 }
 

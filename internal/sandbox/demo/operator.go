@@ -7,7 +7,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/ops/grant"
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 // operator is the name of the demo's admin key.
@@ -67,7 +67,7 @@ func (m *month) unreadableEvent(ctx context.Context) {
 }
 
 func (m *month) badSignature(ctx context.Context) {
-	request := m.polar.Request(ctx, webhookPath, polarfake.Event{ID: "forged", Body: []byte(`{"type":"order.paid"}`)})
+	request := m.polar.Request(ctx, webhookPath, books.Event{ID: "forged", Body: []byte(`{"type":"order.paid"}`)})
 	request.Header.Set("webhook-signature", "v1,bm90IHRoZSBzaWduYXR1cmUgb2YgdGhpcyBib2R5ISE=")
 	m.post(request, http.StatusUnauthorized)
 }

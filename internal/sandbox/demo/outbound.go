@@ -14,8 +14,8 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/core/entitlement"
 	"github.com/paidup-dev/paidup/internal/ops/explain"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/mailtest"
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 	"github.com/paidup-dev/paidup/webhook"
 )
 
@@ -73,7 +73,7 @@ func receiptAndPush(ctx context.Context, s *story) {
 	const subject, address = "org_88", "billing@customer.example"
 	s.say(`%s subscribes with 3 seats. Polar tells of the payment twice, as "created"
 and as "paid".`, subject)
-	_, err := s.polar.AddCustomer(polarfake.Customer{ExternalID: subject, Email: address})
+	_, err := s.polar.AddCustomer(books.Customer{ExternalID: subject, Email: address})
 	s.must(err)
 	s.subscribe(subject, monthly, 3)
 	s.deliver(ctx, s.take()...)

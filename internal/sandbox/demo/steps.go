@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 )
 
@@ -62,12 +63,12 @@ func duplicate(ctx context.Context, s *story) {
 func bothKeys(ctx context.Context, s *story) {
 	s.say(`Polar makes its signing key from your secret in one of two ways, by the
 secret's age, and Paidup accepts both. %s goes to 6 seats, the old way:`, subscriber)
-	s.must(s.polar.ChangeSeats(s.subscription.ID, 6, polarfake.Prorate))
+	s.must(s.polar.ChangeSeats(s.subscription.ID, 6, books.BillLater))
 	s.deliver(ctx, s.take()...)
 	s.expect(ctx, subscriber, "team", 6)
 	s.say(`And to 8, signed the new way:`)
 	s.polar.SetKey(polarfake.DecodedKey)
-	s.must(s.polar.ChangeSeats(s.subscription.ID, 8, polarfake.Prorate))
+	s.must(s.polar.ChangeSeats(s.subscription.ID, 8, books.BillLater))
 	s.updated, _ = s.holdBack(s.take(), "subscription.updated")
 	s.deliver(ctx, s.updated)
 	s.expect(ctx, subscriber, "team", 8)
@@ -85,7 +86,7 @@ func forgery(ctx context.Context, s *story) {
 
 func cancellation(ctx context.Context, s *story) {
 	s.say(`%s cancels. The webhook says "canceled", but the month is paid for.`, subscriber)
-	s.must(s.polar.Cancel(s.subscription.ID))
+	s.must(s.polar.Act(books.Cancel, s.subscription.ID))
 	s.deliver(ctx, s.take()...)
 	s.expect(ctx, subscriber, "team", 8)
 	next := s.subject(ctx, subscriber).Next
@@ -104,10 +105,10 @@ func upgradeRace(ctx context.Context, s *story) {
 	s.say(`They move to a yearly subscription with 25 seats, and the monthly one is
 revoked. The webhooks come in the worst order: the new subscription, then
 "revoked" for the old one, and last of all the old one's delayed "active".`)
-	s.must(s.polar.Revoke(old.ID))
+	s.must(s.polar.Act(books.Revoke, old.ID))
 	revocation := s.take()
 	s.subscribe(upgrader, yearly, 25)
-	s.deliver(ctx, slices.Concat(s.take(), revocation, []polarfake.Event{delayed})...)
+	s.deliver(ctx, slices.Concat(s.take(), revocation, []books.Event{delayed})...)
 	s.expect(ctx, upgrader, "team", 25)
 	revived := slices.ContainsFunc(s.subject(ctx, upgrader).Purchases, func(p ledger.Purchase) bool {
 		return p.ProviderID == old.ID && p.Access
@@ -118,14 +119,14 @@ revoked. The webhooks come in the worst order: the new subscription, then
 
 func latePaid(ctx context.Context, s *story) {
 	s.say(`%s buys the lifetime plan. Its "paid" webhook is delayed.`, refunded)
-	order, err := s.polar.Buy(polarfake.Checkout{ProductID: lifetime, ExternalCustomerID: refunded})
+	order, err := s.polar.Sell(books.Sale{Items: books.Product{Key: lifetime}.Times(1), ExternalID: refunded})
 	s.must(err)
 	delayed, rest := s.holdBack(s.take(), "order.paid")
 	s.deliver(ctx, rest...)
 	s.expect(ctx, refunded, "lifetime", 1)
 
 	s.say(`They get a refund, and only then does "paid" arrive. The refund stands.`)
-	s.must(s.polar.Refund(order.ID, polarfake.InFull))
+	s.must(s.polar.Act(books.Refund, order.ID))
 	s.deliver(ctx, append(s.take(), delayed)...)
 	s.expect(ctx, refunded, "free", 1)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/core/entitlement"
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/ops/explain"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 )
 
@@ -36,8 +37,8 @@ type story struct {
 	err        error
 
 	// These are what later steps use of earlier ones.
-	subscription  polarfake.Subscription
-	paid, updated polarfake.Event
+	subscription  books.Subscription
+	paid, updated books.Event
 }
 
 const webhookPath = "/webhooks/polar"
@@ -48,8 +49,8 @@ func (s *story) webhookURL() string { return s.url + webhookPath }
 const checkoutCreated = "checkout.created"
 
 // take returns the events that Polar has queued, but for those that would only lengthen the story.
-func (s *story) take() []polarfake.Event {
-	return slices.DeleteFunc(s.polar.Take(), func(e polarfake.Event) bool { return e.Type == checkoutCreated })
+func (s *story) take() []books.Event {
+	return slices.DeleteFunc(s.polar.Take(), func(e books.Event) bool { return e.Type == checkoutCreated })
 }
 
 func (s *story) tell(ctx context.Context, steps []step) error {
@@ -92,15 +93,15 @@ func (s *story) check(holds bool, claim string) bool {
 	return s.err == nil
 }
 
-func (s *story) subscribe(subject, product string, seats int) polarfake.Subscription {
-	created, err := s.polar.Subscribe(polarfake.Checkout{ProductID: product, ExternalCustomerID: subject, Quantity: seats})
+func (s *story) subscribe(subject, product string, seats int) books.Subscription {
+	created, err := s.polar.Sell(books.Sale{Items: books.Product{Key: product}.Times(int64(seats)), ExternalID: subject})
 	s.must(err)
 	return created
 }
 
 // holdBack takes the first event of a type out of the others.
-func (s *story) holdBack(events []polarfake.Event, eventType string) (held polarfake.Event, rest []polarfake.Event) {
-	i := slices.IndexFunc(events, func(e polarfake.Event) bool { return e.Type == eventType })
+func (s *story) holdBack(events []books.Event, eventType string) (held books.Event, rest []books.Event) {
+	i := slices.IndexFunc(events, func(e books.Event) bool { return e.Type == eventType })
 	if !s.check(i >= 0, "Polar sends "+eventType) {
 		return held, events
 	}
@@ -108,7 +109,7 @@ func (s *story) holdBack(events []polarfake.Event, eventType string) (held polar
 }
 
 // deliver signs and sends events, which must all be accepted.
-func (s *story) deliver(ctx context.Context, events ...polarfake.Event) {
+func (s *story) deliver(ctx context.Context, events ...books.Event) {
 	for _, event := range events {
 		answer := s.post(s.polar.Request(ctx, s.webhookURL(), event), event.Type)
 		s.check(answer == "200 processed" || answer == "200 pending", event.Type+" is accepted")

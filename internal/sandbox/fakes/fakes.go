@@ -1,19 +1,25 @@
-// Package fakes lists the fake of every provider. The conformance suite and the
-// mixed simulation run over this list.
+// Package fakes lists the dialect of every provider. The conformance suite, the
+// simulation and the emulator go by this list.
 package fakes
 
 import (
-	"time"
+	"slices"
 
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/lemonsqueezyfake"
 	"github.com/paidup-dev/paidup/internal/sandbox/paddlefake"
-	"github.com/paidup-dev/paidup/internal/sandbox/polartest"
+	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 	"github.com/paidup-dev/paidup/internal/sandbox/stripefake"
 )
 
 // All has one entry for each provider.
-var All = []books.Maker{polartest.Account, stripefake.Account, paddlefake.Account, lemonsqueezyfake.Account}
+var All = []books.Maker{polarfake.Account, stripefake.Account, paddlefake.Account, lemonsqueezyfake.Account}
 
 // Setup returns what every account of a fake has in common.
-func Setup(newAccount books.Maker) books.Setup { return newAccount(time.Now).Setup() }
+func Setup(newAccount books.Maker) books.Setup { return newAccount(books.Options{}).Setup() }
+
+// Of returns a provider's fake, or nil.
+func Of(provider string) books.Maker {
+	newAccount, _ := books.Nth(All, 1+slices.IndexFunc(All, func(m books.Maker) bool { return Setup(m).Provider == provider }))
+	return newAccount
+}

@@ -47,19 +47,19 @@ func (d *dialect) rows(collection string, query url.Values, s books.State) (rows
 		}
 	case "orders":
 		for i, p := range s.Payments {
-			if p.Cause != books.Renew {
+			if p.Checkout.N != 0 {
 				rows = append(rows, row{orderBase + p.N, func() resource { return order(s.Payments[i], s.Now) }})
 			}
 		}
 	case "subscription-invoices":
 		only := number(query.Get("filter[subscription_id]"))
 		for i, p := range s.Payments {
-			if p.Subscription != 0 && cmp.Or(only, p.Subscription) == p.Subscription {
+			if p.Subscription.N != 0 && cmp.Or(only, p.Subscription.N) == p.Subscription.N {
 				rows = append(rows, row{p.N, func() resource { return invoice(s.Payments[i], s.Now) }})
 			}
 		}
 	case "prices":
-		for _, p := range books.Products {
+		for _, p := range s.Catalog {
 			rows = append(rows, row{priceBase + p.N, func() resource { return price(p) }})
 		}
 	default:
@@ -71,7 +71,7 @@ func (d *dialect) rows(collection string, query url.Values, s books.State) (rows
 	return rows, true
 }
 
-func (d *dialect) Serve(w http.ResponseWriter, r *http.Request, s books.State, _ books.Desk) {
+func (d *dialect) Serve(w http.ResponseWriter, r *http.Request, s books.State, desk *books.Desk) {
 	query := r.URL.Query()
 	collection, id, one := strings.Cut(strings.TrimPrefix(r.URL.Path, "/v1/"), "/")
 	rows, routed := d.rows(collection, query, s)
@@ -80,7 +80,7 @@ func (d *dialect) Serve(w http.ResponseWriter, r *http.Request, s books.State, _
 	var doc document
 	var shown []resource
 	switch {
-	case r.Header.Get("Authorization") != "Bearer "+token:
+	case !desk.Authorized(r):
 		refuse(w, http.StatusUnauthorized)
 		return
 	case r.Header.Get("Accept") != mediaType:

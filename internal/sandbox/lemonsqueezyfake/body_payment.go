@@ -2,7 +2,6 @@ package lemonsqueezyfake
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -31,10 +30,20 @@ type amounts struct {
 	RefundedAt        stamp  `json:"refunded_at"`
 }
 
+// lastChange is a payment's updated_at, which a lost chargeback moves too.
+func lastChange(p books.Payment) books.Record {
+	for _, d := range p.Disputes {
+		if d.Status == books.Lost {
+			p.Updated = d.Updated
+		}
+	}
+	return p.Record
+}
+
 // amountsOf also returns the status. A lost chargeback shows as a full refund.
 func amountsOf(p books.Payment) (amounts, string) {
 	currency, net, refunded := strings.ToUpper(p.Currency), p.Total-p.Tax, p.Refunded()
-	if slices.ContainsFunc(p.Disputes, func(d books.Adjustment) bool { return d.Status == books.Lost }) {
+	if p.Disputed(books.Lost) {
 		refunded = p.Total
 	}
 	format := func(cents int64) string { return fmt.Sprintf("%s%d.%02d", currency, cents/100, cents%100) }
@@ -56,7 +65,7 @@ func amountsOf(p books.Payment) (amounts, string) {
 	case refunded < p.Total:
 		return a, "partial_refund"
 	}
-	a.RefundedInFull, a.RefundedAt = true, stamp(p.Updated)
+	a.RefundedInFull, a.RefundedAt = true, stamp(lastChange(p).Updated)
 	return a, "refunded"
 }
 
@@ -88,16 +97,13 @@ func order(p books.Payment, now time.Time) resource {
 		TaxRate    string    `json:"tax_rate"`
 		Item       orderItem `json:"first_order_item"`
 	}{
-		saleOf(p.Record, p.Customer, status, links{"receipt": signedLink("my-orders/"+uuid(p.N), now)}), money, uuid(p.N), p.N, "VAT", "20.00", itemOf(p),
+		saleOf(lastChange(p), p.Customer, status, links{"receipt": signedLink("my-orders/"+uuid(p.N), now)}), money, uuid(p.N), p.N, "VAT", "20.00", itemOf(p),
 	}, "store", "customer", "order-items", "subscriptions", "license-keys", "discount-redemptions")
 }
 
 func invoice(p books.Payment, now time.Time) resource {
 	money, status := amountsOf(p)
-	reason := "renewal"
-	if p.Cause == books.Subscribe {
-		reason = "initial"
-	}
+	reason := map[books.Verb]string{books.Subscribe: "initial", books.Renew: "renewal", books.ChangePlan: "updated"}[p.Cause]
 	urls := links{"invoice_url": signedLink(fmt.Sprintf("subscription-invoice/%d", p.N), now)}
 	return wrap("subscription-invoices", p.N, struct {
 		sale
@@ -105,7 +111,7 @@ func invoice(p books.Payment, now time.Time) resource {
 		card
 		SubscriptionID int    `json:"subscription_id"`
 		BillingReason  string `json:"billing_reason"`
-	}{saleOf(p.Record, p.Customer, status, urls), money, visa, p.Subscription, reason}, "store", "customer", "subscription")
+	}{saleOf(lastChange(p), p.Customer, status, urls), money, visa, p.Subscription.N, reason}, "store", "customer", "subscription")
 }
 
 func price(p books.Product) resource {

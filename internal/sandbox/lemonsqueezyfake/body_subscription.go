@@ -42,9 +42,9 @@ type (
 const firstRetry = 3 * 24 * time.Hour
 
 func (d *dialect) subscription(s books.Subscription, now time.Time) resource {
-	n, item := d.noteOf(s), s.Items[0]
+	n, item := d.notes[s.N][s.Revision-1], s.Items[0]
 	a := subscriptionAttributes{
-		variant: variantOf(item.Product), card: visa, OrderID: orderBase + s.FirstPayment, OrderItemID: s.FirstPayment,
+		variant: variantOf(item.Product), card: visa, OrderID: orderBase + s.FirstPayment.N, OrderItemID: s.FirstPayment.N,
 		Processor: "stripe", BillingAnchor: s.PeriodEnd.Day(), RenewsAt: stamp(s.PeriodEnd),
 	}
 	status := "active"
@@ -62,7 +62,7 @@ func (d *dialect) subscription(s books.Subscription, now time.Time) resource {
 		status, a.RenewsAt = "past_due", stamp(s.StatusAt.Add(firstRetry))
 	case s.Status == books.Paused:
 		status, a.Pause = "paused", &pause{Mode: "void"}
-	case s.Status == books.Ended && n.unpaid:
+	case s.Status == books.Ended && s.EndedBy == books.GiveUp:
 		status = "unpaid"
 	case s.Status == books.Ended:
 		status, a.Cancelled, a.EndsAt = "expired", true, stamp(s.StatusAt)

@@ -35,7 +35,7 @@ type customer struct {
 }
 
 func customerOf(c books.Customer) *customer {
-	return &customer{recordOf(books.ID("ctm_", c.N), "active", c.Record), c.Name, c.Email}
+	return &customer{recordOf(c.ID, "active", c.Record), c.Name, c.Email}
 }
 
 // maxQuantity is the most of any price on sale.
@@ -67,13 +67,18 @@ type (
 )
 
 func productOf(p books.Product) *product {
-	return &product{record{ID: books.ID("pro_", p.N), Status: "active"}, p.Name}
+	_, id := idsOf(p)
+	return &product{record{ID: id, Status: "active"}, p.Name}
 }
 
 func priceOf(p books.Product) price {
+	priceID, productID := idsOf(p)
 	shown := price{
-		record: record{ID: books.ID("pri_", p.N), Status: "active"}, ProductID: books.ID("pro_", p.N),
+		record: record{ID: priceID, Status: "active"}, ProductID: productID,
 		Unit: map[string]string{"amount": string(books.JSON(p.Amount)), "currency_code": "USD"}, Quantity: map[string]int{"minimum": 1, "maximum": maxQuantity},
+	}
+	if !p.OnSale() {
+		shown.Status = "archived"
 	}
 	if p.Months > 0 {
 		shown.Cycle = &cycle{"month", p.Months}
@@ -84,17 +89,14 @@ func priceOf(p books.Product) price {
 // sale is what subscriptions and transactions have in common.
 type sale struct {
 	record
-	CustomerID *string           `json:"customer_id"`
-	Currency   string            `json:"currency_code"`
-	CustomData map[string]string `json:"custom_data"`
-	Items      []item            `json:"items"`
+	CustomerID *string        `json:"customer_id"`
+	Currency   string         `json:"currency_code"`
+	CustomData books.Metadata `json:"custom_data"`
+	Items      []item         `json:"items"`
 }
 
-func saleOf(r record, c books.Customer, currency string, customData map[string]string, items []books.Item) sale {
-	s := sale{record: r, Currency: strings.ToUpper(currency)}
-	if c.N != 0 {
-		s.CustomerID = new(books.ID("ctm_", c.N))
-	}
+func saleOf(r record, c books.Customer, currency string, customData books.Metadata, items []books.Item) sale {
+	s := sale{record: r, CustomerID: books.OrNull(c.ID), Currency: strings.ToUpper(currency)}
 	if len(customData) > 0 {
 		s.CustomData = customData
 	}
@@ -127,7 +129,7 @@ var (
 )
 
 func subscriptionOf(s books.Subscription) subscription {
-	r := recordOf(books.ID("sub_", s.N), subscriptionStatuses[s.Status], s.Record)
+	r := recordOf(s.ID, subscriptionStatuses[s.Status], s.Record)
 	shown := subscription{sale: saleOf(r, s.Customer, s.Currency, s.Metadata, s.Items), StartedAt: stamp(s.Created)}
 	switch s.Status {
 	case books.Ended:

@@ -8,9 +8,6 @@ import (
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
-// PayPage is the seller's own page, which loads Paddle.js.
-const PayPage = "https://shop.example.com/pay"
-
 type (
 	totals struct {
 		Subtotal   int64  `json:"subtotal,string"`
@@ -46,26 +43,29 @@ func originOf(p books.Payment) string {
 	switch {
 	case p.Cause == books.Renew:
 		return "subscription_recurring"
-	case p.Checkout != "":
+	case p.Cause == books.ChangePlan:
+		return "subscription_update"
+	case p.Minted:
 		return "api"
 	}
 	return "web"
 }
 
-func lineID(p books.Payment, place int) string { return fmt.Sprintf("txnitm_%d_%d", p.N, place) }
+func lineID(p books.Payment, place int) string {
+	return fmt.Sprintf("txnitm_%s_%d", p.ID[len("txn_"):], place)
+}
 
 func transactionOf(p books.Payment) transaction {
-	r := recordOf(transactionID(p), transactionStatuses[p.Status], books.Record{Created: p.Created, Updated: settledAt(p)})
+	r := recordOf(p.ID, transactionStatuses[p.Status], books.Record{Created: p.Created, Updated: settledAt(p)})
 	t := transaction{
 		sale: saleOf(r, p.Customer, p.Currency, p.Metadata, p.Items), Origin: originOf(p), BilledAt: stamp(p.Created),
 		Payments: []map[string]stamp{{"captured_at": stamp(p.PaidAt)}}, Checkout: map[string]string{"url": PayPage + "?_ptxn=" + r.ID},
 	}
-	if p.Subscription != 0 {
-		t.Subscription = new(books.ID("sub_", p.Subscription))
-	}
+	t.Subscription = books.OrNull(p.Subscription.ID)
 	t.Details.Totals = totals{p.Total - p.Tax, p.Tax, p.Total, &p.Total}
 	for place, i := range p.Items {
-		t.Details.Lines = append(t.Details.Lines, line{lineID(p, place), books.ID("pri_", i.N), totals{i.Net(), i.Tax(), i.Net() + i.Tax(), nil}, productOf(i.Product)})
+		net, tax := p.Share(i.Net()), p.Share(i.Tax())
+		t.Details.Lines = append(t.Details.Lines, line{lineID(p, place), priceOf(i.Product).ID, totals{net, tax, net + tax, nil}, productOf(i.Product)})
 	}
 	return t
 }
@@ -96,10 +96,10 @@ type (
 
 // adjustmentOf spreads the amount over the items, by their prices.
 func adjustmentOf(p books.Payment, r record, action string, amount int64) adjustment {
-	split := func(total int64) totals { return totals{total - total/6, total / 6, total, nil} }
-	a := adjustment{r, action, transactionID(p), books.ID("ctm_", p.Customer.N), strings.ToUpper(p.Currency), split(amount), nil}
+	split := func(total int64) totals { return totals{p.WithoutTax(total), total - p.WithoutTax(total), total, nil} }
+	a := adjustment{r, action, p.ID, p.Customer.ID, strings.ToUpper(p.Currency), split(amount), nil}
 	for place, i := range p.Items {
-		part := adjustmentItem{lineID(p, place), "partial", split((i.Net() + i.Tax()) * amount / p.Total)}
+		part := adjustmentItem{lineID(p, place), "partial", split((i.Net() + i.Tax()) * amount / books.Total(p.Items))}
 		if amount == p.Total {
 			part.Type = "full"
 		}
@@ -111,12 +111,12 @@ func adjustmentOf(p books.Payment, r record, action string, amount int64) adjust
 // refundOf has it approved a moment after it was asked for.
 func refundOf(p books.Payment, r books.Adjustment) adjustment {
 	r.Updated = r.Created.Add(time.Microsecond)
-	return adjustmentOf(p, recordOf(books.ID("adj_", r.N), "approved", r.Record), "refund", r.Amount)
+	return adjustmentOf(p, recordOf(r.ID, "approved", r.Record), "refund", r.Amount)
 }
 
 // chargebacksOf returns what a dispute shows as: nothing, a chargeback, or that and its reversal.
 func chargebacksOf(p books.Payment, d books.Adjustment) []adjustment {
-	lost := adjustmentOf(p, recordOf(books.ID("adj_", d.N), "approved", d.Record), "chargeback", d.Amount)
+	lost := adjustmentOf(p, recordOf(d.ID, "approved", d.Record), "chargeback", d.Amount)
 	switch d.Status {
 	case books.Lost:
 		return []adjustment{lost}

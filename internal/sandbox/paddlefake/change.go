@@ -5,16 +5,12 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 type subscriptionUpdate struct {
-	Items []struct {
-		PriceID  string `json:"price_id"`
-		Quantity int64  `json:"quantity"`
-	} `json:"items"`
+	Items         []askedItem     `json:"items"`
 	Proration     string          `json:"proration_billing_mode"`
 	OnFailure     string          `json:"on_payment_failure"`
 	Scheduled     json.RawMessage `json:"scheduled_change"`
@@ -22,18 +18,16 @@ type subscriptionUpdate struct {
 }
 
 // change serves a subscription's own route, and its "preview" and "cancel".
-func change(w http.ResponseWriter, r *http.Request, path string, now time.Time, desk books.Desk) {
+func change(w http.ResponseWriter, r *http.Request, path string, desk *books.Desk) {
 	id, action, _ := strings.Cut(path, "/")
-	s, ok := desk.Subscription(books.NumberIn(id, "sub_"))
+	s, ok := books.ByID(desk.Subscriptions, id)
 	var u subscriptionUpdate
-	decoder := json.NewDecoder(r.Body)
-	decoder.DisallowUnknownFields()
 	switch {
 	case (action == "cancel") != (r.Method == http.MethodPost):
 		refuse(w, http.StatusNotFound, "invalid_url")
 	case !ok:
 		refuse(w, http.StatusNotFound, "not_found")
-	case decoder.Decode(&u) != nil, action == "cancel" && u.EffectiveFrom != "immediately" && (u.EffectiveFrom != "next_billing_period" || s.Status == books.Paused):
+	case !decode(r, &u), action == "cancel" && u.EffectiveFrom != "immediately" && (u.EffectiveFrom != "next_billing_period" || s.Status == books.Paused):
 		refuse(w, http.StatusBadRequest, "invalid_field")
 	case s.Status == books.Ended:
 		refuse(w, http.StatusBadRequest, "subscription_update_when_canceled")
@@ -48,42 +42,37 @@ func change(w http.ResponseWriter, r *http.Request, path string, now time.Time, 
 	case action == "cancel":
 		answer(w, http.StatusOK, subscriptionOf(desk.SetCancellation(s, true)))
 	default:
-		changeItems(w, s, u, action == "preview", now, desk)
+		changeItems(w, s, u, action == "preview", desk)
 	}
 }
 
-func changeItems(w http.ResponseWriter, s books.Subscription, u subscriptionUpdate, preview bool, now time.Time, desk books.Desk) {
-	items, refused := u.items(s)
+var prorations = map[string]books.Proration{"prorated_immediately": books.BillNow, "do_not_bill": books.BillNothing}
+
+func changeItems(w http.ResponseWriter, s books.Subscription, u subscriptionUpdate, preview bool, desk *books.Desk) {
+	items, refused := u.items(s, desk)
 	if refused != "" {
 		refuse(w, http.StatusBadRequest, refused)
 		return
 	}
-	var due int64
-	next := books.Total(items)
-	switch prorated := s.Prorated(items, now); {
-	case u.Proration == "prorated_immediately" && prorated > 0:
-		due = prorated
-	case u.Proration != "do_not_bill":
-		next = max(0, next+prorated)
-	}
+	c := desk.Preview(s, items, prorations[u.Proration])
 	switch {
 	case preview:
 		answer(w, http.StatusOK, struct {
 			Currency string `json:"currency_code"`
 			Now      *bill  `json:"immediate_transaction"`
 			Next     *bill  `json:"next_transaction"`
-		}{strings.ToUpper(s.Currency), billOf(due, due > 0), billOf(next, s.Scheduled == "")})
-	case due > 0 && s.Declines() && u.OnFailure != "apply_change":
+		}{strings.ToUpper(s.Currency), billOf(c.Due, c.Due > 0), billOf(c.After.NextTotal(), s.Scheduled == "")})
+	case c.Declined() && u.OnFailure != "apply_change":
 		refuse(w, http.StatusBadRequest, "subscription_payment_declined")
 	default:
-		answer(w, http.StatusOK, subscriptionOf(desk.SetItems(s, items)))
+		answer(w, http.StatusOK, subscriptionOf(desk.Apply(c)))
 	}
 }
 
 // items returns the whole new list, or the code of a refusal.
-func (u subscriptionUpdate) items(s books.Subscription) (items []books.Item, refused string) {
+func (u subscriptionUpdate) items(s books.Subscription, desk *books.Desk) (items []books.Item, refused string) {
 	for _, asked := range u.Items {
-		product, _ := books.Nth(books.Products, books.NumberIn(asked.PriceID, "pri_"))
+		product, _ := desk.Product(asked.PriceID)
 		items = append(items, books.Item{Product: product, Quantity: asked.Quantity})
 		switch {
 		case product.Months == 0 || product.Months != items[0].Months:

@@ -1,6 +1,7 @@
 package paddlefake
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"strings"
@@ -18,21 +19,22 @@ type destination struct {
 	Events  []map[string]string `json:"subscribed_events"`
 }
 
-func newDestination(id, url, traffic string, events []string) destination {
-	d := destination{ID: id, Type: "url", URL: url, Active: true, Secret: secret, Traffic: traffic}
-	for _, name := range events {
+var usualEvents = strings.Fields(`
+	subscription.created subscription.imported subscription.activated subscription.trialing subscription.updated subscription.past_due
+	subscription.paused subscription.resumed subscription.canceled transaction.completed adjustment.created adjustment.updated`)
+
+func destinationOf(e books.Endpoint) destination {
+	d := destination{ID: e.ID, Type: "url", URL: e.URL, Active: !e.Disabled, Secret: e.Secret, Traffic: cmp.Or(e.Format, "platform")}
+	if len(e.Events) == 0 {
+		e.Events = usualEvents
+	}
+	for _, name := range e.Events {
 		d.Events = append(d.Events, map[string]string{"name": name})
 	}
 	return d
 }
 
-func firstDestination() destination {
-	return newDestination("ntfset_1", "https://billing.example.com/webhooks/paddle", "platform", strings.Fields(`
-		subscription.created subscription.imported subscription.activated subscription.trialing subscription.updated subscription.past_due
-		subscription.paused subscription.resumed subscription.canceled transaction.completed adjustment.created adjustment.updated`))
-}
-
-func (d *dialect) register(w http.ResponseWriter, r *http.Request) {
+func register(w http.ResponseWriter, r *http.Request, desk *books.Desk) {
 	var body struct {
 		Description string   `json:"description"`
 		Type        string   `json:"type"`
@@ -44,7 +46,5 @@ func (d *dialect) register(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusBadRequest, "invalid_field")
 		return
 	}
-	made := newDestination(books.ID("ntfset_", len(d.destinations)+1), body.URL, body.Traffic, body.Events)
-	d.destinations = append(d.destinations, made)
-	answer(w, http.StatusCreated, made)
+	answer(w, http.StatusCreated, destinationOf(desk.AddEndpoint(books.Endpoint{URL: body.URL, Format: body.Traffic, Events: body.Events})))
 }

@@ -17,44 +17,44 @@ const (
 // sequences holds the events of each verb. One about a payment that the change did
 // not make is left out.
 var sequences = map[books.Verb][]string{
-	books.Subscribe:     {"transaction.ready", "transaction.paid", "subscription.created", "subscription.activated", completed},
-	books.Renew:         {updated, completed},
-	books.FailRenewal:   {"transaction.past_due", "subscription.past_due"},
-	books.Recover:       {completed, updated},
-	books.GiveUp:        {canceled},
-	books.Expire:        {canceled},
-	books.Revoke:        {canceled},
-	books.ChangeSeats:   {updated},
-	books.ChangePlan:    {updated},
-	books.Cancel:        {updated},
-	books.Uncancel:      {updated},
-	books.PauseLater:    {updated},
-	books.PauseNow:      {"subscription.paused"},
-	books.Suspend:       {"subscription.paused"},
-	books.Resume:        {"subscription.resumed", completed},
-	books.RefundPayment: {adjusted, "adjustment.updated"},
+	books.Subscribe:   {"transaction.ready", "transaction.paid", "subscription.created", "subscription.activated", completed},
+	books.Renew:       {updated, completed},
+	books.FailRenewal: {"transaction.past_due", "subscription.past_due"},
+	books.Recover:     {completed, updated},
+	books.GiveUp:      {canceled},
+	books.Expire:      {canceled},
+	books.Revoke:      {canceled},
+	books.ChangeSeats: {updated, completed},
+	books.ChangePlan:  {updated, completed},
+	books.Cancel:      {updated},
+	books.Uncancel:    {updated},
+	books.PauseLater:  {updated},
+	books.PauseNow:    {"subscription.paused"},
+	books.Suspend:     {"subscription.paused"},
+	books.Resume:      {"subscription.resumed", completed},
 
 	books.Buy:            {"transaction.ready", "transaction.paid", completed},
-	books.RefundHalf:     {adjusted, "adjustment.updated"},
-	books.RefundRest:     {adjusted, "adjustment.updated"},
+	books.Refund:         {adjusted, "adjustment.updated"},
 	books.LoseDispute:    {adjusted},
 	books.ReverseDispute: {adjusted},
 }
 
-func (d *dialect) Tell(c books.Occurrence) (events []books.Event) {
+func (dialect) Tell(c books.Occurrence, _ books.State, send books.Send) {
+	at := c.Sent
 	tell := func(name string, data any) {
-		d.sent++
-		events = append(events, books.Event{ID: books.ID("evt_01", d.sent), Type: name, Body: books.JSON(struct {
-			ID           string    `json:"event_id"`
-			Type         string    `json:"event_type"`
-			Occurred     time.Time `json:"occurred_at"`
-			Notification string    `json:"notification_id"`
-			Data         any       `json:"data"`
-		}{books.ID("evt_01", d.sent), name, c.At.Add(time.Duration(len(events)) * time.Microsecond), books.ID("ntf_", d.sent), data})})
+		send(name, func(r books.Record) books.Event {
+			return books.Event{ID: r.ID, Type: name, Body: books.JSON(struct {
+				ID           string    `json:"event_id"`
+				Type         string    `json:"event_type"`
+				Occurred     time.Time `json:"occurred_at"`
+				Notification string    `json:"notification_id"`
+				Data         any       `json:"data"`
+			}{r.ID, name, at, "ntf_" + r.Serial, data})}
+		})
+		at = at.Add(time.Microsecond)
 	}
-	if p := c.Payment; p != nil && p.Customer.N > d.greeted {
-		d.greeted = p.Customer.N
-		tell("customer.created", customerOf(p.Customer))
+	if c.Greets {
+		tell("customer.created", customerOf(*c.Customer))
 	}
 	for _, name := range sequences[c.Verb] {
 		switch entity, what, _ := strings.Cut(name, "."); {
@@ -79,7 +79,6 @@ func (d *dialect) Tell(c books.Occurrence) (events []books.Event) {
 			tell(name, all[len(all)-1])
 		}
 	}
-	return events
 }
 
 func subscriptionEvent(name string, c books.Occurrence) (string, subscription) {
@@ -88,7 +87,7 @@ func subscriptionEvent(name string, c books.Occurrence) (string, subscription) {
 	case name == "subscription.created" && s.Import != nil:
 		name = "subscription.imported"
 	case name == "subscription.created":
-		s.Transaction = transactionID(*c.Payment)
+		s.Transaction = c.Payment.ID
 	case name == "subscription.activated" && s.Status == "trialing":
 		name = "subscription.trialing"
 	}

@@ -1,5 +1,5 @@
-// Package paddlefake is a Paddle Billing account in the sandbox, for tests. It shares
-// no code with the adapter.
+// Package paddlefake is Paddle Billing's dialect of the books, for an account in the
+// sandbox. It shares no code with the adapter.
 //
 // Where Paddle's behaviour is not documented, the fake tells as little as it might:
 // a dispute shows only once it is lost, a chargeback turns "reversed" with no event,
@@ -10,74 +10,70 @@ import (
 	"cmp"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
-const (
-	secret       = "pdl_ntfset_fake_paddle+secret/1"
-	token        = "pdl_sdbx_apikey_fake"
-	mintedPrefix = "txn_minted"
-)
+// PayPage is the seller's own page, which loads Paddle.js.
+const PayPage = shop + "/checkout/pay"
 
-// Fake is an account.
-type Fake struct {
-	*books.Books
-	dialect *dialect
-}
+const shop = "https://shop.example.com"
 
-type dialect struct {
-	sent int
-	// greeted is the N of the last customer who has had an event.
-	greeted int
-	// drafts are the transactions that the API made, oldest first.
-	drafts []books.Sale
-	// emails are those of the customers that the API made.
-	emails       []string
-	destinations []destination
-}
+type dialect struct{}
 
 // Account is a books.Maker.
-func Account(now func() time.Time) books.Account {
-	d := &dialect{destinations: []destination{firstDestination()}}
-	return &Fake{books.NewBooks(d, now), d}
+func Account(opts books.Options) *books.Account {
+	opts.EndpointURL = cmp.Or(opts.EndpointURL, "https://billing.example.com/webhooks/paddle")
+	return books.New(dialect{}, opts)
 }
 
-// Pay is books.Payer's.
-func (f *Fake) Pay(checkoutID string) (string, error) { return f.PayWith(checkoutID, nil) }
-
-// PayWith is Pay by a buyer whose browser overwrites the custom data, unless that is nil.
-func (f *Fake) PayWith(checkoutID string, customData map[string]string) (string, error) {
-	var sale books.Sale
-	f.Locked(func(books.State) { sale, _ = books.Nth(f.dialect.drafts, books.NumberIn(checkoutID, mintedPrefix)) })
-	if customData != nil {
-		sale.Metadata = customData
-	}
-	return f.Sell(sale)
-}
-
-func (*dialect) Setup() books.Setup {
-	products := map[string]string{}
-	for _, p := range books.Products {
-		products[p.Key] = books.ID("pri_", p.N)
-	}
-	return books.Setup{
-		Provider: "paddle", Secret: secret, Token: token, Products: products, Imports: true,
+var setup = books.Setup{
+	Provider: "paddle", Name: "Paddle", Secret: "pdl_ntfset_fake_paddle+secret/1", Token: "pdl_sdbx_apikey_fake", BaseURL: shop,
+	Rules: books.Rules{
 		Verbs: []books.Verb{
-			books.Subscribe, books.Buy, books.Renew, books.FailRenewal, books.Expire, books.Suspend, books.ChangeSeats, books.ChangePlan, books.Decline, books.Recover, books.FailAgain, books.GiveUp,
-			books.Cancel, books.Uncancel, books.Revoke, books.PauseNow, books.PauseLater, books.Resume, books.RefundPayment,
-			books.RefundHalf, books.RefundRest, books.OpenDispute, books.WinDispute, books.LoseDispute, books.ReverseDispute,
+			books.Subscribe, books.Buy, books.Renew, books.FailRenewal, books.Expire, books.Suspend, books.ChangeSeats, books.ChangePlan, books.Decline, books.Recover,
+			books.FailAgain, books.GiveUp, books.Cancel, books.Uncancel, books.Revoke, books.PauseNow, books.PauseLater, books.Resume, books.RefundPayment,
+			books.RefundHalf, books.Refund, books.OpenDispute, books.WinDispute, books.LoseDispute, books.ReverseDispute,
 		},
-	}
+		Retries: 30 * 24 * time.Hour, Imports: true, OneCustomerPerEmail: true,
+	},
 }
 
-func transactionID(p books.Payment) string { return cmp.Or(p.Checkout, books.ID("txn_", p.N)) }
+func (dialect) Setup() books.Setup { return setup }
 
-func (*dialect) SubscriptionID(s books.Subscription) string { return books.ID("sub_", s.N) }
-func (*dialect) PaymentID(p books.Payment) string           { return transactionID(p) }
+// A checkout is a transaction that is not yet paid.
+var prefixes = map[books.Kind]string{
+	books.OfProduct: "pri_", books.OfCustomer: "ctm_", books.OfCheckout: "txn_c", books.OfSubscription: "sub_", books.OfPayment: "txn_",
+	books.OfRefund: "adj_", books.OfDispute: "adj_d", books.OfPortal: "cpls_", books.OfEndpoint: "ntfset_", books.OfEvent: "evt_01",
+}
 
-func (*dialect) Sign(e books.Event, now time.Time) http.Header {
+func (dialect) ID(kind books.Kind, r books.Record) string { return prefixes[kind] + r.Serial }
+func (dialect) PaymentID(p books.Payment) string          { return cmp.Or(p.Checkout.ID, p.ID) }
+
+func (dialect) Link(kind books.Kind, r books.Record) string {
+	if kind == books.OfCheckout {
+		return "/checkout/pay?_ptxn=" + r.ID
+	}
+	return "/portal/" + r.ID + "?token=" + books.LinkSecret
+}
+
+// idsOf returns the ids of a product's price, and of the product. An offer may name either.
+func idsOf(p books.Product) (price, product string) {
+	if name, ok := strings.CutPrefix(p.ID, "pro_"); ok {
+		return "pri_of_" + name, p.ID
+	}
+	return p.ID, "pro_" + strings.TrimPrefix(p.ID, "pri_")
+}
+
+func (dialect) Sign(e books.Event, to books.Endpoint, now time.Time) http.Header {
 	at := strconv.FormatInt(now.Unix(), 10)
-	return http.Header{"Paddle-Signature": {"ts=" + at + ";h1=" + books.HexMAC(secret, at+":", e.Body)}}
+	return http.Header{"Paddle-Signature": {"ts=" + at + ";h1=" + books.HexMAC(to.Secret, at+":", e.Body)}}
+}
+
+var failures = map[int]string{http.StatusUnauthorized: "invalid_token", http.StatusForbidden: "forbidden", http.StatusNotFound: "invalid_url", http.StatusTooManyRequests: "too_many_requests"}
+
+func (dialect) Fail(w http.ResponseWriter, status int) {
+	refuse(w, status, cmp.Or(failures[status], "internal_error"))
 }

@@ -8,18 +8,19 @@ import (
 	"testing"
 	"time"
 
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 )
 
 const newEndpoint = `{"url":"https://a.test/hook","format":"raw","events":["order.paid"]}`
 
 func TestTheFirstEndpointCreatedGetsTheEventsAndItsDeliveriesAreLogged(t *testing.T) {
-	w := newWorld(t, polarfake.Options{})
+	w := newWorld(t, books.Options{})
 	create := func() struct{ ID, Secret string } {
 		return decode[struct{ ID, Secret string }](t, w.call("POST", "/v1/webhooks/endpoints", newEndpoint).Body.Bytes())
 	}
 	first, second := create(), create()
-	dead := w.AddEndpoint(polarfake.Endpoint{URL: "https://old.test", Disabled: true})
+	dead := w.AddEndpoint(books.Endpoint{URL: "https://old.test", Disabled: true})
 	same(t, "endpoints", read[listing](w, "/v1/webhooks/endpoints").ids(), []string{first.ID, second.ID, dead.ID})
 	same(t, "which secret signs", []bool{first.Secret == w.Secret(), second.Secret == w.Secret()}, []bool{true, false})
 
@@ -28,10 +29,10 @@ func TestTheFirstEndpointCreatedGetsTheEventsAndItsDeliveriesAreLogged(t *testin
 	w.buy("b")
 	receiver := httptest.NewServer(http.NotFoundHandler())
 	defer receiver.Close()
-	answers, err := w.Send(t.Context(), receiver.URL, polarfake.Chaos{})
+	answers, err := w.Send(t.Context(), receiver.URL, books.Chaos{})
 	w.ok(err)
-	w.RecordDelivery(polarfake.Delivery{Answer: polarfake.Answer{Status: 500}, EndpointID: dead.ID, At: start.Add(-day)})
-	w.RecordDelivery(polarfake.Delivery{Answer: polarfake.Answer{Status: 200, Event: answers[0].Event}})
+	w.RecordDelivery(books.Delivery{Answer: polarfake.Answer{Status: 500}, EndpointID: dead.ID, At: start.Add(-day)})
+	w.RecordDelivery(books.Delivery{Answer: polarfake.Answer{Status: 200, Event: answers[0].Event}})
 
 	type attempt struct {
 		Code  int                      `json:"http_code"`
@@ -47,10 +48,10 @@ func TestTheFirstEndpointCreatedGetsTheEventsAndItsDeliveriesAreLogged(t *testin
 }
 
 func TestTheAccountShowsItsSettingsProductsAndMode(t *testing.T) {
-	w := newWorld(t, polarfake.Options{Live: true})
-	w.SetSettings(polarfake.Settings{GraceDays: 14, Proration: polarfake.Invoice})
+	w := newWorld(t, books.Options{Live: true})
+	w.SetSettings(polarfake.Settings{GraceDays: 14, Proration: books.BillNow})
 	tiered := fiveToFifty
-	tiered.Pricing, tiered.Archived, tiered.OtherPrices = polarfake.PerUnit, true, []polarfake.Price{{Currency: "eur", Amount: 90}}
+	tiered.Pricing, tiered.Archived, tiered.OtherPrices = books.PerUnit, true, []books.Price{{Currency: "eur", Amount: 90}}
 	id := w.add(tiered)
 	same(t, "archived", read[listing](w, "/v1/products/?is_archived=true").ids(), []string{id})
 	same(t, "sandbox header", w.get("/v1/products/").Header().Get("X-Polar-Sandbox"), "")
@@ -78,7 +79,7 @@ func (x exchange) run(w *world) *httptest.ResponseRecorder {
 
 func exchanges(w *world) []exchange {
 	s, product := w.subscribe("acme"), w.add(fiveToFifty)
-	w.RecordDelivery(polarfake.Delivery{})
+	w.RecordDelivery(books.Delivery{})
 	return []exchange{
 		{polarfake.WriteCheckouts, "POST", "/v1/checkouts/", "", `{"products":["` + product + `"],"min_seats":6}`, 201},
 		{polarfake.WriteCheckouts, "POST", "/v1/checkouts/", "", `{`, 422},
@@ -100,7 +101,7 @@ func exchanges(w *world) []exchange {
 }
 
 func TestEachRouteNeedsItsScope(t *testing.T) {
-	w := newWorld(t, polarfake.Options{})
+	w := newWorld(t, books.Options{})
 	for _, x := range exchanges(w) {
 		w.Deny(x.scope)
 		same(t, x.route+" denied", w.verdict(x.run(w)), "403 insufficient_scope")
@@ -110,7 +111,7 @@ func TestEachRouteNeedsItsScope(t *testing.T) {
 }
 
 func TestSellingAndTheAccountFollowPolarsOpenAPIDocument(t *testing.T) {
-	c, w := loadContract(t), newDocumentedWorld(t, polarfake.Options{})
+	c, w := loadContract(t), newDocumentedWorld(t, books.Options{})
 	for _, x := range exchanges(w) {
 		if strings.HasSuffix(x.route, "/members") {
 			// The document lists members, in the same shape, only at an older route.

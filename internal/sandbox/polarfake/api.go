@@ -1,26 +1,138 @@
 package polarfake
 
 import (
-	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
-	"github.com/google/uuid"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
-// A reply is an answer, built under the lock and written outside it.
+// A Scope is the token's permission to use one part of the API.
+type Scope string
+
+// The scopes that the fake's routes need.
+const (
+	ReadSubscriptions     Scope = "subscriptions:read"
+	ReadDiscounts         Scope = "discounts:read"
+	ReadOrders            Scope = "orders:read"
+	ReadDisputes          Scope = "disputes:read"
+	ReadWebhooks          Scope = "webhooks:read"
+	ReadProducts          Scope = "products:read"
+	ReadOrganizations     Scope = "organizations:read"
+	ReadMembers           Scope = "members:read"
+	WriteSubscriptions    Scope = "subscriptions:write"
+	WriteCheckouts        Scope = "checkouts:write" // reading them too
+	WriteCustomerSessions Scope = "customer_sessions:write"
+	WriteWebhooks         Scope = "webhooks:write"
+)
+
+// A call is one request. Its view may lag, except in a write.
+type call struct {
+	*http.Request
+	view
+	settings *Settings
+	desk     *books.Desk
+}
+
+type callKey struct{}
+
+func routes() *http.ServeMux {
+	mux := http.NewServeMux()
+	handle := func(pattern string, scope Scope, answer func(call) reply) {
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+			c := r.Context().Value(callKey{}).(call)
+			c.Request = r
+			switch {
+			case r.Header.Get("Authorization") == "":
+				noToken.write(w)
+			case !c.desk.Authorized(r):
+				invalidToken.write(w)
+			case slices.Contains(c.settings.Denied, scope):
+				insufficientScope.write(w)
+			default:
+				answer(c).write(w)
+			}
+		})
+	}
+	handle("GET /v1/subscriptions/{$}", ReadSubscriptions, listSubscriptions)
+	handle("GET /v1/subscriptions/{id}", ReadSubscriptions, func(c call) reply { return get(c, c.Subscriptions, c.subscriptionOf) })
+	handle("PATCH /v1/subscriptions/{id}", WriteSubscriptions, withBody(patchSubscription))
+	handle("GET /v1/orders/{$}", ReadOrders, listOrders)
+	handle("GET /v1/orders/{id}", ReadOrders, func(c call) reply { return get(c, c.Payments, c.orderOf) })
+	handle("GET /v1/disputes/{$}", ReadDisputes, listDisputes)
+	handle("GET /v1/disputes/{id}", ReadDisputes, func(c call) reply { return get(c, c.disputes(), c.disputeOf) })
+	handle("GET /v1/checkouts/{$}", WriteCheckouts, listCheckouts)
+	handle("GET /v1/checkouts/{id}", WriteCheckouts, func(c call) reply { return get(c, c.Checkouts, c.checkoutOf) })
+	handle("POST /v1/checkouts/{$}", WriteCheckouts, withBody(postCheckout))
+	handle("GET /v1/discounts/{$}", ReadDiscounts, listDiscounts)
+	handle("POST /v1/customer-sessions/{$}", WriteCustomerSessions, withBody(postSession))
+	handle("GET /v1/customers/{id}/members", ReadMembers, listMembers)
+	handle("GET /v1/products/{$}", ReadProducts, listProducts)
+	handle("GET /v1/products/{id}", ReadProducts, getProduct)
+	handle("GET /v1/organizations/{$}", ReadOrganizations, listOrganizations)
+	handle("GET /v1/webhooks/endpoints", ReadWebhooks, listEndpoints)
+	handle("POST /v1/webhooks/endpoints", WriteWebhooks, withBody(postEndpoint))
+	handle("PATCH /v1/webhooks/endpoints/{id}", WriteWebhooks, withBody(patchEndpoint))
+	handle("GET /v1/webhooks/deliveries", ReadWebhooks, listDeliveries)
+	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { unknownRoute.write(w) })
+	return mux
+}
+
+func (d *dialect) Serve(w http.ResponseWriter, r *http.Request, s books.State, desk *books.Desk) {
+	version := cmp.Or(r.Header.Get("Polar-Version"), d.Versions[len(d.Versions)-1])
+	if !slices.Contains(d.Versions, version) {
+		d.Fail(w, http.StatusNotFound)
+		return
+	}
+	d.markSandbox(w)
+	w.Header().Set("Polar-Version", version)
+	if !d.Deprecated.IsZero() {
+		w.Header().Set("Deprecation", fmt.Sprintf("@%d", d.Deprecated.Unix()))
+	}
+	if !d.Sunset.IsZero() {
+		w.Header().Set("Sunset", d.Sunset.UTC().Format(http.TimeFormat))
+	}
+	if r.Method != http.MethodGet {
+		s = desk.State
+	}
+	d.routes.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callKey{}, call{view: view{s, version}, settings: &d.Settings, desk: desk})))
+}
+
+func (d *dialect) markSandbox(w http.ResponseWriter) {
+	if !d.Live {
+		w.Header().Set("X-Polar-Sandbox", "1")
+	}
+}
+
+// Fail gives a 404 the form of a removed API version, and a 429 no body.
+func (d *dialect) Fail(w http.ResponseWriter, status int) {
+	d.markSandbox(w)
+	for _, known := range []reply{invalidToken, insufficientScope, unknownRoute} {
+		if known.status == status {
+			known.write(w)
+			return
+		}
+	}
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	w.WriteHeader(status)
+	if status != http.StatusTooManyRequests {
+		_, _ = io.WriteString(w, http.StatusText(status))
+	}
+}
+
 type reply struct {
 	status int
-	body   any // nil for a failure that has no JSON
+	body   any
 }
+
+func (r reply) write(w http.ResponseWriter) { books.Answer(w, r.status, r.body) }
 
 type errorBody struct {
 	Error       string `json:"error,omitempty"`
@@ -29,13 +141,13 @@ type errorBody struct {
 }
 
 var (
-	noToken           = reply{http.StatusUnauthorized, errorBody{Error: "Unauthorized", Detail: "Unauthorized"}}
+	noToken           = failure(http.StatusUnauthorized, "Unauthorized", "Unauthorized")
 	invalidToken      = reply{http.StatusUnauthorized, errorBody{Error: "invalid_token", Description: "The access token is expired, revoked or malformed."}}
 	insufficientScope = reply{http.StatusForbidden, errorBody{Error: "insufficient_scope", Description: "The access token lacks a scope that this request needs."}}
-	missingObject     = reply{http.StatusNotFound, errorBody{Error: "ResourceNotFound", Detail: "Not found"}}
+	missingObject     = failure(http.StatusNotFound, "ResourceNotFound", "Not found")
 	// An unknown API version gets this too. Only the lack of "error" tells it from
 	// a missing object.
-	unknownRoute = reply{http.StatusNotFound, errorBody{Detail: "Not Found"}}
+	unknownRoute = failure(http.StatusNotFound, "", "Not Found")
 )
 
 // failure is one of Polar's own errors, which are named for their class.
@@ -57,11 +169,10 @@ func invalid(place, name, input, message string) reply {
 	}{"RequestValidationError", []fault{{[]string{place, name}, message, "value_error", input}}}}
 }
 
-// withBody makes a route of a write, which the primary answers with no lag.
-func withBody[T any](write func(*http.Request, T) reply) route {
-	return func(r *http.Request, _ instant) reply {
+func withBody[T any](write func(call, T) reply) func(call) reply {
+	return func(c call) reply {
 		var body T
-		err := json.NewDecoder(r.Body).Decode(&body)
+		err := json.NewDecoder(c.Body).Decode(&body)
 		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 			// Field starts with the names of embedded structs.
 			return invalid("body", wrong.Field[strings.LastIndex(wrong.Field, ".")+1:], wrong.Value, "Input has the wrong type")
@@ -69,122 +180,6 @@ func withBody[T any](write func(*http.Request, T) reply) route {
 		if err != nil {
 			return invalid("body", "0", "", "JSON decode error")
 		}
-		return write(r, body)
+		return write(c, body)
 	}
-}
-
-// ServeHTTP serves Polar's API under /v1/.
-func (f *Fake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	f.locked(func() { f.calls[r.URL.Path]++ })
-	f.api.ServeHTTP(w, r)
-}
-
-// A route answers a request from the state as it was at the given moment.
-type route func(r *http.Request, at instant) reply
-
-func (f *Fake) routes() *http.ServeMux {
-	mux := http.NewServeMux()
-	handle := func(pattern string, scope Scope, answer route) {
-		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			// Read before the lock is taken, so that a slow client holds up nobody.
-			if r.Method != http.MethodGet && r.Body != nil {
-				body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, 1<<20))
-				if err != nil {
-					reply{status: http.StatusRequestEntityTooLarge}.write(w)
-					return
-				}
-				r.Body = io.NopCloser(bytes.NewReader(body))
-			}
-			f.answer(w.Header(), r, scope, answer).write(w)
-		})
-	}
-	subscriptions, orders, disputes := f.subscriptionResource(), f.orderResource(), f.disputeResource()
-	handle("GET /v1/subscriptions/{$}", ReadSubscriptions, subscriptions.list)
-	handle("GET /v1/subscriptions/{id}", ReadSubscriptions, subscriptions.get)
-	handle("GET /v1/orders/{$}", ReadOrders, orders.list)
-	handle("GET /v1/orders/{id}", ReadOrders, orders.get)
-	handle("GET /v1/disputes/{$}", ReadDisputes, disputes.list)
-	handle("GET /v1/disputes/{id}", ReadDisputes, disputes.get)
-	handle("GET /v1/checkouts/{$}", WriteCheckouts, f.checkoutResource().list)
-	handle("GET /v1/checkouts/{id}", WriteCheckouts, f.checkoutResource().get)
-	handle("POST /v1/checkouts/{$}", WriteCheckouts, withBody(f.postCheckout))
-	handle("GET /v1/discounts/{$}", ReadDiscounts, listDiscounts)
-	handle("PATCH /v1/subscriptions/{id}", WriteSubscriptions, withBody(f.patchSubscription))
-	handle("POST /v1/customer-sessions/{$}", WriteCustomerSessions, withBody(f.postSession))
-	handle("GET /v1/customers/{id}/members", ReadMembers, f.listMembers)
-	handle("GET /v1/products/{$}", ReadProducts, f.listProducts)
-	handle("GET /v1/products/{id}", ReadProducts, f.getProduct)
-	handle("GET /v1/organizations/{$}", ReadOrganizations, f.listOrganizations)
-	handle("GET /v1/webhooks/endpoints", ReadWebhooks, f.listEndpoints)
-	handle("POST /v1/webhooks/endpoints", WriteWebhooks, withBody(f.postEndpoint))
-	handle("PATCH /v1/webhooks/endpoints/{id}", WriteWebhooks, withBody(f.patchEndpoint))
-	handle("GET /v1/webhooks/deliveries", ReadWebhooks, f.listDeliveries)
-	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { unknownRoute.write(w) })
-	return mux
-}
-
-func (f *Fake) answer(header http.Header, r *http.Request, scope Scope, answer route) reply {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	header.Set("Date", f.opts.Now().UTC().Format(http.TimeFormat))
-	if !f.opts.Live {
-		header.Set("X-Polar-Sandbox", "1")
-	}
-	if failure, ok := f.faults.injected(); ok {
-		if failure.status == http.StatusTooManyRequests {
-			header.Set("Retry-After", strconv.Itoa(int(f.faults.retryAfter/time.Second)))
-		}
-		return failure
-	}
-	version := cmp.Or(r.Header.Get("Polar-Version"), f.current())
-	if !slices.Contains(f.versions, version) {
-		return unknownRoute
-	}
-	defer f.renderIn(version)()
-	header.Set("Polar-Version", version)
-	if since := f.faults.deprecated; !since.IsZero() {
-		header.Set("Deprecation", fmt.Sprintf("@%d", since.Unix()))
-	}
-	if sunset := f.faults.sunset; !sunset.IsZero() {
-		header.Set("Sunset", sunset.UTC().Format(http.TimeFormat))
-	}
-	switch authorization := r.Header.Get("Authorization"); {
-	case authorization == "":
-		return noToken
-	case authorization != "Bearer "+f.opts.Token:
-		return invalidToken
-	case slices.Contains(f.faults.denied, scope):
-		return insufficientScope
-	}
-	f.readClock()
-	defer f.finish(f.stamped)
-	return answer(r, f.now.add(-f.faults.lag))
-}
-
-// write ignores errors, which only mean that the client has left.
-func (re reply) write(w http.ResponseWriter) {
-	switch {
-	case re.body != nil:
-		w.Header().Set("Content-Type", "application/json")
-		w.WriteHeader(re.status)
-		_, _ = w.Write(mustMarshal(re.body))
-	case re.status == http.StatusTooManyRequests:
-		w.WriteHeader(re.status)
-	default:
-		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-		w.WriteHeader(re.status)
-		_, _ = io.WriteString(w, http.StatusText(re.status))
-	}
-}
-
-func (res resource[T, P]) get(r *http.Request, at instant) reply {
-	text := r.PathValue("id")
-	if uuid.Validate(text) != nil {
-		return invalid("path", "id", text, "Input should be a valid UUID")
-	}
-	object, err := res.table.find(text)
-	if err != nil || asOf(object, at) == nil {
-		return missingObject
-	}
-	return reply{http.StatusOK, res.render(asOf(object, at), at)}
 }

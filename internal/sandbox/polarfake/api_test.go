@@ -9,11 +9,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 )
 
 func TestPagesCoverEveryRowInEitherOrder(t *testing.T) {
-	w := newWorld(t, polarfake.Options{})
+	w := newWorld(t, books.Options{})
 	w.DisableEndpoint()
 	var ids []string
 	for range 205 {
@@ -32,9 +33,9 @@ func TestPagesCoverEveryRowInEitherOrder(t *testing.T) {
 }
 
 func TestFiltersSelectRows(t *testing.T) {
-	w := newWorld(t, polarfake.Options{})
+	w := newWorld(t, books.Options{})
 	a, gone, once := w.subscribe("a"), w.subscribe("gone"), w.buy("a")
-	tagged, err := w.Subscribe(polarfake.Checkout{ProductID: w.yearly, Metadata: polarfake.Metadata{"team": 7}})
+	tagged, err := w.Subscribe(books.Sale{Items: books.Product{Key: w.yearly}.Times(1), Metadata: books.Metadata{"team": 7}})
 	w.ok(err)
 	w.ok(w.DeleteCustomer(gone.CustomerID))
 	d, err := w.OpenDispute(once.ID)
@@ -69,7 +70,7 @@ func TestALostChargebackShowsOnlyAmongDisputes(t *testing.T) {
 }
 
 func TestALaggingReplicaShowsThePast(t *testing.T) {
-	w := newWorld(t, polarfake.Options{})
+	w := newWorld(t, books.Options{})
 	s := w.subscribe("")
 	w.pass(10 * time.Second)
 	w.ok(w.SetExternalID(s.CustomerID, "acme"))
@@ -89,7 +90,7 @@ func TestALaggingReplicaShowsThePast(t *testing.T) {
 }
 
 func TestVersionsRiseUnlessAFaultIsSet(t *testing.T) {
-	w := newWorld(t, polarfake.Options{Events: []string{"subscription.updated", "subscription.canceled"}})
+	w := newWorld(t, books.Options{Events: []string{"subscription.updated", "subscription.canceled"}})
 	id := w.subscribe("").ID
 	version := func(err error) time.Time {
 		w.ok(err)
@@ -140,7 +141,7 @@ func TestFailuresTakePolarsForms(t *testing.T) {
 		{"removed version", orders, nil, 404, 404, `{"detail":"Not Found"}`},
 		{"server error", orders, nil, 500, 500, "Internal Server Error"},
 	} {
-		w := newWorld(t, polarfake.Options{})
+		w := newWorld(t, books.Options{})
 		w.FailAll(tt.inject)
 		if got := w.get(tt.path, tt.header...); got.Code != tt.status || !strings.HasPrefix(got.Body.String(), tt.body) {
 			t.Errorf("%s: got %d %s, want %d %s", tt.name, got.Code, got.Body, tt.status, tt.body)
@@ -149,7 +150,7 @@ func TestFailuresTakePolarsForms(t *testing.T) {
 }
 
 func TestFaultsLastAsLongAsAsked(t *testing.T) {
-	w := newWorld(t, polarfake.Options{})
+	w := newWorld(t, books.Options{})
 	statuses := func() []int {
 		return []int{w.get("/v1/orders/").Code, w.get("/v1/disputes/").Code, w.get("/v1/webhooks/endpoints").Code}
 	}
@@ -168,7 +169,7 @@ func TestFaultsLastAsLongAsAsked(t *testing.T) {
 }
 
 func TestAnswersNameTheVersionAndItsEnd(t *testing.T) {
-	w := newWorld(t, polarfake.Options{})
+	w := newWorld(t, books.Options{})
 	w.Deprecate(start, start.Add(60*day))
 	same(t, "headers", w.get("/v1/orders/", "Polar-Version", "2026-04").Header(), http.Header{
 		"Content-Type": {"application/json"}, "Polar-Version": {"2026-04"},
@@ -189,7 +190,7 @@ func BenchmarkLastPage(b *testing.B) {
 	for _, n := range []int{1000, 100_000} {
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
 			before := heap()
-			w := newWorld(b, polarfake.Options{})
+			w := newWorld(b, books.Options{})
 			w.DisableEndpoint()
 			for i := range n {
 				w.subscribe(fmt.Sprint("org_", i))

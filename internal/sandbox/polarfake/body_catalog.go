@@ -1,28 +1,45 @@
 package polarfake
 
-import "strconv"
+import (
+	"cmp"
+	"strconv"
+	"time"
 
-// stamps starts nearly every body.
-type stamps struct {
-	ID         id      `json:"id"`
-	CreatedAt  instant `json:"created_at"`
-	ModifiedAt instant `json:"modified_at"`
-}
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
+)
 
-func (r *row[T]) stamps() stamps { return stamps{r.id, r.createdAt, r.modifiedAt} }
+// stocked is when every product was made, as if the catalog were older than any endpoint.
+var stocked = instant(time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC))
 
 // counts shows a quantity under the name that goes with the product's pricing.
 type counts struct {
-	Seats *int `json:"seats"`
-	Units *int `json:"units"`
+	Seats *int64 `json:"seats"`
+	Units *int64 `json:"units"`
 }
 
-func (p *product) counts(quantity int) counts {
-	if p.Pricing == PerUnit {
-		return counts{Units: orNull(quantity)}
+func countsOf(item books.Item) counts {
+	switch item.Pricing {
+	case books.PerSeat:
+		return counts{Seats: &item.Quantity}
+	case books.PerUnit:
+		return counts{Units: &item.Quantity}
+	default:
+		return counts{}
 	}
-	return counts{Seats: orNull(quantity)}
 }
+
+// intervalOf returns "" for a one-time product.
+func intervalOf(p books.Product) (interval string, count int) {
+	switch {
+	case p.Months == 0:
+		return "", 0
+	case p.Months%12 == 0:
+		return "year", p.Months / 12
+	}
+	return "month", p.Months
+}
+
+func visibilityOf(p books.Product) string { return cmp.Or(string(p.Visibility), "private") }
 
 // productSummary is a product as an order shows it.
 type productSummary struct {
@@ -31,27 +48,25 @@ type productSummary struct {
 	ModifiedAt             null        `json:"modified_at"`
 	Name                   string      `json:"name"`
 	Description            null        `json:"description"`
-	Visibility             Visibility  `json:"visibility"`
+	Visibility             string      `json:"visibility"`
 	TrialInterval          null        `json:"trial_interval"`
 	TrialIntervalCount     null        `json:"trial_interval_count"`
-	RecurringInterval      *Interval   `json:"recurring_interval"`
+	RecurringInterval      *string     `json:"recurring_interval"`
 	RecurringIntervalCount *int        `json:"recurring_interval_count"`
 	MeterInterval          null        `json:"meter_interval"`
 	MeterIntervalCount     null        `json:"meter_interval_count"`
 	IsRecurring            bool        `json:"is_recurring"`
 	IsArchived             bool        `json:"is_archived"`
-	OrganizationID         id          `json:"organization_id"`
+	OrganizationID         string      `json:"organization_id"`
 	Metadata               emptyObject `json:"metadata"`
 }
 
-func (f *Fake) productSummary(p *product) productSummary {
-	body := productSummary{
-		ID: p.ID, CreatedAt: p.createdAt, Name: p.Name, Visibility: p.Visibility, IsArchived: p.Archived, OrganizationID: f.organizationID,
+func summaryOfProduct(p books.Product) productSummary {
+	interval, count := intervalOf(p)
+	return productSummary{
+		ID: p.ID, CreatedAt: stocked, Name: p.Name, Visibility: visibilityOf(p), IsArchived: p.Archived, OrganizationID: organizationID,
+		IsRecurring: p.Months > 0, RecurringInterval: books.OrNull(interval), RecurringIntervalCount: books.OrNull(count),
 	}
-	if p.Interval != OneTime {
-		body.IsRecurring, body.RecurringInterval, body.RecurringIntervalCount = true, &p.Interval, new(1)
-	}
-	return body
 }
 
 type productBody struct {
@@ -62,18 +77,18 @@ type productBody struct {
 	AttachedCustomFields emptyList   `json:"attached_custom_fields"`
 }
 
-func (f *Fake) productBody(p *product) productBody {
-	return productBody{productSummary: f.productSummary(p), Prices: p.priceBodies(f.oldShapes)}
+func (v view) productOf(p books.Product) productBody {
+	return productBody{productSummary: summaryOfProduct(p), Prices: v.pricesOf(p)}
 }
 
 type priceBody struct {
 	stamps
-	Source        string  `json:"source"`
-	AmountType    Pricing `json:"amount_type"`
-	PriceCurrency string  `json:"price_currency"`
-	TaxBehavior   null    `json:"tax_behavior"`
-	IsArchived    bool    `json:"is_archived"`
-	ProductID     string  `json:"product_id"`
+	Source        string `json:"source"`
+	AmountType    string `json:"amount_type"`
+	PriceCurrency string `json:"price_currency"`
+	TaxBehavior   null   `json:"tax_behavior"`
+	IsArchived    bool   `json:"is_archived"`
+	ProductID     string `json:"product_id"`
 
 	// One of these, by AmountType.
 	PriceAmount *int64     `json:"price_amount,omitempty"`
@@ -82,54 +97,62 @@ type priceBody struct {
 }
 
 type seatTiers struct {
-	Type         TierType   `json:"seat_tier_type"`
+	Type         string     `json:"seat_tier_type"`
 	Tiers        []seatTier `json:"tiers"`
-	MinimumSeats int        `json:"minimum_seats"`
-	MaximumSeats *int       `json:"maximum_seats"`
+	MinimumSeats int64      `json:"minimum_seats"`
+	MaximumSeats *int64     `json:"maximum_seats"`
 }
 
 type seatTier struct {
-	MinSeats     int   `json:"min_seats"`
-	MaxSeats     *int  `json:"max_seats"`
-	PricePerSeat int64 `json:"price_per_seat"`
+	MinSeats     int64  `json:"min_seats"`
+	MaxSeats     *int64 `json:"max_seats"`
+	PricePerSeat int64  `json:"price_per_seat"`
 }
 
 // unitPrice is also the shape of a seat price, from 2027-01 on.
 type unitPrice struct {
 	Tiers struct {
-		Type  TierType   `json:"type"`
+		Type  string     `json:"type"`
 		Tiers []unitTier `json:"tiers"`
 	} `json:"tiers"`
-	MinimumUnits int  `json:"minimum_units"`
-	MaximumUnits *int `json:"maximum_units"`
+	MinimumUnits int64  `json:"minimum_units"`
+	MaximumUnits *int64 `json:"maximum_units"`
 }
 
 type unitTier struct {
-	Bound      *int   `json:"bound"`
+	Bound      *int64 `json:"bound"`
 	UnitAmount string `json:"unit_amount"`
 }
 
-func (p *product) priceBodies(oldShapes bool) (bodies []priceBody) {
-	for i, price := range p.prices() {
+var amountTypes = map[books.Pricing]string{books.Flat: "fixed", books.PerSeat: "seat_based", books.PerUnit: "unit_based"}
+
+func priceID(p books.Product, currency string) string { return uuidOf(currency, p.ID) }
+
+func (v view) pricesOf(p books.Product) (bodies []priceBody) {
+	tierType := "volume"
+	if p.Graduated {
+		tierType = "graduated"
+	}
+	for _, price := range p.Prices() {
 		body := priceBody{
-			stamps: stamps{ID: p.priceID.derive(byte(i)), CreatedAt: p.createdAt},
-			Source: "catalog", AmountType: p.Pricing, PriceCurrency: price.Currency, ProductID: p.ID,
+			stamps: stamps{ID: priceID(p, price.Currency), CreatedAt: stocked},
+			Source: "catalog", AmountType: amountTypes[p.Pricing], PriceCurrency: price.Currency, ProductID: p.ID,
 		}
-		tiers := price.tiers()
-		least, most := tiers[0].Min, orNull(tiers[len(tiers)-1].Max)
+		tiers := price.AsTiers()
+		least, most := tiers[0].Min, books.OrNull(tiers[len(tiers)-1].Max)
 		switch {
-		case p.Pricing == Fixed:
+		case p.Pricing == books.Flat:
 			body.PriceAmount = &price.Amount
-		case p.Pricing == PerSeat && oldShapes:
-			body.SeatTiers = &seatTiers{Type: p.TierType, MinimumSeats: least, MaximumSeats: most}
+		case p.Pricing == books.PerSeat && v.old():
+			body.SeatTiers = &seatTiers{Type: tierType, MinimumSeats: least, MaximumSeats: most}
 			for _, t := range tiers {
-				body.SeatTiers.Tiers = append(body.SeatTiers.Tiers, seatTier{t.Min, orNull(t.Max), t.Amount})
+				body.SeatTiers.Tiers = append(body.SeatTiers.Tiers, seatTier{t.Min, books.OrNull(t.Max), t.Amount})
 			}
 		default:
 			body.unitPrice = &unitPrice{MinimumUnits: least, MaximumUnits: most}
-			body.Tiers.Type = p.TierType
+			body.Tiers.Type = tierType
 			for _, t := range tiers {
-				body.Tiers.Tiers = append(body.Tiers.Tiers, unitTier{orNull(t.Max), strconv.FormatInt(t.Amount, 10)})
+				body.Tiers.Tiers = append(body.Tiers.Tiers, unitTier{books.OrNull(t.Max), strconv.FormatInt(t.Amount, 10)})
 			}
 		}
 		bodies = append(bodies, body)

@@ -1,5 +1,11 @@
 package polarfake
 
+import (
+	"cmp"
+
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
+)
+
 // checkoutBody holds a client secret and an IP address, as Polar's does, so that
 // tests can show that neither leaks.
 type checkoutBody struct {
@@ -27,9 +33,9 @@ type checkoutBody struct {
 	TrialInterval            null                   `json:"trial_interval"`
 	TrialIntervalCount       null                   `json:"trial_interval_count"`
 	TrialEnd                 instant                `json:"trial_end"`
-	OrganizationID           id                     `json:"organization_id"`
+	OrganizationID           string                 `json:"organization_id"`
 	ProductID                string                 `json:"product_id"`
-	ProductPriceID           id                     `json:"product_price_id,omitzero"`
+	ProductPriceID           string                 `json:"product_price_id,omitempty"`
 	DiscountID               null                   `json:"discount_id"`
 	AllowDiscountCodes       bool                   `json:"allow_discount_codes"`
 	RequireBillingAddress    bool                   `json:"require_billing_address"`
@@ -38,7 +44,7 @@ type checkoutBody struct {
 	IsPaymentRequired        bool                   `json:"is_payment_required"`
 	IsPaymentSetupRequired   bool                   `json:"is_payment_setup_required"`
 	IsPaymentFormRequired    bool                   `json:"is_payment_form_required"`
-	CustomerID               id                     `json:"customer_id"`
+	CustomerID               *string                `json:"customer_id"`
 	ExternalCustomerID       *string                `json:"external_customer_id"`
 	IsBusinessCustomer       bool                   `json:"is_business_customer"`
 	CustomerName             *string                `json:"customer_name"`
@@ -51,7 +57,7 @@ type checkoutBody struct {
 	PaymentMethodType        null                   `json:"payment_method_type"`
 	PaymentProcessorMetadata emptyObject            `json:"payment_processor_metadata"`
 	BillingAddressFields     addressFields          `json:"billing_address_fields"`
-	Metadata                 Metadata               `json:"metadata"`
+	Metadata                 books.Metadata         `json:"metadata"`
 	Products                 []productBody          `json:"products"`
 	Product                  productBody            `json:"product"`
 	ProductPrice             priceBody              `json:"product_price"`
@@ -63,10 +69,10 @@ type checkoutBody struct {
 
 // pins bound the quantity that the buyer may choose.
 type pins struct {
-	MinSeats *int `json:"min_seats,omitempty"`
-	MaxSeats *int `json:"max_seats,omitempty"`
-	MinUnits *int `json:"min_units,omitempty"`
-	MaxUnits *int `json:"max_units,omitempty"`
+	MinSeats *int64 `json:"min_seats,omitempty"`
+	MaxSeats *int64 `json:"max_seats,omitempty"`
+	MinUnits *int64 `json:"min_units,omitempty"`
+	MaxUnits *int64 `json:"max_units,omitempty"`
 }
 
 type addressFields struct {
@@ -78,30 +84,34 @@ type addressFields struct {
 	Line2      string `json:"line2"`
 }
 
-func (f *Fake) checkoutBody(c *checkout, at instant) checkoutBody {
+func (v view) checkoutOf(c books.Checkout) checkoutBody {
 	const off = "disabled"
-	p, net := f.productBody(c.product), c.product.price(c.quantity)
+	item := c.Items[0]
+	p, net := v.productOf(item.Product), item.Net()
 	body := checkoutBody{
-		stamps: c.stamps(), counts: c.product.counts(c.quantity),
-		PaymentProcessor: "stripe", Status: c.statusAt(at), OrganizationID: f.organizationID,
-		ClientSecret: c.secret(), URL: f.checkoutURL(c), SuccessURL: f.successURL(c), ReturnURL: orNull(c.returnURL), ExpiresAt: c.expiresAt,
-		CustomerEmail: orNull(c.email), pins: pins{MinSeats: orNull(c.least), MaxSeats: orNull(c.most)},
-		Amount: net, NetAmount: net, TaxAmount: f.tax(net), TotalAmount: net + f.tax(net), Currency: c.product.Currency,
-		AllowTrial: true, TrialEnd: c.trialEnd, IsFreeProductPrice: net == 0,
-		IsPaymentRequired: net > 0 && c.trialEnd == 0, IsPaymentSetupRequired: net > 0 && p.IsRecurring, IsPaymentFormRequired: net > 0,
-		ExternalCustomerID: orNull(c.externalCustomerID), CustomerIPAddress: "192.0.2.1", Metadata: c.metadata,
+		stamps: stampsOf(c.Record), counts: countsOf(item),
+		PaymentProcessor: "stripe", Status: string(c.StatusAt(v.Now)), OrganizationID: organizationID,
+		ClientSecret: clientSecret(c.Record), URL: c.URL, SuccessURL: cmp.Or(c.SuccessURL, c.URL+"/confirmation"), ReturnURL: books.OrNull(c.ReturnURL),
+		ExpiresAt: instant(c.ExpiresAt), CustomerEmail: books.OrNull(c.Email), pins: pins{MinSeats: books.OrNull(c.Least), MaxSeats: books.OrNull(c.Most)},
+		Amount: net, NetAmount: net, TaxAmount: item.Tax(), TotalAmount: net + item.Tax(), Currency: c.Currency,
+		AllowTrial: true, IsFreeProductPrice: net == 0,
+		IsPaymentRequired: net > 0 && c.Trial == 0, IsPaymentSetupRequired: net > 0 && p.IsRecurring, IsPaymentFormRequired: net > 0,
+		ExternalCustomerID: books.OrNull(c.ExternalID), CustomerIPAddress: "192.0.2.1", Metadata: c.Metadata,
 		BillingAddressFields: addressFields{"required", off, off, off, off, off},
 		ProductID:            p.ID, Product: p, Products: []productBody{p},
 		ProductPrice: p.Prices[0], Prices: map[string][]priceBody{p.ID: p.Prices},
 	}
-	if f.oldShapes {
-		body.ProductPriceID = c.product.priceID
+	if c.Trial > 0 {
+		body.TrialEnd = instant(c.Created.Add(c.Trial))
 	}
-	if c.product.Pricing == PerUnit {
-		body.pins = pins{MinUnits: orNull(c.least), MaxUnits: orNull(c.most)}
+	if v.old() {
+		body.ProductPriceID = p.Prices[0].ID
 	}
-	if buyer := c.customer; buyer != nil {
-		body.CustomerID, body.CustomerName, body.CustomerEmail = buyer.id, orNull(buyer.name), new(buyer.address())
+	if item.Pricing == books.PerUnit {
+		body.pins = pins{MinUnits: body.MinSeats, MaxUnits: body.MaxSeats}
+	}
+	if buyer, ok := books.ByID(v.Customers, c.Customer); ok {
+		body.CustomerID, body.CustomerName, body.CustomerEmail = &buyer.ID, books.OrNull(buyer.Name), &buyer.Email
 	}
 	return body
 }

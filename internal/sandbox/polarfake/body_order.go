@@ -1,6 +1,12 @@
 package polarfake
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
+)
 
 type orderBody struct {
 	stamps
@@ -25,12 +31,12 @@ type orderBody struct {
 	InvoiceNumber        string               `json:"invoice_number"`
 	IsInvoiceGenerated   bool                 `json:"is_invoice_generated"`
 	ReceiptNumber        null                 `json:"receipt_number"`
-	CustomerID           id                   `json:"customer_id"`
+	CustomerID           string               `json:"customer_id"`
 	ProductID            string               `json:"product_id"`
 	DiscountID           null                 `json:"discount_id"`
-	SubscriptionID       id                   `json:"subscription_id"`
-	CheckoutID           id                   `json:"checkout_id"`
-	Metadata             Metadata             `json:"metadata"`
+	SubscriptionID       *string              `json:"subscription_id"`
+	CheckoutID           *string              `json:"checkout_id"`
+	Metadata             books.Metadata       `json:"metadata"`
 	CustomFieldData      emptyObject          `json:"custom_field_data"`
 	PlatformFeeAmount    int64                `json:"platform_fee_amount"`
 	PlatformFeeCurrency  null                 `json:"platform_fee_currency"`
@@ -48,33 +54,77 @@ type itemBody struct {
 	Amount         int64  `json:"amount"`
 	TaxAmount      int64  `json:"tax_amount"`
 	Proration      bool   `json:"proration"`
-	ProductPriceID id     `json:"product_price_id"`
+	ProductPriceID string `json:"product_price_id"`
 }
 
-// orderBody shows the customer and the subscription as of the given moment.
-func (f *Fake) orderBody(o *order, at instant) orderBody {
-	tax, buyer := f.tax(o.net), f.customerBody(asOf(o.customer, at))
-	// The one item's id follows from the order's, so that it need not be stored.
-	itemID := o.id
-	slices.Reverse(itemID[:6])
+// A stage is how far Polar has got with an order. Each has a version of its own.
+type stage int
+
+const (
+	pending stage = iota
+	bornPaid
+	paid
+	// final is after the invoice is made, and is what the API shows.
+	final
+)
+
+const paidAfter, invoicedAfter = time.Microsecond, 2 * time.Microsecond
+
+var reasons = map[books.Verb]string{books.Buy: "purchase", books.Subscribe: "subscription_create", books.Renew: "subscription_cycle", books.ChangePlan: "subscription_update"}
+
+func orderStatus(p books.Payment) string {
+	switch refunded := p.Refunded(); {
+	case p.Status == books.PastDue:
+		return "pending"
+	case refunded == 0:
+		return string(p.Status)
+	case refunded < p.Total:
+		return "partially_refunded"
+	}
+	return "refunded"
+}
+
+func (v view) orderOf(p books.Payment) orderBody {
+	if s, ok := books.Nth(v.Subscriptions, p.Subscription.N); ok {
+		return v.orderAt(final, p, &s)
+	}
+	return v.orderAt(final, p, nil)
+}
+
+func (v view) orderAt(at stage, p books.Payment, s *books.Subscription) orderBody {
+	item, net, buyer := p.Items[0], p.Total-p.Tax, customerOf(v.customer(p.Customer))
+	own := stamps{ID: p.ID, CreatedAt: instant(p.Created)}
+	switch {
+	case at == pending:
+		p.Status = books.PastDue
+	case at == paid:
+		own.ModifiedAt = instant(p.Updated.Add(paidAfter))
+	case at == final && p.Status != books.PastDue:
+		own.ModifiedAt = instant(p.Updated.Add(invoicedAfter))
+	}
+	refunded := p.WithoutTax(p.Refunded())
 	body := orderBody{
-		stamps: o.stamps(), counts: o.product.counts(o.quantity), Status: o.status, Paid: o.paid(),
-		SubtotalAmount: o.net, NetAmount: o.net, TaxAmount: tax, TotalAmount: o.net + tax, DueAmount: max(o.net+tax, 0),
-		RefundedAmount: o.refunded(), RefundedTaxAmount: f.tax(o.refunded()), RefundableAmount: o.refundable(),
-		Currency: o.product.Currency, BillingReason: o.reason, BillingName: buyer.BillingName,
-		InvoiceNumber: "FAKE-" + o.id.String()[:8], IsInvoiceGenerated: o.invoiced,
-		CustomerID: buyer.ID, ProductID: o.product.ID, SubscriptionID: o.subscriptionID(), CheckoutID: o.checkoutID,
-		Metadata: o.metadata, Customer: buyer, Product: f.productSummary(o.product), Description: o.product.Name,
+		stamps: own, Status: orderStatus(p), Paid: p.Status == books.Paid,
+		SubtotalAmount: net, NetAmount: net, TaxAmount: p.Tax, TotalAmount: p.Total, DueAmount: p.Total,
+		RefundedAmount: refunded, RefundedTaxAmount: p.Refunded() - refunded,
+		Currency: p.Currency, BillingReason: reasons[p.Cause], BillingName: buyer.BillingName,
+		InvoiceNumber: "FAKE-" + p.ID[:8], IsInvoiceGenerated: at == final && p.Status == books.Paid,
+		CustomerID: buyer.ID, ProductID: item.ID, SubscriptionID: books.OrNull(p.Subscription.ID), CheckoutID: books.OrNull(p.Checkout.ID),
+		Metadata: p.Metadata, Customer: buyer, Product: summaryOfProduct(item.Product), Description: item.Name,
 		Items: []itemBody{{
-			stamps: stamps{ID: itemID, CreatedAt: o.createdAt}, Label: o.product.Name, Amount: o.net, TaxAmount: tax,
-			Proration: o.reason == "subscription_update", ProductPriceID: o.product.priceID,
+			stamps: stamps{ID: uuidOf("item", p.ID), CreatedAt: own.CreatedAt}, Label: item.Name, Amount: net, TaxAmount: p.Tax,
+			Proration: p.Cause == books.ChangePlan, ProductPriceID: priceID(item.Product, "usd"),
 		}},
 	}
-	if o.refundable() > 0 {
-		body.RefundableTaxAmount = tax - body.RefundedTaxAmount
+	// Only a checkout that is no trial tells the seats.
+	if p.Checkout.N != 0 && p.Total == books.Total(p.Items) {
+		body.counts = countsOf(item)
 	}
-	if o.subscription != nil {
-		body.Subscription = new(asOf(o.subscription, at).summary())
+	if body.Paid {
+		body.RefundableAmount, body.RefundableTaxAmount = net-refunded, p.Tax-body.RefundedTaxAmount
+	}
+	if s != nil {
+		body.Subscription = new(summaryOf(*s))
 	}
 	return body
 }
@@ -87,19 +137,19 @@ type refundBody struct {
 	Amount         int64       `json:"amount"`
 	TaxAmount      int64       `json:"tax_amount"`
 	Currency       string      `json:"currency"`
-	OrganizationID id          `json:"organization_id"`
-	OrderID        id          `json:"order_id"`
-	SubscriptionID id          `json:"subscription_id"`
-	CustomerID     id          `json:"customer_id"`
+	OrganizationID string      `json:"organization_id"`
+	OrderID        string      `json:"order_id"`
+	SubscriptionID *string     `json:"subscription_id"`
+	CustomerID     string      `json:"customer_id"`
 	RevokeBenefits bool        `json:"revoke_benefits"`
 	Dispute        null        `json:"dispute"`
 }
 
-func (f *Fake) refundBody(o *order, r *refund, status string, modifiedAt instant) refundBody {
+func refundOf(p books.Payment, r books.Adjustment) refundBody {
+	net := p.WithoutTax(r.Amount)
 	return refundBody{
-		stamps: stamps{r.id, r.createdAt, modifiedAt}, Status: status, Reason: "customer_request",
-		Amount: r.amount, TaxAmount: f.tax(r.amount), Currency: o.product.Currency,
-		OrganizationID: f.organizationID, OrderID: o.id, SubscriptionID: o.subscriptionID(), CustomerID: o.customer.id,
+		stamps: stampsOf(r.Record), Status: string(r.Status), Reason: "customer_request", Amount: net, TaxAmount: r.Amount - net, Currency: p.Currency,
+		OrganizationID: organizationID, OrderID: p.ID, SubscriptionID: books.OrNull(p.Subscription.ID), CustomerID: p.Customer.ID,
 	}
 }
 
@@ -114,17 +164,34 @@ type disputeBody struct {
 	Reason        null         `json:"reason"`
 	EvidenceDueBy null         `json:"evidence_due_by"`
 	PastDue       bool         `json:"past_due"`
-	OrderID       id           `json:"order_id"`
-	PaymentID     id           `json:"payment_id"`
+	OrderID       string       `json:"order_id"`
+	PaymentID     string       `json:"payment_id"`
 	Customer      customerBody `json:"customer"`
 	CaseID        null         `json:"case_id"`
 }
 
-func (f *Fake) disputeBody(d *dispute, at instant) disputeBody {
-	closed := d.status != NeedsResponse
+type dispute struct {
+	books.Adjustment
+	order *books.Payment
+}
+
+var disputeStatuses = map[books.Status]string{books.Open: "needs_response", books.Won: "won", books.Lost: "lost"}
+
+func (v view) disputes() (all []dispute) {
+	for i := range v.Payments {
+		for _, d := range v.Payments[i].Disputes {
+			all = append(all, dispute{d, &v.Payments[i]})
+		}
+	}
+	slices.SortFunc(all, func(a, b dispute) int { return cmp.Compare(a.N, b.N) })
+	return all
+}
+
+func (v view) disputeOf(d dispute) disputeBody {
+	net, closed := d.order.WithoutTax(d.Amount), d.Status != books.Open
 	return disputeBody{
-		stamps: d.stamps(), Status: d.status, Resolved: closed, Closed: closed,
-		Amount: d.amount, TaxAmount: f.tax(d.amount), Currency: d.order.product.Currency,
-		OrderID: d.order.id, PaymentID: d.paymentID, Customer: f.customerBody(asOf(d.order.customer, at)),
+		stamps: stampsOf(d.Record), Status: disputeStatuses[d.Status], Resolved: closed, Closed: closed,
+		Amount: net, TaxAmount: d.Amount - net, Currency: d.order.Currency,
+		OrderID: d.order.ID, PaymentID: uuidOf("payment", d.order.ID), Customer: customerOf(v.customer(d.order.Customer)),
 	}
 }

@@ -1,6 +1,6 @@
 package polarfake
 
-import "cmp"
+import "github.com/paidup-dev/paidup/internal/sandbox/books"
 
 type customerBody struct {
 	stamps
@@ -13,18 +13,18 @@ type customerBody struct {
 	BillingName      *string     `json:"billing_name"`
 	BillingAddress   null        `json:"billing_address"`
 	TaxID            null        `json:"tax_id"`
-	OrganizationID   id          `json:"organization_id"`
+	OrganizationID   string      `json:"organization_id"`
 	DeletedAt        instant     `json:"deleted_at"`
 	FirstUserEventAt null        `json:"first_user_event_at"`
 	AvatarURL        null        `json:"avatar_url"`
 }
 
-func (f *Fake) customerBody(c *customer) customerBody {
+func customerOf(c books.Customer) customerBody {
 	body := customerBody{
-		stamps: c.stamps(), ExternalID: orNull(c.externalID), Email: c.address(), Type: "individual",
-		Name: orNull(c.name), BillingName: orNull(c.name), OrganizationID: f.organizationID, DeletedAt: c.deletedAt,
+		stamps: stampsOf(c.Record), ExternalID: books.OrNull(c.ExternalID), Email: c.Email, Type: "individual",
+		Name: books.OrNull(c.Name), BillingName: books.OrNull(c.Name), OrganizationID: organizationID, DeletedAt: instant(c.DeletedAt),
 	}
-	if c.team {
+	if c.Team {
 		body.Type = "team"
 	}
 	return body
@@ -42,11 +42,11 @@ type stateSubscription struct {
 	Meters emptyList `json:"meters"`
 }
 
-func (f *Fake) customerStateBody(c *customer) customerStateBody {
-	body := customerStateBody{customerBody: f.customerBody(c), ActiveSubscriptions: []stateSubscription{}}
-	for _, s := range c.subscriptions {
-		if s.live() {
-			body.ActiveSubscriptions = append(body.ActiveSubscriptions, stateSubscription{subscriptionCore: s.core()})
+func (v view) customerStateOf(c books.Customer) customerStateBody {
+	body := customerStateBody{customerBody: customerOf(c), ActiveSubscriptions: []stateSubscription{}}
+	for i := range v.Subscriptions {
+		if s := &v.Subscriptions[i]; s.Customer.N == c.N && s.Live() {
+			body.ActiveSubscriptions = append(body.ActiveSubscriptions, stateSubscription{subscriptionCore: summaryOf(*s).subscriptionCore})
 		}
 	}
 	return body
@@ -55,35 +55,22 @@ func (f *Fake) customerStateBody(c *customer) customerStateBody {
 // subscriptionCore is what every view of a subscription has.
 type subscriptionCore struct {
 	stamps
-	Status             string      `json:"status"`
-	Amount             int64       `json:"amount"`
-	Currency           string      `json:"currency"`
-	RecurringInterval  Interval    `json:"recurring_interval"`
-	CurrentPeriodStart instant     `json:"current_period_start"`
-	CurrentPeriodEnd   instant     `json:"current_period_end"`
-	TrialStart         instant     `json:"trial_start"`
-	TrialEnd           instant     `json:"trial_end"`
-	CancelAtPeriodEnd  bool        `json:"cancel_at_period_end"`
-	CanceledAt         instant     `json:"canceled_at"`
-	StartedAt          instant     `json:"started_at"`
-	EndsAt             instant     `json:"ends_at"`
-	ProductID          string      `json:"product_id"`
-	DiscountID         null        `json:"discount_id"`
-	Metadata           Metadata    `json:"metadata"`
-	CustomFieldData    emptyObject `json:"custom_field_data"`
-}
-
-func (s *subscription) core() subscriptionCore {
-	body := subscriptionCore{
-		stamps: s.stamps(), Status: s.status, ProductID: s.product.ID, Metadata: s.metadata,
-		Amount: s.product.price(s.quantity), Currency: s.product.Currency, RecurringInterval: s.product.Interval,
-		CurrentPeriodStart: s.periodStart, CurrentPeriodEnd: s.periodEnd, TrialEnd: s.trialEnd,
-		CancelAtPeriodEnd: s.cancelAtPeriodEnd, CanceledAt: s.canceledAt, StartedAt: s.startedAt, EndsAt: s.endsAt,
-	}
-	if s.trialEnd != 0 {
-		body.TrialStart = s.startedAt
-	}
-	return body
+	Status             string         `json:"status"`
+	Amount             int64          `json:"amount"`
+	Currency           string         `json:"currency"`
+	RecurringInterval  string         `json:"recurring_interval"`
+	CurrentPeriodStart instant        `json:"current_period_start"`
+	CurrentPeriodEnd   instant        `json:"current_period_end"`
+	TrialStart         instant        `json:"trial_start"`
+	TrialEnd           instant        `json:"trial_end"`
+	CancelAtPeriodEnd  bool           `json:"cancel_at_period_end"`
+	CanceledAt         instant        `json:"canceled_at"`
+	StartedAt          instant        `json:"started_at"`
+	EndsAt             instant        `json:"ends_at"`
+	ProductID          string         `json:"product_id"`
+	DiscountID         null           `json:"discount_id"`
+	Metadata           books.Metadata `json:"metadata"`
+	CustomFieldData    emptyObject    `json:"custom_field_data"`
 }
 
 // subscriptionSummary is a subscription as an order shows it.
@@ -98,18 +85,40 @@ type subscriptionSummary struct {
 	PauseAtPeriodEnd        bool    `json:"pause_at_period_end"`
 	PausedAt                instant `json:"paused_at"`
 	ResumesAt               null    `json:"resumes_at"`
-	CustomerID              id      `json:"customer_id"`
-	CheckoutID              id      `json:"checkout_id"`
+	CustomerID              string  `json:"customer_id"`
+	CheckoutID              string  `json:"checkout_id"`
 	CancellationReason      null    `json:"customer_cancellation_reason"`
 	CancellationComment     null    `json:"customer_cancellation_comment"`
 }
 
-func (s *subscription) summary() subscriptionSummary {
-	return subscriptionSummary{
-		subscriptionCore: s.core(), counts: s.product.counts(s.quantity), RecurringIntervalCount: 1,
-		EndedAt: s.endedAt, PastDueAt: s.pastDueAt, PauseAtPeriodEnd: s.pauseAtPeriodEnd, PausedAt: s.pausedAt,
-		CustomerID: s.customer.id, CheckoutID: s.checkoutID,
+func summaryOf(s books.Subscription) subscriptionSummary {
+	item, since := s.Items[0], instant(s.StatusAt)
+	interval, count := intervalOf(item.Product)
+	body := subscriptionSummary{
+		subscriptionCore: subscriptionCore{
+			stamps: stampsOf(s.Record), Status: string(s.Status), ProductID: item.ID, Metadata: s.Metadata,
+			Amount: item.Net(), Currency: s.Currency, RecurringInterval: interval, StartedAt: instant(s.Created),
+			CurrentPeriodStart: instant(s.PeriodStart), CurrentPeriodEnd: instant(s.PeriodEnd), TrialEnd: instant(s.TrialEnd),
+		},
+		counts: countsOf(item), RecurringIntervalCount: count, PastDueAt: instant(s.PastDueAt), PauseAtPeriodEnd: s.Scheduled == books.PauseLater,
+		CustomerID: s.Customer.ID, CheckoutID: s.Checkout.ID,
 	}
+	if !s.TrialEnd.IsZero() {
+		body.TrialStart = body.StartedAt
+	}
+	switch s.Status {
+	case books.Ended:
+		body.CanceledAt, body.EndsAt, body.EndedAt = since, since, since
+	case books.TrialEnded:
+		body.EndedAt = since
+	case books.Paused:
+		body.PausedAt = since
+	default:
+	}
+	if s.Scheduled == books.Cancel || s.EndedBy == books.Expire {
+		body.CancelAtPeriodEnd, body.CanceledAt, body.EndsAt = true, instant(s.ScheduledAt), body.CurrentPeriodEnd
+	}
+	return body
 }
 
 type subscriptionBody struct {
@@ -129,18 +138,15 @@ type pendingUpdateBody struct {
 	ProductID *string `json:"product_id"`
 }
 
-// subscriptionBody shows the customer as of the given moment.
-func (f *Fake) subscriptionBody(s *subscription, at instant) subscriptionBody {
-	body := subscriptionBody{
-		subscriptionSummary: s.summary(), Customer: f.customerBody(asOf(s.customer, at)), Product: f.productBody(s.product),
-	}
+func (v view) subscriptionOf(s books.Subscription) subscriptionBody {
+	body := subscriptionBody{subscriptionSummary: summaryOf(s), Customer: customerOf(v.customer(s.Customer)), Product: v.productOf(s.Items[0].Product)}
 	body.Prices = body.Product.Prices[:1]
-	if u := s.pending; u != nil {
+	if len(s.Next) > 0 {
 		body.PendingUpdate = &pendingUpdateBody{
-			stamps: stamps{ID: u.id, CreatedAt: u.createdAt}, counts: cmp.Or(u.product, s.product).counts(u.quantity), AppliesAt: s.periodEnd,
+			stamps: stamps{ID: uuidOf("update", s.ID), CreatedAt: instant(s.Updated)}, counts: countsOf(s.Next[0]), AppliesAt: body.CurrentPeriodEnd,
 		}
-		if u.product != nil {
-			body.PendingUpdate.ProductID = &u.product.ID
+		if s.Next[0].ID != s.Items[0].ID {
+			body.PendingUpdate.ProductID = &s.Next[0].ID
 		}
 	}
 	return body

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 	"github.com/paidup-dev/paidup/webhook"
 )
@@ -31,8 +32,8 @@ func (w *world) receiver() string {
 }
 
 func TestTheSeedDecidesTheChaos(t *testing.T) {
-	send := func(seed uint64, chaos polarfake.Chaos) (delivered []polarfake.Event) {
-		w := newWorld(t, polarfake.Options{Seed: seed})
+	send := func(seed uint64, chaos books.Chaos) (delivered []books.Event) {
+		w := newWorld(t, books.Options{Seed: seed})
 		w.ok(w.Renew(w.subscribe("acme").ID))
 		answers, err := w.Send(t.Context(), w.receiver(), chaos)
 		w.ok(err)
@@ -43,7 +44,7 @@ func TestTheSeedDecidesTheChaos(t *testing.T) {
 		same(t, "left in the queue", len(w.Take()), 0)
 		return delivered
 	}
-	ids := func(events []polarfake.Event) (ids []string) {
+	ids := func(events []books.Event) (ids []string) {
 		for _, event := range events {
 			ids = append(ids, event.ID)
 		}
@@ -51,25 +52,25 @@ func TestTheSeedDecidesTheChaos(t *testing.T) {
 	}
 	sorted := func(ids []string) []string { return slices.Sorted(slices.Values(ids)) }
 
-	wild := polarfake.Chaos{Repeat: 0.5, Drop: 0.3, Shuffle: true}
+	wild := books.Chaos{Repeat: 0.5, Drop: 0.3, Shuffle: true}
 	same(t, "same seed", send(1, wild), send(1, wild))
-	calm := ids(send(1, polarfake.Chaos{}))
+	calm := ids(send(1, books.Chaos{}))
 	if slices.Contains(calm, send(2, wild)[0].ID) {
 		t.Error("another seed gave the same ids")
 	}
-	same(t, "repeated", sorted(ids(send(1, polarfake.Chaos{Repeat: 1}))), sorted(slices.Repeat(calm, 2)))
-	shuffled := ids(send(1, polarfake.Chaos{Shuffle: true}))
+	same(t, "repeated", sorted(ids(send(1, books.Chaos{Repeat: 1}))), sorted(slices.Repeat(calm, 2)))
+	shuffled := ids(send(1, books.Chaos{Shuffle: true}))
 	same(t, "shuffled", sorted(shuffled), sorted(calm))
 	if slices.Equal(shuffled, calm) {
 		t.Error("shuffling kept the order")
 	}
-	if n := len(send(1, polarfake.Chaos{Drop: 0.5})); n == 0 || n >= len(calm) {
+	if n := len(send(1, books.Chaos{Drop: 0.5})); n == 0 || n >= len(calm) {
 		t.Errorf("dropping half of %d left %d", len(calm), n)
 	}
 }
 
 func TestAnOldEventIsSignedAfreshWithTheChosenKey(t *testing.T) {
-	w := newWorld(t, polarfake.Options{})
+	w := newWorld(t, books.Options{})
 	w.buy("acme")
 	event := w.Take()[0]
 	w.pass(7 * day)
@@ -91,16 +92,16 @@ type downTransport struct{}
 func (downTransport) RoundTrip(*http.Request) (*http.Response, error) { return nil, io.ErrClosedPipe }
 
 func TestSendHandsBackWhatItCouldNotDeliver(t *testing.T) {
-	w := newWorld(t, polarfake.Options{Events: []string{"order.created", "order.paid"}, Client: &http.Client{Transport: downTransport{}}})
+	w := newWorld(t, books.Options{Events: []string{"order.created", "order.paid"}, Client: &http.Client{Transport: downTransport{}}})
 	w.buy("acme")
-	answers, err := w.Send(t.Context(), "/webhook", polarfake.Chaos{})
+	answers, err := w.Send(t.Context(), "/webhook", books.Chaos{})
 	if !errors.Is(err, io.ErrClosedPipe) || len(answers) != 2 || answers[1].Status != 0 || answers[1].Event.Type != "order.paid" {
 		t.Errorf("got %d answers and %v, want both events and the transport's error", len(answers), err)
 	}
 }
 
 func TestADisabledEndpointRecordsNothingAndChangesNoState(t *testing.T) {
-	w, twin := newWorld(t, polarfake.Options{}), newWorld(t, polarfake.Options{})
+	w, twin := newWorld(t, books.Options{}), newWorld(t, books.Options{})
 	enabled := func() bool {
 		return read[struct{ Items []struct{ Enabled bool } }](w, "/v1/webhooks/endpoints").Items[0].Enabled
 	}
@@ -116,7 +117,7 @@ func TestADisabledEndpointRecordsNothingAndChangesNoState(t *testing.T) {
 }
 
 func TestOnlyTheRawFormatCarriesTheEvent(t *testing.T) {
-	w := newWorld(t, polarfake.Options{})
+	w := newWorld(t, books.Options{})
 	for format, want := range map[polarfake.Format][]string{
 		polarfake.Raw: {"api_version", "data", "event_id", "timestamp", "type"}, polarfake.Discord: {"content", "embeds"}, polarfake.Slack: {"blocks", "text"},
 	} {
@@ -127,16 +128,16 @@ func TestOnlyTheRawFormatCarriesTheEvent(t *testing.T) {
 }
 
 func TestConcurrentUseLosesNothing(t *testing.T) {
-	w := newWorld(t, polarfake.Options{Events: []string{"order.paid"}})
+	w := newWorld(t, books.Options{Events: []string{"order.paid"}})
 	url := w.receiver()
 	var group sync.WaitGroup
 	delivered := make([][]polarfake.Answer, 8)
 	for i := range delivered {
 		group.Go(func() {
-			s, err := w.Subscribe(polarfake.Checkout{ProductID: w.monthly, ExternalCustomerID: "acme"})
+			s, err := w.Subscribe(books.Sale{Items: books.Product{Key: w.monthly}.Times(1), ExternalID: "acme"})
 			renewErr := w.Renew(s.ID)
 			w.get("/v1/orders/")
-			answers, sendErr := w.Send(t.Context(), url, polarfake.Chaos{Shuffle: true})
+			answers, sendErr := w.Send(t.Context(), url, books.Chaos{Shuffle: true})
 			if err := errors.Join(err, renewErr, sendErr); err != nil {
 				t.Error(err)
 			}
@@ -150,7 +151,7 @@ func TestConcurrentUseLosesNothing(t *testing.T) {
 // BenchmarkLife is the fake's share of one short run of a simulation.
 func BenchmarkLife(b *testing.B) {
 	for b.Loop() {
-		w := newWorld(b, polarfake.Options{})
+		w := newWorld(b, books.Options{})
 		id := w.subscribe("acme").ID
 		w.ok(errors.Join(w.FailRenewal(id), w.Recover(id), w.Cancel(id)))
 		w.pass(60 * day)

@@ -1,189 +1,157 @@
-// Package polarfake is a stateful imitation of one Polar organization, for tests,
-// the demo and simulations. It follows Polar's published source and OpenAPI
-// document, and was never compared with a live account.
-//
-// Actions such as [Fake.Subscribe] and [Fake.Refund] change the state and queue
-// the webhooks that Polar would send. Nothing is delivered until [Fake.Send] or
-// [Fake.Take], and nothing falls due until [Fake.Tick], so a seed, a clock and a
-// series of calls always give the same bytes. The Fake is also the [http.Handler]
-// of Polar's API.
-//
-// It shares no types with the Polar adapter, so that a mistake in one shows up
-// against the other.
+// Package polarfake is Polar's dialect of the books, for one organization. It follows
+// Polar's published source and OpenAPI document, and shares no code with the adapter.
 package polarfake
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"math/rand/v2"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
 	"net/http"
-	"slices"
-	"sync"
+	"strconv"
+	"strings"
 	"time"
+
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
-// An action that fails wraps one of these errors, and changes nothing.
-var (
-	ErrNotFound = errors.New("polarfake: not found")
-	ErrRefused  = errors.New("polarfake: refused")
-)
+// currentVersion is what a call without Polar-Version is answered in, and a new
+// endpoint's version, unless Settings name others.
+const currentVersion = "2027-01"
 
-// Options sets up a [Fake]. The zero value is ready to use.
-type Options struct {
-	// Seed decides every id, and the chaos of [Fake.Send].
-	Seed uint64
-	// Now is the clock; the default is [time.Now]. If it steps back, the state's
-	// own time stands still until the clock has caught up.
-	Now func() time.Time
-	// Token is the API's bearer token. The default is made from the seed.
-	Token string
-	// Secret signs webhooks. The default is made from the seed and suits both keys.
-	Secret string
-	// Key is how the secret becomes an HMAC key; the default is [WholeKey].
-	Key Key
-	// Format is the endpoint's format; the default is [Raw].
-	Format Format
-	// Events are the types that the endpoint is subscribed to; none means all.
-	Events []string
-	// EndpointURL is the address that the API reports for the endpoint. Without
-	// it, the first endpoint created through the API takes that one's place.
-	EndpointURL string
-	// EndpointVersion is the endpoint's API version; the default is the current one.
-	EndpointVersion string
-	// BaseURL starts the addresses of checkout and portal pages, which the fake
-	// does not serve. The default is https://polar.example.
-	BaseURL string
+// Settings are how an organization, its token and Polar itself differ from the usual.
+type Settings struct {
+	// GraceDays is benefit_revocation_grace_period. As at Polar, it never touches a subscription.
+	GraceDays int
+	// AllowMultipleSubscriptions lets a customer pay for a second one.
+	AllowMultipleSubscriptions bool
+	// Proration applies to a change through the API that names none.
+	Proration books.Proration
+	// WholeKey signs with the secret's own bytes, as for those from before September 2026.
+	// A secret that is no Standard Webhooks key always signs so.
+	WholeKey bool
 	// Live leaves out the header that marks the sandbox's answers.
 	Live bool
-	// Client makes the requests of [Fake.Send]. The default, like Polar, waits ten
-	// seconds and follows no redirect.
-	Client *http.Client
-	// TaxPercent is added to every order.
-	TaxPercent int64
-	// OneSubscriptionEach makes [Fake.Subscribe] refuse a customer's second running
-	// subscription. [Fake.Pay] goes by the organization's [Settings].
-	OneSubscriptionEach bool
+
+	// Denied are the scopes that the token lacks.
+	Denied []Scope
+	// Versions are those of the API, of which the last is current.
+	Versions []string
+	// Deprecated and Sunset are sent in the headers of RFC 9745 and RFC 8594, unless they are zero.
+	Deprecated, Sunset time.Time
+
+	nextChange *reply
 }
 
-// A Fake is one organization that records events for one webhook endpoint. It is
-// safe for concurrent use.
+// Fake is an account, with what only Polar has.
 type Fake struct {
-	opts           Options // never changed after New
-	api            *http.ServeMux
-	organizationID id
-
-	mu sync.Mutex
-	// Separate streams, so that what is sent has no effect on what is stored.
-	objectIDs, eventIDs, chaos, otherIDs *rand.Rand
-
-	now     instant // the clock, read once per action
-	stamped instant // the last time given to a write
-
-	versions  []string // those served; the last is current
-	oldShapes bool     // of the body being rendered
-
-	settings      Settings
-	products      map[string]*product
-	catalog       []*product // oldest first
-	checkouts     table[checkout, *checkout]
-	customers     table[customer, *customer]
-	subscriptions table[subscription, *subscription]
-	orders        table[order, *order]
-	disputes      table[dispute, *dispute]
-	byExternalID  map[string]*customer
-	sessions      map[string]session // by token
-
-	// Work that Polar leaves to background jobs, done as an action ends.
-	uninvoiced   []*order
-	stateChanged []*customer
-
-	endpoint   endpoint
-	endpoints  []*registration // the first is that of endpoint
-	deliveries []delivery
-	faults     faults
-	calls      map[string]int
+	*books.Account
+	dialect *dialect
 }
 
-// New returns an organization with no products and no customers.
-func New(opts Options) *Fake {
-	stream := func(n uint64) *rand.Rand { return rand.New(rand.NewPCG(opts.Seed, n)) }
-	f := &Fake{
-		objectIDs: stream(1), eventIDs: stream(2), chaos: stream(3), otherIDs: stream(4),
-		versions:     []string{"2026-04", "2026-10", currentVersion},
-		products:     map[string]*product{},
-		byExternalID: map[string]*customer{},
-		sessions:     map[string]session{},
-		calls:        map[string]int{},
-		faults:       faults{retryAfter: time.Second},
-	}
-	if opts.Now == nil {
-		opts.Now = time.Now
-	}
-	opts.Secret = cmp.Or(opts.Secret, randomSecret(f.objectIDs))
-	opts.Token = cmp.Or(opts.Token, "polar_oat_"+f.newID().String())
-	opts.Events = slices.Clone(opts.Events)
-	if len(opts.Events) == 0 {
-		opts.Events = eventTypes
-	}
-	opts.BaseURL = cmp.Or(opts.BaseURL, "https://polar.example")
-	opts.Client = cmp.Or(opts.Client, &http.Client{
-		Timeout:       10 * time.Second,
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	})
-	f.opts = opts
-	f.organizationID = f.newID()
-	f.endpoint = endpoint{key: opts.Key, vacant: opts.EndpointURL == "", registration: registration{
-		id: f.newID(), createdAt: instantOf(opts.Now()), url: cmp.Or(opts.EndpointURL, "https://example.com/webhooks/polar"),
-		format: cmp.Or(opts.Format, Raw), events: opts.Events, secret: opts.Secret, version: cmp.Or(opts.EndpointVersion, currentVersion),
-	}}
-	f.endpoints = []*registration{&f.endpoint.registration}
-	f.api = f.routes()
-	return f
+type dialect struct {
+	Settings
+	routes *http.ServeMux
 }
 
-// Token returns the bearer token that the API accepts.
-func (f *Fake) Token() string { return f.opts.Token }
-
-// Secret returns the endpoint's signing secret.
-func (f *Fake) Secret() string { return f.opts.Secret }
-
-func (f *Fake) locked(do func()) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	do()
+// New returns an organization. Without an EndpointURL, the first endpoint that the API
+// makes is the one that gets events.
+func New(opts books.Options) *Fake {
+	d := &dialect{Settings: Settings{GraceDays: 14, Versions: []string{"2026-04", "2026-10", currentVersion}}, routes: routes()}
+	// Polar's retries are not the seller's to choose.
+	opts.GivesUp = true
+	return &Fake{books.New(d, opts), d}
 }
 
-func (f *Fake) readClock() {
-	f.now = max(f.now, instantOf(f.opts.Now()))
+// Account is a books.Maker.
+func Account(opts books.Options) *books.Account {
+	opts.EndpointURL = cmp.Or(opts.EndpointURL, "https://billing.example.com/webhooks/polar")
+	return New(opts).Account
 }
 
-// act runs one action at one moment, and then its background jobs. An action
-// makes all its checks before its first write.
-func (f *Fake) act(action func() error) error {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.readClock()
-	before := f.stamped
-	err := action()
-	f.finish(before)
-	return err
+// Set changes the settings.
+func (f *Fake) Set(change func(*Settings)) {
+	f.Locked(func(*books.Desk) { change(&f.dialect.Settings) })
 }
 
-// finish ends an action that began when the last write had the given stamp.
-func (f *Fake) finish(before instant) {
-	for _, o := range f.uninvoiced {
-		f.generateInvoice(o)
+// Deny sets the scopes that the token lacks.
+func (f *Fake) Deny(scopes ...Scope) { f.Set(func(s *Settings) { s.Denied = scopes }) }
+
+// ServeVersions makes these the only API versions, as Polar's release does each quarter.
+// Endpoints keep theirs.
+func (f *Fake) ServeVersions(versions ...string) { f.Set(func(s *Settings) { s.Versions = versions }) }
+
+// RefuseNextChange answers the next valid PATCH of a subscription with an error whose
+// cause the books do not hold, such as 409 "SubscriptionLocked".
+func (f *Fake) RefuseNextChange(status int, errorName string) {
+	f.Set(func(s *Settings) { s.nextChange = new(failure(status, errorName, "The subscription was not changed.")) })
+}
+
+var setup = books.Setup{
+	Provider: "polar", Name: "Polar", Secret: secretOf("first"), Token: "polar_oat_fake", BaseURL: "https://polar.invalid",
+	Rules: books.Rules{
+		Verbs: []books.Verb{
+			books.Subscribe, books.Buy, books.Renew, books.FailRenewal, books.Expire, books.Suspend, books.ChangeSeats, books.ChangePlan, books.Decline,
+			books.Recover, books.GiveUp, books.Cancel, books.Uncancel, books.Revoke, books.Reinstate, books.PauseLater, books.Resume,
+			books.ExtendTrial, books.EndTrial, books.Reactivate, books.RefundPayment, books.Link,
+			books.RefundHalf, books.Refund, books.FailRefund, books.OpenDispute, books.WinDispute, books.LoseDispute,
+		},
+		Retries: 21 * 24 * time.Hour, CheckoutLife: 24 * time.Hour,
+		// That leaves room for the steps of one occurrence, a microsecond apart.
+		VersionStep: 50 * time.Microsecond,
+		Imports:     true, Tiers: true, OneItem: true, PricingBinds: true, BillsNewInterval: true,
+		CancelsPastDue: true, DisputeRevokes: true, OneCustomerPerEmail: true,
+	},
+	Unannounced: []books.Verb{books.OpenDispute, books.WinDispute, books.LoseDispute},
+	NeedsReads:  []books.Verb{books.FailRefund},
+}
+
+func (d *dialect) Setup() books.Setup {
+	s := setup
+	s.OneSubscriptionEach = !d.AllowMultipleSubscriptions
+	return s
+}
+
+// ID takes a product's Key as it is, though Polar's ids are all UUIDs.
+func (*dialect) ID(kind books.Kind, r books.Record) string {
+	id := uuidOf(string(kind), r.Serial)
+	return cmp.Or(r.ID, id[:len(id)-len(books.ID("", r.N))]+books.ID("", r.N))
+}
+
+func (*dialect) PaymentID(p books.Payment) string { return p.ID }
+
+func (*dialect) Link(kind books.Kind, r books.Record) string {
+	if kind == books.OfPortal {
+		return "/portal?customer_session_token=" + portalToken(r)
 	}
-	for _, c := range f.stateChanged {
-		f.emitCustomerState(c)
-	}
-	f.uninvoiced, f.stateChanged = f.uninvoiced[:0], f.stateChanged[:0]
-	if f.stamped != before {
-		f.faults.keepVersion = false
-	}
+	return "/checkout/" + clientSecret(r)
 }
 
-func refuse(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", ErrRefused, fmt.Sprintf(format, args...))
+func portalToken(r books.Record) string  { return "polar_cst_" + uuidOf("token", r.ID) }
+func clientSecret(r books.Record) string { return "polar_c_" + r.ID }
+
+func secretOf(name string) string {
+	sum := sha256.Sum256([]byte(name))
+	return "whsec_" + base64.StdEncoding.EncodeToString(sum[:])
+}
+
+// standardKey returns the key that a secret of Polar's present kind stands for.
+func standardKey(secret string) (key []byte, ok bool) {
+	encoded, prefixed := strings.CutPrefix(secret, "whsec_")
+	key, err := base64.StdEncoding.DecodeString(encoded)
+	return key, prefixed && err == nil && len(key) >= 24
+}
+
+func (d *dialect) Sign(e books.Event, to books.Endpoint, now time.Time) http.Header {
+	key, ok := standardKey(to.Secret)
+	if !ok || d.WholeKey {
+		key = []byte(to.Secret)
+	}
+	at, mac := strconv.FormatInt(now.Unix(), 10), hmac.New(sha256.New, key)
+	mac.Write([]byte(e.ID + "." + at + "."))
+	mac.Write(e.Body)
+	return http.Header{
+		"Webhook-Id": {e.ID}, "Webhook-Timestamp": {at}, "Webhook-Signature": {"v1," + base64.StdEncoding.EncodeToString(mac.Sum(nil))},
+		"User-Agent": {"polar.sh webhooks"}, "Webhook-Api-Version": {versionOf(to)},
+	}
 }

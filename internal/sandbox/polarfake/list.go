@@ -9,147 +9,127 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
-// A resource is a table as the API shows it.
-type resource[T any, P stored[T]] struct {
-	table *table[T, P]
-	// sortKey is Polar's name for the order of creation, the only one the fake knows.
-	sortKey string
-	// fields gives the value that each filter is compared with; none matches "".
-	fields   map[string]func(P, instant) string
-	metadata func(P) Metadata // nil if the resource has none
-	render   func(P, instant) any
+func get[T books.Object, B any](c call, objects []T, show func(T) B) reply {
+	id := c.PathValue("id")
+	if uuid.Validate(id) != nil {
+		return invalid("path", "id", id, "Input should be a valid UUID")
+	}
+	if object, ok := books.ByID(objects, id); ok {
+		return reply{http.StatusOK, show(object)}
+	}
+	return missingObject
 }
 
-func (f *Fake) subscriptionResource() resource[subscription, *subscription] {
-	return resource[subscription, *subscription]{
-		table: &f.subscriptions, sortKey: "started_at",
-		fields: map[string]func(*subscription, instant) string{
-			"status":               func(s *subscription, _ instant) string { return s.status },
-			"product_id":           func(s *subscription, _ instant) string { return s.product.ID },
-			"customer_id":          func(s *subscription, _ instant) string { return s.customer.id.String() },
-			"external_customer_id": func(s *subscription, at instant) string { return s.customer.findableAs(at) },
-		},
-		metadata: func(s *subscription) Metadata { return s.metadata },
-		render:   func(s *subscription, at instant) any { return f.subscriptionBody(s, at) },
-	}
-}
+// filters gives the value that each filter of a list is compared with. None matches "".
+type filters[T any] map[string]func(T) string
 
-func (f *Fake) orderResource() resource[order, *order] {
-	return resource[order, *order]{
-		table: &f.orders, sortKey: "created_at",
-		fields: map[string]func(*order, instant) string{
-			"status":               func(o *order, _ instant) string { return o.status },
-			"product_id":           func(o *order, _ instant) string { return o.product.ID },
-			"customer_id":          func(o *order, _ instant) string { return o.customer.id.String() },
-			"external_customer_id": func(o *order, at instant) string { return o.customer.findableAs(at) },
-			"subscription_id":      func(o *order, _ instant) string { return o.subscriptionID().String() },
-			"checkout_id":          func(o *order, _ instant) string { return o.checkoutID.String() },
-			"product_billing_type": func(o *order, _ instant) string {
-				if o.subscription == nil {
-					return "one_time"
-				}
-				return "recurring"
-			},
-		},
-		metadata: func(o *order) Metadata { return o.metadata },
-		render:   func(o *order, at instant) any { return f.orderBody(o, at) },
+func (f filters[T]) withMetadata(query url.Values, of func(T) books.Metadata) filters[T] {
+	for name := range query {
+		if key, ok := strings.CutPrefix(name, "metadata["); ok {
+			f[name] = func(object T) string { return fmt.Sprint(cmp.Or[any](of(object)[strings.TrimSuffix(key, "]")], "")) }
+		}
 	}
-}
-
-func (f *Fake) disputeResource() resource[dispute, *dispute] {
-	return resource[dispute, *dispute]{
-		table: &f.disputes, sortKey: "created_at",
-		fields: map[string]func(*dispute, instant) string{
-			"status":   func(d *dispute, _ instant) string { return d.status },
-			"order_id": func(d *dispute, _ instant) string { return d.order.id.String() },
-		},
-		render: func(d *dispute, at instant) any { return f.disputeBody(d, at) },
-	}
-}
-
-func (f *Fake) checkoutResource() resource[checkout, *checkout] {
-	return resource[checkout, *checkout]{
-		table: &f.checkouts, sortKey: "created_at",
-		fields: map[string]func(*checkout, instant) string{
-			"status":     (*checkout).statusAt,
-			"product_id": func(c *checkout, _ instant) string { return c.product.ID },
-		},
-		render: func(c *checkout, at instant) any { return f.checkoutBody(c, at) },
-	}
+	return f
 }
 
 // findableAs is the external id that filters match, which a deletion takes away.
-func (c *customer) findableAs(at instant) string {
-	c = asOf(c, at)
-	if c.deletedAt != 0 {
-		return ""
+func (v view) findableAs(c books.Customer) string {
+	if c = v.customer(c); c.DeletedAt.IsZero() {
+		return c.ExternalID
 	}
-	return c.externalID
+	return ""
 }
 
-// list costs one page when unfiltered, and a pass over the table per filter.
-//
-// A parameter that the fake does not know is a 422. Polar would apply or ignore
-// it, and a test that relied on either would prove nothing here.
-func (res resource[T, P]) list(r *http.Request, at instant) reply {
-	query := r.URL.Query()
-	sorting := cmp.Or(query.Get("sorting"), "-"+res.sortKey)
-	key, descending := strings.CutPrefix(sorting, "-")
-	if key != res.sortKey {
-		return invalid("query", "sorting", sorting, "The fake sorts this list only by "+res.sortKey)
+func listSubscriptions(c call) reply {
+	return list(c.URL.Query(), c.Subscriptions, "started_at", c.subscriptionOf, filters[books.Subscription]{
+		"status":               func(s books.Subscription) string { return string(s.Status) },
+		"product_id":           func(s books.Subscription) string { return s.Items[0].ID },
+		"customer_id":          func(s books.Subscription) string { return s.Customer.ID },
+		"external_customer_id": func(s books.Subscription) string { return c.findableAs(s.Customer) },
+	}.withMetadata(c.URL.Query(), func(s books.Subscription) books.Metadata { return s.Metadata }))
+}
+
+func listOrders(c call) reply {
+	return list(c.URL.Query(), c.Payments, "created_at", c.orderOf, filters[books.Payment]{
+		"status":               orderStatus,
+		"product_id":           func(p books.Payment) string { return p.Items[0].ID },
+		"customer_id":          func(p books.Payment) string { return p.Customer.ID },
+		"external_customer_id": func(p books.Payment) string { return c.findableAs(p.Customer) },
+		"subscription_id":      func(p books.Payment) string { return p.Subscription.ID },
+		"checkout_id":          func(p books.Payment) string { return p.Checkout.ID },
+		"product_billing_type": func(p books.Payment) string {
+			return map[bool]string{true: "one_time", false: "recurring"}[p.Cause == books.Buy]
+		},
+	}.withMetadata(c.URL.Query(), func(p books.Payment) books.Metadata { return p.Metadata }))
+}
+
+func listDisputes(c call) reply {
+	return list(c.URL.Query(), c.disputes(), "created_at", c.disputeOf, filters[dispute]{
+		"status":   func(d dispute) string { return disputeStatuses[d.Status] },
+		"order_id": func(d dispute) string { return d.order.ID },
+	})
+}
+
+func listCheckouts(c call) reply {
+	return list(c.URL.Query(), c.Checkouts, "created_at", c.checkoutOf, filters[books.Checkout]{
+		"status":     func(checkout books.Checkout) string { return string(checkout.StatusAt(c.Now)) },
+		"product_id": func(checkout books.Checkout) string { return checkout.Items[0].ID },
+	})
+}
+
+func listProducts(c call) reply {
+	return list(c.URL.Query(), c.Catalog, "created_at", c.productOf, filters[books.Product]{
+		"id":           func(p books.Product) string { return p.ID },
+		"is_archived":  func(p books.Product) string { return strconv.FormatBool(p.Archived) },
+		"is_recurring": func(p books.Product) string { return strconv.FormatBool(p.Months > 0) },
+		"visibility":   visibilityOf,
+	})
+}
+
+func getProduct(c call) reply {
+	if p, ok := c.Product(c.PathValue("id")); ok {
+		return reply{http.StatusOK, c.productOf(p)}
 	}
-	rows := res.table.existing(at)
+	return missingObject
+}
+
+// listDiscounts has one, which takes nothing off.
+func listDiscounts(c call) reply {
+	return page(c.URL.Query(), 1, func(int) any { return map[string]string{"id": uuidOf("discount", ""), "code": books.DiscountCode} })
+}
+
+// list pages rows that are given oldest first, which is the only order that the fake
+// knows. It costs one page when unfiltered, and a pass over the rows for each filter.
+//
+// A parameter that the fake does not know is a 422. Polar would apply or ignore it, and
+// a test that relied on either would prove nothing here.
+func list[T, B any](query url.Values, rows []T, sortKey string, show func(T) B, fields filters[T]) reply {
+	sorting := cmp.Or(query.Get("sorting"), "-"+sortKey)
+	key, descending := strings.CutPrefix(sorting, "-")
+	if key != sortKey {
+		return invalid("query", "sorting", sorting, "The fake sorts this list only by "+sortKey)
+	}
 	for _, name := range slices.Sorted(maps.Keys(query)) {
-		if name == "page" || name == "limit" || name == "sorting" {
-			continue
-		}
-		field := res.field(name)
-		if field == nil {
+		switch field := fields[name]; {
+		case name == "page" || name == "limit" || name == "sorting":
+		case field == nil:
 			return invalid("query", name, query.Get(name), "The fake has no such filter on this list")
+		default:
+			rows = slices.DeleteFunc(slices.Clone(rows), func(row T) bool { return field(row) == "" || !slices.Contains(query[name], field(row)) })
 		}
-		rows = slices.DeleteFunc(slices.Clone(rows), func(object P) bool {
-			value := field(asOf(object, at), at)
-			return value == "" || !slices.Contains(query[name], value)
-		})
 	}
 	return page(query, len(rows), func(i int) any {
 		if descending {
 			i = len(rows) - 1 - i
 		}
-		return res.render(asOf(rows[i], at), at)
+		return show(rows[i])
 	})
-}
-
-func (res resource[T, P]) field(name string) func(P, instant) string {
-	key, opened := strings.CutPrefix(name, "metadata[")
-	key, closed := strings.CutSuffix(key, "]")
-	if !opened || !closed || res.metadata == nil {
-		return res.fields[name]
-	}
-	return func(object P, _ instant) string {
-		if value, ok := res.metadata(object)[key]; ok {
-			return fmt.Sprint(value)
-		}
-		return ""
-	}
-}
-
-// filter is list for rows that are in no table, given newest first. It reorders them.
-func filter[T any](query url.Values, rows []T, fields map[string]func(T) string, render func(T) any) reply {
-	for _, name := range slices.Sorted(maps.Keys(query)) {
-		switch value := query.Get(name); {
-		case name == "page", name == "limit", name == "sorting" && value == "-created_at":
-		case name == "sorting" && value == "created_at":
-			slices.Reverse(rows)
-		case fields[name] == nil:
-			return invalid("query", name, value, "The fake has no such filter or order on this list")
-		default:
-			rows = slices.DeleteFunc(rows, func(row T) bool { return !slices.Contains(query[name], fields[name](row)) })
-		}
-	}
-	return page(query, len(rows), func(i int) any { return render(rows[i]) })
 }
 
 type pageBody struct {

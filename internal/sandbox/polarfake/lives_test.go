@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 )
 
@@ -18,7 +19,7 @@ type scene struct {
 }
 
 func newScene(t *testing.T) *scene {
-	w := newDocumentedWorld(t, polarfake.Options{TaxPercent: 20})
+	w := newDocumentedWorld(t, books.Options{TaxPercent: 20})
 	s := w.subscribe("acme")
 	return &scene{w, s.ID, w.buy("acme").ID, s.CustomerID}
 }
@@ -33,11 +34,11 @@ func tickAfter(d time.Duration) step {
 	return func(s *scene) error { s.pass(d); s.Tick(); return nil }
 }
 
-func seats(n int, when polarfake.Proration) step {
+func seats(n int, when books.Proration) step {
 	return func(s *scene) error { return s.ChangeSeats(s.sub, n, when) }
 }
 
-func toYearly(when polarfake.Proration) step {
+func toYearly(when books.Proration) step {
 	return func(s *scene) error { return s.ChangeProduct(s.sub, s.yearly, when) }
 }
 
@@ -57,7 +58,7 @@ var (
 
 // startTrial makes a new customer's trial the scene's subscription.
 func startTrial(s *scene) error {
-	sub, err := s.Subscribe(polarfake.Checkout{ProductID: s.monthly, Quantity: 3, Trial: 7 * day})
+	sub, err := s.Subscribe(books.Sale{Items: books.Product{Key: s.monthly}.Times(3), Trial: 7 * day})
 	s.sub, s.customer = sub.ID, sub.CustomerID
 	return err
 }
@@ -72,7 +73,7 @@ func disputePayment(s *scene) error { return errorOf(s.OpenDispute(s.Orders()[0]
 func errorOf[T any](_ T, err error) error { return err }
 
 // run takes every step, and returns the events and the error of the last.
-func (s *scene) run(steps []step) ([]polarfake.Event, error) {
+func (s *scene) run(steps []step) ([]books.Event, error) {
 	for _, step := range steps[:len(steps)-1] {
 		s.ok(step(s))
 	}
@@ -104,7 +105,7 @@ var lives = []struct {
 	shows  shows
 }{
 	{"subscription by units", []step{func(s *scene) error {
-		return errorOf(s.Subscribe(polarfake.Checkout{ProductID: s.units, CustomerID: s.customer, Quantity: 4, Metadata: polarfake.Metadata{"n": 7}}))
+		return errorOf(s.Subscribe(books.Sale{Items: books.Product{Key: s.units}.Times(4), Customer: s.customer, Metadata: books.Metadata{"n": 7}}))
 	}}, oldBuyer + "s.created:active s.active:active s.updated:active " + bornPaid + "state", shows{
 		"s.updated": `{"modified_at":null,"seats":null,"units":4,"metadata":{"n":7},"current_period_end":"2027-02-28T12:00:00.000000Z"}`,
 		"o.paid":    `{"modified_at":null,"billing_reason":"subscription_create","units":4,"net_amount":200,"metadata":{"n":7}}`,
@@ -153,19 +154,19 @@ var lives = []struct {
 	{"resume", []step{pause, tickAfter(30 * day), resume}, "s.updated:active s.resumed:active o.created:pending " + paid + "state", shows{
 		"s.resumed": `{"paused_at":null,"current_period_start":"2027-03-02T12:00:00.000000Z"}`,
 	}},
-	{"seats, prorated", []step{seats(20, polarfake.Prorate)}, "s.updated:active state", shows{"s.updated": `{"seats":20,"amount":6000}`}},
-	{"seats, unchanged", []step{seats(10, polarfake.Invoice)}, "", nil},
-	{"seats, invoiced halfway", []step{tickAfter(14 * day), seats(20, polarfake.Invoice)}, invoiced + "state", shows{
+	{"seats, prorated", []step{seats(20, books.BillLater)}, "s.updated:active state", shows{"s.updated": `{"seats":20,"amount":6000}`}},
+	{"seats, unchanged", []step{seats(10, books.BillNow)}, "", nil},
+	{"seats, invoiced halfway", []step{tickAfter(14 * day), seats(20, books.BillNow)}, invoiced + "state", shows{
 		"o.paid": `{"billing_reason":"subscription_update","net_amount":1500}`,
 	}},
-	{"seats, next period", []step{seats(20, polarfake.NextPeriod)}, "s.updated:active state", shows{"s.updated": `{"seats":10,"pending_update":{"seats":20,"product_id":null}}`}},
-	{"pending changes apply on renewal", []step{seats(20, polarfake.NextPeriod), toYearly(polarfake.NextPeriod), renew}, cycled + paid + "state", shows{
+	{"seats, next period", []step{seats(20, books.NextPeriod)}, "s.updated:active state", shows{"s.updated": `{"seats":10,"pending_update":{"seats":20,"product_id":null}}`}},
+	{"pending changes apply on renewal", []step{seats(20, books.NextPeriod), toYearly(books.NextPeriod), renew}, cycled + paid + "state", shows{
 		"s.cycled": `{"seats":20,"recurring_interval":"year","pending_update":null}`,
 	}},
-	{"monthly to yearly is invoiced at once", []step{toYearly(polarfake.Prorate)}, invoiced + "state", shows{
+	{"monthly to yearly is invoiced at once", []step{toYearly(books.BillLater)}, invoiced + "state", shows{
 		"s.updated": `{"seats":10,"current_period_end":"2028-01-31T12:00:00.000000Z"}`, "o.paid": `{"net_amount":27000}`,
 	}},
-	{"free one-time purchase", []step{func(s *scene) error { return errorOf(s.Buy(polarfake.Checkout{ProductID: s.free})) }}, newBuyer + bornPaid, shows{
+	{"free one-time purchase", []step{func(s *scene) error { return errorOf(s.Buy(books.Sale{Items: books.Product{Key: s.free}.Times(1)})) }}, newBuyer + bornPaid, shows{
 		"o.paid": `{"billing_reason":"purchase","subscription_id":null,"total_amount":0}`,
 	}},
 	{"partial refund", []step{refund(400)}, "refund.created:succeeded o.updated:partially_refunded o.refunded:partially_refunded", nil},
@@ -231,7 +232,7 @@ func contains(t *testing.T, path string, got, want any) {
 func TestARefusedActionChangesNothing(t *testing.T) {
 	buy := func(edit func(*scene, *polarfake.Checkout)) []step {
 		return []step{func(s *scene) error {
-			in := polarfake.Checkout{ProductID: s.lifetime}
+			in := books.Sale{Items: books.Product{Key: s.lifetime}.Times(1)}
 			edit(s, &in)
 			return errorOf(s.Buy(in))
 		}}
@@ -245,9 +246,9 @@ func TestARefusedActionChangesNothing(t *testing.T) {
 		"renew when set to cancel":   {cancel, renew},
 		"recover when paid up":       {recovery},
 		"resume before the pause":    {pause, resume},
-		"seats when set to cancel":   {cancel, seats(5, polarfake.Prorate)},
-		"no seats":                   {seats(0, polarfake.Prorate)},
-		"move to the same product":   {toYearly(polarfake.Prorate), toYearly(polarfake.Prorate)},
+		"seats when set to cancel":   {cancel, seats(5, books.BillLater)},
+		"no seats":                   {seats(0, books.BillLater)},
+		"move to the same product":   {toYearly(books.BillLater), toYearly(books.BillLater)},
 		"extend no trial":            {extendTrial},
 		"extend to the same end":     {startTrial, extendTrial, extendTrial},
 		"refund more than is left":   {refund(400), refund(601)},
@@ -257,13 +258,13 @@ func TestARefusedActionChangesNothing(t *testing.T) {
 		"dispute a refunded order":   {refund(polarfake.InFull), openDispute},
 		"close a dispute twice":      {openDispute, closeDispute(polarfake.Won), closeDispute(polarfake.Lost)},
 		"change an external id":      {nameCustomer},
-		"reuse an external id":       {func(s *scene) error { return errorOf(s.AddCustomer(polarfake.Customer{ExternalID: "acme"})) }},
-		"reuse a product id":         {func(s *scene) error { return errorOf(s.AddProduct(polarfake.Product{ID: s.free})) }},
+		"reuse an external id":       {func(s *scene) error { return errorOf(s.AddCustomer(books.Customer{ExternalID: "acme"})) }},
+		"reuse a product id":         {func(s *scene) error { return errorOf(s.AddProduct(books.Product{ID: s.free})) }},
 		"reinstate a deleted buyer":  {deleteCustomer, reinstate},
 		"buy a recurring product":    buy(func(s *scene, in *polarfake.Checkout) { in.ProductID = s.monthly }),
 		"seats on a fixed price":     buy(func(_ *scene, in *polarfake.Checkout) { in.Quantity = 2 }),
 		"trial of a one-time order":  buy(func(_ *scene, in *polarfake.Checkout) { in.Trial = day }),
-		"metadata that holds a list": buy(func(_ *scene, in *polarfake.Checkout) { in.Metadata = polarfake.Metadata{"a": []int{1}} }),
+		"metadata that holds a list": buy(func(_ *scene, in *polarfake.Checkout) { in.Metadata = books.Metadata{"a": []int{1}} }),
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t)
@@ -271,7 +272,7 @@ func TestARefusedActionChangesNothing(t *testing.T) {
 			var before []any
 			last := len(steps) - 1
 			events, err := s.run(append(steps[:last:last], func(s *scene) error { before = state(); return steps[last](s) }))
-			if !errors.Is(err, polarfake.ErrRefused) || len(events) > 0 {
+			if !errors.Is(err, books.ErrRefused) || len(events) > 0 {
 				t.Errorf("got %v and %d events, want a refusal and none", err, len(events))
 			}
 			same(t, "state", state(), before)
@@ -281,17 +282,17 @@ func TestARefusedActionChangesNothing(t *testing.T) {
 
 func TestUnknownIDsAreNotFound(t *testing.T) {
 	s := newScene(t)
-	for i, err := range []error{s.Cancel(s.order), s.Refund("", 1), errorOf(s.Customer("acme")), errorOf(s.Buy(polarfake.Checkout{}))} {
-		if !errors.Is(err, polarfake.ErrNotFound) {
+	for i, err := range []error{s.Cancel(s.order), s.Refund("", 1), errorOf(s.Customer("acme")), errorOf(s.Buy(books.Sale{}))} {
+		if !errors.Is(err, books.ErrNotFound) {
 			t.Errorf("call %d: got %v", i, err)
 		}
 	}
 }
 
 func TestASecondSubscriptionCanBeForbidden(t *testing.T) {
-	w := newWorld(t, polarfake.Options{OneSubscriptionEach: true})
+	w := newWorld(t, books.Options{OneSubscriptionEach: true})
 	first := w.subscribe("acme")
-	if _, err := w.Subscribe(polarfake.Checkout{ProductID: w.yearly, CustomerID: first.CustomerID}); !errors.Is(err, polarfake.ErrRefused) {
+	if _, err := w.Subscribe(books.Sale{Items: books.Product{Key: w.yearly}.Times(1), Customer: first.CustomerID}); !errors.Is(err, books.ErrRefused) {
 		t.Errorf("got %v, want a refusal", err)
 	}
 	w.ok(w.Revoke(first.ID))

@@ -3,23 +3,9 @@ package polarfake
 import (
 	"encoding/json"
 	"fmt"
-	"net/http"
+
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
-
-// Settings are the organization's subscription_settings. The zero value is
-// Polar's default.
-type Settings struct {
-	// GraceDays is benefit_revocation_grace_period. As at Polar, it never touches
-	// a subscription.
-	GraceDays int
-	// AllowMultipleSubscriptions lets a customer [Fake.Pay] for a second one.
-	AllowMultipleSubscriptions bool
-	// Proration applies to a change through the API that names none.
-	Proration Proration
-}
-
-// SetSettings replaces the organization's settings.
-func (f *Fake) SetSettings(s Settings) { f.locked(func() { f.settings = s }) }
 
 // organizationFormat is text, since all but a few of its fields never vary.
 const organizationFormat = `{
@@ -47,10 +33,9 @@ const organizationFormat = `{
 	}
 }`
 
-func (f *Fake) listOrganizations(r *http.Request, _ instant) reply {
-	s := f.settings
-	return page(r.URL.Query(), 1, func(int) any {
-		return json.RawMessage(fmt.Sprintf(organizationFormat, f.organizationID, mustMarshal(f.endpoint.createdAt),
-			prorationNames[s.Proration], s.GraceDays, s.AllowMultipleSubscriptions))
+func listOrganizations(c call) reply {
+	s := c.settings
+	return page(c.URL.Query(), 1, func(int) any {
+		return json.RawMessage(fmt.Sprintf(organizationFormat, organizationID, books.JSON(stocked), prorationNames[s.Proration], s.GraceDays, s.AllowMultipleSubscriptions))
 	})
 }

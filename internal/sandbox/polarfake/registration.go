@@ -4,74 +4,30 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
+	"strings"
+
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
-// An Endpoint is the true state of a webhook endpoint.
-type Endpoint struct {
-	// ID is ignored by [Fake.AddEndpoint].
-	ID, URL string
-	// Format defaults to [Raw], Events to all that the fake sends, and Secret to a new one.
-	Format   Format
-	Events   []string
-	Secret   string
-	Disabled bool
-	// Version is ignored by [Fake.AddEndpoint].
-	Version string
-}
+// allEvents are the types that an endpoint can be subscribed to. The fake never sends
+// those of the second paragraph.
+var allEvents = strings.Fields(`
+	checkout.created checkout.updated customer.created customer.updated customer.deleted customer.state_changed
+	order.created order.updated order.paid order.refunded refund.created refund.updated
+	subscription.created subscription.updated subscription.active subscription.canceled subscription.uncanceled subscription.cycled
+	subscription.past_due subscription.paused subscription.resumed subscription.revoked subscription.migrated
 
-// A registration is an endpoint as the API knows it.
-type registration struct {
-	id                         id
-	createdAt, modifiedAt      instant
-	url, name, secret, version string
-	format                     Format
-	events                     []string // replaced, never changed
-	disabled                   bool
-}
+	checkout.expired organization.updated product.created product.updated customer_seat.assigned customer_seat.claimed customer_seat.revoked
+	member.created member.updated member.deleted discount.created discount.updated discount.deleted benefit.created benefit.updated
+	benefit_grant.created benefit_grant.cycled benefit_grant.updated benefit_grant.revoked`)
 
-func (e *registration) snapshot() Endpoint {
-	return Endpoint{ID: e.id.String(), URL: e.url, Format: e.format, Events: slices.Clone(e.events), Secret: e.secret, Disabled: e.disabled, Version: e.version}
-}
-
-// Endpoints returns every endpoint's true state. Events are recorded for the first.
-func (f *Fake) Endpoints() (all []Endpoint) {
-	f.locked(func() {
-		for _, e := range f.endpoints {
-			all = append(all, e.snapshot())
-		}
-	})
-	return all
-}
-
-// AddEndpoint lists a further endpoint, for which no event is ever recorded. It
-// returns it with its defaults filled in.
-func (f *Fake) AddEndpoint(in Endpoint) (added Endpoint) {
-	f.locked(func() {
-		f.readClock()
-		e := f.register()
-		e.url, e.disabled = in.URL, in.Disabled
-		e.format, e.secret = cmp.Or(in.Format, e.format), cmp.Or(in.Secret, e.secret)
-		if len(in.Events) > 0 {
-			e.events = slices.Clone(in.Events)
-		}
-		added = e.snapshot()
-	})
-	return added
-}
-
-func (f *Fake) register() *registration {
-	e := &registration{
-		id: randomID(f.otherIDs), createdAt: f.now, secret: randomSecret(f.otherIDs), version: f.current(), format: Raw, events: eventTypes,
-	}
-	f.endpoints = append(f.endpoints, e)
-	return e
-}
+func versionOf(e books.Endpoint) string { return cmp.Or(e.Version, currentVersion) }
 
 // An endpointUpdate leaves alone what it does not name.
 type endpointUpdate struct {
 	URL        string   `json:"url"`
 	Name       string   `json:"name"`
-	Format     Format   `json:"format"`
+	Format     string   `json:"format"`
 	Events     []string `json:"events"`
 	Enabled    *bool    `json:"enabled"`
 	APIVersion string   `json:"api_version"`
@@ -80,33 +36,33 @@ type endpointUpdate struct {
 // check admits any http or https URL, where Polar wants https and a public host.
 func (in endpointUpdate) check(versions []string) (refusal reply, refused bool) {
 	switch {
-	case in.URL != "" && !isHTTP(in.URL):
+	case in.URL != "" && !books.IsHTTP(in.URL):
 		return invalid("body", "url", in.URL, "Input should be a valid URL"), true
-	case !slices.Contains([]Format{"", Raw, Discord, Slack}, in.Format):
-		return invalid("body", "format", string(in.Format), "Input should be 'raw', 'discord' or 'slack'"), true
+	case !slices.Contains([]string{"", Raw, Discord, Slack}, in.Format):
+		return invalid("body", "format", in.Format, "Input should be 'raw', 'discord' or 'slack'"), true
 	case in.APIVersion != "" && !slices.Contains(versions, in.APIVersion):
 		return invalid("body", "api_version", in.APIVersion, "Input should be a supported API version"), true
 	}
 	for _, eventType := range in.Events {
-		if !slices.Contains(AllEvents(), eventType) {
+		if !slices.Contains(allEvents, eventType) {
 			return invalid("body", "events", eventType, "Input should be an event type"), true
 		}
 	}
 	return reply{}, false
 }
 
-func (in endpointUpdate) applyTo(e *registration) {
-	e.url, e.name = cmp.Or(in.URL, e.url), cmp.Or(in.Name, e.name)
-	e.format, e.version = cmp.Or(in.Format, e.format), cmp.Or(in.APIVersion, e.version)
+func (in endpointUpdate) applyTo(e *books.Endpoint) {
+	e.URL, e.Name = cmp.Or(in.URL, e.URL), cmp.Or(in.Name, e.Name)
+	e.Format, e.Version = cmp.Or(in.Format, e.Format), cmp.Or(in.APIVersion, e.Version)
 	if in.Events != nil {
-		e.events = in.Events
+		e.Events = in.Events
 	}
 	if in.Enabled != nil {
-		e.disabled = !*in.Enabled
+		e.Disabled = !*in.Enabled
 	}
 }
 
-func (f *Fake) postEndpoint(_ *http.Request, in endpointUpdate) reply {
+func postEndpoint(c call, in endpointUpdate) reply {
 	switch {
 	case in.URL == "":
 		return invalid("body", "url", "", "Field required")
@@ -115,54 +71,52 @@ func (f *Fake) postEndpoint(_ *http.Request, in endpointUpdate) reply {
 	case in.Events == nil:
 		return invalid("body", "events", "", "Field required")
 	}
-	if refusal, refused := in.check(f.versions); refused {
+	if refusal, refused := in.check(c.settings.Versions); refused {
 		return refusal
 	}
-	e := &f.endpoint.registration
-	if !f.endpoint.vacant {
-		e = f.register()
-	}
-	f.endpoint.vacant, e.disabled = false, false
-	in.applyTo(e)
-	return reply{http.StatusCreated, f.endpointBody(e)}
+	e := books.Endpoint{Secret: secretOf(in.URL), Version: c.settings.Versions[len(c.settings.Versions)-1]}
+	in.applyTo(&e)
+	return reply{http.StatusCreated, c.endpointOf(c.desk.AddEndpoint(e))}
 }
 
-func (f *Fake) patchEndpoint(r *http.Request, in endpointUpdate) reply {
-	if refusal, refused := in.check(f.versions); refused {
+func patchEndpoint(c call, in endpointUpdate) reply {
+	if refusal, refused := in.check(c.settings.Versions); refused {
 		return refusal
 	}
-	for _, e := range f.endpoints {
-		if e.id.String() == r.PathValue("id") {
-			in.applyTo(e)
-			e.modifiedAt = f.now
-			return reply{http.StatusOK, f.endpointBody(e)}
-		}
+	e, ok := books.ByID(c.Endpoints, c.PathValue("id"))
+	if !ok {
+		return missingObject
 	}
-	return missingObject
+	in.applyTo(&e)
+	c.desk.Endpoints[e.N-1] = e
+	return reply{http.StatusOK, c.endpointOf(e)}
 }
 
-func (f *Fake) listEndpoints(r *http.Request, _ instant) reply {
-	return page(r.URL.Query(), len(f.endpoints), func(i int) any { return f.endpointBody(f.endpoints[i]) })
+func listEndpoints(c call) reply {
+	return page(c.URL.Query(), len(c.Endpoints), func(i int) any { return c.endpointOf(c.Endpoints[i]) })
 }
 
 type endpointBody struct {
 	stamps
 	URL               string   `json:"url"`
 	Name              *string  `json:"name"`
-	Format            Format   `json:"format"`
+	Format            string   `json:"format"`
 	Secret            string   `json:"secret"`
-	OrganizationID    id       `json:"organization_id"`
+	OrganizationID    string   `json:"organization_id"`
 	Events            []string `json:"events"`
 	Enabled           bool     `json:"enabled"`
 	APIVersion        string   `json:"api_version"`
 	StandardSignature bool     `json:"uses_standard_webhook_signature"`
 }
 
-func (f *Fake) endpointBody(e *registration) endpointBody {
+func (c call) endpointOf(e books.Endpoint) endpointBody {
+	_, standard := standardKey(e.Secret)
+	if len(e.Events) == 0 {
+		e.Events = allEvents
+	}
 	return endpointBody{
-		stamps: stamps{e.id, e.createdAt, e.modifiedAt},
-		URL:    e.url, Name: orNull(e.name), Format: e.format, Secret: e.secret, OrganizationID: f.organizationID,
-		Events: e.events, Enabled: !e.disabled, APIVersion: e.version,
-		StandardSignature: e != f.endpoints[0] || f.endpoint.key == DecodedKey,
+		stamps: stampsOf(e.Record), URL: cmp.Or(e.URL, "https://example.com/webhooks/polar"), Name: books.OrNull(e.Name), Format: cmp.Or(e.Format, Raw),
+		Secret: e.Secret, OrganizationID: organizationID, Events: e.Events, Enabled: !e.Disabled, APIVersion: versionOf(e),
+		StandardSignature: standard && !c.settings.WholeKey,
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/sampletest"
 )
 
@@ -22,7 +22,7 @@ type contract struct {
 }
 
 // newDocumentedWorld is a world whose current version is that of the document.
-func newDocumentedWorld(t *testing.T, opts polarfake.Options) *world {
+func newDocumentedWorld(t *testing.T, opts books.Options) *world {
 	opts.EndpointVersion = "2026-10"
 	w := newWorld(t, opts)
 	w.ServeVersions("2027-01", opts.EndpointVersion)
@@ -109,7 +109,7 @@ func TestBodiesFollowPolarsOpenAPIDocument(t *testing.T) {
 
 func TestTheOpenAPICheckCanFail(t *testing.T) {
 	c := loadContract(t)
-	w := newDocumentedWorld(t, polarfake.Options{Events: []string{"subscription.created"}})
+	w := newDocumentedWorld(t, books.Options{Events: []string{"subscription.created"}})
 	s := w.subscribe("acme")
 	event := w.Take()[0]
 	w.ok(c.checkEvent(event.Type, event.Body))

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 )
 
@@ -30,7 +31,7 @@ func (w *world) verdict(answer *httptest.ResponseRecorder) string {
 	return strings.TrimSpace(fmt.Sprint(answer.Code, " ", name))
 }
 
-func (w *world) add(p polarfake.Product) string {
+func (w *world) add(p books.Product) string {
 	added, err := w.AddProduct(p)
 	w.ok(err)
 	return added.ID
@@ -44,38 +45,38 @@ func (w *world) mint(productID, fields string) string {
 	return decode[object](w.t, answer.Body.Bytes()).ID
 }
 
-var fiveToFifty = polarfake.Product{
-	Interval: polarfake.Monthly, Pricing: polarfake.PerSeat, Tiers: []polarfake.Tier{{Min: 5, Max: 9, Amount: 100}, {Min: 10, Max: 50, Amount: 80}},
+var fiveToFifty = books.Product{
+	Months: 1, Pricing: books.PerSeat, Tiers: []books.Tier{{Min: 5, Max: 9, Amount: 100}, {Min: 10, Max: 50, Amount: 80}},
 }
 
 func TestOrdersArePricedByTheirTiers(t *testing.T) {
-	w := newWorld(t, polarfake.Options{})
-	tiers := []polarfake.Tier{{Min: 3, Max: 199, Amount: 300}, {Min: 200, Max: 999, Amount: 225}, {Min: 1000, Amount: 125}}
+	w := newWorld(t, books.Options{})
+	tiers := []books.Tier{{Min: 3, Max: 199, Amount: 300}, {Min: 200, Max: 999, Amount: 225}, {Min: 1000, Amount: 125}}
 	for tierType, want := range map[polarfake.TierType][]int64{
 		polarfake.Volume:    {900, 59700, 45000, 135000, 224775, 125000},
 		polarfake.Graduated: {900, 59700, 59925, 149925, 239700, 239825},
 	} {
-		product := w.add(polarfake.Product{Pricing: polarfake.PerSeat, Tiers: tiers, TierType: tierType})
+		product := w.add(books.Product{Pricing: books.PerSeat, Tiers: tiers, TierType: tierType})
 		var got []int64
 		for _, seats := range []int{0, 199, 200, 600, 999, 1000} {
-			o, err := w.Buy(polarfake.Checkout{ProductID: product, Quantity: seats})
+			o, err := w.Buy(books.Sale{Items: books.Product{Key: product}.Times(int64(seats))})
 			w.ok(err)
 			got = append(got, o.NetAmount)
 		}
 		same(t, string(tierType), got, want)
 	}
-	if _, err := w.AddProduct(polarfake.Product{Pricing: polarfake.PerSeat, Tiers: []polarfake.Tier{tiers[0], tiers[2]}}); !errors.Is(err, polarfake.ErrRefused) {
+	if _, err := w.AddProduct(books.Product{Pricing: books.PerSeat, Tiers: []books.Tier{tiers[0], tiers[2]}}); !errors.Is(err, books.ErrRefused) {
 		t.Errorf("tiers with a gap: %v", err)
 	}
 }
 
 func TestACheckoutThatCannotBeSoldNamesItsField(t *testing.T) {
-	w := newWorld(t, polarfake.Options{})
+	w := newWorld(t, books.Options{})
 	bounded := w.add(fiveToFifty)
 	for _, tt := range []struct{ product, fields, want string }{
 		{"unknown", ``, "products"},
-		{w.add(polarfake.Product{Archived: true}), ``, "products"},
-		{w.add(polarfake.Product{Visibility: polarfake.Draft}), ``, "products"},
+		{w.add(books.Product{Archived: true}), ``, "products"},
+		{w.add(books.Product{Visibility: books.Draft}), ``, "products"},
 		{w.lifetime, `,"seats":2`, "seats"},
 		{w.units, `,"seats":2`, "seats"},
 		{w.monthly, `,"units":2`, "units"},
@@ -95,20 +96,20 @@ func TestACheckoutThatCannotBeSoldNamesItsField(t *testing.T) {
 }
 
 func TestACheckoutIsPaidOnceWithinItsPinsAndItsDay(t *testing.T) {
-	w := newWorld(t, polarfake.Options{BaseURL: "http://pay.test"})
+	w := newWorld(t, books.Options{BaseURL: "http://pay.test"})
 	id := w.mint(w.monthly, `,"seats":50,"min_seats":50,"max_seats":50,"metadata":{"ref":"r"},"success_url":"https://a.test/?c={CHECKOUT_ID}"`)
 	late := w.mint(w.lifetime, ``)
 	status := func(id string) string { return read[object](w, "/v1/checkouts/"+id).Status }
-	refused := func(what, id string, buyer polarfake.Buyer) {
-		if _, err := w.Pay(id, buyer); !errors.Is(err, polarfake.ErrRefused) {
+	refused := func(what, id string, buyer books.Buyer) {
+		if _, err := w.Pay(id, buyer); !errors.Is(err, books.ErrRefused) {
 			t.Errorf("%s: %v", what, err)
 		}
 	}
-	refused("other seats", id, polarfake.Buyer{Quantity: 49})
+	refused("other seats", id, books.Buyer{Quantity: 49})
 	w.pass(time.Minute)
-	o, err := w.Pay(id, polarfake.Buyer{})
+	o, err := w.Pay(id, books.Buyer{})
 	w.ok(err)
-	refused("twice", id, polarfake.Buyer{})
+	refused("twice", id, books.Buyer{})
 	same(t, "order", []any{o.CheckoutID, o.Quantity, o.Metadata["ref"], w.Subscriptions()[0].ID}, []any{id, 50, "r", o.SubscriptionID})
 	c := w.Checkouts()[0]
 	same(t, "links", []string{c.URL, c.SuccessURL}, []string{"http://pay.test/checkout/polar_c_" + id, "https://a.test/?c=" + id})
@@ -117,26 +118,26 @@ func TestACheckoutIsPaidOnceWithinItsPinsAndItsDay(t *testing.T) {
 	same(t, "on the replica", status(id), "open")
 	w.pass(day)
 	same(t, "a day later", []string{status(id), status(late)}, []string{"succeeded", "expired"})
-	refused("expired", late, polarfake.Buyer{})
+	refused("expired", late, books.Buyer{})
 }
 
 func TestAKnownEmailTakesThePurchaseAndDropsTheExternalID(t *testing.T) {
-	w := newWorld(t, polarfake.Options{})
-	first, err := w.Pay(w.mint(w.monthly, `,"external_customer_id":"a"`), polarfake.Buyer{Email: "kim@example.com"})
+	w := newWorld(t, books.Options{})
+	first, err := w.Pay(w.mint(w.monthly, `,"external_customer_id":"a"`), books.Buyer{Email: "kim@example.com"})
 	w.ok(err)
 	id := w.mint(w.monthly, `,"external_customer_id":"b","customer_email":"Kim@example.com"`)
-	if _, err := w.Pay(id, polarfake.Buyer{}); !errors.Is(err, polarfake.ErrRefused) {
+	if _, err := w.Pay(id, books.Buyer{}); !errors.Is(err, books.ErrRefused) {
 		t.Fatalf("a second subscription, by Polar's default: %v", err)
 	}
 	w.SetSettings(polarfake.Settings{AllowMultipleSubscriptions: true})
-	second, err := w.Pay(id, polarfake.Buyer{})
+	second, err := w.Pay(id, books.Buyer{})
 	w.ok(err)
 	same(t, "owner", []string{second.CustomerID, second.ExternalCustomerID}, []string{first.CustomerID, "a"})
 }
 
 func TestChangesGetPolarsAnswersFromThePrimary(t *testing.T) {
-	w := newWorld(t, polarfake.Options{})
-	s, err := w.Subscribe(polarfake.Checkout{ProductID: w.add(fiveToFifty)})
+	w := newWorld(t, books.Options{})
+	s, err := w.Subscribe(books.Sale{Items: books.Product{Key: w.add(fiveToFifty)}.Times(1)})
 	w.ok(err)
 	w.SetLag(time.Hour)
 	w.RefuseNextChange(402, "PaymentFailed")
@@ -170,7 +171,7 @@ func TestChangesGetPolarsAnswersFromThePrimary(t *testing.T) {
 }
 
 func TestATeamsPortalNeedsItsOwnerAndLastsAnHour(t *testing.T) {
-	w := newWorld(t, polarfake.Options{})
+	w := newWorld(t, books.Options{})
 	team := w.subscribe("team").CustomerID
 	w.buy("person")
 	owner := read[listing](w, "/v1/customers/"+team+"/members?role=owner").Items[0].ID
@@ -188,13 +189,13 @@ func TestATeamsPortalNeedsItsOwnerAndLastsAnHour(t *testing.T) {
 	w.ok(err)
 	same(t, "customer", c.ID, team)
 	w.pass(time.Hour)
-	if _, err := w.PortalCustomer(token); !errors.Is(err, polarfake.ErrNotFound) {
+	if _, err := w.PortalCustomer(token); !errors.Is(err, books.ErrNotFound) {
 		t.Errorf("an hour later: %v", err)
 	}
 }
 
 func TestAgeMovesDatesBackAndVersionsOn(t *testing.T) {
-	w := newWorld(t, polarfake.Options{})
+	w := newWorld(t, books.Options{})
 	w.subscribe("renews")
 	w.ok(w.Cancel(w.subscribe("ends").ID))
 	w.ok(w.FailRenewal(w.subscribe("owes").ID))

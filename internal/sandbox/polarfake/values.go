@@ -1,78 +1,29 @@
 package polarfake
 
 import (
-	"encoding/base64"
-	"encoding/binary"
-	"encoding/json"
-	"maps"
-	"math/rand/v2"
-	"slices"
+	"crypto/sha256"
 	"time"
-	"unicode/utf8"
 
 	"github.com/google/uuid"
+
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
-// An id is a UUID, held as bytes to keep large states small. Unset, it is null.
-type id uuid.UUID
-
-func randomID(r *rand.Rand) id {
-	var i id
-	binary.BigEndian.PutUint64(i[:8], r.Uint64())
-	binary.BigEndian.PutUint64(i[8:], r.Uint64())
-	i[6] = i[6]&0x0f | 0x40 // version 4
-	i[8] = i[8]&0x3f | 0x80 // RFC 9562 variant
-	return i
+// uuidOf returns the id of a part of something, so that it need not be stored.
+func uuidOf(part, of string) string {
+	return uuid.NewHash(sha256.New(), uuid.Nil, []byte(part+of), 4).String()
 }
 
-func (f *Fake) newID() id { return randomID(f.objectIDs) }
+var organizationID = uuidOf("organization", "")
 
-// derive returns the id of a part of this object, so that it need not be stored.
-func (i id) derive(part byte) id {
-	i[0] ^= part
-	return i
-}
-
-func randomSecret(r *rand.Rand) string {
-	a, b := randomID(r), randomID(r)
-	return "whsec_" + base64.StdEncoding.EncodeToString(slices.Concat(a[:], b[:]))
-}
-
-func (i id) String() string {
-	if i == (id{}) {
-		return ""
-	}
-	return uuid.UUID(i).String()
-}
-
-func (i id) MarshalJSON() ([]byte, error) { return json.Marshal(orNull(i.String())) }
-
-// An instant is a time in Unix microseconds, Polar's precision. Unset, it is null.
-type instant int64
-
-func instantOf(t time.Time) instant { return instant(t.UnixMicro()) }
-
-func (i instant) time() time.Time {
-	if i == 0 {
-		return time.Time{}
-	}
-	return time.UnixMicro(int64(i)).UTC()
-}
-
-func (i instant) add(d time.Duration) instant { return i + instant(d.Microseconds()) }
-
-// addMonths lands on the given day, or on the last day of a month too short for it.
-func (i instant) addMonths(months, day int) instant {
-	t := i.time()
-	first := t.AddDate(0, months, 1-t.Day())
-	return instantOf(first.AddDate(0, 0, min(day, first.AddDate(0, 1, -1).Day())-1))
-}
+// An instant is a time at Polar's precision, or null.
+type instant time.Time
 
 func (i instant) MarshalJSON() ([]byte, error) {
-	if i == 0 {
+	if time.Time(i).IsZero() {
 		return []byte("null"), nil
 	}
-	return i.time().AppendFormat(make([]byte, 0, 32), `"2006-01-02T15:04:05.000000Z"`), nil
+	return time.Time(i).UTC().AppendFormat(make([]byte, 0, 32), `"2006-01-02T15:04:05.000000Z"`), nil
 }
 
 // Fields that Polar always sends and that the fake never fills.
@@ -82,42 +33,30 @@ type (
 	emptyObject struct{}
 )
 
-func orNull[T comparable](value T) *T {
-	if value == *new(T) {
-		return nil
-	}
-	return &value
+// stamps starts nearly every body.
+type stamps struct {
+	ID         string  `json:"id"`
+	CreatedAt  instant `json:"created_at"`
+	ModifiedAt instant `json:"modified_at"`
 }
 
-// Metadata is a checkout's own data, which its purchase inherits. Values are
-// strings, booleans, or numbers of type int, int64 or float64.
-type Metadata map[string]any
-
-// MarshalJSON writes an empty object for none, as Polar does.
-func (m Metadata) MarshalJSON() ([]byte, error) {
-	if m == nil {
-		return []byte("{}"), nil
+// stampsOf has no modified_at until the first change.
+func stampsOf(r books.Record) stamps {
+	s := stamps{ID: r.ID, CreatedAt: instant(r.Created)}
+	if r.Revision > 1 {
+		s.ModifiedAt = instant(r.Updated)
 	}
-	return json.Marshal(map[string]any(m))
+	return s
 }
 
-func (m Metadata) check() error {
-	if len(m) > 50 {
-		return refuse("metadata has %d keys; the limit is 50", len(m))
-	}
-	within := func(s string, most int) bool { return s != "" && utf8.RuneCountInString(s) <= most }
-	for _, key := range slices.Sorted(maps.Keys(m)) {
-		fit := false
-		switch value := m[key].(type) {
-		case string:
-			fit = within(value, 500)
-		case bool, int, int64, float64:
-			_, err := json.Marshal(value) // NaN and the infinities have no JSON.
-			fit = err == nil
-		}
-		if !fit || !within(key, 40) {
-			return refuse("metadata %q: a key has 1 to 40 characters, and a value is a number, a boolean or 1 to 500 characters", key)
-		}
-	}
-	return nil
+// A view writes bodies from one state, in one API version.
+type view struct {
+	books.State
+	version string
 }
+
+// old is true of the versions that have "seat_tiers" and a checkout's "product_price_id",
+// and no "event_id". All later ones look alike here.
+func (v view) old() bool { return v.version < "2027-01" }
+
+func (v view) customer(c books.Customer) books.Customer { return v.Customers[c.N-1] }

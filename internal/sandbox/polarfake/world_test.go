@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 )
 
@@ -26,18 +27,18 @@ type world struct {
 	monthly, yearly, units, lifetime, free string // product ids
 }
 
-func newWorld(t testing.TB, opts polarfake.Options) *world {
+func newWorld(t testing.TB, opts books.Options) *world {
 	w := &world{t: t, now: start}
 	opts.Now = func() time.Time { return w.now }
 	w.Fake = polarfake.New(opts)
-	add := func(interval polarfake.Interval, pricing polarfake.Pricing, amount int64) string {
-		p, err := w.AddProduct(polarfake.Product{Interval: interval, Pricing: pricing, Amount: amount})
+	add := func(interval polarfake.Interval, pricing books.Pricing, amount int64) string {
+		p, err := w.AddProduct(books.Product{Interval: interval, Pricing: pricing, Amount: amount})
 		w.ok(err)
 		return p.ID
 	}
-	w.monthly, w.yearly = add(polarfake.Monthly, polarfake.PerSeat, 300), add(polarfake.Yearly, polarfake.PerSeat, 3000)
-	w.units = add(polarfake.Monthly, polarfake.PerUnit, 50)
-	w.lifetime, w.free = add(polarfake.OneTime, polarfake.Fixed, 1000), add(polarfake.OneTime, polarfake.Fixed, 0)
+	w.monthly, w.yearly = add(polarfake.Monthly, books.PerSeat, 300), add(polarfake.Yearly, books.PerSeat, 3000)
+	w.units = add(polarfake.Monthly, books.PerUnit, 50)
+	w.lifetime, w.free = add(polarfake.OneTime, books.Flat, 1000), add(polarfake.OneTime, books.Flat, 0)
 	return w
 }
 
@@ -51,14 +52,14 @@ func (w *world) ok(err error) {
 func (w *world) pass(d time.Duration) { w.now = w.now.Add(d) }
 
 // subscribe buys ten monthly seats.
-func (w *world) subscribe(externalID string) polarfake.Subscription {
-	s, err := w.Subscribe(polarfake.Checkout{ProductID: w.monthly, ExternalCustomerID: externalID, Quantity: 10})
+func (w *world) subscribe(externalID string) books.Subscription {
+	s, err := w.Subscribe(books.Sale{Items: books.Product{Key: w.monthly}.Times(10), ExternalID: externalID})
 	w.ok(err)
 	return s
 }
 
 func (w *world) buy(externalID string) polarfake.Order {
-	o, err := w.Buy(polarfake.Checkout{ProductID: w.lifetime, ExternalCustomerID: externalID})
+	o, err := w.Buy(books.Sale{Items: books.Product{Key: w.lifetime}.Times(1), ExternalID: externalID})
 	w.ok(err)
 	return o
 }

@@ -28,9 +28,7 @@ type head struct {
 	Created  stamp  `json:"created"`
 }
 
-func headOf(prefix, object string, r books.Record) head {
-	return head{books.ID(prefix, r.N), object, false, stamp(r.Created)}
-}
+func headOf(object string, r books.Record) head { return head{r.ID, object, false, stamp(r.Created)} }
 
 type list struct {
 	Object  string `json:"object"`
@@ -46,14 +44,23 @@ func firstOf(rows []books.Row) *list {
 type (
 	price struct {
 		head
-		Active    bool       `json:"active"`
-		Product   any        `json:"product"`
-		Type      string     `json:"type"`
-		Scheme    string     `json:"billing_scheme"`
-		Currency  string     `json:"currency"`
-		Amount    int64      `json:"unit_amount"`
-		Decimal   string     `json:"unit_amount_decimal"`
+		Active   bool   `json:"active"`
+		Product  any    `json:"product"`
+		Type     string `json:"type"`
+		Scheme   string `json:"billing_scheme"`
+		Currency string `json:"currency"`
+		rate
 		Recurring *recurring `json:"recurring"`
+		TiersMode *string    `json:"tiers_mode"`
+		Tiers     []tier     `json:"tiers,omitempty"`
+	}
+	rate struct {
+		Amount  *int64  `json:"unit_amount"`
+		Decimal *string `json:"unit_amount_decimal"`
+	}
+	tier struct {
+		rate
+		UpTo *int64 `json:"up_to"`
 	}
 	recurring struct {
 		Interval string `json:"interval"`
@@ -62,10 +69,24 @@ type (
 	}
 )
 
+func rateOf(amount int64) rate { return rate{&amount, new(strconv.FormatInt(amount, 10))} }
+
 func priceOf(p books.Product, expand []string) price {
-	shown := price{head{ID: books.ID("price_", p.N), Object: "price"}, true, books.ID("prod_", p.N), "one_time", "per_unit", "usd", p.Amount, strconv.FormatInt(p.Amount, 10), nil}
+	priceID, productID := idsOf(p)
+	shown := price{
+		head: head{ID: priceID, Object: "price"}, Active: p.OnSale(), Product: productID, Type: "one_time", Scheme: "per_unit", Currency: "usd", rate: rateOf(p.Amount),
+	}
 	if p.Months > 0 {
 		shown.Type, shown.Recurring = "recurring", &recurring{"month", p.Months, "licensed"}
+	}
+	if len(p.Tiers) > 0 {
+		shown.Scheme, shown.rate, shown.TiersMode = "tiered", rate{}, new("volume")
+	}
+	if p.Graduated {
+		shown.TiersMode = new("graduated")
+	}
+	for i := 0; i < len(p.Tiers) && slices.Contains(expand, "tiers"); i++ {
+		shown.Tiers = append(shown.Tiers, tier{rateOf(p.Tiers[i].Amount), books.OrNull(p.Tiers[i].Max)})
 	}
 	if slices.Contains(expand, "product") {
 		shown.Product = struct {
@@ -73,7 +94,7 @@ func priceOf(p books.Product, expand []string) price {
 			Name    string `json:"name"`
 			Active  bool   `json:"active"`
 			TaxCode string `json:"tax_code"`
-		}{books.ID("prod_", p.N), p.Name, true, "txcd_10103001"}
+		}{productID, p.Name, true, "txcd_10103001"}
 	}
 	return shown
 }
@@ -106,20 +127,20 @@ func subscriptionOf(s books.Subscription, beforeBasil bool) any {
 	shown := struct {
 		head
 		*period
-		Status        string            `json:"status"`
-		Customer      string            `json:"customer"`
-		Metadata      map[string]string `json:"metadata"`
-		Items         *list             `json:"items"`
-		StartDate     stamp             `json:"start_date"`
-		TrialEnd      stamp             `json:"trial_end"`
-		LatestInvoice string            `json:"latest_invoice"`
-		CancelAt      stamp             `json:"cancel_at"`
-		AtPeriodEnd   bool              `json:"cancel_at_period_end"`
-		CanceledAt    stamp             `json:"canceled_at"`
-		EndedAt       stamp             `json:"ended_at"`
+		Status        string         `json:"status"`
+		Customer      string         `json:"customer"`
+		Metadata      books.Metadata `json:"metadata"`
+		Items         *list          `json:"items"`
+		StartDate     stamp          `json:"start_date"`
+		TrialEnd      stamp          `json:"trial_end"`
+		LatestInvoice string         `json:"latest_invoice"`
+		CancelAt      stamp          `json:"cancel_at"`
+		AtPeriodEnd   bool           `json:"cancel_at_period_end"`
+		CanceledAt    stamp          `json:"canceled_at"`
+		EndedAt       stamp          `json:"ended_at"`
 	}{
-		head: headOf("sub_", "subscription", s.Record), Status: subscriptionStatuses[s.Status], Customer: books.ID("cus_", s.Customer.N), Metadata: s.Metadata,
-		Items: firstOf(linesOf("si_", s.Items, periodOf(s))), StartDate: stamp(s.Created), TrialEnd: stamp(s.TrialEnd), LatestInvoice: books.ID("in_", s.LastPayment),
+		head: headOf("subscription", s.Record), Status: subscriptionStatuses[s.Status], Customer: s.Customer.ID, Metadata: s.Metadata,
+		Items: firstOf(linesOf("si_", s.Items, periodOf(s))), StartDate: stamp(s.Created), TrialEnd: stamp(s.TrialEnd), LatestInvoice: s.LastPayment.ID,
 	}
 	if beforeBasil {
 		shown.period, shown.Items = periodOf(s), firstOf(linesOf("si_", s.Items, nil))

@@ -13,14 +13,14 @@ func intentOf(p books.Payment) *string {
 	if p.Total == 0 {
 		return nil
 	}
-	return new(books.ID("pi_", p.N))
+	return new("pi_" + p.Serial)
 }
 
 func (d *dialect) customerOf(p books.Payment) *string {
 	if d.Guests && p.Cause == books.Buy {
 		return nil
 	}
-	return new(books.ID("cus_", p.Customer.N))
+	return new(p.Customer.ID)
 }
 
 type session struct {
@@ -30,7 +30,7 @@ type session struct {
 	PaymentStatus string            `json:"payment_status"`
 	URL           *string           `json:"url"`
 	ExpiresAt     stamp             `json:"expires_at"`
-	Metadata      map[string]string `json:"metadata"`
+	Metadata      books.Metadata    `json:"metadata"`
 	Customer      *string           `json:"customer"`
 	Buyer         map[string]string `json:"customer_details"`
 	Subscription  *string           `json:"subscription"`
@@ -46,7 +46,7 @@ var intentStatuses = map[books.Status]string{books.Pending: "processing", books.
 
 func (d *dialect) sessionOf(p books.Payment, expand []string) session {
 	s := session{
-		head: head{sessionID(p), "checkout.session", false, stamp(p.Created)}, Mode: "payment", Status: "complete", PaymentStatus: "paid",
+		head: head{p.Checkout.ID, "checkout.session", false, stamp(p.Created)}, Mode: "payment", Status: "complete", PaymentStatus: "paid",
 		Metadata: p.Metadata, Customer: d.customerOf(p), Buyer: map[string]string{"email": p.Customer.Email, "name": p.Customer.Name},
 		Intent: intentOf(p), Currency: p.Currency, Total: p.Total, Details: map[string]int64{"amount_tax": p.Tax},
 	}
@@ -57,7 +57,7 @@ func (d *dialect) sessionOf(p books.Payment, expand []string) session {
 		s.PaymentStatus = "no_payment_required"
 	}
 	if p.Cause == books.Subscribe {
-		s.Mode, s.Subscription, s.Invoice, s.Intent = "subscription", new(books.ID("sub_", p.Subscription)), new(books.ID("in_", p.N)), nil
+		s.Mode, s.Subscription, s.Invoice, s.Intent = "subscription", new(p.Subscription.ID), new(p.ID), nil
 	} else if slices.Contains(expand, "payment_intent") && p.Total > 0 {
 		s.Intent = map[string]string{"id": *intentOf(p), "status": intentStatuses[p.Status], "client_secret": books.LinkSecret}
 	}
@@ -69,10 +69,12 @@ func (d *dialect) sessionOf(p books.Payment, expand []string) session {
 
 var invoiceStatuses = map[books.Status]string{books.PastDue: "open", books.Paid: "paid", books.Void: "uncollectible"}
 
+var reasons = map[books.Verb]string{books.Subscribe: "subscription_create", books.Renew: "subscription_cycle", books.ChangePlan: "subscription_update"}
+
 func invoiceOf(p books.Payment, beforeBasil bool, expand []string) any {
 	type details struct {
-		Subscription string            `json:"subscription,omitempty"`
-		Metadata     map[string]string `json:"metadata"`
+		Subscription string         `json:"subscription,omitempty"`
+		Metadata     books.Metadata `json:"metadata"`
 	}
 	shown := struct {
 		head
@@ -98,17 +100,14 @@ func invoiceOf(p books.Payment, beforeBasil bool, expand []string) any {
 		Tax          int64    `json:"tax,omitempty"`
 		Intent       *string  `json:"payment_intent,omitempty"`
 	}{
-		head: headOf("in_", "invoice", p.Record), Status: invoiceStatuses[p.Status], Reason: "subscription_cycle",
-		Transitions: map[string]stamp{"paid_at": stamp(p.PaidAt)}, Customer: books.ID("cus_", p.Customer.N), Email: p.Customer.Email, Name: p.Customer.Name,
-		Currency: p.Currency, Total: p.Total, Due: p.Total, Hosted: link("invoice"), Lines: firstOf(invoiceLinesOf(p.Items, beforeBasil)),
-	}
-	if p.Cause == books.Subscribe {
-		shown.Reason = "subscription_create"
+		head: headOf("invoice", p.Record), Status: invoiceStatuses[p.Status], Reason: reasons[p.Cause],
+		Transitions: map[string]stamp{"paid_at": stamp(p.PaidAt)}, Customer: p.Customer.ID, Email: p.Customer.Email, Name: p.Customer.Name,
+		Currency: p.Currency, Total: p.Total, Due: p.Total, Hosted: link("invoice"), Lines: firstOf(invoiceLinesOf(p, beforeBasil)),
 	}
 	if p.Status == books.Paid {
 		shown.Paid = p.Total
 	}
-	if subscription := books.ID("sub_", p.Subscription); beforeBasil {
+	if subscription := p.Subscription.ID; beforeBasil {
 		shown.Subscription, shown.Details, shown.Tax, shown.Intent = subscription, &details{Metadata: p.Metadata}, p.Tax, intentOf(p)
 	} else {
 		shown.Parent, shown.Taxes = map[string]details{"subscription_details": {subscription, p.Metadata}}, []map[string]int64{{"amount": p.Tax}}
@@ -120,8 +119,8 @@ func invoiceOf(p books.Payment, beforeBasil bool, expand []string) any {
 }
 
 // invoiceLinesOf shows a one-time price as an invoice item.
-func invoiceLinesOf(items []books.Item, beforeBasil bool) (rows []books.Row) {
-	for i, item := range items {
+func invoiceLinesOf(p books.Payment, beforeBasil bool) (rows []books.Row) {
+	for i, item := range p.Items {
 		line := struct {
 			ID          string `json:"id"`
 			Quantity    int64  `json:"quantity"`
@@ -140,8 +139,9 @@ func invoiceLinesOf(items []books.Item, beforeBasil bool) (rows []books.Row) {
 		if beforeBasil {
 			line.Type, line.Price = oldType, new(priceOf(item.Product, nil))
 		} else {
+			priceID, productID := idsOf(item.Product)
 			line.Parent = map[string]string{"type": parent}
-			line.Pricing = map[string]map[string]string{"price_details": {"price": books.ID("price_", item.N), "product": books.ID("prod_", item.N)}}
+			line.Pricing = map[string]map[string]string{"price_details": {"price": priceID, "product": productID}}
 		}
 		rows = append(rows, books.Row{ID: line.ID, Show: func() any { return line }})
 	}
@@ -155,7 +155,7 @@ func invoicePaymentOf(p books.Payment) any {
 		Paid     int64             `json:"amount_paid"`
 		Currency string            `json:"currency"`
 		Payment  map[string]string `json:"payment"`
-	}{headOf("inpay_", "invoice_payment", p.Record), books.ID("in_", p.N), p.Total, p.Currency, map[string]string{"type": "payment_intent", "payment_intent": books.ID("pi_", p.N)}}
+	}{head{"inpay_" + p.Serial, "invoice_payment", false, stamp(p.Created)}, p.ID, p.Total, p.Currency, map[string]string{"type": "payment_intent", "payment_intent": "pi_" + p.Serial}}
 }
 
 // movement is what charges, refunds and disputes have in common.
@@ -176,13 +176,13 @@ func (d *dialect) chargeOf(p books.Payment) any {
 		InFull   bool              `json:"refunded"`
 		Receipt  string            `json:"receipt_url"`
 	}{
-		movement{headOf("ch_", "charge", p.Record), "succeeded", intentOf(p), p.Total, p.Currency}, d.customerOf(p),
+		movement{head{"ch_" + p.Serial, "charge", false, stamp(p.Created)}, "succeeded", intentOf(p), p.Total, p.Currency}, d.customerOf(p),
 		map[string]string{"email": p.Customer.Email, "name": p.Customer.Name}, p.Refunded(), p.Refunded() == p.Total, link("receipts"),
 	}
 }
 
 func refundOf(p books.Payment, r books.Adjustment) movement {
-	return movement{headOf("re_", "refund", r.Record), string(r.Status), intentOf(p), r.Amount, p.Currency}
+	return movement{headOf("refund", r.Record), string(r.Status), intentOf(p), r.Amount, p.Currency}
 }
 
 var disputeStatuses = map[books.Status]string{books.Open: "needs_response", books.Won: "won", books.Lost: "lost", books.Reversed: "won"}
@@ -193,7 +193,7 @@ func disputeOf(p books.Payment, d books.Adjustment) any {
 		movement
 		Evidence map[string]string `json:"evidence"`
 	}{
-		movement{headOf("dp_", "dispute", d.Record), disputeStatuses[d.Status], intentOf(p), d.Amount, p.Currency},
+		movement{headOf("dispute", d.Record), disputeStatuses[d.Status], intentOf(p), d.Amount, p.Currency},
 		map[string]string{"customer_name": p.Customer.Name, "customer_email_address": p.Customer.Email, "customer_purchase_ip": "203.0.113.7"},
 	}
 }

@@ -5,9 +5,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
 
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
@@ -18,10 +15,10 @@ type replay struct {
 	answer any
 }
 
-func (d *dialect) update(w http.ResponseWriter, r *http.Request, id string, now time.Time, desk books.Desk) {
+func (d *dialect) update(w http.ResponseWriter, r *http.Request, id string, desk *books.Desk) {
 	form, key := r.PostForm, r.Header.Get("Idempotency-Key")
 	first, repeated := d.replays[key]
-	s, ok := desk.Subscription(books.NumberIn(id, "sub_"))
+	s, ok := books.ByID(desk.Subscriptions, id)
 	switch {
 	case repeated && first.form != form.Encode():
 		books.Answer(w, http.StatusBadRequest, map[string]map[string]string{"error": {"type": "idempotency_error"}})
@@ -38,17 +35,16 @@ func (d *dialect) update(w http.ResponseWriter, r *http.Request, id string, now 
 	case form.Has("cancel_at_period_end"):
 		// The API shows a cancellation as the portal makes it, which the flag does not undo.
 	default:
-		items, refused := itemsAfter(s, form, "items[0]")
+		change, refused := changeOf(s, form, "items[0]", form.Get("proration_behavior"), desk)
 		if refused != "" {
 			refuse(w, http.StatusBadRequest, "resource_missing", refused)
 			return
 		}
-		if due, at := nextInvoice(s, items, form.Get("proration_behavior"), now); at.Equal(now) && due > 0 && s.Declines() &&
-			form.Get("payment_behavior") == "error_if_incomplete" {
+		if change.Declined() && form.Get("payment_behavior") == "error_if_incomplete" {
 			refuse(w, http.StatusPaymentRequired, "card_declined", "")
 			return
 		}
-		s = desk.SetItems(s, items)
+		s = desk.Apply(change)
 	}
 	answer := subscriptionOf(s, false)
 	if key != "" {
@@ -57,10 +53,12 @@ func (d *dialect) update(w http.ResponseWriter, r *http.Request, id string, now 
 	books.Answer(w, http.StatusOK, answer)
 }
 
-// itemsAfter applies one item's fields, or names the one that is refused. An item with no
+var prorations = map[string]books.Proration{"always_invoice": books.BillNow, "none": books.BillNothing}
+
+// changeOf applies one item's fields, or names the one that is refused. An item with no
 // id is added, and a new price with no quantity has 1.
-func itemsAfter(s books.Subscription, form url.Values, prefix string) (items []books.Item, refused string) {
-	items = slices.Clone(s.Items)
+func changeOf(s books.Subscription, form url.Values, prefix, proration string, desk *books.Desk) (c books.Change, refused string) {
+	items := slices.Clone(s.Items)
 	n := books.NumberIn(form.Get(prefix+"[id]"), "si_")
 	if !form.Has(prefix + "[id]") {
 		items = append(items, books.Item{})
@@ -68,51 +66,43 @@ func itemsAfter(s books.Subscription, form url.Values, prefix string) (items []b
 	}
 	item, ok := books.Nth(items, n)
 	if !ok {
-		return nil, prefix + "[id]"
+		return c, prefix + "[id]"
 	}
 	if form.Has(prefix + "[price]") {
+		item.Product, _ = desk.Product(form.Get(prefix + "[price]"))
 		item.Quantity = 1
-		if item.Product, _ = books.Nth(books.Products, books.NumberIn(form.Get(prefix+"[price]"), "price_")); item.Months == 0 {
-			return nil, prefix + "[price]"
-		}
 	}
-	quantity, _ := strconv.ParseInt(form.Get(prefix+"[quantity]"), 10, 64)
-	item.Quantity = cmp.Or(quantity, item.Quantity)
+	if item.Months == 0 || form.Has(prefix+"[price]") && !item.OnSale() {
+		return c, prefix + "[price]"
+	}
+	item.Quantity = cmp.Or(numberIn(form, prefix+"[quantity]"), item.Quantity)
 	items[n-1] = item
-	return items, ""
+	return desk.Preview(s, items, prorations[proration]), ""
 }
 
-// nextInvoice returns the first invoice after a change, and when it is made. As in
-// flexible billing mode, another interval is not enough to bring it forward.
-func nextInvoice(s books.Subscription, items []books.Item, proration string, now time.Time) (due int64, at time.Time) {
-	switch {
-	case s.Status != books.Trialing && proration == "always_invoice":
-		return max(0, s.Prorated(items, now)), now
-	case proration == "none":
-		return books.Total(items), s.PeriodEnd
-	}
-	return max(0, books.Total(items)+s.Prorated(items, now)), s.PeriodEnd
-}
-
-func preview(w http.ResponseWriter, form url.Values, now time.Time, desk books.Desk) {
-	s, ok := desk.Subscription(books.NumberIn(form.Get("subscription"), "sub_"))
+// preview shows the first invoice after a change.
+func preview(w http.ResponseWriter, form url.Values, desk *books.Desk) {
+	s, ok := books.ByID(desk.Subscriptions, form.Get("subscription"))
 	if !ok {
 		refuse(w, http.StatusNotFound, "resource_missing", "subscription")
 		return
 	}
-	items, refused := itemsAfter(s, form, "subscription_details[items][0]")
-	if refused != "" {
+	proration := form.Get("subscription_details[proration_behavior]")
+	change, refused := changeOf(s, form, "subscription_details[items][0]", proration, desk)
+	due, at := change.After.NextTotal(), change.After.PeriodEnd
+	switch {
+	case refused != "":
 		refuse(w, http.StatusBadRequest, "resource_missing", refused)
 		return
-	}
-	due, at := nextInvoice(s, items, form.Get("subscription_details[proration_behavior]"), now)
-	if s.Scheduled == books.Cancel && form.Get("subscription_details[proration_behavior]") == "none" {
+	case s.Scheduled == books.Cancel && proration == "none":
 		refuse(w, http.StatusNotFound, "invoice_upcoming_none", "")
 		return
+	case s.Status != books.Trialing && proration == "always_invoice":
+		due, at = change.Due, desk.Now
 	}
 	books.Answer(w, http.StatusOK, struct {
 		head
 		Due      int64  `json:"amount_due"`
 		Currency string `json:"currency"`
-	}{head{"upcoming_in_1", "invoice", false, stamp(at)}, due, strings.ToLower(s.Currency)})
+	}{head{"upcoming_in_1", "invoice", false, stamp(at)}, due, s.Currency})
 }

@@ -16,26 +16,24 @@ const (
 // sequences holds the events of each verb. One about a payment that the change did
 // not make is left out.
 var sequences = map[books.Verb][]string{
-	books.Subscribe:     {"customer.subscription.created", "invoice.paid", "checkout.session.completed"},
-	books.Renew:         {updated, "invoice.paid"},
-	books.FailRenewal:   {"invoice.payment_failed", updated},
-	books.Recover:       {"invoice.paid", updated},
-	books.GiveUp:        {deleted},
-	books.Expire:        {deleted},
-	books.Revoke:        {deleted},
-	books.ChangeSeats:   {updated},
-	books.ChangePlan:    {updated},
-	books.Cancel:        {updated},
-	books.Uncancel:      {updated},
-	books.PauseNow:      {"customer.subscription.paused"},
-	books.Resume:        {"customer.subscription.resumed", "invoice.paid"},
-	books.RefundPayment: {"refund.created", "charge.refunded"},
+	books.Subscribe:   {"customer.subscription.created", "invoice.paid", "checkout.session.completed"},
+	books.Renew:       {updated, "invoice.paid"},
+	books.FailRenewal: {"invoice.payment_failed", updated},
+	books.Recover:     {"invoice.paid", updated},
+	books.GiveUp:      {deleted},
+	books.Expire:      {deleted},
+	books.Revoke:      {deleted},
+	books.ChangeSeats: {updated, "invoice.paid"},
+	books.ChangePlan:  {updated, "invoice.paid"},
+	books.Cancel:      {updated},
+	books.Uncancel:    {updated},
+	books.PauseNow:    {"customer.subscription.paused"},
+	books.Resume:      {"customer.subscription.resumed", "invoice.paid"},
 
 	books.Buy:            {"checkout.session.completed"},
 	books.Clear:          {"checkout.session.async_payment_succeeded"},
 	books.Bounce:         {"checkout.session.async_payment_failed"},
-	books.RefundHalf:     {"refund.created", "charge.refunded"},
-	books.RefundRest:     {"refund.created", "charge.refunded"},
+	books.Refund:         {"refund.created", "charge.refunded"},
 	books.FailRefund:     {"refund.failed"},
 	books.OpenDispute:    {"charge.dispute.created"},
 	books.WinDispute:     {"charge.dispute.closed"},
@@ -43,13 +41,15 @@ var sequences = map[books.Verb][]string{
 	books.ReverseDispute: {"charge.dispute.funds_reinstated"},
 }
 
-func (d *dialect) Tell(c books.Occurrence) (events []books.Event) {
+func (d *dialect) Tell(c books.Occurrence, _ books.State, send books.Send) {
 	old := d.Shape == BeforeBasil
 	for _, name := range sequences[c.Verb] {
 		var object any
+		at := c.Sent
 		switch {
 		case strings.HasPrefix(name, "customer."):
-			object = subscriptionOf(*c.Subscription, old)
+			// The event's time is all the version that a subscription has.
+			object, at = subscriptionOf(*c.Subscription, old), c.Subscription.Updated
 		case c.Payment == nil:
 			continue
 		case strings.HasPrefix(name, "checkout."):
@@ -63,14 +63,12 @@ func (d *dialect) Tell(c books.Occurrence) (events []books.Event) {
 		default:
 			object = d.chargeOf(*c.Payment)
 		}
-		events = append(events, d.event(name, books.JSON(object), c.At))
+		send(name, func(r books.Record) books.Event { return d.event(r.ID, name, books.JSON(object), at) })
 	}
-	return events
 }
 
-func (d *dialect) event(name string, object json.RawMessage, at time.Time) books.Event {
-	d.sent++
-	e := books.Event{ID: books.ID("evt_", d.sent), Type: name}
+func (d *dialect) event(id, name string, object json.RawMessage, at time.Time) books.Event {
+	e := books.Event{ID: id, Type: name}
 	if d.Shape == Thin {
 		var named struct{ ID, Object string }
 		if err := json.Unmarshal(object, &named); err != nil {

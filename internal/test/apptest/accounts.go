@@ -14,11 +14,11 @@ import (
 
 // Account is a fake provider's account, with its connection to Paidup.
 type Account struct {
-	books.Account
+	*books.Account
 	// Name is the connection's, which is the provider's.
 	Name string
 	// API answers Paidup's calls. A test may wrap it.
-	API *Switch
+	API *books.Faults
 }
 
 // NewWith is New with other accounts in place of the fake Polar. WithToken and
@@ -27,9 +27,8 @@ func NewWith(t testing.TB, database string, makers []books.Maker, options ...Opt
 	t.Helper()
 	w := &World{T: t, Clock: &Clock{}, log: &syncBuffer{}, Config: ConfigWithoutConnections(storetest.Premigrate(t, database))}
 	for _, newAccount := range makers {
-		a := Account{Account: newAccount(w.Clock.Now), API: &Switch{}}
-		a.Name = a.Setup().Provider
-		a.API.Set(a.Account)
+		a := Account{Account: newAccount(books.Options{Now: w.Clock.Now})}
+		a.Name, a.API = a.Setup().Provider, books.NewFaults(a.Account)
 		api := httptest.NewServer(a.API)
 		t.Cleanup(api.Close)
 		Connect(&w.Config, a.Setup(), api.URL)

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"context"
 	"log/slog"
-	"net/http"
 	"net/http/httptest"
 	"slices"
 	"sync"
@@ -17,9 +16,9 @@ import (
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/app/rollout"
 	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/mailtest"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
-	"github.com/paidup-dev/paidup/internal/sandbox/polartest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
@@ -56,9 +55,6 @@ func (c *Clock) Now() time.Time { return Start.Add(time.Duration(c.elapsed.Load(
 // Advance moves the clock on.
 func (c *Clock) Advance(d time.Duration) { c.elapsed.Add(int64(d)) }
 
-// NewPolar returns a fake Polar that sells the products above.
-func NewPolar(opts polarfake.Options) *polarfake.Fake { return polartest.New(opts) }
-
 // Config returns a configuration for those products, with one connection,
 // "polar", that has no API token and no scheduled reconciliation.
 func Config(database, webhookSecret, apiURL string) config.Config {
@@ -92,7 +88,7 @@ type World struct {
 	Clock *Clock
 	Polar *polarfake.Fake
 	// API answers Paidup's calls to Polar. A test may wrap it before the first.
-	API *Switch
+	API *books.Faults
 	// Accounts stand in place of Polar and API in a world made by NewWith.
 	Accounts []Account
 	// Mail is set by WithReceipts.
@@ -123,7 +119,7 @@ func WithToken(w *World) {
 		if i := slices.IndexFunc(w.Accounts, func(a Account) bool { return a.Name == c.Provider }); i >= 0 {
 			c.APIToken = w.Accounts[i].Setup().Token
 		} else {
-			c.APIToken = w.Polar.Token()
+			c.APIToken = w.Polar.Setup().Token
 		}
 	})(w)
 }
@@ -131,12 +127,12 @@ func WithToken(w *World) {
 // New starts Paidup on a database.
 func New(t testing.TB, database string, options ...Option) *World {
 	t.Helper()
-	w := &World{T: t, Clock: &Clock{}, API: &Switch{}, log: &syncBuffer{}}
-	w.Polar = NewPolar(polarfake.Options{Seed: 1, Now: w.Clock.Now, TaxPercent: 20, EndpointURL: "https://billing.example.com/webhooks/polar"})
-	w.API.Set(w.Polar)
+	w := &World{T: t, Clock: &Clock{}, log: &syncBuffer{}}
+	w.Polar = polarfake.New(books.Options{Seed: 1, Now: w.Clock.Now, EndpointURL: "https://billing.example.com/webhooks/polar"})
+	w.API = books.NewFaults(w.Polar.Account)
 	api := httptest.NewServer(w.API)
 	t.Cleanup(api.Close)
-	w.Config = Config(storetest.Premigrate(t, database), w.Polar.Secret(), api.URL)
+	w.Config = Config(storetest.Premigrate(t, database), w.Polar.Setup().Secret, api.URL)
 	return w.Replica(options...)
 }
 
@@ -240,30 +236,4 @@ func (b *syncBuffer) Write(p []byte) (int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.text.Write(p)
-}
-
-// Switch is a handler that can be replaced while it serves.
-type Switch struct {
-	handler atomic.Pointer[http.Handler]
-
-	mu    sync.Mutex
-	calls []string
-}
-
-// Calls removes and returns the requests so far, each as "GET /path?query".
-func (s *Switch) Calls() (calls []string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	calls, s.calls = s.calls, nil
-	return calls
-}
-
-// Set replaces the handler.
-func (s *Switch) Set(h http.Handler) { s.handler.Store(&h) }
-
-func (s *Switch) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	s.mu.Lock()
-	s.calls = append(s.calls, r.Method+" "+r.URL.RequestURI())
-	s.mu.Unlock()
-	(*s.handler.Load()).ServeHTTP(w, r)
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/core/ids"
 	"github.com/paidup-dev/paidup/internal/intake/inbox"
 	"github.com/paidup-dev/paidup/internal/ledger"
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 // Answer is an HTTP answer.
@@ -89,13 +89,13 @@ func Get[T any](w *World, path string) T {
 }
 
 // Post delivers one event, freshly signed.
-func (w *World) Post(e polarfake.Event) Answer {
+func (w *World) Post(e books.Event) Answer {
 	w.T.Helper()
 	return w.Do(w.Polar.Request(w.T.Context(), w.URL+"/webhooks/polar", e))
 }
 
 // Deliver delivers events in order, and returns the outcome of the last. All must get 200.
-func (w *World) Deliver(events ...polarfake.Event) (outcome string) {
+func (w *World) Deliver(events ...books.Event) (outcome string) {
 	w.T.Helper()
 	for _, e := range events {
 		a := w.Post(e)
@@ -108,7 +108,7 @@ func (w *World) Deliver(events ...polarfake.Event) (outcome string) {
 }
 
 // DeliverAtOnce delivers events concurrently, and counts their outcomes.
-func (w *World) DeliverAtOnce(events ...polarfake.Event) map[string]int {
+func (w *World) DeliverAtOnce(events ...books.Event) map[string]int {
 	w.T.Helper()
 	outcomes := map[string]int{}
 	var mu sync.Mutex
@@ -136,21 +136,13 @@ func (w *World) Flush() {
 	}
 }
 
-// Subscribe has a subject subscribe at Polar, and returns the subscription's id.
-// The webhooks stay queued.
-func (w *World) Subscribe(subject, product string, seats int) string {
-	w.T.Helper()
-	s, err := w.Polar.Subscribe(polarfake.Checkout{ExternalCustomerID: subject, ProductID: product, Quantity: seats})
-	w.Must(err)
-	return s.ID
-}
-
-// Buy is Subscribe for a one-time product, and returns the order's id.
+// Buy has a subject pay for a product at Polar, and returns the id of the subscription or
+// the order. The webhooks stay queued.
 func (w *World) Buy(subject, product string, seats int) string {
 	w.T.Helper()
-	o, err := w.Polar.Buy(polarfake.Checkout{ExternalCustomerID: subject, ProductID: product, Quantity: seats})
+	id, err := w.Polar.Sell(books.Sale{ExternalID: subject, Items: books.Product{Key: product}.Times(int64(seats))})
 	w.Must(err)
-	return o.ID
+	return id
 }
 
 // Entitlements reads a subject's entitlements.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/core/ids"
 	"github.com/paidup-dev/paidup/internal/intake/reconcile"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
-	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
 // reconcile imports accounts of two sizes, in which each subscription has its own
@@ -21,15 +21,15 @@ func (r *run) reconcile(e engine) {
 
 // importAccount returns the mean time of an import into a new database.
 func (r *run) importAccount(e engine, subscriptions int) (seconds float64) {
-	polar := apptest.NewPolar(polarfake.Options{})
+	polar := polarfake.New(books.Options{})
 	polar.DisableEndpoint()
 	for i := range subscriptions {
-		_, err := polar.Subscribe(polarfake.Checkout{ProductID: apptest.Monthly, ExternalCustomerID: "org_" + strconv.Itoa(i), Quantity: 5})
+		_, err := polar.Sell(books.Sale{Items: books.Monthly.Times(5), ExternalID: "org_" + strconv.Itoa(i)})
 		r.must(err)
 	}
 	api := httptest.NewServer(polar)
 	defer api.Close()
-	settings := fmt.Sprintf("api_token = %q\napi_url = %q\napi_requests_per_minute = 10_000_000\n", polar.Token(), api.URL)
+	settings := fmt.Sprintf("api_token = %q\napi_url = %q\napi_requests_per_minute = 10_000_000\n", polar.Setup().Token, api.URL)
 
 	return r.repeat(fmt.Sprint(subscriptions, " subscriptions"), func() usage {
 		var runs ids.Page[reconcile.Run]

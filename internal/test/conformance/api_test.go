@@ -121,7 +121,7 @@ func TestASubjectsRunFindsWhatBecameOfItsPurchasesAlone(t *testing.T) {
 		order, _ := s.Sold("acme", books.Lifetime, 50)
 		other, _ := s.Sold("globex", books.Monthly, 5)
 		s.Settle()
-		s.Act(books.RefundRest, order)
+		s.Act(books.Refund, order)
 		for _, id := range []string{subscription, other} {
 			s.ActNow(books.Action{Verb: books.ChangeSeats, Purchase: id, Quantity: 9})
 		}

@@ -166,7 +166,7 @@ func TestLinksThatSignInAreNeverShown(t *testing.T) {
 	eachShop(t, func(t *testing.T, s apptest.Shop) {
 		_, first := s.Sold("acme", books.Monthly, 5)
 		id, second := s.Sold("acme", books.Lifetime, 5)
-		refund := s.Act(books.RefundRest, id)
+		refund := s.Act(books.Refund, id)
 		s.Send(refund...)
 		s.Settle()
 

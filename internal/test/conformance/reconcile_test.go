@@ -29,7 +29,7 @@ func TestAFailedListingOfRefundsOrDisputesLetsNoOrderIn(t *testing.T) {
 			return
 		}
 		refunded, _ := s.Sell(books.One("refunded", books.Lifetime, 5))
-		s.Act(books.RefundRest, refunded)
+		s.Act(books.Refund, refunded)
 		disputed, _ := s.Sell(books.One("disputed", books.Lifetime, 5))
 		s.Act(books.OpenDispute, disputed)
 		s.Act(books.LoseDispute, disputed)
@@ -65,7 +65,7 @@ func TestAReconciliationFindsTheNewPurchaseBeforeItEndsTheOld(t *testing.T) {
 		s.Sell(books.One("upgrader", books.Lifetime, 3))
 		s.Act(books.Revoke, monthly)
 		s.Sell(books.One("returner", books.Monthly, 3))
-		s.Act(books.RefundRest, lifetime)
+		s.Act(books.Refund, lifetime)
 		s.Act(books.Revoke, leaving)
 		s.Pass(time.Hour)
 

@@ -23,7 +23,7 @@ func comeBack(s apptest.Shop, subject, checkoutID string) apptest.Answer {
 
 func pay(s apptest.Shop, checkoutID string) {
 	s.T.Helper()
-	_, err := s.Account.Account.(books.Payer).Pay(checkoutID)
+	_, err := s.Account.Pay(checkoutID, books.Buyer{})
 	s.Must(err)
 }
 

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
@@ -31,7 +31,7 @@ func TestAFullDiskGives503AndNeedsNoRestart(t *testing.T) {
 	database := storetest.SQLite(t)
 	site, shop := newSite(t, database), newShop(t)
 	s := site.serve()
-	s.deliver(shop.polar, []polarfake.Event{subscriptionEvent(t, shop.polar, "org_42")})
+	s.deliver(shop.polar, []books.Event{subscriptionEvent(t, shop.polar, "org_42")})
 	log, err := os.Stat(database + "-wal")
 	if err != nil {
 		t.Fatal(err)

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 	"github.com/paidup-dev/paidup/internal/web/guard"
 )
@@ -39,7 +39,7 @@ func TestSlowAndSilentClientsStarveNobody(t *testing.T) {
 			// The client has no connection yet, and the delivery is larger than most.
 			event := subscriptionEvent(t, polar, "org_42")
 			event.Body = append(event.Body, bytes.Repeat([]byte(" "), 200<<10)...)
-			s.deliver(polar, []polarfake.Event{event})
+			s.deliver(polar, []books.Event{event})
 			if seats := s.seats("org_42"); seats != 5 {
 				t.Errorf("org_42 has %d seats, want 5", seats)
 			}
@@ -137,7 +137,7 @@ func TestOverloadGives503AndLeavesTheOtherKindsAlone(t *testing.T) {
 		t.Run(tt.name, func(t *testing.T) {
 			database := storetest.SQLite(t)
 			s, polar := serveCapped(t, database), newPolar(t)
-			s.deliver(polar, []polarfake.Event{subscriptionEvent(t, polar, "org_42")})
+			s.deliver(polar, []books.Event{subscriptionEvent(t, polar, "org_42")})
 
 			// While this holds the database's write lock, no delivery can finish.
 			lock, err := storetest.Connect(t, database).BeginTx(t.Context(), nil)
@@ -149,7 +149,7 @@ func TestOverloadGives503AndLeavesTheOtherKindsAlone(t *testing.T) {
 			}
 			body := append([]byte(`{"type":"benefit.created"}`), bytes.Repeat([]byte(" "), tt.size-30)...)
 			deliveries := s.crowd(tt.count, http.StatusOK, func(i int) *http.Request {
-				return polar.Request(t.Context(), s.webhookURL(), polarfake.Event{ID: strconv.Itoa(i), Body: body})
+				return polar.Request(t.Context(), s.webhookURL(), books.Event{ID: strconv.Itoa(i), Body: body})
 			})
 			s.until("overload", func() bool { return deliveries.overloaded.Load() > 0 })
 			if seats := s.seats("org_42"); seats != 5 {
@@ -163,7 +163,7 @@ func TestOverloadGives503AndLeavesTheOtherKindsAlone(t *testing.T) {
 			if refused := int(deliveries.overloaded.Load()); refused > tt.count-tt.fits {
 				t.Errorf("%d of %d were refused, but %d fit", refused, tt.count, tt.fits)
 			}
-			s.deliver(polar, []polarfake.Event{subscriptionEvent(t, polar, "org_43")})
+			s.deliver(polar, []books.Event{subscriptionEvent(t, polar, "org_43")})
 			s.wantSmall()
 			s.wantShortLog()
 		})
@@ -178,7 +178,7 @@ func TestLongPollsHaveABoundOfTheirOwn(t *testing.T) {
 
 	reads := s.crowd(256, http.StatusOK, func(int) *http.Request { return s.asAdmin("/v1/subjects/org_42/entitlements") })
 	reads.Wait()
-	s.deliver(polar, []polarfake.Event{subscriptionEvent(t, polar, "org_42")})
+	s.deliver(polar, []books.Event{subscriptionEvent(t, polar, "org_42")})
 	polls.Wait()
 	if reads.answered.Load() != 256 || polls.answered.Load() != 256 {
 		t.Errorf("%d reads and %d polls were answered, want 256 of each", reads.answered.Load(), polls.answered.Load())

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
@@ -28,7 +28,7 @@ func TestServersRunFromTheEnvironmentAndTellOfAnAlertOnce(t *testing.T) {
 			"ADMIN_KEY=" + adminKey, "WEBHOOK_SECRET=" + webhookSecret, "SLACK_URL=" + slack.URL,
 		}}
 		first, second, polar := s.serve(), s.serve(), newPolar(t)
-		if _, err := polar.Buy(polarfake.Checkout{ProductID: teamForLife, Quantity: 1}); err != nil {
+		if _, err := polar.Sell(books.Sale{Items: books.Product{Key: teamForLife}.Times(1)}); err != nil {
 			t.Fatal(err)
 		}
 		for _, e := range polar.Take() {

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/paidup-dev/paidup/internal/intake/inbox"
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
@@ -116,8 +116,8 @@ func TestPastEachLimitComesAClearRefusal(t *testing.T) {
 	s.await(`step=malformed_header .*more than 32 signatures`)
 
 	// What is signed is never refused for its depth.
-	deep := polarfake.Event{ID: "deep", Body: []byte(nested(500_000))}
-	s.deliver(newPolar(t), []polarfake.Event{deep})
+	deep := books.Event{ID: "deep", Body: []byte(nested(500_000))}
+	s.deliver(newPolar(t), []books.Event{deep})
 	kept := get[inbox.Event](s, "/v1/events/deep")
 	if kept.State != "failed" || !strings.Contains(kept.Error, "64 levels") || kept.PayloadText != string(deep.Body) {
 		t.Errorf("the deep delivery is %s, with %q and %d bytes", kept.State, kept.Error, len(kept.PayloadText))

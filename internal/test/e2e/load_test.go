@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/paidup-dev/paidup/internal/intake/inbox"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 	"github.com/paidup-dev/paidup/internal/store"
 )
@@ -52,18 +53,18 @@ type shop struct {
 func newShop(t testing.TB) *shop { return &shop{t: t, polar: newPolar(t)} }
 
 // act returns an action's event of one type, and drops its others.
-func (s *shop) act(eventType string, action func() error) polarfake.Event {
+func (s *shop) act(eventType string, action func() error) books.Event {
 	s.acting.Lock()
 	defer s.acting.Unlock()
 	if err := action(); err != nil {
 		panic(err)
 	}
 	events := s.polar.Take()
-	return events[slices.IndexFunc(events, func(e polarfake.Event) bool { return e.Type == eventType })]
+	return events[slices.IndexFunc(events, func(e books.Event) bool { return e.Type == eventType })]
 }
 
 // live has a new subject buy and be refunded, or subscribe and add seats twice.
-func (s *shop) live(send func(polarfake.Event) delivery) life {
+func (s *shop) live(send func(books.Event) delivery) life {
 	n := s.subjects.Add(1)
 	l := life{subject: "buyer_" + strconv.FormatInt(n, 10)}
 	step := func(eventType string, seats int, action func() error) bool {
@@ -72,19 +73,19 @@ func (s *shop) live(send func(polarfake.Event) delivery) life {
 		l.deliveries = append(l.deliveries, d)
 		return d.status == http.StatusOK
 	}
-	checkout := polarfake.Checkout{ProductID: teamProduct, ExternalCustomerID: l.subject, Quantity: 1}
+	checkout := books.Sale{Items: books.Product{Key: teamProduct}.Times(1), ExternalID: l.subject}
 	if n%2 == 0 {
 		var order polarfake.Order
 		checkout.ProductID = teamForLife
-		if step("order.paid", 1, func() (err error) { order, err = s.polar.Buy(checkout); return err }) {
-			step("order.refunded", 0, func() error { return s.polar.Refund(order.ID, polarfake.InFull) })
+		if step("order.paid", 1, func() (err error) { order, err = s.polar.Sell(checkout); return err }) {
+			step("order.refunded", 0, func() error { return s.polar.Act(books.Refund, order.ID) })
 		}
 		return l
 	}
-	var sub polarfake.Subscription
-	ok := step("subscription.created", 1, func() (err error) { sub, err = s.polar.Subscribe(checkout); return err })
+	var sub books.Subscription
+	ok := step("subscription.created", 1, func() (err error) { sub, err = s.polar.Sell(checkout); return err })
 	for seats := 2; ok && seats <= 3; seats++ {
-		ok = step("subscription.updated", seats, func() error { return s.polar.ChangeSeats(sub.ID, seats, polarfake.Prorate) })
+		ok = step("subscription.updated", seats, func() error { return s.polar.ChangeSeats(sub.ID, seats, books.BillLater) })
 	}
 	return l
 }
@@ -101,7 +102,7 @@ type load struct {
 func (s *shop) load(onAccepted func(int64), servers ...*server) *load {
 	l := &load{}
 	var turn atomic.Int64
-	send := func(event polarfake.Event) delivery {
+	send := func(event books.Event) delivery {
 		d := s.post(servers[turn.Add(1)%int64(len(servers))], event)
 		switch d.status {
 		case http.StatusOK:
@@ -132,7 +133,7 @@ func (s *shop) load(onAccepted func(int64), servers ...*server) *load {
 	return l
 }
 
-func (s *shop) post(to *server, event polarfake.Event) delivery {
+func (s *shop) post(to *server, event books.Event) delivery {
 	d := delivery{event: event.ID, to: to}
 	response, err := to.client.Do(s.polar.Request(s.t.Context(), to.webhookURL(), event))
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
@@ -64,7 +64,7 @@ func TestPostgreSQLRestartingUnderLoadLosesNothing(t *testing.T) {
 	// This change's webhook is lost, so only background work can find it.
 	subscription := subscribe(t, shop.polar, "org_42")
 	events := shop.polar.Take()
-	if err := shop.polar.ChangeSeats(subscription.ID, 9, polarfake.Prorate); err != nil {
+	if err := shop.polar.ChangeSeats(subscription.ID, 9, books.BillLater); err != nil {
 		t.Fatal(err)
 	}
 	s.deliver(shop.polar, events)

@@ -20,7 +20,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/core/ids"
 	"github.com/paidup-dev/paidup/internal/intake/inbox"
 	"github.com/paidup-dev/paidup/internal/ledger"
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/store"
 	"github.com/paidup-dev/paidup/internal/test/sampletest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
@@ -36,7 +36,7 @@ func TestReadsFinishASubscriptionsEvents(t *testing.T) {
 		subscription := subscribe(t, polar, "org_42")
 		events := polar.Take()
 		// This change's webhook is lost, so only a read can tell of it.
-		if err := polar.ChangeSeats(subscription.ID, 9, polarfake.Prorate); err != nil {
+		if err := polar.ChangeSeats(subscription.ID, 9, books.BillLater); err != nil {
 			t.Fatal(err)
 		}
 		s.deliver(polar, events)

@@ -13,7 +13,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/core/ids"
 	"github.com/paidup-dev/paidup/internal/intake/reconcile"
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/store"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
@@ -122,14 +122,14 @@ func TestAKilledReplicasWorkResumesAtAnother(t *testing.T) {
 func wantResumed(t *testing.T, database string, replace func(site *site, kill func()) *server) {
 	site, polar := newSite(t, database), newAccount(t, 250)
 	event := subscriptionEvent(t, polar, "newcomer")
-	subscription := polar.Subscriptions()[250].ID
-	if err := polar.ChangeSeats(subscription, 9, polarfake.Prorate); err != nil {
+	subscription := polar.State().Subscriptions[250].ID
+	if err := polar.ChangeSeats(subscription, 9, books.BillLater); err != nil {
 		t.Fatal(err)
 	}
 	api := &tap{polar: polar, hang: []string{"subscriptions/2", "subscriptions/" + subscription}}
 	site.connect(api, noRateLimit)
 	victim := site.serve()
-	victim.deliver(polar, []polarfake.Event{event})
+	victim.deliver(polar, []books.Event{event})
 	api.awaitHanging(victim.process)
 	var killed time.Time
 	survivor := replace(site, func() { victim.kill(); killed = time.Now() })

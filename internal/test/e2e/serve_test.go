@@ -18,13 +18,14 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
 // beginDelivery returns once the server's handler is waiting for the body.
 // finish sends it, and returns the status.
-func beginDelivery(s *server, polar *polarfake.Fake, event polarfake.Event) (finish func() int) {
+func beginDelivery(s *server, polar *polarfake.Fake, event books.Event) (finish func() int) {
 	t := s.t
 	t.Helper()
 	conn, err := net.Dial("tcp", s.address)
@@ -59,7 +60,7 @@ func beginDelivery(s *server, polar *polarfake.Fake, event polarfake.Event) (fin
 }
 
 // subscriptionEvent returns one event that gives a subject five seats.
-func subscriptionEvent(t testing.TB, polar *polarfake.Fake, subject string) polarfake.Event {
+func subscriptionEvent(t testing.TB, polar *polarfake.Fake, subject string) books.Event {
 	subscribe(t, polar, subject)
 	for _, event := range polar.Take() {
 		if event.Type == "subscription.created" {

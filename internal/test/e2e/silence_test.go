@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
@@ -52,7 +52,7 @@ func TestBackgroundWorkOutlivesSilentConnections(t *testing.T) {
 
 			// Only a read can find these seats, since their webhook is lost.
 			subscription, events := subscribe(t, polar, "newcomer"), polar.Take()
-			if err := polar.ChangeSeats(subscription.ID, 9, polarfake.Prorate); err != nil {
+			if err := polar.ChangeSeats(subscription.ID, 9, books.BillLater); err != nil {
 				t.Fatal(err)
 			}
 			for _, event := range events {

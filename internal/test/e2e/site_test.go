@@ -16,6 +16,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/core/entitlement"
 	"github.com/paidup-dev/paidup/internal/core/ids"
 	"github.com/paidup-dev/paidup/internal/intake/inbox"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 )
 
@@ -87,10 +88,10 @@ func (s *site) edit(oldAndNew ...string) {
 // newPolar returns a fake that sells the team plan by the seat, and signs for any site.
 func newPolar(t testing.TB) *polarfake.Fake {
 	t.Helper()
-	polar := polarfake.New(polarfake.Options{Secret: webhookSecret, Token: apiToken})
-	for _, product := range []polarfake.Product{
-		{ID: teamProduct, Interval: polarfake.Monthly, Pricing: polarfake.PerSeat, Amount: 1000},
-		{ID: teamForLife, Pricing: polarfake.PerUnit, Amount: 9000},
+	polar := polarfake.New(books.Options{Secret: webhookSecret, Token: apiToken})
+	for _, product := range []books.Product{
+		{ID: teamProduct, Months: 1, Pricing: books.PerSeat, Amount: 1000},
+		{ID: teamForLife, Pricing: books.PerUnit, Amount: 9000},
 	} {
 		if _, err := polar.AddProduct(product); err != nil {
 			t.Fatal(err)
@@ -100,9 +101,9 @@ func newPolar(t testing.TB) *polarfake.Fake {
 }
 
 // subscribe gives a subject five seats at Polar.
-func subscribe(t testing.TB, polar *polarfake.Fake, subject string) polarfake.Subscription {
+func subscribe(t testing.TB, polar *polarfake.Fake, subject string) books.Subscription {
 	t.Helper()
-	subscription, err := polar.Subscribe(polarfake.Checkout{ProductID: teamProduct, ExternalCustomerID: subject, Quantity: 5})
+	subscription, err := polar.Sell(books.Sale{Items: books.Product{Key: teamProduct}.Times(5), ExternalID: subject})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -225,7 +226,7 @@ func decode[T any](t testing.TB, text string) (value T) {
 }
 
 // deliver sends the fake's events, which must all be accepted.
-func (s *server) deliver(polar *polarfake.Fake, events []polarfake.Event) {
+func (s *server) deliver(polar *polarfake.Fake, events []books.Event) {
 	s.t.Helper()
 	for _, event := range events {
 		s.do(polar.Request(s.t.Context(), s.webhookURL(), event), http.StatusOK)

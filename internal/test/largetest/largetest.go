@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/ops/grant"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
@@ -84,7 +85,7 @@ func (d *Database) Trim(events int) {
 func startInThePast(w *apptest.World) {
 	w.Clock.Advance(time.Now().Truncate(time.Second).Add(-Span).Sub(w.Clock.Now()))
 	w.Config.PruneAfter = new(2 * apptest.Day)
-	w.Polar = apptest.NewPolar(polarfake.Options{Seed: 1, Now: w.Clock.Now, TaxPercent: 20, Events: []string{
+	w.Polar = polarfake.New(books.Options{Seed: 1, Now: w.Clock.Now, Events: []string{
 		"subscription.created", "subscription.active", "subscription.updated", "subscription.canceled", "subscription.revoked",
 		"order.created", "order.paid", "order.refunded", "subscription.cycled", "customer.created", "checkout.created",
 	}})
@@ -93,15 +94,15 @@ func startInThePast(w *apptest.World) {
 
 // begin makes a life's purchase, and returns what its buyer does some days later, if anything.
 func begin(w *apptest.World, life int) (days int, act func() error) {
-	buyer := polarfake.Customer{ExternalID: Subject(0, life), Email: Email(0, life), Name: fmt.Sprintf("Company %d", life)}
+	buyer := books.Customer{ExternalID: Subject(0, life), Email: Email(0, life), Name: fmt.Sprintf("Company %d", life)}
 	if life == Unowned {
 		buyer.ExternalID = ""
 	}
 	customer, err := w.Polar.AddCustomer(buyer)
 	w.Must(err)
-	checkout := polarfake.Checkout{ProductID: apptest.Monthly, CustomerID: customer.ID, Quantity: 2 + life%9}
+	checkout := books.Sale{Items: books.Monthly.Times(int64(2 + life%9)), Customer: customer.ID}
 	subscribe := func() string {
-		s, err := w.Polar.Subscribe(checkout)
+		s, err := w.Polar.Sell(checkout)
 		w.Must(err)
 		return s.ID
 	}
@@ -115,17 +116,17 @@ func begin(w *apptest.World, life int) (days int, act func() error) {
 		checkout.Trial = 14 * apptest.Day
 	case 4, 5:
 		id := subscribe()
-		return 12, func() error { return w.Polar.ChangeSeats(id, checkout.Quantity+5, polarfake.Invoice) }
+		return 12, func() error { return w.Polar.ChangeSeats(id, checkout.Quantity+5, books.BillNow) }
 	case 6:
 		id := subscribe()
-		return 20, func() error { return w.Polar.Cancel(id) }
+		return 20, func() error { return w.Polar.Act(books.Cancel, id) }
 	case 7:
 		checkout.ProductID = apptest.Lifetime
-		order, err := w.Polar.Buy(checkout)
+		order, err := w.Polar.Sell(checkout)
 		if w.Must(err); life%40 != 7 {
 			return 0, nil
 		}
-		return 5, func() error { return w.Polar.Refund(order.ID, polarfake.InFull) }
+		return 5, func() error { return w.Polar.Act(books.Refund, order.ID) }
 	}
 	subscribe()
 	if life%20 != 8 {

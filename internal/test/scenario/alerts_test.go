@@ -9,7 +9,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/core/billing"
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
@@ -20,9 +20,9 @@ func assign(w *world, purchase, subject string) apptest.Answer {
 func TestPurchasesWithNoSubjectHoldUpNobodyAndCanBeAssigned(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
 		for range 10 {
-			w.Subscribe("", apptest.Monthly, 3)
+			w.Buy("", apptest.Monthly, 3)
 		}
-		w.Subscribe("normal", apptest.Monthly, 10)
+		w.Buy("normal", apptest.Monthly, 10)
 		w.Flush()
 		w.WantSeats("normal", 10)
 		open := w.WantAlerts(slices.Repeat([]string{"no_subject"}, 10)...)
@@ -41,7 +41,7 @@ func TestAnAssignmentMovesAPurchaseForGood(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
 		id := subscribed(w, "wrong")
 		want(t, "attribution", assign(w, id, "right").Field("attribution"), "assignment")
-		w.Must(w.Polar.ChangeSeats(id, 20, polarfake.Prorate))
+		w.Must(w.Polar.ChangeSeats(id, 20, books.BillLater))
 		w.Flush()
 		w.Settle()
 		w.Reconcile("")
@@ -54,7 +54,7 @@ func TestAnAssignmentMovesAPurchaseForGood(t *testing.T) {
 		w.Must(err)
 		wantText(t, "history", fmt.Sprintf("%+v", history), "Action:assign Actor:key:admin Reason:the buyer wrote in")
 
-		want(t, "a payment", assign(w, w.Polar.Orders()[0].ID, "right").Field("code"), "not_a_purchase")
+		want(t, "a payment", assign(w, w.Polar.State().Payments[0].ID, "right").Field("code"), "not_a_purchase")
 		want(t, "an unknown id", assign(w, "pur_999", "right").Field("code"), "unknown_purchase")
 		want(t, "a bad subject", assign(w, id, "..").Field("code"), "invalid_subject")
 		want(t, "no reason", w.Admin("POST", "/v1/purchases/"+id+"/assign", `{"subject":"a","reason":" "}`).Field("code"), "invalid_reason")
@@ -124,7 +124,7 @@ func TestWithoutATokenAStepDownRaisesAnAlertInAnyOrder(t *testing.T) {
 func TestARefundedSubscriptionPaymentKeepsAccessAndStaysDismissed(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
 		id := subscribed(w, "acme")
-		w.Must(w.Polar.Refund(w.Polar.Orders()[0].ID, polarfake.InFull))
+		w.Must(w.Polar.Act(books.Refund, w.Polar.State().Payments[0].ID))
 		w.Flush()
 		a := w.WantAlerts("refunded_payment")[0]
 		wantText(t, "the message", a.Message, id)

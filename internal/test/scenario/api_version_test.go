@@ -32,12 +32,12 @@ func TestSalesGoOnWhenPolarRemovesTheVersionOfThisRelease(t *testing.T) {
 
 func TestAStrayNotFoundDoesNotGiveUpTheVersionForGood(t *testing.T) {
 	w := apptest.New(t, storetest.SQLite(t), apptest.WithToken)
-	w.Polar.FailNext(1, 404)
+	w.API.FailNext(1, 404)
 	mint(w, "acme", fiftyMonthly)
 	w.WantAlerts()
 
 	w.Polar.ServeVersions(polar.APIVersion, "2031-04")
-	w.Polar.FailNext(1, 404)
+	w.API.FailNext(1, 404)
 	mint(w, "acme", fiftyMonthly)
 	w.WantAlerts("api_version_replaced")
 	for range 101 {

@@ -35,7 +35,7 @@ type bench struct {
 	polar     *polarfake.Fake
 	// sample is a real-sized subscription, whose ids each delivery replaces.
 	sample       []byte
-	subscription polarfake.Subscription
+	subscription books.Subscription
 }
 
 var benchDatabases = []struct {
@@ -58,13 +58,13 @@ func eachBench(b *testing.B, prepare func(*testing.B, *bench), request func(*ben
 }
 
 func newBench(b *testing.B, database string, pushes map[string]config.Push) *bench {
-	s := &bench{polar: apptest.NewPolar(polarfake.Options{Events: []string{"subscription.active"}})}
-	cfg := apptest.Config(database, s.polar.Secret(), "")
+	s := &bench{polar: polarfake.New(books.Options{Events: []string{"subscription.active"}})}
+	cfg := apptest.Config(database, s.polar.Setup().Secret, "")
 	cfg.Pushes = pushes
 	a, err := app.Open(b.Context(), cfg, app.Options{Log: slog.New(slog.DiscardHandler)})
 	if err == nil {
 		b.Cleanup(func() { a.Close() })
-		s.subscription, err = s.polar.Subscribe(polarfake.Checkout{ExternalCustomerID: "SUBJECT", ProductID: apptest.Monthly, Quantity: 10})
+		s.subscription, err = s.polar.Sell(books.Sale{Items: books.Monthly.Times(10), ExternalID: "SUBJECT"})
 	}
 	if err != nil {
 		b.Fatal(err)

@@ -13,7 +13,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/checkout"
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/ops/archive"
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
@@ -30,7 +30,7 @@ const fiftyMonthly = `"plan":"team","offer":"monthly","quantity":50`
 
 func pay(w *world, id, email string) {
 	w.T.Helper()
-	_, err := w.Polar.Pay(id, polarfake.Buyer{Email: email})
+	_, err := w.Polar.Pay(id, books.Buyer{Email: email})
 	w.Must(err)
 }
 
@@ -54,11 +54,11 @@ func TestACheckoutPinsItsQuantityAndNamesItsSubject(t *testing.T) {
 		mint(w, "acme", `"plan":"solo","offer":"monthly"`)
 
 		var made []string
-		for _, c := range w.Polar.Checkouts() {
+		for _, c := range w.Polar.State().Checkouts {
 			made = append(made, fmt.Sprint(c.ExternalCustomerID, " ", c.ProductID, " ", c.MinQuantity, c.Quantity, c.MaxQuantity))
 		}
 		want(t, "checkouts", strings.Join(made, ", "), "acme team-monthly 50 50 50, acme team-lifetime 7 7 7, acme solo-monthly 0 0 0")
-		first := w.Polar.Checkouts()[0]
+		first := w.Polar.State().Checkouts[0]
 		want(t, "url", a.Field("url"), first.URL)
 		want(t, "success URL", first.SuccessURL, "https://app.example.com/back?c="+a.Field("id"))
 		wantNoSecrets(w, w.Log()+everything(w), first.URL)
@@ -83,7 +83,7 @@ func TestABadCheckoutIsRefusedBeforeAnyCall(t *testing.T) {
 			method, path, _ := strings.Cut(route, " ")
 			want(t, route+" with a read key", w.Do(w.Request(apptest.ReadKey, method, path, `{}`)).Status, 403)
 		}
-		want(t, "calls", w.Polar.Calls("/"), 0)
+		want(t, "calls", w.API.Count("/"), 0)
 		want(t, "seats of a fixed price", verdict(asApp(w, "POST", "/v1/checkouts", `{"subject":"a","plan":"solo","offer":"monthly","quantity":2}`)), "422 not_per_seat")
 
 		w = w.Replica(withMonthlyIDs("retired", apptest.Monthly))
@@ -100,9 +100,9 @@ func TestAnIdempotencyKeyMakesOneCheckout(t *testing.T) {
 			req.Header.Set("Idempotency-Key", "click-1")
 			return w.Do(req)
 		}
-		w.Polar.FailAll(500)
+		w.API.FailAll(500)
 		want(t, "while Polar is down", verdict(post("acme")), "502 provider_error")
-		w.Polar.Heal()
+		w.API.Heal()
 
 		var clicks sync.WaitGroup
 		answers := make([]apptest.Answer, 8)
@@ -115,7 +115,7 @@ func TestAnIdempotencyKeyMakesOneCheckout(t *testing.T) {
 		for _, a := range append(answers, post("acme")) {
 			want(t, "answer", strconv.Itoa(a.Status)+a.Body, "201"+answers[0].Body)
 		}
-		want(t, "checkouts", len(w.Polar.Checkouts()), 1)
+		want(t, "checkouts", len(w.Polar.State().Checkouts), 1)
 		want(t, "the key with another body", verdict(post("other")), "422 idempotency_key_reused")
 
 		var export strings.Builder
@@ -126,7 +126,7 @@ func TestAnIdempotencyKeyMakesOneCheckout(t *testing.T) {
 
 func TestASecondSubscriptionToAPlanMustBeAskedFor(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
-		w.Must(w.Polar.FailRenewal(subscribed(w, "lapsed")))
+		w.Must(w.Polar.Act(books.FailRenewal, subscribed(w, "lapsed")))
 		w.Flush()
 		subscribed(w, "acme")
 		w.WantSeats("lapsed", 0)
@@ -144,12 +144,12 @@ func TestTwoTeamsOfOneBuyerEachGetTheirOwnPurchase(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
 		pay(w, mint(w, "first", fiftyMonthly), "founder@example.com")
 		pay(w, mint(w, "second", `"plan":"team","offer":"once","quantity":7`), "founder@example.com")
-		want(t, "the external id that Polar shows", w.Polar.Orders()[1].ExternalCustomerID, "first")
+		want(t, "the external id that Polar shows", w.Polar.State().Payments[1].ExternalCustomerID, "first")
 		w.DeliverAtOnce(w.Polar.Take()...)
 
 		// The reference is enough where a copy names no checkout.
 		mint(w, "third", fiftyMonthly)
-		w.Deliver(buyer("first").subscription("subscription.active", "s", t1, fields{"seats": 3, "metadata": w.Polar.Checkouts()[2].Metadata}))
+		w.Deliver(buyer("first").subscription("subscription.active", "s", t1, fields{"seats": 3, "metadata": w.Polar.State().Checkouts[2].Metadata}))
 
 		for subject, seats := range map[string]int64{"first": 50, "second": 7, "third": 3} {
 			wantSeatHistory(w, subject, seats)
@@ -199,13 +199,13 @@ func TestSubmittingACheckoutNeverClaimsIt(t *testing.T) {
 		minted := mint(w, "owner", fiftyMonthly)
 		unpaid := comeBack(w, "thief", minted)
 		pay(w, minted, "owner@example.com")
-		w.Subscribe("elsewhere", apptest.Monthly, 3)
-		w.Subscribe("", apptest.Monthly, 3)
+		w.Buy("elsewhere", apptest.Monthly, 3)
+		w.Buy("", apptest.Monthly, 3)
 		want(t, "somebody else's", verdict(unpaid), "403 not_your_checkout")
-		for _, id := range []string{minted, w.Polar.Subscriptions()[1].CheckoutID} {
+		for _, id := range []string{minted, w.Polar.State().Subscriptions[1].CheckoutID} {
 			want(t, "what a paid one tells", comeBack(w, "thief", id).Body, unpaid.Body)
 		}
-		want(t, "nobody's", verdict(comeBack(w, "thief", w.Polar.Subscriptions()[2].CheckoutID)), "409 no_subject")
+		want(t, "nobody's", verdict(comeBack(w, "thief", w.Polar.State().Subscriptions[2].CheckoutID)), "409 no_subject")
 		w.WantAlerts("no_subject")
 		w.WantSeats("thief", 0)
 		w.WantSeats("elsewhere", 3)
@@ -224,7 +224,7 @@ func TestAReturnWaitsForALaggingReplicaButNotForAnExpiredCheckout(t *testing.T) 
 		w.Clock.Advance(25 * time.Hour)
 		want(t, "afterwards", verdict(comeBack(w, "acme", paid)), "200")
 		want(t, "the expired one", verdict(comeBack(w, "acme", forgotten)), "410 checkout_closed")
-		w.Polar.FailAll(500)
+		w.API.FailAll(500)
 		want(t, "a repeat while Polar is down", verdict(comeBack(w, "acme", paid)), "200")
 	}, apptest.WithToken)
 }
@@ -235,23 +235,23 @@ func TestASlowOrBusyProviderLeavesNothingHalfMade(t *testing.T) {
 		want(t, "a provider that hangs", verdict(asApp(w, "POST", "/v1/checkouts", `{"subject":"acme",`+fiftyMonthly+`}`)), "504 provider_timeout")
 
 		w.API.Set(w.Polar)
-		w.Polar.SetRetryAfter(time.Minute)
-		w.Polar.FailNext(1, 429)
+		w.API.SetRetryAfter(time.Minute)
+		w.API.FailNext(1, 429)
 		for range 2 {
 			want(t, "a provider that is busy", verdict(asApp(w, "POST", "/v1/checkouts", `{"subject":"acme",`+fiftyMonthly+`}`)), "503 provider_busy")
 		}
-		want(t, "checkouts", len(w.Polar.Checkouts()), 0)
+		want(t, "checkouts", len(w.Polar.State().Checkouts), 0)
 	}, apptest.WithToken)
 }
 
 func TestABuyersCallGoesBeforeABacklogOfReads(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
 		for i := range 20 {
-			w.Subscribe("team-"+strconv.Itoa(i), apptest.Monthly, 10)
+			w.Buy("team-"+strconv.Itoa(i), apptest.Monthly, 10)
 		}
 		w.Deliver(only(w, "subscription.active")...)
 		w.Pass(2 * time.Second)
-		want(t, "reads before the budget holds them back", w.Polar.Calls("/"), 8)
+		want(t, "reads before the budget holds them back", w.API.Count("/"), 8)
 		mint(w, "acme", fiftyMonthly)
 	}, apptest.WithToken, apptest.Connection(func(c *config.Connection) { c.APIRequestsPerMinute = 0 }))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/ops/overview"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/mailtest"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
@@ -90,14 +91,14 @@ func TestTheProviderIsAskedAgainAfterAWrongClock(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			onBoth(t, func(_ *testing.T, w *world) {
 				id := subscribed(w, "acme")
-				w.Must(w.Polar.Cancel(id))
+				w.Must(w.Polar.Act(books.Cancel, id))
 				w.Flush()
 				w.Settle()
-				w.Polar.FailAll(status)
-				jump(w, w.Polar.Heal)
+				w.API.FailAll(status)
+				jump(w, w.API.Heal)
 
 				// This webhook is lost, so only a read before the end keeps the payer's access.
-				w.Must(w.Polar.Uncancel(id))
+				w.Must(w.Polar.Act(books.Uncancel, id))
 				w.Polar.Take()
 				w.Settle()
 				w.Pass(31 * day)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
@@ -43,10 +44,10 @@ func TestAScheduledEndNeedsNoEvent(t *testing.T) {
 
 func TestAFailedRenewalKeepsAccess(t *testing.T) {
 	failRenewal := func(w *world) {
-		id := w.Subscribe("acme", apptest.Monthly, 10)
+		id := w.Buy("acme", apptest.Monthly, 10)
 		w.Flush()
 		w.Pass(30 * day)
-		w.Must(w.Polar.FailRenewal(id))
+		w.Must(w.Polar.Act(books.FailRenewal, id))
 		w.Flush()
 		w.Pass(14*day - time.Second)
 		w.WantSeats("acme", 10)
@@ -63,7 +64,7 @@ func TestAFailedRenewalKeepsAccess(t *testing.T) {
 			failRenewal(w)
 			w.Pass(2 * time.Second)
 			wantSeatHistory(w, "acme", 10, 0)
-			w.Must(w.Polar.Recover(w.Polar.Subscriptions()[0].ID))
+			w.Must(w.Polar.Act(books.Recover, w.Polar.State().Subscriptions[0].ID))
 			w.Flush()
 			w.WantSeats("acme", 10)
 		}, apptest.Connection(func(c *config.Connection) { c.PastDueGrace = new(14 * day) }))

@@ -9,16 +9,16 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/ledger"
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
 // ownerless sells to a buyer with no subject, and returns the ids of the customer and the subscription.
 func ownerless(w *world) (customer, subscription string) {
-	c, err := w.Polar.AddCustomer(polarfake.Customer{Name: secretName, Email: secretEmail})
+	c, err := w.Polar.AddCustomer(books.Customer{Name: secretName, Email: secretEmail})
 	w.Must(err)
-	s, err := w.Polar.Subscribe(polarfake.Checkout{CustomerID: c.ID, ProductID: apptest.Monthly, Quantity: 5})
+	s, err := w.Polar.Sell(books.Sale{Items: books.Monthly.Times(5), Customer: c.ID})
 	w.Must(err)
 	w.Flush()
 	return c.ID, s.ID
@@ -60,7 +60,7 @@ func TestABuyerWithNoSubjectIsErasedForGood(t *testing.T) {
 				for _, nobody := range []string{secretEmail, "pur_99", " ", `\u0000`} {
 					want(t, "nobody", verdict(w.Admin("POST", "/v1/buyers/erase", `{"buyer":"`+nobody+`"}`)), "404 unknown_buyer")
 				}
-				w.Must(w.Polar.Renew(id))
+				w.Must(w.Polar.Act(books.Renew, id))
 				w.Flush()
 				w.Assign(id, "acme")
 				w.WantSeats("acme", 5)
@@ -72,7 +72,7 @@ func TestABuyerWithNoSubjectIsErasedForGood(t *testing.T) {
 
 func TestASubjectsRunThatFindsNothingSaysWhatItLeftOut(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
-		w.Subscribe("acme", apptest.Monthly, 5)
+		w.Buy("acme", apptest.Monthly, 5)
 		wantText(t, "the notes", fmt.Sprint(w.Reconcile(`{"subject":"a@example.com"}`).Notes), "does not search by email", "reconcile everything")
 		for _, request := range []string{`{"subject":"acme","dry_run":true}`, `{"subject":"acme"}`, `{"subject":"acme"}`} {
 			want(t, "notes of "+request, len(w.Reconcile(request).Notes), 0)
@@ -120,13 +120,13 @@ func TestARefundsAlertEndsWithAScheduledCancellation(t *testing.T) {
 
 func TestARefundFromBeforeTheImportStaysWithoutAnAlert(t *testing.T) {
 	onBoth(t, func(_ *testing.T, w *world) {
-		id := w.Subscribe("acme", apptest.Monthly, 5)
-		w.Must(w.Polar.Refund(w.Polar.Orders()[0].ID, polarfake.InFull))
+		id := w.Buy("acme", apptest.Monthly, 5)
+		w.Must(w.Polar.Act(books.Refund, w.Polar.State().Payments[0].ID))
 		w.Polar.Take()
 		w.Clock.Advance(10 * day)
 		w.Reconcile("")
 		w.WantAlerts()
-		w.Must(w.Polar.Cancel(id))
+		w.Must(w.Polar.Act(books.Cancel, id))
 		w.Flush()
 		w.Settle()
 		w.WantAlerts()

@@ -40,7 +40,7 @@ func TestARestartWithAnOlderFileUndoesNoDeploy(t *testing.T) {
 		})
 		link, err := newer.App.Sessions.Link(t.Context(), "support")
 		old.Must(err)
-		old.Polar.FailAll(http.StatusUnauthorized)
+		old.API.FailAll(http.StatusUnauthorized)
 		newer.Deliver(buysExtra("acme"))
 		newer.Pass(2 * time.Second)
 
@@ -133,7 +133,7 @@ func TestMoreOfAnUnmappedProductIsNotSold(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
 		w.Deliver(buysExtra("acme"))
 		want(t, "more seats", verdict(asApp(w, "PATCH", "/v1/subjects/acme/subscription", `{"quantity":11}`)), "409 product_unavailable")
-		want(t, "calls", w.Polar.Calls("/"), 0)
+		want(t, "calls", w.API.Count("/"), 0)
 	}, apptest.WithToken)
 }
 

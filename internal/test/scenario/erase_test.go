@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/ledger"
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/store"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
@@ -83,9 +83,9 @@ func erase(w *world, subject string) ledger.Erasure {
 }
 
 func forgettable(w *world) string {
-	_, err := w.Polar.AddCustomer(polarfake.Customer{ExternalID: "user_7", Name: secretName, Email: secretEmail})
+	_, err := w.Polar.AddCustomer(books.Customer{ExternalID: "user_7", Name: secretName, Email: secretEmail})
 	w.Must(err)
-	return w.Subscribe("user_7", apptest.Monthly, 10)
+	return w.Buy("user_7", apptest.Monthly, 10)
 }
 
 func TestErasedDetailsNeverComeBack(t *testing.T) {
@@ -117,8 +117,8 @@ func TestErasedDetailsNeverComeBack(t *testing.T) {
 			want(t, "a retry with no payload", w.Admin("POST", "/v1/events/"+e.ID+"/retry", "").Field("state"), "pending")
 		}
 		w.Deliver(sent...)
-		w.Must(w.Polar.Renew(id))
-		w.Must(w.Polar.ChangeSeats(id, 20, polarfake.Invoice))
+		w.Must(w.Polar.Act(books.Renew, id))
+		w.Must(w.Polar.ChangeSeats(id, 20, books.BillNow))
 		w.Flush()
 		w.Settle()
 		w.Reconcile("")
@@ -151,9 +151,9 @@ func TestAnErasedCustomersFailedEventCanStillBeRepaired(t *testing.T) {
 		w.Flush()
 		erase(w, "user_7")
 		mend := storetest.Break(t, w.Config.Database, "changes", "true")
-		w.Must(w.Polar.Cancel(id))
-		w.Must(w.Polar.Uncancel(id))
-		w.Must(w.Polar.ChangeSeats(id, 20, polarfake.Prorate))
+		w.Must(w.Polar.Act(books.Cancel, id))
+		w.Must(w.Polar.Act(books.Uncancel, id))
+		w.Must(w.Polar.ChangeSeats(id, 20, books.BillLater))
 		w.Flush()
 		failed := w.Events("failed")
 		want(t, "failed events", len(failed), 1)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
@@ -40,7 +41,7 @@ func told(w *world, all ...event) {
 
 // sold has acme subscribe at the fake, and delivers one event of that.
 func sold(w *world, trial time.Duration) string {
-	s, err := w.Polar.Subscribe(polarfake.Checkout{ExternalCustomerID: "acme", ProductID: apptest.Monthly, Quantity: 10, Trial: trial})
+	s, err := w.Polar.Sell(books.Sale{Items: books.Monthly.Times(10), ExternalID: "acme", Trial: trial})
 	w.Must(err)
 	told(w, only(w, "subscription.created")...)
 	w.Pass(time.Hour)
@@ -71,9 +72,9 @@ var accounts = map[string]account{
 	}},
 	"refund-fails": {token: true, live: func(w *world) {
 		id := bought(w)
-		w.Must(w.Polar.Refund(id, polarfake.InFull))
+		w.Must(w.Polar.Act(books.Refund, id))
 		told(w, only(w, "order.refunded")...)
-		w.Must(w.Polar.FailRefund(id))
+		w.Must(w.Polar.Act(books.FailRefund, id))
 		told(w, only(w, "order.updated")...)
 		w.Settle()
 	}},
@@ -105,28 +106,28 @@ var accounts = map[string]account{
 	"stale-read": {token: true, live: func(w *world) {
 		id := sold(w, 0)
 		w.Polar.SetLag(90 * time.Second)
-		w.Must(w.Polar.ChangeSeats(id, 60, polarfake.Prorate))
+		w.Must(w.Polar.ChangeSeats(id, 60, books.BillLater))
 		told(w, only(w, "subscription.updated")...)
 		w.Settle()
 	}},
 	"lost-undo": {token: true, live: func(w *world) {
 		id := sold(w, 0)
-		w.Must(w.Polar.Cancel(id))
+		w.Must(w.Polar.Act(books.Cancel, id))
 		told(w, only(w, "subscription.canceled")...)
 		w.Settle()
-		w.Must(w.Polar.Uncancel(id))
-		w.Polar.FailAll(http.StatusServiceUnavailable)
+		w.Must(w.Polar.Act(books.Uncancel, id))
+		w.API.FailAll(http.StatusServiceUnavailable)
 		w.Pass(30 * day)
-		w.Polar.Heal()
+		w.API.Heal()
 		w.Polar.Tick()
 		w.Pass(time.Hour)
 	}},
 	"api-refuses": {token: true, live: func(w *world) {
-		w.Polar.FailAll(http.StatusUnauthorized)
+		w.API.FailAll(http.StatusUnauthorized)
 		sold(w, 0)
 	}},
 	"trial-extended-in-silence": {token: true, live: func(w *world) {
-		w.Must(w.Polar.ExtendTrial(sold(w, 7*day), apptest.Start.Add(14*day)))
+		w.Must(w.Polar.Do(books.Action{Verb: books.ExtendTrial, Purchase: sold(w, 7*day), Until: apptest.Start.Add(14 * day)}))
 		w.Pass(7 * day)
 	}},
 	"chargeback": {token: true, live: func(w *world) {
@@ -157,7 +158,7 @@ var accounts = map[string]account{
 	}},
 	"endpoint-was-disabled": {token: true, live: func(w *world) {
 		id := sold(w, 0)
-		w.Must(w.Polar.Revoke(id))
+		w.Must(w.Polar.Act(books.Revoke, id))
 		w.Buy("acme", apptest.Lifetime, 25)
 		w.Pass(day)
 		w.Reconcile("")

@@ -89,7 +89,7 @@ func TestAnEmailOrAnyIDFindsTheSubject(t *testing.T) {
 				s.Sold("other", books.Monthly, 1)
 				s.Sold("acme", books.Monthly, 10)
 				order, _ := s.Sold("acme", books.Lifetime, 3)
-				s.Send(s.Act(books.RefundRest, order)...)
+				s.Send(s.Act(books.Refund, order)...)
 				s.Settle()
 				s.Reconcile("")
 

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
@@ -28,8 +28,8 @@ var (
 
 type (
 	world  = apptest.World
-	event  = polarfake.Event
-	events = []polarfake.Event
+	event  = books.Event
+	events = []books.Event
 	// fields overrides parts of a body, with values of any shape, wrong ones too.
 	fields = map[string]any
 )

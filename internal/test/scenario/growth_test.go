@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
@@ -64,7 +65,7 @@ func TestPayingTwiceNamesAFewPurchasesAndCountsMany(t *testing.T) {
 
 func TestAReadThatOnlyRepeatsLeavesNoHistory(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
-		id := w.Subscribe("acme", apptest.Monthly, 10)
+		id := w.Buy("acme", apptest.Monthly, 10)
 		w.Flush()
 		w.Settle()
 		w.WantFinished()
@@ -75,7 +76,7 @@ func TestAReadThatOnlyRepeatsLeavesNoHistory(t *testing.T) {
 			return n
 		}
 		before := reads()
-		w.Must(w.Polar.Cancel(id))
+		w.Must(w.Polar.Act(books.Cancel, id))
 		w.Flush()
 		w.Settle()
 		w.WantFinished()

@@ -7,7 +7,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/checkout"
 	"github.com/paidup-dev/paidup/internal/config"
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
@@ -17,9 +17,9 @@ func portal(w *world, subject string) apptest.Answer {
 
 func TestAPortalOpensForThePayerAlone(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
-		w.Subscribe("team", apptest.Monthly, 10)
-		w.Subscribe("person", apptest.Solo, 0)
-		named, err := w.Polar.Subscribe(polarfake.Checkout{ProductID: apptest.Solo, Metadata: polarfake.Metadata{"account": "named"}})
+		w.Buy("team", apptest.Monthly, 10)
+		w.Buy("person", apptest.Solo, 0)
+		named, err := w.Polar.Sell(books.Sale{Items: books.Solo.Times(1), Metadata: books.Metadata{"account": "named"}})
 		w.Must(err)
 		w.Flush()
 		for _, subject := range []string{"team", "person"} {
@@ -38,7 +38,7 @@ func TestTypingAStrangersAddressOpensNoPortalOfTheirs(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
 		for _, externalID := range []string{"", "victim"} {
 			email, subject := externalID+"payer@example.com", "guest"+externalID
-			_, err := w.Polar.AddCustomer(polarfake.Customer{ExternalID: externalID, Email: email})
+			_, err := w.Polar.AddCustomer(books.Customer{ExternalID: externalID, Email: email})
 			w.Must(err)
 			id := mint(w, subject, `"plan":"team","offer":"once"`)
 			pay(w, id, email)
@@ -78,7 +78,7 @@ func TestTheAnswerToAChangeShowsItAtOnce(t *testing.T) {
 
 func TestAChangeOfPlanKeepsTheOffersName(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
-		w.Subscribe("acme", apptest.Solo, 0)
+		w.Buy("acme", apptest.Solo, 0)
 		w.Flush()
 		want(t, "seats of a fixed price", verdict(change(w, `{"quantity":2}`)), "422 not_per_seat")
 		want(t, "a plan that is only sold yearly", verdict(change(w, `{"plan":"annual"}`)), "422 invalid_request")
@@ -111,9 +111,9 @@ func TestTheProvidersRefusalsHaveOurOwnCodes(t *testing.T) {
 		wantText(t, "an unknown refusal", change(w, `{"quantity":5}`).Body, "SomethingNew")
 		want(t, "another's purchase", verdict(change(w, `{"quantity":5,"purchase":"`+subscribed(w, "other")+`"}`)), "404 no_subscription")
 		want(t, "an undo of nothing", verdict(change(w, `{"cancel_at_period_end":false}`)), "409 not_canceled")
-		w.Must(w.Polar.Cancel(id))
+		w.Must(w.Polar.Act(books.Cancel, id))
 		want(t, "seats while cancelled", verdict(change(w, `{"quantity":5}`)), "409 subscription_canceled")
-		w.Must(w.Polar.Revoke(id))
+		w.Must(w.Polar.Act(books.Revoke, id))
 		want(t, "an undo after the end", verdict(change(w, `{"cancel_at_period_end":false}`)), "409 subscription_ended")
 		w.WantAlerts()
 		wantSeatHistory(w, "acme", 10)

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
@@ -19,10 +19,10 @@ func TestAFailedRefundRestoresAccessAfterTheSettledRead(t *testing.T) {
 				id := w.Buy("acme", apptest.Lifetime, 5)
 				w.Flush()
 				w.Clock.Advance(time.Hour)
-				w.Must(w.Polar.Refund(id, polarfake.InFull))
+				w.Must(w.Polar.Act(books.Refund, id))
 				refund := slices.DeleteFunc(w.Polar.Take(), func(e event) bool { return e.Type != "refund.created" && e.Type != "order.refunded" })
 				w.Clock.Advance(time.Hour)
-				w.Must(w.Polar.FailRefund(id))
+				w.Must(w.Polar.Act(books.FailRefund, id))
 				all := slices.Concat(refund, only(w, "order.updated"))
 				for _, i := range order {
 					w.Deliver(all[i])
@@ -45,13 +45,13 @@ func TestARefundThatItsOrderNeverConfirmsIsAskedAbout(t *testing.T) {
 		id := w.Buy("acme", apptest.Lifetime, 5)
 		w.Flush()
 		w.Clock.Advance(time.Hour)
-		w.Must(w.Polar.Refund(id, polarfake.InFull))
+		w.Must(w.Polar.Act(books.Refund, id))
 		w.Deliver(only(w, "refund.created")...)
-		w.Must(w.Polar.FailRefund(id))
+		w.Must(w.Polar.Act(books.FailRefund, id))
 		w.Settle()
 		w.Pass(day)
 		wantSeatHistory(w, "acme", 5, 0, 5)
-		want(t, "calls", w.Polar.Calls("/"), 1)
+		want(t, "calls", w.API.Count("/"), 1)
 	}, apptest.WithToken)
 }
 
@@ -61,7 +61,7 @@ func TestAnyHalfOfARefundsStoryIsEnough(t *testing.T) {
 			id := w.Buy(subject, apptest.Lifetime, 5)
 			w.Flush()
 			w.Clock.Advance(time.Hour)
-			w.Must(w.Polar.Refund(id, polarfake.InFull))
+			w.Must(w.Polar.Act(books.Refund, id))
 			return id
 		}
 
@@ -74,18 +74,18 @@ func TestAnyHalfOfARefundsStoryIsEnough(t *testing.T) {
 		id = buy("failed")
 		w.Flush()
 		w.Clock.Advance(time.Hour)
-		w.Must(w.Polar.FailRefund(id))
+		w.Must(w.Polar.Act(books.FailRefund, id))
 		w.Deliver(only(w, "refund.updated")...)
 
 		// Only the order tells of the failure, and a small refund follows.
 		id = buy("small")
 		w.Flush()
 		w.Clock.Advance(time.Hour)
-		w.Must(w.Polar.FailRefund(id))
+		w.Must(w.Polar.Act(books.FailRefund, id))
 		w.Deliver(only(w, "order.updated")...)
 		w.WantAlerts()
 		w.Settle()
-		w.Must(w.Polar.Refund(id, 1))
+		w.Must(w.Polar.Do(books.Action{Verb: books.Refund, Purchase: id, Amount: 1}))
 		w.Flush()
 		w.Settle()
 
@@ -99,8 +99,8 @@ func TestAnyHalfOfARefundsStoryIsEnough(t *testing.T) {
 func TestATokenThatIsAddedEndsOldDisagreements(t *testing.T) {
 	onBoth(t, func(_ *testing.T, w *world) {
 		id := w.Buy("acme", apptest.Lifetime, 5)
-		w.Must(w.Polar.Refund(id, polarfake.InFull))
-		w.Must(w.Polar.FailRefund(id))
+		w.Must(w.Polar.Act(books.Refund, id))
+		w.Must(w.Polar.Act(books.FailRefund, id))
 		w.Flush()
 		w.WantAlerts("contested_order")
 		w = w.Replica(apptest.WithToken)
@@ -119,14 +119,14 @@ func TestAStaleReadNeverUndoesAWebhook(t *testing.T) {
 				if tie {
 					w.Polar.KeepNextVersion()
 				}
-				w.Must(w.Polar.ChangeSeats(id, 60, polarfake.Prorate))
+				w.Must(w.Polar.ChangeSeats(id, 60, books.BillLater))
 				w.Flush()
 				w.Pass(2 * time.Second)
 				want(t, "events waiting after the stale read", len(w.Events("pending")), 1)
 				w.Pass(2 * time.Minute)
 				w.WantFinished()
 				wantSeatHistory(w, "acme", 10, 60)
-				want(t, "calls", w.Polar.Calls("/"), 3)
+				want(t, "calls", w.API.Count("/"), 3)
 			}, apptest.WithToken)
 		})
 	}
@@ -135,7 +135,7 @@ func TestAStaleReadNeverUndoesAWebhook(t *testing.T) {
 func TestANotFoundFromALaggingReplicaRemovesNothing(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
 		w.Polar.SetLag(30 * time.Second)
-		w.Subscribe("acme", apptest.Monthly, 10)
+		w.Buy("acme", apptest.Monthly, 10)
 		w.Flush()
 		w.Pass(2 * time.Second)
 		wantText(t, "the event's error", w.Events("unfinished")[0].Error, "404")
@@ -150,13 +150,13 @@ func TestASettledReadBeatsAVersionThatRanBackwards(t *testing.T) {
 		t.Run(strconv.Itoa(order[0]), func(t *testing.T) {
 			onBoth(t, func(_ *testing.T, w *world) {
 				id := subscribed(w, "acme")
-				w.Must(w.Polar.Pause(id))
+				w.Must(w.Polar.Act(books.PauseLater, id))
 				w.Flush()
 				w.Clock.Advance(30 * day)
 				w.Polar.Tick()
 				paused := only(w, "subscription.paused")
 				w.Polar.SetSkew(-time.Hour)
-				w.Must(w.Polar.Resume(id))
+				w.Must(w.Polar.Act(books.Resume, id))
 				all := slices.Concat(paused, only(w, "subscription.resumed"))
 
 				w.Deliver(all[order[0]], all[order[1]])
@@ -184,7 +184,7 @@ func TestAReadOvertakenByADeliveryIsRepeated(t *testing.T) {
 		w.API.Set(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
 			w.Polar.ServeHTTP(rw, r)
 			once.Do(func() {
-				if err := w.Polar.ChangeSeats(id, 60, polarfake.Prorate); err != nil {
+				if err := w.Polar.ChangeSeats(id, 60, books.BillLater); err != nil {
 					t.Error(err)
 				}
 				w.Flush()

@@ -13,8 +13,8 @@ import (
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/core/ids"
 	"github.com/paidup-dev/paidup/internal/outbound/receipt"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/mailtest"
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
@@ -106,13 +106,13 @@ func TestOnlyMoneyTakenSinceReceiptsWereTurnedOnGetsOne(t *testing.T) {
 		w, box := overResend(w)
 		want(t, "the import", w.Reconcile("").Changes, 2000)
 		w.Buy("giveaway", apptest.Free, 0)
-		first := w.Polar.Subscriptions()[0].ID
-		w.Must(w.Polar.FailRenewal(first))
+		first := w.Polar.State().Subscriptions[0].ID
+		w.Must(w.Polar.Act(books.FailRenewal, first))
 		w.Flush()
 		w.Pass(14 * day)
 		want(t, "mails for an import, an order of 0 and a failed renewal", len(box.Sent()), 0)
 
-		w.Must(w.Polar.Recover(first))
+		w.Must(w.Polar.Act(books.Recover, first))
 		w.Flush()
 		w = w.Replica(withFreeProjects(3))
 		w.Pass(0)
@@ -171,12 +171,12 @@ func TestErasureReachesReceipts(t *testing.T) {
 		w.Flush()
 		w.Pass(0)
 		box.Fail(mailtest.RateLimited)
-		w.Must(w.Polar.ChangeSeats(id, 20, polarfake.Invoice))
+		w.Must(w.Polar.ChangeSeats(id, 20, books.BillNow))
 		w.Flush()
 		w.Pass(0)
 
 		erase(w, "user_7")
-		w.Must(w.Polar.Renew(id))
+		w.Must(w.Polar.Act(books.Renew, id))
 		w.Flush()
 		w.Pass(time.Hour)
 		want(t, "states", receiptStates(w), "skipped skipped sent")

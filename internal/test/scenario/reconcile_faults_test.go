@@ -101,7 +101,7 @@ func TestOneBadObjectDoesNotStopTheRest(t *testing.T) {
 		run := w.Reconcile("")
 		want(t, "state", run.State, "incomplete")
 		want(t, "problems", len(run.Problems), 3)
-		wantText(t, "the problems", strings.Join(run.Problems, "\n"), w.Polar.Subscriptions()[0].ID, "seats", "injected fault", "row 5")
+		wantText(t, "the problems", strings.Join(run.Problems, "\n"), w.Polar.State().Subscriptions[0].ID, "seats", "injected fault", "row 5")
 		w.WantSeats("team-1", 10)
 		w.WantSeats("team-3", 10)
 	}, apptest.WithToken)
@@ -111,14 +111,14 @@ func TestARefusingAPIMakesTheRunIncompleteAndAnAlertNamesWhy(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
 		subscribed(w, "acme")
 		for code, refuse := range map[string]func(){
-			"rate_limited":     func() { w.Polar.FailAll(429) },
-			"token_refused":    func() { w.Polar.FailAll(401) },
-			"api_version_gone": func() { w.Polar.FailAll(404) },
+			"rate_limited":     func() { w.API.FailAll(429) },
+			"token_refused":    func() { w.API.FailAll(401) },
+			"api_version_gone": func() { w.API.FailAll(404) },
 		} {
 			refuse()
 			want(t, code, w.Reconcile("").State, "incomplete")
 			w.WantAlerts(code, "reconciliation_incomplete")
-			w.Polar.Heal()
+			w.API.Heal()
 			w.Reconcile("")
 			w.WantAlerts()
 		}
@@ -127,7 +127,7 @@ func TestARefusingAPIMakesTheRunIncompleteAndAnAlertNamesWhy(t *testing.T) {
 		want(t, "state without the scope for disputes", w.Reconcile("").State, "incomplete")
 		wantText(t, "the alert", w.WantAlerts("token_refused", "reconciliation_incomplete")[0].Message, "disputes")
 
-		w.Polar.Heal()
+		w.API.Heal()
 		w.Polar.Deny(polarfake.ReadWebhooks)
 		run := w.Reconcile("")
 		want(t, "state without the scope for endpoints", run.State, "complete")

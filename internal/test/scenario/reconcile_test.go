@@ -10,6 +10,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/core/ids"
 	"github.com/paidup-dev/paidup/internal/intake/reconcile"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
@@ -18,7 +19,7 @@ import (
 func unheardOf(w *world, n int) {
 	w.Polar.DisableEndpoint()
 	for i := range n {
-		w.Subscribe("team-"+strconv.Itoa(i), apptest.Monthly, 10)
+		w.Buy("team-"+strconv.Itoa(i), apptest.Monthly, 10)
 	}
 	w.Polar.EnableEndpoint()
 	w.Clock.Advance(time.Hour)
@@ -38,9 +39,9 @@ func TestOneReconciliationFindsAllThatADisabledEndpointMissed(t *testing.T) {
 		w.WantAlerts()
 
 		w.Polar.DisableEndpoint()
-		w.Subscribe("newcomer", apptest.Monthly, 20)
-		w.Must(w.Polar.Revoke(leaver))
-		w.Must(w.Polar.Refund(refunded, polarfake.InFull))
+		w.Buy("newcomer", apptest.Monthly, 20)
+		w.Must(w.Polar.Act(books.Revoke, leaver))
+		w.Must(w.Polar.Act(books.Refund, refunded))
 		w.Pass(day)
 		run := w.Reconcile("")
 		want(t, "state", run.State, "complete")
@@ -64,7 +65,7 @@ func TestOneReconciliationFindsAllThatADisabledEndpointMissed(t *testing.T) {
 func TestAnImportUsesListsAndRaisesNoAlertsAboutThePast(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
 		unheardOf(w, 2000)
-		w.Must(w.Polar.Refund(w.Polar.Orders()[0].ID, polarfake.InFull))
+		w.Must(w.Polar.Act(books.Refund, w.Polar.State().Payments[0].ID))
 		w.Pass(time.Hour)
 		run := w.Reconcile("")
 		want(t, "state", run.State, "complete")
@@ -73,7 +74,7 @@ func TestAnImportUsesListsAndRaisesNoAlertsAboutThePast(t *testing.T) {
 		w.WantSeats("team-0", 10)
 		w.WantSeats("team-1999", 10)
 		w.Pass(day)
-		want(t, "calls", w.Polar.Calls("/"), 1+20+20+1)
+		want(t, "calls", w.API.Count("/"), 1+20+20+1)
 		w.WantAlerts()
 	}, apptest.WithToken)
 }
@@ -127,7 +128,7 @@ func TestADryRunReportsAndChangesNothing(t *testing.T) {
 func TestOneSubjectCanBeReconciledAlone(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
 		unheardOf(w, 3)
-		_, err := w.Polar.Subscribe(polarfake.Checkout{ProductID: apptest.Yearly, Quantity: 25, Metadata: polarfake.Metadata{"account": "team-1"}})
+		_, err := w.Polar.Sell(books.Sale{Items: books.Yearly.Times(25), Metadata: books.Metadata{"account": "team-1"}})
 		w.Must(err)
 		d, err := w.Polar.OpenDispute(w.Buy("team-1", apptest.Lifetime, 99))
 		w.Must(err)
@@ -147,7 +148,7 @@ func TestAPageOvertakenByAWebhookDoesNotUndoIt(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
 		id := subscribed(w, "acme")
 		spoilPage(w, "1", func(rw http.ResponseWriter, body string) {
-			if err := w.Polar.ChangeSeats(id, 60, polarfake.Prorate); err != nil {
+			if err := w.Polar.ChangeSeats(id, 60, books.BillLater); err != nil {
 				t.Error(err)
 			}
 			w.Flush()
@@ -164,7 +165,7 @@ func TestAPageOvertakenByAWebhookDoesNotUndoIt(t *testing.T) {
 func TestAWebhookThatIsStillOnItsWayIsNotMissing(t *testing.T) {
 	onBoth(t, func(_ *testing.T, w *world) {
 		w.Reconcile("")
-		w.Subscribe("acme", apptest.Monthly, 10)
+		w.Buy("acme", apptest.Monthly, 10)
 		w.Reconcile("")
 		w.WantSeats("acme", 10)
 		w.WantAlerts()
@@ -176,17 +177,17 @@ func TestARunLeavesRoomForFreshReadsAndSurvivesARestart(t *testing.T) {
 		unheardOf(w, 250)
 		w.Admin("POST", "/v1/reconciliations", "")
 		w.Pass(0)
-		want(t, "calls of the run before it waits", w.Polar.Calls("/"), 2)
+		want(t, "calls of the run before it waits", w.API.Count("/"), 2)
 
 		w = w.Replica()
-		w.Subscribe("fresh", apptest.Monthly, 10)
+		w.Buy("fresh", apptest.Monthly, 10)
 		w.Flush()
 		w.Pass(2 * time.Second)
 		w.WantFinished()
 
 		run := w.Reconcile("")
 		want(t, "the run", run.ID+" "+string(run.State), "rec_1 complete")
-		want(t, "calls", w.Polar.Calls("/"), 1+3+3+1+1)
+		want(t, "calls", w.API.Count("/"), 1+3+3+1+1)
 	}, apptest.WithToken, apptest.Connection(func(c *config.Connection) { c.APIRequestsPerMinute = 20 }))
 }
 
@@ -198,7 +199,7 @@ func TestARunThatPausedForLongBeginsAgain(t *testing.T) {
 		w.WantSeats("team-0", 10)
 		want(t, "state before the outage", runs(w)[0].State, "running")
 
-		w.Must(w.Polar.Revoke(w.Polar.Subscriptions()[0].ID))
+		w.Must(w.Polar.Act(books.Revoke, w.Polar.State().Subscriptions[0].ID))
 		w.Clock.Advance(2 * day)
 		run := w.Replica().Reconcile("")
 		want(t, "the run", run.ID+" "+string(run.State), "rec_1 complete")
@@ -210,13 +211,13 @@ func TestOnlyWhatPrecedesTheFirstRunIsHistory(t *testing.T) {
 	onBoth(t, func(_ *testing.T, w *world) {
 		refundedSubscriber := func() {
 			unheardOf(w, 1)
-			w.Must(w.Polar.Refund(w.Polar.Orders()[len(w.Polar.Orders())-1].ID, polarfake.InFull))
+			w.Must(w.Polar.Act(books.Refund, w.Polar.State().Payments[len(w.Polar.State().Payments)-1].ID))
 			w.Pass(time.Hour)
 		}
 		refundedSubscriber()
-		w.Polar.FailAll(401)
+		w.API.FailAll(401)
 		w.Reconcile("")
-		w.Polar.Heal()
+		w.API.Heal()
 		w.Polar.Deny(polarfake.ReadDisputes)
 		w.Reconcile("")
 		w.WantAlerts("token_refused", "reconciliation_incomplete")
@@ -238,11 +239,11 @@ func TestScheduledRunsHappenOnceAndFailedOnesSooner(t *testing.T) {
 		}
 		pass(0, 1)
 		pass(6*time.Hour-time.Second, 1)
-		w.Polar.FailAll(401)
+		w.API.FailAll(401)
 		pass(time.Second, 2)
 		pass(5*time.Minute, 3)
 		pass(5*time.Minute, 3)
-		w.Polar.Heal()
+		w.API.Heal()
 		pass(5*time.Minute, 4)
 		pass(time.Hour, 4)
 		w.Replica()

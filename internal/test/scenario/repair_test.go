@@ -59,8 +59,8 @@ func TestRetriesBackOffAndThenStop(t *testing.T) {
 
 func TestAReadFinishesAbandonedEventsToo(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
-		w.Polar.FailAll(500)
-		w.Subscribe("acme", apptest.Monthly, 10)
+		w.API.FailAll(500)
+		w.Buy("acme", apptest.Monthly, 10)
 		all := only(w, "subscription.active")
 		w.Deliver(all...)
 		w.Pass(ledger.AbandonAfter)
@@ -71,7 +71,7 @@ func TestAReadFinishesAbandonedEventsToo(t *testing.T) {
 		want(t, "state a day later", stored(w, all[0]).State, "failed")
 		want(t, "state after abandoning", operate(w, "abandon", all[0]).Field("state"), "abandoned")
 
-		w.Polar.Heal()
+		w.API.Heal()
 		w.Pass(15 * time.Minute)
 		w.WantFinished()
 		w.WantAlerts()

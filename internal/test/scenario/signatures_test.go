@@ -41,7 +41,7 @@ func vector(w *world, signature string, age time.Duration) *http.Request {
 
 func wantNoSecrets(w *world, text string, more ...string) {
 	w.T.Helper()
-	for _, secret := range append(more, w.Polar.Token(), w.Polar.Secret(), apptest.AdminKey) {
+	for _, secret := range append(more, w.Polar.Setup().Token, w.Polar.Setup().Secret, apptest.AdminKey) {
 		if strings.Contains(text, secret) {
 			w.T.Errorf("%q leaked into:\n%s", secret, text)
 		}

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
@@ -15,13 +15,13 @@ import (
 // trialRunsOut gives acme a trial of ten seats, and lets it end without
 // converting. The events of the end stay queued.
 func trialRunsOut(w *world) string {
-	s, err := w.Polar.Subscribe(polarfake.Checkout{ExternalCustomerID: "acme", ProductID: apptest.Monthly, Quantity: 10, Trial: 7 * day})
+	s, err := w.Polar.Sell(books.Sale{Items: books.Monthly.Times(10), ExternalID: "acme", Trial: 7 * day})
 	w.Must(err)
 	w.Flush()
 	w.Settle()
 	w.WantSeats("acme", 10)
 	w.Clock.Advance(7 * day)
-	w.Must(w.Polar.EndTrial(s.ID))
+	w.Must(w.Polar.Act(books.EndTrial, s.ID))
 	return s.ID
 }
 
@@ -35,7 +35,7 @@ func TestATrialThatEndsUnconvertedGivesNothingUntilItIsReactivated(t *testing.T)
 
 		// The buyer's return ties with the end, so it wins only if that is not final.
 		w.Polar.KeepNextVersion()
-		w.Must(w.Polar.Reactivate(id))
+		w.Must(w.Polar.Act(books.Reactivate, id))
 		w.Flush()
 		w.Deliver(raw(end[0].Type, string(end[0].Body)))
 		wantSeatHistory(w, "acme", 10, 0, 10)
@@ -48,7 +48,7 @@ func TestReconciliationFindsATrialsEndAndItsReactivation(t *testing.T) {
 		w.Reconcile("")
 		w.WantSeats("acme", 0)
 		w.Clock.Advance(day)
-		w.Must(w.Polar.Reactivate(id))
+		w.Must(w.Polar.Act(books.Reactivate, id))
 		w.Reconcile("")
 		wantSeatHistory(w, "acme", 10, 0, 10)
 	}, apptest.WithToken)

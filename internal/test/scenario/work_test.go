@@ -47,7 +47,7 @@ func TestStalledWorkShowsInHealthMetricsAndAlerts(t *testing.T) {
 		// failWith starts the work, on a database that takes no job for a subject's push.
 		failWith := func(subject string) (mend, stop func()) {
 			mend = storetest.Break(t, w.Config.Database, "river_job", "CAST(NEW.args AS TEXT) LIKE '%push licensing%'")
-			w.Subscribe(subject, apptest.Monthly, 5)
+			w.Buy(subject, apptest.Monthly, 5)
 			w.Flush()
 			before := len(w.Log())
 			stop = runWork(w)
@@ -92,7 +92,7 @@ func TestASharedLookupThatFailsIsLoggedAndCounted(t *testing.T) {
 	t.Parallel()
 	relay := storetest.NewRelay(t, storetest.Postgres(t))
 	w := apptest.New(t, relay.URL)
-	w.Subscribe("acme", apptest.Monthly, 5)
+	w.Buy("acme", apptest.Monthly, 5)
 	w.Flush()
 	relay.SilenceAt("AS asked")
 	w.WantSeats("acme", 5)
@@ -104,7 +104,7 @@ func TestAJobLeftByAClockThatWasAheadHoldsNoWorker(t *testing.T) {
 	withTarget(t, func(_ *testing.T, w *world, tg *target) {
 		w.Pass(0)
 		for _, state := range []string{"running", "available", ""} {
-			w.Subscribe("after "+state, apptest.Monthly, 5)
+			w.Buy("after "+state, apptest.Monthly, 5)
 			w.Flush()
 			stop := runWork(w)
 			awaitThat(w, "a push", func() bool { return tg.seats("after "+state) == "[5]" })

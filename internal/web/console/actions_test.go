@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/config"
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
@@ -45,7 +45,7 @@ func TestAGrantIsMadeOnceAndRevoked(t *testing.T) {
 
 func TestAPurchaseIsAssignedFromItsAlertAndMoved(t *testing.T) {
 	onBoth(t, func(_ *testing.T, o *operator) {
-		purchase := sell(o.World, polarfake.Customer{Name: "Acme Ltd", Email: "a@example.com"})
+		purchase := sell(o.World, books.Customer{Name: "Acme Ltd", Email: "a@example.com"})
 		alerts := o.get("").press("Review alerts").shows("nobody has access", "Acme Ltd a@example.com")
 		alerts.press("See the purchase").shows("No subject", purchase)
 		alerts.press("Assign", "subject", "acme ", "reason", " ").want(http.StatusUnprocessableEntity, "Give a reason").
@@ -64,7 +64,7 @@ func TestAPurchaseIsAssignedFromItsAlertAndMoved(t *testing.T) {
 
 func TestErasingKeepsAccess(t *testing.T) {
 	onBoth(t, func(_ *testing.T, o *operator) {
-		sell(o.World, polarfake.Customer{ExternalID: "acme", Name: "Acme Ltd", Email: "a@example.com"})
+		sell(o.World, books.Customer{ExternalID: "acme", Name: "Acme Ltd", Email: "a@example.com"})
 		o.subject("acme").press("Erase").press("Erase for good").shows("details of 1 customer", "Buyer Erased", "seats 5").lacks("Acme Ltd")
 		o.get("event?id=" + o.Events("processed")[0].ID).shows("No payload")
 		o.wantRecorded("erase")
@@ -80,7 +80,7 @@ func TestEventsAreAbandonedRetriedAndReplayed(t *testing.T) {
 		alerts.press("See the events").shows(id)
 		alerts.press("Retry now").shows("Retried 1 event.", "Nothing needs you")
 		o.WantSeats("late", 3)
-		o.Deliver(polarfake.Event{ID: "broken", Body: []byte("<html>")})
+		o.Deliver(books.Event{ID: "broken", Body: []byte("<html>")})
 		o.get("event?id=broken").press("Retry now").shows("failed again: the body cannot be read")
 		o.get("events?state=failed").press("Retry all of these").shows("1 failed again")
 		o.get("event?id=" + id).press("Replay").shows(id + " is now processed")
@@ -94,7 +94,7 @@ func TestAReconciliationIsFollowedAndItsAlertDismissed(t *testing.T) {
 	onBoth(t, func(t *testing.T, o *operator) {
 		o.Reconcile("")
 		o.Pass(time.Hour)
-		o.Subscribe("lost", apptest.Monthly, 4)
+		o.Buy("lost", apptest.Monthly, 4)
 		o.Polar.Take()
 		o.Pass(apptest.Day)
 
@@ -116,7 +116,7 @@ func TestAReconciliationIsFollowedAndItsAlertDismissed(t *testing.T) {
 
 func TestAFailingTargetIsShownAndPushedAgain(t *testing.T) {
 	onBoth(t, func(_ *testing.T, o *operator) {
-		sell(o.World, polarfake.Customer{ExternalID: "acme", Email: "a@example.com"})
+		sell(o.World, books.Customer{ExternalID: "acme", Email: "a@example.com"})
 		for range 12 {
 			o.Pass(time.Hour)
 		}
@@ -130,7 +130,7 @@ func TestAFailingTargetIsShownAndPushedAgain(t *testing.T) {
 
 func TestAReceiptIsSentAgain(t *testing.T) {
 	onBoth(t, func(_ *testing.T, o *operator) {
-		sell(o.World, polarfake.Customer{ExternalID: "acme", Email: "a@example.com"})
+		sell(o.World, books.Customer{ExternalID: "acme", Email: "a@example.com"})
 		o.get("receipts?state=queued").shows("$", "Queued just now")
 		refuse := func() {
 			storetest.Exec(o.T, o.Config.Database, `UPDATE receipts SET state = 'refused', next_at = NULL, error = 'no such mailbox'`)

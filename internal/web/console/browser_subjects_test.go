@@ -7,7 +7,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/browsertest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
@@ -45,12 +45,12 @@ func TestSubjectsInABrowser(t *testing.T) {
 	assignFromAlert := func(b tab, subject string) {
 		b.load(chromedp.SendKeys(`.across [name=subject]`, subject), chromedp.SendKeys(`.across [name=reason]`, "they wrote in"+kb.Enter))
 	}
-	ownerless := polarfake.Customer{Name: "Jo Doe", Email: "jo@example.com"}
+	ownerless := books.Customer{Name: "Jo Doe", Email: "jo@example.com"}
 
 	step("a buyer whose webhooks were lost is found by a full run", func(b tab) {
-		customer, err := b.Polar.AddCustomer(polarfake.Customer{ExternalID: "acme", Email: "jo@example.com"})
+		customer, err := b.Polar.AddCustomer(books.Customer{ExternalID: "acme", Email: "jo@example.com"})
 		b.Must(err)
-		_, err = b.Polar.Subscribe(polarfake.Checkout{CustomerID: customer.ID, ProductID: apptest.Monthly, Quantity: 5})
+		_, err = b.Polar.Sell(books.Sale{Items: books.Monthly.Times(5), Customer: customer.ID})
 		b.Must(err)
 		b.find("Doe, Jo <jo@example.com>")
 		b.wantText("Nothing matches", "Reconcile everything")
@@ -114,7 +114,7 @@ func TestSubjectsInABrowser(t *testing.T) {
 	})
 
 	step("an email that matches no customer is never kept", func(b tab) {
-		b.Deliver(polarfake.Event{ID: "1", Body: []byte(`{"type":"checkout.created","data":{"customer_email":"jo@example.com"}}`)})
+		b.Deliver(books.Event{ID: "1", Body: []byte(`{"type":"checkout.created","data":{"customer_email":"jo@example.com"}}`)})
 		for _, outcome := range []string{"No customer matched. Erased 1 payload", "Nothing was erased"} {
 			b.find("jo@example.com")
 			b.choose("Grant or erase")
@@ -127,14 +127,14 @@ func TestSubjectsInABrowser(t *testing.T) {
 	})
 
 	step("a subject's page shows a refund and its alert, until the subscription ends", func(b tab) {
-		id := sell(b.World, polarfake.Customer{ExternalID: "acme", Name: "Jo Doe", Email: "jo@example.com"})
-		b.Must(b.Polar.Refund(b.Polar.Orders()[0].ID, polarfake.InFull))
+		id := sell(b.World, books.Customer{ExternalID: "acme", Name: "Jo Doe", Email: "jo@example.com"})
+		b.Must(b.Polar.Act(books.Refund, b.Polar.State().Payments[0].ID))
 		b.Flush()
 		b.open("subject?id=acme")
 		b.wantText("Refunded, and still subscribed", "Its payment of $", "was refunded in full (order")
 		b.choose("Dismiss")
 		b.wantText("acme", "Jo Doe", "team (monthly) × 5")
-		b.Must(b.Polar.Revoke(id))
+		b.Must(b.Polar.Act(books.Revoke, id))
 		b.Flush()
 		b.load(chromedp.SendKeys("#reason", "goodwill"+kb.Enter))
 		b.wantText("Nothing was dismissed", "its cause is gone")

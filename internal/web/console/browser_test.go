@@ -8,7 +8,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/browsertest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
@@ -68,7 +68,7 @@ func TestInABrowser(t *testing.T) {
 	})
 
 	step("resolve an alert by assigning its purchase", func(b tab) {
-		sell(b.World, polarfake.Customer{Name: "Acme Ltd", Email: "a@example.com"})
+		sell(b.World, books.Customer{Name: "Acme Ltd", Email: "a@example.com"})
 		b.open("")
 		b.load(chromedp.Click(".verdict .button"))
 		b.load(chromedp.SendKeys(`.across [name=subject]`, "acme"), chromedp.SendKeys(`.across [name=reason]`, "they wrote in"), chromedp.Click(".across button"))
@@ -100,8 +100,8 @@ func TestInABrowser(t *testing.T) {
 	})
 
 	step("markup does not run", func(b tab) {
-		sell(b.World, polarfake.Customer{ExternalID: markup, Name: markup, Email: "b@example.com"})
-		sell(b.World, polarfake.Customer{Name: markup, Email: "c@example.com"})
+		sell(b.World, books.Customer{ExternalID: markup, Name: markup, Email: "b@example.com"})
+		sell(b.World, books.Customer{Name: markup, Email: "c@example.com"})
 		id := url.QueryEscape(markup)
 		b.do(chromedp.EmulateViewport(360, 740))
 		for _, address := range []string{"", "alerts", "subject?id=" + id, "erase?subject=" + id, "search?q=c@example.com", "event?id=" + b.Events("processed")[0].ID} {

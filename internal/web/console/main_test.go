@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/paidup-dev/paidup/internal/config"
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
@@ -167,11 +167,11 @@ func (o *operator) wantRecorded(action string) {
 }
 
 // sell has a named buyer subscribe to five seats, and returns the subscription's id.
-func sell(w *apptest.World, buyer polarfake.Customer) string {
+func sell(w *apptest.World, buyer books.Customer) string {
 	w.T.Helper()
 	customer, err := w.Polar.AddCustomer(buyer)
 	w.Must(err)
-	s, err := w.Polar.Subscribe(polarfake.Checkout{CustomerID: customer.ID, ProductID: apptest.Monthly, Quantity: 5})
+	s, err := w.Polar.Sell(books.Sale{Items: books.Monthly.Times(5), Customer: customer.ID})
 	w.Must(err)
 	w.Flush()
 	return s.ID

@@ -15,8 +15,8 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/mailtest"
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/browsertest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
@@ -41,10 +41,10 @@ func signedInTab(browser context.Context, t *testing.T, options ...apptest.Optio
 }
 
 // unreadableSale returns a paid order's event whose amount is text.
-func unreadableSale(w *apptest.World, buyer polarfake.Customer) (paid polarfake.Event) {
+func unreadableSale(w *apptest.World, buyer books.Customer) (paid books.Event) {
 	customer, err := w.Polar.AddCustomer(buyer)
 	w.Must(err)
-	_, err = w.Polar.Buy(polarfake.Checkout{CustomerID: customer.ID, ProductID: apptest.Lifetime, Quantity: 1})
+	_, err = w.Polar.Sell(books.Sale{Items: books.Lifetime.Times(1), Customer: customer.ID})
 	w.Must(err)
 	for _, e := range w.Polar.Take() {
 		if e.Type == "order.paid" {
@@ -61,10 +61,10 @@ func TestAnOutageInABrowser(t *testing.T) {
 	story := func(name string, test func(b tab), options ...apptest.Option) {
 		t.Run(name, func(t *testing.T) { test(signedInTab(browser, t, options...)) })
 	}
-	acme := polarfake.Customer{ExternalID: "acme", Name: "Acme Ltd", Email: "a@example.com"}
+	acme := books.Customer{ExternalID: "acme", Name: "Acme Ltd", Email: "a@example.com"}
 
 	story("deliveries to a wrong address", func(b tab) {
-		b.Subscribe("acme", apptest.Monthly, 5)
+		b.Buy("acme", apptest.Monthly, 5)
 		b.Do(b.Polar.Request(b.T.Context(), b.URL+"/webhooks/Polar", b.Polar.Take()[0]))
 		b.open("")
 		b.wantText("One alert needs you", "came to a wrong address", "1 in the last 30 days")
@@ -81,7 +81,7 @@ func TestAnOutageInABrowser(t *testing.T) {
 	})
 
 	story("retrying while the provider is down", func(b tab) {
-		b.Polar.FailAll(http.StatusInternalServerError)
+		b.API.FailAll(http.StatusInternalServerError)
 		sell(b.World, acme)
 		b.Pass(2 * time.Second)
 		b.open("abandon-event?event=" + b.Events("failed")[0].ID)
@@ -99,7 +99,7 @@ func TestAnOutageInABrowser(t *testing.T) {
 		b.choose("subscription.created")
 		b.choose("Retry now")
 		b.wantText("Still trying")
-		b.Polar.Heal()
+		b.API.Heal()
 		b.Settle()
 		b.awaitResult()
 		b.wantText("Processed")
@@ -108,7 +108,7 @@ func TestAnOutageInABrowser(t *testing.T) {
 	}, apptest.WithToken)
 
 	story("abandoned events stay abandoned", func(b tab) {
-		b.Deliver(polarfake.Event{ID: "1", Body: []byte("<html>")}, polarfake.Event{ID: "2", Body: []byte("<html>")})
+		b.Deliver(books.Event{ID: "1", Body: []byte("<html>")}, books.Event{ID: "2", Body: []byte("<html>")})
 		b.open("event?id=ev_1")
 		b.Admin(http.MethodPost, "/v1/events/ev_1/abandon", "")
 		b.choose("Retry now")
@@ -120,7 +120,7 @@ func TestAnOutageInABrowser(t *testing.T) {
 	})
 
 	story("a reconciliation that reads nothing", func(b tab) {
-		b.Polar.FailAll(http.StatusInternalServerError)
+		b.API.FailAll(http.StatusInternalServerError)
 		b.open("reconciliation?id=" + b.Reconcile("").ID)
 		b.wantText("Nothing could be checked", "answered 500")
 		b.wantNoText("No differences")
@@ -130,7 +130,7 @@ func TestAnOutageInABrowser(t *testing.T) {
 	story("a dry run leads to the real one", func(b tab) {
 		id := sell(b.World, acme)
 		b.Settle()
-		b.Must(b.Polar.ChangeSeats(id, 8, polarfake.Invoice))
+		b.Must(b.Polar.ChangeSeats(id, 8, books.BillNow))
 		b.Polar.Take()
 		b.open("reconciliation?id=" + b.Reconcile(`{"dry_run":true}`).ID)
 		b.wantText("Still active: quantity was 5, is 8", "Leaves out recent changes")
@@ -143,7 +143,7 @@ func TestAnOutageInABrowser(t *testing.T) {
 	var up atomic.Bool
 	story("a target is back up", func(b tab) {
 		for _, subject := range []string{"a", "b", "c", "d"} {
-			b.Subscribe(subject, apptest.Monthly, 1)
+			b.Buy(subject, apptest.Monthly, 1)
 		}
 		b.Flush()
 		for range 30 {
@@ -209,7 +209,7 @@ func TestAnOutageInABrowser(t *testing.T) {
 
 	story("ids and the logo stay whole on a phone", func(b tab) {
 		sell(b.World, acme)
-		b.Subscribe("lost", apptest.Monthly, 1)
+		b.Buy("lost", apptest.Monthly, 1)
 		b.Polar.Take()
 		run := b.Reconcile("")
 		for _, width := range []int64{320, 360} {

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
@@ -24,7 +24,7 @@ func TestEmptyPagesSayWhatToDo(t *testing.T) {
 
 func TestTheOverviewNotesABadSignature(t *testing.T) {
 	onBoth(t, func(_ *testing.T, o *operator) {
-		sell(o.World, polarfake.Customer{ExternalID: "acme", Email: "a@example.com"})
+		sell(o.World, books.Customer{ExternalID: "acme", Email: "a@example.com"})
 		o.get("").shows("All is well", "1 subject", "team 1", "acme team just now")
 		o.Pass(2 * time.Hour)
 		for range 3 {
@@ -38,7 +38,7 @@ func TestTheOverviewNotesABadSignature(t *testing.T) {
 func TestABuyersEmailLeadsToTheAnswer(t *testing.T) {
 	onBoth(t, func(_ *testing.T, o *operator) {
 		o.Pass(time.Hour)
-		purchase := sell(o.World, polarfake.Customer{ExternalID: "acme", Name: "Acme Ltd", Email: "a@example.com"})
+		purchase := sell(o.World, books.Customer{ExternalID: "acme", Name: "Acme Ltd", Email: "a@example.com"})
 		o.Pass(time.Hour)
 		o.get("search?q=+a@example.com").shows("seats 5", "Gives access", "Acme Ltd a@example.com", purchase, "subscription.created").
 			press(o.Events("processed")[0].ID).shows("Payload").press("acme").shows("Gives access")
@@ -51,7 +51,7 @@ func TestABuyersEmailLeadsToTheAnswer(t *testing.T) {
 
 func TestABuyerWhoseOnlyEventFailedIsFound(t *testing.T) {
 	onBoth(t, func(_ *testing.T, o *operator) {
-		o.Deliver(polarfake.Event{ID: "1", Body: []byte(`{"type":"subscription.active","data":{"id":"s","customer_id":"cus-1","seats":"many"}}`)})
+		o.Deliver(books.Event{ID: "1", Body: []byte(`{"type":"subscription.active","data":{"id":"s","customer_id":"cus-1","seats":"many"}}`)})
 		o.get("events").press("cus-1").shows("1 event about their buyer could not be applied", "ev_1")
 		o.get("search?q=..").shows("Nothing matches")
 	})
@@ -60,7 +60,7 @@ func TestABuyerWhoseOnlyEventFailedIsFound(t *testing.T) {
 func TestEventsAreFilteredAndPaged(t *testing.T) {
 	onBoth(t, func(_ *testing.T, o *operator) {
 		for i := range 52 {
-			o.Deliver(polarfake.Event{ID: strconv.Itoa(i), Body: []byte(`{"type":"new.thing","data":{}}`)})
+			o.Deliver(books.Event{ID: strconv.Itoa(i), Body: []byte(`{"type":"new.thing","data":{}}`)})
 		}
 		failSale(o.World)
 		o.get("events").shows("order.paid ev_").press("Failed").shows("order.paid ev_").lacks("ev_52")

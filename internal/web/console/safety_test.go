@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
@@ -47,9 +47,9 @@ var (
 // Every link is followed, through a database whose every text is markup.
 func TestEveryLinkLeadsToAPageThatKeepsTextAsText(t *testing.T) {
 	onBoth(t, func(t *testing.T, o *operator) {
-		sell(o.World, polarfake.Customer{ExternalID: markup, Name: markup, Email: "a@example.com"})
-		sell(o.World, polarfake.Customer{Name: markup, Email: "b@example.com"})
-		o.Deliver(polarfake.Event{ID: "<script>", Body: []byte(markup)})
+		sell(o.World, books.Customer{ExternalID: markup, Name: markup, Email: "a@example.com"})
+		sell(o.World, books.Customer{Name: markup, Email: "b@example.com"})
+		o.Deliver(books.Event{ID: "<script>", Body: []byte(markup)})
 		o.post("grant", "subject", markup, "what", "feature:pro", "reason", markup).shows(markup)
 		o.Reconcile("")
 
@@ -85,8 +85,8 @@ func TestEveryLinkLeadsToAPageThatKeepsTextAsText(t *testing.T) {
 func TestSecretsInAPayloadAreMasked(t *testing.T) {
 	onBoth(t, func(_ *testing.T, o *operator) {
 		const secret = "polar_c_0123456789abcdef"
-		o.Deliver(polarfake.Event{ID: "json", Body: []byte(`{"type":"checkout.created","data":{"client_secret":"` + secret + `","link":"/c/` + secret + `"}}`)})
-		o.Deliver(polarfake.Event{ID: "text", Body: []byte(`<cut "client_secret":"` + secret + `"`)})
+		o.Deliver(books.Event{ID: "json", Body: []byte(`{"type":"checkout.created","data":{"client_secret":"` + secret + `","link":"/c/` + secret + `"}}`)})
+		o.Deliver(books.Event{ID: "text", Body: []byte(`<cut "client_secret":"` + secret + `"`)})
 		for _, id := range []string{"json", "text"} {
 			o.get("event?id="+id).shows("client_secret", "[masked]").lacks(secret)
 		}
@@ -95,8 +95,8 @@ func TestSecretsInAPayloadAreMasked(t *testing.T) {
 
 func TestDestructiveActionsAskFirst(t *testing.T) {
 	onBoth(t, func(t *testing.T, o *operator) {
-		purchase := sell(o.World, polarfake.Customer{ExternalID: "acme", Name: "Acme Ltd", Email: "a@example.com"})
-		sell(o.World, polarfake.Customer{Email: "nobody@example.com"})
+		purchase := sell(o.World, books.Customer{ExternalID: "acme", Name: "Acme Ltd", Email: "a@example.com"})
+		sell(o.World, books.Customer{Email: "nobody@example.com"})
 		o.post("grant", "subject", "acme", "what", "feature:seats", "amount", "9", "reason", "x")
 		failSale(o.World)
 		failed := o.Events("failed")[0].ID

@@ -7,14 +7,14 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/mailtest"
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
 func TestConsentToMoveOnePurchaseCoversNoOther(t *testing.T) {
 	onBoth(t, func(_ *testing.T, o *operator) {
-		first, second := o.Subscribe("acme", apptest.Monthly, 5), o.Buy("acme", apptest.Lifetime, 7)
+		first, second := o.Buy("acme", apptest.Monthly, 5), o.Buy("acme", apptest.Lifetime, 7)
 		o.Flush()
 		o.subject("beta").press("Assign a purchase").press("Assign", "purchase", first, "reason", "sold").want(http.StatusConflict, "(monthly) × 5").
 			press("Move it", "purchase", second).want(http.StatusConflict, "now belongs to acme", "(once) × 7").
@@ -25,7 +25,7 @@ func TestConsentToMoveOnePurchaseCoversNoOther(t *testing.T) {
 
 func TestAnEmailBecomesASubjectOnlyWhenMeant(t *testing.T) {
 	onBoth(t, func(_ *testing.T, o *operator) {
-		sell(o.World, polarfake.Customer{Email: "jo@example.com"})
+		sell(o.World, books.Customer{Email: "jo@example.com"})
 		o.post("erase", "subject", "typo@example.com", "confirm", "yes").want(http.StatusNotFound, "Nothing was erased")
 		o.get("").lacks("typo@")
 		o.get("alerts").press("Assign", "subject", "jo@example.com", "reason", "x").want(http.StatusConflict, "looks like a buyer").
@@ -38,9 +38,9 @@ func TestAnEmailBecomesASubjectOnlyWhenMeant(t *testing.T) {
 
 func TestAnErasureCoversOnlyWhomItShowed(t *testing.T) {
 	onBoth(t, func(_ *testing.T, o *operator) {
-		sell(o.World, polarfake.Customer{ExternalID: "acme", Name: "Acme Ltd", Email: "a@example.com"})
+		sell(o.World, books.Customer{ExternalID: "acme", Name: "Acme Ltd", Email: "a@example.com"})
 		open := o.subject("acme").press("Erase").shows("Subject acme", "Acme Ltd, a@example.com")
-		o.Assign(sell(o.World, polarfake.Customer{Name: "Jo Doe", Email: "jo@example.com"}), "acme")
+		o.Assign(sell(o.World, books.Customer{Name: "Jo Doe", Email: "jo@example.com"}), "acme")
 		open.press("Erase for good").want(http.StatusConflict, "Nothing was erased", "Acme Ltd", "Jo Doe").
 			press("Erase for good").shows("details of 2 customers")
 		o.subject("acmee").press("Erase").shows("check its spelling").press("Erase for good").shows("Nothing was erased")
@@ -67,7 +67,7 @@ func TestRevokingSaysWhatItFound(t *testing.T) {
 
 func TestADismissalCoversOnlyWhatItShowed(t *testing.T) {
 	onBoth(t, func(_ *testing.T, o *operator) {
-		o.Subscribe("acme", apptest.Monthly, 1)
+		o.Buy("acme", apptest.Monthly, 1)
 		o.Buy("acme", apptest.Lifetime, 1)
 		o.Flush()
 		open := o.get("alerts").press("Dismiss").shows("Paying twice", "Subject acme")
@@ -82,10 +82,10 @@ func TestADismissalCoversOnlyWhatItShowed(t *testing.T) {
 
 func TestAPastDueSubscriptionShowsItsCancellation(t *testing.T) {
 	onBoth(t, func(_ *testing.T, o *operator) {
-		id := o.Subscribe("acme", apptest.Monthly, 5)
+		id := o.Buy("acme", apptest.Monthly, 5)
 		o.Clock.Advance(30 * apptest.Day)
-		o.Must(o.Polar.FailRenewal(id))
-		o.Must(o.Polar.Cancel(id))
+		o.Must(o.Polar.Act(books.FailRenewal, id))
+		o.Must(o.Polar.Act(books.Cancel, id))
 		o.Flush()
 		o = signIn(o.World)
 		o.subject("acme").shows("Unless the payment is made", "It is canceled, and ends on 2 January 2027")
@@ -108,25 +108,25 @@ func TestTheCatalogIsInTheSellersWords(t *testing.T) {
 func TestAlertsAndTheirFormsNameTheBuyer(t *testing.T) {
 	onBoth(t, func(_ *testing.T, o *operator) {
 		o.Mail.Fail(mailtest.FailAfterSending)
-		sell(o.World, polarfake.Customer{ExternalID: "acme", Name: "Acme Ltd", Email: "a@example.com"})
+		sell(o.World, books.Customer{ExternalID: "acme", Name: "Acme Ltd", Email: "a@example.com"})
 		o.Pass(0)
 		o.Pass(apptest.Day)
 		o.get("alerts").shows("may not have been sent", "Acme Ltd a@example.com").press("Dismiss").shows("Acme Ltd, a@example.com")
 		o.Dismiss(o.WantAlerts("receipt_unknown")[0])
 
-		o.Must(o.Polar.Refund(o.Polar.Orders()[0].ID, polarfake.InFull))
+		o.Must(o.Polar.Act(books.Refund, o.Polar.State().Payments[0].ID))
 		o.Flush()
 		o.get("alerts").shows("Refunded, and still subscribed", "Acme Ltd a@example.com")
 
-		o.Deliver(unreadableSale(o.World, polarfake.Customer{Name: "Jo Doe", Email: "jo@example.com"}))
+		o.Deliver(unreadableSale(o.World, books.Customer{Name: "Jo Doe", Email: "jo@example.com"}))
 		o.get("abandon-event?event=" + o.Events("failed")[0].ID).shows("Jo Doe, jo@example.com")
 	}, apptest.WithReceipts)
 }
 
 func TestARunSaysItsLengthInWordsAndEachProblemOnce(t *testing.T) {
 	onBoth(t, func(t *testing.T, o *operator) {
-		sell(o.World, polarfake.Customer{ExternalID: "acme", Email: "a@example.com"})
-		o.Polar.FailAll(http.StatusInternalServerError)
+		sell(o.World, books.Customer{ExternalID: "acme", Email: "a@example.com"})
+		o.API.FailAll(http.StatusInternalServerError)
 		run := o.get("reconciliation?id=" + o.Reconcile(`{"subject":"acme"}`).ID).shows("seconds")
 		apptest.Want(t, "problems with orders", strings.Count(run.html, "Orders, page 1"), 1)
 	}, apptest.WithToken)

@@ -11,6 +11,7 @@ import (
 	"github.com/open-feature/go-sdk/openfeature"
 
 	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
@@ -21,7 +22,7 @@ const flags = "/ofrep/v1/evaluate/flags"
 func newWorld(t *testing.T, database string) (w *apptest.World, subscription string) {
 	t.Helper()
 	w = apptest.New(t, database)
-	subscription = w.Subscribe("acme/eu", apptest.Monthly, 5)
+	subscription = w.Buy("acme/eu", apptest.Monthly, 5)
 	w.Flush()
 	return w, subscription
 }
@@ -174,7 +175,7 @@ func TestAllFlagsComeInOrderAndNoLimitExceedsUnlimited(t *testing.T) {
 
 func TestTheTagHoldsUntilTheClockEndsAccess(t *testing.T) {
 	w, subscription := newWorld(t, storetest.SQLite(t))
-	w.Must(w.Polar.Cancel(subscription))
+	w.Must(w.Polar.Act(books.Cancel, subscription))
 	w.Flush()
 	tag := post(w, flags, ask("acme/eu"), "").Header.Get("ETag")
 	for _, held := range []string{tag, "W/" + tag, `"other", ` + tag, strings.Trim(tag, `"`)} {
