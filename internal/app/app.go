@@ -33,7 +33,7 @@ type Options struct {
 
 	// Log defaults to slog.Default.
 	Log *slog.Logger
-	// Now replaces every clock, for tests and the demo. Work on such a clock is
+	// Now replaces the real clock, for tests and the demo. Work on such a clock is
 	// done by Drain, not by Run, and only a test makes the Process beat.
 	Now func() time.Time
 	// Transport carries calls to providers, targets, channels and Resend; nil means the default.

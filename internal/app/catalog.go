@@ -7,10 +7,15 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/app/rollout"
 	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/intake/clock"
+	"github.com/paidup-dev/paidup/internal/ledger"
 )
 
 func (a *App) adoptCatalog(ctx context.Context, opts Options) error {
 	catalog := config.Catalog(a.Config)
+	if err := ledger.CheckRealTime(a.DB.Ahead(), catalog); err != nil {
+		return err
+	}
 	if opts.Publish {
 		a.Process = &rollout.Process{Catalog: catalog, InForce: a.takeCharge, DB: a.DB, Ledger: a.Ledger, Log: a.Log}
 		return a.join(ctx, opts)
@@ -39,6 +44,9 @@ func (a *App) join(ctx context.Context, opts Options) error {
 	})
 	if err := a.Process.Start(ctx, opts.AcceptAccessLoss); err != nil {
 		return err
+	}
+	if a.DB.Ahead() > 0 {
+		a.Log.WarnContext(ctx, clock.Notice(a.DB.Ahead()), "now", a.DB.Now())
 	}
 	if opts.Now == nil {
 		beating.Go(func() { a.Process.Run(open) })

@@ -6,6 +6,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/checkout"
 	"github.com/paidup-dev/paidup/internal/intake/budget"
+	"github.com/paidup-dev/paidup/internal/intake/clock"
 	"github.com/paidup-dev/paidup/internal/intake/inbox"
 	"github.com/paidup-dev/paidup/internal/intake/reconcile"
 	"github.com/paidup-dev/paidup/internal/jobs"
@@ -49,6 +50,7 @@ func (a *App) wire(opts Options) {
 	a.Ledger = ledger.New(a.DB, settings)
 	a.Inbox = inbox.New(a.DB, a.Ledger, providers, Masker(), now, a.Log)
 	a.Inbox.Products = a.products()
+	a.Clock = clock.Mover{Config: a.Config, Now: now, DB: a.DB, Log: a.Log}
 	a.Alerts = alert.Alerts{DB: a.DB}
 	a.Reconciler = &reconcile.Reconciler{DB: a.DB, Ledger: a.Ledger, Connections: reconciled, Log: a.Log}
 	a.jobs = jobs.New(a.DB, a.Log)

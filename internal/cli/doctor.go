@@ -42,6 +42,7 @@ func (c *doctorCommand) Run(ctx context.Context, e *env) error {
 		}
 		report.Examine(ctx, cfg, name, p, time.Now)
 	}
+	report.ExamineTime(cfg, movedBy(ctx, cfg))
 	if err := ctx.Err(); err != nil {
 		return err
 	}

@@ -9,11 +9,13 @@ import (
 	"os"
 	"os/user"
 	"slices"
+	"time"
 
 	"github.com/alecthomas/kong"
 
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/store"
 )
 
 // env is what every command has to work with. Results go to stdout; progress,
@@ -53,6 +55,19 @@ func (e *env) withApp(ctx context.Context, load func(string) (config.Config, err
 		return err
 	}
 	return errors.Join(work(a), a.Close())
+}
+
+// movedBy is how far the emulator has moved the database's time on. It is for commands that
+// work without a database, so one that is missing or out of reach counts as not moved.
+func movedBy(ctx context.Context, cfg config.Config) time.Duration {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	var stored store.Clock
+	_ = store.Inspect(ctx, cfg.Database, func(v *store.View) (err error) {
+		stored, err = v.Clock(ctx)
+		return err
+	})
+	return stored.Ahead
 }
 
 func (e *env) logger(format string, level slog.Level) *slog.Logger {

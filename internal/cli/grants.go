@@ -50,11 +50,14 @@ Example:
 }
 
 func (c *grantsAddCommand) Run(ctx context.Context, e *env) error {
-	request, err := c.request(time.Now())
+	request, length, err := c.request()
 	if err != nil {
 		return err
 	}
 	return e.withDatabase(ctx, func(a *app.App) error {
+		if length != nil {
+			request.Until = a.DB.Now().Add(*length).Truncate(time.Second)
+		}
 		doubtful, err := a.Ledger.NamesBuyer(ctx, c.Subject)
 		if err != nil {
 			return err
@@ -70,30 +73,33 @@ func (c *grantsAddCommand) Run(ctx context.Context, e *env) error {
 	})
 }
 
-func (c *grantsAddCommand) request(now time.Time) (r grant.Request, err error) {
+// request returns an --until that is a length apart, since that counts from the database's clock.
+func (c *grantsAddCommand) request() (r grant.Request, length *time.Duration, err error) {
 	r = grant.Request{Subject: c.Subject, Plan: c.Plan, Quantity: c.Quantity, Reason: c.Reason}
 	feature, value, hasValue := strings.Cut(c.Feature, "=")
 	r.Feature, r.Unlimited = feature, strings.EqualFold(value, "unlimited")
 	if hasValue && !r.Unlimited {
 		n, err := strconv.ParseInt(value, 10, 64)
 		if err != nil {
-			return r, usagef(`--feature: %q is not a limit; write a whole number or "unlimited", or no value for a switch`, value)
+			return r, nil, usagef(`--feature: %q is not a limit; write a whole number or "unlimited", or no value for a switch`, value)
 		}
 		r.Limit = &n
 	}
 	if c.Until == nil {
-		return r, nil
+		return r, nil, nil
 	}
 	// An unset variable in a script must not make a trial last for ever.
 	if strings.TrimSpace(*c.Until) == "" {
-		return r, usagef("--until is empty; leave it out for no end")
+		return r, nil, usagef("--until is empty; leave it out for no end")
 	}
 	if length, err := config.ParseDuration(*c.Until); err == nil {
-		r.Until = now.Add(length).Truncate(time.Second)
-	} else if r.Until, err = sheet.ParseUntil(*c.Until); err != nil {
-		return r, usagef("--until: %w", err)
+		return r, &length, nil
 	}
-	return r, nil
+	r.Until, err = sheet.ParseUntil(*c.Until)
+	if err != nil {
+		return r, nil, usagef("--until: %w", err)
+	}
+	return r, nil, nil
 }
 
 func showGrants(t *table, grants ...ledger.Grant) {

@@ -78,6 +78,9 @@ func (c *testWebhookCommand) Run(ctx context.Context, e *env) error {
 		return err
 	}
 	order := c.order(product)
+	if c.URL == "" {
+		order.Ahead = movedBy(ctx, cfg)
+	}
 	delivery, err := signer.SignOrder(order, time.Now())
 	if err != nil {
 		return err

@@ -109,7 +109,7 @@ func (w *worker) step(ctx context.Context) (stepped bool, err error) {
 // It outlasts any failure of the database, at its start too.
 func (r *Runner) Run(ctx context.Context) error {
 	for _, w := range r.workers {
-		w.wasWell(r.db.Now())
+		w.wasWell(r.db.RealNow())
 	}
 	r.running.Store(true)
 	defer r.running.Store(false)
@@ -181,7 +181,7 @@ func (r *Runner) queueIfDue(ctx context.Context, client *river.Client[*sql.Tx], 
 	case err != nil:
 		return err
 	case !due:
-		w.wasWell(r.db.Now())
+		w.wasWell(r.db.RealNow())
 		return nil
 	case !polled && time.Since(w.queuedAt) < pollEvery:
 		return nil
@@ -198,7 +198,7 @@ func (r *Runner) queueIfDue(ctx context.Context, client *river.Client[*sql.Tx], 
 // dead reports whether the job that holds a worker will never run it. One that a wrong
 // clock has dated ahead is no more alive for that.
 func (r *Runner) dead(job *rivertype.JobRow, w *worker) bool {
-	now := r.db.Now()
+	now := r.db.RealNow()
 	if job.State != rivertype.JobStateRunning {
 		// River goes by this host's clock or by the database's.
 		return time.Until(job.ScheduledAt) > stallAfter && job.ScheduledAt.Sub(now) > stallAfter

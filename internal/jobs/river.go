@@ -88,7 +88,7 @@ func (rw *riverWorker) hold(ctx context.Context, job int64, w *worker) error {
 			case <-done:
 				return
 			case <-tick:
-				beat := heartbeat{At: rw.runner.db.Now(), WellAt: w.wellAt()}
+				beat := heartbeat{At: rw.runner.db.RealNow(), WellAt: w.wellAt()}
 				// A failure costs at most a takeover, and the steps report a failing database.
 				_, _ = river.ClientFromContext[*sql.Tx](ctx).JobUpdate(ctx, job, &river.JobUpdateParams{Output: beat})
 			}
@@ -105,7 +105,7 @@ func (rw *riverWorker) work(ctx context.Context, w *worker) error {
 		if err != nil {
 			return err
 		}
-		w.wasWell(rw.runner.db.Now())
+		w.wasWell(rw.runner.db.RealNow())
 		switch {
 		case stepped:
 			lastStep = time.Now()

@@ -17,7 +17,7 @@ func (r *Runner) Workers() (names []string) {
 // is well when it has nothing due, or finishes a step in any process. Outside Run, none is stalled.
 func (r *Runner) Stalled() (names []string) {
 	for _, w := range r.workers {
-		if r.running.Load() && r.db.Now().Sub(w.wellAt()).Abs() > stallAfter {
+		if r.running.Load() && r.db.RealNow().Sub(w.wellAt()).Abs() > stallAfter {
 			names = append(names, w.name)
 		}
 	}

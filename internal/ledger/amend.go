@@ -21,7 +21,7 @@ func (l *Ledger) Amend(ctx context.Context, tx *store.Tx, names []string, change
 		// With no totals, all that it holds is counted anew.
 		subjects[i].Totals = ""
 	}
-	_, err = resolveAll(ctx, tx, subjects, judge{Origin: Origin{Source: store.FromOperator}, revision: revision, now: tx.Now})
+	_, err = resolveAll(ctx, tx, subjects, judge{Origin: Origin{Source: store.FromOperator}, revision: revision, now: tx.Now, realNow: tx.RealNow})
 	return err
 }
 

@@ -23,10 +23,11 @@ type Clock struct {
 	Log *slog.Logger
 }
 
-// Due reports whether the clock has moved on, or back.
+// Due reports whether the real clock has moved on, or back. In passing, this process
+// learns of a move by the emulator.
 func (c Clock) Due(ctx context.Context) (bool, error) {
-	stored, err := c.db.Clock(ctx)
-	now := c.db.Now()
+	stored, err := c.db.ReadClock(ctx)
+	now := c.db.RealNow()
 	return err == nil && (movedOn(stored, now) || setBack(stored, now)), err
 }
 
@@ -45,15 +46,15 @@ func (c Clock) Step(ctx context.Context) error {
 		switch {
 		case err != nil:
 			return err
-		case setBack(stored, tx.Now):
-			ahead, stored.RewoundAt = stored.ReachedAt.Sub(tx.Now), tx.Now
+		case setBack(stored, tx.RealNow):
+			ahead, stored.RewoundAt = stored.ReachedAt.Sub(tx.RealNow), tx.RealNow
 			if err := c.rewind(ctx, tx); err != nil {
 				return err
 			}
-		case !movedOn(stored, tx.Now):
+		case !movedOn(stored, tx.RealNow):
 			return nil
 		}
-		stored.ReachedAt = tx.Now
+		stored.ReachedAt = tx.RealNow
 		return tx.SaveClock(ctx, stored)
 	})
 	if err == nil && ahead > 0 {

@@ -17,6 +17,8 @@ type judge struct {
 	settings Connection
 	revision *store.Revision
 	now      time.Time
+	// realNow differs where the emulator has moved time on.
+	realNow time.Time
 }
 
 // objectVerdict is what is to be stored with an object.
@@ -59,7 +61,7 @@ func (j judge) needsMore(r *row) bool {
 
 func (j judge) receipt(r *row, buyer *store.Customer, conn entitlement.Connection) *billing.Payment {
 	payment, paid := r.Payment()
-	if !conn.Receipts || !paid || r.Receipted || !payment.NeedsReceipt(conn.ReceiptsSince, j.now) {
+	if !conn.Receipts || !paid || r.Receipted || !payment.NeedsReceipt(conn.ReceiptsSince, j.realNow) {
 		return nil
 	}
 	if j.settings.canRead(r.Ref) {
@@ -132,8 +134,8 @@ func (j judge) subject(before store.Subject, totals entitlement.Totals) (v subje
 	// A subject's first appearance is a change even if it gives nothing: after a
 	// restore, the application may remember more than this database does.
 	if v.Entitlements != before.Entitlements {
-		// The clock keeps versions rising across a restore, too.
-		v.Version = max(v.Version+1, j.now.UnixMilli())
+		// The real clock keeps versions rising across a restore, and into a new database.
+		v.Version = max(v.Version+1, j.realNow.UnixMilli())
 		v.change, v.pushes = &store.Change{
 			Subject: before.Subject, Version: v.Version, Revision: v.Revision, At: v.ResolvedAt,
 			Source: j.source(before), EventID: j.EventID, Entitlements: v.Entitlements,

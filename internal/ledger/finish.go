@@ -32,7 +32,7 @@ func (w *write) finish(ctx context.Context) ([]store.Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := judge{Origin: w.Origin, settings: w.settings, revision: revision, now: w.tx.Now}
+	j := judge{Origin: w.Origin, settings: w.settings, revision: revision, now: w.tx.Now, realNow: w.tx.RealNow}
 	for _, r := range w.rows {
 		if err := w.save(ctx, r, j.object(r, w.customers[r.Facts.CustomerID])); err != nil {
 			return nil, err

@@ -108,7 +108,7 @@ func (w *write) observeCustomer(ctx context.Context, seen billing.Customer) (boo
 		return false, err
 	}
 	if before.Stored && before.Email == "" && c.Email != "" {
-		if err := w.tx.RequeueReceipts(ctx, w.connection, c.ID, w.tx.Now.Add(-billing.ReceiptWindow)); err != nil {
+		if err := w.tx.RequeueReceipts(ctx, w.connection, c.ID, w.tx.RealNow.Add(-billing.ReceiptWindow)); err != nil {
 			return false, err
 		}
 	}

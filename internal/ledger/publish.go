@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -14,6 +15,17 @@ import (
 // Publish stores a catalog as the revision after the given ones, which are all so
 // far. It reports false if another process has stored one meanwhile.
 func Publish(ctx context.Context, tx *store.Tx, revisions []store.Revision, catalog entitlement.Catalog) (stored bool, err error) {
+	// The lock keeps time from being moved before this commits.
+	if err := tx.LockRevisions(ctx); err != nil {
+		return false, err
+	}
+	clock, err := tx.Clock(ctx)
+	if err == nil {
+		err = CheckRealTime(clock.Ahead, catalog)
+	}
+	if err != nil {
+		return false, err
+	}
 	current := Newest(revisions)
 	next := store.Revision{ID: current.ID + 1, Catalog: withoutDates(catalog), Returned: map[string]int64{}}
 	for name, conn := range next.Connections {
@@ -36,6 +48,17 @@ func Publish(ctx context.Context, tx *store.Tx, revisions []store.Revision, cata
 		}
 	}
 	return tx.InsertRevision(ctx, next)
+}
+
+// CheckRealTime refuses a live connection on a database whose time was moved.
+func CheckRealTime(ahead time.Duration, catalog entitlement.Catalog) error {
+	for _, name := range slices.Sorted(maps.Keys(catalog.Connections)) {
+		if ahead > 0 && catalog.Connections[name].Mode != "sandbox" {
+			return &Refusal{Cause: fmt.Errorf("connections.%s.mode is \"live\", but the emulator has moved this database's time on, which cannot be undone; "+
+				"use a new database, so that real access ends by the real clock", name)}
+		}
+	}
+	return nil
 }
 
 // PublishFirst stores a catalog only in a database that has none.

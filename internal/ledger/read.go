@@ -91,7 +91,12 @@ func (w *write) readAll(ctx context.Context, reads []Read) ([]Merged, error) {
 }
 
 func (w *write) read(ctx context.Context, read Read) (Merged, error) {
-	s, err := w.date(ctx, read.Redate(read.Began, time.Time{}), read.Began)
+	arrived := read.Began
+	// The emulator may have moved time on while it was being asked.
+	if w.tx.Now.After(w.tx.RealNow) {
+		arrived = w.tx.Now
+	}
+	s, err := w.date(ctx, read.Redate(arrived, time.Time{}), read.Began)
 	if err != nil {
 		return Merged{}, err
 	}

@@ -102,7 +102,7 @@ func (l *Ledger) refresh(ctx context.Context, names []string) (subjects []store.
 	err = l.db.Write(ctx, func(ctx context.Context, tx *store.Tx) (err error) {
 		var revision *store.Revision
 		if subjects, revision, err = l.lockSubjects(ctx, tx, names); err == nil {
-			_, err = resolveAll(ctx, tx, subjects, judge{revision: revision, now: tx.Now})
+			_, err = resolveAll(ctx, tx, subjects, judge{revision: revision, now: tx.Now, realNow: tx.RealNow})
 		}
 		return err
 	})

@@ -106,6 +106,8 @@ type TestOrder struct {
 	Quantity       int64
 	Email          string
 	Refunded       bool
+	// Ahead is how much later than its signature the order is dated.
+	Ahead time.Duration
 }
 
 // Signer makes the delivery that the provider would send for a made-up order.

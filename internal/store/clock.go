@@ -7,16 +7,21 @@ import (
 
 // Clock is what the database remembers of its clock.
 type Clock struct {
-	// ReachedAt is about the latest time shown since the clock was last set back.
+	// ReachedAt is about the latest real time shown since the clock was last set back.
 	ReachedAt time.Time
 	// RewoundAt is the last Rewind.
 	RewoundAt time.Time
+	// Ahead is how far the emulator has moved time on. Only MoveTime stores it.
+	Ahead time.Duration
 }
 
 // Clock returns what is remembered; the zero Clock in a new database.
 func (q Queries) Clock(ctx context.Context) (Clock, error) {
-	return optional(ctx, q, func(c *Clock) []any { return []any{timeOf(&c.ReachedAt), timeOf(&c.RewoundAt)} },
-		`SELECT reached_at, rewound_at FROM clock`)
+	var ms int64
+	c, err := optional(ctx, q, func(c *Clock) []any { return []any{timeOf(&c.ReachedAt), timeOf(&c.RewoundAt), orZero(&ms)} },
+		`SELECT reached_at, rewound_at, ahead_ms FROM clock`)
+	c.Ahead = time.Duration(ms) * time.Millisecond
+	return c, err
 }
 
 // SaveClock stores what is remembered.
@@ -48,7 +53,6 @@ var rewinds = []string{
 	`DELETE FROM reconciliations WHERE started_at > $1`,
 	`UPDATE reconciliations SET finished_at = $1 WHERE finished_at > $1`,
 	`UPDATE reconciliations SET next_at = NULL, held_until = NULL WHERE next_at > $1 OR held_until > $1`,
-	`DELETE FROM sessions WHERE expires_at > $1`,
 	`DELETE FROM deliveries WHERE hour_at > $1`,
 	`UPDATE alerts SET opened_at = $1 WHERE opened_at > $1`,
 	`UPDATE alerts SET closed_at = $1 WHERE coalesce(logged, '') <> 'closed' AND closed_at > $1`,
@@ -68,5 +72,5 @@ func (tx *Tx) Rewind(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	return tx.exec(ctx, `DELETE FROM sessions WHERE expires_at > $1`, micros(tx.RealNow))
 }

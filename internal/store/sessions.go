@@ -7,7 +7,7 @@ import (
 
 // InsertSession stores a session, and drops those that have expired.
 func (tx *Tx) InsertSession(ctx context.Context, digest, keyName string, expires time.Time) error {
-	if err := tx.exec(ctx, `DELETE FROM sessions WHERE expires_at <= $1`, micros(tx.Now)); err != nil {
+	if err := tx.exec(ctx, `DELETE FROM sessions WHERE expires_at <= $1`, micros(tx.RealNow)); err != nil {
 		return err
 	}
 	return tx.exec(ctx, `INSERT INTO sessions (digest, key_name, expires_at) VALUES ($1, $2, $3)`, digest, keyName, micros(expires))
@@ -21,7 +21,7 @@ func (q Queries) HasSession(ctx context.Context, digest string, now time.Time) (
 
 // DeleteSession ends a session, and reports whether it stood until now.
 func (tx *Tx) DeleteSession(ctx context.Context, digest string) (bool, error) {
-	n, err := tx.count(ctx, `DELETE FROM sessions WHERE digest = $1 AND expires_at > $2`, digest, micros(tx.Now))
+	n, err := tx.count(ctx, `DELETE FROM sessions WHERE digest = $1 AND expires_at > $2`, digest, micros(tx.RealNow))
 	return n > 0, err
 }
 

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/riverqueue/river/riverdriver"
@@ -49,6 +50,7 @@ type DB struct {
 
 	engine  engine
 	now     func() time.Time
+	ahead   atomic.Int64
 	news    news
 	lookups *queue[*lookup]
 }
@@ -78,6 +80,9 @@ func Open(ctx context.Context, database string, now func() time.Time) (*DB, erro
 		now = e.now
 	}
 	db := &DB{Queries: on(e.reader()), engine: e, now: now}
+	if _, err := db.ReadClock(ctx); err != nil {
+		return nil, errors.Join(err, e.close())
+	}
 	db.lookups = newQueue(lookupWorkers(), db.lookUp)
 	return db, nil
 }
@@ -89,11 +94,19 @@ func (db *DB) Close() error {
 }
 
 // Now is the database's clock, which all replicas share, at the precision that
-// is stored.
-func (db *DB) Now() time.Time { return db.now().UTC().Truncate(time.Microsecond) }
+// is stored. The emulator may have moved it on.
+func (db *DB) Now() time.Time { return db.RealNow().Add(db.Ahead()) }
+
+// RealNow is Now as if time had never been moved.
+func (db *DB) RealNow() time.Time { return db.now().UTC().Truncate(time.Microsecond) }
 
 // SyncClock asks the database for its time, which Now otherwise follows up to a minute late.
-func (db *DB) SyncClock(ctx context.Context) error { return db.engine.syncClock(ctx) }
+func (db *DB) SyncClock(ctx context.Context) error {
+	if _, err := db.ReadClock(ctx); err != nil {
+		return err
+	}
+	return db.engine.syncClock(ctx)
+}
 
 // River returns the driver for the job queue in this database.
 func (db *DB) River() riverdriver.Driver[*sql.Tx] { return db.engine.river() }
@@ -128,9 +141,9 @@ var errDryRun = errors.New("dry run")
 // Tx is a write transaction.
 type Tx struct {
 	Queries
-	// Now is read once, so that everything in the transaction agrees on it.
-	Now    time.Time
-	writer writer
+	// Now and RealNow are read once, so that everything in the transaction agrees on them.
+	Now, RealNow time.Time
+	writer       writer
 	// news is set by the statements that somebody may be waiting for.
 	news bool
 }
@@ -159,7 +172,8 @@ func (db *DB) transact(ctx context.Context, run func(context.Context, task) erro
 	var tx *Tx
 	err := run(ctx, func(ctx context.Context, w writer) (err error) {
 		defer survive(&err)
-		tx = &Tx{Queries: Queries{w}, Now: db.Now(), writer: w}
+		now := db.RealNow()
+		tx = &Tx{Queries: Queries{w}, Now: now.Add(db.Ahead()), RealNow: now, writer: w}
 		return work(ctx, tx)
 	})
 	if err == nil && tx.news {

@@ -38,7 +38,11 @@ func Inspect(ctx context.Context, database string, work func(*View) error) (err 
 	}
 	// Nothing was written, so nothing can fail to be undone.
 	defer func() { _ = tx.Rollback() }()
-	return work(&View{Queries: on(tx), Now: db.Now()})
+	clock, err := on(tx).Clock(ctx)
+	if err != nil {
+		return err
+	}
+	return work(&View{Queries: on(tx), Now: db.RealNow().Add(clock.Ahead)})
 }
 
 func checkCurrent(ctx context.Context, e engine) error {

@@ -64,14 +64,17 @@ func (p *Process) failed(ctx context.Context, err error) {
 	p.failing = true
 }
 
-// Beat shows the others that this process lives. If its catalog is now the newest of
-// all that do, it puts that in force.
+// Beat shows the others that this process lives, and follows a move of time. If its
+// catalog is now the newest of all that live, it puts that in force.
 func (p *Process) Beat(ctx context.Context) error {
 	if err := p.showLife(ctx); err != nil {
 		return err
 	}
 	brief, cancel := context.WithTimeout(ctx, beatEvery)
 	defer cancel()
+	if _, err := p.DB.ReadClock(brief); err != nil {
+		return err
+	}
 	current, err := p.Ledger.Catalog(brief)
 	if err != nil {
 		return err

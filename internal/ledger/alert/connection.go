@@ -149,7 +149,7 @@ func (s Alerts) Observe(ctx context.Context, connection string, call provider.Ca
 			}
 		}
 		if call.Err == nil {
-			u.Set(!call.Sunset.IsZero() && call.Sunset.Sub(s.DB.Now()) < sunsetWarning, About(connection, APIVersionEnding,
+			u.Set(!call.Sunset.IsZero() && call.Sunset.Sub(s.DB.RealNow()) < sunsetWarning, About(connection, APIVersionEnding,
 				"The provider will remove this API version on "+call.Sunset.Format(time.DateOnly)+"."))
 			u.Set(call.Replaced, About(connection, APIVersionReplaced,
 				"The provider no longer serves the API version that this release was made for. Paidup goes on with the provider's current one."))

@@ -5,9 +5,12 @@ package doctor
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/intake/clock"
 	"github.com/paidup-dev/paidup/internal/provider"
 )
 
@@ -95,6 +98,19 @@ func (r *Report) Examine(ctx context.Context, cfg config.Config, connection stri
 	}
 	if endpoints, err := api.Auditor.AllEndpoints(ctx); e.read("The endpoints", err) {
 		e.endpoints(ctx, api.DeliveryLog, endpoints)
+	}
+}
+
+// ExamineTime adds a finding where the emulator has moved the database's time on.
+func (r *Report) ExamineTime(cfg config.Config, ahead time.Duration) {
+	if ahead == 0 {
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(cfg.Connections)) {
+		// Anything but an emulator keeps real time, so Paidup would end its purchases early.
+		severity := problemIf(config.CheckMovable(cfg, name) != nil)
+		r.Findings = append(r.Findings, Finding{name, severity, "time_moved", clock.Notice(ahead),
+			"To go back to the present, or on to a real provider, use a new database."})
 	}
 }
 

@@ -72,7 +72,7 @@ func (l *Worker) Step(ctx context.Context) error {
 	case !l.mayRepeat(r, now):
 		return l.record(ctx, r, now, &mail.Error{Outcome: mail.Unknown, Message: r.Error})
 	}
-	message, err := l.message(ctx, r, now)
+	message, err := l.message(ctx, r)
 	if err != nil {
 		return l.record(ctx, r, now, err)
 	}
@@ -104,7 +104,7 @@ func (l *Worker) mayRepeat(r store.Receipt, now time.Time) bool {
 var errNoAddress = errors.New("the provider gave no email address, or the customer was erased")
 
 // message returns the stored message, or renders it for the first send.
-func (l *Worker) message(ctx context.Context, r store.Receipt, now time.Time) (m mail.Message, err error) {
+func (l *Worker) message(ctx context.Context, r store.Receipt) (m mail.Message, err error) {
 	if r.Message != "" {
 		err = json.Unmarshal([]byte(r.Message), &m)
 		// A sender that the service refuses would hold the receipt for ever.
@@ -121,7 +121,7 @@ func (l *Worker) message(ctx context.Context, r store.Receipt, now time.Time) (m
 	if err != nil {
 		return m, err
 	}
-	m = mail.Message{Key: key(r), Date: now, From: l.From, ReplyTo: l.ReplyTo, ToName: customer.Name, ToAddress: customer.Email}
+	m = mail.Message{Key: key(r), Date: l.DB.RealNow(), From: l.From, ReplyTo: l.ReplyTo, ToName: customer.Name, ToAddress: customer.Email}
 	p := r.Payment
 	m.Subject, m.Text, m.HTML, err = l.Layout.Render(Bill{
 		Seller: from.Name, Name: customer.Name, Email: customer.Email, PaymentID: r.PaymentID, Product: p.Title, Quantity: p.Quantity,

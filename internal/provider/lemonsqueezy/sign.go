@@ -6,8 +6,8 @@ import (
 	"github.com/paidup-dev/paidup/internal/provider"
 )
 
-func (r *receiver) SignOrder(t provider.TestOrder, now time.Time) (provider.Delivery, error) {
-	now = now.UTC().Truncate(time.Microsecond)
+func (r *receiver) SignOrder(t provider.TestOrder, signedAt time.Time) (provider.Delivery, error) {
+	now := signedAt.Add(t.Ahead).UTC().Truncate(time.Microsecond)
 	m := meta{EventName: "order_created", TestMode: new(!r.live), CustomData: provider.TestMetadata(t.Subject)}
 	a := attributes{
 		origin: origin{StoreID: r.store, CustomerID: id(t.CustomerID), TestMode: m.TestMode, UserEmail: t.Email},
@@ -18,5 +18,5 @@ func (r *receiver) SignOrder(t provider.TestOrder, now time.Time) (provider.Deli
 	if t.Refunded {
 		m.EventName, a.Status, a.Refunded = "order_refunded", "refunded", provider.TestAmount
 	}
-	return r.Sign("", envelope[attributes]{m, object{orders, id(t.ID), a}}, now)
+	return r.Sign("", envelope[attributes]{m, object{orders, id(t.ID), a}}, signedAt)
 }

@@ -8,8 +8,8 @@ import (
 )
 
 // SignOrder includes the customer in the transaction, since nobody can be asked for it.
-func (r *receiver) SignOrder(t provider.TestOrder, now time.Time) (provider.Delivery, error) {
-	now = now.UTC().Truncate(time.Microsecond)
+func (r *receiver) SignOrder(t provider.TestOrder, signedAt time.Time) (provider.Delivery, error) {
+	now := signedAt.Add(t.Ahead).UTC().Truncate(time.Microsecond)
 	made := func(id, status string) record { return record{id, status, now, now} }
 	sums := totals{Total: provider.TestAmount, GrandTotal: provider.TestAmount}
 
@@ -26,5 +26,5 @@ func (r *receiver) SignOrder(t provider.TestOrder, now time.Time) (provider.Deli
 	event.ID = event.Type + ":" + t.ID
 	// A time always encodes.
 	event.Occurred, _ = json.Marshal(now)
-	return r.Sign("", event, now)
+	return r.Sign("", event, signedAt)
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/paidup-dev/paidup/internal/provider"
 )
 
-func (r *receiver) SignOrder(t provider.TestOrder, now time.Time) (provider.Delivery, error) {
-	now = now.UTC().Truncate(time.Microsecond)
+func (r *receiver) SignOrder(t provider.TestOrder, signedAt time.Time) (provider.Delivery, error) {
+	now := signedAt.Add(t.Ahead).UTC().Truncate(time.Microsecond)
 	o := order{BillingReason: "purchase", Currency: "usd", Total: provider.TestAmount}
 	o.ID, o.CreatedAt, o.Status, o.ProductID, o.Seats = t.ID, &now, "paid", t.Product, &t.Quantity
 	o.CustomerID, o.Product.Name = t.CustomerID, "Test order"
@@ -23,5 +23,5 @@ func (r *receiver) SignOrder(t provider.TestOrder, now time.Time) (provider.Deli
 		Type      string    `json:"type"`
 		Timestamp time.Time `json:"timestamp"`
 		Data      order     `json:"data"`
-	}{eventType, now, o}, now)
+	}{eventType, now, o}, signedAt)
 }

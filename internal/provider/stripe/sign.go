@@ -8,8 +8,8 @@ import (
 )
 
 // SignOrder puts the line items into the session, since nobody can be asked for them.
-func (r *receiver) SignOrder(t provider.TestOrder, now time.Time) (provider.Delivery, error) {
-	created, customer, intent := seconds(now.Unix()), link{ID: t.CustomerID}, link{ID: t.ID}
+func (r *receiver) SignOrder(t provider.TestOrder, signedAt time.Time) (provider.Delivery, error) {
+	created, customer, intent := seconds(signedAt.Add(t.Ahead).Unix()), link{ID: t.CustomerID}, link{ID: t.ID}
 	item := line{Quantity: &t.Quantity, Description: "Test order"}
 	item.Price.ID, item.Price.Product.ID = t.Product, t.Product
 	bought := &session{
@@ -26,5 +26,5 @@ func (r *receiver) SignOrder(t provider.TestOrder, now time.Time) (provider.Deli
 	// Neither can fail to encode.
 	event.Created, _ = json.Marshal(created)
 	event.Data.Object, _ = json.Marshal(data)
-	return r.Sign("", event, now)
+	return r.Sign("", event, signedAt)
 }

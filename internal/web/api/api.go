@@ -10,6 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/paidup-dev/paidup/internal/checkout"
+	"github.com/paidup-dev/paidup/internal/intake/clock"
 	"github.com/paidup-dev/paidup/internal/intake/inbox"
 	"github.com/paidup-dev/paidup/internal/intake/reconcile"
 	"github.com/paidup-dev/paidup/internal/ledger"
@@ -30,6 +31,7 @@ import (
 type Operations struct {
 	Ledger     *ledger.Ledger
 	Inbox      *inbox.Inbox
+	Clock      clock.Mover
 	Alerts     alert.Alerts
 	Reconciler *reconcile.Reconciler
 	Grants     grant.Grants
@@ -75,6 +77,7 @@ func New(opts Options) http.Handler {
 		Transformers:  []huma.Transformer{asProblem},
 	})
 	s.webhookRoutes()
+	s.clockRoute()
 	s.entitlementRoutes()
 	s.subjectRoutes()
 	s.explainRoutes()

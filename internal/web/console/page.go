@@ -35,6 +35,8 @@ type frame struct {
 	notice  notice
 	alerts  int64
 	sandbox bool
+	// ahead is how far the emulator has moved time on.
+	ahead time.Duration
 }
 
 func (c *console) show(load loader) http.HandlerFunc {
@@ -80,7 +82,7 @@ func (c *console) render(w http.ResponseWriter, r *http.Request, status int, p p
 func (c *console) frame(w http.ResponseWriter, r *http.Request) frame {
 	ctx, cancel := context.WithTimeout(r.Context(), pageTimeout)
 	defer cancel()
-	f := frame{notice: takeNotice(w, r)}
+	f := frame{notice: takeNotice(w, r), ahead: c.Sessions.DB.Ahead()}
 	if alerts, err := c.Alerts.Count(ctx); err == nil {
 		f.alerts = store.Total(alerts)
 	}

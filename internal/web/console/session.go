@@ -58,7 +58,7 @@ func (s Sessions) digest(key string, p purpose, token string) string {
 func (s Sessions) issue(ctx context.Context, key string, p purpose, lifetime time.Duration) (Session, error) {
 	issued := Session{Key: key, Token: rand.Text()}
 	return issued, s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		return tx.InsertSession(ctx, s.digest(key, p, issued.Token), key, tx.Now.Add(lifetime))
+		return tx.InsertSession(ctx, s.digest(key, p, issued.Token), key, tx.RealNow.Add(lifetime))
 	})
 }
 
@@ -103,7 +103,7 @@ func (s Sessions) Resume(ctx context.Context, token string) (Session, error) {
 
 func (s Sessions) find(ctx context.Context, p purpose, token string) (key string, err error) {
 	for key := range s.Keys {
-		if found, err := s.DB.HasSession(ctx, s.digest(key, p, token), s.DB.Now()); found || err != nil {
+		if found, err := s.DB.HasSession(ctx, s.digest(key, p, token), s.DB.RealNow()); found || err != nil {
 			return key, err
 		}
 	}

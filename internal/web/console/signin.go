@@ -36,7 +36,7 @@ func (v visit) actor() string { return "key:" + v.Key }
 // to the page, or to the form with all that was typed in it.
 func (c *console) signedIn(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		v := visit{now: c.now(), here: strings.TrimPrefix(r.URL.EscapedPath(), root+"/")}
+		v := visit{now: c.Sessions.DB.Now(), here: strings.TrimPrefix(r.URL.EscapedPath(), root+"/")}
 		if len(r.Form) > 0 {
 			v.here += "?" + r.Form.Encode()
 		}
@@ -55,8 +55,6 @@ func (c *console) signedIn(next http.HandlerFunc) http.HandlerFunc {
 		}
 	}
 }
-
-func (c *console) now() time.Time { return c.Sessions.DB.Now() }
 
 func (c *console) resume(r *http.Request) (Session, error) {
 	cookie, err := r.Cookie(sessionCookie)
@@ -96,7 +94,7 @@ func (c *console) followLink(w http.ResponseWriter, r *http.Request) {
 func (c *console) admit(w http.ResponseWriter, r *http.Request, start func(context.Context, string) (Session, error), proof, refusal string) {
 	client := clientOf(r, c.Proxies)
 	// The right key waits too, or the answer would still tell a guesser that it is right.
-	if wait := c.guesses.take(client, c.now()); wait > 0 {
+	if wait := c.guesses.take(client, c.Sessions.DB.RealNow()); wait > 0 {
 		seconds := int64(math.Ceil(wait.Seconds()))
 		w.Header().Set("Retry-After", strconv.FormatInt(seconds, 10))
 		c.signInForm(w, r, http.StatusTooManyRequests, fmt.Sprintf("There have been too many wrong keys. Try again in %s.", count(seconds, "second")))
