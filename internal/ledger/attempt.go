@@ -37,14 +37,24 @@ type Attempt struct {
 //
 // repeat reports that the event was finished already and was left alone.
 func (l *Ledger) Take(ctx context.Context, a Attempt) (e store.Event, repeat bool, err error) {
-	received := store.Event{Connection: a.Connection, ProviderID: a.Key, Payload: a.Payload, Compressed: store.Compress(a.Payload)}
+	received := store.Event{Connection: a.Connection, ProviderID: a.Key, Payload: a.Payload}
+	if a.Delivered {
+		// Any other attempt finds its event stored.
+		received.Compressed = store.Compress(a.Payload)
+	}
 	take := func(ctx context.Context, tx *store.Tx) (err error) {
 		e, repeat, err = l.begin(tx, a.Connection, Origin{Source: store.FromEvent}).take(ctx, a, received)
 		return err
 	}
-	err = l.turns.during(ctx, buyerIn(a.Event.Observation), func() error { return l.db.Share(ctx, take) })
-	if err != nil && a.Err == nil && !a.Replay && ctx.Err() == nil {
-		a.Err = err
+	whole := func(ctx context.Context, tx *store.Tx) error {
+		if err := take(ctx, tx); err != nil || repeat || a.Err == nil {
+			return err
+		}
+		return l.begin(tx, a.Connection, Origin{Source: store.FromEvent}).noteUnreadable(ctx, a, e)
+	}
+	err = l.turns.during(ctx, buyerIn(a.Event.Observation), func() error { return l.db.Share(ctx, whole) })
+	if err != nil && !a.Replay && ctx.Err() == nil {
+		a.Err = cmp.Or(a.Err, err)
 		err = l.db.Write(ctx, take)
 	}
 	return e, repeat, err

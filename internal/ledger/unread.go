@@ -8,36 +8,58 @@ import (
 	"slices"
 	"time"
 
+	"github.com/paidup-dev/paidup/internal/ledger/alert"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
-// NoteBuyer stores the customer of an event that cannot be read in full, so that a
-// search finds the event and an erasure reaches it. A customer who is known already is
-// not changed, so nobody's access is. One whom the event ties to an erased subject is erased.
-func (l *Ledger) NoteBuyer(ctx context.Context, a Attempt) error {
+// noteUnreadable keeps whose an event is that cannot be read. No retry will mend
+// that, so it also tells the operator at once.
+func (w *write) noteUnreadable(ctx context.Context, a Attempt, e store.Event) error {
+	if a.Event.Observation.Customer.ID != "" {
+		if err := w.noteBuyer(ctx, a); err != nil {
+			return err
+		}
+		if _, err := w.finish(ctx); err != nil {
+			return err
+		}
+	}
+	if e.Attempts > 1 {
+		return nil
+	}
+	// The review of alerts keeps its count, and closes it.
+	failing := alert.OfFailing(w.connection, 1)
+	standing, err := w.tx.ConnectionAlerts(ctx)
+	if err != nil || slices.ContainsFunc(standing, func(b store.Alert) bool { return b.AlertKey == failing.AlertKey }) {
+		return err
+	}
+	return w.tx.RaiseAlert(ctx, failing)
+}
+
+// noteBuyer stores the customer of such an event, so that a search finds the event
+// and an erasure reaches it. A customer who is known already is not changed, so
+// nobody's access is. One whom the event ties to an erased subject is erased.
+func (w *write) noteBuyer(ctx context.Context, a Attempt) error {
 	// Undated, it gives way to any event that can be read.
 	buyer := a.Event.Observation.Customer
 	buyer.Version, buyer.ExternalID.Version = time.Time{}, time.Time{}
-	_, named := provider.Named(a.Payload, l.connection(a.Connection).MetadataKey)
-	return l.transact(ctx, a.Connection, Origin{Source: store.FromEvent}, func(ctx context.Context, w *write) error {
-		known, err := w.customer(ctx, buyer.ID)
-		if err == nil && !known.Stored {
-			_, err = w.observeCustomer(ctx, buyer)
-		}
-		if err != nil || len(named) == 0 || !known.ErasedAt.IsZero() {
-			return err
-		}
-		subjects, _, err := l.lockSubjects(ctx, w.tx, slices.Concat(named, w.linked))
-		if !slices.ContainsFunc(subjects, func(s store.Subject) bool { return !s.ErasedAt.IsZero() }) {
-			return err
-		}
-		owned, err := hasOwnedPurchase(ctx, w.tx.Queries, a.Connection, buyer.ID)
-		if err == nil && !owned {
-			_, err = w.eraseCustomer(ctx, buyer.ID)
-		}
+	_, named := provider.Named(a.Payload, w.settings.MetadataKey)
+	known, err := w.customer(ctx, buyer.ID)
+	if err == nil && !known.Stored {
+		_, err = w.observeCustomer(ctx, buyer)
+	}
+	if err != nil || len(named) == 0 || !known.ErasedAt.IsZero() {
 		return err
-	})
+	}
+	subjects, _, err := w.ledger.lockSubjects(ctx, w.tx, slices.Concat(named, w.linked))
+	if !slices.ContainsFunc(subjects, func(s store.Subject) bool { return !s.ErasedAt.IsZero() }) {
+		return err
+	}
+	owned, err := hasOwnedPurchase(ctx, w.tx.Queries, w.connection, buyer.ID)
+	if err == nil && !owned {
+		_, err = w.eraseCustomer(ctx, buyer.ID)
+	}
+	return err
 }
 
 // Unapplied is an event that could not be applied, without its payload.

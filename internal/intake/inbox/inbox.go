@@ -83,7 +83,7 @@ func (in *Inbox) Receive(ctx context.Context, v Verified) (Outcome, error) {
 	if !provider.ValidID(a.Key) {
 		a.Key = digest(a.Key, d.Body)
 	}
-	event, repeat, err := in.take(ctx, a)
+	event, repeat, err := in.ledger.Take(ctx, a)
 	if err != nil {
 		return "", fmt.Errorf("store the event: %w", err)
 	}

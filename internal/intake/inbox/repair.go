@@ -45,7 +45,7 @@ func (r Repair) repair(ctx context.Context, id int64) error {
 }
 
 func (in *Inbox) retry(ctx context.Context, e store.Event) (store.Event, error) {
-	e, _, err := in.take(ctx, in.again(e))
+	e, _, err := in.ledger.Take(ctx, in.again(e))
 	return e, err
 }
 

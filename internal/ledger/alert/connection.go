@@ -101,7 +101,7 @@ func (s Alerts) review(ctx context.Context) error {
 		}
 		for _, t := range failing {
 			a := OfFailing(t.Name, t.Count)
-			// A database's passing fault is over by the first retry. The inbox itself
+			// A database's passing fault is over by the first retry. The ledger itself
 			// raises the alert for an event that cannot be read.
 			retried := s.DB.Now().Sub(t.Time) > 2*billing.Backoff(1)
 			if retried || slices.ContainsFunc(standing, func(b store.Alert) bool { return b.AlertKey == a.AlertKey }) {
