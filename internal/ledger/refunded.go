@@ -76,10 +76,19 @@ func (w *write) recallRefunded(ctx context.Context, r *row) error {
 func (l *Ledger) ReviewRefunded(ctx context.Context) error {
 	orders, err := l.db.ObjectsAlerted(ctx, l.db.Now(), alert.RefundedPayment)
 	for i := 0; i < len(orders) && err == nil; i++ {
-		err = l.transact(ctx, orders[i].Connection, Origin{Source: store.FromCatalog}, func(ctx context.Context, w *write) error {
-			_, err := w.storedRow(ctx, orders[i])
-			return err
-		})
+		err = l.tieRefunded(ctx, orders[i])
 	}
 	return err
+}
+
+// tieRefunded writes nothing where the subscription knows of the order already.
+func (l *Ledger) tieRefunded(ctx context.Context, order store.Object) error {
+	subscription, err := l.db.Object(ctx, order.Connection, billing.Ref{Kind: billing.Subscription, ID: order.Facts.SubscriptionID})
+	if err != nil || slices.Contains(subscription.RefundedOrders, order.Ref.ID) {
+		return err
+	}
+	return l.transact(ctx, order.Connection, Origin{Source: store.FromCatalog}, func(ctx context.Context, w *write) error {
+		_, err := w.storedRow(ctx, order)
+		return err
+	})
 }
