@@ -5,7 +5,6 @@ package owners
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/paidup-dev/paidup/internal/core/ids"
 	"github.com/paidup-dev/paidup/internal/ledger"
@@ -72,13 +71,8 @@ func (s *search) describe(ctx context.Context, o store.Object, clue Clue) (Owner
 	if err != nil {
 		return Ownerless{}, err
 	}
-	p := ledger.ShowPurchase(o, s.revision.Connections[o.Connection], s.now)
-	found := Ownerless{Purchase: p.ID, Connection: p.Connection, ProviderID: p.ProviderID, Plans: []string{}, Name: buyer.Name}
-	for _, item := range p.Items {
-		if item.Plan != "" && !slices.Contains(found.Plans, item.Plan) {
-			found.Plans = append(found.Plans, item.Plan)
-		}
-	}
+	found := Ownerless{Purchase: ids.Purchase.Format(o.ID), Connection: o.Connection, ProviderID: o.Ref.ID, Name: buyer.Name}
+	found.Plans = append([]string{}, s.revision.Connections[o.Connection].Plans(&o.Object)...)
 	// A file must not bring back what was erased.
 	if buyer.ErasedAt.IsZero() {
 		found.Email = cmp.Or(buyer.Email, clue.Email)
