@@ -14,6 +14,8 @@ import (
 	"github.com/paidup-dev/paidup/internal/app/rollout"
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/jobs"
+	"github.com/paidup-dev/paidup/internal/ledger/alert"
+	"github.com/paidup-dev/paidup/internal/ops/keys"
 	"github.com/paidup-dev/paidup/internal/ops/overview"
 	"github.com/paidup-dev/paidup/internal/outbound/receipt"
 	"github.com/paidup-dev/paidup/internal/provider"
@@ -93,13 +95,13 @@ func Open(ctx context.Context, cfg config.Config, opts Options) (*App, error) {
 func (a *App) Handler() http.Handler { return a.handler(nil) }
 
 func (a *App) handler(stopping <-chan struct{}) http.Handler {
-	var keys []api.Key
+	var apiKeys []api.Key
 	for name, k := range a.Config.Keys {
-		keys = append(keys, api.Key{Name: name, Secret: k.Secret, Scope: api.ParseScope(k.Scope)})
+		apiKeys = append(apiKeys, api.Key{Name: name, Secret: k.Secret, Scope: api.ParseScope(k.Scope)})
 	}
 	return guard.Bodies(api.HeldBytes(a.Config.MaxBodyBytes), a.withConsole(api.New(api.Options{
 		Operations: a.Operations, DB: a.DB, Metrics: a.metrics,
-		Stopping: stopping, Keys: keys, MaxBodyBytes: a.Config.MaxBodyBytes, Log: a.refusals.Logger,
+		Stopping: stopping, Keys: apiKeys, MaxBodyBytes: a.Config.MaxBodyBytes, Log: a.refusals.Logger,
 	})))
 }
 
@@ -107,13 +109,25 @@ func (a *App) handler(stopping <-chan struct{}) http.Handler {
 func (a *App) Run(ctx context.Context) error {
 	ctx, stop := context.WithCancel(store.WithCallTimeout(ctx, jobs.CallTimeout))
 	var beside sync.WaitGroup
-	beside.Go(func() { a.Overseer.Counter.Run(ctx) })
+	beside.Go(func() { every(ctx, overview.FlushEvery, a.Overseer.Counter.Flush) })
 	beside.Go(func() { a.Overseer.Watch.Run(ctx) })
-	beside.Go(func() { a.alertLogger().Run(ctx) })
-	beside.Go(func() { a.KeyUses.Run(ctx) })
+	beside.Go(func() { every(ctx, alert.ReviewEvery, a.alertLogger().Review) })
+	beside.Go(func() { every(ctx, keys.FlushEvery, a.KeyUses.Flush) })
 	defer beside.Wait()
 	defer stop()
 	return a.jobs.Run(ctx)
+}
+
+// every does work at intervals until ctx ends.
+func every(ctx context.Context, interval time.Duration, work func(context.Context)) {
+	for tick := time.Tick(interval); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+			work(ctx)
+		}
+	}
 }
 
 // Drain does all the background work that is due, and returns.

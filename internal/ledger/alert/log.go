@@ -13,8 +13,10 @@ import (
 
 const (
 	// logAtOnce keeps a burst of alerts from holding up deliveries.
-	logAtOnce   = 200
-	reviewEvery = 5 * time.Second
+	logAtOnce = 200
+	// ReviewEvery is how often a running process calls Review. That is no worker, since
+	// finding out whether it is due is all of its cost.
+	ReviewEvery = 5 * time.Second
 )
 
 // Logger is the worker that logs each alert as it opens and closes, and queues its
@@ -77,19 +79,6 @@ func take(ctx context.Context, tx *store.Tx) (opened, ended []store.Alert, err e
 func (l Logger) Review(ctx context.Context) {
 	if err := (Alerts{DB: l.DB}).review(ctx); err != nil && ctx.Err() == nil {
 		l.Log.WarnContext(ctx, "could not bring the alerts up to date, and will try again", "error", err)
-	}
-}
-
-// Run reviews every few seconds until ctx ends. That is no worker, since finding out
-// whether it is due is all of its cost.
-func (l Logger) Run(ctx context.Context) {
-	for tick := time.Tick(reviewEvery); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick:
-			l.Review(ctx)
-		}
 	}
 }
 

@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	flushEvery   = time.Minute
+	// FlushEvery is how often a running process calls Flush.
+	FlushEvery   = time.Minute
 	flushTimeout = 2 * time.Second
 )
 
@@ -70,18 +71,6 @@ func (u *Uses) Flush(ctx context.Context) {
 			return
 		}
 		k.stored.Store(used)
-	}
-}
-
-// Run flushes every minute until ctx ends.
-func (u *Uses) Run(ctx context.Context) {
-	for tick := time.Tick(flushEvery); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick:
-			u.Flush(ctx)
-		}
 	}
 }
 

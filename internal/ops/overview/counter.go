@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	flushEvery   = 5 * time.Second
+	// FlushEvery is how often a running process calls Flush.
+	FlushEvery   = 5 * time.Second
 	flushTimeout = 2 * time.Second
 )
 
@@ -103,20 +104,6 @@ func (c *Counter) Flush(ctx context.Context) {
 		}
 		for _, a := range alerts {
 			c.raise(a)
-		}
-	}
-}
-
-// Run flushes every few seconds until ctx ends.
-func (c *Counter) Run(ctx context.Context) {
-	tick := time.NewTicker(flushEvery)
-	defer tick.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick.C:
-			c.Flush(ctx)
 		}
 	}
 }
