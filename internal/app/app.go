@@ -75,13 +75,16 @@ func Open(ctx context.Context, cfg config.Config, opts Options) (*App, error) {
 	a := &App{Config: cfg, Log: cmp.Or(opts.Log, slog.Default()), leave: func() {}}
 	a.refusals = guard.NewLog(a.Log)
 	// A mistake in a connection is found before a database is created.
-	if a.connections, err = connect(cfg, func(c *connection) provider.Gate { return c }, opts.Transport); err != nil {
+	a.connections, err = connect(cfg, func(c *connection) provider.Gate { return c }, opts.Transport)
+	if err != nil {
 		return nil, err
 	}
-	if a.mail, err = receiptWorker(cfg, opts.Transport); err != nil {
+	a.mail, err = receiptWorker(cfg, opts.Transport)
+	if err != nil {
 		return nil, err
 	}
-	if a.DB, err = store.Open(ctx, cfg.Database, opts.Now); err != nil {
+	a.DB, err = store.Open(ctx, cfg.Database, opts.Now)
+	if err != nil {
 		return nil, err
 	}
 	a.wire(opts)

@@ -20,7 +20,8 @@ func receiptWorker(cfg config.Config, transport http.RoundTripper) (*receipt.Wor
 	var err error
 	switch {
 	case m.SMTPURL != "":
-		if worker.Sender, err = mail.NewSMTP(m.SMTPURL); err != nil {
+		worker.Sender, err = mail.NewSMTP(m.SMTPURL)
+		if err != nil {
 			return nil, config.Problem(cfg, err.Error(), "mail", "smtp_url")
 		}
 	case m.ResendAPIKey != "":

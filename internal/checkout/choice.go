@@ -44,7 +44,8 @@ func (s *Shop) changeFor(ctx context.Context, subject string, r ChangeRequest) (
 		return c, err
 	}
 	c.entitlements, c.cancel = held.Entitlements, r.CancelAtPeriodEnd
-	if c.purchase, err = subscriptionAmong(held.Purchases, r.Purchase); err != nil {
+	c.purchase, err = subscriptionAmong(held.Purchases, r.Purchase)
+	if err != nil {
 		return c, err
 	}
 	c.changer, err = able(s, c.purchase.Connection, "change subscriptions", func(c provider.Capabilities) provider.Changer { return c.Changer })

@@ -93,7 +93,8 @@ func (e *env) copying(ctx context.Context, work func(database string) error) err
 	if err != nil {
 		return err
 	}
-	if err = work(cfg.Database); err != nil && ctx.Err() != nil {
+	err = work(cfg.Database)
+	if err != nil && ctx.Err() != nil {
 		return errors.New("interrupted before the copy was complete; run the same command to begin again")
 	}
 	return err

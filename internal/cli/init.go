@@ -43,12 +43,14 @@ func (c *initCommand) Run(ctx context.Context, e *env) (err error) {
 		return usagef("%s is set, so the other commands would not read a new file; unset it, or name the file with --config", config.Variable)
 	}
 	variables := app.TokenVariables()
-	if c.Provider, err = choose("--provider", strings.ToLower(c.Provider), "providers that init knows", slices.Sorted(maps.Keys(variables))); err != nil {
+	c.Provider, err = choose("--provider", strings.ToLower(c.Provider), "providers that init knows", slices.Sorted(maps.Keys(variables)))
+	if err != nil {
 		return err
 	}
 	tokenVariable := variables[c.Provider]
 	o := doctor.InitOptions{Path: e.configPath(), Provider: c.Provider, Mode: c.Mode, Listen: c.Listen, APIURL: c.APIURL, Connect: app.Provider}
-	if o.Token, o.TokenRef, err = c.token(tokenVariable); err != nil {
+	o.Token, o.TokenRef, err = c.token(tokenVariable)
+	if err != nil {
 		return err
 	}
 	if o.Token == "" && (c.Mode == "live" || c.PublicURL != "") {
@@ -57,7 +59,8 @@ func (c *initCommand) Run(ctx context.Context, e *env) (err error) {
 	if o.Token == "" && !emulator.Imitates(c.Provider) {
 		return usagef("--provider %s needs a token, since the emulator does not imitate it; set %s, or add --token-file", c.Provider, tokenVariable)
 	}
-	if o.EndpointURL, err = c.endpointURL(); err != nil {
+	o.EndpointURL, err = c.endpointURL()
+	if err != nil {
 		return err
 	}
 	result, err := doctor.Init(ctx, o)

@@ -118,7 +118,8 @@ func (r *Runner) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if err = client.Start(ctx); err == nil || ctx.Err() != nil {
+		err = client.Start(ctx)
+		if err == nil || ctx.Err() != nil {
 			r.dispatch(ctx, client)
 			return client.Stop(context.WithoutCancel(ctx))
 		}

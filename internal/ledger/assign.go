@@ -46,11 +46,13 @@ func (l *Ledger) Assign(ctx context.Context, a Assignment, actor string) (done A
 	var r *row
 	origin := Origin{Source: store.FromOperator, Actor: actor, Reason: a.Reason}
 	err = l.transact(ctx, o.Connection, origin, func(ctx context.Context, w *write) (err error) {
-		if r, err = w.storedRow(ctx, o); err != nil {
+		r, err = w.storedRow(ctx, o)
+		if err != nil {
 			return err
 		}
 		done.Former = r.Subject
-		if done.BuyerErased, err = w.erasesBuyer(ctx, r, a.Subject); err != nil {
+		done.BuyerErased, err = w.erasesBuyer(ctx, r, a.Subject)
+		if err != nil {
 			return err
 		}
 		r.Assigned = a.Subject

@@ -120,7 +120,8 @@ type subjectVerdict struct {
 func (j judge) subject(before store.Subject, totals entitlement.Totals) (v subjectVerdict, err error) {
 	v.Subject = before
 	v.Revision, v.ExpiresAt = j.revision.ID, totals.Until
-	if v.Entitlements, err = encode(j.revision.Entitle(totals)); err != nil {
+	v.Entitlements, err = encode(j.revision.Entitle(totals))
+	if err != nil {
 		return v, err
 	}
 	text, err := json.Marshal(totals)

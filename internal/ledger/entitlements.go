@@ -92,7 +92,8 @@ func (l *Ledger) resolveUnrecorded(ctx context.Context, s *store.Subject, newest
 	var totals entitlement.Totals
 	// A subject never seen holds nothing.
 	if s.Version != 0 {
-		if totals, err = count(ctx, l.db.Queries, *s, revision, resolveAt(*s, now)); err != nil {
+		totals, err = count(ctx, l.db.Queries, *s, revision, resolveAt(*s, now))
+		if err != nil {
 			return err
 		}
 	}
@@ -126,7 +127,8 @@ func (l *Ledger) Batch(ctx context.Context, subjects []string) ([]entitlement.En
 	}
 	all := make([]entitlement.Entitlements, len(stored))
 	for i, s := range stored {
-		if all[i], err = lastChange(s).Decode(); err != nil {
+		all[i], err = lastChange(s).Decode()
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -81,13 +81,15 @@ func (l *Ledger) Erase(ctx context.Context, r EraseRequest, actor string) (Erasu
 	if err != nil {
 		return e, err
 	}
-	if e.Payloads, err = l.eraseMentions(ctx, cmp.Or(r.Subject, billing.EmailIn(r.Buyer)), customers); err != nil {
+	e.Payloads, err = l.eraseMentions(ctx, cmp.Or(r.Subject, billing.EmailIn(r.Buyer)), customers)
+	if err != nil {
 		return e, err
 	}
 	for _, c := range customers {
 		var payloads int
 		err := l.transact(ctx, c.Connection, origin, func(ctx context.Context, w *write) (err error) {
-			if payloads, err = w.eraseCustomer(ctx, c.ID); err == nil && r.Buyer != "" {
+			payloads, err = w.eraseCustomer(ctx, c.ID)
+			if err == nil && r.Buyer != "" {
 				err = w.recordErasure(ctx, c.ID)
 			}
 			return err

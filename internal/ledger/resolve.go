@@ -59,7 +59,8 @@ func resolveAll(ctx context.Context, tx *store.Tx, subjects []store.Subject, j j
 		}
 		s.ResolvedAt = resolveAt(s, j.now)
 		if !carried {
-			if totals, err = count(ctx, tx.Queries, s, j.revision, s.ResolvedAt); err != nil {
+			totals, err = count(ctx, tx.Queries, s, j.revision, s.ResolvedAt)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -101,7 +102,8 @@ func (l *Ledger) refresh(ctx context.Context, names []string) (subjects []store.
 	}
 	err = l.db.Write(ctx, func(ctx context.Context, tx *store.Tx) (err error) {
 		var revision *store.Revision
-		if subjects, revision, err = l.lockSubjects(ctx, tx, names); err == nil {
+		subjects, revision, err = l.lockSubjects(ctx, tx, names)
+		if err == nil {
 			_, err = resolveAll(ctx, tx, subjects, judge{revision: revision, now: tx.Now, realNow: tx.RealNow})
 		}
 		return err

@@ -69,7 +69,8 @@ func (db *DB) sharedSubjects(names []string) (found []Subject, newest int64, err
 	defer survive(&err)
 	ctx, cancel := context.WithTimeout(context.Background(), lookupTimeout)
 	defer cancel()
-	if found, newest, err = db.Subjects(ctx, names); err != nil && ctx.Err() != nil {
+	found, newest, err = db.Subjects(ctx, names)
+	if err != nil && ctx.Err() != nil {
 		// Each driver has its own words for this.
 		err = fmt.Errorf("no answer in %s: %w", lookupTimeout, ctx.Err())
 	}

@@ -24,7 +24,8 @@ func (q Queries) NewestChange(ctx context.Context) (int64, error) {
 // CountPlans reads every subject.
 func (db *DB) CountPlans(ctx context.Context) (c PlanCounts, err error) {
 	c = PlanCounts{CountedAt: db.Now(), Plans: map[string]int64{}}
-	if c.Change, err = db.NewestChange(ctx); err != nil {
+	c.Change, err = db.NewestChange(ctx)
+	if err != nil {
 		return c, err
 	}
 	type group struct {

@@ -53,7 +53,8 @@ func (e *postgresEngine) write(ctx context.Context, work task) (err error) {
 	run := func(w writer) error { return work(ctx, w) }
 	for range writeTries {
 		var again bool
-		if again, err = e.transact(ctx, []func(writer) error{run}); !again || ctx.Err() != nil {
+		again, err = e.transact(ctx, []func(writer) error{run})
+		if !again || ctx.Err() != nil {
 			break
 		}
 	}

@@ -41,7 +41,8 @@ func openUnmigrated(ctx context.Context, database string) (engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err = schemaVersion(ctx, on(e.reader())); err != nil {
+	_, err = schemaVersion(ctx, on(e.reader()))
+	if err != nil {
 		err = fmt.Errorf("find Paidup's tables in the database: %w; %s", err, remedy)
 		return nil, errors.Join(err, e.close())
 	}
@@ -133,7 +134,8 @@ func (c Column) scanInto(value *any) sql.Scanner {
 		case c.Type == BytesColumn:
 			var bytes []byte
 			// An empty payload is not a missing one.
-			if bytes, err = convert[[]byte](src); bytes == nil {
+			bytes, err = convert[[]byte](src)
+			if bytes == nil {
 				bytes = []byte{}
 			}
 			*value = bytes

@@ -148,7 +148,8 @@ func (e *sqliteEngine) commit(q *writeQueue, first *pendingWrite, atMost int) ([
 		return group, err
 	}
 	for i := 0; i < len(group) && err == nil; i++ {
-		if err = group[i].run(tx); err == nil && i == len(group)-1 {
+		err = group[i].run(tx)
+		if err == nil && i == len(group)-1 {
 			group = q.fill(group, atMost)
 		}
 	}

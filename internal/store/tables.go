@@ -61,7 +61,8 @@ func ownTables(ctx context.Context) ([]Table, error) {
 	for i := 0; i < len(files) && err == nil; i++ {
 		var text []byte
 		// SQLite takes any word for a type, so ROW_ID and its like are kept as written.
-		if text, err = migrationFiles.ReadFile(files[i]); err == nil {
+		text, err = migrationFiles.ReadFile(files[i])
+		if err == nil {
 			err = q.exec(ctx, string(text))
 		}
 	}

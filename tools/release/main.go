@@ -86,7 +86,8 @@ func build(version, platform string) (name string, archive []byte, err error) {
 		files = append(files, file{name: "deploy/paidup.service", mode: 0o644}, file{name: "deploy/paidup.toml", mode: 0o644})
 	}
 	for i := range files {
-		if files[i].content, err = os.ReadFile(files[i].name); err != nil {
+		files[i].content, err = os.ReadFile(files[i].name)
+		if err != nil {
 			return "", nil, err
 		}
 	}

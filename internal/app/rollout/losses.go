@@ -57,7 +57,8 @@ func (p *Process) weigh(ctx context.Context, revisions []store.Revision) (lost l
 		if !inForce && !slices.ContainsFunc(standing, func(a store.Alert) bool { return a.AlertKey == key && a.ClosedAt.IsZero() }) {
 			continue
 		}
-		if lost, err = p.losses(ctx, before.Catalog); err != nil {
+		lost, err = p.losses(ctx, before.Catalog)
+		if err != nil {
 			return lost, u, err
 		}
 		if lost.count == 0 {

@@ -95,7 +95,8 @@ func (p *Process) adopt(ctx context.Context) (current store.Revision, published 
 	// If another process gets there first, judge again against what it stored.
 	for !published && err == nil {
 		var revisions []store.Revision
-		if revisions, err = p.DB.Revisions(ctx); err != nil {
+		revisions, err = p.DB.Revisions(ctx)
+		if err != nil {
 			break
 		}
 		current = ledger.Newest(revisions)
@@ -106,7 +107,8 @@ func (p *Process) adopt(ctx context.Context) (current store.Revision, published 
 		if ledger.SameCatalog(current.Catalog, p.Catalog) {
 			break
 		}
-		if err = p.Ledger.CheckAccounts(ctx, p.Catalog); err != nil {
+		err = p.Ledger.CheckAccounts(ctx, p.Catalog)
+		if err != nil {
 			break
 		}
 		// A catalog that was never stored is newer than any, even one stored a moment ago.
@@ -139,7 +141,8 @@ func (p *Process) publish(ctx context.Context, revisions []store.Revision) (publ
 		if waits, err := p.newerLives(ctx, tx.Queries); err != nil || waits {
 			return err
 		}
-		if published, err = ledger.Publish(ctx, tx, revisions, p.Catalog); !published {
+		published, err = ledger.Publish(ctx, tx, revisions, p.Catalog)
+		if !published {
 			return err
 		}
 		// With the revision, or others would take it for one whose process has gone.

@@ -118,7 +118,8 @@ func (in *Inbox) ReplayPage(ctx context.Context, f Filter, since time.Time, acto
 	}
 	for i := 0; i < len(page.Items) && err == nil; i++ {
 		var e store.Event
-		if e, err = in.db.Event(ctx, page.Items[i]); err != nil {
+		e, err = in.db.Event(ctx, page.Items[i])
+		if err != nil {
 			break
 		}
 		if e.State != store.Abandoned || !f.LeaveAbandoned {

@@ -43,13 +43,15 @@ func (r *Reconciler) takePage(ctx context.Context, current run, at walk, page pr
 	take := func() (err error) {
 		var m merged
 		if current.DryRun {
-			if m, err = dryRun(page.Rows); err != nil {
+			m, err = dryRun(page.Rows)
+			if err != nil {
 				return err
 			}
 		}
 		return r.record(ctx, current, func(ctx context.Context, tx *store.Tx, next *run) (err error) {
 			if !current.DryRun {
-				if m, err = merge(ctx, tx, page.Rows); err != nil {
+				m, err = merge(ctx, tx, page.Rows)
+				if err != nil {
 					return err
 				}
 			}

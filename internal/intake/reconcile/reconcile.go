@@ -95,7 +95,8 @@ func (r *Reconciler) start(ctx context.Context, scope store.RunScope, wanted fun
 		if err := tx.Lock(ctx, lockKey(scope.Connection)); err != nil {
 			return err
 		}
-		if current, err = decode(tx.LastRun(ctx, scope)); err != nil || current.State == store.Running {
+		current, err = decode(tx.LastRun(ctx, scope))
+		if err != nil || current.State == store.Running {
 			return err
 		}
 		if wanted != nil && current.ID != 0 && !wanted(current, tx.Now) {

@@ -106,7 +106,8 @@ func (r *Reconciler) record(ctx context.Context, current run, change func(contex
 		if err := tx.Lock(ctx, lockKey(current.Connection)); err != nil {
 			return err
 		}
-		if next, err = decode(tx.Run(ctx, current.ID)); err != nil || next.Step != current.Step {
+		next, err = decode(tx.Run(ctx, current.ID))
+		if err != nil || next.Step != current.Step {
 			next = run{}
 			return err
 		}
@@ -187,7 +188,8 @@ func (r *run) judgeEndpoints(ctx context.Context, tx *store.Tx, endpoints []prov
 		return tx.ClearAlert(ctx, a.AlertKey)
 	}
 	a.Message = fmt.Sprintf("The provider has disabled webhook endpoint %.80q, and records no events for it.", endpoints[0].ID)
-	if a.Mark, err = tx.NewestEvent(ctx, r.Connection, 0); err != nil {
+	a.Mark, err = tx.NewestEvent(ctx, r.Connection, 0)
+	if err != nil {
 		return err
 	}
 	return tx.RaiseAlert(ctx, a)

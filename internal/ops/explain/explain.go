@@ -47,7 +47,8 @@ func (x Explainer) Explain(ctx context.Context, who string, at time.Time) (Expla
 		err = x.gatherUnapplied(ctx, &f)
 	}
 	if err == nil && max(len(f.events), len(f.objects.byID)) >= maxMoments {
-		if err = longTurn.Acquire(ctx, 1); err == nil {
+		err = longTurn.Acquire(ctx, 1)
+		if err == nil {
 			defer longTurn.Release(1)
 		}
 	}

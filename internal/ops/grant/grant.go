@@ -89,7 +89,8 @@ func (s Grants) Add(ctx context.Context, r Request, actor, idempotencyKey string
 	err = s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
 		return s.Ledger.Amend(ctx, tx, []string{r.Subject}, func(subjects []store.Subject, revision *store.Revision) (err error) {
 			g := store.Grant{Subject: r.Subject, CreatedBy: actor, Reason: r.Reason}
-			if g.Grant, err = r.grant(&revision.Catalog); err != nil {
+			g.Grant, err = r.grant(&revision.Catalog)
+			if err != nil {
 				return err
 			}
 			if idempotencyKey != "" {

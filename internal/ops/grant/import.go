@@ -48,7 +48,8 @@ func (s Grants) Import(ctx context.Context, file io.Reader, actor string, dryRun
 		return s.Ledger.Amend(ctx, tx, names, func(subjects []store.Subject, revision *store.Revision) (err error) {
 			for _, row := range rows {
 				g := store.Grant{Subject: row.Subject, CreatedBy: actor, Reason: row.Reason}
-				if g.Grant, err = (Request{Plan: row.Plan, Quantity: &row.Quantity, Until: row.Until}).grant(&revision.Catalog); err != nil {
+				g.Grant, err = (Request{Plan: row.Plan, Quantity: &row.Quantity, Until: row.Until}).grant(&revision.Catalog)
+				if err != nil {
 					return fmt.Errorf("nothing was imported: line %d: %w", row.Line, err)
 				}
 				g.RequestKey = requestKey("import", g.Subject, g.Plan, g.Quantity, g.Until.UnixMicro())

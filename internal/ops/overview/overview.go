@@ -105,7 +105,8 @@ func (s Overseer) Overview(ctx context.Context) (Overview, error) {
 
 func (s Overseer) connection(ctx context.Context, name string, counts []store.Deliveries, now time.Time) (c ConnectionState, err error) {
 	c = ConnectionState{Name: name, Reconcilable: slices.Contains(s.Reconciler.Reconcilable(), name)}
-	if c.LastDeliveryAt, err = s.DB.LastStoredDelivery(ctx, name); err != nil {
+	c.LastDeliveryAt, err = s.DB.LastStoredDelivery(ctx, name)
+	if err != nil {
 		return c, err
 	}
 	newest := latest(c.LastDeliveryAt, now.Add(-day))

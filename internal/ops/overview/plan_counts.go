@@ -26,7 +26,8 @@ type PlanCounts struct {
 
 // stored returns the stored counts with the newest change, or neither in a small database.
 func (c PlanCounts) stored(ctx context.Context) (last store.PlanCounts, newest int64, err error) {
-	if newest, err = c.DB.NewestChange(ctx); err != nil || newest <= c.LiveUpTo {
+	newest, err = c.DB.NewestChange(ctx)
+	if err != nil || newest <= c.LiveUpTo {
 		return last, 0, err
 	}
 	last, err = c.DB.PlanCounts(ctx)

@@ -55,7 +55,8 @@ func (s Owners) checkRow(ctx context.Context, cells sheet.Row) (row Row, err err
 		return row, cells.Problem("provider_id", fmt.Errorf("%s is %s here; the file is from another database or its cells have changed, so list the purchases again", p.ID, p.ProviderID))
 	}
 	row = Row{Line: cells.Line, Purchase: p.ID, Outcome: Assigned}
-	if row.Subject, row.NewSubject, err = s.subjectIn(ctx, cells); err != nil {
+	row.Subject, row.NewSubject, err = s.subjectIn(ctx, cells)
+	if err != nil {
 		return row, err
 	}
 	if p.Subject != "" {
@@ -75,7 +76,8 @@ func (s Owners) checkRow(ctx context.Context, cells sheet.Row) (row Row, err err
 // subjectIn returns a row's subject, and whether Paidup has never seen it. One that it has
 // not may be a known one, changed on its way through a spreadsheet.
 func (s Owners) subjectIn(ctx context.Context, cells sheet.Row) (subject string, unseen bool, err error) {
-	if subject, err = cells.Subject("subject"); err != nil {
+	subject, err = cells.Subject("subject")
+	if err != nil {
 		return "", false, err
 	}
 	if known, err := s.known(ctx, subject); known || err != nil {

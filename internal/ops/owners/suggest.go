@@ -76,7 +76,8 @@ func (s *search) suggest(ctx context.Context, connection string, clue Clue) (Sug
 	found, asked := s.byEmail[key]
 	if !asked {
 		var err error
-		if found, err = s.matchEmail(ctx, connection, clue.Email); err != nil {
+		found, err = s.matchEmail(ctx, connection, clue.Email)
+		if err != nil {
 			return found, err
 		}
 		s.byEmail[key] = found

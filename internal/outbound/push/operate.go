@@ -169,7 +169,8 @@ func (s Pushes) check(ctx context.Context, r Request) (targets []string, err err
 	if !r.All {
 		// Reading also records any change that the clock has brought.
 		var known store.Subject
-		if _, err = s.Ledger.Current(ctx, r.Subject); err == nil {
+		_, err = s.Ledger.Current(ctx, r.Subject)
+		if err == nil {
 			known, _, err = s.DB.Subject(ctx, r.Subject)
 		}
 		if err == nil && known.Version == 0 {

@@ -98,7 +98,8 @@ func (l *Worker) Step(ctx context.Context) error {
 			from = p.Version
 		}
 		attempts[i].Push = p
-		if attempts[i].change, err = l.DB.ChangeFrom(ctx, p.Subject, from); err != nil {
+		attempts[i].change, err = l.DB.ChangeFrom(ctx, p.Subject, from)
+		if err != nil {
 			return err
 		}
 	}

@@ -55,13 +55,16 @@ func NewLayout(subject, text, html string) (*Layout, error) {
 	}
 	var l Layout
 	var err error
-	if l.subject, err = parse(subjectKey, cmp.Or(subject, builtInSubject)); err != nil {
+	l.subject, err = parse(subjectKey, cmp.Or(subject, builtInSubject))
+	if err != nil {
 		return nil, err
 	}
-	if l.text, err = parse(textKey, text); err != nil {
+	l.text, err = parse(textKey, text)
+	if err != nil {
 		return nil, err
 	}
-	if l.html, err = parse(htmlKey, html); err != nil {
+	l.html, err = parse(htmlKey, html)
+	if err != nil {
 		return nil, err
 	}
 	return &l, nil
@@ -72,13 +75,16 @@ func NewLayout(subject, text, html string) (*Layout, error) {
 // in a branch that no sample took.
 func (l *Layout) Render(r Bill) (subject, text, html string, err error) {
 	f := r.fields()
-	if subject, err = l.subject.run(f); err != nil {
+	subject, err = l.subject.run(f)
+	if err != nil {
 		return "", "", "", err
 	}
-	if text, err = l.text.run(f); err != nil {
+	text, err = l.text.run(f)
+	if err != nil {
 		return "", "", "", err
 	}
-	if html, err = l.html.run(f); err != nil {
+	html, err = l.html.run(f)
+	if err != nil {
 		return "", "", "", err
 	}
 	return oneLine(subject), text, html, nil

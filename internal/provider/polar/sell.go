@@ -90,7 +90,8 @@ func (c *client) CreateCheckout(ctx context.Context, r provider.CheckoutRequest)
 	if r.TrialDays > 0 {
 		body.TrialInterval, body.TrialCount = "day", r.TrialDays
 	}
-	if body.DiscountID, err = c.discountID(ctx, r.DiscountCode); err != nil {
+	body.DiscountID, err = c.discountID(ctx, r.DiscountCode)
+	if err != nil {
 		return provider.Checkout{}, err
 	}
 	// Without both bounds, the buyer could change the number on Polar's page.

@@ -105,7 +105,8 @@ func (c *client) Findings(ctx context.Context) (findings []provider.Finding, err
 	if err != nil {
 		return nil, err
 	}
-	if findings, err = c.doubledReceipts(ctx); err != nil {
+	findings, err = c.doubledReceipts(ctx)
+	if err != nil {
 		return nil, err
 	}
 	if len(saved) == 0 {

@@ -45,7 +45,8 @@ func (c *console) subject(ctx context.Context, query url.Values) (page, error) {
 		return page{}, err
 	}
 	for _, p := range a.Purchases {
-		if a.buyers[p.ID], err = c.Ledger.Buyer(ctx, p.ID); err != nil {
+		a.buyers[p.ID], err = c.Ledger.Buyer(ctx, p.ID)
+		if err != nil {
 			return page{}, err
 		}
 	}

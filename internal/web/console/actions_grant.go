@@ -82,7 +82,8 @@ func (c *console) lookAtGrantee(ctx context.Context, form url.Values, s *screen)
 
 func grantRequest(form url.Values) (r grant.Request, err error) {
 	r = grant.Request{Subject: form.Get("subject"), Reason: form.Get("reason")}
-	if r.Until, err = sheet.ParseUntil(form.Get("until")); err != nil {
+	r.Until, err = sheet.ParseUntil(form.Get("until"))
+	if err != nil {
 		return r, fault.New(fault.Invalid, "invalid_grant", "the last day %w", err)
 	}
 	var amount *int64
