@@ -127,7 +127,7 @@ func TestMovedTimeLosesNothingThatWasUnderWay(t *testing.T) {
 }
 
 func TestMovedTimeFromRenewalToRenewalRaisesNoAlert(t *testing.T) {
-	onBusyMoving(t, func(t *testing.T, s movingShop) {
+	onBusyMoving(t, func(_ *testing.T, s movingShop) {
 		s.Sold("acme", books.Monthly, 3)
 		for month := range 12 {
 			s.move(s.Account.Purchases()[0].PeriodEnd.Sub(s.App.DB.Now()))
