@@ -106,7 +106,7 @@ func TestInvalidSubjectIsAnError(t *testing.T) {
 
 func TestRunAsksTheProviderAndEndsWithClose(t *testing.T) {
 	t.Parallel()
-	polar := polarfake.New(books.Options{Secret: webhookSecret})
+	polar := polarfake.New(books.Options{Secret: webhookSecret, Catalog: []books.Product{{ID: "monthly", Months: 1, Pricing: books.PerSeat}}})
 	api := httptest.NewServer(polar)
 	defer api.Close()
 	cfg := teamConfig(storetest.SQLite(t))
@@ -116,13 +116,12 @@ func TestRunAsksTheProviderAndEndsWithClose(t *testing.T) {
 	}
 	p := open(t, cfg)
 
-	must(polar.AddProduct(books.Product{ID: "monthly", Months: 1, Pricing: books.PerSeat}))
 	subscription := must(polar.Sell(books.Sale{Items: books.Product{Key: "monthly"}.Times(5), ExternalID: "org_42"}))
 	for _, event := range polar.Take() {
 		serve(p.Handler(), polar.Request(t.Context(), "/webhooks/polar", event))
 	}
 	// No webhook tells of this, so only a read can.
-	if err := polar.ChangeSeats(subscription.ID, 9, books.BillLater); err != nil {
+	if err := polar.ChangeSeats(subscription, 9, books.BillLater); err != nil {
 		t.Fatal(err)
 	}
 

@@ -1,9 +1,9 @@
-// Package paiduptest runs Paidup's emulator of Polar for a Go application's
-// tests, with no account and no network beyond loopback.
+// Package paiduptest runs Paidup's emulator of Polar, Stripe or Paddle for a Go
+// application's tests, with no account and no network beyond loopback.
 //
 // [Start] it, open Paidup with the Config that it returns, and name Paidup's
 // handler with [Emulator.DeliverTo]. Each control returns once its webhooks have
-// been attempted, so a test need not wait. The ids are Polar's, as [Emulator.Pay]
+// been attempted, so a test need not wait. The ids are the provider's, as [Emulator.Pay]
 // returns them.
 package paiduptest
 
@@ -19,19 +19,19 @@ import (
 
 	"github.com/paidup-dev/paidup"
 	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/emulator"
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 )
 
-// An Emulator is one Polar organization, in memory. It is safe for concurrent use.
+// An Emulator is one account at a provider, in memory. It is safe for concurrent use.
 type Emulator struct {
-	polar    *emulator.Emulator
+	account  *emulator.Emulator
 	receiver *receiver
 	open     context.Context
 	close    func() error
 }
 
-// Start emulates a connection of cfg, which must be to Polar in sandbox mode, and
+// Start emulates a connection of cfg, which must be in sandbox mode, and
 // puts the catalog's products on sale. It returns a copy of cfg in which that
 // connection has the emulator's URL, token and webhook secret. The copy's
 // Database is still cfg's, so give each test its own.
@@ -53,9 +53,9 @@ func Start(cfg paidup.Config, connection string) (*Emulator, paidup.Config, erro
 	e := &Emulator{receiver: &receiver{}}
 	checked, err := config.Check(cfg)
 	if err == nil {
-		e.polar, err = emulator.New(emulator.Options{
-			Config: checked, Connection: connection, URL: c.APIURL,
-			WebhookURL: "http://localhost/webhooks/" + connection, Client: e.receiver.client(),
+		e.account, err = emulator.New(context.Background(), emulator.Options{
+			Config: checked, Client: e.receiver.client(),
+			Connections: []emulator.Connection{{Name: connection, Listener: listener, WebhookURL: "http://localhost/webhooks/" + connection}},
 		})
 	}
 	if err != nil {
@@ -64,7 +64,7 @@ func Start(cfg paidup.Config, connection string) (*Emulator, paidup.Config, erro
 	}
 	open, stop := context.WithCancel(context.Background())
 	served := make(chan error, 1)
-	go func() { served <- e.polar.Serve(open, listener) }()
+	go func() { served <- e.account.Serve(open) }()
 	e.open, e.close = open, sync.OnceValue(func() error { stop(); return <-served })
 	return e, cfg, nil
 }
@@ -76,7 +76,7 @@ func (e *Emulator) Close() error { return e.close() }
 // called they wait, as they do while the handler answers anything but 2xx.
 func (e *Emulator) DeliverTo(handler http.Handler) {
 	e.receiver.handler.Store(&handler)
-	e.polar.Flush(e.open)
+	e.account.Flush(e.open)
 }
 
 // An Order is one payment.
@@ -88,56 +88,67 @@ type Order struct {
 
 // Pay pays a checkout, given the ID that [paidup.Paidup.Checkout] returned.
 func (e *Emulator) Pay(checkoutID string) (Order, error) {
-	return orderOf(e.polar.Pay(e.open, checkoutID, polarfake.Buyer{}))
+	return orderOf(e.account.Pay(e.open, checkoutID, books.Buyer{}))
 }
 
-// Renew starts and pays a subscription's next period, without moving time on.
+// StartTrial is Pay for a subscription whose price begins with a free trial.
+func (e *Emulator) StartTrial(checkoutID string, length time.Duration) (Order, error) {
+	if length <= 0 {
+		return Order{}, fmt.Errorf("paiduptest: a trial cannot last %v; give it a length", length)
+	}
+	return orderOf(e.account.Pay(e.open, checkoutID, books.Buyer{Trial: length}))
+}
+
+// Renew starts and pays a subscription's next period, or converts its trial, without moving time on.
 func (e *Emulator) Renew(subscriptionID string) (Order, error) {
-	return orderOf(e.polar.Act(e.open, subscriptionID, emulator.Renew))
+	return orderOf(e.account.Act(e.open, subscriptionID, emulator.Renew))
 }
 
 // FailPayment is a renewal with a declined card, which leaves the subscription past due.
 func (e *Emulator) FailPayment(subscriptionID string) error {
-	return errorOf(e.polar.Act(e.open, subscriptionID, emulator.FailPayment))
+	return errorOf(e.account.Act(e.open, subscriptionID, emulator.FailPayment))
 }
 
 // Recover pays what a past-due subscription owes.
 func (e *Emulator) Recover(subscriptionID string) error {
-	return errorOf(e.polar.Act(e.open, subscriptionID, emulator.Recover))
+	return errorOf(e.account.Act(e.open, subscriptionID, emulator.Recover))
 }
 
 // Cancel has a subscription end with its period.
 func (e *Emulator) Cancel(subscriptionID string) error {
-	return errorOf(e.polar.Act(e.open, subscriptionID, emulator.Cancel))
+	return errorOf(e.account.Act(e.open, subscriptionID, emulator.Cancel))
 }
 
 // Revoke ends a subscription now.
 func (e *Emulator) Revoke(subscriptionID string) error {
-	return errorOf(e.polar.Act(e.open, subscriptionID, emulator.Revoke))
+	return errorOf(e.account.Act(e.open, subscriptionID, emulator.Revoke))
 }
 
-// Refund returns all of an order's money. As at Polar, no refund ends a subscription.
-func (e *Emulator) Refund(orderID string) error { return errorOf(e.polar.Refund(e.open, orderID, nil)) }
+// Refund returns all of an order's money. No refund ends a subscription.
+func (e *Emulator) Refund(orderID string) error {
+	return errorOf(e.account.Refund(e.open, orderID, nil))
+}
 
 // A DisputeOutcome is how a dispute ends for the seller.
 type DisputeOutcome string
 
 // The outcomes.
 const (
-	Won  DisputeOutcome = polarfake.Won
-	Lost DisputeOutcome = polarfake.Lost
+	Won  DisputeOutcome = "won"
+	Lost DisputeOutcome = "lost"
 )
 
-// Dispute opens and closes a chargeback, which either way ends the order's
-// subscription. Polar has no webhook for the dispute itself, so Paidup learns of
+// Dispute opens and closes a chargeback. At Polar, either outcome ends the order's
+// subscription, and there is no webhook for the dispute itself, so Paidup learns of
 // one on a one-time order only by reconciliation.
 func (e *Emulator) Dispute(orderID string, outcome DisputeOutcome) error {
-	return errorOf(e.polar.Dispute(e.open, orderID, string(outcome)))
+	return errorOf(e.account.Dispute(e.open, orderID, books.Status(outcome)))
 }
 
-// Advance moves time on: the dates of subscriptions move back by that much, and
-// whatever falls due happens. No clock changes.
-func (e *Emulator) Advance(by time.Duration) error { return errorOf(e.polar.Advance(e.open, by)) }
+// Advance moves time on, for the provider and for the Paidup behind DeliverTo. Whatever
+// falls due happens: renewals, and the ends of trials, grace and grants. It is refused
+// if the Config has a live connection.
+func (e *Emulator) Advance(by time.Duration) error { return errorOf(e.account.Advance(e.open, by)) }
 
 // A WebhookMode is what befalls webhooks.
 type WebhookMode string
@@ -154,7 +165,7 @@ const (
 // SetWebhooks sets what befalls webhooks from now on. Unless they are held or
 // dropped, it also waits for those that a call to the API left on their way.
 func (e *Emulator) SetWebhooks(mode WebhookMode) error {
-	return errorOf(e.polar.SetWebhooks(e.open, emulator.Mode(mode)))
+	return errorOf(e.account.SetWebhooks(e.open, emulator.Mode(mode)))
 }
 
 func orderOf(o emulator.Outcome, err error) (Order, error) {

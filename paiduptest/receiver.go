@@ -10,7 +10,7 @@ import (
 // A receiver is a transport that hands every request to a handler, with no socket.
 type receiver struct{ handler atomic.Pointer[http.Handler] }
 
-// client follows no redirect, as Polar follows none.
+// client follows no redirect, as providers follow none.
 func (r *receiver) client() *http.Client {
 	return &http.Client{Transport: r, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 }

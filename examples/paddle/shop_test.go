@@ -13,8 +13,8 @@ import (
 
 	"github.com/paidup-dev/paidup"
 	"github.com/paidup-dev/paidup/examples/internal/exampletest"
-	"github.com/paidup-dev/paidup/internal/sandbox/paddlefake"
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
+	"github.com/paidup-dev/paidup/internal/sandbox/paddlefake"
 	"github.com/paidup-dev/paidup/internal/test/browsertest"
 )
 
@@ -29,7 +29,7 @@ type site struct {
 func newSite(t *testing.T) site {
 	server := httptest.NewUnstartedServer(nil)
 	s := site{url: "http://" + server.Listener.Addr().String()}
-	account := paddlefake.Account(time.Now)
+	account := paddlefake.Account(books.Options{})
 	paddle := httptest.NewServer(standIn(t, account, s.url+"/pay"))
 	t.Cleanup(paddle.Close)
 
@@ -48,11 +48,11 @@ func newSite(t *testing.T) site {
 }
 
 // standIn is Paddle, for a seller whose default payment link is payURL.
-func standIn(t *testing.T, account books.Account, payURL string) http.Handler {
+func standIn(t *testing.T, account *books.Account, payURL string) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /paddle.js", http.FileServer(http.Dir("testdata")))
 	mux.HandleFunc("POST /pay", func(_ http.ResponseWriter, r *http.Request) {
-		if _, err := account.(books.Payer).Pay(r.FormValue("transaction")); err != nil || r.FormValue("token") != clientToken || r.FormValue("environment") != "sandbox" {
+		if _, err := account.Pay(r.FormValue("transaction"), books.Buyer{}); err != nil || r.FormValue("token") != clientToken || r.FormValue("environment") != "sandbox" {
 			t.Errorf("Paddle.js got %v: %v", r.Form, err)
 		}
 	})

@@ -27,15 +27,11 @@ var factories = map[string]provider.Factory{
 	lemonsqueezy.Name: lemonsqueezy.Factory(),
 }
 
-// TokenVariables returns, by provider, where init looks for an API token.
-func TokenVariables() map[string]string {
-	variables := map[string]string{}
-	for name, f := range factories {
-		if f.TokenVariable != "" {
-			variables[name] = f.TokenVariable
-		}
-	}
-	return variables
+// Initiable returns, by name, the providers that init can set up.
+func Initiable() map[string]provider.Factory {
+	some := maps.Clone(factories)
+	maps.DeleteFunc(some, func(_ string, f provider.Factory) bool { return f.TokenVariable == "" })
+	return some
 }
 
 // Masker masks for every provider at once, since a stored payload can outlive its

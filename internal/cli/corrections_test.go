@@ -18,7 +18,7 @@ func (s *site) ownerless(emails ...string) (purchases []string) {
 		if err != nil {
 			s.t.Fatal(err)
 		}
-		purchases = append(purchases, sold.ID)
+		purchases = append(purchases, sold)
 	}
 	s.run("reconcile").want(0)
 	return purchases

@@ -1,6 +1,9 @@
 package cli_test
 
 import (
+	"cmp"
+	"crypto/rand"
+	"encoding/base64"
 	"net/http"
 	"os"
 	"slices"
@@ -45,13 +48,19 @@ func pinnedAndEndingIn(days int) func(*seller) {
 }
 
 func endpointOn(version string) func(*seller) {
-	return func(s *seller) { s.options.EndpointVersion = version }
+	return func(s *seller) { s.endpoint.Version = version }
+}
+
+func (s *seller) addEndpoint(e books.Endpoint) books.Endpoint {
+	e.Secret = "whsec_" + base64.StdEncoding.EncodeToString([]byte(rand.Text()))
+	s.fake.Locked(func(d *books.Desk) { e = d.AddEndpoint(e) })
+	return e
 }
 
 // answered logs an attempt that ended some hours ago.
 func (s *seller) answered(endpointID, eventID string, status int, hoursAgo time.Duration) {
-	s.fake.RecordDelivery(books.Delivery{
-		EndpointID: endpointID, At: time.Now().Add(-hoursAgo * time.Hour), Answer: polarfake.Answer{Event: books.Event{ID: eventID}, Status: status},
+	s.fake.LogDelivery(books.Delivery{
+		Endpoint: endpointID, At: time.Now().Add(-hoursAgo * time.Hour), Event: books.Event{ID: cmp.Or(eventID, rand.Text()), Type: "order.paid"}, Status: status,
 	})
 }
 
@@ -59,9 +68,9 @@ var accessDangers = []finding{
 	{name: "no token", after: editing("api_token", "# api_token"), want: "warning not_checked", says: "only the file was checked"},
 	{name: "wrong token", after: editing("polar_oat_", "other_"), want: "problem token_refused", says: "in sandbox mode"},
 	{name: "live mode on the sandbox", after: editing(`"sandbox"`, `"live"`), want: "problem mode_mismatch"},
-	{name: "sandbox mode on production", before: func(s *seller) { s.options.Live = true }, want: "problem mode_mismatch"},
-	{name: "live mode on production", before: func(s *seller) { s.options.Live = true }, after: editing(`"sandbox"`, `"live"`)},
-	{name: "provider down", after: func(s *seller) { s.fake.FailAll(http.StatusBadGateway) }, want: "problem api_unreachable", says: "502"},
+	{name: "sandbox mode on production", before: func(s *seller) { s.settings.Live = true }, want: "problem mode_mismatch"},
+	{name: "live mode on production", before: func(s *seller) { s.settings.Live = true }, after: editing(`"sandbox"`, `"live"`)},
+	{name: "provider down", after: func(s *seller) { s.fake.API.FailAll(http.StatusBadGateway) }, want: "problem api_unreachable", says: "502"},
 	{name: "one list fails", after: func(s *seller) { s.overrides.Store("GET /v1/webhooks/deliveries", http.NotFoundHandler()) }, want: "problem check_failed"},
 	{name: "version gone", after: pinning("2025-01"), want: "problem api_version_gone"},
 	{name: "version ends in months", after: pinnedAndEndingIn(90), want: "warning api_version_ending"},
@@ -101,19 +110,19 @@ var catalogFindings = []finding{
 	},
 	{name: "quantity on a fixed price", before: func(s *seller) { s.yearly.Pricing, s.yearly.Tiers = books.Flat, nil }, want: "problem quantity_not_counted"},
 	{name: "quantity on a unit price", before: func(s *seller) { s.monthly.Pricing = books.PerUnit }},
-	{name: "yearly offer billed monthly", before: func(s *seller) { s.yearly.Interval = polarfake.Monthly }, want: "problem interval_mismatch", says: "billed every month"},
-	{name: "once offer that renews", before: func(s *seller) { s.lifetime.Interval = polarfake.Yearly }, want: "problem interval_mismatch"},
+	{name: "yearly offer billed monthly", before: func(s *seller) { s.yearly.Months = 1 }, want: "problem interval_mismatch", says: "billed every month"},
+	{name: "once offer that renews", before: func(s *seller) { s.lifetime.Months = 12 }, want: "problem interval_mismatch"},
 	{name: "freely named offer", after: editing("polar.once", "polar.founders")},
 	{name: "product on a later page with no plan", before: func(s *seller) {
 		s.others = append(slices.Repeat([]books.Product{{Archived: true}}, 150), books.Product{Name: "Stray"})
 	}, want: "warning product_unmapped", says: "Stray"},
 	{name: "public product", before: func(s *seller) { s.monthly.Visibility = books.Public }, want: "warning product_public"},
 	{
-		name: "more seats cost less", before: func(s *seller) { s.monthly.TierType = polarfake.Volume },
+		name: "more seats cost less", before: func(s *seller) { s.monthly.Graduated = false },
 		want: "problem tiers_inverted, problem tiers_inverted", says: "556 to 999 cost more than 1000: 999 cost $2,247.75, and 1000 cost $1,250.00",
 	},
 	{name: "more seats cost less in a second currency", before: func(s *seller) {
-		s.monthly.TierType, s.monthly.Tiers, s.yearly.Tiers = polarfake.Volume, nil, nil
+		s.monthly.Graduated, s.monthly.Tiers, s.yearly.Tiers = false, nil, nil
 		s.monthly.OtherPrices = []books.Price{{Currency: "eur", Tiers: seatTiers(300, 300, 150)}}
 	}, want: "problem tiers_inverted", says: "501 to 999 cost more than 1000: 999 cost €2,997.00"},
 	{
@@ -133,7 +142,7 @@ var setupFindings = []finding{
 	{name: "no endpoint", before: func(s *seller) { s.options.EndpointURL, s.options.Secret = "https://example.com/other", "" }, want: "problem endpoint_missing"},
 	{name: "mistyped route", before: func(s *seller) { s.options.EndpointURL = "https://example.com/webhook/polar" }, want: "warning endpoint_path"},
 	{name: "disabled endpoint", after: func(s *seller) { s.fake.DisableEndpoint() }, want: "problem endpoint_disabled"},
-	{name: "chat format", before: func(s *seller) { s.options.Format = polarfake.Slack }, want: "problem endpoint_format"},
+	{name: "chat format", before: func(s *seller) { s.endpoint.Format = polarfake.Slack }, want: "problem endpoint_format"},
 	{name: "endpoint on an older version", before: endpointOn("2026-10"), want: "warning endpoint_version", says: "2026-10"},
 	{name: "endpoint on a version that ends", after: endingIn(60), want: "warning endpoint_version", says: "2027-01"},
 	{name: "too few events", before: func(s *seller) { s.options.Events = []string{"order.paid"} }, want: "problem endpoint_events", says: "subscription.updated"},
@@ -143,12 +152,12 @@ var setupFindings = []finding{
 	{name: "failure that a retry made good", after: func(s *seller) { s.answered("", "e", 502, 2); s.answered("", "e", 200, 1) }},
 	{name: "failure of long ago", after: func(s *seller) { s.answered("", "", 502, 8*24) }},
 	{name: "dead endpoints", after: func(s *seller) {
-		s.fake.AddEndpoint(books.Endpoint{URL: "https://chat.example.com/" + querySecret, Disabled: true})
-		s.fake.AddEndpoint(books.Endpoint{URL: "https://tunnel.example.com/webhooks/polar"})
-		s.answered(s.fake.AddEndpoint(books.Endpoint{URL: "https://gone.example.com/"}).ID, "", 404, 1)
+		s.addEndpoint(books.Endpoint{URL: "https://chat.example.com/" + querySecret, Disabled: true})
+		s.addEndpoint(books.Endpoint{URL: "https://tunnel.example.com/webhooks/polar"})
+		s.answered(s.addEndpoint(books.Endpoint{URL: "https://gone.example.com/"}).ID, "", 404, 1)
 	}, want: "warning endpoint_left_behind, warning endpoint_left_behind, warning endpoint_left_behind", says: "tunnel.example.com"},
 	{name: "other software's endpoint", after: func(s *seller) {
-		s.fake.AddEndpoint(books.Endpoint{URL: "https://chat.example.com/", Format: polarfake.Discord})
+		s.addEndpoint(books.Endpoint{URL: "https://chat.example.com/", Format: polarfake.Discord})
 	}},
 }
 

@@ -3,28 +3,33 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
+	"maps"
 	"net"
 	"net/url"
+	"slices"
 
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/sandbox/emulator"
+	"github.com/paidup-dev/paidup/internal/sandbox/fakes"
+	"github.com/paidup-dev/paidup/internal/store"
 )
 
 type emulatorCommand struct {
-	Connection string `placeholder:"NAME" help:"The connection to emulate; needed where there are several."`
+	Connection string `placeholder:"NAME" help:"The one connection to emulate; the default is each that it can."`
 	Listen     string `placeholder:"HOST:PORT" help:"A loopback address; the default is that of the connection's api_url."`
 	WebhookURL string `placeholder:"URL" help:"The whole URL to send webhooks to, on loopback; the default is the server at \"listen\"."`
 }
 
 func (*emulatorCommand) Help() string {
-	return `It imitates Polar for your own catalog, with a checkout page, a portal, and controls to renew, cancel, refund and move time on.
-The connection's api_url must point at loopback, and its mode be sandbox. All is forgotten when it stops.
+	return `It imitates Polar, Stripe and Paddle for your own catalog, with a checkout page, a portal, and controls to renew, cancel, refund and move time on.
+A connection's api_url must point at loopback, and its mode be sandbox. The emulator keeps its customers in Paidup's database.
 
 Example:
 
 	paidup emulator
-	paidup emulator --webhook-url http://127.0.0.1:3000/paidup/webhooks/polar`
+	paidup emulator --connection polar --webhook-url http://127.0.0.1:3000/paidup/webhooks/polar`
 }
 
 func (c *emulatorCommand) Run(ctx context.Context, e *env) error {
@@ -32,46 +37,94 @@ func (c *emulatorCommand) Run(ctx context.Context, e *env) error {
 	if err != nil {
 		return err
 	}
-	opts := emulator.Options{Config: cfg, Log: e.logger("text", slog.LevelInfo)}
-	if opts.Connection, err = chooseConnection(cfg, c.Connection); err != nil {
-		return err
-	}
-	if err := emulator.Check(cfg, opts.Connection); err != nil {
-		return err
-	}
-	if opts.WebhookURL, err = c.webhookURL(cfg, opts.Connection); err != nil {
-		return err
-	}
-	api, err := url.Parse(cfg.Connections[opts.Connection].APIURL)
-	if err != nil {
-		return err
-	}
-	listener, err := emulator.Listen(cmp.Or(c.Listen, net.JoinHostPort(api.Hostname(), cmp.Or(api.Port(), "80"))))
-	if err != nil {
-		return err
-	}
-	defer listener.Close()
-	opts.URL = "http://" + listener.Addr().String()
-	polar, err := emulator.New(opts)
-	if err != nil {
-		return err
-	}
 	t := &table{}
-	t.row("Emulating Polar at " + opts.URL + ", which is also the page of controls.")
-	t.row("Webhooks go to " + opts.WebhookURL + ".")
+	names, left, err := c.choose(cfg)
+	if err != nil {
+		return err
+	}
+	opts := emulator.Options{Config: cfg, Log: e.logger("text", slog.LevelInfo)}
+	listeners := map[string]net.Listener{}
+	defer func() {
+		for _, listener := range listeners {
+			listener.Close()
+		}
+	}()
+	for _, name := range names {
+		served, err := c.place(cfg, name, listeners)
+		if err != nil {
+			return err
+		}
+		opts.Connections = append(opts.Connections, served)
+		t.row("Emulating " + fakes.Setup(fakes.Of(cfg.Connections[name].Provider)).Name + " at " + served.URL() + ", which is also the page of controls.")
+		t.row("Webhooks go to " + served.WebhookURL + ".")
+	}
+	for _, reason := range left {
+		t.row("Not emulated: " + reason.Error())
+	}
+	db, err := store.Open(ctx, cfg.Database, nil)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	opts.Keeper = db
+	accounts, err := emulator.New(ctx, opts)
+	if err != nil {
+		return err
+	}
 	if err := t.write(e.stdout); err != nil {
 		return err
 	}
-	return polar.Serve(ctx, listener)
+	return accounts.Serve(ctx)
 }
 
-func (c *emulatorCommand) webhookURL(cfg config.Config, connection string) (string, error) {
-	if c.WebhookURL != "" {
-		return c.WebhookURL, nil
+// choose returns the connections to emulate, and why each of the others cannot be.
+func (c *emulatorCommand) choose(cfg config.Config) (names []string, left []error, err error) {
+	candidates := slices.Sorted(maps.Keys(cfg.Connections))
+	if c.Connection != "" || len(candidates) == 0 {
+		name, err := chooseConnection(cfg, c.Connection)
+		if err != nil {
+			return nil, nil, err
+		}
+		candidates = []string{name}
 	}
-	u, err := serverURL(cfg, webhookPath(connection), "--webhook-url")
+	for _, name := range candidates {
+		if err := emulator.Check(cfg, name); err != nil {
+			left = append(left, err)
+		} else {
+			names = append(names, name)
+		}
+	}
+	switch {
+	case len(names) == 0:
+		err = errors.Join(left...)
+	case len(names) > 1 && c.Listen+c.WebhookURL != "":
+		_, err = choose("--connection", "", "connections that --listen or --webhook-url could be for", names)
+	}
+	return names, left, err
+}
+
+// place opens a connection's port, unless another connection has.
+func (c *emulatorCommand) place(cfg config.Config, name string, listeners map[string]net.Listener) (emulator.Connection, error) {
+	served := emulator.Connection{Name: name, WebhookURL: c.WebhookURL}
+	if served.WebhookURL == "" {
+		u, err := serverURL(cfg, webhookPath(name), "--webhook-url")
+		if err != nil {
+			return served, err
+		}
+		served.WebhookURL = u.String()
+	}
+	api, err := url.Parse(cfg.Connections[name].APIURL)
 	if err != nil {
-		return "", err
+		return served, err
 	}
-	return u.String(), nil
+	address := cmp.Or(c.Listen, net.JoinHostPort(api.Hostname(), cmp.Or(api.Port(), "80")))
+	if listeners[address] == nil {
+		listener, err := emulator.Listen(address)
+		if err != nil {
+			return served, err
+		}
+		listeners[address] = listener
+	}
+	served.Listener = listeners[address]
+	return served, nil
 }

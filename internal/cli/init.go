@@ -13,7 +13,6 @@ import (
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/ops/doctor"
-	"github.com/paidup-dev/paidup/internal/sandbox/emulator"
 )
 
 const maxTokenBytes = 4 << 10
@@ -42,22 +41,22 @@ func (c *initCommand) Run(ctx context.Context, e *env) (err error) {
 	if e.config == config.FromVariable {
 		return usagef("%s is set, so the other commands would not read a new file; unset it, or name the file with --config", config.Variable)
 	}
-	variables := app.TokenVariables()
-	c.Provider, err = choose("--provider", strings.ToLower(c.Provider), "providers that init knows", slices.Sorted(maps.Keys(variables)))
+	factories := app.Initiable()
+	c.Provider, err = choose("--provider", strings.ToLower(c.Provider), "providers that init knows", slices.Sorted(maps.Keys(factories)))
 	if err != nil {
 		return err
 	}
-	tokenVariable := variables[c.Provider]
-	o := doctor.InitOptions{Path: e.configPath(), Provider: c.Provider, Mode: c.Mode, Listen: c.Listen, APIURL: c.APIURL, Connect: app.Provider}
+	tokenVariable := factories[c.Provider].TokenVariable
+	o := doctor.InitOptions{
+		Path: e.configPath(), Provider: c.Provider, Mode: c.Mode, Listen: c.Listen, APIURL: c.APIURL,
+		SampleProduct: factories[c.Provider].SampleProduct, Connect: app.Provider,
+	}
 	o.Token, o.TokenRef, err = c.token(tokenVariable)
 	if err != nil {
 		return err
 	}
 	if o.Token == "" && (c.Mode == "live" || c.PublicURL != "") {
 		return usagef("--mode live and --public-url need a token; set %s, or add --token-file", tokenVariable)
-	}
-	if o.Token == "" && !emulator.Imitates(c.Provider) {
-		return usagef("--provider %s needs a token, since the emulator does not imitate it; set %s, or add --token-file", c.Provider, tokenVariable)
 	}
 	o.EndpointURL, err = c.endpointURL()
 	if err != nil {

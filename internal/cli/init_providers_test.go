@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
@@ -16,7 +15,7 @@ import (
 )
 
 // initAt runs init in a new folder against an account, whose answers have one text replaced.
-func initAt(t *testing.T, account books.Account, old, with string) (command func(...string) result, path string, r result) {
+func initAt(t *testing.T, account *books.Account, old, with string) (command func(...string) result, path string, r result) {
 	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		answer := httptest.NewRecorder()
 		account.ServeHTTP(answer, r)
@@ -32,7 +31,7 @@ func initAt(t *testing.T, account books.Account, old, with string) (command func
 
 func TestInitDraftsAndRegistersAtStripeAndPaddle(t *testing.T) {
 	for again, newAccount := range map[string]books.Maker{"does not show its secret": stripefake.Account, "Its secret is in": paddlefake.Account} {
-		account := newAccount(time.Now)
+		account := newAccount(books.Options{})
 		setup := account.Setup()
 		command, path, r := initAt(t, account, "", "")
 		r.want(0, "Products found: 6", "Registered endpoint", publicURL+"/webhooks/"+setup.Provider)
@@ -63,9 +62,9 @@ func TestInitSaysWhatAProviderNeeds(t *testing.T) {
 func TestQuoteCountsATiersFlatFeeAndGuessesNoPackage(t *testing.T) {
 	const rate = `"unit_amount_decimal":"300",`
 	quote := []string{"quote", "team", "--offer", "monthly", "--quantity", "12"}
-	command, _, _ := initAt(t, stripefake.Account(time.Now), rate,
+	command, _, _ := initAt(t, stripefake.Account(books.Options{}), rate,
 		`"tiers_mode":"graduated","tiers":[{"up_to":10,"flat_amount":2500},{"up_to":null,"unit_amount_decimal":"200","flat_amount":100}],`)
 	command(quote...).want(0, "1 to 10 10 $25.00 once, and $0.00 $25.00", "Total $30.00", "As volume $25.00")
-	command, _, _ = initAt(t, stripefake.Account(time.Now), rate, rate+`"transform_quantity":{"divide_by":5,"round":"up"},`)
+	command, _, _ = initAt(t, stripefake.Account(books.Options{}), rate, rate+`"transform_quantity":{"divide_by":5,"round":"up"},`)
 	command(quote...).want(1, "priced by packages")
 }

@@ -51,8 +51,8 @@ func TestInitWithoutATokenWritesASampleWithPrivateFreshKeys(t *testing.T) {
 	cfg, folder := s.loaded(), filepath.Join(filepath.Dir(s.path), ".paidup")
 	polar := cfg.Connections["polar"]
 	if cfg.Listen != "127.0.0.1:7001" || polar.APIURL != s.server.URL || filepath.Dir(cfg.Database) != folder || !cfg.Plans["free"].Default ||
-		len(cfg.Plans["team"].Products["polar"]) != 2 || cfg.Plans["lifetime"].Products["polar"]["once"] == nil || s.fake.Calls("/") != 0 {
-		t.Errorf("after %d calls, the configuration is %+v", s.fake.Calls("/"), cfg)
+		len(cfg.Plans["team"].Products["polar"]) != 2 || cfg.Plans["lifetime"].Products["polar"]["once"] == nil || s.fake.API.Count("/") != 0 {
+		t.Errorf("after %d calls, the configuration is %+v", s.fake.API.Count("/"), cfg)
 	}
 	if cfg.Keys["app"].Secret == other.loaded().Keys["app"].Secret {
 		t.Error("two runs made the same key")
@@ -80,8 +80,8 @@ func TestInitOverwritesNothing(t *testing.T) {
 		writeText(t, path, "mine")
 		s.init("--public-url", publicURL).want(1, name+" exists")
 		s.holds(1)
-		if text, _ := os.ReadFile(path); string(text) != "mine" || s.fake.Calls("/") != 0 {
-			t.Errorf("%s now holds %q, after %d calls", name, text, s.fake.Calls("/"))
+		if text, _ := os.ReadFile(path); string(text) != "mine" || s.fake.API.Count("/") != 0 {
+			t.Errorf("%s now holds %q, after %d calls", name, text, s.fake.API.Count("/"))
 		}
 	}
 }
@@ -122,7 +122,7 @@ func TestInitDraftsPlansFromTheProducts(t *testing.T) {
 
 func TestInitRegistersAnEndpointThatDoctorAccepts(t *testing.T) {
 	s := newSeller(t)
-	s.options.EndpointURL, s.options.Live = "https://example.com/other", true
+	s.options.EndpointURL, s.settings.Live = "https://example.com/other", true
 	s.open().withToken().init("--public-url", publicURL+"/", "--mode", "live").want(0, "Registered endpoint", publicURL+"/webhooks/polar.")
 	s.run("doctor", "--json").want(0, `"findings": []`)
 }
@@ -169,7 +169,7 @@ func TestInitLeavesNothingBehindWhenItFails(t *testing.T) {
 	s.init("--public-url", publicURL).want(1, "webhooks:write")
 	s.holds(0)
 
-	s.fake.Heal()
+	s.fake.Deny()
 	s.path = filepath.Join(filepath.Dir(s.path), "no-such-folder", "paidup.toml")
 	s.init("--public-url", publicURL).want(1, "a folder that exists")
 	if all := s.fake.State().Endpoints; len(all) != 1 {

@@ -28,7 +28,7 @@ func (r result) shows(phrases ...string) result {
 // connect gives the site's commands a fake Polar that has one subscriber for each subject.
 func (s *site) connect(subjects ...string) *polarfake.Fake {
 	polar := polarfake.New(books.Options{Secret: webhookSecret})
-	api := httptest.NewServer(polar)
+	api := httptest.NewServer(polar.API)
 	s.t.Cleanup(api.Close)
 	s.edit(`mode = "sandbox"`, fmt.Sprintf("mode = \"sandbox\"\napi_token = %q\napi_url = %q\napi_requests_per_minute = 6000", polar.Setup().Token, api.URL))
 	for _, subject := range subjects {
@@ -53,7 +53,7 @@ func TestReconcileImportsAndSaysWhenItCouldNot(t *testing.T) {
 	}
 	s.run("entitlements", "acme").want(0).shows("team")
 
-	polar.FailAll(401)
+	polar.API.FailAll(401)
 	s.run("reconcile").want(1).shows("is incomplete", "Nothing could be checked", "refused the API token")
 	s.run("alerts").want(1).shows("token_refused", "Remedy")
 	s.run("entitlements", "acme").want(0).shows("team")

@@ -43,7 +43,8 @@ func (m *move) file(text string) string {
 // sell returns the provider's id for a subscription of 4 seats. Customer 0 is a new one.
 func (m *move) sell(s apptest.Shop, subject string, customer int, importedFrom string) string {
 	sale := books.One(subject, books.Monthly, 4)
-	sale.Customer, sale.ImportedFrom = customer, importedFrom
+	buyer, _ := books.Nth(s.Account.State().Customers, customer)
+	sale.Customer, sale.ImportedFrom = buyer.ID, importedFrom
 	id, events := s.Sell(sale)
 	s.Send(events...)
 	return id

@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 )
 
 func (s *seller) quote(args ...string) result {
@@ -27,7 +26,7 @@ func TestQuoteShowsEachTier(t *testing.T) {
 
 func TestQuotePointsToACheaperLargerCount(t *testing.T) {
 	s := newSeller(t)
-	s.monthly.TierType = polarfake.Volume
+	s.monthly.Graduated = false
 	s.open().configure().quote("556").want(0, "Total $1,251.00", "Cheaper 1000 cost $1,250.00")
 	s.quote("555", "--json").want(0, `"total": "124875"`, `"graduated": "139800"`, `"cheaper": null`)
 }
@@ -72,7 +71,7 @@ func TestQuoteSaysWhatItCannotPrice(t *testing.T) {
 	s.run("quote", "tame", "--quantity", "5").want(2, "free, lifetime, team")
 	s.run("quote", "free", "--quantity", "5").want(2, "has no product")
 	s.run("quote", "team", "--quantity", "5").want(2, "--offer", "monthly, yearly")
-	if calls := s.fake.Calls("/"); calls != 0 {
+	if calls := s.fake.API.Count("/"); calls != 0 {
 		t.Errorf("wrong usage made %d calls", calls)
 	}
 	s.run("quote", "lifetime", "--quantity", "5").want(1, "not priced by seats or units")

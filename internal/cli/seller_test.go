@@ -23,6 +23,7 @@ type seller struct {
 	site
 	options                   books.Options
 	settings                  polarfake.Settings
+	endpoint                  books.Endpoint
 	monthly, yearly, lifetime books.Product
 	others                    []books.Product
 
@@ -40,7 +41,7 @@ func newSeller(t *testing.T) *seller {
 	s := &seller{
 		site:     site{t: t, path: filepath.Join(t.TempDir(), "paidup.toml")},
 		options:  books.Options{Secret: webhookSecret, EndpointURL: "https://billing.example.com/webhooks/polar?key=" + querySecret},
-		settings: polarfake.Settings{GraceDays: 7},
+		settings: polarfake.Settings{GraceDays: 7, Versions: []string{"2026-04", "2026-10", "2027-01"}},
 		monthly: books.Product{
 			ID: "team-monthly", Name: "Team Monthly", Months: 1,
 			Pricing: books.PerSeat, Graduated: true, Tiers: seatTiers(300, 225, 125),
@@ -48,25 +49,24 @@ func newSeller(t *testing.T) *seller {
 		lifetime: books.Product{ID: "for-good", Name: "Lifetime", Amount: 9900},
 	}
 	s.yearly = s.monthly
-	s.yearly.ID, s.yearly.Name, s.yearly.Interval, s.yearly.Tiers = "team-yearly", "Team (billed annually)", polarfake.Yearly, seatTiers(3000, 2250, 1250)
+	s.yearly.ID, s.yearly.Name, s.yearly.Months, s.yearly.Tiers = "team-yearly", "Team (billed annually)", 12, seatTiers(3000, 2250, 1250)
 	return s
 }
 
 // open starts the fake.
 func (s *seller) open() *seller {
+	s.options.Catalog = append([]books.Product{s.monthly, s.yearly, s.lifetime}, s.others...)
 	s.fake = polarfake.New(s.options)
-	s.fake.SetSettings(s.settings)
-	for _, p := range append([]books.Product{s.monthly, s.yearly, s.lifetime}, s.others...) {
-		if _, err := s.fake.AddProduct(p); err != nil {
-			s.t.Fatal(err)
-		}
-	}
+	s.fake.Set(func(usual *polarfake.Settings) { *usual = s.settings })
+	s.fake.Locked(func(d *books.Desk) {
+		d.Endpoints[0].Format, d.Endpoints[0].Version = s.endpoint.Format, s.endpoint.Version
+	})
 	s.server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if handler, ok := s.overrides.Load(r.Method + " " + r.URL.Path); ok {
 			handler.(http.Handler).ServeHTTP(w, r)
 			return
 		}
-		s.fake.ServeHTTP(w, r)
+		s.fake.API.ServeHTTP(w, r)
 	}))
 	s.t.Cleanup(s.server.Close)
 	return s

@@ -15,6 +15,8 @@ type Factory struct {
 	Keys []string
 	// TokenVariable is where init looks for an API token. It is empty where init can do nothing with one.
 	TokenVariable string
+	// SampleProduct is the format of a made-up id that an offer could name, given a number.
+	SampleProduct string
 	// LinkFields name the fields of its payloads whose links open a portal, an invoice
 	// or a receipt with no sign-in. Each is a regular expression with no group.
 	LinkFields []string

@@ -60,13 +60,13 @@ func (s Shop) Must(err error) {
 	}
 }
 
-// Subscribe has a subject buy the team plan, and returns the subscription's id.
+// Buy has a subject buy the team plan, and returns the subscription's id.
 // The webhooks wait for Deliver.
-func (s Shop) Subscribe(subject string, seats int) string {
+func (s Shop) Buy(subject string, seats int) string {
 	s.t.Helper()
 	subscription, err := s.Polar.Sell(books.Sale{Items: books.Monthly.Times(int64(seats)), ExternalID: subject})
 	s.Must(err)
-	return subscription.ID
+	return subscription
 }
 
 // Deliver sends the waiting webhooks to the server at base.

@@ -72,7 +72,7 @@ func TestAfterARestoreReconciliationFillsTheGapAndVersionsRise(t *testing.T) {
 	w.Settle()
 	must(t, archive.Backup(t.Context(), w.Config.Database, backup))
 	for seats := 2; seats <= 5; seats++ {
-		w.Must(w.Polar.ChangeSeats(id, seats, books.BillLater))
+		w.Must(w.Polar.ChangeSeats(id, int64(seats), books.BillLater))
 		w.Flush()
 		w.Pass(time.Hour)
 	}

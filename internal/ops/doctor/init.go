@@ -37,6 +37,8 @@ type InitOptions struct {
 	// Token is empty for the sample catalog. TokenRef is how the file refers to it;
 	// without one, the token is kept in the folder.
 	Token, TokenRef string
+	// SampleProduct is the format of the sample catalog's ids.
+	SampleProduct string
 	// EndpointURL, unless it is empty, is registered with the provider.
 	EndpointURL string
 	// Connect returns the provider of a connection.

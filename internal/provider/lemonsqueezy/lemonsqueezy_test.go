@@ -150,7 +150,7 @@ func TestAListingOfTheOtherModeGivesNothing(t *testing.T) {
 
 func TestAConnectionNeedsItsStore(t *testing.T) {
 	for storeID, problem := range map[string]string{"": "is missing", "my-shop": "not a store's id"} {
-		setup, cfg := lemonsqueezyfake.New(nil).Setup(), apptest.ConfigWithoutConnections("unused.db")
+		setup, cfg := lemonsqueezyfake.Account(books.Options{}).Setup(), apptest.ConfigWithoutConnections("unused.db")
 		setup.StoreID = storeID
 		apptest.Connect(&cfg, setup, "")
 		if _, err := app.Provider(cfg, setup.Provider); err == nil {

@@ -10,7 +10,6 @@ import (
 	"github.com/paidup-dev/paidup/internal/checkout"
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
-	"github.com/paidup-dev/paidup/internal/sandbox/paddlefake"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
@@ -18,11 +17,11 @@ func TestAReferenceOnAnotherTransactionIsNoEvidence(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
 		for _, offer := range []string{"monthly", "once"} {
 			made := apptest.Call[checkout.Checkout](s.World, http.MethodPost, "/v1/checkouts", `{"subject":"`+offer+`","plan":"team","offer":"`+offer+`","quantity":5}`)
-			_, err := s.Account.Account.(*paddlefake.Fake).Pay(made.ID)
+			_, err := s.Account.Pay(made.ID, books.Buyer{})
 			s.Must(err)
 			var paid struct {
 				Data struct {
-					CustomData map[string]string `json:"custom_data"`
+					CustomData books.Metadata `json:"custom_data"`
 				}
 			}
 			s.Must(json.Unmarshal(books.Named(s.Account.Take(), "transaction.completed").Body, &paid))

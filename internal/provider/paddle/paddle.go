@@ -22,7 +22,7 @@ const apiVersion = "1"
 // Factory makes Paddle connections.
 func Factory() provider.Factory {
 	return provider.Factory{
-		Name: "Paddle", New: connect, TokenVariable: "PADDLE_API_KEY",
+		Name: "Paddle", New: connect, TokenVariable: "PADDLE_API_KEY", SampleProduct: "pri_sample%d",
 		Keys:       []string{"webhook_secrets", "api_token", "api_version"},
 		LinkFields: []string{"update_[a-z_]*payment_method", "cancel", "cancel_subscription", "overview"},
 	}

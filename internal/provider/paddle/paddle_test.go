@@ -155,7 +155,7 @@ func TestForgedCustomDataDoesNotMoveAPurchase(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
 		for _, offer := range []string{"monthly", "once"} {
 			made := apptest.Call[checkout.Checkout](s.World, http.MethodPost, "/v1/checkouts", `{"subject":"`+offer+`","plan":"team","offer":"`+offer+`","quantity":5}`)
-			_, err := s.Account.Account.(*paddlefake.Fake).PayWith(made.ID, map[string]string{books.SubjectKey: "forged"})
+			_, err := s.Account.Pay(made.ID, books.Buyer{Metadata: books.Metadata{books.SubjectKey: "forged"}})
 			s.Must(err)
 			// Only "transaction.completed" ties this subscription to its transaction.
 			s.Send(slices.DeleteFunc(s.Account.Take(), func(e books.Event) bool { return e.Type == "subscription.created" })...)

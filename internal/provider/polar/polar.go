@@ -26,7 +26,7 @@ var apiVersionFormat = regexp.MustCompile(`^\d{4}-(0[1-9]|1[0-2])$`)
 // Factory makes Polar connections.
 func Factory() provider.Factory {
 	return provider.Factory{
-		Name: "Polar", New: connect, TokenVariable: "POLAR_ACCESS_TOKEN",
+		Name: "Polar", New: connect, TokenVariable: "POLAR_ACCESS_TOKEN", SampleProduct: "00000000-0000-4000-8000-%012d",
 		Keys:       []string{"webhook_secrets", "api_token", "api_version"},
 		LinkFields: []string{"customer_portal_url"},
 	}

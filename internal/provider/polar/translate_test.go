@@ -19,28 +19,24 @@ const email = "buyer@example.com"
 
 // lifeEvents returns bodies that between them use every field that is read.
 func lifeEvents(t testing.TB) []books.Event {
-	fake := polarfake.New(books.Options{TaxPercent: 20})
+	fake := polarfake.New(books.Options{})
 	must := func(err error) {
 		t.Helper()
 		if err != nil {
 			t.Fatal(err)
 		}
 	}
-	monthly, err := fake.AddProduct(books.Product{Months: 1, Pricing: books.PerSeat, Amount: 300})
-	must(err)
-	once, err := fake.AddProduct(books.Product{Pricing: books.PerUnit, Amount: 900})
-	must(err)
 	buyer, err := fake.AddCustomer(books.Customer{ExternalID: "acme", Email: email, Name: "A Buyer"})
 	must(err)
 	metadata := books.Metadata{"account": "team", "contact": email}
-	s, err := fake.Sell(books.Sale{Items: books.Product{Key: monthly.ID}.Times(3), Customer: buyer.ID, Trial: time.Hour, Metadata: metadata})
+	s, err := fake.Sell(books.Sale{Items: books.Monthly.Times(3), Customer: buyer.ID, Trial: time.Hour, Metadata: metadata})
 	must(err)
-	for _, action := range []func(string) error{fake.Renew, fake.Cancel, fake.Uncancel, fake.FailRenewal, fake.Recover, fake.Pause, fake.Revoke} {
-		must(action(s.ID))
+	for _, verb := range []books.Verb{books.Renew, books.Cancel, books.Uncancel, books.FailRenewal, books.Recover, books.PauseLater, books.Revoke} {
+		must(fake.Act(verb, s))
 	}
-	o, err := fake.Sell(books.Sale{Items: books.Product{Key: once.ID}.Times(2), Customer: buyer.ID})
+	o, err := fake.Sell(books.Sale{Items: books.Lifetime.Times(2), Customer: buyer.ID})
 	must(err)
-	must(fake.Do(books.Action{Verb: books.Refund, Purchase: o.ID, Amount: 100}))
+	must(fake.Do(books.Action{Verb: books.Refund, Purchase: o, Amount: 100}))
 	return fake.Take()
 }
 

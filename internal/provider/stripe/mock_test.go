@@ -137,7 +137,7 @@ func useEveryRoute(s apptest.Shop) {
 	for _, p := range []books.Product{books.Monthly, books.Lifetime} {
 		id, events := s.Sell(books.Sale{Subject: "acme", Items: slices.Repeat([]books.Item{{Product: p, Quantity: 1}}, 101)})
 		s.Account.Take()
-		if p == books.Monthly {
+		if p.Months > 0 {
 			s.Send(s.Act(books.RefundPayment, id)...)
 			s.Act(books.Decline, id)
 			s.Send(s.Tick(31 * day)...)

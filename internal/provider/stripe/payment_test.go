@@ -3,6 +3,7 @@ package stripe_test
 import (
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -173,21 +174,33 @@ func TestAScheduledRunLeavesOutWhatIsAtRestAndAnOperatorsDoesNot(t *testing.T) {
 	}, apptest.WithToken, apptest.Connection(func(c *config.Connection) { c.ReconcileEvery = new(6 * time.Hour) }))
 }
 
+// checkoutForms gets the form of each of the next few Checkout Sessions.
+func checkoutForms(s apptest.Shop) <-chan url.Values {
+	forms := make(chan url.Values, 8)
+	s.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+		if r.Method == http.MethodPost && r.URL.Path == "/v1/checkout/sessions" && r.ParseForm() == nil {
+			forms <- r.PostForm
+		}
+		return false
+	})
+	return forms
+}
+
 func TestACheckoutCarriesOurReferenceAndStripesOwnPlaceholder(t *testing.T) {
 	onBoth(t, func(t *testing.T, s apptest.Shop) {
-		fake := s.Account.Account.(*stripefake.Fake)
+		forms := checkoutForms(s)
 		mint := func(offer string) string {
 			return s.Admin(http.MethodPost, "/v1/checkouts",
 				`{"subject":"acme","plan":"team","offer":"`+offer+`","quantity":5,"email":"ada@example.com","success_url":"https://example.com/?id={CHECKOUT_ID}"}`).Field("id")
 		}
-		_, err := fake.Pay(mint("monthly"))
+		_, err := s.Account.Pay(mint("monthly"), books.Buyer{})
 		s.Must(err)
 		// The subscription's own event is enough, although it names no session.
 		s.Send(s.Account.Take()[0])
 		s.WantSeats("acme", 5)
 		mint("once")
 
-		first, second := fake.State().Checkouts[0], fake.State().Checkouts[1]
+		first, second := <-forms, <-forms
 		apptest.Want(t, "success_url", first.Get("success_url"), "https://example.com/?id={CHECKOUT_SESSION_ID}")
 		apptest.Want(t, "the first's buyer", first.Get("customer_email"), "ada@example.com")
 		apptest.Want(t, "the second's buyer", second.Get("customer"), "cus_00000001")

@@ -38,7 +38,7 @@ var apiVersionFormat = regexp.MustCompile(`^\d{4}-\d\d-\d\d\.[a-z]+$`)
 // Factory makes Stripe connections.
 func Factory() provider.Factory {
 	return provider.Factory{
-		Name: "Stripe", New: connect, TokenVariable: "STRIPE_API_KEY",
+		Name: "Stripe", New: connect, TokenVariable: "STRIPE_API_KEY", SampleProduct: "price_sample%d",
 		Keys:       []string{"webhook_secrets", "api_token", "api_version", "tax"},
 		LinkFields: []string{"receipt_url", "[a-z_]*invoice_url", "invoice_pdf", "hosted_[a-z_]*url"},
 	}

@@ -27,9 +27,10 @@ func TestTheChoiceOfTaxReachesCheckoutAndDoctor(t *testing.T) {
 			s := apptest.NewWith(t, storetest.SQLite(t), []books.Maker{stripefake.Account}, apptest.WithToken, apptest.WithReceipts,
 				apptest.Connection(func(c *config.Connection) { c.Tax = tt.tax })).Shop(0)
 			apptest.WantText(t, s.Admin(http.MethodPost, "/v1/checkouts", `{"subject":"acme","plan":"solo","offer":"monthly"}`).Body, "success_url: Stripe needs one")
+			forms := checkoutForms(s)
 			apptest.Want(t, "calls without a success_url", len(s.Account.API.Calls()), 0)
 			s.Admin(http.MethodPost, "/v1/checkouts", `{"subject":"acme","plan":"solo","offer":"monthly","success_url":"https://example.com/"}`)
-			form := s.Account.Account.(*stripefake.Fake).Checkouts()[0]
+			form := <-forms
 			apptest.Want(t, "managed and automatic", fmt.Sprint(form["managed_payments[enabled]"], form["automatic_tax[enabled]"]), tt.form)
 
 			s.Rewrite("/v1/prices", `"txcd_10103001"`, "null")

@@ -65,6 +65,8 @@ func (c Checkout) StatusAt(now time.Time) Status {
 type Buyer struct {
 	Email, Name string
 	Quantity    int64
+	// Trial is one that the price has, which the checkout did not ask for.
+	Trial time.Duration
 	// Metadata takes the place of the checkout's, as a buyer's browser can make it do.
 	Metadata Metadata
 }
@@ -155,7 +157,7 @@ func (d *Desk) ItemOf(p Product, quantity int64) Item {
 // fillIn has a trap: where the buyer types an existing customer's email, the purchase
 // may go to that customer, and the checkout's external id is dropped.
 func (d *Desk) fillIn(c Checkout, buyer Buyer) (Checkout, error) {
-	c.Email, c.Name = cmp.Or(buyer.Email, c.Email), buyer.Name
+	c.Email, c.Name, c.Trial = cmp.Or(buyer.Email, c.Email), buyer.Name, cmp.Or(buyer.Trial, c.Trial)
 	if buyer.Metadata != nil {
 		c.Metadata = buyer.Metadata
 	}
@@ -176,6 +178,8 @@ func (d *Desk) fillIn(c Checkout, buyer Buyer) (Checkout, error) {
 		return c, refuse("this checkout has expired; make a new one")
 	case c.Email != "" && !IsEmail(c.Email):
 		return c, refuse("%q is not an email address", c.Email)
+	case buyer.Trial > 0 && first.Months == 0:
+		return c, refuse("only a subscription can have a trial")
 	case first.Quantity < least || first.Quantity > most:
 		return c, refuse("this checkout takes a quantity of %d to %d, not %d", least, most, first.Quantity)
 	case known && !payer.DeletedAt.IsZero():

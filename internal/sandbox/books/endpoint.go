@@ -123,10 +123,10 @@ type Chaos struct {
 }
 
 // Befall returns the deliveries to make of some events.
-func (c Chaos) Befall(random *rand.Rand, events []Event) (deliveries []Event) {
+func Befall[E any](c Chaos, random *rand.Rand, events []E) (deliveries []E) {
 	for _, e := range events {
 		if random.Float64() >= c.Drop {
-			deliveries = append(deliveries, slices.Repeat([]Event{e}, 1+int(c.Repeat+random.Float64()))...)
+			deliveries = append(deliveries, slices.Repeat([]E{e}, 1+int(c.Repeat+random.Float64()))...)
 		}
 	}
 	if c.Shuffle {

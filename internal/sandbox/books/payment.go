@@ -35,6 +35,19 @@ func (p Payment) Refunded() (sum int64) {
 	return sum
 }
 
+// Standing is the status with its refunds: "pending", "paid", "partially_refunded", "refunded" or "void".
+func (p Payment) Standing() string {
+	switch refunded := p.Refunded(); {
+	case p.Status == PastDue:
+		return "pending"
+	case refunded == 0:
+		return string(p.Status)
+	case refunded < p.Total:
+		return "partially_refunded"
+	}
+	return "refunded"
+}
+
 // Disputed reports whether the payment has a dispute in one of the statuses.
 func (p Payment) Disputed(statuses ...Status) bool {
 	return slices.ContainsFunc(p.Disputes, func(d Adjustment) bool { return slices.Contains(statuses, d.Status) })

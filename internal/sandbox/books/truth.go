@@ -28,7 +28,12 @@ func (a *Account) Subscription(id string) (s Subscription) {
 // Restore has a new account go on from another's State, as JSON. It keeps its own
 // catalog and endpoint.
 func (a *Account) Restore(saved json.RawMessage) (err error) {
-	a.Locked(func(d *Desk) { err = json.Unmarshal(saved, &d.State) })
+	a.Locked(func(d *Desk) {
+		// The endpoints are numbered afresh.
+		endpoints := d.Counts[OfEndpoint]
+		err = json.Unmarshal(saved, &d.State)
+		d.Counts[OfEndpoint] = endpoints
+	})
 	return err
 }
 

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 )
 
 // launchDay is the day of the month on which the seller's product is in the news.
@@ -49,13 +48,13 @@ func (m *month) newCustomer() string {
 }
 
 func (m *month) subscribe(customer, product string, trial time.Duration) books.Subscription {
-	seats := []int{2, 3, 3, 4, 5, 5, 6, 8, 10, 12, 20}
-	created, err := m.polar.Sell(books.Sale{Items: books.Product{Key: product}.Times(int64(seats[m.random.IntN(len(seats))])), Customer: customer, Trial: trial})
+	seats := []int64{2, 3, 3, 4, 5, 5, 6, 8, 10, 12, 20}
+	created, err := m.polar.Sell(books.Sale{Items: books.Product{Key: product}.Times(seats[m.random.IntN(len(seats))]), Customer: customer, Trial: trial})
 	m.must(err)
-	return created
+	return m.polar.Subscription(created)
 }
 
-func (m *month) buy(customer, product string) polarfake.Order {
+func (m *month) buy(customer, product string) string {
 	order, err := m.polar.Sell(books.Sale{Items: books.Product{Key: product}.Times(1), Customer: customer})
 	m.must(err)
 	return order
@@ -108,7 +107,7 @@ func (m *month) newCustomers() {
 	}
 	m.at(m.on(launchDay), func(context.Context) {
 		order := m.buy(m.newCustomer(), lifetime)
-		m.after(3, func() error { return m.polar.Act(books.Refund, order.ID) })
+		m.after(3, func() error { return m.polar.Act(books.Refund, order) })
 	})
 }
 
@@ -119,8 +118,8 @@ func (m *month) forLife() { m.buy(m.newCustomer(), lifetime) }
 
 func (m *month) growing() {
 	s := m.subscribe(m.newCustomer(), monthly, 0)
-	m.after(3, func() error { return m.polar.ChangeSeats(s.ID, s.Quantity+2, books.BillNow) })
-	m.after(11, func() error { return m.polar.ChangeSeats(s.ID, 2*s.Quantity+3, books.BillLater) })
+	m.after(3, func() error { return m.polar.ChangeSeats(s.ID, s.Items[0].Quantity+2, books.BillNow) })
+	m.after(11, func() error { return m.polar.ChangeSeats(s.ID, 2*s.Items[0].Quantity+3, books.BillLater) })
 }
 
 func (m *month) leavingTrial() {

@@ -60,9 +60,7 @@ func Run(ctx context.Context, opts Options) (err error) {
 	}
 	// The fake's own time never steps back, so it must begin before the earliest customer.
 	s.clock.advance(time.Now().UTC().Add(-2 * monthDays * day))
-	if s.polar, err = newPolar(s.webhookURL(), s.clock.Now); err != nil {
-		return err
-	}
+	s.polar = newPolar(s.webhookURL(), s.clock.Now)
 	var others http.Handler
 	if s.outside, others, err = newOutside(s.polar, s.clock.Now); err != nil {
 		return err
@@ -128,22 +126,16 @@ const (
 	onboarding = "onboarding-call"
 )
 
-func newPolar(endpoint string, now func() time.Time) (*polarfake.Fake, error) {
-	polar := polarfake.New(books.Options{Seed: seed, Now: now, EndpointURL: endpoint, Events: []string{
+func newPolar(endpoint string, now func() time.Time) *polarfake.Fake {
+	return polarfake.New(books.Options{Seed: seed, Now: now, EndpointURL: endpoint, Events: []string{
 		"subscription.created", "subscription.active", "subscription.updated", "subscription.canceled", "subscription.revoked",
 		"order.created", "order.paid", "order.refunded", checkoutCreated,
-	}})
-	for _, p := range []books.Product{
+	}, Catalog: []books.Product{
 		{ID: monthly, Name: "Team, monthly", Months: 1, Pricing: books.PerSeat, Amount: 10_00},
 		{ID: yearly, Name: "Team, yearly", Months: 12, Pricing: books.PerSeat, Amount: 100_00},
 		{ID: lifetime, Name: "Lifetime", Amount: 199_00},
 		{ID: onboarding, Name: "Onboarding call", Amount: 149_00},
-	} {
-		if _, err := polar.AddProduct(p); err != nil {
-			return nil, err
-		}
-	}
-	return polar, nil
+	}})
 }
 
 // keyName is the admin key below.

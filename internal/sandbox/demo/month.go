@@ -115,7 +115,7 @@ func (m *month) live(ctx context.Context) {
 	m.agenda = append(m.agenda, happening{m.end, func(context.Context) {}})
 	for len(m.agenda) > 0 && m.err == nil {
 		next := m.agenda[0]
-		if due := m.nextPeriodEnd(); due.Before(next.at) {
+		if due := m.polar.NextDue(); !due.IsZero() && due.Before(next.at) {
 			m.clock.advance(due)
 		} else {
 			m.agenda = m.agenda[1:]
@@ -126,16 +126,6 @@ func (m *month) live(ctx context.Context) {
 		m.send(ctx, m.polar.Take())
 		m.settle(ctx)
 	}
-}
-
-func (m *month) nextPeriodEnd() time.Time {
-	next := m.end
-	for _, s := range m.polar.State().Subscriptions {
-		if (s.Status == books.Active || s.Status == books.Trialing) && s.PeriodEnd.Before(next) {
-			next = s.PeriodEnd
-		}
-	}
-	return next
 }
 
 // settle does the background work of the next few seconds.

@@ -10,7 +10,6 @@ import (
 	"github.com/paidup-dev/paidup/internal/core/ids"
 	"github.com/paidup-dev/paidup/internal/intake/inbox"
 	"github.com/paidup-dev/paidup/internal/ledger/alert"
-	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 func TestTheMonthLeavesFourThingsToDoAndEveryPayerWithAccess(t *testing.T) {
@@ -32,9 +31,9 @@ func TestTheMonthLeavesFourThingsToDoAndEveryPayerWithAccess(t *testing.T) {
 		if n := len(events.Items); n < 200 || events.Items[0].ReceivedAt.After(time.Now()) || events.Items[0].ReceivedAt.Sub(events.Items[n-1].ReceivedAt) < 24*day {
 			t.Errorf("%d events should fill the past month", n)
 		}
-		for _, sub := range s.polar.State().Subscriptions {
-			if subject := sub.ExternalCustomerID; subject != "" && s.entitlements(ctx, subject).Has("pro") != (sub.Status != books.Ended) {
-				t.Errorf("%s is %s at Polar, and has %+v", subject, sub.Status, s.entitlements(ctx, subject))
+		for _, p := range s.polar.Purchases() {
+			if subject := p.Subject; subject != "" && !p.OneTime && s.entitlements(ctx, subject).Has("pro") != p.InForce {
+				t.Errorf("%s has %+v at Polar, and %+v here", subject, p, s.entitlements(ctx, subject))
 			}
 		}
 	}}}

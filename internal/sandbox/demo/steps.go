@@ -63,11 +63,12 @@ func duplicate(ctx context.Context, s *story) {
 func bothKeys(ctx context.Context, s *story) {
 	s.say(`Polar makes its signing key from your secret in one of two ways, by the
 secret's age, and Paidup accepts both. %s goes to 6 seats, the old way:`, subscriber)
+	s.polar.Set(func(p *polarfake.Settings) { p.WholeKey = true })
 	s.must(s.polar.ChangeSeats(s.subscription.ID, 6, books.BillLater))
 	s.deliver(ctx, s.take()...)
 	s.expect(ctx, subscriber, "team", 6)
 	s.say(`And to 8, signed the new way:`)
-	s.polar.SetKey(polarfake.DecodedKey)
+	s.polar.Set(func(p *polarfake.Settings) { p.WholeKey = false })
 	s.must(s.polar.ChangeSeats(s.subscription.ID, 8, books.BillLater))
 	s.updated, _ = s.holdBack(s.take(), "subscription.updated")
 	s.deliver(ctx, s.updated)
@@ -126,7 +127,7 @@ func latePaid(ctx context.Context, s *story) {
 	s.expect(ctx, refunded, "lifetime", 1)
 
 	s.say(`They get a refund, and only then does "paid" arrive. The refund stands.`)
-	s.must(s.polar.Act(books.Refund, order.ID))
+	s.must(s.polar.Act(books.Refund, order))
 	s.deliver(ctx, append(s.take(), delayed)...)
 	s.expect(ctx, refunded, "free", 1)
 }

@@ -96,7 +96,7 @@ func (s *story) check(holds bool, claim string) bool {
 func (s *story) subscribe(subject, product string, seats int) books.Subscription {
 	created, err := s.polar.Sell(books.Sale{Items: books.Product{Key: product}.Times(int64(seats)), ExternalID: subject})
 	s.must(err)
-	return created
+	return s.polar.Subscription(created)
 }
 
 // holdBack takes the first event of a type out of the others.

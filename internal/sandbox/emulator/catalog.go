@@ -6,23 +6,24 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/core/entitlement"
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 // A catalog holds no prices, so these are made up: a month's, in US cents.
-const fixedPrice = 20_00
+const flatPrice = 20_00
 
-var seatPrices = []polarfake.Tier{{Min: 1, Max: 10, Amount: 10_00}, {Min: 11, Max: 100, Amount: 8_00}, {Min: 101, Amount: 6_00}}
+var seatPrices = []books.Tier{{Min: 1, Max: 10, Amount: 10_00}, {Min: 11, Max: 100, Amount: 8_00}, {Min: 101, Amount: 6_00}}
 
 // productsOf returns a product for every id that the catalog maps on a connection.
-func productsOf(cfg config.Config, connection string) (products []polarfake.Product) {
+func productsOf(cfg config.Config, connection string, tiered bool) []books.Product {
+	products := []books.Product{}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Plans)) {
 		plan := cfg.Plans[name]
 		perSeat := slices.Contains(slices.Collect(maps.Values(plan.Features)), config.Quantity())
 		offers := plan.Products[connection]
 		for _, offer := range slices.Sorted(maps.Keys(offers)) {
 			for i, id := range offers[offer] {
-				p := priced(offer, perSeat)
+				p := priced(offer, perSeat, tiered)
 				// Only an offer's first id is sold.
 				p.ID, p.Name, p.Archived = id, name+", "+offer, i > 0
 				products = append(products, p)
@@ -32,22 +33,22 @@ func productsOf(cfg config.Config, connection string) (products []polarfake.Prod
 	return products
 }
 
-func priced(offer string, perSeat bool) polarfake.Product {
-	p, months := polarfake.Product{Interval: polarfake.Monthly}, int64(1)
+func priced(offer string, perSeat, tiered bool) books.Product {
+	p, months := books.Product{Months: 1}, int64(1)
 	switch offer {
 	case "yearly":
-		p.Interval, months = polarfake.Yearly, 10
+		p.Months, months = 12, 10
 	case entitlement.OnceOffer:
-		p.Interval, months = polarfake.OneTime, 20
+		p.Months, months = 0, 20
 	}
 	if !perSeat {
-		p.Amount = fixedPrice * months
+		p.Amount = flatPrice * months
 		return p
 	}
-	p.Pricing, p.TierType = polarfake.PerSeat, polarfake.Graduated
-	for _, tier := range seatPrices {
-		tier.Amount *= months
-		p.Tiers = append(p.Tiers, tier)
+	p.Pricing, p.Amount, p.Graduated = books.PerSeat, seatPrices[0].Amount*months, tiered
+	for i := 0; i < len(seatPrices) && tiered; i++ {
+		p.Tiers = append(p.Tiers, seatPrices[i])
+		p.Tiers[i].Amount *= months
 	}
 	return p
 }

@@ -1,8 +1,7 @@
-// Package emulator serves the fake Polar for a seller's own catalog: its API, a
+// Package emulator serves the fake providers for a seller's own catalog: their APIs, a
 // checkout page, a portal, and controls that make things happen to purchases.
 //
-// Its controls ask for no credentials, so it talks to this machine only. Its
-// state is in memory.
+// Its controls ask for no credentials, so it talks to this machine only.
 package emulator
 
 import (
@@ -13,49 +12,73 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/http"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/core/fault"
-	"github.com/paidup-dev/paidup/internal/provider/polar"
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
-	"github.com/paidup-dev/paidup/webhook"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
+	"github.com/paidup-dev/paidup/internal/sandbox/fakes"
 )
 
 // Options say what to emulate.
 type Options struct {
-	// Config has been checked. The emulator takes its catalog, and the token and
-	// first webhook secret of Connection.
-	Config     config.Config
-	Connection string
-	// URL is the emulator's own scheme and host, which its links start with.
-	URL string
-	// WebhookURL is where webhooks go, on loopback.
-	WebhookURL string
+	// Config has been checked. The emulator takes its catalog, and the token and first
+	// webhook secret of each of Connections.
+	Config      config.Config
+	Connections []Connection
+	// Keeper holds the emulator's state from one run to the next. Without one it is in memory.
+	Keeper Keeper
 	// Client sends the webhooks. The default follows no redirect.
 	Client *http.Client
 	// Log gets a line per delivery. The default discards them.
 	Log *slog.Logger
 }
 
-// An Emulator is one Polar organization. It is safe for concurrent use.
+// A Connection is one of the Config's, and where to serve it.
+type Connection struct {
+	Name string
+	// Listener may be another's too, if their tokens differ.
+	Listener net.Listener
+	// WebhookURL is on loopback.
+	WebhookURL string
+}
+
+// URL is the emulator's scheme and host for the connection.
+func (c Connection) URL() string { return "http://" + c.Listener.Addr().String() }
+
+// An account is the provider's side of one connection.
+type account struct {
+	*books.Account
+	Connection
+	setup books.Setup
+	// saved is what the Keeper has.
+	saved string
+}
+
+// An Emulator is a seller's accounts, on one clock. It is safe for concurrent use.
 type Emulator struct {
-	polar    *polarfake.Fake
-	products map[string]polarfake.Product
+	config   config.Config
+	accounts []*account
+	clock    *clock
 	outbox   *outbox
 }
 
-// Imitates reports whether there is an emulator of a provider.
-func Imitates(provider string) bool { return provider == polar.Name }
+// Imitates reports whether there is an emulator of a provider. That takes an API that
+// makes checkouts.
+func Imitates(provider string) bool {
+	newAccount := fakes.Of(provider)
+	return newAccount != nil && fakes.Setup(newAccount).BaseURL != ""
+}
 
 // Check reports why a connection cannot be emulated.
 func Check(cfg config.Config, connection string) error {
 	problem := func(key, message string) error { return config.Problem(cfg, message, "connections", connection, key) }
 	switch c := cfg.Connections[connection]; {
 	case !Imitates(c.Provider):
-		return problem("provider", `the emulator imitates only "polar"; choose such a connection`)
+		return problem("provider", `the emulator imitates "polar", "stripe" and "paddle"; choose such a connection`)
 	case c.Mode != "sandbox":
 		return problem("mode", `the emulator's purchases must never give real access; use a configuration whose mode is "sandbox"`)
 	case !isLoopbackURL(c.APIURL, "http"):
@@ -68,70 +91,84 @@ func Check(cfg config.Config, connection string) error {
 	return nil
 }
 
-// New returns an organization with the catalog on sale, and no customers.
-func New(opts Options) (*Emulator, error) {
-	if err := Check(opts.Config, opts.Connection); err != nil {
-		return nil, err
-	}
-	if !isLoopbackURL(opts.WebhookURL, "http", "https") {
-		return nil, fault.New(fault.Invalid, "invalid_webhook_url",
-			"the emulator sends webhooks to loopback only, with no password; write --webhook-url like http://127.0.0.1:8080/webhooks/%s", opts.Connection)
-	}
-	c := opts.Config.Connections[opts.Connection]
-	polar := polarfake.New(polarfake.Options{
-		// With a fixed seed, a second run's events would be taken for repeats of the first's.
-		Seed:  rand.Uint64(),
-		Token: c.APIToken, Secret: c.WebhookSecrets[0], Key: keyFor(c.WebhookSecrets[0]),
-		BaseURL: opts.URL, EndpointURL: opts.WebhookURL, Events: polarfake.AllEvents(), Client: opts.Client,
-	})
-	polar.SetSettings(polarfake.Settings{GraceDays: 14, Proration: polarfake.Prorate})
-	e := &Emulator{
-		polar: polar, products: map[string]polarfake.Product{},
-		outbox: newOutbox(polar, opts.WebhookURL, cmp.Or(opts.Log, slog.New(slog.DiscardHandler))),
-	}
-	for _, p := range productsOf(opts.Config, opts.Connection) {
-		added, err := polar.AddProduct(p)
-		if err != nil {
+// New returns accounts with the catalog on sale, and the customers that the Keeper has.
+func New(ctx context.Context, opts Options) (*Emulator, error) {
+	e := &Emulator{config: opts.Config, clock: &clock{}}
+	for _, c := range opts.Connections {
+		if err := e.open(c); err != nil {
 			return nil, err
 		}
-		e.products[added.ID] = added
 	}
-	return e, nil
+	client := cmp.Or(opts.Client, &http.Client{
+		Timeout:       10 * time.Second,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	})
+	e.outbox = &outbox{
+		accounts: e.accounts, clock: e.clock, keeper: opts.Keeper, client: client, log: cmp.Or(opts.Log, slog.New(slog.DiscardHandler)),
+		wake: make(chan struct{}, 1), mode: On,
+	}
+	return e, e.outbox.restore(ctx)
 }
 
-// keyFor signs as Polar would: by Standard Webhooks where the secret has the
-// shape of those that it makes today.
-func keyFor(secret string) polarfake.Key {
-	if _, err := webhook.NewVerifier(webhook.Standard(), secret); err == nil {
-		return polarfake.DecodedKey
+func (e *Emulator) open(c Connection) error {
+	if err := Check(e.config, c.Name); err != nil {
+		return err
 	}
-	return polarfake.WholeKey
+	if !isLoopbackURL(c.WebhookURL, "http", "https") {
+		return fault.New(fault.Invalid, "invalid_webhook_url",
+			"the emulator sends webhooks to loopback only, with no password; write --webhook-url like http://127.0.0.1:8080/webhooks/%s", c.Name)
+	}
+	settings := e.config.Connections[c.Name]
+	if slices.ContainsFunc(e.accounts, func(a *account) bool { return a.Listener == c.Listener && a.setup.Token == settings.APIToken }) {
+		return config.Problem(e.config, "is that of another connection with the same api_url; give it another token or port", "connections", c.Name, "api_token")
+	}
+	newAccount := fakes.Of(settings.Provider)
+	a := newAccount(books.Options{
+		// With a fixed seed, a second run's events would be taken for repeats of the first's.
+		Seed: 1 + uint64(rand.Uint32()), Now: e.clock.now, RealNow: time.Now, GivesUp: true,
+		Token: settings.APIToken, Secret: settings.WebhookSecrets[0], BaseURL: c.URL(), EndpointURL: c.WebhookURL,
+		Catalog: productsOf(e.config, c.Name, fakes.Setup(newAccount).Tiers),
+	})
+	e.accounts = append(e.accounts, &account{Account: a, Connection: c, setup: a.Setup()})
+	return nil
 }
 
 // Serve answers requests and retries webhooks until ctx ends.
-func (e *Emulator) Serve(ctx context.Context, listener net.Listener) error {
+func (e *Emulator) Serve(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
-	server := &http.Server{Handler: e.handler(), ReadHeaderTimeout: 5 * time.Second}
-	group.Go(func() error {
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			return err
+	servers := map[net.Listener]*http.Server{}
+	for _, a := range e.accounts {
+		if servers[a.Listener] != nil {
+			continue
 		}
-		return nil
-	})
-	group.Go(func() error {
+		server := &http.Server{Handler: e.handler(a.Listener), ReadHeaderTimeout: 5 * time.Second}
+		servers[a.Listener] = server
+		group.Go(func() error {
+			if err := server.Serve(a.Listener); !errors.Is(err, http.ErrServerClosed) {
+				return err
+			}
+			return nil
+		})
+	}
+	group.Go(func() (err error) {
 		e.outbox.run(ctx)
-		return server.Close()
+		for _, server := range servers {
+			err = errors.Join(err, server.Close())
+		}
+		return err
 	})
 	return group.Wait()
 }
 
-func (e *Emulator) handler() http.Handler {
+func (e *Emulator) handler(listener net.Listener) http.Handler {
+	here := slices.DeleteFunc(slices.Clone(e.accounts), func(a *account) bool { return a.Listener != listener })
 	mux := http.NewServeMux()
-	mux.HandleFunc("/v1/", func(w http.ResponseWriter, r *http.Request) {
-		e.polar.ServeHTTP(w, r)
-		// As at Polar, the caller does not wait for the webhooks: it may be their receiver.
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		i := slices.IndexFunc(here, func(a *account) bool { return r.Header.Get("Authorization") == "Bearer "+a.setup.Token })
+		here[max(i, 0)].ServeHTTP(w, r)
+		// As at a provider, the caller does not wait for the webhooks: it may be their receiver.
 		if r.Method != http.MethodGet {
-			e.outbox.post()
+			e.outbox.post(r.Context())
 		}
 	})
 	e.addControls(mux)

@@ -62,10 +62,10 @@ func newBench(t *testing.T, webhookSecret string) *bench {
 			},
 		},
 	}))
-	e := must(emulator.New(emulator.Options{Config: cfg, Connection: "polar", URL: b.url, WebhookURL: receiver.URL}))
+	e := must(emulator.New(t.Context(), emulator.Options{Config: cfg, Connections: []emulator.Connection{{Name: "polar", Listener: listener, WebhookURL: receiver.URL}}}))
 	ctx, stop := context.WithCancel(context.Background())
 	served := make(chan error)
-	go func() { served <- e.Serve(ctx, listener) }()
+	go func() { served <- e.Serve(ctx) }()
 	t.Cleanup(func() {
 		stop()
 		if err := <-served; err != nil {
@@ -76,6 +76,9 @@ func newBench(t *testing.T, webhookSecret string) *bench {
 }
 
 func (b *bench) receive(_ http.ResponseWriter, r *http.Request) {
+	if r.URL.Path == "/clock" {
+		return
+	}
 	if b.down.Load() {
 		panic(http.ErrAbortHandler)
 	}

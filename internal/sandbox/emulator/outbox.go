@@ -3,17 +3,19 @@ package emulator
 import (
 	"context"
 	"log/slog"
+	"math/rand/v2"
+	"net/http"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 // A Mode is what befalls webhooks.
 type Mode string
 
-// The modes. Whatever was held meets the fate of the next mode.
+// The modes. Whatever was held is sent in the next mode.
 const (
 	On       Mode = "on"
 	Held     Mode = "held"
@@ -24,13 +26,15 @@ const (
 
 var (
 	modes   = []Mode{On, Held, Dropped, Repeated, Shuffled}
-	chaosOf = map[Mode]polarfake.Chaos{Dropped: {Drop: 1}, Repeated: {Repeat: 1}, Shuffled: {Shuffle: true}}
+	chaosOf = map[Mode]books.Chaos{Dropped: {Drop: 1}, Repeated: {Repeat: 1}, Shuffled: {Shuffle: true}}
 )
 
 const (
 	// The wait between retries doubles, and stays short since somebody is watching.
 	firstWait, longestWait = 250 * time.Millisecond, 8 * time.Second
 	giveUpAfter            = 10 * time.Minute
+	// tickEvery is how often an idle emulator does what has fallen due.
+	tickEvery = time.Minute
 )
 
 // Webhooks says how delivery stands.
@@ -40,39 +44,58 @@ type Webhooks struct {
 	Delivered int `json:"delivered"`
 	// Waiting counts those that are held, or that failed and will be retried.
 	Waiting int `json:"waiting"`
+	// Missed counts, since the start, what Paidup can learn only by reconciliation: webhooks
+	// that were dropped or given up on, and disputes for which the provider sends none.
+	Missed int `json:"missed"`
 }
 
 type delivery struct {
-	event polarfake.Event
+	to    *account
+	event books.Event
 	since time.Time
 }
 
-// An outbox takes the fake's events to the receiver, one at a time.
+func deliveriesOf(a *account, events []books.Event) (deliveries []*delivery) {
+	for _, event := range events {
+		deliveries = append(deliveries, &delivery{to: a, event: event})
+	}
+	return deliveries
+}
+
+// An outbox takes the accounts' events to their receivers, one at a time.
 type outbox struct {
-	polar *polarfake.Fake
-	url   string
-	log   *slog.Logger
-	wake  chan struct{}
+	accounts []*account
+	clock    *clock
+	keeper   Keeper
+	client   *http.Client
+	log      *slog.Logger
+	wake     chan struct{}
 
 	// sending is held for a whole flush. mu never is, since the receiver may call
 	// the API before it answers.
 	sending sync.Mutex
+	// untold is true while Paidup has not heard of the last move of time.
+	untold bool
 
-	mu        sync.Mutex
-	mode      Mode
-	held      []polarfake.Event
-	due       []*delivery
-	delivered int
+	mu                sync.Mutex
+	mode              Mode
+	held, due         []*delivery
+	delivered, missed int
 }
 
-func newOutbox(polar *polarfake.Fake, url string, log *slog.Logger) *outbox {
-	return &outbox{polar: polar, url: url, log: log, wake: make(chan struct{}, 1), mode: On}
-}
-
-func (o *outbox) status() Webhooks {
+func (o *outbox) locked(do func()) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return Webhooks{Mode: o.mode, Delivered: o.delivered, Waiting: len(o.held) + len(o.due)}
+	do()
+}
+
+func (o *outbox) waiting() []*delivery { return slices.Concat(o.due, o.held) }
+
+func (o *outbox) status() (w Webhooks) {
+	o.locked(func() {
+		w = Webhooks{Mode: o.mode, Delivered: o.delivered, Waiting: len(o.waiting()), Missed: o.missed}
+	})
+	return w
 }
 
 // setMode waits for a flush in progress, so that nothing arrives under the old
@@ -80,34 +103,40 @@ func (o *outbox) status() Webhooks {
 func (o *outbox) setMode(mode Mode) {
 	o.sending.Lock()
 	defer o.sending.Unlock()
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.mode = mode
-	if mode == Dropped {
-		o.due = nil
-	}
+	o.locked(func() {
+		o.mode = mode
+		if mode == Dropped {
+			o.due, o.missed = nil, o.missed+len(o.due)
+		}
+	})
 }
 
-// collect applies the mode to new events, and returns the deliveries to make now.
-func (o *outbox) collect() []*delivery {
+// collect does what has fallen due, applies the mode to new events, and returns the
+// deliveries to make now. Paidup hears of nothing that is not saved.
+func (o *outbox) collect(ctx context.Context) []*delivery {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.held = append(o.held, o.polar.Take()...)
+	defer o.keep(ctx)
+	for _, a := range o.accounts {
+		a.Tick()
+		o.held = append(o.held, deliveriesOf(a, a.Take())...)
+	}
 	if o.mode == Held {
 		return nil
 	}
-	for _, event := range o.polar.Disorder(o.held, chaosOf[o.mode]) {
-		o.due = append(o.due, &delivery{event, time.Now()})
+	if o.mode == Dropped {
+		o.missed += len(o.held)
+	}
+	for _, d := range books.Befall(chaosOf[o.mode], rand.New(rand.NewPCG(rand.Uint64(), 0)), o.held) {
+		o.due = append(o.due, &delivery{d.to, d.event, time.Now()})
 	}
 	o.held = nil
 	return slices.Clone(o.due)
 }
 
 // post has new events sent in the background.
-func (o *outbox) post() {
-	if len(o.collect()) == 0 {
-		return
-	}
+func (o *outbox) post(ctx context.Context) {
+	o.collect(ctx)
 	select {
 	case o.wake <- struct{}{}:
 	default:
@@ -119,49 +148,57 @@ func (o *outbox) post() {
 func (o *outbox) flush(ctx context.Context) (left bool) {
 	o.sending.Lock()
 	defer o.sending.Unlock()
-	for _, d := range o.collect() {
+	due := o.collect(ctx)
+	defer o.locked(func() { o.keep(ctx) })
+	// The time is told each time, since Paidup may have a new database by now.
+	if ahead := o.clock.offset(); o.untold || ahead > 0 && len(due) > 0 {
+		if err := o.tellTime(ctx, ahead); err != nil {
+			o.log.Warn("Paidup's time was not moved; is paidup serve running? It will be retried", "error", err)
+			return true
+		}
+	}
+	for _, d := range due {
 		if time.Since(d.since) > giveUpAfter {
 			o.log.Warn("gave up on a webhook; paidup reconcile finds what it said", "type", d.event.Type)
-			o.finish(d, 0)
+			o.finish(d, &o.missed)
 			continue
 		}
-		switch answer, err := o.polar.Deliver(ctx, o.url, d.event); {
-		case answer.Succeeded():
-			o.log.Info("delivered", "type", d.event.Type, "status", answer.Status)
-			o.finish(d, 1)
+		switch attempt, err := d.to.Deliver(ctx, o.client, d.to.WebhookURL, d.event); {
+		case attempt.Succeeded():
+			o.log.Info("delivered", "type", d.event.Type, "status", attempt.Status)
+			o.finish(d, &o.delivered)
 		case err != nil:
 			o.log.Warn("no answer to a webhook; is paidup serve running? It will be retried", "error", err)
 			return true
 		default:
-			o.log.Warn("a webhook was refused, and will be retried", "type", d.event.Type, "status", answer.Status)
+			o.log.Warn("a webhook was refused, and will be retried", "type", d.event.Type, "status", attempt.Status)
 			left = true
 		}
 	}
 	return left
 }
 
-func (o *outbox) finish(d *delivery, delivered int) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.due = slices.DeleteFunc(o.due, func(other *delivery) bool { return other == d })
-	o.delivered += delivered
+func (o *outbox) finish(d *delivery, count *int) {
+	o.locked(func() {
+		o.due = slices.DeleteFunc(o.due, func(other *delivery) bool { return other == d })
+		*count++
+	})
 }
 
 // run sends what is posted, and retries it, until ctx ends.
 func (o *outbox) run(ctx context.Context) {
-	var retry <-chan time.Time
 	for wait := firstWait; ; {
+		next := tickEvery
+		if o.flush(ctx) {
+			next = wait
+		}
 		select {
 		case <-ctx.Done():
 			return
 		case <-o.wake:
 			wait = firstWait
-		case <-retry:
+		case <-time.After(next):
 			wait = min(2*wait, longestWait)
-		}
-		retry = nil
-		if o.flush(ctx) {
-			retry = time.After(wait)
 		}
 	}
 }

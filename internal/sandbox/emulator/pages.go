@@ -6,13 +6,14 @@ import (
 	"embed"
 	"html/template"
 	"net/http"
-	"path"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/pricing"
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 //go:embed pages
@@ -25,10 +26,10 @@ var pages = template.Must(template.New("").Funcs(template.FuncMap{
 
 func (e *Emulator) addPages(mux *http.ServeMux) {
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { render(w, http.StatusOK, "controls.html", e.State()) })
-	mux.HandleFunc("GET /checkout/{secret}", e.withCheckout(showCheckout))
-	mux.HandleFunc("GET /checkout/{secret}/confirmation", e.withCheckout(showCheckout))
-	mux.HandleFunc("POST /checkout/{secret}", e.withCheckout(e.payCheckout))
+	mux.HandleFunc("GET /checkout/", e.withCheckout(showCheckout))
+	mux.HandleFunc("POST /checkout/", e.withCheckout(e.payCheckout))
 	mux.HandleFunc("GET /portal", e.showPortal)
+	mux.HandleFunc("GET /portal/", e.showPortal)
 	for _, name := range []string{"style.css", "controls.js"} {
 		mux.HandleFunc("GET /"+name, func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, files, "pages/"+name) })
 	}
@@ -46,28 +47,41 @@ func render(w http.ResponseWriter, status int, name string, data any) {
 	_, _ = page.WriteTo(w) // It fails only if the client has left.
 }
 
-type checkoutPage struct {
-	polarfake.HostedCheckout
-	Product polarfake.Product
-	Error   string
+// opens reports whether a request is for a link, to which parameters may have been added.
+func opens(r *http.Request, link string) bool {
+	u, err := url.Parse(link)
+	if err != nil || u.Path != strings.TrimSuffix(r.URL.Path, "/confirmation") {
+		return false
+	}
+	for name, values := range u.Query() {
+		if r.URL.Query().Get(name) != values[0] {
+			return false
+		}
+	}
+	return true
 }
 
-// AsksQuantity reports whether the buyer may choose the number of seats.
-func (p checkoutPage) AsksQuantity() bool {
-	return p.Quantity > 0 && (p.MinQuantity == 0 || p.MinQuantity != p.MaxQuantity)
+type checkoutPage struct {
+	books.Checkout
+	Item   books.Item
+	Status books.Status
+	Error  string
 }
 
 func (e *Emulator) withCheckout(handle func(http.ResponseWriter, *http.Request, checkoutPage)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		for _, c := range e.polar.Checkouts() {
-			if path.Base(c.URL) == r.PathValue("secret") {
+		for _, a := range e.accounts {
+			state := a.State()
+			if i := slices.IndexFunc(state.Checkouts, func(c books.Checkout) bool { return opens(r, c.URL) }); i >= 0 {
+				c := state.Checkouts[i]
+				buyer, _ := books.ByID(state.Customers, c.Customer)
 				// An address of its own, since one that is taken makes the purchase that customer's.
-				c.Email = cmp.Or(c.Email, "buyer-"+c.ID[:8]+"@example.com")
-				handle(w, r, checkoutPage{HostedCheckout: c, Product: e.products[c.ProductID]})
+				c.Email = cmp.Or(buyer.Email, c.Email, "buyer-"+c.Serial+"@example.com")
+				handle(w, r, checkoutPage{Checkout: c, Item: c.Items[0], Status: c.StatusAt(state.Now)})
 				return
 			}
 		}
-		render(w, http.StatusNotFound, "missing.html", "There is no such checkout. The emulator forgets them when it stops, so make a new one.")
+		render(w, http.StatusNotFound, "missing.html", "There is no such checkout. Make a new one.")
 	}
 }
 
@@ -78,25 +92,37 @@ func showCheckout(w http.ResponseWriter, _ *http.Request, page checkoutPage) {
 func (e *Emulator) payCheckout(w http.ResponseWriter, r *http.Request, page checkoutPage) {
 	r.Body = http.MaxBytesReader(w, r.Body, maxBodyBytes)
 	buyer, err := buyerOf(r)
-	// A second press of the button goes where the first did.
-	if err == nil && page.Status != polarfake.Succeeded {
+	if err == nil {
 		_, err = e.Pay(r.Context(), page.ID, buyer)
+	}
+	// A second press of the button goes where the first did, once the first's webhooks are sent.
+	if err != nil && e.paid(page.ID) {
+		err = nil
+		e.Flush(r.Context())
 	}
 	if err != nil {
 		page.Email, page.Error = cmp.Or(buyer.Email, page.Email), err.Error()
 		render(w, problemOf(err).Status, "checkout.html", page)
 		return
 	}
-	http.Redirect(w, r, page.SuccessURL, http.StatusSeeOther)
+	// At Paddle, the seller's own page is told where to go on.
+	if told := r.URL.Query().Get("success_url"); books.IsHTTP(told) {
+		page.SuccessURL = cmp.Or(page.SuccessURL, told)
+	}
+	http.Redirect(w, r, cmp.Or(page.SuccessURL, r.URL.RequestURI()), http.StatusSeeOther)
 }
 
-func buyerOf(r *http.Request) (buyer polarfake.Buyer, err error) {
+func (e *Emulator) paid(checkoutID string) bool {
+	return slices.ContainsFunc(e.State().Checkouts, func(c Checkout) bool { return c.ID == checkoutID && c.Status == string(books.Succeeded) })
+}
+
+func buyerOf(r *http.Request) (buyer books.Buyer, err error) {
 	if err := r.ParseForm(); err != nil {
 		return buyer, invalid("the form could not be read; send it again")
 	}
 	buyer.Email = strings.TrimSpace(r.PostForm.Get("email"))
 	if text := r.PostForm.Get("quantity"); text != "" {
-		buyer.Quantity, err = strconv.Atoi(text)
+		buyer.Quantity, err = strconv.ParseInt(text, 10, 64)
 		if err != nil || buyer.Quantity < 1 {
 			return buyer, invalid("the number of seats is a whole number, 1 or more")
 		}
@@ -105,21 +131,24 @@ func buyerOf(r *http.Request) (buyer polarfake.Buyer, err error) {
 }
 
 type portalPage struct {
-	Customer      polarfake.Customer
+	Customer      books.Customer
+	ReturnURL     string
 	Subscriptions []Subscription
 	Orders        []Order
 }
 
 func (e *Emulator) showPortal(w http.ResponseWriter, r *http.Request) {
-	c, err := e.polar.PortalCustomer(r.URL.Query().Get("customer_session_token"))
-	if err != nil {
-		render(w, http.StatusNotFound, "missing.html", "This portal link is unknown, or more than an hour old. Ask for a new one.")
-		return
+	for _, a := range e.accounts {
+		own := a.State()
+		if i := slices.IndexFunc(own.Portals, func(p books.Portal) bool { return opens(r, p.URL) && time.Now().Before(p.ExpiresAt) }); i >= 0 {
+			c, state := own.Customers[own.Portals[i].Customer.N-1], e.State()
+			render(w, http.StatusOK, "portal.html", portalPage{
+				Customer: c, ReturnURL: own.Portals[i].ReturnURL,
+				Subscriptions: slices.DeleteFunc(state.Subscriptions, func(s Subscription) bool { return s.CustomerID != c.ID }),
+				Orders:        slices.DeleteFunc(state.Orders, func(o Order) bool { return o.CustomerID != c.ID }),
+			})
+			return
+		}
 	}
-	state := e.State()
-	render(w, http.StatusOK, "portal.html", portalPage{
-		Customer:      c,
-		Subscriptions: slices.DeleteFunc(state.Subscriptions, func(s Subscription) bool { return s.CustomerID != c.ID }),
-		Orders:        slices.DeleteFunc(state.Orders, func(o Order) bool { return o.CustomerID != c.ID }),
-	})
+	render(w, http.StatusNotFound, "missing.html", "This portal link is unknown, or more than an hour old. Ask for a new one.")
 }

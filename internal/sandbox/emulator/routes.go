@@ -5,26 +5,31 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"time"
 
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/core/fault"
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
-const maxBodyBytes = 64 << 10
+const (
+	maxBodyBytes = 64 << 10
+	maxTrialDays = 730
+)
 
 // The bodies of the controls.
 type (
 	payBody struct {
-		Email    string `json:"email"`
-		Name     string `json:"name"`
-		Quantity int    `json:"quantity"`
+		Email     string `json:"email"`
+		Name      string `json:"name"`
+		Quantity  int64  `json:"quantity"`
+		TrialDays int    `json:"trial_days"`
 	}
 	refundBody struct {
 		Amount *int64 `json:"amount"`
 	}
 	disputeBody struct {
-		Outcome string `json:"outcome"`
+		Outcome books.Status `json:"outcome"`
 	}
 	timeBody struct {
 		Advance string `json:"advance"`
@@ -39,7 +44,10 @@ func (e *Emulator) addControls(mux *http.ServeMux) {
 		writeJSON(w, "application/json", http.StatusOK, e.State())
 	})
 	mux.Handle("POST /emulator/checkouts/{id}/pay", control(func(r *http.Request, in payBody) (Outcome, error) {
-		return e.Pay(r.Context(), r.PathValue("id"), polarfake.Buyer(in))
+		if in.TrialDays < 0 || in.TrialDays > maxTrialDays {
+			return Outcome{}, invalid("trial_days is from 1 to %d", maxTrialDays)
+		}
+		return e.Pay(r.Context(), r.PathValue("id"), books.Buyer{Email: in.Email, Name: in.Name, Quantity: in.Quantity, Trial: time.Duration(in.TrialDays) * 24 * time.Hour})
 	}))
 	mux.Handle("POST /emulator/subscriptions/{id}/{action}", control(func(r *http.Request, _ struct{}) (Outcome, error) {
 		return e.Act(r.Context(), r.PathValue("id"), Action(r.PathValue("action")))

@@ -3,26 +3,33 @@ package emulator
 import (
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
-// State is all that the emulator holds. Its lists are oldest first.
+// State is all that the emulator holds, in the same words for every provider. Its lists
+// are by connection, oldest first.
 type State struct {
 	Checkouts     []Checkout     `json:"checkouts"`
 	Subscriptions []Subscription `json:"subscriptions"`
 	Orders        []Order        `json:"orders"`
 	Webhooks      Webhooks       `json:"webhooks"`
+	// Now is the emulator's time.
+	Now time.Time `json:"now"`
 }
 
 // A Sale is what checkouts, subscriptions and orders have in common.
 type Sale struct {
-	ID                 string `json:"id"`
-	Status             string `json:"status"`
-	ProductID          string `json:"product_id"`
-	ProductName        string `json:"product_name"`
-	Quantity           int    `json:"quantity,omitempty"`
+	ID          string    `json:"id"`
+	Connection  string    `json:"connection"`
+	CreatedAt   time.Time `json:"created_at"`
+	Status      string    `json:"status"`
+	ProductID   string    `json:"product_id"`
+	ProductName string    `json:"product_name"`
+	// Quantity is zero for one of a product that has no seats.
+	Quantity           int64  `json:"quantity,omitempty"`
 	CustomerID         string `json:"customer_id,omitempty"`
 	ExternalCustomerID string `json:"external_customer_id,omitempty"`
+	Email              string `json:"email,omitempty"`
 }
 
 // A Checkout is paid on the page at URL, or by [Emulator.Pay].
@@ -31,55 +38,80 @@ type Checkout struct {
 	URL string `json:"url"`
 }
 
-// A Subscription has Polar's status.
+// A Subscription is trialing, active, past_due or canceled.
 type Subscription struct {
 	Sale
 	PeriodEnd         time.Time `json:"current_period_end"`
 	CancelAtPeriodEnd bool      `json:"cancel_at_period_end"`
+	// RetriesUntil is when one that is past due will end, unless it is paid.
+	RetriesUntil time.Time `json:"retries_until,omitzero"`
+	EndedAt      time.Time `json:"ended_at,omitzero"`
 }
 
 // An Order is one payment. Its amounts are in US cents.
 type Order struct {
 	Sale
 	SubscriptionID string `json:"subscription_id,omitempty"`
+	// Reason is "purchase", "subscription", "renewal" or "change".
+	Reason         string `json:"reason"`
 	Amount         int64  `json:"amount"`
 	RefundedAmount int64  `json:"refunded_amount"`
-	// Dispute is the outcome of the latest one, which Polar's order does not show.
-	Dispute string `json:"dispute,omitempty"`
+	// Dispute is the outcome of the latest one.
+	Dispute books.Status `json:"dispute,omitempty"`
 }
 
 // State returns what the emulator holds now.
 func (e *Emulator) State() State {
-	state := State{Checkouts: []Checkout{}, Subscriptions: []Subscription{}, Orders: []Order{}, Webhooks: e.outbox.status()}
-	for _, c := range e.polar.Checkouts() {
-		sale := Sale{c.ID, c.Status, c.ProductID, e.products[c.ProductID].Name, c.Quantity, c.CustomerID, c.ExternalCustomerID}
-		state.Checkouts = append(state.Checkouts, Checkout{sale, c.URL})
-	}
-	for _, s := range e.polar.Subscriptions() {
-		state.Subscriptions = append(state.Subscriptions, e.subscription(s))
-	}
-	disputes := e.disputes()
-	for _, o := range e.polar.Orders() {
-		state.Orders = append(state.Orders, e.order(o, disputes))
+	state := State{Checkouts: []Checkout{}, Subscriptions: []Subscription{}, Orders: []Order{}, Webhooks: e.outbox.status(), Now: e.clock.now().UTC()}
+	for _, a := range e.accounts {
+		v := view{a, a.State()}
+		for _, c := range v.Checkouts {
+			sale := v.sale(c.Record, string(c.StatusAt(v.Now)), c.Items[0], c.Customer)
+			sale.ExternalCustomerID = c.ExternalID
+			state.Checkouts = append(state.Checkouts, Checkout{sale, c.URL})
+		}
+		for _, s := range v.Subscriptions {
+			state.Subscriptions = append(state.Subscriptions, v.subscription(s))
+		}
+		for _, p := range v.Payments {
+			state.Orders = append(state.Orders, v.order(p))
+		}
 	}
 	return state
 }
 
-func (e *Emulator) subscription(s polarfake.Subscription) Subscription {
-	sale := Sale{s.ID, s.Status, s.ProductID, e.products[s.ProductID].Name, s.Quantity, s.CustomerID, s.ExternalCustomerID}
-	return Subscription{sale, s.PeriodEnd, s.CancelAtPeriodEnd}
+// A view is one account at one moment.
+type view struct {
+	account *account
+	books.State
 }
 
-func (e *Emulator) order(o polarfake.Order, disputes map[string]string) Order {
-	sale := Sale{o.ID, o.Status, o.ProductID, e.products[o.ProductID].Name, o.Quantity, o.CustomerID, o.ExternalCustomerID}
-	return Order{sale, o.SubscriptionID, o.NetAmount, o.RefundedAmount, disputes[o.ID]}
-}
-
-// disputes returns the latest outcome by order.
-func (e *Emulator) disputes() map[string]string {
-	outcomes := map[string]string{}
-	for _, d := range e.polar.Disputes() {
-		outcomes[d.OrderID] = d.Status
+func (v view) sale(r books.Record, status string, item books.Item, customerID string) Sale {
+	buyer, _ := books.ByID(v.Customers, customerID)
+	if item.Pricing == books.Flat && item.Quantity == 1 {
+		item.Quantity = 0
 	}
-	return outcomes
+	return Sale{r.ID, v.account.Name, r.Created, status, item.ID, item.Name, item.Quantity, buyer.ID, buyer.ExternalID, buyer.Email}
+}
+
+func (v view) subscription(s books.Subscription) Subscription {
+	shown := Subscription{
+		Sale:      v.sale(s.Record, string(s.Status), s.Items[0], s.Customer.ID),
+		PeriodEnd: s.PeriodEnd, CancelAtPeriodEnd: s.Scheduled == books.Cancel || s.EndedBy == books.Expire,
+	}
+	switch s.Status {
+	case books.PastDue:
+		shown.RetriesUntil = s.PastDueAt.Add(v.account.setup.Retries)
+	case books.Ended:
+		shown.EndedAt = s.StatusAt
+	default:
+	}
+	return shown
+}
+
+var reasons = map[books.Verb]string{books.Buy: "purchase", books.Subscribe: "subscription", books.Renew: "renewal", books.ChangePlan: "change"}
+
+func (v view) order(p books.Payment) Order {
+	latest, _ := books.Nth(p.Disputes, len(p.Disputes))
+	return Order{v.sale(p.Record, p.Standing(), p.Items[0], p.Customer.ID), p.Subscription.ID, reasons[p.Cause], p.Total, p.Refunded(), latest.Status}
 }

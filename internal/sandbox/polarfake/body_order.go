@@ -72,18 +72,6 @@ const paidAfter, invoicedAfter = time.Microsecond, 2 * time.Microsecond
 
 var reasons = map[books.Verb]string{books.Buy: "purchase", books.Subscribe: "subscription_create", books.Renew: "subscription_cycle", books.ChangePlan: "subscription_update"}
 
-func orderStatus(p books.Payment) string {
-	switch refunded := p.Refunded(); {
-	case p.Status == books.PastDue:
-		return "pending"
-	case refunded == 0:
-		return string(p.Status)
-	case refunded < p.Total:
-		return "partially_refunded"
-	}
-	return "refunded"
-}
-
 func (v view) orderOf(p books.Payment) orderBody {
 	if s, ok := books.Nth(v.Subscriptions, p.Subscription.N); ok {
 		return v.orderAt(final, p, &s)
@@ -104,7 +92,7 @@ func (v view) orderAt(at stage, p books.Payment, s *books.Subscription) orderBod
 	}
 	refunded := p.WithoutTax(p.Refunded())
 	body := orderBody{
-		stamps: own, Status: orderStatus(p), Paid: p.Status == books.Paid,
+		stamps: own, Status: p.Standing(), Paid: p.Status == books.Paid,
 		SubtotalAmount: net, NetAmount: net, TaxAmount: p.Tax, TotalAmount: p.Total, DueAmount: p.Total,
 		RefundedAmount: refunded, RefundedTaxAmount: p.Refunded() - refunded,
 		Currency: p.Currency, BillingReason: reasons[p.Cause], BillingName: buyer.BillingName,

@@ -46,6 +46,8 @@ type Settings struct {
 // Fake is an account, with what only Polar has.
 type Fake struct {
 	*books.Account
+	// API is the account's, behind faults.
+	API     *books.Faults
 	dialect *dialect
 }
 
@@ -60,7 +62,8 @@ func New(opts books.Options) *Fake {
 	d := &dialect{Settings: Settings{GraceDays: 14, Versions: []string{"2026-04", "2026-10", currentVersion}}, routes: routes()}
 	// Polar's retries are not the seller's to choose.
 	opts.GivesUp = true
-	return &Fake{books.New(d, opts), d}
+	account := books.New(d, opts)
+	return &Fake{account, books.NewFaults(account), d}
 }
 
 // Account is a books.Maker.
@@ -80,6 +83,11 @@ func (f *Fake) Deny(scopes ...Scope) { f.Set(func(s *Settings) { s.Denied = scop
 // ServeVersions makes these the only API versions, as Polar's release does each quarter.
 // Endpoints keep theirs.
 func (f *Fake) ServeVersions(versions ...string) { f.Set(func(s *Settings) { s.Versions = versions }) }
+
+// Deprecate has the API's answers say that their version is going.
+func (f *Fake) Deprecate(since, sunset time.Time) {
+	f.Set(func(s *Settings) { s.Deprecated, s.Sunset = since, sunset })
+}
 
 // RefuseNextChange answers the next valid PATCH of a subscription with an error whose
 // cause the books do not hold, such as 409 "SubscriptionLocked".

@@ -57,7 +57,7 @@ func listSubscriptions(c call) reply {
 
 func listOrders(c call) reply {
 	return list(c.URL.Query(), c.Payments, "created_at", c.orderOf, filters[books.Payment]{
-		"status":               orderStatus,
+		"status":               books.Payment.Standing,
 		"product_id":           func(p books.Payment) string { return p.Items[0].ID },
 		"customer_id":          func(p books.Payment) string { return p.Customer.ID },
 		"external_customer_id": func(p books.Payment) string { return c.findableAs(p.Customer) },

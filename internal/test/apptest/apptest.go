@@ -129,7 +129,7 @@ func New(t testing.TB, database string, options ...Option) *World {
 	t.Helper()
 	w := &World{T: t, Clock: &Clock{}, log: &syncBuffer{}}
 	w.Polar = polarfake.New(books.Options{Seed: 1, Now: w.Clock.Now, EndpointURL: "https://billing.example.com/webhooks/polar"})
-	w.API = books.NewFaults(w.Polar.Account)
+	w.API = w.Polar.API
 	api := httptest.NewServer(w.API)
 	t.Cleanup(api.Close)
 	w.Config = Config(storetest.Premigrate(t, database), w.Polar.Setup().Secret, api.URL)

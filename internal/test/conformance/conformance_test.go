@@ -103,7 +103,7 @@ func (tr *trial) run() {
 	if !store.IsPostgres(tr.Config.Database) && (!tr.token || !tr.fits(tr.account.Setup(), false)) {
 		arrivals = orders(len(tr.telling), *every)
 	}
-	c := newCast(tr.T, tr.account, tr.Clock, 4+len(arrivals))
+	c := newCast(tr.T, tr.account.Account, tr.Clock, 4+len(arrivals))
 	prompt, unheard, backwards, atOnce, shuffled := c.customers[0], c.customers[1], c.customers[2], c.customers[3], c.customers[4:]
 
 	// old holds the payments that may be too old for a receipt when the held events came.

@@ -18,7 +18,7 @@ func eachMove(t *testing.T, test func(t *testing.T, old, next apptest.Shop), opt
 	eachProvider(t, func(t *testing.T, from books.Maker, newDatabase storetest.Kind) {
 		for _, to := range fakes.All {
 			name := fakes.Setup(to).Provider
-			if _, sells := to(new(apptest.Clock).Now).(books.Payer); !sells || name == fakes.Setup(from).Provider {
+			if fakes.Setup(to).BaseURL == "" || name == fakes.Setup(from).Provider {
 				continue
 			}
 			t.Run("to "+name, func(t *testing.T) {

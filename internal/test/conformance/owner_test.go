@@ -18,7 +18,7 @@ import (
 func TestARestoreKeepsTheOwnersOfLaterSales(t *testing.T) {
 	eachProvider(t, func(t *testing.T, newAccount books.Maker, newDatabase storetest.Kind) {
 		s := apptest.NewWith(t, storetest.SQLite(t), []books.Maker{newAccount}, apptest.WithToken).Shop(0)
-		if _, sells := s.Account.Account.(books.Payer); !sells {
+		if s.Account.Setup().BaseURL == "" {
 			return
 		}
 		backup := newDatabase(t)

@@ -24,7 +24,7 @@ func (l life) fits(at books.Setup, token bool) bool {
 // events returns all that a provider sends for one customer's life.
 func (l life) events(t testing.TB, newAccount books.Maker) []books.Event {
 	clock := &apptest.Clock{}
-	c := newCast(t, newAccount(clock.Now), clock, 1)
+	c := newCast(t, newAccount(books.Options{Now: clock.Now}), clock, 1)
 	for _, s := range l.steps {
 		c.play(s)
 	}
@@ -42,12 +42,12 @@ type customer struct {
 // events can meet another fate.
 type cast struct {
 	t         testing.TB
-	account   books.Account
+	account   *books.Account
 	clock     *apptest.Clock
 	customers []*customer
 }
 
-func newCast(t testing.TB, account books.Account, clock *apptest.Clock, size int) *cast {
+func newCast(t testing.TB, account *books.Account, clock *apptest.Clock, size int) *cast {
 	c := &cast{t: t, account: account, clock: clock}
 	for i := range size {
 		c.customers = append(c.customers, &customer{subject: fmt.Sprint("org-", i)})

@@ -75,17 +75,17 @@ func (s *shop) live(send func(books.Event) delivery) life {
 	}
 	checkout := books.Sale{Items: books.Product{Key: teamProduct}.Times(1), ExternalID: l.subject}
 	if n%2 == 0 {
-		var order polarfake.Order
-		checkout.ProductID = teamForLife
+		var order string
+		checkout.Items[0].Key = teamForLife
 		if step("order.paid", 1, func() (err error) { order, err = s.polar.Sell(checkout); return err }) {
-			step("order.refunded", 0, func() error { return s.polar.Act(books.Refund, order.ID) })
+			step("order.refunded", 0, func() error { return s.polar.Act(books.Refund, order) })
 		}
 		return l
 	}
-	var sub books.Subscription
+	var sub string
 	ok := step("subscription.created", 1, func() (err error) { sub, err = s.polar.Sell(checkout); return err })
 	for seats := 2; ok && seats <= 3; seats++ {
-		ok = step("subscription.updated", seats, func() error { return s.polar.ChangeSeats(sub.ID, seats, books.BillLater) })
+		ok = step("subscription.updated", seats, func() error { return s.polar.ChangeSeats(sub, int64(seats), books.BillLater) })
 	}
 	return l
 }

@@ -46,11 +46,11 @@ func TestPostgreSQLRestartingUnderLoadLosesNothing(t *testing.T) {
 	database, restart := newCluster(t)
 	site, shop := newSite(t, database), newShop(t)
 	shop.read = true
-	site.connect(shop.polar, noRateLimit, "settle_after = '1s'", "reconcile_every = '0'")
+	site.connect(shop.polar.API, noRateLimit, "settle_after = '1s'", "reconcile_every = '0'")
 	s := site.serve()
 
 	l := shop.load(nil, s)
-	s.until("background work to be under way", func() bool { return shop.polar.Calls("/v1/subscriptions/") > 0 })
+	s.until("background work to be under way", func() bool { return shop.polar.API.Count("/v1/subscriptions/") > 0 })
 	restart()
 	restarted := time.Now()
 	l.awaitAccepted(s, 2*senders)

@@ -30,7 +30,7 @@ func TestReadsFinishASubscriptionsEvents(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, newDatabase storetest.Kind) {
 		site, polar := newSite(t, newDatabase(t)), newPolar(t)
 		// A reconciliation at start could find the change first.
-		site.connect(polar, "reconcile_every = '0'")
+		site.connect(polar.API, "reconcile_every = '0'")
 		s := site.serve()
 
 		subscription := subscribe(t, polar, "org_42")
@@ -43,7 +43,7 @@ func TestReadsFinishASubscriptionsEvents(t *testing.T) {
 		s.await("outcome=pending")
 		s.awaitFinished()
 		if e := get[entitlement.Entitlements](s, "/v1/subjects/org_42/entitlements"); !e.Allows("seats", 9) {
-			t.Errorf("after %d reads: %+v", polar.Calls("/v1/subscriptions/"), e)
+			t.Errorf("after %d reads: %+v", polar.API.Count("/v1/subscriptions/"), e)
 		}
 	})
 }

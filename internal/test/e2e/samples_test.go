@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/ids"
 	"github.com/paidup-dev/paidup/internal/intake/inbox"
@@ -24,7 +23,7 @@ import (
 // are of both modes and of several stores.
 func TestEveryPublishedWebhookBodyIsProcessed(t *testing.T) {
 	for _, newAccount := range []books.Maker{stripefake.Account, paddlefake.Account, lemonsqueezyfake.Account} {
-		signer := newAccount(time.Now)
+		signer := newAccount(books.Options{})
 		setup := signer.Setup()
 		for name, body := range sampletest.Webhooks(t, setup.Provider) {
 			t.Run(setup.Provider+"/"+name, func(t *testing.T) {

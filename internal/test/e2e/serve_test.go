@@ -149,8 +149,8 @@ func TestSecretsNeverReachTheLog(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, newDatabase storetest.Kind) {
 		database := newDatabase(t)
 		site, polar := newSite(t, database), newPolar(t)
-		site.connect(polar)
-		polar.FailAll(http.StatusUnauthorized)
+		site.connect(polar.API)
+		polar.API.FailAll(http.StatusUnauthorized)
 		s := site.serve("--log-format", "json", "--log-level", "debug")
 
 		const wrongKey = "a-key-with-a-typing-mistake"

@@ -88,16 +88,10 @@ func (s *site) edit(oldAndNew ...string) {
 // newPolar returns a fake that sells the team plan by the seat, and signs for any site.
 func newPolar(t testing.TB) *polarfake.Fake {
 	t.Helper()
-	polar := polarfake.New(books.Options{Secret: webhookSecret, Token: apiToken})
-	for _, product := range []books.Product{
+	return polarfake.New(books.Options{Secret: webhookSecret, Token: apiToken, Catalog: []books.Product{
 		{ID: teamProduct, Months: 1, Pricing: books.PerSeat, Amount: 1000},
 		{ID: teamForLife, Pricing: books.PerUnit, Amount: 9000},
-	} {
-		if _, err := polar.AddProduct(product); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return polar
+	}})
 }
 
 // subscribe gives a subject five seats at Polar.
@@ -107,7 +101,7 @@ func subscribe(t testing.TB, polar *polarfake.Fake, subject string) books.Subscr
 	if err != nil {
 		t.Fatal(err)
 	}
-	return subscription
+	return polar.Subscription(subscription)
 }
 
 // newAccount returns a fake whose subscribers, org_0 and so on, have five seats

@@ -100,35 +100,36 @@ func begin(w *apptest.World, life int) (days int, act func() error) {
 	}
 	customer, err := w.Polar.AddCustomer(buyer)
 	w.Must(err)
-	checkout := books.Sale{Items: books.Monthly.Times(int64(2 + life%9)), Customer: customer.ID}
-	subscribe := func() string {
-		s, err := w.Polar.Sell(checkout)
+	seats := int64(2 + life%9)
+	checkout := books.Sale{Items: books.Monthly.Times(seats), Customer: customer.ID}
+	buy := func() string {
+		id, err := w.Polar.Sell(checkout)
 		w.Must(err)
-		return s.ID
+		return id
 	}
 
 	switch life % 10 {
 	case 1:
-		checkout.ProductID = apptest.Yearly
+		checkout.Items = books.Yearly.Times(seats)
 	case 2:
-		checkout.ProductID, checkout.Quantity = apptest.Solo, 0
+		checkout.Items = books.Solo.Times(1)
 	case 3:
 		checkout.Trial = 14 * apptest.Day
 	case 4, 5:
-		id := subscribe()
-		return 12, func() error { return w.Polar.ChangeSeats(id, checkout.Quantity+5, books.BillNow) }
+		id := buy()
+		return 12, func() error { return w.Polar.ChangeSeats(id, seats+5, books.BillNow) }
 	case 6:
-		id := subscribe()
+		id := buy()
 		return 20, func() error { return w.Polar.Act(books.Cancel, id) }
 	case 7:
-		checkout.ProductID = apptest.Lifetime
-		order, err := w.Polar.Sell(checkout)
-		if w.Must(err); life%40 != 7 {
+		checkout.Items = books.Lifetime.Times(seats)
+		order := buy()
+		if life%40 != 7 {
 			return 0, nil
 		}
-		return 5, func() error { return w.Polar.Act(books.Refund, order.ID) }
+		return 5, func() error { return w.Polar.Act(books.Refund, order) }
 	}
-	subscribe()
+	buy()
 	if life%20 != 8 {
 		return 0, nil
 	}

@@ -65,7 +65,7 @@ func TestACopyReadsLikeItsOriginal(t *testing.T) {
 		}))
 
 		// New rows get ids beyond the copies'.
-		d.Subscribe("newcomer", apptest.Monthly, 4)
+		d.Buy("newcomer", apptest.Monthly, 4)
 		d.Flush()
 		d.WantSeats("newcomer", 4)
 	})

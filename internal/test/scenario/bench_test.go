@@ -64,11 +64,12 @@ func newBench(b *testing.B, database string, pushes map[string]config.Push) *ben
 	a, err := app.Open(b.Context(), cfg, app.Options{Log: slog.New(slog.DiscardHandler)})
 	if err == nil {
 		b.Cleanup(func() { a.Close() })
-		s.subscription, err = s.polar.Sell(books.Sale{Items: books.Monthly.Times(10), ExternalID: "SUBJECT"})
+		id, err := s.polar.Sell(books.Sale{Items: books.Monthly.Times(10), ExternalID: "SUBJECT"})
 	}
 	if err != nil {
 		b.Fatal(err)
 	}
+	s.subscription = s.polar.Subscription(id)
 	s.app, s.handler, s.sample = a, a.Handler(), s.polar.Take()[0].Body
 	return s
 }
@@ -95,7 +96,7 @@ func (s *bench) deliverMore(b *testing.B, callers, n int) { s.run(b, callers, n,
 
 func (s *bench) delivery(int64) (*http.Request, string) {
 	n := strconv.FormatInt(s.delivered.Add(1), 10)
-	text := strings.NewReplacer(s.subscription.ID, rand.Text(), s.subscription.CustomerID, rand.Text(), "SUBJECT", n).Replace(string(s.sample))
+	text := strings.NewReplacer(s.subscription.ID, rand.Text(), s.subscription.Customer.ID, rand.Text(), "SUBJECT", n).Replace(string(s.sample))
 	return s.polar.Request(context.Background(), "/webhooks/polar", raw("subscription.active", text)), "processed"
 }
 
@@ -133,7 +134,7 @@ func BenchmarkEachProvider(b *testing.B) {
 func compareProviders(b *testing.B, newDatabase storetest.Kind, token bool, callers int) {
 	var all []*providerBench
 	for _, newAccount := range fakes.All {
-		all = append(all, newProviderBench(b, newDatabase(b), newAccount(time.Now), token))
+		all = append(all, newProviderBench(b, newDatabase(b), newAccount(books.Options{}), token))
 	}
 	ratios := make([][]float64, len(all))
 	for round := 0; b.Loop(); round++ {
@@ -156,12 +157,12 @@ func compareProviders(b *testing.B, newDatabase storetest.Kind, token bool, call
 // providerBench is a bench with one connection, to any provider.
 type providerBench struct {
 	bench
-	account books.Account
+	account *books.Account
 	// outcome is "pending" with a token: a read is queued, and no worker runs.
 	outcome string
 }
 
-func newProviderBench(b *testing.B, database string, account books.Account, token bool) *providerBench {
+func newProviderBench(b *testing.B, database string, account *books.Account, token bool) *providerBench {
 	s, setup := &providerBench{account: account, outcome: "processed"}, account.Setup()
 	api := httptest.NewServer(account)
 	b.Cleanup(api.Close)

@@ -55,7 +55,7 @@ func TestACheckoutPinsItsQuantityAndNamesItsSubject(t *testing.T) {
 
 		var made []string
 		for _, c := range w.Polar.State().Checkouts {
-			made = append(made, fmt.Sprint(c.ExternalCustomerID, " ", c.ProductID, " ", c.MinQuantity, c.Quantity, c.MaxQuantity))
+			made = append(made, fmt.Sprint(c.ExternalID, " ", c.Items[0].ID, " ", c.Least, c.Items[0].Quantity, c.Most))
 		}
 		want(t, "checkouts", strings.Join(made, ", "), "acme team-monthly 50 50 50, acme team-lifetime 7 7 7, acme solo-monthly 0 0 0")
 		first := w.Polar.State().Checkouts[0]
@@ -144,7 +144,7 @@ func TestTwoTeamsOfOneBuyerEachGetTheirOwnPurchase(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
 		pay(w, mint(w, "first", fiftyMonthly), "founder@example.com")
 		pay(w, mint(w, "second", `"plan":"team","offer":"once","quantity":7`), "founder@example.com")
-		want(t, "the external id that Polar shows", w.Polar.State().Payments[1].ExternalCustomerID, "first")
+		want(t, "the external id that Polar shows", w.Polar.State().Payments[1].Customer.ExternalID, "first")
 		w.DeliverAtOnce(w.Polar.Take()...)
 
 		// The reference is enough where a copy names no checkout.
@@ -202,10 +202,10 @@ func TestSubmittingACheckoutNeverClaimsIt(t *testing.T) {
 		w.Buy("elsewhere", apptest.Monthly, 3)
 		w.Buy("", apptest.Monthly, 3)
 		want(t, "somebody else's", verdict(unpaid), "403 not_your_checkout")
-		for _, id := range []string{minted, w.Polar.State().Subscriptions[1].CheckoutID} {
+		for _, id := range []string{minted, w.Polar.State().Subscriptions[1].Checkout.ID} {
 			want(t, "what a paid one tells", comeBack(w, "thief", id).Body, unpaid.Body)
 		}
-		want(t, "nobody's", verdict(comeBack(w, "thief", w.Polar.State().Subscriptions[2].CheckoutID)), "409 no_subject")
+		want(t, "nobody's", verdict(comeBack(w, "thief", w.Polar.State().Subscriptions[2].Checkout.ID)), "409 no_subject")
 		w.WantAlerts("no_subject")
 		w.WantSeats("thief", 0)
 		w.WantSeats("elsewhere", 3)

@@ -21,7 +21,7 @@ func ownerless(w *world) (customer, subscription string) {
 	s, err := w.Polar.Sell(books.Sale{Items: books.Monthly.Times(5), Customer: c.ID})
 	w.Must(err)
 	w.Flush()
-	return c.ID, s.ID
+	return c.ID, s
 }
 
 func TestOfAssignmentsFromNobodyOnlyOneSucceeds(t *testing.T) {

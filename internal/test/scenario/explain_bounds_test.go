@@ -71,7 +71,7 @@ func TestABuyersOtherSubjectIsLeftOut(t *testing.T) {
 		alone := explained(s.World, "acme", time.Time{}).Timeline
 		for _, product := range []books.Product{books.Lifetime, books.Yearly} {
 			sale := books.One("rival", product, 77)
-			sale.Customer = 1
+			sale.Customer = s.Account.State().Customers[0].ID
 			_, events := s.Sell(sale)
 			s.Send(events...)
 		}

@@ -14,7 +14,6 @@ import (
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
@@ -45,7 +44,7 @@ func sold(w *world, trial time.Duration) string {
 	w.Must(err)
 	told(w, only(w, "subscription.created")...)
 	w.Pass(time.Hour)
-	return s.ID
+	return s
 }
 
 func bought(w *world) string {
@@ -131,9 +130,7 @@ var accounts = map[string]account{
 		w.Pass(7 * day)
 	}},
 	"chargeback": {token: true, live: func(w *world) {
-		d, err := w.Polar.OpenDispute(bought(w))
-		w.Must(err)
-		w.Must(w.Polar.CloseDispute(d.ID, polarfake.Lost))
+		chargeBack(w, bought(w), books.LoseDispute)
 		w.Pass(time.Hour)
 		w.Reconcile("")
 	}},

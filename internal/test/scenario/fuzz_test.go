@@ -38,7 +38,7 @@ func FuzzAQueryIsAnsweredOrRefusedAsTheCallersMistake(f *testing.F) {
 	}
 	shared := apptest.New(f, storetest.SQLite(f))
 	// With a change in the feed, no poll waits.
-	shared.Subscribe("acme", apptest.Monthly, 5)
+	shared.Buy("acme", apptest.Monthly, 5)
 	shared.Flush()
 	f.Fuzz(func(t *testing.T, which uint8, value string) {
 		path := queries[int(which)%len(queries)] + url.QueryEscape(value[:min(len(value), 1000)])

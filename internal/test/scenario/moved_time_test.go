@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"net/http"
@@ -20,17 +19,6 @@ import (
 	"github.com/paidup-dev/paidup/webhook"
 )
 
-// movingAccount dates all but its signatures ahead of the world's clock, as the emulator does.
-type movingAccount struct {
-	books.Account
-	ahead *atomic.Int64
-}
-
-func (a movingAccount) Request(ctx context.Context, url string, e books.Event) *http.Request {
-	defer a.ahead.Store(a.ahead.Swap(0))
-	return a.Account.Request(ctx, url, e)
-}
-
 type movingShop struct {
 	apptest.Shop
 	ahead *atomic.Int64
@@ -39,8 +27,9 @@ type movingShop struct {
 func onMoving(t *testing.T, newAccount books.Maker, test func(*testing.T, movingShop), options ...apptest.Option) {
 	storetest.Each(t, func(t *testing.T, newDatabase storetest.Kind) {
 		ahead := new(atomic.Int64)
-		moving := func(now func() time.Time) books.Account {
-			return movingAccount{newAccount(func() time.Time { return now().Add(time.Duration(ahead.Load())) }), ahead}
+		// As in the emulator, all but the signatures is dated ahead of the world's clock.
+		moving := func(world books.Options) *books.Account {
+			return newAccount(books.Options{RealNow: world.Now, Now: func() time.Time { return world.Now().Add(time.Duration(ahead.Load())) }})
 		}
 		test(t, movingShop{apptest.NewWith(t, newDatabase(t), []books.Maker{moving}, options...).Shop(0), ahead})
 	})

@@ -29,7 +29,7 @@ func TestAPortalOpensForThePayerAlone(t *testing.T) {
 		}
 		want(t, "a stranger", verdict(portal(w, "stranger")), "404 no_customer")
 		want(t, "by metadata alone", verdict(portal(w, "named")), "409 portal_unverified_owner")
-		assign(w, named.ID, "named")
+		assign(w, named, "named")
 		want(t, "once assigned", verdict(portal(w, "named")), "201")
 	}, apptest.WithToken, apptest.Connection(func(c *config.Connection) { c.SubjectMetadataKey = "account" }))
 }

@@ -146,8 +146,8 @@ func TestATrialExtendedInSilenceIsPickedUp(t *testing.T) {
 		w.Must(err)
 		w.Flush()
 		w.Settle()
-		extended := s.TrialEnd.Add(7 * day)
-		w.Must(w.Polar.Do(books.Action{Verb: books.ExtendTrial, Purchase: s.ID, Until: extended}))
+		extended := w.Polar.Subscription(s).TrialEnd.Add(7 * day)
+		w.Must(w.Polar.Do(books.Action{Verb: books.ExtendTrial, Purchase: s, Until: extended}))
 
 		w.Pass(7*day + time.Hour)
 		wantSeatHistory(w, "acme", 10)

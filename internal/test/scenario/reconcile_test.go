@@ -79,21 +79,22 @@ func TestAnImportUsesListsAndRaisesNoAlertsAboutThePast(t *testing.T) {
 	}, apptest.WithToken)
 }
 
+// chargeBack opens a dispute, and closes it unless the outcome is empty.
+func chargeBack(w *world, order string, outcome books.Verb) {
+	w.Must(w.Polar.Act(books.OpenDispute, order))
+	if outcome != "" {
+		w.Must(w.Polar.Act(outcome, order))
+	}
+}
+
 func TestALostChargebackEndsAccessForGood(t *testing.T) {
 	onBoth(t, func(_ *testing.T, w *world) {
-		chargeBack := func(subject, outcome string) {
-			d, err := w.Polar.OpenDispute(w.Buy(subject, apptest.Lifetime, 5))
-			w.Must(err)
-			if outcome != "" {
-				w.Must(w.Polar.CloseDispute(d.ID, outcome))
-			}
-		}
-		chargeBack("lost", polarfake.Lost)
-		chargeBack("won", polarfake.Won)
-		chargeBack("open", "")
+		chargeBack(w, w.Buy("lost", apptest.Lifetime, 5), books.LoseDispute)
+		chargeBack(w, w.Buy("won", apptest.Lifetime, 5), books.WinDispute)
+		chargeBack(w, w.Buy("open", apptest.Lifetime, 5), "")
 		paid := w.Polar.Take()
 		w.Deliver(paid...)
-		chargeBack("imported", polarfake.Lost)
+		chargeBack(w, w.Buy("imported", apptest.Lifetime, 5), books.LoseDispute)
 		for range 2 {
 			w.Pass(time.Hour)
 			w.Reconcile("")
@@ -130,9 +131,7 @@ func TestOneSubjectCanBeReconciledAlone(t *testing.T) {
 		unheardOf(w, 3)
 		_, err := w.Polar.Sell(books.Sale{Items: books.Yearly.Times(25), Metadata: books.Metadata{"account": "team-1"}})
 		w.Must(err)
-		d, err := w.Polar.OpenDispute(w.Buy("team-1", apptest.Lifetime, 99))
-		w.Must(err)
-		w.Must(w.Polar.CloseDispute(d.ID, polarfake.Lost))
+		chargeBack(w, w.Buy("team-1", apptest.Lifetime, 99), books.LoseDispute)
 
 		run := w.Reconcile(`{"subject":"team-1"}`)
 		want(t, "state and tallies", string(run.State)+tallies(run), "complete[{dispute 1 1 1 0} {subscription 2 2 2 0} {order 3 3 3 0}]")

@@ -21,8 +21,8 @@ func trialRunsOut(w *world) string {
 	w.Settle()
 	w.WantSeats("acme", 10)
 	w.Clock.Advance(7 * day)
-	w.Must(w.Polar.Act(books.EndTrial, s.ID))
-	return s.ID
+	w.Must(w.Polar.Act(books.EndTrial, s))
+	return s
 }
 
 func TestATrialThatEndsUnconvertedGivesNothingUntilItIsReactivated(t *testing.T) {

@@ -174,7 +174,7 @@ func sell(w *apptest.World, buyer books.Customer) string {
 	s, err := w.Polar.Sell(books.Sale{Items: books.Monthly.Times(5), Customer: customer.ID})
 	w.Must(err)
 	w.Flush()
-	return s.ID
+	return s
 }
 
 // failSale sells three seats to "late", and leaves that event failed, with its cause mended.

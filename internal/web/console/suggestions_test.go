@@ -20,7 +20,7 @@ func TestAnAlertSuggestsAnOwnerAndFillsInNothing(t *testing.T) {
 		w.WantSeats("acme", 4)
 
 		again := books.One("beta", books.Monthly, 1)
-		again.Customer = 1
+		again.Customer = old.Account.State().Customers[0].ID
 		_, events := old.Sell(again)
 		old.Send(events...)
 		o.get("alerts").shows("Several candidates", "(subject beta)").lacks("Suggested")
