@@ -53,7 +53,8 @@ func TestASubscriptionThatMovesToAnOlderCustomerIsThatCustomers(t *testing.T) {
 			}
 			s.Send(events...)
 			s.Assign(id, "acme"+older)
-			apptest.WantText(t, s.Admin(http.MethodPost, "/v1/portal-sessions", `{"subject":"acme`+older+`"}`).Field("url"), older)
+			s.Admin(http.MethodPost, "/v1/portal-sessions", `{"subject":"acme`+older+`"}`)
+			apptest.Want(t, "whose portal", s.Account.State().Portals[n].Customer.ID, older)
 
 			apptest.Call[ledger.Erasure](s.World, http.MethodPost, "/v1/subjects/acme"+older+"/erase", `{}`)
 			customer, err := s.App.DB.Customer(t.Context(), "paddle", older)

@@ -62,7 +62,7 @@ func TestOfAMixedTransactionOnlyTheOneTimeItemIsAPurchase(t *testing.T) {
 		// A refund of the recurring items leaves it, and one of its own line does not.
 		refund := books.Named(s.Act(books.RefundPayment, id), "adjustment.updated")
 		of := func(name string, line int, total string) books.Event {
-			item := books.Fields{"item_id": fmt.Sprint("txnitm_1_", line), "type": "full", "totals": books.Fields{"total": total}}
+			item := books.Fields{"item_id": fmt.Sprint("txnitm_c00000001_", line), "type": "full", "totals": books.Fields{"total": total}}
 			return refund.With(books.Fields{"event_id": name, "data.id": name, "data.totals.total": total, "data.items": []books.Fields{item}})
 		}
 		s.Send(of("monthly", 0, "7200"))
@@ -182,7 +182,7 @@ func TestACheckoutIsTheSellersPageAndPaddlesRefusalsGetOurCodes(t *testing.T) {
 			return s.Admin(http.MethodPost, "/v1/checkouts", `{"subject":"acme","plan":"team","offer":"monthly"`+more+`}`)
 		}
 		apptest.Want(t, "url", mint(`,"success_url":"https://shop.example.com/thanks?a=1&id={CHECKOUT_ID}"`).Field("url"),
-			paddlefake.PayPage+"?_ptxn=txn_minted00000001&success_url=https%3A%2F%2Fshop.example.com%2Fthanks%3Fa%3D1%26id%3Dtxn_minted00000001")
+			paddlefake.PayPage+"?_ptxn=txn_c00000001&success_url=https%3A%2F%2Fshop.example.com%2Fthanks%3Fa%3D1%26id%3Dtxn_c00000001")
 		for range 2 {
 			apptest.Want(t, "with an address", mint(`,"email":"ada@example.com"`).Status, http.StatusCreated)
 		}

@@ -2,6 +2,7 @@ package polar
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -73,7 +74,7 @@ func (c *client) update(ctx context.Context, id string, u subscriptionUpdate) (b
 	case refused.Status == http.StatusGone:
 		err = provider.ErrEnded
 	case refused.Field == "product_id":
-		err = provider.ErrPlanRefused
+		err = fmt.Errorf("%w. Polar never moves one from a product with seats or units to one without", provider.ErrPlanRefused)
 	case refused.Field == "seats" || refused.Field == "units":
 		err = provider.ErrQuantityOutOfRange
 	}

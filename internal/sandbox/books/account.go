@@ -35,8 +35,7 @@ func refuse(format string, args ...any) error {
 type Options struct {
 	// Seed goes into every id, so that accounts with different ones share none.
 	Seed uint64
-	// Now is the account's clock, and by default the real one. If it steps back, the
-	// account's time stands still until it has caught up.
+	// Now is the account's clock, and by default the real one.
 	Now func() time.Time
 	// RealNow dates signatures and HTTP answers, and by default is Now.
 	RealNow func() time.Time
@@ -88,9 +87,7 @@ func New(dialect Dialect, opts Options) *Account {
 func (a *Account) Locked(do func(*Desk)) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if now := a.desk.opts.Now().UTC().Truncate(time.Microsecond); now.After(a.desk.Now) {
-		a.desk.Now = now
-	}
+	a.desk.Now = a.desk.opts.Now().UTC().Truncate(time.Microsecond)
 	do(&a.desk)
 }
 

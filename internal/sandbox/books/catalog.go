@@ -116,7 +116,7 @@ func (p Product) Bounds() (least, most int64) {
 	return tiers[0].Min, cmp.Or(tiers[len(tiers)-1].Max, maxQuantity)
 }
 
-// Times returns the items of a sale of just this product. Zero is the least.
+// Times returns the items of a sale of just this product.
 func (p Product) Times(quantity int64) []Item { return []Item{{p, quantity}} }
 
 // Item is a number of one product.

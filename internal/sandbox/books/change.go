@@ -103,7 +103,7 @@ func (d *Desk) change(a Action, s Subscription) error {
 	}
 	c := d.Preview(s, items, a.Proration)
 	switch {
-	case items[0].ID == was.ID && items[0].Quantity == was.Quantity, a.Verb == ChangeSeats && items[0].Quantity != a.Quantity:
+	case a.Verb == ChangeSeats && a.Quantity < 1, items[0].ID == was.ID && items[0].Quantity == was.Quantity, a.Verb == ChangeSeats && items[0].Quantity != a.Quantity:
 		return refuse("the subscription has that already, or cannot have it")
 	case c.Declined():
 		return refuse("the card is declined")

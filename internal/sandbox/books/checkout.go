@@ -145,13 +145,16 @@ func (d *Desk) Annotate(c Checkout, metadata Metadata) Checkout {
 	return c
 }
 
-// ItemOf returns what a quantity becomes on a product: at least its minimum.
+// ItemOf returns what a quantity becomes on a product.
 func (d *Desk) ItemOf(p Product, quantity int64) Item {
-	if p.Pricing == Flat && d.rules().PricingBinds {
-		quantity = 1
+	switch least, _ := p.Bounds(); {
+	case !d.rules().PricingBinds:
+		return Item{p, quantity}
+	case p.Pricing == Flat:
+		return Item{p, 1}
+	default:
+		return Item{p, max(quantity, least)}
 	}
-	least, _ := p.Bounds()
-	return Item{p, max(quantity, least)}
 }
 
 // fillIn has a trap: where the buyer types an existing customer's email, the purchase

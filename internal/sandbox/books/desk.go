@@ -42,8 +42,8 @@ func (d *Desk) rules() Rules { return d.dialect.Setup().Rules }
 
 // stamp returns the time of the next write.
 func (d *Desk) stamp() time.Time {
-	if next := d.written.Add(d.rules().VersionStep); next.After(d.Now) {
-		return next
+	if step := d.rules().VersionStep; step > 0 && d.written.Add(step).After(d.Now) {
+		return d.written.Add(step)
 	}
 	return d.Now
 }

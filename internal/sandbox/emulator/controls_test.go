@@ -60,7 +60,7 @@ func TestABadControlSaysWhatIsWrongAndChangesNothing(t *testing.T) {
 	b := newBench(t, secret)
 	bought := b.buy("team-m", ``)
 	s, o := "subscriptions/"+bought.Subscription.ID, "orders/"+bought.Order.ID
-	before := b.do("GET", "/emulator/state", "").body
+	before := b.state()
 	for _, tt := range []struct {
 		path, body string
 		status     int
@@ -71,7 +71,7 @@ func TestABadControlSaysWhatIsWrongAndChangesNothing(t *testing.T) {
 		{s + "/explode", ``, 404, "fail-payment"},
 		{s + "/recover", ``, 409, "is active"},
 		{o + "/refund", `{"amount":-1}`, 422, "1 or more"},
-		{o + "/refund", `{"amount":99999}`, 409, "1000 to refund"},
+		{o + "/refund", `{"amount":99999}`, 409, "1000 cents left"},
 		{o + "/refund", `{"amuont":1}`, 422, "amuont"},
 		{o + "/dispute", `{"outcome":"drawn"}`, 422, "won"},
 		{"time", `{"advance":"-1d"}`, 422, "negative"},
@@ -81,7 +81,7 @@ func TestABadControlSaysWhatIsWrongAndChangesNothing(t *testing.T) {
 	} {
 		b.want(b.do("POST", "/emulator/"+tt.path, tt.body), tt.status, tt.phrase)
 	}
-	same(t, "state", b.do("GET", "/emulator/state", "").body, before)
+	same(t, "state", b.state(), before)
 }
 
 func TestWebhooksAreHeldDroppedRepeatedOrShuffled(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -148,6 +149,13 @@ func (b *bench) want(a answer, status int, phrases ...string) answer {
 func (b *bench) control(path, body string) emulator.Outcome {
 	b.t.Helper()
 	return decode[emulator.Outcome](b.want(b.do("POST", "/emulator/"+path, body), 200).body)
+}
+
+// state leaves out the time, which moves by itself.
+func (b *bench) state() emulator.State {
+	s := decode[emulator.State](b.do("GET", "/emulator/state", "").body)
+	s.Now = time.Time{}
+	return s
 }
 
 // mint opens a checkout with further fields, each of which starts with a comma.

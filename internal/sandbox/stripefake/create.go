@@ -33,7 +33,7 @@ func create(w http.ResponseWriter, path string, form url.Values, desk *books.Des
 func createSession(w http.ResponseWriter, form url.Values, desk *books.Desk) {
 	product, known := desk.Product(form.Get("line_items[0][price]"))
 	c := books.Checkout{Minted: true, SuccessURL: form.Get("success_url"), ReturnURL: form.Get("cancel_url"), Sale: books.Sale{
-		Items: product.Times(numberIn(form, "line_items[0][quantity]")), Customer: form.Get("customer"), Email: form.Get("customer_email"),
+		Items: product.Times(max(1, numberIn(form, "line_items[0][quantity]"))), Customer: form.Get("customer"), Email: form.Get("customer_email"),
 		Trial: time.Duration(numberIn(form, "subscription_data[trial_period_days]")) * 24 * time.Hour, Metadata: books.Metadata{},
 	}}
 	for field := range form {

@@ -104,8 +104,15 @@ func TestAChangeThatFailsHalfWaySaysWhatWasDone(t *testing.T) {
 }
 
 func TestSeatsDoNotMultiplyThePriceOfAPlanThatHasNone(t *testing.T) {
-	eachChanger(t, func(_ *testing.T, s apptest.Shop, _ string) {
-		wantItem(s, change(s, `{"plan":"solo"}`), "solo monthly 1, cancelled false")
+	eachChanger(t, func(t *testing.T, s apptest.Shop, _ string) {
+		if !s.Account.Setup().PricingBinds {
+			wantItem(s, change(s, `{"plan":"solo"}`), "solo monthly 1, cancelled false")
+			return
+		}
+		for _, body := range []string{`{"plan":"solo"}`, `{"plan":"solo","quantity":1}`} {
+			apptest.WantText(t, s.Admin(http.MethodPatch, subscriptionPath, body).Body, "plan_change_refused", "with seats or units to one without")
+			apptest.Want(t, "the item after "+body, itemsAtProvider(s), "5 team-monthly; ")
+		}
 	})
 }
 

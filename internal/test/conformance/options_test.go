@@ -24,7 +24,7 @@ func TestAnOptionReachesTheProviderOrIsRefusedByName(t *testing.T) {
 		})
 		for _, tt := range []struct{ name, value, polar, stripe, paddle string }{
 			{"cancel_url", `"https://example.com/no"`, `"return_url":"https://example.com/no"`, "cancel_url=https%3A%2F%2Fexample.com%2Fno", lacks},
-			{"discount_code", `" LAUNCH "`, `"discount_id":"0000`, "promotion_code%5D=promo_1", `"discount_id":"dsc_1"`},
+			{"discount_code", `" LAUNCH "`, `"discount_id":"17470b67`, "promotion_code%5D=promo_1", `"discount_id":"dsc_1"`},
 			{"allow_discount_codes", `true`, `"allow_discount_codes":true`, "allow_promotion_codes=true", lacks},
 			{"trial_days", `14`, `"trial_interval":"day","trial_interval_count":14`, "trial_period_days%5D=14", lacks},
 			{"currency", `"USD"`, `"currency":"usd"`, "currency=usd", `"currency_code":"USD"`},

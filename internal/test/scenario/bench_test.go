@@ -62,10 +62,11 @@ func newBench(b *testing.B, database string, pushes map[string]config.Push) *ben
 	cfg := apptest.Config(database, s.polar.Setup().Secret, "")
 	cfg.Pushes = pushes
 	a, err := app.Open(b.Context(), cfg, app.Options{Log: slog.New(slog.DiscardHandler)})
-	if err == nil {
-		b.Cleanup(func() { a.Close() })
-		id, err := s.polar.Sell(books.Sale{Items: books.Monthly.Times(10), ExternalID: "SUBJECT"})
+	if err != nil {
+		b.Fatal(err)
 	}
+	b.Cleanup(func() { a.Close() })
+	id, err := s.polar.Sell(books.Sale{Items: books.Monthly.Times(10), ExternalID: "SUBJECT"})
 	if err != nil {
 		b.Fatal(err)
 	}
