@@ -38,8 +38,9 @@ func (s *Shop) Return(ctx context.Context, r ReturnRequest) (Result, error) {
 	if err := errors.Join(ledger.CheckSubject(r.Subject), err); err != nil {
 		return Result{}, err
 	}
+	// An event may have told of the payment, and not of what was bought.
 	paid := func(p ledger.Purchase) bool {
-		return p.Connection == connection && p.CheckoutID == r.CheckoutID && wasPaid(p)
+		return p.Connection == connection && p.CheckoutID == r.CheckoutID && wasPaid(p) && len(p.Items) > 0
 	}
 	if known, ok, err := s.result(ctx, r.Subject, paid); ok || err != nil {
 		return known, err
@@ -56,6 +57,9 @@ func (s *Shop) Return(ctx context.Context, r ReturnRequest) (Result, error) {
 	switch {
 	case err != nil:
 		return Result{}, err
+	case !purchase.Known():
+		// A delivery overtook the read, which then counts for nothing.
+		return Result{}, ErrNotPaid
 	case purchase.Subject == "":
 		return Result{}, fault.New(fault.Conflict, "no_subject",
 			"the purchase is stored, but nothing says whose it is; an operator can assign it, and paidup alerts shows how")
@@ -63,7 +67,7 @@ func (s *Shop) Return(ctx context.Context, r ReturnRequest) (Result, error) {
 		return Result{}, errNotYours
 	}
 	result, ok, err := s.result(ctx, r.Subject, func(p ledger.Purchase) bool { return p.ID == ids.Purchase.Format(purchase.ID) && wasPaid(p) })
-	if err == nil && !ok {
+	if err == nil && (!ok || len(result.Purchase.Items) == 0 && purchase.State.Lacks == billing.LacksItems) {
 		err = ErrNotPaid
 	}
 	return result, err

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/core/billing"
@@ -67,6 +68,27 @@ func TestABuyerWhoComesBackHasAccessBeforeAnyWebhook(t *testing.T) {
 		apptest.Want(t, "a second subscription", mint(s, "monthly", "yearly").Field("code"), "already_subscribed")
 		apptest.Want(t, "an unknown checkout", comeBack(s, "once", "none").Field("code"), "unknown_checkout")
 		s.WantAlerts()
+	})
+}
+
+func TestABuyerWhoComesBackHasAccessWhicheverWebhookCameFirst(t *testing.T) {
+	eachSeller(t, func(t *testing.T, s apptest.Shop) {
+		for _, offer := range []string{"monthly", "once"} {
+			for first, count := 0, 1; first < count; first++ {
+				subject := fmt.Sprint(offer, first)
+				id := mint(s, subject, offer).Field("id")
+				pay(s, id)
+				events := s.Account.Take()
+				count = len(events)
+				s.Send(events[first])
+				// The webhook may have overtaken a read of the same instant.
+				if comeBack(s, subject, id).Status == http.StatusAccepted {
+					s.Clock.Advance(time.Millisecond)
+					apptest.Want(t, "after "+events[first].Type, comeBack(s, subject, id).Status, http.StatusOK)
+				}
+				s.WantSeats(subject, 5)
+			}
+		}
 	})
 }
 
