@@ -146,8 +146,7 @@ func (e *Emulator) Dispute(orderID string, outcome DisputeOutcome) error {
 }
 
 // Advance moves time on, for the provider and for the Paidup behind DeliverTo. Whatever
-// falls due happens: renewals, and the ends of trials, grace and grants. It is refused
-// if the Config has a live connection.
+// falls due happens: renewals, and the ends of trials, grace and grants.
 func (e *Emulator) Advance(by time.Duration) error { return errorOf(e.account.Advance(e.open, by)) }
 
 // A WebhookMode is what befalls webhooks.

@@ -64,6 +64,25 @@ func TestTheEmulatorSellsTheCatalogToTheServerAndDoctorFindsItSound(t *testing.T
 	}
 }
 
+func TestTheEmulatorServesEachConnectionThatItCan(t *testing.T) {
+	s := newSite(t)
+	connection := func(name, provider, token string) string {
+		return fmt.Sprintf("[connections.%s]\nprovider = %q\nwebhook_secrets = ['a secret of its own']\n%s\n", name, provider, strings.Replace(emulated, "a-token", token, 1))
+	}
+	s.edit(`mode = "sandbox"`, emulated, "[features]", connection("us", "stripe", "us")+connection("uk", "stripe", "uk")+connection("eu", "paddle", "eu")+
+		connection("old", "lemonsqueezy", "old")+"store_id = '1'\n[features]",
+		"products.polar", "products.us.monthly = 'price_us'\nproducts.uk.monthly = ['price_uk', 'prod_uk']\nproducts.eu.monthly = ['pri_eu', 'pro_eu']\nproducts.polar")
+	s.run("emulator", "--listen", "127.0.0.1:0").want(2, "--connection", "eu, polar, uk, us")
+	s.startEmulator()
+	for _, name := range []string{"polar", "us", "uk", "eu"} {
+		s.run("quote", "team", "--connection", name, "--quantity", "5").want(0).shows("$50.00")
+	}
+	doctor := s.run("doctor").want(0)
+	if !strings.Contains(doctor.stderr, "warnings: 1") {
+		t.Errorf("doctor found more than that Lemon Squeezy is not checked:\n%s", doctor.stdout)
+	}
+}
+
 func TestTheEmulatorKeepsToLoopbackAndTheSandbox(t *testing.T) {
 	for _, tt := range []struct {
 		old, edited, flag string

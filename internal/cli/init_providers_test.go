@@ -55,7 +55,7 @@ func TestInitDraftsAndRegistersAtStripeAndPaddle(t *testing.T) {
 func TestInitSaysWhatAProviderNeeds(t *testing.T) {
 	t.Setenv("STRIPE_API_KEY", "")
 	path := filepath.Join(t.TempDir(), "paidup.toml")
-	run(t, "--config", path, "init", "--provider", "Stripe").want(2, "STRIPE_API_KEY")
+	run(t, "--config", path, "init", "--provider", "Stripe", "--mode", "live").want(2, "STRIPE_API_KEY")
 	run(t, "--config", path, "init", "--provider", "lemonsqueezy").want(2, "paddle, polar, stripe")
 }
 

@@ -12,7 +12,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/core/fault"
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/webhook"
@@ -40,9 +39,6 @@ func (e *Emulator) Advance(ctx context.Context, by time.Duration) (Outcome, erro
 	if by <= 0 || by > maxAdvance {
 		return Outcome{}, invalid(`advance by more than nothing and at most ten years, such as "31d"`)
 	}
-	if err := config.CheckMovable(e.config, e.accounts[0].Name); err != nil {
-		return Outcome{}, err
-	}
 	e.clock.moving.Lock()
 	defer e.clock.moving.Unlock()
 	// Paidup keeps whole milliseconds.
@@ -57,6 +53,9 @@ func (e *Emulator) Advance(ctx context.Context, by time.Duration) (Outcome, erro
 		if err := e.outbox.moveTo(ctx, step); err != nil {
 			return Outcome{}, err
 		}
+	}
+	for _, a := range e.accounts {
+		a.used.Store(e.clock.now().Unix())
 	}
 	return e.outcome(ctx), nil
 }

@@ -2,7 +2,6 @@ package emulator
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -40,7 +39,7 @@ var verbs = map[Action]books.Verb{
 
 // Pay pays an open checkout.
 func (e *Emulator) Pay(ctx context.Context, checkoutID string, buyer books.Buyer) (Outcome, error) {
-	return e.on(ctx, "checkout", checkoutID, func(a *account) (string, error) { return a.Pay(checkoutID, buyer) })
+	return e.on(ctx, books.OfCheckout, checkoutID, func(a *account) (string, error) { return a.Pay(checkoutID, buyer) })
 }
 
 // Act does something to a subscription.
@@ -49,7 +48,7 @@ func (e *Emulator) Act(ctx context.Context, subscriptionID string, action Action
 		return Outcome{}, fault.New(fault.NotFound, "unknown_control",
 			"a subscription has no control %q; use renew, fail-payment, recover, cancel, uncancel or revoke", action)
 	}
-	return e.on(ctx, "subscription", subscriptionID, func(a *account) (string, error) { return subscriptionID, a.Act(verbs[action], subscriptionID) })
+	return e.on(ctx, books.OfSubscription, subscriptionID, func(a *account) (string, error) { return subscriptionID, a.Act(verbs[action], subscriptionID) })
 }
 
 // Refund returns an amount of an order in cents or, given none, all that is left.
@@ -61,7 +60,7 @@ func (e *Emulator) Refund(ctx context.Context, orderID string, amount *int64) (O
 	if amount != nil && *amount <= 0 {
 		return Outcome{}, invalid("amount is in cents, 1 or more; leave it out to refund all that is left")
 	}
-	return e.on(ctx, "order", orderID, func(a *account) (string, error) { return orderID, a.Do(action) })
+	return e.on(ctx, books.OfPayment, orderID, func(a *account) (string, error) { return orderID, a.Do(action) })
 }
 
 // Dispute opens a chargeback, and closes it as books.Won or books.Lost.
@@ -70,7 +69,7 @@ func (e *Emulator) Dispute(ctx context.Context, orderID string, outcome books.St
 	if verb == "" {
 		return Outcome{}, invalid(`outcome is "won" or "lost"`)
 	}
-	return e.on(ctx, "order", orderID, func(a *account) (string, error) {
+	return e.on(ctx, books.OfPayment, orderID, func(a *account) (string, error) {
 		if err := a.Act(books.OpenDispute, orderID); err != nil {
 			return "", err
 		}
@@ -103,12 +102,14 @@ func (e *Emulator) outcome(ctx context.Context) Outcome {
 }
 
 // on acts in the account that has an id. do returns the subscription or order to show.
-func (e *Emulator) on(ctx context.Context, kind, id string, do func(*account) (string, error)) (Outcome, error) {
+func (e *Emulator) on(ctx context.Context, kind books.Kind, id string, do func(*account) (string, error)) (Outcome, error) {
 	for _, a := range e.accounts {
-		concerned, err := do(a)
-		if errors.Is(err, books.ErrNotFound) {
+		if !(view{a, a.State()}).has(kind, id) {
 			continue
 		}
+		e.awaitNewSecond(a)
+		concerned, err := do(a)
+		a.used.Store(e.clock.now().Unix())
 		if err != nil {
 			return Outcome{}, fault.New(fault.Conflict, "refused", "%s", strings.TrimPrefix(err.Error(), books.ErrRefused.Error()+": "))
 		}
@@ -127,6 +128,27 @@ func (e *Emulator) on(ctx context.Context, kind, id string, do func(*account) (s
 		return outcome, nil
 	}
 	return Outcome{}, fault.New(fault.NotFound, "not_found", "the emulator has no %s with the id %q; it takes the provider's ids", kind, id)
+}
+
+// awaitNewSecond is for a provider whose events are dated in whole seconds, and by nothing
+// else. Paidup could order two of one second only by a later read, which a script would
+// have to wait for.
+func (e *Emulator) awaitNewSecond(a *account) {
+	if now := e.clock.now(); a.setup.Unversioned && now.Unix() == a.used.Load() {
+		time.Sleep(now.Truncate(time.Second).Add(time.Second).Sub(now))
+	}
+}
+
+func (v view) has(kind books.Kind, id string) (ok bool) {
+	switch kind {
+	case books.OfCheckout:
+		_, ok = books.ByID(v.Checkouts, id)
+	case books.OfSubscription:
+		_, ok = books.ByID(v.Subscriptions, id)
+	default:
+		_, ok = books.ByID(v.Payments, id)
+	}
+	return ok
 }
 
 func invalid(format string, args ...any) error {

@@ -13,6 +13,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -56,6 +57,8 @@ type account struct {
 	setup books.Setup
 	// saved is what the Keeper has.
 	saved string
+	// used is the Unix second, on the emulator's clock, of the last control or call to the API.
+	used atomic.Int64
 }
 
 // An Emulator is a seller's accounts, on one clock. It is safe for concurrent use.
@@ -165,7 +168,9 @@ func (e *Emulator) handler(listener net.Listener) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		i := slices.IndexFunc(here, func(a *account) bool { return r.Header.Get("Authorization") == "Bearer "+a.setup.Token })
-		here[max(i, 0)].ServeHTTP(w, r)
+		a := here[max(i, 0)]
+		a.ServeHTTP(w, r)
+		a.used.Store(e.clock.now().Unix())
 		// As at a provider, the caller does not wait for the webhooks: it may be their receiver.
 		if r.Method != http.MethodGet {
 			e.outbox.post(r.Context())

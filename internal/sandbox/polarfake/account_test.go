@@ -20,19 +20,21 @@ func TestTheFirstEndpointCreatedGetsTheEventsAndItsDeliveriesAreLogged(t *testin
 		return decode[struct{ ID, Secret string }](t, w.call("POST", "/v1/webhooks/endpoints", newEndpoint).Body.Bytes())
 	}
 	first, second := create(), create()
-	dead := w.AddEndpoint(books.Endpoint{URL: "https://old.test", Disabled: true})
+	var dead books.Endpoint
+	w.Locked(func(d *books.Desk) { dead = d.AddEndpoint(books.Endpoint{URL: "https://old.test", Disabled: true}) })
 	same(t, "endpoints", read[listing](w, "/v1/webhooks/endpoints").ids(), []string{first.ID, second.ID, dead.ID})
-	same(t, "which secret signs", []bool{first.Secret == w.Secret(), second.Secret == w.Secret()}, []bool{true, false})
+	same(t, "which secret signs", []bool{first.Secret == w.Setup().Secret, second.Secret == w.Setup().Secret}, []bool{true, false})
 
 	w.buy("a")
 	same(t, "disabling", w.verdict(w.call("PATCH", "/v1/webhooks/endpoints/"+first.ID, `{"enabled":false}`)), "200")
 	w.buy("b")
 	receiver := httptest.NewServer(http.NotFoundHandler())
 	defer receiver.Close()
-	answers, err := w.Send(t.Context(), receiver.URL, books.Chaos{})
-	w.ok(err)
-	w.RecordDelivery(books.Delivery{Answer: polarfake.Answer{Status: 500}, EndpointID: dead.ID, At: start.Add(-day)})
-	w.RecordDelivery(books.Delivery{Answer: polarfake.Answer{Status: 200, Event: answers[0].Event}})
+	events := w.Take()
+	same(t, "events of the one type, before it was disabled", len(events), 1)
+	w.ok(errorOf(w.Deliver(t.Context(), receiver.Client(), receiver.URL, events[0])))
+	w.LogDelivery(books.Delivery{Status: 500, Endpoint: dead.ID, At: start.Add(-day)})
+	w.LogDelivery(books.Delivery{Status: 200, Event: events[0]})
 
 	type attempt struct {
 		Code  int                      `json:"http_code"`
@@ -48,11 +50,8 @@ func TestTheFirstEndpointCreatedGetsTheEventsAndItsDeliveriesAreLogged(t *testin
 }
 
 func TestTheAccountShowsItsSettingsProductsAndMode(t *testing.T) {
-	w := newWorld(t, books.Options{Live: true})
-	w.SetSettings(polarfake.Settings{GraceDays: 14, Proration: books.BillNow})
-	tiered := fiveToFifty
-	tiered.Pricing, tiered.Archived, tiered.OtherPrices = books.PerUnit, true, []books.Price{{Currency: "eur", Amount: 90}}
-	id := w.add(tiered)
+	w, id := newWorld(t, books.Options{}), archived.ID
+	w.Set(func(s *polarfake.Settings) { s.Live, s.Proration = true, books.BillNow })
 	same(t, "archived", read[listing](w, "/v1/products/?is_archived=true").ids(), []string{id})
 	same(t, "sandbox header", w.get("/v1/products/").Header().Get("X-Polar-Sandbox"), "")
 	for _, tt := range []struct{ path, want string }{
@@ -78,24 +77,24 @@ func (x exchange) run(w *world) *httptest.ResponseRecorder {
 }
 
 func exchanges(w *world) []exchange {
-	s, product := w.subscribe("acme"), w.add(fiveToFifty)
-	w.RecordDelivery(books.Delivery{})
+	s, product := w.subscribe("acme"), fiveToFifty.ID
+	w.LogDelivery(books.Delivery{Event: w.Take()[0]})
 	return []exchange{
 		{polarfake.WriteCheckouts, "POST", "/v1/checkouts/", "", `{"products":["` + product + `"],"min_seats":6}`, 201},
 		{polarfake.WriteCheckouts, "POST", "/v1/checkouts/", "", `{`, 422},
-		{polarfake.WriteCheckouts, "GET", "/v1/checkouts/{id}", s.CheckoutID, "", 200},
+		{polarfake.WriteCheckouts, "GET", "/v1/checkouts/{id}", s.Checkout.ID, "", 200},
 		{polarfake.WriteCheckouts, "GET", "/v1/checkouts/", "", "", 200},
 		{polarfake.WriteSubscriptions, "PATCH", "/v1/subscriptions/{id}", s.ID, `{"cancel_at_period_end":true}`, 200},
 		{polarfake.WriteSubscriptions, "PATCH", "/v1/subscriptions/{id}", s.ID, `{"seats":2}`, 403},
 		{polarfake.WriteSubscriptions, "PATCH", "/v1/subscriptions/{id}", product, `{"seats":2}`, 404},
 		{polarfake.WriteCustomerSessions, "POST", "/v1/customer-sessions/", "", `{"external_customer_id":"acme","external_member_id":"acme"}`, 201},
-		{polarfake.ReadMembers, "GET", "/v1/customers/{id}/members", s.CustomerID, "", 200},
+		{polarfake.ReadMembers, "GET", "/v1/customers/{id}/members", s.Customer.ID, "", 200},
 		{polarfake.ReadProducts, "GET", "/v1/products/", "", "", 200},
 		{polarfake.ReadProducts, "GET", "/v1/products/{id}", product, "", 200},
 		{polarfake.ReadOrganizations, "GET", "/v1/organizations/", "", "", 200},
 		{polarfake.WriteWebhooks, "POST", "/v1/webhooks/endpoints", "", newEndpoint, 201},
 		{polarfake.WriteWebhooks, "POST", "/v1/webhooks/endpoints", "", strings.Replace(newEndpoint, "paid", "lost", 1), 422},
-		{polarfake.WriteWebhooks, "PATCH", "/v1/webhooks/endpoints/{id}", w.Endpoints()[0].ID, `{"name":"n"}`, 200},
+		{polarfake.WriteWebhooks, "PATCH", "/v1/webhooks/endpoints/{id}", w.State().Endpoints[0].ID, `{"name":"n"}`, 200},
 		{polarfake.ReadWebhooks, "GET", "/v1/webhooks/deliveries", "", "", 200},
 	}
 }
@@ -105,7 +104,7 @@ func TestEachRouteNeedsItsScope(t *testing.T) {
 	for _, x := range exchanges(w) {
 		w.Deny(x.scope)
 		same(t, x.route+" denied", w.verdict(x.run(w)), "403 insufficient_scope")
-		w.Heal()
+		w.Deny()
 		same(t, x.route+" "+x.body, x.run(w).Code, x.status)
 	}
 }

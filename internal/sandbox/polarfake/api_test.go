@@ -3,7 +3,6 @@ package polarfake_test
 import (
 	"fmt"
 	"net/http"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -35,23 +34,22 @@ func TestPagesCoverEveryRowInEitherOrder(t *testing.T) {
 func TestFiltersSelectRows(t *testing.T) {
 	w := newWorld(t, books.Options{})
 	a, gone, once := w.subscribe("a"), w.subscribe("gone"), w.buy("a")
-	tagged, err := w.Subscribe(books.Sale{Items: books.Product{Key: w.yearly}.Times(1), Metadata: books.Metadata{"team": 7}})
-	w.ok(err)
-	w.ok(w.DeleteCustomer(gone.CustomerID))
-	d, err := w.OpenDispute(once.ID)
-	w.ok(err)
+	tagged := w.Subscription(w.sell(books.Sale{Items: yearly.Times(1), Metadata: books.Metadata{"team": 7}}))
+	w.ok(w.DeleteCustomer(gone.Customer.ID))
+	w.ok(w.Act(books.OpenDispute, once.ID))
+	d := w.State().Payments[once.N-1].Disputes[0]
 	for query, want := range map[string][]string{
 		"subscriptions/?status=canceled":                      {gone.ID},
 		"subscriptions/?status=canceled&status=active":        {tagged.ID, gone.ID, a.ID},
-		"subscriptions/?customer_id=" + a.CustomerID:          {a.ID},
-		"subscriptions/?product_id=" + w.yearly:               {tagged.ID},
+		"subscriptions/?customer_id=" + a.Customer.ID:         {a.ID},
+		"subscriptions/?product_id=" + yearly.ID:              {tagged.ID},
 		"subscriptions/?external_customer_id=gone":            nil,
 		"subscriptions/?metadata[team]=7":                     {tagged.ID},
-		"orders/?metadata%5Bteam%5D=7":                        tagged.OrderIDs,
-		"orders/?external_customer_id=a&sorting=created_at":   {a.OrderIDs[0], once.ID},
+		"orders/?metadata%5Bteam%5D=7":                        {tagged.FirstPayment.ID},
+		"orders/?external_customer_id=a&sorting=created_at":   {a.FirstPayment.ID, once.ID},
 		"orders/?external_customer_id=a&status=refunded":      nil,
-		"orders/?subscription_id=" + a.ID:                     a.OrderIDs,
-		"orders/?checkout_id=" + once.CheckoutID:              {once.ID},
+		"orders/?subscription_id=" + a.ID:                     {a.FirstPayment.ID},
+		"orders/?checkout_id=" + once.Checkout.ID:             {once.ID},
 		"orders/?product_billing_type=one_time":               {once.ID},
 		"disputes/?status=needs_response&order_id=" + once.ID: {d.ID},
 		"disputes/?status=lost":                               nil,
@@ -64,18 +62,18 @@ func TestALostChargebackShowsOnlyAmongDisputes(t *testing.T) {
 	s := newScene(t)
 	before := s.get("/v1/orders/" + s.order).Body.String()
 	s.ok(openDispute(s))
-	s.ok(closeDispute(polarfake.Lost)(s))
+	s.ok(do(books.LoseDispute)(s))
 	same(t, "order", s.get("/v1/orders/"+s.order).Body.String(), before)
-	same(t, "dispute", read[object](s.world, "/v1/disputes/"+s.Disputes()[0].ID).Status, "lost")
+	same(t, "dispute", read[object](s.world, "/v1/disputes/"+s.State().Payments[1].Disputes[0].ID).Status, "lost")
 }
 
 func TestALaggingReplicaShowsThePast(t *testing.T) {
 	w := newWorld(t, books.Options{})
 	s := w.subscribe("")
 	w.pass(10 * time.Second)
-	w.ok(w.SetExternalID(s.CustomerID, "acme"))
+	w.ok(w.LinkCustomer(s.Customer.ID, "acme"))
 	w.pass(10 * time.Second)
-	w.ok(w.Revoke(s.ID))
+	w.ok(w.Act(books.Revoke, s.ID))
 	path := "/v1/subscriptions/" + s.ID
 
 	w.SetLag(21 * time.Second)
@@ -103,11 +101,11 @@ func TestVersionsRiseUnlessAFaultIsSet(t *testing.T) {
 		}
 		return *current.ModifiedAt
 	}
-	versions := []time.Time{version(nil), version(w.Cancel(id)), version(w.Uncancel(id))}
+	versions := []time.Time{version(nil), version(w.Act(books.Cancel, id)), version(w.Act(books.Uncancel, id))}
 	w.KeepNextVersion()
-	versions = append(versions, version(w.Cancel(id)), version(w.Uncancel(id)))
+	versions = append(versions, version(w.Act(books.Cancel, id)), version(w.Act(books.Uncancel, id)))
 	w.SetSkew(-time.Minute)
-	versions = append(versions, version(w.Cancel(id)))
+	versions = append(versions, version(w.Act(books.Cancel, id)))
 
 	var steps []int
 	for i, v := range versions[1:] {
@@ -129,7 +127,7 @@ func TestFailuresTakePolarsForms(t *testing.T) {
 		{"wrong token", orders, []string{"Authorization", "Bearer x"}, 0, 401, `{"error":"invalid_token","error_description":`},
 		{"unknown version", orders, []string{"Polar-Version", "2020-01"}, 0, 404, `{"detail":"Not Found"}`},
 		{"unknown route", "/v1/nothing", nil, 0, 404, `{"detail":"Not Found"}`},
-		{"missing object", orders + "00000000-0000-4000-8000-000000000001", nil, 0, 404, `{"error":"ResourceNotFound","detail":"Not found"}`},
+		{"missing object", orders + lifetime.ID, nil, 0, 404, `{"error":"ResourceNotFound","detail":"Not found"}`},
 		{"malformed id", orders + "1", nil, 0, 422, `{"error":"RequestValidationError","detail":[{"loc":["path","id"]`},
 		{"page zero", orders + "?page=0", nil, 0, 422, `{"error":"RequestValidationError","detail":[{"loc":["query","page"]`},
 		{"limit zero", orders + "?limit=0", nil, 0, 422, `{"error":"RequestValidationError","detail":[{"loc":["query","limit"]`},
@@ -142,7 +140,7 @@ func TestFailuresTakePolarsForms(t *testing.T) {
 		{"server error", orders, nil, 500, 500, "Internal Server Error"},
 	} {
 		w := newWorld(t, books.Options{})
-		w.FailAll(tt.inject)
+		w.API.FailAll(tt.inject)
 		if got := w.get(tt.path, tt.header...); got.Code != tt.status || !strings.HasPrefix(got.Body.String(), tt.body) {
 			t.Errorf("%s: got %d %s, want %d %s", tt.name, got.Code, got.Body, tt.status, tt.body)
 		}
@@ -154,18 +152,19 @@ func TestFaultsLastAsLongAsAsked(t *testing.T) {
 	statuses := func() []int {
 		return []int{w.get("/v1/orders/").Code, w.get("/v1/disputes/").Code, w.get("/v1/webhooks/endpoints").Code}
 	}
-	w.FailNext(2, 500)
+	w.API.FailNext(2, 500)
 	same(t, "next two", statuses(), []int{500, 500, 200})
 	w.Deny(polarfake.ReadDisputes)
 	same(t, "one scope", statuses(), []int{200, 403, 200})
-	w.FailAll(429)
+	w.API.FailAll(429)
 	same(t, "all", statuses(), []int{429, 429, 429})
-	w.SetRetryAfter(time.Minute)
+	w.API.SetRetryAfter(time.Minute)
 	limited := w.get("/v1/orders/")
 	same(t, "wait and body", []string{limited.Header().Get("Retry-After"), limited.Body.String()}, []string{"60", ""})
-	w.Heal()
+	w.API.Heal()
+	w.Deny()
 	same(t, "healed", statuses(), []int{200, 200, 200})
-	same(t, "calls", []int{w.Calls("/v1/orders/"), w.Calls("")}, []int{5, 13})
+	same(t, "calls", []int{w.API.Count("/v1/orders/"), w.API.Count("")}, []int{5, 13})
 }
 
 func TestAnswersNameTheVersionAndItsEnd(t *testing.T) {
@@ -176,32 +175,4 @@ func TestAnswersNameTheVersionAndItsEnd(t *testing.T) {
 		"Date": {"Sun, 31 Jan 2027 12:00:00 GMT"}, "X-Polar-Sandbox": {"1"},
 		"Deprecation": {"@1801396800"}, "Sunset": {"Thu, 01 Apr 2027 12:00:00 GMT"},
 	})
-}
-
-// BenchmarkLastPage shows that a page costs the same whatever the number of
-// rows, and what a subscriber (customer, subscription and order) takes in memory.
-func BenchmarkLastPage(b *testing.B) {
-	heap := func() float64 {
-		var stats runtime.MemStats
-		runtime.GC()
-		runtime.ReadMemStats(&stats)
-		return float64(stats.HeapAlloc)
-	}
-	for _, n := range []int{1000, 100_000} {
-		b.Run(fmt.Sprint(n), func(b *testing.B) {
-			before := heap()
-			w := newWorld(b, books.Options{})
-			w.DisableEndpoint()
-			for i := range n {
-				w.subscribe(fmt.Sprint("org_", i))
-			}
-			held := heap() - before
-			for b.Loop() {
-				if answer := w.get(fmt.Sprint("/v1/subscriptions/?sorting=started_at&limit=100&page=", n/100)); answer.Code != http.StatusOK {
-					b.Fatal(answer.Body)
-				}
-			}
-			b.ReportMetric(held/float64(n), "B/subscriber")
-		})
-	}
 }

@@ -3,12 +3,12 @@ package polarfake_test
 import (
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 )
 
 // A scene starts with a subscription of ten monthly seats and a one-time order,
@@ -19,56 +19,60 @@ type scene struct {
 }
 
 func newScene(t *testing.T) *scene {
-	w := newDocumentedWorld(t, books.Options{TaxPercent: 20})
+	w := newDocumentedWorld(t, books.Options{})
 	s := w.subscribe("acme")
-	return &scene{w, s.ID, w.buy("acme").ID, s.CustomerID}
+	return &scene{w, s.ID, w.buy("acme").ID, s.Customer.ID}
 }
 
 type step func(*scene) error
 
-func onSub(action func(*polarfake.Fake, string) error) step {
-	return func(s *scene) error { return action(s.Fake, s.sub) }
+func onSub(a books.Action) step {
+	return func(s *scene) error { a.Purchase = s.sub; return s.Do(a) }
+}
+
+func onOrder(a books.Action) step {
+	return func(s *scene) error { a.Purchase = s.order; return s.Do(a) }
+}
+
+func do(verb books.Verb) step {
+	if slices.Contains(books.OrderVerbs, verb) {
+		return onOrder(books.Action{Verb: verb})
+	}
+	return onSub(books.Action{Verb: verb})
 }
 
 func tickAfter(d time.Duration) step {
 	return func(s *scene) error { s.pass(d); s.Tick(); return nil }
 }
 
-func seats(n int, when books.Proration) step {
-	return func(s *scene) error { return s.ChangeSeats(s.sub, n, when) }
+func seats(n int64, when books.Proration) step {
+	return onSub(books.Action{Verb: books.ChangeSeats, Quantity: n, Proration: when})
 }
 
-func toYearly(when books.Proration) step {
-	return func(s *scene) error { return s.ChangeProduct(s.sub, s.yearly, when) }
+func moveTo(p books.Product, when books.Proration) step {
+	return onSub(books.Action{Verb: books.ChangePlan, Product: p, Proration: when})
 }
 
-func refund(amount int64) step { return func(s *scene) error { return s.Refund(s.order, amount) } }
-
-func closeDispute(outcome string) step {
-	return func(s *scene) error { return s.CloseDispute(s.Disputes()[0].ID, outcome) }
-}
+func refund(amount int64) step { return onOrder(books.Action{Verb: books.Refund, Amount: amount}) }
 
 var (
-	cancel, uncancel   = onSub((*polarfake.Fake).Cancel), onSub((*polarfake.Fake).Uncancel)
-	revoke, reinstate  = onSub((*polarfake.Fake).Revoke), onSub((*polarfake.Fake).Reinstate)
-	pause, resume      = onSub((*polarfake.Fake).Pause), onSub((*polarfake.Fake).Resume)
-	renew, failRenewal = onSub((*polarfake.Fake).Renew), onSub((*polarfake.Fake).FailRenewal)
-	recovery, exhaust  = onSub((*polarfake.Fake).Recover), onSub((*polarfake.Fake).ExhaustRetries)
+	cancel, uncancel, revoke, reinstate = do(books.Cancel), do(books.Uncancel), do(books.Revoke), do(books.Reinstate)
+	pause, resume, renew, failRenewal   = do(books.PauseLater), do(books.Resume), do(books.Renew), do(books.FailRenewal)
+	recovery, exhaust, failRefund       = do(books.Recover), do(books.GiveUp), do(books.FailRefund)
+	openDispute, extendTrial            = do(books.OpenDispute), onSub(books.Action{Verb: books.ExtendTrial, Until: start.Add(14 * day)})
 )
 
 // startTrial makes a new customer's trial the scene's subscription.
 func startTrial(s *scene) error {
-	sub, err := s.Subscribe(books.Sale{Items: books.Product{Key: s.monthly}.Times(3), Trial: 7 * day})
-	s.sub, s.customer = sub.ID, sub.CustomerID
-	return err
+	s.sub = s.sell(books.Sale{Items: monthly.Times(3), Trial: 7 * day})
+	s.customer = s.Subscription(s.sub).Customer.ID
+	return nil
 }
 
-func extendTrial(s *scene) error    { return s.ExtendTrial(s.sub, start.Add(14*day)) }
-func failRefund(s *scene) error     { return s.FailRefund(s.order) }
+// firstPayment makes the subscription's first payment the scene's order.
+func firstPayment(s *scene) error   { s.order = s.State().Payments[0].ID; return nil }
 func deleteCustomer(s *scene) error { return s.DeleteCustomer(s.customer) }
-func nameCustomer(s *scene) error   { return s.SetExternalID(s.customer, "late") }
-func openDispute(s *scene) error    { return errorOf(s.OpenDispute(s.order)) }
-func disputePayment(s *scene) error { return errorOf(s.OpenDispute(s.Orders()[0].ID)) }
+func nameCustomer(s *scene) error   { return s.LinkCustomer(s.customer, "late") }
 
 func errorOf[T any](_ T, err error) error { return err }
 
@@ -105,7 +109,7 @@ var lives = []struct {
 	shows  shows
 }{
 	{"subscription by units", []step{func(s *scene) error {
-		return errorOf(s.Subscribe(books.Sale{Items: books.Product{Key: s.units}.Times(4), Customer: s.customer, Metadata: books.Metadata{"n": 7}}))
+		return errorOf(s.Sell(books.Sale{Items: units.Times(4), Customer: s.customer, Metadata: books.Metadata{"n": 7}}))
 	}}, oldBuyer + "s.created:active s.active:active s.updated:active " + bornPaid + "state", shows{
 		"s.updated": `{"modified_at":null,"seats":null,"units":4,"metadata":{"n":7},"current_period_end":"2027-02-28T12:00:00.000000Z"}`,
 		"o.paid":    `{"modified_at":null,"billing_reason":"subscription_create","units":4,"net_amount":200,"metadata":{"n":7}}`,
@@ -125,7 +129,7 @@ var lives = []struct {
 		"s.cycled":  `{"current_period_start":"2027-02-28T12:00:00.000000Z","current_period_end":"2027-03-31T12:00:00.000000Z"}`,
 		"o.created": `{"paid":false,"checkout_id":null,"seats":null,"net_amount":3000}`,
 	}},
-	{"two periods pass", []step{tickAfter(60 * day)}, cycled + "o.updated:paid o.paid:paid " + cycled + paid + "o.updated:paid state state", nil},
+	{"two periods pass", []step{tickAfter(60 * day)}, cycled + paid + "state " + cycled + paid + "state", nil},
 	{"early renewal", []step{renew}, cycled + paid + "state", nil},
 	{"cancel", []step{cancel}, "s.updated:active s.canceled:active state", shows{
 		"s.canceled": `{"cancel_at_period_end":true,"canceled_at":"2027-01-31T12:00:00.000000Z","ends_at":"2027-02-28T12:00:00.000000Z","ended_at":null}`,
@@ -137,7 +141,7 @@ var lives = []struct {
 	{"uncancel", []step{cancel, uncancel}, "s.updated:active s.uncanceled:active state", shows{
 		"s.uncanceled": `{"cancel_at_period_end":false,"canceled_at":null,"ends_at":null}`,
 	}},
-	{"renewal fails", []step{failRenewal}, cycled + "s.updated:past_due s.past_due:past_due state state", shows{
+	{"renewal fails", []step{failRenewal}, cycled + "s.updated:past_due s.past_due:past_due state", shows{
 		"s.past_due": `{"past_due_at":"2027-01-31T12:00:00.000000Z","current_period_end":"2027-03-31T12:00:00.000000Z"}`,
 	}},
 	{"payment recovers", []step{failRenewal, tickAfter(20 * day), recovery}, "s.updated:active s.active:active " + paid + "state", shows{"s.active": `{"past_due_at":null}`}},
@@ -155,29 +159,35 @@ var lives = []struct {
 		"s.resumed": `{"paused_at":null,"current_period_start":"2027-03-02T12:00:00.000000Z"}`,
 	}},
 	{"seats, prorated", []step{seats(20, books.BillLater)}, "s.updated:active state", shows{"s.updated": `{"seats":20,"amount":6000}`}},
-	{"seats, unchanged", []step{seats(10, books.BillNow)}, "", nil},
+	{"a change is billed with the next renewal", []step{tickAfter(14 * day), seats(20, books.BillLater), tickAfter(14 * day)}, cycled + paid + "state", shows{
+		"o.paid": `{"net_amount":7500,"tax_amount":1500}`,
+	}},
+	{"a credit lasts until it is used", []step{seats(1, books.BillNow), renew, renew}, cycled + paid + "state", shows{"o.paid": `{"net_amount":0}`}},
+	{"an ended trial is reactivated", []step{startTrial, do(books.EndTrial), do(books.Reactivate)}, "s.updated:active s.active:active o.created:pending " + paid + "state", shows{
+		"s.active": `{"ended_at":null}`,
+	}},
 	{"seats, invoiced halfway", []step{tickAfter(14 * day), seats(20, books.BillNow)}, invoiced + "state", shows{
 		"o.paid": `{"billing_reason":"subscription_update","net_amount":1500}`,
 	}},
 	{"seats, next period", []step{seats(20, books.NextPeriod)}, "s.updated:active state", shows{"s.updated": `{"seats":10,"pending_update":{"seats":20,"product_id":null}}`}},
-	{"pending changes apply on renewal", []step{seats(20, books.NextPeriod), toYearly(books.NextPeriod), renew}, cycled + paid + "state", shows{
+	{"pending changes apply on renewal", []step{seats(20, books.NextPeriod), moveTo(yearly, books.NextPeriod), renew}, cycled + paid + "state", shows{
 		"s.cycled": `{"seats":20,"recurring_interval":"year","pending_update":null}`,
 	}},
-	{"monthly to yearly is invoiced at once", []step{toYearly(books.BillLater)}, invoiced + "state", shows{
+	{"monthly to yearly is invoiced at once", []step{moveTo(yearly, books.BillLater)}, invoiced + "state", shows{
 		"s.updated": `{"seats":10,"current_period_end":"2028-01-31T12:00:00.000000Z"}`, "o.paid": `{"net_amount":27000}`,
 	}},
-	{"free one-time purchase", []step{func(s *scene) error { return errorOf(s.Buy(books.Sale{Items: books.Product{Key: s.free}.Times(1)})) }}, newBuyer + bornPaid, shows{
+	{"free one-time purchase", []step{func(s *scene) error { return errorOf(s.Sell(books.Sale{Items: free.Times(1)})) }}, newBuyer + bornPaid, shows{
 		"o.paid": `{"billing_reason":"purchase","subscription_id":null,"total_amount":0}`,
 	}},
 	{"partial refund", []step{refund(400)}, "refund.created:succeeded o.updated:partially_refunded o.refunded:partially_refunded", nil},
-	{"refund of the rest", []step{refund(400), refund(polarfake.InFull)}, "refund.created:succeeded o.updated:refunded o.refunded:refunded", shows{
+	{"refund of the rest", []step{refund(400), do(books.Refund)}, "refund.created:succeeded o.updated:refunded o.refunded:refunded", shows{
 		"o.refunded": `{"paid":true,"total_amount":1200,"refunded_amount":1000,"refunded_tax_amount":200}`, "refund.created": `{"amount":600}`,
 	}},
-	{"only refund fails", []step{refund(polarfake.InFull), failRefund}, "refund.updated:failed o.updated:paid", shows{"o.updated": `{"refunded_amount":0}`}},
+	{"only refund fails", []step{do(books.Refund), failRefund}, "refund.updated:failed o.updated:paid", shows{"o.updated": `{"refunded_amount":0}`}},
 	{"second refund fails", []step{refund(400), refund(600), failRefund}, "refund.updated:failed o.updated:partially_refunded", nil},
 	{"dispute opens", []step{openDispute}, "", nil},
-	{"dispute of a one-time order is lost", []step{openDispute, closeDispute(polarfake.Lost)}, "", nil},
-	{"even a won dispute revokes", []step{disputePayment, closeDispute(polarfake.Won)}, ended + "state", nil},
+	{"dispute of a one-time order is lost", []step{openDispute, do(books.LoseDispute)}, "", nil},
+	{"even a won dispute revokes", []step{firstPayment, openDispute, do(books.WinDispute)}, ended + "state", nil},
 	{"customer is deleted", []step{deleteCustomer}, "customer.deleted state " + ended + "state", shows{
 		"s.revoked": `{"customer":{"external_id":"acme","deleted_at":"2027-01-31T12:00:00.000000Z"}}`,
 	}},
@@ -230,71 +240,43 @@ func contains(t *testing.T, path string, got, want any) {
 }
 
 func TestARefusedActionChangesNothing(t *testing.T) {
-	buy := func(edit func(*scene, *polarfake.Checkout)) []step {
-		return []step{func(s *scene) error {
-			in := books.Sale{Items: books.Product{Key: s.lifetime}.Times(1)}
-			edit(s, &in)
-			return errorOf(s.Buy(in))
-		}}
-	}
 	for name, steps := range map[string][]step{
-		"cancel twice":               {cancel, cancel},
-		"uncancel with none due":     {uncancel},
-		"uncancel after the end":     {cancel, tickAfter(monthOver), uncancel},
-		"revoke twice":               {revoke, revoke},
-		"reinstate a running one":    {reinstate},
-		"renew when set to cancel":   {cancel, renew},
-		"recover when paid up":       {recovery},
-		"resume before the pause":    {pause, resume},
-		"seats when set to cancel":   {cancel, seats(5, books.BillLater)},
-		"no seats":                   {seats(0, books.BillLater)},
-		"move to the same product":   {toYearly(books.BillLater), toYearly(books.BillLater)},
-		"extend no trial":            {extendTrial},
-		"extend to the same end":     {startTrial, extendTrial, extendTrial},
-		"refund more than is left":   {refund(400), refund(601)},
-		"refund twice":               {refund(polarfake.InFull), refund(polarfake.InFull)},
-		"refund a disputed order":    {openDispute, refund(1)},
-		"fail no refund":             {failRefund},
-		"dispute a refunded order":   {refund(polarfake.InFull), openDispute},
-		"close a dispute twice":      {openDispute, closeDispute(polarfake.Won), closeDispute(polarfake.Lost)},
-		"change an external id":      {nameCustomer},
-		"reuse an external id":       {func(s *scene) error { return errorOf(s.AddCustomer(books.Customer{ExternalID: "acme"})) }},
-		"reuse a product id":         {func(s *scene) error { return errorOf(s.AddProduct(books.Product{ID: s.free})) }},
-		"reinstate a deleted buyer":  {deleteCustomer, reinstate},
-		"buy a recurring product":    buy(func(s *scene, in *polarfake.Checkout) { in.ProductID = s.monthly }),
-		"seats on a fixed price":     buy(func(_ *scene, in *polarfake.Checkout) { in.Quantity = 2 }),
-		"trial of a one-time order":  buy(func(_ *scene, in *polarfake.Checkout) { in.Trial = day }),
-		"metadata that holds a list": buy(func(_ *scene, in *polarfake.Checkout) { in.Metadata = books.Metadata{"a": []int{1}} }),
+		"cancel twice":             {cancel, cancel},
+		"uncancel with none due":   {uncancel},
+		"uncancel after the end":   {cancel, tickAfter(monthOver), uncancel},
+		"revoke twice":             {revoke, revoke},
+		"reinstate a running one":  {reinstate},
+		"renew when set to cancel": {cancel, renew},
+		"recover when paid up":     {recovery},
+		"resume before the pause":  {pause, resume},
+		"pause at once":            {do(books.PauseNow)},
+		"seats when set to cancel": {cancel, seats(5, books.BillLater)},
+		"no seats":                 {seats(0, books.BillLater)},
+		"the same seats":           {seats(10, books.BillNow)},
+		"seats on a declined card": {do(books.Decline), seats(20, books.BillNow)},
+		"move to the same product": {moveTo(monthly, books.BillLater)},
+		"move to a flat price":     {moveTo(flat, books.BillLater)},
+		"extend no trial":          {extendTrial},
+		"extend to the same end":   {startTrial, extendTrial, extendTrial},
+		"refund more than is left": {refund(400), refund(601)},
+		"refund twice":             {do(books.Refund), do(books.Refund)},
+		"refund a disputed order":  {openDispute, refund(1)},
+		"fail no refund":           {failRefund},
+		"dispute a refunded order": {do(books.Refund), openDispute},
+		"close a dispute twice":    {openDispute, do(books.WinDispute), do(books.LoseDispute)},
+		"change an external id":    {nameCustomer},
+		"reuse an external id":     {func(s *scene) error { return errorOf(s.AddCustomer(books.Customer{ExternalID: "acme"})) }},
+		"sell to a deleted buyer":  {deleteCustomer, func(s *scene) error { return errorOf(s.Sell(books.Sale{Items: free.Times(1), Customer: s.customer})) }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t)
-			state := func() []any { return []any{s.Customers(), s.Subscriptions(), s.Orders(), s.Disputes()} }
-			var before []any
+			var before books.State
 			last := len(steps) - 1
-			events, err := s.run(append(steps[:last:last], func(s *scene) error { before = state(); return steps[last](s) }))
+			events, err := s.run(append(steps[:last:last], func(s *scene) error { before = s.State(); return steps[last](s) }))
 			if !errors.Is(err, books.ErrRefused) || len(events) > 0 {
 				t.Errorf("got %v and %d events, want a refusal and none", err, len(events))
 			}
-			same(t, "state", state(), before)
+			same(t, "state", s.State(), before)
 		})
 	}
-}
-
-func TestUnknownIDsAreNotFound(t *testing.T) {
-	s := newScene(t)
-	for i, err := range []error{s.Cancel(s.order), s.Refund("", 1), errorOf(s.Customer("acme")), errorOf(s.Buy(books.Sale{}))} {
-		if !errors.Is(err, books.ErrNotFound) {
-			t.Errorf("call %d: got %v", i, err)
-		}
-	}
-}
-
-func TestASecondSubscriptionCanBeForbidden(t *testing.T) {
-	w := newWorld(t, books.Options{OneSubscriptionEach: true})
-	first := w.subscribe("acme")
-	if _, err := w.Subscribe(books.Sale{Items: books.Product{Key: w.yearly}.Times(1), Customer: first.CustomerID}); !errors.Is(err, books.ErrRefused) {
-		t.Errorf("got %v, want a refusal", err)
-	}
-	w.ok(w.Revoke(first.ID))
-	same(t, "customer", w.subscribe("acme").CustomerID, first.CustomerID)
 }

@@ -21,11 +21,20 @@ type contract struct {
 	compiler *jsonschema.Compiler
 }
 
+// documented are the events that the fake sends, but for an import's, which the document lacks.
+var documented = strings.Fields(`checkout.created checkout.updated customer.created customer.deleted customer.state_changed customer.updated
+	order.created order.paid order.refunded order.updated refund.created refund.updated subscription.active subscription.canceled
+	subscription.created subscription.cycled subscription.past_due subscription.paused subscription.resumed subscription.revoked
+	subscription.uncanceled subscription.updated`)
+
 // newDocumentedWorld is a world whose current version is that of the document.
 func newDocumentedWorld(t *testing.T, opts books.Options) *world {
-	opts.EndpointVersion = "2026-10"
+	if opts.Events == nil {
+		opts.Events = documented
+	}
 	w := newWorld(t, opts)
-	w.ServeVersions("2027-01", opts.EndpointVersion)
+	w.ServeVersions("2027-01", "2026-10")
+	w.Locked(func(d *books.Desk) { d.Endpoints[0].Version = "2026-10" })
 	return w
 }
 
@@ -73,7 +82,7 @@ func (c contract) checkEvent(eventType string, body []byte) error {
 
 func TestBodiesFollowPolarsOpenAPIDocument(t *testing.T) {
 	c := loadContract(t)
-	var seen, offered []string
+	var seen []string
 	for _, life := range lives {
 		s := newScene(t)
 		events, err := s.run(life.steps)
@@ -100,11 +109,9 @@ func TestBodiesFollowPolarsOpenAPIDocument(t *testing.T) {
 			}
 		}
 		get("/v1/webhooks/endpoints", "/v1/webhooks/endpoints")
-		offered = read[struct{ Items []struct{ Events []string } }](s.world, "/v1/webhooks/endpoints").Items[0].Events
 	}
 	slices.Sort(seen)
-	slices.Sort(offered)
-	same(t, "event types checked", slices.Compact(seen), offered)
+	same(t, "event types checked", slices.Compact(seen), documented)
 }
 
 func TestTheOpenAPICheckCanFail(t *testing.T) {
@@ -119,7 +126,7 @@ func TestTheOpenAPICheckCanFail(t *testing.T) {
 		`"seats":10`:                  `"seats":"10"`,
 		`"price_per_seat"`:            `"price"`,
 		`2027-02-28T12:00:00.000000Z`: `2027-02-28`,
-		s.CustomerID:                  "cus_1",
+		s.Customer.ID:                 "cus_1",
 	} {
 		if c.checkEvent(event.Type, bytes.ReplaceAll(event.Body, []byte(good), []byte(bad))) == nil {
 			t.Errorf("%s in place of %s passed", bad, good)

@@ -2,6 +2,7 @@ package polarfake_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"testing"
@@ -23,22 +24,33 @@ type world struct {
 	*polarfake.Fake
 	t   testing.TB
 	now time.Time
+}
 
-	monthly, yearly, units, lifetime, free string // product ids
+// The products, whose ids are UUIDs as Polar's are.
+var (
+	monthly     = product(1, books.Product{Months: 1, Pricing: books.PerSeat, Amount: 300})
+	yearly      = product(2, books.Product{Months: 12, Pricing: books.PerSeat, Amount: 3000})
+	units       = product(3, books.Product{Months: 1, Pricing: books.PerUnit, Amount: 50})
+	flat        = product(4, books.Product{Months: 1, Amount: 900})
+	lifetime    = product(5, books.Product{Amount: 1000})
+	free        = product(6, books.Product{})
+	draft       = product(7, books.Product{Visibility: books.Draft})
+	tiers       = []books.Tier{{Min: 5, Max: 9, Amount: 100}, {Min: 10, Max: 50, Amount: 80}}
+	fiveToFifty = product(8, books.Product{Months: 1, Pricing: books.PerSeat, Tiers: tiers})
+	archived    = product(9, books.Product{Pricing: books.PerUnit, Tiers: tiers, Archived: true, OtherPrices: []books.Price{{Currency: "eur", Amount: 90}}})
+)
+
+func product(n int, p books.Product) books.Product {
+	p.ID, p.TaxPercent = fmt.Sprintf("00000000-0000-4000-8000-%012d", n), 20
+	p.Key = p.ID
+	return p
 }
 
 func newWorld(t testing.TB, opts books.Options) *world {
 	w := &world{t: t, now: start}
 	opts.Now = func() time.Time { return w.now }
+	opts.Catalog = []books.Product{monthly, yearly, units, flat, lifetime, free, draft, fiveToFifty, archived}
 	w.Fake = polarfake.New(opts)
-	add := func(interval polarfake.Interval, pricing books.Pricing, amount int64) string {
-		p, err := w.AddProduct(books.Product{Interval: interval, Pricing: pricing, Amount: amount})
-		w.ok(err)
-		return p.ID
-	}
-	w.monthly, w.yearly = add(polarfake.Monthly, books.PerSeat, 300), add(polarfake.Yearly, books.PerSeat, 3000)
-	w.units = add(polarfake.Monthly, books.PerUnit, 50)
-	w.lifetime, w.free = add(polarfake.OneTime, books.Flat, 1000), add(polarfake.OneTime, books.Flat, 0)
 	return w
 }
 
@@ -51,28 +63,32 @@ func (w *world) ok(err error) {
 
 func (w *world) pass(d time.Duration) { w.now = w.now.Add(d) }
 
-// subscribe buys ten monthly seats.
-func (w *world) subscribe(externalID string) books.Subscription {
-	s, err := w.Subscribe(books.Sale{Items: books.Product{Key: w.monthly}.Times(10), ExternalID: externalID})
+func (w *world) sell(sale books.Sale) string {
+	id, err := w.Sell(sale)
 	w.ok(err)
-	return s
+	return id
 }
 
-func (w *world) buy(externalID string) polarfake.Order {
-	o, err := w.Buy(books.Sale{Items: books.Product{Key: w.lifetime}.Times(1), ExternalID: externalID})
-	w.ok(err)
-	return o
+// subscribe buys ten monthly seats.
+func (w *world) subscribe(externalID string) books.Subscription {
+	return w.Subscription(w.sell(books.Sale{Items: monthly.Times(10), ExternalID: externalID}))
+}
+
+func (w *world) buy(externalID string) books.Payment {
+	id := w.sell(books.Sale{Items: lifetime.Times(1), ExternalID: externalID})
+	p, _ := books.ByID(w.State().Payments, id)
+	return p
 }
 
 // get calls the API with the token, and then any header names and values given.
 func (w *world) get(path string, header ...string) *httptest.ResponseRecorder {
 	r := httptest.NewRequestWithContext(w.t.Context(), http.MethodGet, path, nil)
-	r.Header.Set("Authorization", "Bearer "+w.Token())
+	r.Header.Set("Authorization", "Bearer "+w.Setup().Token)
 	for i := 0; i < len(header); i += 2 {
 		r.Header.Set(header[i], header[i+1])
 	}
 	answer := httptest.NewRecorder()
-	w.ServeHTTP(answer, r)
+	w.API.ServeHTTP(answer, r)
 	return answer
 }
 

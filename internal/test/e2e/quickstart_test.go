@@ -34,12 +34,18 @@ func freeAddress(t *testing.T) string {
 // TestTheQuickStart is the README's path, as a new user walks it.
 func TestTheQuickStart(t *testing.T) {
 	t.Parallel()
+	for _, provider := range []string{"polar", "stripe", "paddle"} {
+		t.Run(provider, func(t *testing.T) { walkTheQuickStart(t, provider) })
+	}
+}
+
+func walkTheQuickStart(t *testing.T, provider string) {
 	page := browsertest.Open(t)
 	site := &site{t: t, folder: t.TempDir()}
-	polarAddress := freeAddress(t)
-	site.run("init", "--listen", freeAddress(t), "--api-url", "http://"+polarAddress)
-	emulator := &server{process: site.start("emulator"), address: polarAddress, client: http.DefaultClient}
-	emulator.await("Emulating Polar")
+	apiAddress := freeAddress(t)
+	site.run("init", "--provider", provider, "--listen", freeAddress(t), "--api-url", "http://"+apiAddress)
+	emulator := &server{process: site.start("emulator"), address: apiAddress, client: http.DefaultClient}
+	emulator.await("Emulating")
 	paidup := site.serve()
 	wantText(t, site.run("doctor"), "team")
 
@@ -90,14 +96,24 @@ func TestTheQuickStart(t *testing.T) {
 	if err := chromedp.Do(page, chromedp.Navigate(emulator.url()), chromedp.Click(on), chromedp.WaitVisible(on+`[aria-pressed="true"]`)); err != nil {
 		t.Fatal(err)
 	}
-	wantText(t, site.run("events", "list"), "subscription.active", "order.paid")
+	wantText(t, site.run("events", "list"), "subscription.created")
 	if purchases := subject().Purchases; len(purchases) != 1 {
 		t.Fatalf("%d purchases, want 1", len(purchases))
 	}
+
+	// Neither forgets the subscriber in a restart.
+	emulator.kill()
+	paidup.kill()
+	emulator.process = site.start("emulator")
+	emulator.await("Emulating")
+	paidup = site.serve()
 	wantSeats(change(`{"quantity":60}`).Entitlements, 60)
 	wantSeats(change(`{"cancel_at_period_end":true}`).Entitlements, 60)
+	site.run("grants", "add", "pilot", "--plan", "lifetime", "--until", "10d", "--reason", "a pilot")
 	call(emulator, "POST", "/emulator/time", `{"advance":"32d"}`, 200)
 	wantSeats(subject().Entitlements, 0)
 	wantText(t, site.run("entitlements", "org_42"), "free")
+	wantText(t, site.run("entitlements", "pilot"), "free")
+	site.run("reconcile")
 	site.run("alerts")
 }

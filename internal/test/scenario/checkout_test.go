@@ -57,7 +57,7 @@ func TestACheckoutPinsItsQuantityAndNamesItsSubject(t *testing.T) {
 		for _, c := range w.Polar.State().Checkouts {
 			made = append(made, fmt.Sprint(c.ExternalID, " ", c.Items[0].ID, " ", c.Least, c.Items[0].Quantity, c.Most))
 		}
-		want(t, "checkouts", strings.Join(made, ", "), "acme team-monthly 50 50 50, acme team-lifetime 7 7 7, acme solo-monthly 0 0 0")
+		want(t, "checkouts", strings.Join(made, ", "), "acme team-monthly 50 50 50, acme team-lifetime 7 7 7, acme solo-monthly 0 1 0")
 		first := w.Polar.State().Checkouts[0]
 		want(t, "url", a.Field("url"), first.URL)
 		want(t, "success URL", first.SuccessURL, "https://app.example.com/back?c="+a.Field("id"))

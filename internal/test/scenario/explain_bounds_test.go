@@ -76,13 +76,10 @@ func TestABuyersOtherSubjectIsLeftOut(t *testing.T) {
 			s.Send(events...)
 		}
 		s.Settle()
-		if s.Subject("rival").Purchases[0].CustomerID != s.Subject("acme").Purchases[0].CustomerID {
-			t.Skip("this fake has a customer for each sale")
-		}
 		wantNoText(t, explanation(s.World, "acme", time.Time{}), "rival", "× 77")
 		for _, m := range explained(s.World, "acme", time.Time{}).Timeline[len(alone):] {
-			// An ignored event tells only its buyer.
-			if m.Event == "" || apptest.Get[inbox.Event](s.World, "/v1/events/"+m.Event).State != store.Ignored {
+			// These tell only their buyer.
+			if m.Event == "" || apptest.Get[inbox.Event](s.World, "/v1/events/"+m.Event).State != store.Ignored && !strings.Contains(m.Text, "customer.updated") {
 				t.Errorf("the timeline gained %+v", m)
 			}
 		}
