@@ -32,7 +32,7 @@ type root struct {
 	Demo         demoCommand         `cmd:"" help:"See Paidup work, with no account and no set-up."`
 	Init         initCommand         `cmd:"" help:"Write a first paidup.toml, with fresh keys."`
 	Serve        serveCommand        `cmd:"" help:"Receive webhooks and answer questions about entitlements."`
-	Emulator     emulatorCommand     `cmd:"" help:"Imitate Polar for your catalog, on this machine."`
+	Emulator     emulatorCommand     `cmd:"" help:"Imitate your provider for your catalog, on this machine."`
 	Entitlements entitlementsCommand `cmd:"" help:"Show what a subject has paid for, right now."`
 	Explain      explainCommand      `cmd:"" help:"Say why a subject has what it has, and how that came about."`
 	Events       eventsCommand       `cmd:"" help:"Look at, repair and prune the events that providers sent."`
