@@ -29,7 +29,7 @@ type CheckoutRequest struct {
 	SuccessURL string `json:"success_url,omitempty"`
 	// Email fills in the buyer's address.
 	Email string `json:"email,omitempty"`
-	// AllowMultiple sells a second subscription to a plan that the subject has.
+	// AllowMultiple sells a second subscription in a group in which the subject has one.
 	AllowMultiple bool `json:"allow_multiple,omitempty"`
 	// CancelURL is where the buyer goes back to without paying. Paddle lacks it, as it
 	// does AllowDiscountCodes and TrialDays, and refuses them.

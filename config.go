@@ -82,7 +82,19 @@ type Feature = config.Feature
 //	Features map[string]Value  // by the feature's name
 //	Products map[string]Offers // by the connection's name
 //	Default  bool              // every subject has at least this plan
+//	Name     string            // for people
+//	Group    string            // plans of which a subject needs just one; a second is not sold
+//	AddOn    bool              // gives its features times its quantity, on top of all other plans
+//	Trial    *Trial
+//	Lasts        time.Duration            // ends a one-time purchase that long after its payment
+//	FeaturesLast map[string]time.Duration // the same, for single features
 type Plan = config.Plan
+
+// Trial is a plan's trial with no card, which [Paidup.StartTrial] begins.
+//
+//	Length   time.Duration
+//	Quantity int64 // seats or units; the default is 1
+type Trial = config.Trial
 
 // Offers is a map[string][]string from an offer's name to the provider's ids for
 // it. The first id is the one sold, and all give access. Names are free, though

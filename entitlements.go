@@ -2,6 +2,7 @@ package paidup
 
 import (
 	"context"
+	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/core/entitlement"
@@ -20,7 +21,7 @@ type Entitlements struct {
 	// Version rises with every change, and is 0 for a subject never seen. It is 0 too
 	// for a change that cannot be recorded yet, as on a full disk.
 	Version int64 `json:"version"`
-	// Plans are the plans held, sorted; the default plan only where there is no other.
+	// Plans are the plans held, sorted; the default plan only where there is no other but add-ons.
 	Plans []string `json:"plans"`
 	// Features has an entry for every declared feature, held or not.
 	Features map[string]Entitlement `json:"features"`
@@ -33,6 +34,9 @@ type Entitlement struct {
 	// Limit is nil for a switch, and when unlimited.
 	Limit     *int64 `json:"limit,omitempty"`
 	Unlimited bool   `json:"unlimited,omitempty"`
+	// Until is the end of a feature that was bought for a time, also once it has passed. It is
+	// zero where anything else gives the feature without end.
+	Until time.Time `json:"until,omitzero"`
 }
 
 func entitlementsOf(e entitlement.Entitlements) Entitlements {

@@ -137,6 +137,6 @@ func (s *Shop) itemChange(ctx context.Context, p ledger.Purchase, item ledger.It
 		return nil, err
 	}
 	features := slices.Collect(maps.Values(revision.Plans[plan].Features))
-	c.Product, c.Counted = o.product, plan == item.Plan || slices.ContainsFunc(features, func(v entitlement.Value) bool { return v.Quantity })
+	c.Product, c.Counted = o.product, plan == item.Plan || revision.Plans[plan].AddOn || slices.ContainsFunc(features, func(v entitlement.Value) bool { return v.Quantity })
 	return c, nil
 }

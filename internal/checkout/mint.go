@@ -32,8 +32,8 @@ type Request struct {
 	// SuccessURL may hold {CHECKOUT_ID}, which the provider replaces.
 	SuccessURL string `json:"success_url,omitempty" doc:"Where the buyer returns. The provider replaces {CHECKOUT_ID} in it."`
 	Email      string `json:"email,omitempty" doc:"Fills in the buyer's address. Paidup does not keep it."`
-	// AllowMultiple sells a second subscription to a plan that the subject has.
-	AllowMultiple bool `json:"allow_multiple,omitempty" doc:"Sells a second subscription to a plan that the subject has."`
+	// AllowMultiple sells a second subscription in a group in which the subject has one.
+	AllowMultiple bool `json:"allow_multiple,omitempty" doc:"Sells a second subscription in a group in which the subject has one."`
 
 	CancelURL          string `json:"cancel_url,omitempty" doc:"Where the buyer goes back to without paying. Not at Paddle."`
 	DiscountCode       string `json:"discount_code,omitempty" doc:"A code of the provider's, which is applied for the buyer."`
@@ -174,15 +174,22 @@ func (s *Shop) check(ctx context.Context, r Request) (offer, provider.Seller, er
 	if err != nil || r.AllowMultiple || o.name == entitlement.OnceOffer {
 		return o, seller, err
 	}
+	revision, err := s.Ledger.Catalog(ctx)
+	if err != nil {
+		return o, nil, err
+	}
+	inGroup := func(item ledger.Item) bool {
+		return item.Plan != "" && revision.GroupOf(item.Plan) == revision.GroupOf(r.Plan) && !item.Empty
+	}
 	held, subscribed, err := s.result(ctx, r.Subject, func(p ledger.Purchase) bool {
 		// Leaving one provider for another is a new subscription beside one that is ending.
 		moving := p.Connection != o.connection && p.Next != nil && p.Next.What == "access_ends" && p.Next.Reason == billing.Canceled
-		return running(p) && !moving && slices.ContainsFunc(p.Items, func(item ledger.Item) bool { return item.Plan == r.Plan && !item.Empty })
+		return running(p) && !moving && slices.ContainsFunc(p.Items, inGroup)
 	})
 	if subscribed {
 		err = fault.New(fault.Conflict, "already_subscribed",
 			"the subject has plan %s through %s; change that with PATCH /v1/subjects/{subject}/subscription, send the buyer to the portal to mend a payment, or set allow_multiple to sell a second",
-			r.Plan, held.Purchase.ID)
+			held.Purchase.Items[slices.IndexFunc(held.Purchase.Items, inGroup)].Plan, held.Purchase.ID)
 	}
 	return o, seller, err
 }

@@ -40,7 +40,7 @@ func (s *Shop) Return(ctx context.Context, r ReturnRequest) (Result, error) {
 	}
 	// An event may have told of the payment, and not of what was bought.
 	paid := func(p ledger.Purchase) bool {
-		return p.Connection == connection && p.CheckoutID == r.CheckoutID && wasPaid(p) && len(p.Items) > 0
+		return p.Connection == connection && p.CheckoutID == r.CheckoutID && !p.Status.Unpaid() && len(p.Items) > 0
 	}
 	if known, ok, err := s.result(ctx, r.Subject, paid); ok || err != nil {
 		return known, err
@@ -66,7 +66,7 @@ func (s *Shop) Return(ctx context.Context, r ReturnRequest) (Result, error) {
 	case purchase.Subject != r.Subject:
 		return Result{}, errNotYours
 	}
-	result, ok, err := s.result(ctx, r.Subject, func(p ledger.Purchase) bool { return p.ID == ids.Purchase.Format(purchase.ID) && wasPaid(p) })
+	result, ok, err := s.result(ctx, r.Subject, func(p ledger.Purchase) bool { return p.ID == ids.Purchase.Format(purchase.ID) && !p.Status.Unpaid() })
 	if err == nil && (!ok || len(result.Purchase.Items) == 0 && purchase.State.Lacks == billing.LacksItems) {
 		err = ErrNotPaid
 	}
@@ -87,10 +87,6 @@ func (s *Shop) connectionOf(ctx context.Context, r ReturnRequest) (string, error
 		}
 	}
 	return choose("connection", cmp.Or(r.Connection, s.Connection), s.Providers)
-}
-
-func wasPaid(p ledger.Purchase) bool {
-	return p.Status != billing.Pending && p.Status != billing.Void && p.Status != billing.NeverPaid
 }
 
 // fetch asks the provider about a checkout, and stores and returns its purchase.

@@ -50,6 +50,11 @@ func showEntitlements(t *table, held entitlement.Entitlements) {
 	t.row()
 	t.row("FEATURE", "VALUE")
 	for _, name := range slices.Sorted(maps.Keys(held.Features)) {
-		t.row(name, explain.Value(held.Features[name]))
+		f := held.Features[name]
+		value := explain.Value(f)
+		if !f.Until.IsZero() {
+			value += " (bought until " + timestamp(f.Until) + ")"
+		}
+		t.row(name, value)
 	}
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -18,6 +19,7 @@ import (
 type grantsCommand struct {
 	Add    grantsAddCommand    `cmd:"" help:"Give a subject a plan or a feature."`
 	List   grantsListCommand   `cmd:"" help:"List grants, oldest first."`
+	Move   grantsMoveCommand   `cmd:"" help:"Give a grant or a trial another end."`
 	Revoke grantsRevokeCommand `cmd:"" help:"End a grant now."`
 	Import grantsImportCommand `cmd:"" help:"Add the grants in a CSV file, all or none."`
 }
@@ -25,7 +27,7 @@ type grantsCommand struct {
 func (*grantsCommand) Help() string {
 	return `Example:
 
-	paidup grants add org_42 --plan team --until 30d --reason trial`
+	paidup grants add org_42 --plan team --until 30d --reason pilot`
 }
 
 // doubtfulSubject follows a command that made a subject of a buyer's email.
@@ -50,14 +52,16 @@ Example:
 }
 
 func (c *grantsAddCommand) Run(ctx context.Context, e *env) error {
-	request, length, err := c.request()
+	request, err := c.request()
+	if err != nil {
+		return err
+	}
+	until, err := endOf(c.Until)
 	if err != nil {
 		return err
 	}
 	return e.withDatabase(ctx, func(a *app.App) error {
-		if length != nil {
-			request.Until = a.DB.Now().Add(*length).Truncate(time.Second)
-		}
+		request.Until = until(a.DB.Now())
 		doubtful, err := a.Ledger.NamesBuyer(ctx, c.Subject)
 		if err != nil {
 			return err
@@ -73,33 +77,35 @@ func (c *grantsAddCommand) Run(ctx context.Context, e *env) error {
 	})
 }
 
-// request returns an --until that is a length apart, since that counts from the database's clock.
-func (c *grantsAddCommand) request() (r grant.Request, length *time.Duration, err error) {
-	r = grant.Request{Subject: c.Subject, Plan: c.Plan, Quantity: c.Quantity, Reason: c.Reason}
+func (c *grantsAddCommand) request() (grant.Request, error) {
+	r := grant.Request{Subject: c.Subject, Plan: c.Plan, Quantity: c.Quantity, Reason: c.Reason}
 	feature, value, hasValue := strings.Cut(c.Feature, "=")
 	r.Feature, r.Unlimited = feature, strings.EqualFold(value, "unlimited")
 	if hasValue && !r.Unlimited {
 		n, err := strconv.ParseInt(value, 10, 64)
 		if err != nil {
-			return r, nil, usagef(`--feature: %q is not a limit; write a whole number or "unlimited", or no value for a switch`, value)
+			return r, usagef(`--feature: %q is not a limit; write a whole number or "unlimited", or no value for a switch`, value)
 		}
 		r.Limit = &n
 	}
-	if c.Until == nil {
-		return r, nil, nil
-	}
+	return r, nil
+}
+
+// endOf reads an --until, of which a length counts from the database's clock.
+func endOf(flag *string) (func(now time.Time) time.Time, error) {
+	text := *cmp.Or(flag, new(""))
 	// An unset variable in a script must not make a trial last for ever.
-	if strings.TrimSpace(*c.Until) == "" {
-		return r, nil, usagef("--until is empty; leave it out for no end")
+	if flag != nil && strings.TrimSpace(text) == "" {
+		return nil, usagef("--until is empty; leave it out for no end")
 	}
-	if length, err := config.ParseDuration(*c.Until); err == nil {
-		return r, &length, nil
+	if length, err := config.ParseDuration(text); err == nil {
+		return func(now time.Time) time.Time { return now.Add(length).Truncate(time.Second) }, nil
 	}
-	r.Until, err = sheet.ParseUntil(*c.Until)
+	until, err := sheet.ParseUntil(text)
 	if err != nil {
-		return r, nil, usagef("--until: %w", err)
+		return nil, usagef("--until: %w", err)
 	}
-	return r, nil, nil
+	return func(time.Time) time.Time { return until }, nil
 }
 
 func showGrants(t *table, grants ...ledger.Grant) {
@@ -115,6 +121,9 @@ func showGrants(t *table, grants ...ledger.Grant) {
 			gives += "=unlimited"
 		case g.Limit > 0:
 			gives += "=" + number(g.Limit)
+		}
+		if g.Trial {
+			gives = "trial of " + gives
 		}
 		t.row(g.ID, g.Subject, gives, g.State, orDash(timestamp(billing.Earliest(g.Until, g.RevokedAt))), g.CreatedBy, g.Reason)
 	}
@@ -136,6 +145,36 @@ func (c *grantsListCommand) Run(ctx context.Context, e *env) error {
 	return e.withDatabase(ctx, func(a *app.App) error {
 		page, err := a.Grants.List(ctx, c.Subject, c.Cursor, c.Limit)
 		return printPage(e, c.output, page, err, "grants", func(t *table) { showGrants(t, page.Items...) })
+	})
+}
+
+type grantsMoveCommand struct {
+	ID     string  `arg:"" help:"The id of the grant or trial."`
+	Until  *string `xor:"end" required:"" placeholder:"WHEN" help:"The last day (UTC), a time, or a length from now such as 30d."`
+	NoEnd  bool    `xor:"end" required:"" help:"Let it last for good."`
+	Reason string  `required:"" help:"Why; it is kept in history."`
+	output
+}
+
+func (*grantsMoveCommand) Help() string {
+	return `One that has expired runs again.
+
+Example:
+
+	paidup grants move gr_3 --until 7d --reason "needs another week"`
+}
+
+func (c *grantsMoveCommand) Run(ctx context.Context, e *env) error {
+	until, err := endOf(c.Until)
+	if err != nil {
+		return err
+	}
+	return e.withDatabase(ctx, func(a *app.App) error {
+		g, err := a.Grants.MoveEnd(ctx, c.ID, until(a.DB.Now()), operator(), c.Reason)
+		if err != nil {
+			return err
+		}
+		return c.print(e, g, func(t *table) { showGrants(t, g) })
 	})
 }
 

@@ -27,7 +27,14 @@ func Catalog(c Config) entitlement.Catalog {
 				Quantity:  v.kind == quantityValue,
 			}
 		}
-		catalog.Plans[name] = entitlement.Plan{Features: features}
+		plan := entitlement.Plan{Features: features, Name: p.Name, Group: p.Group, AddOn: p.AddOn, Lasts: p.Lasts}
+		if len(p.FeaturesLast) > 0 {
+			plan.FeaturesLast = p.FeaturesLast
+		}
+		if p.Trial != nil {
+			plan.Trial = entitlement.Trial(*p.Trial)
+		}
+		catalog.Plans[name] = plan
 		if p.Default {
 			catalog.Default = name
 		}

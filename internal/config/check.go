@@ -73,12 +73,16 @@ var nameForm = regexp.MustCompile(`^[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*$`)
 func named[T any](r *report, at keyPath, entries map[string]T, check func(keyPath, T) T) map[string]T {
 	checked := make(map[string]T, len(entries))
 	for _, name := range inFileOrder(r, at, entries) {
-		if len(name) > maxNameLength || !nameForm.MatchString(name) {
-			r.addf(at.with(name), "is not a valid name; use 1 to %d ASCII letters, digits, _ and -, with dots only between them", maxNameLength)
-		}
+		r.name(at.with(name), name)
 		checked[name] = check(at.with(name), entries[name])
 	}
 	return checked
+}
+
+func (r *report) name(at keyPath, name string) {
+	if len(name) > maxNameLength || !nameForm.MatchString(name) {
+		r.addf(at, "is not a valid name; use 1 to %d ASCII letters, digits, _ and -, with dots only between them", maxNameLength)
+	}
 }
 
 // inFileOrder sorts names by line, so that of two entries that clash the later

@@ -142,6 +142,22 @@ type Plan struct {
 	Features map[string]Value
 	// Products holds the offers of each connection.
 	Products map[string]Offers
+
+	// Name is for people, and Group holds plans of which a subject needs just one.
+	Name, Group string
+	// AddOn gives its features times its quantity, on top of all other plans.
+	AddOn bool
+	Trial *Trial
+	// Lasts and FeaturesLast end what a one-time purchase gives, that long after its payment.
+	Lasts        time.Duration
+	FeaturesLast map[string]time.Duration
+}
+
+// Trial is one that needs no provider and no card.
+type Trial struct {
+	Length time.Duration
+	// Quantity is the seats or units, and by default 1.
+	Quantity int64
 }
 
 // Offers maps an offer's name to the provider's ids for it. The first id is the

@@ -98,7 +98,18 @@ func decodePlan(t *table) Plan {
 		Default:  t.flag("default"),
 		Features: each(t.table("features", "a table, such as { pro = true, projects = 3 }"), decodeValue),
 		Products: each(t.table("products", `offers for each connection, such as products.polar = { monthly = "<id>" }`), decodeOffers),
+		Name:     t.text("name"), Group: t.text("group"), AddOn: t.flag("addon"), Trial: decodeTrial(t), Lasts: t.positiveDuration("lasts"),
+		FeaturesLast: each(t.table("features_last", `a table, such as { updates = "365d" }`), (*table).positiveDuration),
 	}
+}
+
+func decodeTrial(plan *table) *Trial {
+	t := plan.table("trial", `a table, such as { length = "14d" }`)
+	if t.values == nil {
+		return nil
+	}
+	defer t.refuseUnknown()
+	return &Trial{Length: t.positiveDuration("length"), Quantity: t.positive("quantity")}
 }
 
 func decodeValue(t *table, feature string) Value {

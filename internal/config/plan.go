@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
+	"unicode/utf8"
 
 	"github.com/paidup-dev/paidup/internal/core/entitlement"
 )
@@ -15,6 +17,9 @@ const (
 	limitType  = "limit"
 	combineMax = "max"
 	combineSum = "sum"
+
+	maxTitle = 100
+	longest  = 100 * 366 * day
 )
 
 func (r *report) feature(at keyPath, f Feature) Feature {
@@ -42,7 +47,54 @@ func (r *report) plan(at keyPath, p Plan, c Config) Plan {
 		declared(r, at, "connections", c.Connections)
 		products[name] = named(r, at, p.Products[name], r.offer)
 	}
-	return Plan{Default: p.Default, Features: maps.Clone(p.Features), Products: products}
+	p.Features, p.FeaturesLast, p.Products = maps.Clone(p.Features), maps.Clone(p.FeaturesLast), products
+	p.Trial = r.trial(at.with("trial"), p)
+	r.terms(at, p)
+	switch {
+	case !isOneLine(p.Name) || utf8.RuneCountInString(p.Name) > maxTitle:
+		r.addf(at.with("name"), "must be one line of at most %d characters", maxTitle)
+	case p.Default && p.AddOn:
+		r.addf(at.with("addon"), "the default plan is what add-ons add to; remove one of the two keys")
+	case p.Group != "":
+		r.name(at.with("group"), p.Group)
+	}
+	return p
+}
+
+func (r *report) trial(at keyPath, p Plan) *Trial {
+	switch {
+	case p.Trial == nil:
+		return nil
+	case p.Default || p.AddOn:
+		r.addf(at, "the default plan and add-ons have no trial; remove it")
+	case p.Trial.Length <= 0 || p.Trial.Length > longest:
+		r.addf(at.with("length"), `must be more than 0 and at most 100 years; write it like "14d"`)
+	case p.Trial.Quantity < 0:
+		r.addf(at.with("quantity"), "must be 1 or more")
+	}
+	return &Trial{p.Trial.Length, max(p.Trial.Quantity, 1)}
+}
+
+func (r *report) terms(at keyPath, p Plan) {
+	check := func(at keyPath, length, most time.Duration, beyond string) {
+		switch {
+		case p.Default:
+			r.addf(at, "the default plan is held without a purchase, so it has no end; remove this")
+		case length <= 0 || length > most:
+			r.addf(at, `must be more than 0 and no longer than %s; write it like "365d"`, beyond)
+		}
+	}
+	most, beyond := longest, "100 years"
+	if p.Lasts != 0 {
+		check(at.with("lasts"), p.Lasts, most, beyond)
+		most, beyond = p.Lasts, "the plan lasts"
+	}
+	for _, name := range sortedKeys(p.FeaturesLast) {
+		if _, given := p.Features[name]; !given {
+			r.addf(at.with("features_last", name), "is not one of this plan's features; add it there, or remove this")
+		}
+		check(at.with("features_last", name), p.FeaturesLast[name], most, beyond)
+	}
 }
 
 // declared looks up the name that ends at in a section, and reports it if it dangles.

@@ -43,7 +43,11 @@ func (l *Ledger) show(ctx context.Context, o store.Object) (Purchase, error) {
 	if err != nil {
 		return Purchase{}, err
 	}
-	return ShowPurchase(o, revision.Connections[o.Connection], l.db.Now()), nil
+	now, objects := l.db.Now(), []store.Object{o}
+	if o.Subject != "" && len(revision.Terms(store.Purchases(objects), now)) > 0 {
+		objects, err = l.db.ObjectsOfSubject(ctx, o.Subject)
+	}
+	return ShowPurchase(o, revision.Connections[o.Connection], revision.Terms(store.Purchases(objects), now), now), err
 }
 
 func (l *Ledger) findPurchase(ctx context.Context, id string) (store.Object, error) {

@@ -20,6 +20,7 @@ type Grant struct {
 	Feature      string    `json:"feature,omitempty"`
 	Limit        int64     `json:"limit,omitempty"`
 	Unlimited    bool      `json:"unlimited,omitempty"`
+	Trial        bool      `json:"trial,omitempty" doc:"Marks a trial that the application started. It gives nothing once the subject has bought in its group."`
 	Until        time.Time `json:"until,omitzero" doc:"The first instant without it."`
 	Reason       string    `json:"reason"`
 	CreatedAt    time.Time `json:"created_at"`
@@ -33,7 +34,7 @@ type Grant struct {
 func ShowGrant(g store.Grant, catalog *entitlement.Catalog, now time.Time) Grant {
 	shown := Grant{
 		ID: ids.Grant.Format(g.ID), Subject: g.Subject, State: "active", Plan: g.Plan, Quantity: g.Quantity, Feature: g.Feature,
-		Unlimited: g.Value.Unlimited, Until: g.Until, Reason: g.Reason, CreatedAt: g.CreatedAt, CreatedBy: g.CreatedBy,
+		Unlimited: g.Value.Unlimited, Trial: g.Trial, Until: g.Until, Reason: g.Reason, CreatedAt: g.CreatedAt, CreatedBy: g.CreatedBy,
 		RevokedAt: g.RevokedAt, RevokedBy: g.RevokedBy, RevokeReason: g.RevokeReason,
 	}
 	if catalog.Features[g.Feature].Limit {
@@ -42,7 +43,7 @@ func ShowGrant(g store.Grant, catalog *entitlement.Catalog, now time.Time) Grant
 	switch {
 	case !g.RevokedAt.IsZero():
 		shown.State = "revoked"
-	case !g.Until.IsZero() && !now.Before(g.Until):
+	case !g.Runs(now):
 		shown.State = "expired"
 	}
 	return shown

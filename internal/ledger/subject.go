@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
@@ -74,13 +75,14 @@ func (l *Ledger) Subject(ctx context.Context, subject string) (Subject, error) {
 	if err != nil {
 		return s, err
 	}
-	now := l.db.Now()
+	now, purchases := l.db.Now(), store.Purchases(objects)
+	terms := revision.Terms(purchases, now)
 	for _, o := range objects {
 		conn := revision.Connections[o.Connection]
 		if !conn.IsPurchase(&o.Object) {
 			continue
 		}
-		p := ShowPurchase(o, conn, now)
+		p := ShowPurchase(o, conn, terms, now)
 		s.Purchases = append(s.Purchases, p)
 		s.expect(p.Next)
 	}
@@ -91,7 +93,7 @@ func (l *Ledger) Subject(ctx context.Context, subject string) (Subject, error) {
 	for _, stored := range grants {
 		g := ShowGrant(stored, &revision.Catalog, now)
 		s.Grants = append(s.Grants, g)
-		if g.State == "active" && !g.Until.IsZero() {
+		if g.State == "active" && !g.Until.IsZero() && (!g.Trial || !revision.Bought(purchases, g.Plan)) {
 			s.expect(&Next{What: "grant_ends", At: g.Until, Grant: g.ID})
 		}
 	}
@@ -106,8 +108,8 @@ func (s *Subject) expect(next *Next) {
 	}
 }
 
-// ShowPurchase returns a stored purchase as it is seen at a moment.
-func ShowPurchase(o store.Object, conn entitlement.Connection, now time.Time) Purchase {
+// ShowPurchase returns a stored purchase as it is seen at a moment, given its subject's terms.
+func ShowPurchase(o store.Object, conn entitlement.Connection, terms []entitlement.Term, now time.Time) Purchase {
 	access := o.Access(conn.Rules, now)
 	p := Purchase{
 		ID: ids.Purchase.Format(o.ID), Connection: o.Connection, Kind: o.Kind, ProviderID: o.Ref.ID,
@@ -126,6 +128,7 @@ func ShowPurchase(o store.Object, conn entitlement.Connection, now time.Time) Pu
 	switch {
 	case !o.Live():
 		p.EndsAt = o.State.EndsAt
+		p.showTerm(o.ID, terms, now)
 	case !access.Granted:
 	case periodRuns && p.Status == billing.Trialing:
 		p.Next = &Next{What: "trial_ends", At: o.State.PeriodEnd, Purchase: p.ID}
@@ -135,4 +138,28 @@ func ShowPurchase(o store.Object, conn entitlement.Connection, now time.Time) Pu
 		p.Next = &Next{What: "access_ends", At: access.End, Reason: access.EndReason, Purchase: p.ID}
 	}
 	return p
+}
+
+// showTerm gives an order the last of its terms, unless it holds a plan for good too.
+func (p *Purchase) showTerm(id int64, terms []entitlement.Term, now time.Time) {
+	own := slices.DeleteFunc(slices.Clone(terms), func(t entitlement.Term) bool { return t.Purchase != id || t.Only != "" })
+	forGood := slices.ContainsFunc(p.Items, func(item Item) bool {
+		return item.Plan != "" && !item.Refunded && !slices.ContainsFunc(own, func(t entitlement.Term) bool { return t.Plan == item.Plan })
+	})
+	if len(own) == 0 || forGood {
+		return
+	}
+	last := slices.MaxFunc(own, func(a, b entitlement.Term) int { return a.Until.Compare(b.Until) })
+	p.EndsAt, p.Access = last.Until, slices.ContainsFunc(own, func(t entitlement.Term) bool { return t.Runs(now) })
+	switch {
+	case !now.Before(last.Until):
+		p.Reason = billing.TermOver
+		return
+	case !p.Access:
+		p.Reason = billing.TermAhead
+	}
+	// Access does not end where a renewal follows.
+	if !slices.ContainsFunc(terms, func(t entitlement.Term) bool { return t.Plan == last.Plan && t.Only == "" && t.Until.After(last.Until) }) {
+		p.Next = &Next{What: "access_ends", At: last.Until, Reason: billing.TermOver, Purchase: p.ID}
+	}
 }

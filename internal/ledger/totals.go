@@ -39,7 +39,7 @@ func (j judge) swaps(s store.Subject, rows []*row) (swaps []swap) {
 		if o.Subject != s.Subject {
 			return entitlement.Part{}
 		}
-		return partOf(o, j.revision, s.ResolvedAt)
+		return j.revision.Part(o.Purchase(), s.ResolvedAt)
 	}
 	for _, r := range rows {
 		had, has := part(&r.stored), part(&r.Object)
@@ -48,10 +48,6 @@ func (j judge) swaps(s store.Subject, rows []*row) (swaps []swap) {
 		}
 	}
 	return swaps
-}
-
-func partOf(o *store.Object, revision *store.Revision, at time.Time) entitlement.Part {
-	return revision.Part(entitlement.Purchase{Connection: o.Connection, Object: &o.Object}, o.ID, at)
 }
 
 // carry returns a subject's totals after some swaps. It reports false where they
@@ -66,15 +62,11 @@ func (j judge) carry(s store.Subject, swaps []swap) (totals entitlement.Totals, 
 }
 
 // count adds up all of a subject's purchases and grants.
-func count(ctx context.Context, q store.Queries, s store.Subject, revision *store.Revision, at time.Time) (totals entitlement.Totals, err error) {
+func count(ctx context.Context, q store.Queries, s store.Subject, revision *store.Revision, at time.Time) (entitlement.Totals, error) {
 	objects, err := q.ObjectsOfSubject(ctx, s.Subject)
 	if err != nil {
-		return totals, err
-	}
-	for i := range objects {
-		totals.Add(partOf(&objects[i], revision, at))
+		return entitlement.Totals{}, err
 	}
 	grants, err := granted(ctx, q, &s)
-	totals.Hold(revision.Granted(grants, at))
-	return totals, err
+	return revision.Tally(store.Purchases(objects), grants, at).Totals, err
 }

@@ -8,11 +8,13 @@ import (
 	"github.com/paidup-dev/paidup/internal/core/entitlement"
 )
 
-// Grant is an operator's grant as stored. It is never deleted, only revoked.
+// Grant is an operator's grant, or a trial, as stored. It is never deleted, only revoked.
 type Grant struct {
 	ID      int64
 	Subject string
 	entitlement.Grant
+	// Moves are those of its end, oldest first.
+	Moves                   []Move
 	CreatedAt               time.Time
 	CreatedBy, Reason       string
 	RevokedAt               time.Time
@@ -21,12 +23,34 @@ type Grant struct {
 	RequestKey string
 }
 
+// Move is an operator's change of a grant's end. From is zero for no end.
+type Move struct {
+	At   time.Time `json:"at"`
+	From time.Time `json:"from,omitzero"`
+}
+
+// UntilAt returns the end that a grant had at a moment.
+func (g Grant) UntilAt(at time.Time) time.Time {
+	for _, m := range g.Moves {
+		if m.At.After(at) {
+			return m.From
+		}
+	}
+	return g.Until
+}
+
+// grantData is the column "data".
+type grantData struct {
+	*entitlement.Grant
+	Moves *[]Move `json:"moves,omitempty"`
+}
+
 const selectGrants = `SELECT id, subject, data, created_at, created_by, reason, revoked_at, revoked_by, revoke_reason, request_key
 	FROM grants `
 
 func grantFields(g *Grant) []any {
 	return []any{
-		&g.ID, &g.Subject, jsonOf(&g.Grant), timeOf(&g.CreatedAt), &g.CreatedBy, &g.Reason,
+		&g.ID, &g.Subject, jsonOf(&grantData{&g.Grant, &g.Moves}), timeOf(&g.CreatedAt), &g.CreatedBy, &g.Reason,
 		timeOf(&g.RevokedAt), orZero(&g.RevokedBy), orZero(&g.RevokeReason), orZero(&g.RequestKey),
 	}
 }
@@ -44,6 +68,16 @@ func (tx *Tx) InsertGrant(ctx context.Context, g *Grant) (bool, error) {
 		ON CONFLICT (request_key) DO NOTHING`,
 		g.Subject, string(data), micros(g.CreatedAt), prose(g.CreatedBy), prose(g.Reason), null(g.RequestKey))
 	return g.ID != 0, err
+}
+
+// MoveGrantEnd gives a grant another end, in place too.
+func (tx *Tx) MoveGrantEnd(ctx context.Context, g *Grant, until time.Time) error {
+	g.Moves, g.Until = append(g.Moves, Move{tx.Now, g.Until}), until
+	data, err := json.Marshal(grantData{&g.Grant, &g.Moves})
+	if err != nil {
+		return err
+	}
+	return tx.exec(ctx, `UPDATE grants SET data = $2 WHERE id = $1`, g.ID, string(data))
 }
 
 // RevokeGrant ends a grant now, and reports false if it was revoked before.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/core/entitlement"
 )
 
 // Object is a provider's object as stored, with its owner and its reads.
@@ -165,4 +166,18 @@ func (q Queries) ObjectsToRead(ctx context.Context, connection string, now time.
 func (q Queries) ObjectsBehind(ctx context.Context, atMost int) ([]Object, error) {
 	return many(ctx, q, objectFields,
 		selectObjects+`WHERE revision < (SELECT max(id) FROM revisions) ORDER BY revision LIMIT $1`, atMost)
+}
+
+// Purchase returns an object as the catalog takes it.
+func (o *Object) Purchase() entitlement.Purchase {
+	return entitlement.Purchase{Connection: o.Connection, Object: &o.Object, ID: o.ID}
+}
+
+// Purchases is Purchase for each.
+func Purchases(objects []Object) []entitlement.Purchase {
+	purchases := make([]entitlement.Purchase, len(objects))
+	for i := range objects {
+		purchases[i] = objects[i].Purchase()
+	}
+	return purchases
 }

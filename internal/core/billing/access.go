@@ -25,6 +25,9 @@ const (
 	GraceOver   Reason = "past_due_grace"
 	Lapsed      Reason = "lapse_after"
 	DisputeLost Reason = "dispute_lost"
+	// These are for a plan that lasts for a time.
+	TermOver  Reason = "term_over"
+	TermAhead Reason = "term_ahead"
 )
 
 // Access is what a purchase gives at one moment.

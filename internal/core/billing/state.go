@@ -44,6 +44,9 @@ const (
 // A copy that carries it never replaces what is known.
 const Unknown Status = "unknown"
 
+// Unpaid reports whether a purchase in this status has never been paid for, nor given access.
+func (s Status) Unpaid() bool { return s == Pending || s == Void || s == NeverPaid }
+
 // Money is an amount in a currency's smallest unit, tax included.
 type Money struct {
 	Amount int64 `json:"amount"`

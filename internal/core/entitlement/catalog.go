@@ -36,6 +36,30 @@ type Feature struct {
 // Plan gives features.
 type Plan struct {
 	Features map[string]Value `json:"features"`
+	// Name is for people.
+	Name string `json:"name,omitempty"`
+	// Group holds plans of which a subject needs just one. It guards selling, never access.
+	Group string `json:"group,omitempty"`
+	// AddOn gives its values times its quantity, on top of all other plans.
+	AddOn bool  `json:"addon,omitempty"`
+	Trial Trial `json:"trial,omitzero"`
+	// Lasts and FeaturesLast end what a one-time purchase gives, that long after its payment.
+	Lasts        time.Duration            `json:"lasts,omitempty"`
+	FeaturesLast map[string]time.Duration `json:"features_last,omitempty"`
+}
+
+// Trial is one that needs no provider. A plan with none has the zero Trial.
+type Trial struct {
+	Length   time.Duration `json:"length"`
+	Quantity int64         `json:"quantity"`
+}
+
+// GroupOf returns "group NAME" or, for a plan with none, the plan's own name.
+func (c *Catalog) GroupOf(plan string) string {
+	if group := c.Plans[plan].Group; group != "" {
+		return "group " + group
+	}
+	return plan
 }
 
 // Value is what a plan gives of one feature. The zero Value gives nothing.

@@ -2,12 +2,10 @@ package entitlement
 
 import (
 	"time"
-
-	"github.com/paidup-dev/paidup/internal/core/billing"
 )
 
-// Grant is a plan, or one feature's value, given by an operator. It combines
-// like a purchase.
+// Grant is a plan, or one feature's value, given by an operator or as a trial. An
+// operator's combines like a purchase.
 type Grant struct {
 	Holding
 	// Until is the first instant without it, or zero for no end.
@@ -21,12 +19,5 @@ func (c *Catalog) Declares(g Grant) bool {
 	return plan || feature
 }
 
-// Granted is Holdings for grants.
-func (c *Catalog) Granted(grants []Grant, now time.Time) (held []Holding, until time.Time) {
-	for _, g := range grants {
-		if c.Declares(g) && (g.Until.IsZero() || now.Before(g.Until)) {
-			held, until = append(held, g.Holding), billing.Earliest(until, g.Until)
-		}
-	}
-	return held, until
-}
+// Runs reports whether a grant's end is still to come.
+func (g Grant) Runs(now time.Time) bool { return g.Until.IsZero() || now.Before(g.Until) }

@@ -14,8 +14,8 @@ type Entitlements struct {
 	// Version rises with every change, and is 0 where none records these features: for a
 	// subject never seen, and while the database cannot be written.
 	Version int64 `json:"version" doc:"Rises with every change; 0 for a subject never seen, and for a change that cannot be recorded yet."`
-	// Plans are the plans held, in order; the default plan only where there is no other.
-	Plans []string `json:"plans" nullable:"false" doc:"The plans held; the default plan only where there is no other."`
+	// Plans are the plans held, in order; the default plan only where there is no other but add-ons.
+	Plans []string `json:"plans" nullable:"false" doc:"The plans held; the default plan only where there is no other but add-ons."`
 	// Features has an entry for every declared feature.
 	Features map[string]Entitlement `json:"features" doc:"Every declared feature, held or not."`
 }
@@ -26,6 +26,9 @@ type Entitlement struct {
 	// Limit is nil for a switch, and for a limit that is unlimited.
 	Limit     *int64 `json:"limit,omitempty" doc:"Absent for a switch, and when unlimited."`
 	Unlimited bool   `json:"unlimited,omitempty"`
+	// Until is the end of a feature that was bought for a time, also once it has passed. It is
+	// zero where anything else gives the feature without end.
+	Until time.Time `json:"until,omitzero" doc:"The end of a feature that was bought for a time, also once it has passed. Absent where anything else gives it without end."`
 }
 
 // Has reports whether a switch is on or a limit is above zero.
@@ -41,6 +44,8 @@ func (e Entitlements) Allows(feature string, n int64) bool {
 type Purchase struct {
 	Connection string
 	Object     *billing.Object
+	// ID is Paidup's.
+	ID int64
 }
 
 // Holding is one thing that a subject holds: a plan with the quantity bought or,
@@ -50,13 +55,27 @@ type Holding struct {
 	Quantity int64  `json:"quantity,omitempty"`
 	Feature  string `json:"feature,omitempty"`
 	Value    Value  `json:"value,omitzero"`
+	// Trial marks a floor, which is never added to anything.
+	Trial bool `json:"trial,omitempty"`
+	// Once gives a plan without its FeaturesLast, and Only gives just one of those.
+	Once bool   `json:"once,omitempty"`
+	Only string `json:"only,omitempty"`
+	// Dated marks one whose end is known from the start.
+	Dated bool `json:"dated,omitempty"`
 }
 
 func (c *Catalog) valueOf(h Holding, feature string) Value {
-	if h.Feature == feature {
+	plan := c.Plans[h.Plan]
+	switch v := plan.Features[feature]; {
+	case h.Feature == feature:
 		return h.Value
+	case h.Only != "" && h.Only != feature, h.Once && plan.FeaturesLast[feature] > 0:
+		return Value{}
+	case plan.AddOn && !v.Quantity:
+		return v.times(max(h.Quantity, 0))
+	default:
+		return v.of(h.Quantity)
 	}
-	return c.Plans[h.Plan].Features[feature].of(h.Quantity)
 }
 
 // Gives returns what one holding alone gives of a feature.
@@ -64,30 +83,27 @@ func (c *Catalog) Gives(h Holding, feature string) Entitlement {
 	return c.Features[feature].entitlement(c.valueOf(h, feature))
 }
 
-// Holdings returns what the purchases give at now, and the next moment at which
-// the clock alone changes that, or zero.
-func (c *Catalog) Holdings(purchases []Purchase, now time.Time) (held []Holding, until time.Time) {
-	for _, p := range purchases {
-		conn := c.Connections[p.Connection]
-		access := p.Object.Access(conn.Rules, now)
-		if !access.Granted || !conn.IsPurchase(p.Object) {
-			continue
-		}
-		for _, item := range p.Object.Held() {
-			if offer, ok := conn.OfferOf(p.Object.Kind, item); ok {
-				held = append(held, Holding{Plan: offer.Plan, Quantity: item.Quantity})
-				until = billing.Earliest(until, access.End)
-			}
+// holdings returns what a purchase gives at now, whatever its terms, and when the clock
+// alone ends that, or zero.
+func (c *Catalog) holdings(p Purchase, now time.Time) (held []Holding, until time.Time) {
+	conn := c.Connections[p.Connection]
+	access := p.Object.Access(conn.Rules, now)
+	if !access.Granted || !conn.IsPurchase(p.Object) {
+		return nil, until
+	}
+	for _, item := range p.Object.Held() {
+		if offer, ok := conn.OfferOf(p.Object.Kind, item); ok {
+			held, until = append(held, Holding{Plan: offer.Plan, Quantity: item.Quantity}), access.End
 		}
 	}
 	return held, until
 }
 
-// Resolve combines all that a subject holds. It leaves Subject and Version for
+// Resolve combines holdings that have no end. It leaves Subject and Version for
 // the caller to fill in.
 func (c *Catalog) Resolve(held []Holding) Entitlements {
 	var t Totals
-	t.Hold(held, time.Time{})
+	t.hold(held, time.Time{})
 	return c.Entitle(t)
 }
 
@@ -95,31 +111,49 @@ func (c *Catalog) Resolve(held []Holding) Entitlements {
 func (c *Catalog) Entitle(t Totals) Entitlements {
 	e := Entitlements{Plans: []string{}, Features: make(map[string]Entitlement, len(c.Features))}
 	for _, h := range t.Held {
-		if h.Plan != "" {
+		if h.Plan != "" && h.Only == "" {
 			e.Plans = append(e.Plans, h.Plan)
 		}
 	}
-	if len(e.Plans) == 0 && c.Default != "" {
+	if c.Default != "" && !slices.ContainsFunc(e.Plans, func(plan string) bool { return !c.Plans[plan].AddOn }) {
 		e.Plans = append(e.Plans, c.Default)
 	}
 	slices.Sort(e.Plans)
 	e.Plans = slices.Compact(e.Plans)
-
-	for name, feature := range c.Features {
-		var total Value
-		for _, h := range t.Held {
-			value := c.valueOf(h.Holding, name)
-			if feature.Sum {
-				value = value.times(h.Times)
-			}
-			total = total.combine(value, feature.Sum)
-		}
-		// The default plan is a floor, never added to.
-		total = total.combine(c.Plans[c.Default].Features[name].of(1), false)
-		e.Features[name] = feature.entitlement(total)
+	for name := range c.Features {
+		e.Features[name] = c.entitle(t, name)
 	}
 	return e
 }
+
+func (c *Catalog) entitle(t Totals, name string) Entitlement {
+	feature := c.Features[name]
+	// The default plan and trials are a floor, never added to.
+	floor := c.Plans[c.Default].Features[name].of(1)
+	endless := floor.some()
+	var base, added Value
+	for _, h := range t.Held {
+		value := c.valueOf(h.Holding, name)
+		endless = endless || value.some() && !h.Dated
+		switch {
+		case h.Trial:
+			floor = floor.combine(value, false)
+		case c.Plans[h.Plan].AddOn:
+			added = added.combine(value.times(h.Times), true)
+		case feature.Sum:
+			base = base.combine(value.times(h.Times), true)
+		default:
+			base = base.combine(value, false)
+		}
+	}
+	e := feature.entitlement(base.combine(floor, false).combine(added, true))
+	if !endless {
+		e.Until = t.Lasts[name]
+	}
+	return e
+}
+
+func (v Value) some() bool { return v.Count > 0 || v.Unlimited }
 
 func (v Value) of(quantity int64) Value {
 	if v.Quantity {

@@ -16,8 +16,12 @@ const maxNamed = 5
 // a storage format.
 type Totals struct {
 	Held []Total `json:"held,omitempty"`
-	// Paid has, by plan, the purchases that will go on giving it.
+	// Paid has, by GroupOf, the purchases that will go on giving a plan.
 	Paid map[string]Paid `json:"paid,omitempty"`
+	// Lasts has, by feature, the end of the last term that gives it.
+	Lasts map[string]time.Time `json:"lasts,omitempty"`
+	// OnTrial is true during a trial, which any purchase may put an end to.
+	OnTrial bool `json:"on_trial,omitempty"`
 	// Until is no later than the first end by the clock, or zero where there is none. It
 	// is not put off when that end is undone, since only a new count finds the next.
 	Until time.Time `json:"-"`
@@ -29,7 +33,7 @@ type Total struct {
 	Times int64 `json:"times"`
 }
 
-// Paid counts the purchases that give one plan and do not stop this period.
+// Paid counts the purchases that give one group and do not stop this period.
 type Paid struct {
 	Count int `json:"count"`
 	// Renewing is how many of them are subscriptions.
@@ -48,17 +52,26 @@ type Name struct {
 type Part struct {
 	held  []Holding
 	until time.Time
-	// plans are those that it goes on giving.
-	plans  []string
-	renews bool
-	name   Name
+	// plans are the groups that it goes on giving, and bought those that it ever gave.
+	plans, bought []string
+	renews        bool
+	name          Name
+	// timed marks one that has terms, which depend on paidAt and on the subject's other purchases.
+	timed  bool
+	paidAt time.Time
 }
 
-// Part returns the part of a purchase, which has an id in Paidup, at a moment.
-func (c *Catalog) Part(p Purchase, id int64, now time.Time) (s Part) {
-	s.held, s.until = c.Holdings([]Purchase{p}, now)
-	if len(s.held) > 0 && !stopsThisPeriod(p.Object.State) {
-		s.plans, s.renews, s.name = c.Connections[p.Connection].Plans(p.Object), p.Object.Live(), Name{id, p.Object.String()}
+// Part returns the part of a purchase at a moment.
+func (c *Catalog) Part(p Purchase, now time.Time) (s Part) {
+	s.held, s.until = c.holdings(p, now)
+	s.bought = c.boughtIn(p)
+	for _, h := range s.held {
+		if p.Object.Kind == billing.Order && c.Plans[h.Plan].timed() {
+			s.timed, s.paidAt = true, paidAt(p)
+		}
+		if group := c.GroupOf(h.Plan); !stopsThisPeriod(p.Object.State) && !slices.Contains(s.plans, group) {
+			s.plans, s.renews, s.name = append(s.plans, group), p.Object.Live(), Name{p.ID, p.Object.String()}
+		}
 	}
 	return s
 }
@@ -72,28 +85,35 @@ func stopsThisPeriod(s billing.State) bool {
 
 // Equal reports whether two parts of one purchase add the same.
 func (s Part) Equal(o Part) bool {
-	return slices.Equal(s.held, o.held) && s.until.Equal(o.until) && slices.Equal(s.plans, o.plans)
+	return slices.Equal(s.held, o.held) && s.until.Equal(o.until) && slices.Equal(s.plans, o.plans) && slices.Equal(s.bought, o.bought) && s.paidAt.Equal(o.paidAt)
 }
 
-// Hold adds holdings that last until a moment, or for good where that is zero.
-func (t *Totals) Hold(held []Holding, until time.Time) {
+// hold adds holdings that last until a moment, or for good where that is zero.
+func (t *Totals) hold(held []Holding, until time.Time) {
 	t.Until = billing.Earliest(t.Until, until)
 	for _, h := range held {
 		t.count(h, 1)
 	}
 }
 
-// Add adds a purchase's part.
-func (t *Totals) Add(s Part) { t.Replace(Part{}, s) }
+func (t *Totals) lastUntil(feature string, end time.Time) {
+	if t.Lasts == nil {
+		t.Lasts = map[string]time.Time{}
+	}
+	if end.After(t.Lasts[feature]) {
+		t.Lasts[feature] = end
+	}
+}
 
 // Replace takes out the part that a purchase had, and adds the one that it has. It reports
-// false where the totals need names that they have dropped, and must be counted anew.
+// false where the totals must be counted anew: they need names that they have dropped, or
+// the change bears on a trial or on other purchases' terms.
 func (t *Totals) Replace(had, has Part) (whole bool) {
-	t.Hold(has.held, has.until)
+	t.hold(has.held, has.until)
 	for _, h := range had.held {
 		t.count(h, -1)
 	}
-	whole = true
+	whole = !t.OnTrial && !had.timed && !has.timed
 	for _, plan := range has.plans {
 		if !slices.Contains(had.plans, plan) {
 			t.pay(plan, has, 1)

@@ -10,8 +10,8 @@ import (
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
-// OfSubject returns the alert for a subject who goes on paying for a plan that
-// another purchase gives already. Its Message is empty where there is none.
+// OfSubject returns the alert for a subject who goes on paying for a plan where
+// another purchase gives one of its group already. Its Message is empty where there is none.
 func OfSubject(subject string, totals entitlement.Totals) store.Alert {
 	a := store.Alert{AlertKey: store.AlertKey{Code: PayingTwice, About: subject}, Subject: subject}
 	var sentences []string
@@ -27,7 +27,10 @@ func OfSubject(subject string, totals entitlement.Totals) store.Alert {
 		if len(names) < paid.Count {
 			names = []string{fmt.Sprintf("%d purchases give it", paid.Count)}
 		}
-		sentences = append(sentences, fmt.Sprintf("Subject %q pays for plan %s more than once: %s.", subject, plan, strings.Join(names, ", ")))
+		if !strings.HasPrefix(plan, "group ") {
+			plan = "plan " + plan
+		}
+		sentences = append(sentences, fmt.Sprintf("Subject %q pays for %s more than once: %s.", subject, plan, strings.Join(names, ", ")))
 	}
 	a.Message = strings.Join(sentences, " ")
 	return a

@@ -16,7 +16,7 @@ func (r *run) causes(h store.Holder) (notes []string) {
 		notes = append(notes, r.purchase(&h.Objects[i])...)
 	}
 	for _, g := range h.Grants {
-		if running := g.Until.IsZero() || r.now.Before(g.Until); running && r.Current.Declares(g) && !r.Edited.Declares(g) {
+		if g.Runs(r.now) && r.Current.Declares(g) && !r.Edited.Declares(g) {
 			notes = append(notes, fmt.Sprintf("the grant of %s would give nothing", cmp.Or(g.Plan, g.Feature)))
 			r.summary.Catalog.VoidGrants++
 		}

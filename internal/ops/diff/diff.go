@@ -170,15 +170,9 @@ func (r *run) everyoneElse() error {
 }
 
 func resolve(c *entitlement.Catalog, h store.Holder, now time.Time) entitlement.Entitlements {
-	return c.Resolve(holdings(c, h, now))
+	return c.Entitle(tally(c, h, now).Totals)
 }
 
-func holdings(c *entitlement.Catalog, h store.Holder, now time.Time) []entitlement.Holding {
-	purchases := make([]entitlement.Purchase, len(h.Objects))
-	for i := range h.Objects {
-		purchases[i] = entitlement.Purchase{Connection: h.Objects[i].Connection, Object: &h.Objects[i].Object}
-	}
-	bought, _ := c.Holdings(purchases, now)
-	given, _ := c.Granted(h.Grants, now)
-	return append(bought, given...)
+func tally(c *entitlement.Catalog, h store.Holder, now time.Time) entitlement.Tally {
+	return c.Tally(store.Purchases(h.Objects), h.Grants, now)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/entitlement"
 )
@@ -85,7 +86,7 @@ func compareFeatures(before, after map[string]entitlement.Entitlement) (items []
 	for _, name := range slices.Compact(names) {
 		// A feature that comes or goes makes no difference to those who do not hold it.
 		if before[name].Granted || after[name].Granted {
-			items = appendItem(items, name, valueIn(before, name), valueIn(after, name))
+			items = appendItem(items, name, valueIn(before, name).until(before[name].Until), valueIn(after, name).until(after[name].Until))
 		}
 	}
 	return items
@@ -97,9 +98,9 @@ func appendItem(items []Item, feature string, before, after value) []Item {
 	}
 	effect := Changes
 	switch {
-	case after.rank > before.rank:
+	case cmp.Or(cmp.Compare(after.rank, before.rank), cmp.Compare(after.end, before.end)) > 0:
 		effect = Gains
-	case after.rank < before.rank:
+	case after.rank < before.rank || after.end < before.end:
 		effect = Loses
 	}
 	return append(items, Item{Feature: feature, Effect: effect, Before: before.text, After: after.text})
@@ -109,27 +110,36 @@ func appendItem(items []Item, feature string, before, after value) []Item {
 type value struct {
 	text string
 	rank int64
+	// end ranks one that is held for a time. It is below zero, which is no end.
+	end int64
+}
+
+func (v value) until(end time.Time) value {
+	if v.rank > 0 && !end.IsZero() {
+		v.text, v.end = v.text+" until "+end.Format(time.DateOnly), math.MinInt64+end.Truncate(24*time.Hour).Unix()
+	}
+	return v
 }
 
 const unlimited = math.MaxInt64
 
 func limitValue(n int64) value {
 	if n == unlimited {
-		return value{"unlimited", n}
+		return value{text: "unlimited", rank: n}
 	}
-	return value{strconv.FormatInt(n, 10), n}
+	return value{text: strconv.FormatInt(n, 10), rank: n}
 }
 
 func valueIn(features map[string]entitlement.Entitlement, name string) value {
 	switch f, declared := features[name]; {
 	case !declared:
-		return value{"undeclared", 0}
+		return value{text: "undeclared", rank: 0}
 	case f.Unlimited:
 		return limitValue(unlimited)
 	case f.Limit != nil:
 		return limitValue(*f.Limit)
 	case f.Granted:
-		return value{"on", 1}
+		return value{text: "on", rank: 1}
 	}
-	return value{"off", 0}
+	return value{text: "off", rank: 0}
 }

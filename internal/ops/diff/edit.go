@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/core/entitlement"
 	"github.com/paidup-dev/paidup/internal/store"
 )
@@ -45,13 +46,25 @@ func settings(c entitlement.Catalog) map[string]value {
 		all["features."+name] = value{text: kind}
 	}
 	for name, plan := range c.Plans {
-		all["plans."+name] = value{text: "plan"}
+		key := "plans." + name
+		all[key] = value{text: "plan"}
+		if plan.AddOn {
+			all[key] = value{text: "add-on"}
+		}
+		// These have an entry where they are not set, since setting one can end access.
+		all[key+".group"], all[key+".lasts"] = value{text: plan.Group}, length(plan.Lasts)
+		if plan.Name != "" {
+			all[key+".name"] = value{text: plan.Name}
+		}
+		if plan.Trial.Length > 0 {
+			all[key+".trial"] = value{text: fmt.Sprintf("%s × %d", length(plan.Trial.Length).text, plan.Trial.Quantity)}
+		}
 		for feature, v := range plan.Features {
-			given := valueIn(map[string]entitlement.Entitlement{feature: c.Gives(entitlement.Holding{Plan: name}, feature)}, feature)
+			given := valueIn(map[string]entitlement.Entitlement{feature: c.Gives(entitlement.Holding{Plan: name, Quantity: 1}, feature)}, feature)
 			if v.Quantity {
 				given = value{text: "quantity"}
 			}
-			all["plans."+name+".features."+feature] = given
+			all[key+".features."+feature], all[key+".features_last."+feature] = given, length(plan.FeaturesLast[feature])
 		}
 	}
 	for name, conn := range c.Connections {
@@ -75,6 +88,13 @@ func settings(c entitlement.Catalog) map[string]value {
 		all["pushes."+target] = value{text: "target"}
 	}
 	return all
+}
+
+func length(d time.Duration) value {
+	if d == 0 {
+		return value{}
+	}
+	return value{text: config.FormatDuration(d)}
 }
 
 // onlyGives spares an edit that plainly takes nothing a walk over all subjects. A new
@@ -104,9 +124,9 @@ func Losses(ctx context.Context, view *store.View, before, after entitlement.Cat
 		if err != nil {
 			return err
 		}
-		held := holdings(&before, h, view.Now)
-		items := compareFeatures(before.Resolve(held).Features, resolve(&after, h, view.Now).Features)
-		if lost := slices.DeleteFunc(items, func(item Item) bool { return item.Effect != Loses }); len(held) > 0 && len(lost) > 0 {
+		held := tally(&before, h, view.Now)
+		items := compareFeatures(before.Entitle(held.Totals).Features, resolve(&after, h, view.Now).Features)
+		if lost := slices.DeleteFunc(items, func(item Item) bool { return item.Effect != Loses }); len(held.Sources) > 0 && len(lost) > 0 {
 			found(h.Subject, lost)
 		}
 	}

@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/core/entitlement"
 	"github.com/paidup-dev/paidup/internal/intake/clock"
 	"github.com/paidup-dev/paidup/internal/provider"
 )
@@ -68,6 +70,7 @@ type exam struct {
 // Examine adds what it finds on a connection to the report.
 func (r *Report) Examine(ctx context.Context, cfg config.Config, connection string, p provider.Provider, now func() time.Time) {
 	e := &exam{Connection: cfg.Connections[connection], name: connection, cfg: cfg, now: now, report: r}
+	e.groups()
 	api := p.API()
 	if api.Auditor == nil {
 		cause, remedy := "Paidup cannot ask "+p.Name+" how an account is set up", "Check them in the provider's dashboard."
@@ -138,6 +141,27 @@ func (e *exam) read(what string, err error) bool {
 	return false
 }
 
+// groups finds plans that a subject could subscribe to side by side, where the seller has not said so.
+func (e *exam) groups() {
+	var recurring, ungrouped []string
+	for _, name := range slices.Sorted(maps.Keys(e.cfg.Plans)) {
+		plan := e.cfg.Plans[name]
+		offers := slices.Collect(maps.Keys(plan.Products[e.name]))
+		if plan.AddOn || !slices.ContainsFunc(offers, func(offer string) bool { return offer != entitlement.OnceOffer }) {
+			continue
+		}
+		recurring = append(recurring, name)
+		if plan.Group == "" {
+			ungrouped = append(ungrouped, name)
+		}
+	}
+	if len(recurring) > 1 && len(ungrouped) > 0 {
+		e.add(Warning, "plans_side_by_side", `Give plans that replace each other the same group, such as group = "tier". Give any other a group of its own, or addon = true.`,
+			"A subject can subscribe to %s at once, so one who means to upgrade can end up paying twice. These have no group: %s.",
+			strings.Join(recurring, " and "), strings.Join(ungrouped, ", "))
+	}
+}
+
 const minGraceDays = 7
 
 func (e *exam) policy(p provider.Policy) {
@@ -150,9 +174,9 @@ func (e *exam) policy(p provider.Policy) {
 			"The provider withdraws its own benefits and seat assignments %d days after a renewal fails, which leaves little time to replace a card. "+
 				"That setting does not affect entitlements: past_due_grace does, and it %s.", p.BenefitGraceDays, ours)
 	}
-	if p.MultipleSubscriptions {
-		e.add(Warning, "multiple_subscriptions", "Turn it off in the provider's subscription settings, unless one customer pays for several subjects.",
-			"The account allows a customer several subscriptions, so someone who means to upgrade can end up paying twice.")
+	if !p.MultipleSubscriptions {
+		e.add(Warning, "single_subscription", "Allow multiple subscriptions in the provider's subscription settings. Paidup's groups keep a subject from paying twice.",
+			"The account allows a customer only one subscription, so one person cannot pay for two subjects, or for a plan and an add-on.")
 	}
 	if !p.ProratesOnNextInvoice {
 		e.add(Warning, "proration_not_next_invoice", "Choose proration on the next invoice in the provider's subscription settings.",

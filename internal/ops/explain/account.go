@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/paidup-dev/paidup/internal/core/entitlement"
+	"github.com/paidup-dev/paidup/internal/core/ids"
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/store"
 )
@@ -20,40 +21,47 @@ type source struct {
 // account fills in all of an explanation but its timeline.
 func (f *file) account(e *Explanation, standing objects) {
 	e.Purchases, e.Grants, e.Features = []PurchaseAccount{}, []GrantAccount{}, []FeatureAccount{}
-	var sources []source
+	shown := slices.DeleteFunc(slices.Sorted(maps.Keys(standing.byID)), func(id int64) bool {
+		return !ledger.MayBePurchase(&standing.byID[id].Object) || f.another(standing.byID[id].Subject)
+	})
+	var owned []entitlement.Purchase
+	for _, id := range shown {
+		if o := standing.byID[id]; o.Subject != "" {
+			owned = append(owned, o.Purchase())
+		}
+	}
+	var unrevoked []entitlement.Grant
+	var grantSources []source
+	for _, stored := range f.granted() {
+		g := ledger.ShowGrant(stored, &f.catalog, f.at)
+		e.Grants = append(e.Grants, GrantAccount{Grant: g, Text: f.grantText(stored, g, g.Trial && f.catalog.Bought(owned, g.Plan))})
+		if g.State != "revoked" {
+			unrevoked, grantSources = append(unrevoked, stored.Grant), append(grantSources, source{id: g.ID, name: grantNoun(g) + " " + g.ID})
+		}
+	}
+	tally := f.catalog.Tally(owned, unrevoked, f.at)
+
 	orphans := 0
 	disputed, paid := standing.disputed(), standing.payments()
-	for _, id := range slices.Sorted(maps.Keys(standing.byID)) {
+	for _, id := range shown {
 		o := standing.byID[id]
-		if !ledger.MayBePurchase(&o.Object) || f.another(o.Subject) {
-			continue
-		}
 		if conn := f.catalog.Connections[o.Connection]; o.Subject == "" && conn.IsPurchase(&o.Object) && o.Access(conn.Rules, f.at).Granted {
 			orphans++
 		}
-		p := f.purchase(o, disputed[id])
+		p := f.purchase(o, tally.Terms, disputed[id])
 		p.Payments = payments(o, paid[id], disputed[id])
 		e.Purchases = append(e.Purchases, p)
-		if o.Subject != "" {
-			held, _ := f.catalog.Holdings([]entitlement.Purchase{{Connection: o.Connection, Object: &o.Object}}, f.at)
-			for _, h := range held {
-				sources = append(sources, source{h, p.ID, o.String()})
-			}
-		}
-	}
-	for _, stored := range f.granted() {
-		g := ledger.ShowGrant(stored, &f.catalog, f.at)
-		e.Grants = append(e.Grants, GrantAccount{Grant: g, Text: f.grantText(stored, g)})
-		if g.State == "active" && f.catalog.Declares(stored.Grant) {
-			sources = append(sources, source{stored.Holding, g.ID, "grant " + g.ID})
-		}
 	}
 
-	var held []entitlement.Holding
-	for _, s := range sources {
-		held = append(held, s.Holding)
+	var sources []source
+	for _, s := range tally.Sources {
+		if o := standing.byID[s.Purchase]; o != nil {
+			sources = append(sources, source{s.Holding, ids.Purchase.Format(o.ID), o.String()})
+		} else {
+			sources = append(sources, source{s.Holding, grantSources[s.Grant].id, grantSources[s.Grant].name})
+		}
 	}
-	resolved := f.catalog.Resolve(held)
+	resolved := f.catalog.Entitle(tally.Totals)
 	for _, name := range slices.Sorted(maps.Keys(resolved.Features)) {
 		e.Features = append(e.Features, f.feature(name, resolved.Features[name], sources))
 	}
@@ -99,51 +107,18 @@ func (f *file) unapplied() (n int) {
 	return n
 }
 
-func (f *file) feature(name string, value entitlement.Entitlement, sources []source) FeatureAccount {
-	a := FeatureAccount{Feature: name, Entitlement: value, From: []string{}}
-	sum := f.catalog.Features[name].Sum && !value.Unlimited
-	var parts, lower []string
-	for _, s := range sources {
-		given := f.catalog.Gives(s.Holding, name)
-		from := s.name
-		if s.Plan != "" {
-			from = fmt.Sprintf("plan %s, through %s", s.Plan, s.name)
-		}
-		switch {
-		case !given.Granted:
-			continue
-		case sum:
-			parts = append(parts, fmt.Sprintf("%s from %s", Value(given), from))
-		case Value(given) == Value(value):
-			parts = append(parts, from)
-		default:
-			lower = append(lower, fmt.Sprintf("%s from %s", Value(given), s.name))
-			continue
-		}
-		a.From = append(a.From, s.id)
+func grantNoun(g ledger.Grant) string {
+	if g.Trial {
+		return "trial"
 	}
-
-	floor := f.catalog.Gives(entitlement.Holding{Plan: f.catalog.Default, Quantity: 1}, name)
-	switch {
-	case !value.Granted:
-		a.Why = "No plan or grant of theirs gives it."
-	case len(parts) == 0 || sum && Value(floor) == Value(value):
-		a.From, a.Why = []string{}, fmt.Sprintf("From the default plan, %s.", f.catalog.Default)
-	case sum && len(parts) > 1:
-		a.Why = "These add up: " + strings.Join(parts, "; ") + "."
-	case sum:
-		a.Why = parts[0] + "."
-	default:
-		a.Why = "From " + strings.Join(parts, "; and from ") + "."
-	}
-	if len(lower) > 0 {
-		a.Why += fmt.Sprintf(" The highest counts, so it does not add %s.", list(lower))
-	}
-	return a
+	return "grant"
 }
 
-func (f *file) grantText(stored store.Grant, g ledger.Grant) string {
+func (f *file) grantText(stored store.Grant, g ledger.Grant, bought bool) string {
 	text := fmt.Sprintf("%s was granted on %s by %s, because: %s.", sentence(grantedWhat(g)), when(g.CreatedAt), g.CreatedBy, strings.TrimSuffix(g.Reason, "."))
+	if g.Trial {
+		text = fmt.Sprintf("A trial of %s began on %s.", grantedWhat(g), when(g.CreatedAt))
+	}
 	switch {
 	case g.State == "revoked":
 		return fmt.Sprintf("%s %s It was revoked on %s by %s.", text, plannedEnd(g), when(g.RevokedAt), g.RevokedBy)
@@ -151,6 +126,8 @@ func (f *file) grantText(stored store.Grant, g ledger.Grant) string {
 		return fmt.Sprintf("%s It ended on %s.", text, when(g.Until))
 	case !f.catalog.Declares(stored.Grant):
 		return text + " The catalog no longer has it, so it gives nothing."
+	case bought:
+		return text + " The subject has since bought in its group, so it gives nothing."
 	case g.Until.IsZero():
 		return text + " It has no end."
 	}

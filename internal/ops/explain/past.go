@@ -65,6 +65,7 @@ func (f *file) granted() (grants []store.Grant) {
 		if f.later(g.RevokedAt) {
 			g.RevokedAt, g.RevokedBy, g.RevokeReason = time.Time{}, "", ""
 		}
+		g.Until = g.UntilAt(f.at)
 		if !f.later(g.CreatedAt) {
 			grants = append(grants, g)
 		}

@@ -8,15 +8,17 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/core/entitlement"
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
-func (f *file) purchase(o *store.Object, disputed bool) PurchaseAccount {
+func (f *file) purchase(o *store.Object, terms []entitlement.Term, disputed bool) PurchaseAccount {
 	conn, connected := f.catalog.Connections[o.Connection]
-	p := PurchaseAccount{Purchase: ledger.ShowPurchase(*o, conn, f.at)}
+	p := PurchaseAccount{Purchase: ledger.ShowPurchase(*o, conn, terms, f.at)}
 	p.Title = fmt.Sprintf("%s at %s, for %s", sentence(o.String()), o.Connection, f.items(o))
 	p.Why, p.Whose, p.Then = f.why(o, p.Purchase, disputed), f.whose(o, p.Purchase), then(o, p.Purchase, f.at)+f.laterStops(o, p.Purchase)
+	p.Then += f.termsText(o, terms)
 
 	unmapped := conn.Unmapped(&o.Object)
 	switch {
@@ -104,6 +106,8 @@ var rules = map[billing.Reason]string{
 	billing.PauseBegan:                        "Its pause began{end}, so it gives no access.",
 	billing.EndStated:                         "The provider says that it ended{end}, so it gives no access.",
 	billing.GraceOver:                         "Its last payment failed, and the grace for that ran out{end}, so it gives no access.",
+	billing.TermOver:                          "It was bought for a time, which ran out{end}, so it gives no access.",
+	billing.TermAhead:                         "It is paid, and its time begins when an earlier purchase's runs out.",
 	billing.Lapsed:                            "Its period ended with no news of a renewal, and it lapsed{end}, so it gives no access.",
 }
 
@@ -162,6 +166,7 @@ var ends = map[billing.Reason]string{
 	billing.PauseBegan: "It pauses on %s, and its access ends then.",
 	billing.EndStated:  "The provider says that it ends on %s.",
 	billing.GraceOver:  "Unless the payment is made, its access ends on %s.",
+	billing.TermOver:   "It was bought for a time, which runs out on %s.",
 	billing.Lapsed:     "Unless it is renewed, its access ends on %s.",
 }
 
@@ -183,6 +188,8 @@ func then(o *store.Object, p ledger.Purchase, at time.Time) string {
 		return "Its access returns when it is resumed."
 	case p.Status == billing.Pending || p.Status == billing.NeverPaid && !o.State.Final:
 		return "Its access begins if the payment arrives."
+	case p.Kind == billing.Order && p.EndsAt.After(at):
+		return fmt.Sprintf("Its time runs out on %s, and a later purchase goes on from there.", when(p.EndsAt))
 	case !p.Access:
 		return "Nothing more is expected."
 	case o.Kind == billing.Order:
@@ -191,6 +198,22 @@ func then(o *store.Object, p ledger.Purchase, at time.Time) string {
 		return "It goes on until the provider ends it."
 	}
 	return fmt.Sprintf("Its period ended on %s, and the provider has not told of a renewal yet. Silence does not end access.", when(p.PeriodEnd))
+}
+
+// termsText tells of the features that a purchase gives for less time than its plan.
+func (f *file) termsText(o *store.Object, terms []entitlement.Term) (text string) {
+	for _, t := range terms {
+		switch {
+		case t.Purchase != o.ID || t.Only == "":
+		case t.From.After(f.at):
+			text += fmt.Sprintf(" It gives %s from %s until %s.", t.Only, when(t.From), when(t.Until))
+		case t.Runs(f.at):
+			text += fmt.Sprintf(" It gives %s only until %s.", t.Only, when(t.Until))
+		default:
+			text += fmt.Sprintf(" It gave %s only until %s.", t.Only, when(t.Until))
+		}
+	}
+	return text
 }
 
 // over reports whether a subscription's cancellation has come.

@@ -193,12 +193,20 @@ func (f *file) action(s step) (text string, changed bool) {
 	switch verb {
 	case "assign":
 		text = fmt.Sprintf("assigned %s to %s", s.after.Ref, s.Subject)
-	case "grant", "revoke":
+	case "grant", "revoke", "move", "trial":
 		i := slices.IndexFunc(f.grants, func(g store.Grant) bool { return ids.Grant.Format(g.ID) == what })
 		if i >= 0 {
 			what += ", of " + grantedWhat(ledger.ShowGrant(f.grants[i], &f.catalog, f.at))
 		}
-		text, changed = map[string]string{"grant": "made", "revoke": "revoked"}[verb]+" grant "+what, true
+		text, changed = map[string]string{"grant": "made", "revoke": "revoked", "move": "moved the end of"}[verb]+" grant "+what, true
+		switch {
+		case verb == "trial":
+			return fmt.Sprintf("The application, as %s, started trial %s.", s.Actor, what), true
+		case verb == "move" && i >= 0 && f.grants[i].UntilAt(s.At).IsZero():
+			text += ", to never"
+		case verb == "move" && i >= 0:
+			text += ", to " + when(f.grants[i].UntilAt(s.At))
+		}
 	case "erase":
 		text = "erased the buyer's personal details"
 	case "dismiss":

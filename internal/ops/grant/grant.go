@@ -112,7 +112,7 @@ func (s Grants) Add(ctx context.Context, r Request, actor, idempotencyKey string
 
 func repeatOf(ctx context.Context, tx *store.Tx, g store.Grant) (store.Grant, error) {
 	first, err := tx.GrantByKey(ctx, g.RequestKey)
-	if err == nil && (first.Subject != g.Subject || first.Holding != g.Holding || !first.Until.Equal(g.Until)) {
+	if err == nil && (first.Subject != g.Subject || first.Holding != g.Holding || !first.UntilAt(time.Time{}).Equal(g.Until)) {
 		err = fault.New(fault.Invalid, "idempotency_key_reused", "this Idempotency-Key was used for another grant; use a new key for each")
 	}
 	return first, err
@@ -129,6 +129,9 @@ func insert(ctx context.Context, tx *store.Tx, g *store.Grant, subject *store.Su
 		return false, err
 	}
 	subject.GrantedAt = tx.Now
+	if g.Trial {
+		return true, record(ctx, tx, "trial", *g, g.CreatedBy, "")
+	}
 	return true, record(ctx, tx, "grant", *g, g.CreatedBy, g.Reason)
 }
 

@@ -84,6 +84,7 @@ func New(opts Options) http.Handler {
 	s.feedRoute()
 	s.ofrepRoutes()
 	s.checkoutRoutes()
+	s.trialRoute()
 	s.grantRoutes()
 	s.pushRoutes()
 	s.receiptRoutes()

@@ -5,8 +5,10 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/fault"
 	"github.com/paidup-dev/paidup/internal/ledger"
@@ -21,7 +23,7 @@ func (c *console) grant() action {
 		look: c.lookAtGrantee,
 		fields: []field{
 			{name: "amount", label: "Seats or limit", hint: `A plan's seats, where the default is 1. For a limit, a number or "unlimited".`, optional: true},
-			{name: "until", label: "Last day", hint: "It ends with that day, in UTC. Leave it empty for no end.", kind: "date", optional: true},
+			untilField,
 			reasonField,
 		},
 		do: func(ctx context.Context, form url.Values, actor string) (result, error) {
@@ -82,9 +84,9 @@ func (c *console) lookAtGrantee(ctx context.Context, form url.Values, s *screen)
 
 func grantRequest(form url.Values) (r grant.Request, err error) {
 	r = grant.Request{Subject: form.Get("subject"), Reason: form.Get("reason")}
-	r.Until, err = sheet.ParseUntil(form.Get("until"))
+	r.Until, err = lastDay(form)
 	if err != nil {
-		return r, fault.New(fault.Invalid, "invalid_grant", "the last day %w", err)
+		return r, err
 	}
 	var amount *int64
 	if text := form.Get("amount"); strings.EqualFold(text, "unlimited") {
@@ -110,21 +112,7 @@ func (c *console) revoke() action {
 		text:   "The subject loses what only this grant gives, at once. Purchases and other grants stay.",
 		fields: []field{optionalReason},
 		look: func(ctx context.Context, form url.Values, s *screen) error {
-			g, err := c.Grants.Get(ctx, form.Get("grant"))
-			if err != nil {
-				return err
-			}
-			s.tell("Subject", g.Subject)
-			s.tell("Gives", capital(gives(g)))
-			if !g.Until.IsZero() {
-				s.tell("Until", exactTime(g.Until))
-			}
-			s.tell("Granted", fmt.Sprintf("%s by %s, because: %s", exactTime(g.CreatedAt), g.CreatedBy, g.Reason))
-			if g.State != "active" {
-				s.moot = true
-				s.warn("%s", alreadyOver(g, g.State))
-			}
-			return nil
+			return c.lookAtGrant(ctx, form, s, "revoked", "expired")
 		},
 		do: func(ctx context.Context, form url.Values, actor string) (result, error) {
 			g, err := c.Grants.Revoke(ctx, form.Get("grant"), actor, form.Get("reason"))
@@ -134,6 +122,57 @@ func (c *console) revoke() action {
 			return done("Revoked %s from %s.", gives(g.Grant), g.Subject).then(subjectLink(g.Subject)), err
 		},
 	}
+}
+
+func (c *console) moveEnd() action {
+	return action{
+		section: "search", title: "Move this grant's end", button: "Move", about: []string{"grant"},
+		text:   "One that has ended runs again. Nobody is charged.",
+		fields: []field{untilField, reasonField},
+		look: func(ctx context.Context, form url.Values, s *screen) error {
+			return c.lookAtGrant(ctx, form, s, "revoked")
+		},
+		do: func(ctx context.Context, form url.Values, actor string) (result, error) {
+			until, err := lastDay(form)
+			if err != nil {
+				return result{}, err
+			}
+			g, err := c.Grants.MoveEnd(ctx, form.Get("grant"), until, actor, form.Get("reason"))
+			if until.IsZero() {
+				return done("%s has %s with no end.", g.Subject, gives(g)).then(subjectLink(g.Subject)), err
+			}
+			return done("%s has %s until %s.", g.Subject, gives(g), exactTime(g.Until)).then(subjectLink(g.Subject)), err
+		},
+	}
+}
+
+// lookAtGrant shows a grant. In the given states there is nothing to do to it.
+func (c *console) lookAtGrant(ctx context.Context, form url.Values, s *screen, moot ...string) error {
+	g, err := c.Grants.Get(ctx, form.Get("grant"))
+	if err != nil {
+		return err
+	}
+	s.tell("Subject", g.Subject)
+	s.tell("Gives", capital(gives(g)))
+	if !g.Until.IsZero() {
+		s.tell("Until", exactTime(g.Until))
+	}
+	s.tell("Granted", fmt.Sprintf("%s by %s, because: %s", exactTime(g.CreatedAt), g.CreatedBy, g.Reason))
+	if slices.Contains(moot, g.State) {
+		s.moot = true
+		s.warn("%s", alreadyOver(g, g.State))
+	}
+	return nil
+}
+
+var untilField = field{name: "until", label: "Last day", hint: "It ends with that day, in UTC. Leave it empty for no end.", kind: "date", optional: true}
+
+func lastDay(form url.Values) (time.Time, error) {
+	until, err := sheet.ParseUntil(form.Get("until"))
+	if err != nil {
+		return until, fault.New(fault.Invalid, "invalid_grant", "the last day %w", err)
+	}
+	return until, nil
 }
 
 func alreadyOver(g ledger.Grant, state string) string {

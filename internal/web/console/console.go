@@ -61,7 +61,7 @@ func New(opts Options, rest http.Handler) http.Handler {
 	for name, a := range map[string]action{
 		"test-channel": c.testChannel(),
 
-		"grant": c.grant(), "revoke": c.revoke(), "assign": c.assign(), "claim": c.claim(), "erase": c.erase(),
+		"grant": c.grant(), "revoke": c.revoke(), "move-end": c.moveEnd(), "assign": c.assign(), "claim": c.claim(), "erase": c.erase(),
 		"dismiss": c.dismiss(), "retry-event": c.retryEvent(), "replay-event": c.replayEvent(), "abandon-event": c.abandonEvent(),
 		"retry-events": c.retryEvents(), "reconcile": c.reconcile(), "push": c.push(), "push-all": c.pushAll(),
 		"retry-receipt": c.retryReceipt(), "retry-receipts": c.retryReceipts(),

@@ -114,6 +114,9 @@ func nearTime(t, now time.Time) string {
 
 func gives(g ledger.Grant) string {
 	switch {
+	case g.Trial:
+		g.Trial = false
+		return "the trial of " + gives(g)
 	case g.Plan != "" && g.Quantity > 1:
 		return fmt.Sprintf("plan %s × %d", g.Plan, g.Quantity)
 	case g.Plan != "":

@@ -640,6 +640,12 @@ func grants(a account) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
+			if g.State != "revoked" && !a.past {
+				templ_7745c5c3_Err = askButton("small", "Move its end", "move-end", "grant", g.ID).Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+			}
 			if g.State == "active" && !a.past {
 				templ_7745c5c3_Err = askButton("small danger", "Revoke", "revoke", "grant", g.ID).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
