@@ -131,7 +131,7 @@ func (d *Desk) OpenCheckout(c Checkout, placeholder string) (Checkout, error) {
 	if placeholder != "" {
 		c.SuccessURL = strings.ReplaceAll(c.SuccessURL, placeholder, c.ID)
 	}
-	if rules.CheckoutLife > 0 {
+	if rules.CheckoutLife > 0 && c.ExpiresAt.IsZero() {
 		c.ExpiresAt = d.Now.Add(rules.CheckoutLife)
 	}
 	d.commit(Occurrence{Verb: OpenCheckout, Checkout: &c})

@@ -3,6 +3,7 @@ package books
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 )
 
@@ -35,7 +36,8 @@ func (a *Account) KeepNextVersion() { a.Locked(func(d *Desk) { d.keepVersion = t
 
 // Authorized reports whether a request bears the account's token.
 func (d *Desk) Authorized(r *http.Request) bool {
-	return r.Header.Get("Authorization") == "Bearer "+d.opts.Token
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	return strings.EqualFold(scheme, "Bearer") && token == d.opts.Token
 }
 
 func (d *Desk) rules() Rules { return d.dialect.Setup().Rules }
