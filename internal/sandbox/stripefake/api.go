@@ -12,53 +12,72 @@ import (
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
-const sessions = "checkout/sessions"
+const (
+	sessions = "checkout/sessions"
+	// promotionID is that of books.DiscountCode.
+	promotionID = "promo_1"
+)
 
 func (d *dialect) Serve(w http.ResponseWriter, r *http.Request, s books.State, desk *books.Desk) {
-	path, query := strings.TrimPrefix(r.URL.Path, "/v1/"), r.URL.Query()
+	path := strings.TrimPrefix(r.URL.Path, "/v1/")
+	id, ofSubscription := strings.CutPrefix(path, "subscriptions/")
 	switch {
 	case !desk.Authorized(r):
-		refuse(w, http.StatusUnauthorized, "", "")
-		return
-	case r.Header.Get("Stripe-Version") == "" || r.ParseForm() != nil:
-		refuse(w, http.StatusBadRequest, "", "")
-		return
-	case r.Method == http.MethodPost && strings.HasPrefix(path, "subscriptions/"):
-		d.update(w, r, strings.TrimPrefix(path, "subscriptions/"), desk)
-		return
-	case r.Method == http.MethodPost && path == "invoices/create_preview":
-		preview(w, r.PostForm, desk)
-		return
+		failure(http.StatusUnauthorized, "", "", "Send the connection's api_token as a bearer token.").write(w)
+	case r.Header.Get("Stripe-Version") == "":
+		invalid("", "", "The account has no default version; send a Stripe-Version header.").write(w)
+	case r.ParseForm() != nil:
+		invalid("", "", "The parameters are not form-encoded.").write(w)
+	case r.Method == http.MethodGet:
+		d.read(path, r.Form, s).write(w)
 	case r.Method == http.MethodPost:
-		create(w, path, r.PostForm, desk)
-		return
+		d.once(w, r, func() reply { return d.post(path, r, desk) }).write(w)
+	case r.Method == http.MethodDelete && ofSubscription:
+		d.end(id, desk).write(w)
+	default:
+		noRoute.write(w)
 	}
+}
 
-	if rows, ok := d.rows(path, query, s); ok {
-		size, _ := strconv.Atoi(cmp.Or(query.Get("limit"), "10"))
-		var since time.Time
-		if at, err := strconv.ParseInt(query.Get("created[gte]"), 10, 64); err == nil {
-			since = time.Unix(at, 0)
-		}
-		switch status := query.Get("status"); {
-		case status == "all":
-			query.Del("status")
-		case status == "" && path == "subscriptions":
-			query.Set("status", "trialing,active,past_due,paused")
-		}
-		shown, more := books.Page(rows, query, since, query.Get("starting_after"), min(size, 100))
-		books.Answer(w, http.StatusOK, list{"list", shown, more})
-		return
+func (d *dialect) read(path string, query url.Values, s books.State) reply {
+	if rows, routed := d.rows(path, query, s); routed {
+		return page(path, query, rows)
 	}
 	slash := strings.LastIndex(path, "/")
-	rows, ok := d.rows(path[:max(slash, 0)], query, s)
-	if object := books.Find(rows, path[slash+1:]); object != nil {
-		books.Answer(w, http.StatusOK, object)
-	} else if ok {
-		refuse(w, http.StatusNotFound, "resource_missing", "id")
-	} else {
-		refuse(w, http.StatusNotFound, "", "")
+	rows, routed := d.rows(path[:max(slash, 0)], query, s)
+	switch object := books.Find(rows, path[slash+1:]); {
+	case object != nil:
+		return ok(object)
+	case routed:
+		return missing(http.StatusNotFound, "id")
 	}
+	return noRoute
+}
+
+func page(collection string, query url.Values, rows []books.Row) reply {
+	size, _ := strconv.Atoi(cmp.Or(query.Get("limit"), "10"))
+	switch {
+	case size < 1 || size > 100:
+		return invalid("parameter_invalid_integer", "limit", "The limit is from 1 to 100.")
+	case collection == "subscription_items" && !query.Has("subscription"):
+		return required("subscription")
+	case len(listIn(query, "types")) > 20:
+		return invalid("", "types", "Name at most 20 types.")
+	case len(listIn(query, "lookup_keys")) > 10:
+		return invalid("", "lookup_keys", "Name at most 10 lookup keys.")
+	}
+	var since time.Time
+	if query.Has("created[gte]") {
+		since = time.Unix(numberIn(query, "created[gte]"), 0)
+	}
+	switch status := query.Get("status"); {
+	case status == "all":
+		query.Del("status")
+	case status == "" && collection == "subscriptions":
+		query.Set("status", "trialing,active,past_due,paused")
+	}
+	shown, more := books.Page(rows, query, since, query.Get("starting_after"), size)
+	return ok(list{"list", "/v1/" + collection, shown, more})
 }
 
 // rows returns a collection in the order of its list, and false where there is no such route.
@@ -71,7 +90,7 @@ func (d *dialect) rows(collection string, query url.Values, s books.State) (rows
 	case "subscriptions":
 		for i, sub := range s.Subscriptions {
 			fields := map[string]string{"status": subscriptionStatuses[sub.Status], "customer": sub.Customer.ID}
-			rows = append(rows, books.Row{ID: sub.ID, Fields: fields, Time: sub.Created, Show: func() any { return subscriptionOf(s.Subscriptions[i], false) }})
+			rows = append(rows, books.Row{ID: sub.ID, Fields: fields, Time: sub.Created, Show: func() any { return d.subscriptionOf(s.Subscriptions[i], false) }})
 		}
 	case "subscription_items":
 		sub, _ := books.ByID(s.Subscriptions, query.Get("subscription"))
@@ -88,17 +107,22 @@ func (d *dialect) rows(collection string, query url.Values, s books.State) (rows
 			shown := priceOf(p, expand)
 			rows = append(rows, books.Row{ID: shown.ID, Fields: map[string]string{"active": strconv.FormatBool(shown.Active)}, Show: func() any { return shown }})
 		}
+	case "products":
+		for _, p := range s.Catalog {
+			shown := productOf(p)
+			rows = append(rows, books.Row{ID: shown.ID, Show: func() any { return shown }})
+		}
 	case "webhook_endpoints":
 		for _, e := range s.Endpoints {
 			rows = append(rows, books.Row{ID: e.ID, Show: func() any { return endpointOf(e) }})
 		}
 	case "billing_portal/configurations":
-		rows = []books.Row{{ID: "bpc_1", Show: func() any { return head{ID: "bpc_1"} }}}
+		rows = []books.Row{{ID: "bpc_1", Show: func() any { return headOf("billing_portal.configuration", stocked("bpc_1")) }}}
 	case "promotion_codes":
 		if strings.EqualFold(query.Get("code"), books.DiscountCode) {
-			rows = []books.Row{{ID: "promo_1", Show: func() any { return head{ID: "promo_1"} }}}
+			rows = []books.Row{{ID: promotionID, Show: func() any { return headOf("promotion_code", stocked(promotionID)) }}}
 		}
-	case "events", "products", "payment_intents", "charges":
+	case "events", "payment_intents", "charges":
 	default:
 		if i := slices.IndexFunc(s.Payments, func(p books.Payment) bool { return collection == "invoices/"+p.ID+"/lines" }); i >= 0 {
 			return invoiceLinesOf(s.Payments[i], false), true
@@ -121,8 +145,11 @@ func (d *dialect) appendRows(rows []books.Row, collection string, p *books.Payme
 			intent = ""
 		}
 		fields := map[string]string{"customer": *cmp.Or(d.customerOf(*p), new("")), "payment_intent": intent, "payment[payment_intent]": intent}
-		if collection == "invoices" {
+		switch collection {
+		case "invoices":
 			fields["subscription"], fields["status"] = p.Subscription.ID, invoiceStatuses[p.Status]
+		case sessions:
+			fields["subscription"], fields["status"] = p.Subscription.ID, "complete"
 		}
 		rows = append(rows, books.Row{ID: rowID, Fields: fields, Time: at, Show: show})
 	}
@@ -143,8 +170,4 @@ func (d *dialect) appendRows(rows []books.Row, collection string, p *books.Payme
 		}
 	}
 	return rows
-}
-
-func refuse(w http.ResponseWriter, status int, code, param string) {
-	books.Answer(w, status, map[string]map[string]string{"error": {"type": "invalid_request_error", "code": code, "param": param}})
 }

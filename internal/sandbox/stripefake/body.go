@@ -30,18 +30,30 @@ type head struct {
 
 func headOf(object string, r books.Record) head { return head{r.ID, object, false, stamp(r.Created)} }
 
+// stocked returns the record of something that the account has always had.
+func stocked(id string) books.Record {
+	return books.Record{Ref: books.Ref{ID: id}, Created: time.Date(2020, time.January, 1, 0, 0, 0, 0, time.UTC)}
+}
+
 type list struct {
 	Object  string `json:"object"`
+	URL     string `json:"url"`
 	Data    []any  `json:"data"`
 	HasMore bool   `json:"has_more"`
 }
 
-func firstOf(rows []books.Row) *list {
+func firstOf(path string, rows []books.Row) *list {
 	shown, more := books.Page(rows, nil, time.Time{}, "", shownItems)
-	return &list{"list", shown, more}
+	return &list{"list", "/v1/" + path, shown, more}
 }
 
 type (
+	product struct {
+		head
+		Name    string `json:"name"`
+		Active  bool   `json:"active"`
+		TaxCode string `json:"tax_code"`
+	}
 	price struct {
 		head
 		Active   bool   `json:"active"`
@@ -71,10 +83,15 @@ type (
 
 func rateOf(amount int64) rate { return rate{&amount, new(strconv.FormatInt(amount, 10))} }
 
+func productOf(p books.Product) product {
+	_, id := idsOf(p)
+	return product{headOf("product", stocked(id)), p.Name, true, "txcd_10103001"}
+}
+
 func priceOf(p books.Product, expand []string) price {
 	priceID, productID := idsOf(p)
 	shown := price{
-		head: head{ID: priceID, Object: "price"}, Active: p.OnSale(), Product: productID, Type: "one_time", Scheme: "per_unit", Currency: "usd", rate: rateOf(p.Amount),
+		head: headOf("price", stocked(priceID)), Active: p.OnSale(), Product: productID, Type: "one_time", Scheme: "per_unit", Currency: "usd", rate: rateOf(p.Amount),
 	}
 	if p.Months > 0 {
 		shown.Type, shown.Recurring = "recurring", &recurring{"month", p.Months, "licensed"}
@@ -89,12 +106,7 @@ func priceOf(p books.Product, expand []string) price {
 		shown.Tiers = append(shown.Tiers, tier{rateOf(p.Tiers[i].Amount), books.OrNull(p.Tiers[i].Max)})
 	}
 	if slices.Contains(expand, "product") {
-		shown.Product = struct {
-			ID      string `json:"id"`
-			Name    string `json:"name"`
-			Active  bool   `json:"active"`
-			TaxCode string `json:"tax_code"`
-		}{productID, p.Name, true, "txcd_10103001"}
+		shown.Product = productOf(p)
 	}
 	return shown
 }
@@ -104,16 +116,19 @@ type period struct {
 	End   stamp `json:"current_period_end"`
 }
 
+var lineObjects = map[string]string{"si_": "subscription_item", "li_": "item"}
+
 // linesOf returns a subscription's or a session's items.
 func linesOf(prefix string, items []books.Item, during *period) (rows []books.Row) {
 	for i, item := range items {
 		line := struct {
 			ID          string `json:"id"`
+			Object      string `json:"object"`
 			Price       price  `json:"price"`
 			Quantity    int64  `json:"quantity"`
 			Description string `json:"description"`
 			*period
-		}{books.ID(prefix, i+1), priceOf(item.Product, nil), item.Quantity, item.Name, during}
+		}{books.ID(prefix, i+1), lineObjects[prefix], priceOf(item.Product, nil), item.Quantity, item.Name, during}
 		rows = append(rows, books.Row{ID: line.ID, Show: func() any { return line }})
 	}
 	return rows
@@ -123,12 +138,14 @@ var subscriptionStatuses = map[books.Status]string{books.Trialing: "trialing", b
 
 func periodOf(s books.Subscription) *period { return &period{stamp(s.PeriodStart), stamp(s.PeriodEnd)} }
 
-func subscriptionOf(s books.Subscription, beforeBasil bool) any {
+func (d *dialect) subscriptionOf(s books.Subscription, beforeBasil bool) any {
+	items := "subscription_items?subscription=" + s.ID
 	shown := struct {
 		head
 		*period
 		Status        string         `json:"status"`
 		Customer      string         `json:"customer"`
+		Currency      string         `json:"currency"`
 		Metadata      books.Metadata `json:"metadata"`
 		Items         *list          `json:"items"`
 		StartDate     stamp          `json:"start_date"`
@@ -139,11 +156,11 @@ func subscriptionOf(s books.Subscription, beforeBasil bool) any {
 		CanceledAt    stamp          `json:"canceled_at"`
 		EndedAt       stamp          `json:"ended_at"`
 	}{
-		head: headOf("subscription", s.Record), Status: subscriptionStatuses[s.Status], Customer: s.Customer.ID, Metadata: s.Metadata,
-		Items: firstOf(linesOf("si_", s.Items, periodOf(s))), StartDate: stamp(s.Created), TrialEnd: stamp(s.TrialEnd), LatestInvoice: s.LastPayment.ID,
+		head: headOf("subscription", s.Record), Status: subscriptionStatuses[s.Status], Customer: s.Customer.ID, Currency: s.Currency, Metadata: s.Metadata,
+		Items: firstOf(items, linesOf("si_", s.Items, periodOf(s))), StartDate: stamp(s.Created), TrialEnd: stamp(s.TrialEnd), LatestInvoice: s.LastPayment.ID,
 	}
 	if beforeBasil {
-		shown.period, shown.Items = periodOf(s), firstOf(linesOf("si_", s.Items, nil))
+		shown.period, shown.Items = periodOf(s), firstOf(items, linesOf("si_", s.Items, nil))
 	}
 	switch {
 	case s.Status == books.Ended:
@@ -152,8 +169,8 @@ func subscriptionOf(s books.Subscription, beforeBasil bool) any {
 	case beforeBasil:
 		shown.CanceledAt, shown.AtPeriodEnd = stamp(s.ScheduledAt), true
 	default:
-		// This is how the portal cancels in the flexible billing mode.
-		shown.CanceledAt, shown.CancelAt = stamp(s.ScheduledAt), stamp(s.PeriodEnd)
+		// In the flexible billing mode, the portal sets the date and leaves the flag.
+		shown.CanceledAt, shown.CancelAt, shown.AtPeriodEnd = stamp(s.ScheduledAt), stamp(s.PeriodEnd), d.flagged[s.ID]
 	}
 	return shown
 }

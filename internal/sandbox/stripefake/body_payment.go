@@ -62,7 +62,7 @@ func (d *dialect) sessionOf(p books.Payment, expand []string) session {
 		s.Intent = map[string]string{"id": *intentOf(p), "status": intentStatuses[p.Status], "client_secret": books.LinkSecret}
 	}
 	if slices.Contains(expand, "line_items") {
-		s.Lines = firstOf(linesOf("li_", p.Items, nil))
+		s.Lines = firstOf(sessions+"/"+s.ID+"/line_items", linesOf("li_", p.Items, nil))
 	}
 	return s
 }
@@ -85,6 +85,7 @@ func invoiceOf(p books.Payment, beforeBasil bool, expand []string) any {
 		Email       string           `json:"customer_email"`
 		Name        string           `json:"customer_name"`
 		Currency    string           `json:"currency"`
+		Subtotal    int64            `json:"subtotal"`
 		Total       int64            `json:"total"`
 		Due         int64            `json:"amount_due"`
 		Paid        int64            `json:"amount_paid"`
@@ -102,7 +103,7 @@ func invoiceOf(p books.Payment, beforeBasil bool, expand []string) any {
 	}{
 		head: headOf("invoice", p.Record), Status: invoiceStatuses[p.Status], Reason: reasons[p.Cause],
 		Transitions: map[string]stamp{"paid_at": stamp(p.PaidAt)}, Customer: p.Customer.ID, Email: p.Customer.Email, Name: p.Customer.Name,
-		Currency: p.Currency, Total: p.Total, Due: p.Total, Hosted: link("invoice"), Lines: firstOf(invoiceLinesOf(p, beforeBasil)),
+		Currency: p.Currency, Subtotal: p.Total - p.Tax, Total: p.Total, Due: p.Total, Hosted: link("invoice"), Lines: firstOf("invoices/"+p.ID+"/lines", invoiceLinesOf(p, beforeBasil)),
 	}
 	if p.Status == books.Paid {
 		shown.Paid = p.Total
@@ -113,39 +114,9 @@ func invoiceOf(p books.Payment, beforeBasil bool, expand []string) any {
 		shown.Parent, shown.Taxes = map[string]details{"subscription_details": {subscription, p.Metadata}}, []map[string]int64{{"amount": p.Tax}}
 	}
 	if slices.Contains(expand, "payments") && p.Total > 0 {
-		shown.Payments = &list{"list", []any{invoicePaymentOf(p)}, false}
+		shown.Payments = &list{"list", "/v1/invoice_payments", []any{invoicePaymentOf(p)}, false}
 	}
 	return shown
-}
-
-// invoiceLinesOf shows a one-time price as an invoice item.
-func invoiceLinesOf(p books.Payment, beforeBasil bool) (rows []books.Row) {
-	for i, item := range p.Items {
-		line := struct {
-			ID          string `json:"id"`
-			Quantity    int64  `json:"quantity"`
-			Description string `json:"description"`
-
-			Parent  map[string]string            `json:"parent,omitempty"`
-			Pricing map[string]map[string]string `json:"pricing,omitempty"`
-
-			Type  string `json:"type,omitempty"`
-			Price *price `json:"price,omitempty"`
-		}{ID: books.ID("il_", i+1), Quantity: item.Quantity, Description: item.Name}
-		oldType, parent := "subscription", "subscription_item_details"
-		if item.Months == 0 {
-			oldType, parent = "invoiceitem", "invoice_item_details"
-		}
-		if beforeBasil {
-			line.Type, line.Price = oldType, new(priceOf(item.Product, nil))
-		} else {
-			priceID, productID := idsOf(item.Product)
-			line.Parent = map[string]string{"type": parent}
-			line.Pricing = map[string]map[string]string{"price_details": {"price": priceID, "product": productID}}
-		}
-		rows = append(rows, books.Row{ID: line.ID, Show: func() any { return line }})
-	}
-	return rows
 }
 
 func invoicePaymentOf(p books.Payment) any {

@@ -1,109 +1,69 @@
 package stripefake
 
 import (
-	"cmp"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
-func create(w http.ResponseWriter, path string, form url.Values, desk *books.Desk) {
+func (d *dialect) post(path string, r *http.Request, desk *books.Desk) reply {
+	form := r.PostForm
+	id, ofSubscription := strings.CutPrefix(path, "subscriptions/")
 	switch buyer, known := books.ByID(desk.Customers, form.Get("customer")); {
-	case !known && (form.Has("customer") || path == "billing_portal/sessions"):
-		refuse(w, http.StatusBadRequest, "resource_missing", "customer")
+	case ofSubscription && !strings.Contains(id, "/"):
+		return d.update(id, form, desk)
+	case !known && form.Has("customer"):
+		return missing(http.StatusBadRequest, "customer")
+	case path == "invoices/create_preview":
+		return preview(form, desk)
 	case path == "billing_portal/sessions":
-		portal := desk.OpenPortal(buyer, form.Get("return_url"))
-		books.Answer(w, http.StatusOK, map[string]string{"id": portal.ID, "url": portal.URL})
+		return openPortal(buyer, form, desk)
 	case path == "webhook_endpoints":
-		made := desk.AddEndpoint(books.Endpoint{URL: form.Get("url"), Events: listIn(form, "enabled_events")})
-		shown := endpointOf(made)
-		shown.Secret = made.Secret
-		books.Answer(w, http.StatusOK, shown)
+		return register(form, desk)
 	case path == sessions:
-		createSession(w, form, desk)
-	default:
-		refuse(w, http.StatusNotFound, "", "")
+		return createSession(form, r.Header.Get("Stripe-Version"), desk)
 	}
+	return noRoute
 }
 
-func createSession(w http.ResponseWriter, form url.Values, desk *books.Desk) {
-	product, known := desk.Product(form.Get("line_items[0][price]"))
-	c := books.Checkout{Minted: true, SuccessURL: form.Get("success_url"), ReturnURL: form.Get("cancel_url"), Sale: books.Sale{
-		Items: product.Times(max(1, numberIn(form, "line_items[0][quantity]"))), Customer: form.Get("customer"), Email: form.Get("customer_email"),
-		Trial: time.Duration(numberIn(form, "subscription_data[trial_period_days]")) * 24 * time.Hour, Metadata: books.Metadata{},
-	}}
-	for field := range form {
-		if key, ok := strings.CutPrefix(field, "metadata["); ok {
-			c.Metadata[strings.TrimSuffix(key, "]")] = form.Get(field)
-		}
-	}
+func badURL(param string) reply {
+	return invalid("url_invalid", param, "Write "+param+" as an absolute http or https URL.")
+}
+
+func openPortal(buyer books.Customer, form url.Values, desk *books.Desk) reply {
 	switch {
-	case !known:
-		refuse(w, http.StatusBadRequest, "resource_missing", "line_items[0][price]")
-	case !product.OnSale():
-		refuse(w, http.StatusBadRequest, "", "line_items[0][price]")
-	case !books.IsHTTP(c.SuccessURL):
-		refuse(w, http.StatusBadRequest, "parameter_missing", "success_url")
-	case cmp.Or(form.Get("currency"), "usd") != "usd":
-		refuse(w, http.StatusBadRequest, "", "currency")
-	case c.Email != "" && !books.IsEmail(c.Email):
-		refuse(w, http.StatusBadRequest, "email_invalid", "customer_email")
-	case form.Has("discounts[0][promotion_code]") && form.Has("allow_promotion_codes"), form.Get("managed_payments[enabled]") == "true" && form.Has("automatic_tax[enabled]"),
-		(form.Get("mode") == "subscription") != (product.Months > 0), c.Trial > 0 && product.Months == 0,
-		form.Has("customer") && (form.Has("customer_email") || form.Has("customer_creation")):
-		refuse(w, http.StatusBadRequest, "", "")
-	default:
-		made, err := desk.OpenCheckout(c, "{CHECKOUT_SESSION_ID}")
-		if err != nil {
-			refuse(w, http.StatusBadRequest, "", "")
-			return
-		}
-		books.Answer(w, http.StatusOK, unpaidSessionOf(made, desk.Now))
+	case buyer.N == 0:
+		return required("customer")
+	case form.Has("return_url") && !books.IsHTTP(form.Get("return_url")):
+		return badURL("return_url")
 	}
+	portal := desk.OpenPortal(buyer, form.Get("return_url"))
+	return ok(struct {
+		head
+		Customer  string  `json:"customer"`
+		URL       string  `json:"url"`
+		ReturnURL *string `json:"return_url"`
+	}{headOf("billing_portal.session", portal.Record), buyer.ID, portal.URL, books.OrNull(form.Get("return_url"))})
 }
 
-func numberIn(form url.Values, field string) int64 {
-	n, _ := strconv.ParseInt(form.Get(field), 10, 64)
-	return n
-}
-
-// listIn reads a list in either of its forms, "name[]" and "name[0]".
-func listIn(form url.Values, name string) []string {
-	values := form[name+"[]"]
-	for i := 0; form.Has(name + "[" + strconv.Itoa(i) + "]"); i++ {
-		values = append(values, form.Get(name+"["+strconv.Itoa(i)+"]"))
+func register(form url.Values, desk *books.Desk) reply {
+	asked := books.Endpoint{URL: form.Get("url"), Events: listIn(form, "enabled_events")}
+	switch {
+	case !books.IsHTTP(asked.URL):
+		return badURL("url")
+	case len(asked.Events) == 0:
+		return required("enabled_events")
 	}
-	return values
-}
-
-func openSessions(s books.State) (rows []books.Row) {
-	for _, c := range s.Checkouts {
-		if c.Payment.N == 0 {
-			shown := unpaidSessionOf(c, s.Now)
-			fields := map[string]string{"status": shown.Status, "payment_intent": "", "customer": c.Customer}
-			rows = append(rows, books.Row{ID: c.ID, Fields: fields, Time: c.Created, Show: func() any { return shown }})
-		}
-	}
-	return rows
-}
-
-func unpaidSessionOf(c books.Checkout, now time.Time) session {
-	s := session{
-		head: head{c.ID, "checkout.session", false, stamp(c.Created)}, Mode: "payment", Status: string(c.StatusAt(now)), PaymentStatus: "unpaid",
-		URL: &c.URL, ExpiresAt: stamp(c.ExpiresAt), Metadata: c.Metadata, Currency: c.Currency, Total: books.Total(c.Items),
-	}
-	if c.Items[0].Months > 0 {
-		s.Mode = "subscription"
-	}
-	return s
+	made := desk.AddEndpoint(asked)
+	shown := endpointOf(made)
+	shown.Secret = made.Secret
+	return ok(shown)
 }
 
 type endpoint struct {
-	ID     string   `json:"id"`
+	head
 	URL    string   `json:"url"`
 	Status string   `json:"status"`
 	Events []string `json:"enabled_events"`
@@ -112,7 +72,7 @@ type endpoint struct {
 }
 
 func endpointOf(e books.Endpoint) endpoint {
-	shown := endpoint{ID: e.ID, URL: e.URL, Status: "enabled", Events: e.Events}
+	shown := endpoint{head: headOf("webhook_endpoint", e.Record), URL: e.URL, Status: "enabled", Events: e.Events}
 	if e.Disabled {
 		shown.Status = "disabled"
 	}

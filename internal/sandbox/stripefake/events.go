@@ -43,13 +43,16 @@ var sequences = map[books.Verb][]string{
 
 func (d *dialect) Tell(c books.Occurrence, _ books.State, send books.Send) {
 	old := d.Shape == BeforeBasil
+	if c.Verb == books.Uncancel {
+		delete(d.flagged, c.Subscription.ID)
+	}
 	for _, name := range sequences[c.Verb] {
 		var object any
 		at := c.Sent
 		switch {
 		case strings.HasPrefix(name, "customer."):
 			// The event's time is all the version that a subscription has.
-			object, at = subscriptionOf(*c.Subscription, old), c.Subscription.Updated
+			object, at = d.subscriptionOf(*c.Subscription, old), c.Subscription.Updated
 		case c.Payment == nil:
 			continue
 		case strings.HasPrefix(name, "checkout."):

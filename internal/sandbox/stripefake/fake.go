@@ -33,13 +33,15 @@ type Options struct {
 type dialect struct {
 	Options
 	replays map[string]replay
+	// flagged holds the subscriptions that were set to end by cancel_at_period_end.
+	flagged map[string]bool
 }
 
 // With returns what makes empty accounts.
 func With(own Options) books.Maker {
 	return func(opts books.Options) *books.Account {
 		opts.EndpointURL = cmp.Or(opts.EndpointURL, "https://billing.example.com/webhooks/stripe")
-		return books.New(&dialect{own, map[string]replay{}}, opts)
+		return books.New(&dialect{own, map[string]replay{}, map[string]bool{}}, opts)
 	}
 }
 
@@ -93,4 +95,6 @@ func (*dialect) Sign(e books.Event, to books.Endpoint, now time.Time) http.Heade
 	return http.Header{"Stripe-Signature": {"t=" + at + ",v1=" + books.HexMAC(to.Secret, at+".", e.Body) + ",v0=" + books.HexMAC("", "", nil)}}
 }
 
-func (*dialect) Fail(w http.ResponseWriter, status int) { refuse(w, status, "", "") }
+func (*dialect) Fail(w http.ResponseWriter, status int) {
+	failure(status, "", "", http.StatusText(status)).write(w)
+}
