@@ -10,126 +10,87 @@ import (
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
-var maxPageSizes = map[string]int{"transactions": 30, "adjustments": 50}
+// discountID is that of books.DiscountCode.
+const discountID = "dsc_1"
 
-func answer(w http.ResponseWriter, status int, data any) {
-	books.Answer(w, status, struct {
-		Data any `json:"data"`
-	}{data})
-}
-
-func refuse(w http.ResponseWriter, status int, code string) {
-	books.Answer(w, status, map[string]map[string]string{"error": {"type": "request_error", "code": code}})
-}
+// pageSizes holds the default and the most, where they are not 50 and 200.
+var pageSizes = map[string][2]int{"transactions": {30, 30}, "adjustments": {10, 50}}
 
 func (dialect) Serve(w http.ResponseWriter, r *http.Request, s books.State, desk *books.Desk) {
-	collection, one, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
-	query := r.URL.Query()
-	rows, routed := rowsOf(collection, query.Get("include"), s)
-	switch object := books.Find(rows, one); {
+	switch scheme, _, spaced := strings.Cut(r.Header.Get("Authorization"), " "); {
+	case scheme == "":
+		failure(http.StatusForbidden, "authentication_missing", "Send an Authorization header.").write(w)
+	case !spaced || !strings.EqualFold(scheme, "Bearer"):
+		failure(http.StatusForbidden, "authentication_malformed", `Write the Authorization header as "Bearer" and the key.`).write(w)
 	case !desk.Authorized(r):
-		refuse(w, http.StatusForbidden, "invalid_token")
-	case !routed || r.Header.Get("Paddle-Version") != "1":
-		refuse(w, http.StatusNotFound, "invalid_url")
-	case r.Method != http.MethodGet && collection == "subscriptions":
-		change(w, r, one, desk)
-	case r.Method == http.MethodPost && collection == "notification-settings":
-		register(w, r, desk)
-	case r.Method == http.MethodPost:
-		create(w, r, collection, one, desk)
-	case r.Method == http.MethodPatch:
-		annotate(w, r, one, desk)
-	case one != "" && object == nil:
-		refuse(w, http.StatusNotFound, "not_found")
-	case one != "":
-		answer(w, http.StatusOK, object)
+		failure(http.StatusForbidden, "invalid_token", "The key is not the connection's api_token.").write(w)
+	// Paddle's own SDK names no version.
+	case cmp.Or(r.Header.Get("Paddle-Version"), "1") != "1":
+		noRoute.write(w)
+	case r.Method == http.MethodGet:
+		read(r, s).write(w)
 	default:
-		size, _ := strconv.Atoi(cmp.Or(query.Get("per_page"), "10"))
-		since, _ := time.Parse(time.RFC3339, query.Get("updated_at[GTE]"))
-		shown, more := books.Page(rows, query, since, query.Get("after"), min(size, cmp.Or(maxPageSizes[collection], 200)))
-		type pagination struct {
-			Next    string `json:"next"`
-			HasMore bool   `json:"has_more"`
-		}
-		books.Answer(w, http.StatusOK, struct {
-			Data []any                 `json:"data"`
-			Meta map[string]pagination `json:"meta"`
-		}{shown, map[string]pagination{"pagination": {"https://paddle.invalid/" + collection, more}}})
+		act(r, desk).write(w)
 	}
 }
 
-// rowsOf returns a collection, oldest first, and false where there is no such route.
-func rowsOf(collection, include string, s books.State) (rows []books.Row, ok bool) {
-	switch collection {
-	case "subscriptions":
-		for i, sub := range s.Subscriptions {
-			fields := map[string]string{"status": subscriptionStatuses[sub.Status], "customer_id": sub.Customer.ID}
-			rows = append(rows, books.Row{ID: sub.ID, Fields: fields, Show: func() any { return subscriptionOf(s.Subscriptions[i]) }})
-		}
-	case "transactions":
-		for i := range s.Payments {
-			rows = append(rows, transactionRow(&s.Payments[i], include))
-		}
-		for _, c := range s.Checkouts {
-			if c.Payment.N == 0 {
-				rows = append(rows, books.Row{ID: c.ID, Fields: map[string]string{"status": "draft", "origin": "api", "customer_id": c.Customer, "subscription_id": ""}, Show: func() any { return draftOf(c) }})
-			}
-		}
-	case "customers":
-		for _, c := range s.Customers {
-			rows = append(rows, books.Row{ID: c.ID, Fields: map[string]string{"email": c.Email}, Show: func() any { return customerOf(c) }})
-		}
-	case "adjustments":
-		for _, p := range s.Payments {
-			rows = append(rows, adjustmentRows(p)...)
-		}
-	case "prices":
-		for _, p := range s.Catalog {
-			shown := priceOf(p)
-			if include == "product" {
-				shown.Product = productOf(p)
-			}
-			rows = append(rows, books.Row{ID: shown.ID, Fields: map[string]string{"status": shown.Status}, Show: func() any { return shown }})
-		}
-	case "discounts":
-		discount := struct {
-			ID      string `json:"id"`
-			Enabled bool   `json:"enabled_for_checkout"`
-		}{"dsc_1", true}
-		rows = []books.Row{{ID: discount.ID, Fields: map[string]string{"code": books.DiscountCode}, Show: func() any { return discount }}}
-	case "notification-settings":
-		for _, e := range s.Endpoints {
-			rows = append(rows, books.Row{ID: e.ID, Show: func() any { return destinationOf(e) }})
-		}
-	case "products", "notifications", "event-types":
+func act(r *http.Request, desk *books.Desk) reply {
+	parts := strings.Split(r.URL.Path, "/")
+	var id string
+	if len(parts) > 2 {
+		id, parts[2] = parts[2], "{id}"
+	}
+	switch route := r.Method + " " + strings.Join(parts, "/"); route {
+	case "PATCH /subscriptions/{id}", "PATCH /subscriptions/{id}/preview":
+		return withBody(r, func(u subscriptionUpdate) reply { return u.apply(id, strings.HasSuffix(route, "/preview"), desk) })
+	case "POST /subscriptions/{id}/cancel":
+		return withBody(r, func(c cancellation) reply { return c.apply(id, desk) })
+	case "POST /transactions":
+		return withBody(r, func(t newTransaction) reply { return t.draft(desk) })
+	case "PATCH /transactions/{id}":
+		return withBody(r, func(a annotation) reply { return a.apply(id, desk) })
+	case "POST /customers":
+		return withBody(r, func(c newCustomer) reply { return c.add(desk) })
+	case "POST /customers/{id}/portal-sessions":
+		return withBody(r, func(p newPortal) reply { return p.open(id, desk) })
+	case "POST /notification-settings":
+		return withBody(r, func(d newDestination) reply { return d.add(desk) })
+	}
+	return noRoute
+}
+
+func read(r *http.Request, s books.State) reply {
+	collection, id, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
+	rows, routed := rowsOf(collection, r.URL.Query().Get("include"), s)
+	switch object := books.Find(rows, id); {
+	case !routed:
+		return noRoute
+	case id == "":
+		return page(r, collection, rows)
+	case object == nil:
+		return notFound
 	default:
-		return nil, false
+		return ok(object)
 	}
-	return rows, true
 }
 
-func transactionRow(p *books.Payment, include string) books.Row {
-	fields := map[string]string{"status": transactionStatuses[p.Status], "origin": originOf(*p), "customer_id": p.Customer.ID}
-	fields["subscription_id"] = p.Subscription.ID
-	return books.Row{ID: p.ID, Fields: fields, Time: settledAt(*p), Show: func() any {
-		t := transactionOf(*p)
-		if include == "customer" {
-			t.Customer = customerOf(p.Customer)
-		}
-		return t
-	}}
-}
-
-func adjustmentRows(p books.Payment) (rows []books.Row) {
-	var all []adjustment
-	for _, r := range p.Refunds {
-		all = append(all, refundOf(p, r))
+func page(r *http.Request, collection string, rows []books.Row) reply {
+	query, sizes := r.URL.Query(), cmp.Or(pageSizes[collection], [2]int{50, 200})
+	size, _ := strconv.Atoi(cmp.Or(query.Get("per_page"), strconv.Itoa(sizes[0])))
+	if size < 1 {
+		return invalid("per_page", "must be a number, 1 or more")
 	}
-	for _, dispute := range p.Disputes {
-		all = append(all, chargebacksOf(p, dispute)...)
+	if collection == "prices" && !query.Has("status") {
+		query.Set("status", "active")
 	}
-	for _, a := range all {
-		rows = append(rows, books.Row{ID: a.ID, Fields: map[string]string{"id": a.ID}, Show: func() any { return a }})
+	size = min(size, sizes[1])
+	since, _ := time.Parse(time.RFC3339, query.Get("updated_at[GTE]"))
+	shown, more := books.Page(rows, query, since, query.Get("after"), size)
+	if len(shown) > 0 {
+		query.Set("after", shown[len(shown)-1].(identified).id())
 	}
-	return rows
+	answer := ok(shown)
+	// The SDK follows this link as it stands.
+	answer.Meta.Pagination = &pagination{size, "http://" + r.Host + r.URL.Path + "?" + query.Encode(), more}
+	return answer
 }

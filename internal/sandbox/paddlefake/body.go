@@ -28,6 +28,24 @@ func recordOf(id, status string, r books.Record) record {
 	return record{id, status, stamp(r.Created), stamp(r.Updated)}
 }
 
+// identified is any object of a list.
+type identified interface{ id() string }
+
+func (r record) id() string { return r.ID }
+
+// stocked returns the record of something that the account has always had.
+func stocked(id string) record {
+	since := stamp(time.Date(2020, time.January, 1, 0, 0, 0, 0, time.UTC))
+	return record{id, "active", since, since}
+}
+
+type span struct {
+	Start stamp `json:"starts_at"`
+	End   stamp `json:"ends_at"`
+}
+
+func spanOf(start, end time.Time) *span { return &span{stamp(start), stamp(end)} }
+
 type customer struct {
 	record
 	Name  string `json:"name"`
@@ -39,20 +57,26 @@ func customerOf(c books.Customer) *customer {
 }
 
 // maxQuantity is the most of any price on sale.
-const maxQuantity = 999
+const (
+	maxQuantity = 999
+	quantities  = "The price is sold in quantities of 1 to 999."
+)
 
 type (
 	product struct {
 		record
-		Name string `json:"name"`
+		Name        string  `json:"name"`
+		TaxCategory string  `json:"tax_category"`
+		Prices      []price `json:"prices,omitempty"`
 	}
 	price struct {
 		record
-		ProductID string            `json:"product_id"`
-		Product   *product          `json:"product,omitempty"`
-		Cycle     *cycle            `json:"billing_cycle"`
-		Unit      map[string]string `json:"unit_price"`
-		Quantity  map[string]int    `json:"quantity"`
+		Description string            `json:"description"`
+		ProductID   string            `json:"product_id"`
+		Product     *product          `json:"product,omitempty"`
+		Cycle       *cycle            `json:"billing_cycle"`
+		Unit        map[string]string `json:"unit_price"`
+		Quantity    map[string]int    `json:"quantity"`
 	}
 	cycle struct {
 		Interval  string `json:"interval"`
@@ -63,18 +87,22 @@ type (
 		Status   string `json:"status"`
 		Quantity int64  `json:"quantity"`
 		Price    price  `json:"price"`
+		// Only a subscription's items have the rest.
+		Recurring bool     `json:"recurring,omitempty"`
+		Product   *product `json:"product,omitempty"`
+		Trial     *span    `json:"trial_dates,omitempty"`
 	}
 )
 
 func productOf(p books.Product) *product {
 	_, id := idsOf(p)
-	return &product{record{ID: id, Status: "active"}, p.Name}
+	return &product{stocked(id), p.Name, "saas", nil}
 }
 
 func priceOf(p books.Product) price {
 	priceID, productID := idsOf(p)
 	shown := price{
-		record: record{ID: priceID, Status: "active"}, ProductID: productID,
+		record: stocked(priceID), Description: p.Name, ProductID: productID,
 		Unit: map[string]string{"amount": string(books.JSON(p.Amount)), "currency_code": "USD"}, Quantity: map[string]int{"minimum": 1, "maximum": maxQuantity},
 	}
 	if !p.OnSale() {
@@ -91,59 +119,18 @@ type sale struct {
 	record
 	CustomerID *string        `json:"customer_id"`
 	Currency   string         `json:"currency_code"`
+	Collection string         `json:"collection_mode"`
 	CustomData books.Metadata `json:"custom_data"`
 	Items      []item         `json:"items"`
 }
 
 func saleOf(r record, c books.Customer, currency string, customData books.Metadata, items []books.Item) sale {
-	s := sale{record: r, CustomerID: books.OrNull(c.ID), Currency: strings.ToUpper(currency)}
+	s := sale{record: r, CustomerID: books.OrNull(c.ID), Currency: strings.ToUpper(currency), Collection: "automatic"}
 	if len(customData) > 0 {
 		s.CustomData = customData
 	}
 	for _, i := range items {
-		s.Items = append(s.Items, item{"active", i.Quantity, priceOf(i.Product)})
+		s.Items = append(s.Items, item{Status: "active", Quantity: i.Quantity, Price: priceOf(i.Product)})
 	}
 	return s
-}
-
-type (
-	subscription struct {
-		sale
-		StartedAt   stamp             `json:"started_at"`
-		PausedAt    stamp             `json:"paused_at"`
-		CanceledAt  stamp             `json:"canceled_at"`
-		Period      map[string]stamp  `json:"current_billing_period"`
-		Scheduled   *scheduled        `json:"scheduled_change"`
-		Import      map[string]string `json:"import_meta"`
-		Transaction string            `json:"transaction_id,omitempty"`
-	}
-	scheduled struct {
-		Action string `json:"action"`
-		At     stamp  `json:"effective_at"`
-	}
-)
-
-var (
-	subscriptionStatuses = map[books.Status]string{books.Trialing: "trialing", books.Active: "active", books.PastDue: "past_due", books.Paused: "paused", books.Ended: "canceled"}
-	scheduledActions     = map[books.Verb]string{books.Cancel: "cancel", books.PauseLater: "pause"}
-)
-
-func subscriptionOf(s books.Subscription) subscription {
-	r := recordOf(s.ID, subscriptionStatuses[s.Status], s.Record)
-	shown := subscription{sale: saleOf(r, s.Customer, s.Currency, s.Metadata, s.Items), StartedAt: stamp(s.Created)}
-	switch s.Status {
-	case books.Ended:
-		shown.CanceledAt = stamp(s.StatusAt)
-	case books.Paused:
-		shown.PausedAt = stamp(s.StatusAt)
-	default:
-		shown.Period = map[string]stamp{"starts_at": stamp(s.PeriodStart), "ends_at": stamp(s.PeriodEnd)}
-	}
-	if s.Scheduled != "" {
-		shown.Scheduled = &scheduled{scheduledActions[s.Scheduled], stamp(s.PeriodEnd)}
-	}
-	if s.ImportedFrom != "" {
-		shown.Import = map[string]string{"external_id": s.ImportedFrom, "imported_from": "elsewhere"}
-	}
-	return shown
 }

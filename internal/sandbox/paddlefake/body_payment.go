@@ -22,17 +22,23 @@ type (
 		BilledAt     stamp              `json:"billed_at"`
 		Payments     []map[string]stamp `json:"payments"`
 		Checkout     map[string]string  `json:"checkout"`
-		Details      struct {
-			Totals totals `json:"totals"`
-			Lines  []line `json:"line_items"`
-		} `json:"details"`
-		Customer *customer `json:"customer,omitempty"`
+		Period       *span              `json:"billing_period"`
+		Details      details            `json:"details"`
+		Customer     *customer          `json:"customer,omitempty"`
+	}
+	details struct {
+		Totals totals `json:"totals"`
+		Lines  []line `json:"line_items"`
+		// The SDK wants the list, if only an empty one.
+		TaxRates [0]struct{} `json:"tax_rates_used"`
 	}
 	line struct {
-		ID      string   `json:"id"`
-		PriceID string   `json:"price_id"`
-		Totals  totals   `json:"totals"`
-		Product *product `json:"product"`
+		ID       string   `json:"id"`
+		PriceID  string   `json:"price_id"`
+		Quantity int64    `json:"quantity"`
+		Totals   totals   `json:"totals"`
+		Unit     totals   `json:"unit_totals"`
+		Product  *product `json:"product"`
 	}
 )
 
@@ -52,7 +58,7 @@ func originOf(p books.Payment) string {
 }
 
 func lineID(p books.Payment, place int) string {
-	return fmt.Sprintf("txnitm_%s_%d", p.ID[len("txn_"):], place)
+	return fmt.Sprintf("txnitm_%s_%d", strings.TrimPrefix(p.ID, "txn_"), place)
 }
 
 func transactionOf(p books.Payment) transaction {
@@ -62,12 +68,24 @@ func transactionOf(p books.Payment) transaction {
 		Payments: []map[string]stamp{{"captured_at": stamp(p.PaidAt)}}, Checkout: map[string]string{"url": PayPage + "?_ptxn=" + r.ID},
 	}
 	t.Subscription = books.OrNull(p.Subscription.ID)
-	t.Details.Totals = totals{p.Total - p.Tax, p.Tax, p.Total, &p.Total}
-	for place, i := range p.Items {
-		net, tax := p.Share(i.Net()), p.Share(i.Tax())
-		t.Details.Lines = append(t.Details.Lines, line{lineID(p, place), priceOf(i.Product).ID, totals{net, tax, net + tax, nil}, productOf(i.Product)})
+	t.Details = detailsOf(p)
+	if p.Cause == books.ChangePlan {
+		t.Period = spanOf(p.Created, p.PeriodEnd)
+	} else if t.Subscription != nil {
+		t.Period = spanOf(p.PeriodStart, p.PeriodEnd)
 	}
 	return t
+}
+
+func detailsOf(p books.Payment) details {
+	d := details{Totals: totals{p.Total - p.Tax, p.Tax, p.Total, &p.Total}}
+	for place, i := range p.Items {
+		net, tax := p.Share(i.Net()), p.Share(i.Tax())
+		count := max(1, i.Quantity)
+		unit := totals{net / count, tax / count, net/count + tax/count, nil}
+		d.Lines = append(d.Lines, line{lineID(p, place), priceOf(i.Product).ID, i.Quantity, totals{net, tax, net + tax, nil}, unit, productOf(i.Product)})
+	}
+	return d
 }
 
 func settledAt(p books.Payment) time.Time {
@@ -80,12 +98,14 @@ func settledAt(p books.Payment) time.Time {
 type (
 	adjustment struct {
 		record
-		Action      string           `json:"action"`
-		Transaction string           `json:"transaction_id"`
-		CustomerID  string           `json:"customer_id"`
-		Currency    string           `json:"currency_code"`
-		Totals      totals           `json:"totals"`
-		Items       []adjustmentItem `json:"items"`
+		Action       string           `json:"action"`
+		Type         string           `json:"type"`
+		Transaction  string           `json:"transaction_id"`
+		Subscription *string          `json:"subscription_id"`
+		CustomerID   string           `json:"customer_id"`
+		Currency     string           `json:"currency_code"`
+		Totals       totals           `json:"totals"`
+		Items        []adjustmentItem `json:"items"`
 	}
 	adjustmentItem struct {
 		LineID string `json:"item_id"`
@@ -97,12 +117,13 @@ type (
 // adjustmentOf spreads the amount over the items, by their prices.
 func adjustmentOf(p books.Payment, r record, action string, amount int64) adjustment {
 	split := func(total int64) totals { return totals{p.WithoutTax(total), total - p.WithoutTax(total), total, nil} }
-	a := adjustment{r, action, p.ID, p.Customer.ID, strings.ToUpper(p.Currency), split(amount), nil}
+	extent := "partial"
+	if amount == p.Total {
+		extent = "full"
+	}
+	a := adjustment{r, action, extent, p.ID, books.OrNull(p.Subscription.ID), p.Customer.ID, strings.ToUpper(p.Currency), split(amount), nil}
 	for place, i := range p.Items {
-		part := adjustmentItem{lineID(p, place), "partial", split((i.Net() + i.Tax()) * amount / books.Total(p.Items))}
-		if amount == p.Total {
-			part.Type = "full"
-		}
+		part := adjustmentItem{lineID(p, place), extent, split((i.Net() + i.Tax()) * amount / books.Total(p.Items))}
 		a.Items = append(a.Items, part)
 	}
 	return a

@@ -2,8 +2,7 @@ package paddlefake
 
 import (
 	"cmp"
-	"encoding/json"
-	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
@@ -11,6 +10,7 @@ import (
 
 type destination struct {
 	ID      string              `json:"id"`
+	Name    string              `json:"description"`
 	Type    string              `json:"type"`
 	URL     string              `json:"destination"`
 	Active  bool                `json:"active"`
@@ -19,12 +19,14 @@ type destination struct {
 	Events  []map[string]string `json:"subscribed_events"`
 }
 
+func (d destination) id() string { return d.ID }
+
 var usualEvents = strings.Fields(`
 	subscription.created subscription.imported subscription.activated subscription.trialing subscription.updated subscription.past_due
 	subscription.paused subscription.resumed subscription.canceled transaction.completed adjustment.created adjustment.updated`)
 
 func destinationOf(e books.Endpoint) destination {
-	d := destination{ID: e.ID, Type: "url", URL: e.URL, Active: !e.Disabled, Secret: e.Secret, Traffic: cmp.Or(e.Format, "platform")}
+	d := destination{ID: e.ID, Name: e.Name, Type: "url", URL: e.URL, Active: !e.Disabled, Secret: e.Secret, Traffic: cmp.Or(e.Format, "platform")}
 	if len(e.Events) == 0 {
 		e.Events = usualEvents
 	}
@@ -34,17 +36,26 @@ func destinationOf(e books.Endpoint) destination {
 	return d
 }
 
-func register(w http.ResponseWriter, r *http.Request, desk *books.Desk) {
-	var body struct {
-		Description string   `json:"description"`
-		Type        string   `json:"type"`
-		URL         string   `json:"destination"`
-		Traffic     string   `json:"traffic_source"`
-		Events      []string `json:"subscribed_events"`
+type newDestination struct {
+	Description string   `json:"description"`
+	Type        string   `json:"type"`
+	URL         string   `json:"destination"`
+	Version     int      `json:"api_version"`
+	Traffic     string   `json:"traffic_source"`
+	Events      []string `json:"subscribed_events"`
+	Sensitive   bool     `json:"include_sensitive_fields"`
+}
+
+func (d newDestination) add(desk *books.Desk) reply {
+	switch {
+	case d.Description == "":
+		return invalid("description", "is required")
+	case d.Type != "url" || !books.IsHTTP(d.URL):
+		return invalid("destination", `must be an http or https URL, with the type "url"`)
+	case len(d.Events) == 0:
+		return invalid("subscribed_events", "name at least one")
+	case !slices.Contains([]string{"", "platform", "simulation", "all"}, d.Traffic):
+		return invalid("traffic_source", "use platform, simulation or all")
 	}
-	if json.NewDecoder(r.Body).Decode(&body) != nil || body.Description == "" || body.Type != "url" || len(body.Events) == 0 {
-		refuse(w, http.StatusBadRequest, "invalid_field")
-		return
-	}
-	answer(w, http.StatusCreated, destinationOf(desk.AddEndpoint(books.Endpoint{URL: body.URL, Format: body.Traffic, Events: body.Events})))
+	return created(destinationOf(desk.AddEndpoint(books.Endpoint{URL: d.URL, Name: d.Description, Format: d.Traffic, Events: d.Events})))
 }

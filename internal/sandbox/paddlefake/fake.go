@@ -71,9 +71,3 @@ func (dialect) Sign(e books.Event, to books.Endpoint, now time.Time) http.Header
 	at := strconv.FormatInt(now.Unix(), 10)
 	return http.Header{"Paddle-Signature": {"ts=" + at + ";h1=" + books.HexMAC(to.Secret, at+":", e.Body)}}
 }
-
-var failures = map[int]string{http.StatusUnauthorized: "invalid_token", http.StatusForbidden: "forbidden", http.StatusNotFound: "invalid_url", http.StatusTooManyRequests: "too_many_requests"}
-
-func (dialect) Fail(w http.ResponseWriter, status int) {
-	refuse(w, status, cmp.Or(failures[status], "internal_error"))
-}
