@@ -42,6 +42,11 @@ type bench struct {
 }
 
 func newBench(t *testing.T, webhookSecret string) *bench {
+	return newBenchAt(t, "polar", webhookSecret)
+}
+
+// newBenchAt names the connection after its provider.
+func newBenchAt(t *testing.T, provider, webhookSecret string) *bench {
 	b := &bench{t: t, arrived: make(chan struct{}, 1)}
 	receiver := httptest.NewServer(http.HandlerFunc(b.receive))
 	t.Cleanup(receiver.Close)
@@ -49,21 +54,21 @@ func newBench(t *testing.T, webhookSecret string) *bench {
 	b.url = "http://" + listener.Addr().String()
 	cfg := must(config.Check(config.Config{
 		Connections: map[string]config.Connection{
-			"polar": {Provider: "polar", Mode: "sandbox", APIURL: b.url, APIToken: token, WebhookSecrets: []string{webhookSecret, "an-older-one"}},
+			provider: {Provider: provider, Mode: "sandbox", APIURL: b.url, APIToken: token, WebhookSecrets: []string{webhookSecret, "an-older-one"}},
 		},
 		Features: map[string]config.Feature{"seats": {Type: "limit"}},
 		Plans: map[string]config.Plan{
 			"team": {
 				Features: map[string]config.Value{"seats": config.Quantity()},
-				Products: map[string]config.Offers{"polar": {"monthly": {"team-m", "team-old"}, "yearly": {"team-y"}}},
+				Products: map[string]config.Offers{provider: {"monthly": {"team-m", "team-old"}, "yearly": {"team-y"}}},
 			},
 			"solo": {
 				Features: map[string]config.Value{"seats": config.Limit(1)},
-				Products: map[string]config.Offers{"polar": {"once": {"solo-o"}, "student": {"solo-s"}}},
+				Products: map[string]config.Offers{provider: {"once": {"solo-o"}, "student": {"solo-s"}}},
 			},
 		},
 	}))
-	e := must(emulator.New(t.Context(), emulator.Options{Config: cfg, Connections: []emulator.Connection{{Name: "polar", Listener: listener, WebhookURL: receiver.URL}}}))
+	e := must(emulator.New(t.Context(), emulator.Options{Config: cfg, Connections: []emulator.Connection{{Name: provider, Listener: listener, WebhookURL: receiver.URL}}}))
 	ctx, stop := context.WithCancel(context.Background())
 	served := make(chan error)
 	go func() { served <- e.Serve(ctx) }()

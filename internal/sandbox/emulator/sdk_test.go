@@ -10,16 +10,17 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 const sdkFolder = "testdata/sdk"
 
-// runSDK runs a script that uses Polar's own SDK, and returns what it printed.
+// runSDK runs a script that uses a provider's own SDK, and returns what it printed.
 func runSDK(t *testing.T, script string, input any) string {
 	t.Helper()
 	_, missing := exec.LookPath("node")
 	// The test cache sees the files that the test opens, and not those that node does.
-	for _, name := range []string{"node_modules", "package-lock.json", script} {
+	for _, name := range []string{"node_modules", "package-lock.json", "emulator.js", script} {
 		_, err := os.Stat(filepath.Join(sdkFolder, name))
 		missing = cmp.Or(missing, err)
 	}
@@ -37,21 +38,34 @@ func runSDK(t *testing.T, script string, input any) string {
 	return string(output)
 }
 
-func TestPolarsOwnSDKSellsThroughTheEmulatorAndVerifiesItsWebhooks(t *testing.T) {
-	for name, secret := range map[string]string{"standard key": secret, "whole key": "a secret that the seller chose"} {
-		t.Run(name, func(t *testing.T) {
-			b := newBench(t, secret)
-			orderID := strings.TrimSpace(runSDK(t, "sell.js", struct{ URL, Token string }{b.url, token}))
-			b.control("orders/"+orderID+"/refund", "")
+func TestEachProvidersOwnSDKSellsThroughTheEmulatorAndVerifiesItsWebhooks(t *testing.T) {
+	const polarTypes = "checkout.created subscription.created order.paid order.refunded subscription.past_due subscription.revoked"
+	for _, tt := range []struct{ name, provider, secret, types string }{
+		{"polar, standard key", "polar", secret, polarTypes},
+		{"polar, whole key", "polar", "a secret that the seller chose", polarTypes},
+		{"stripe", "stripe", secret, `checkout.session.completed customer.subscription.created customer.subscription.updated invoice.paid
+			invoice.payment_failed refund.created charge.refunded charge.dispute.created charge.dispute.closed customer.subscription.deleted`},
+		{"paddle", "paddle", "pdl_ntfset_a+secret/1", `customer.created transaction.completed subscription.created subscription.updated
+			transaction.past_due subscription.past_due adjustment.created adjustment.updated subscription.canceled`},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			since := time.Now().Unix()
+			b := newBenchAt(t, tt.provider, tt.secret)
+			orderID := strings.TrimSpace(runSDK(t, tt.provider+".js", struct{ URL, Token string }{b.url, token}))
+			subscriptionID := b.control("orders/"+orderID+"/refund", `{"amount":1000}`).Subscription.ID
 			b.control("time", `{"advance":"366d"}`)
+			b.control("subscriptions/"+subscriptionID+"/fail-payment", "")
+			b.control("orders/"+orderID+"/dispute", `{"outcome":"lost"}`)
+			b.control("time", `{"advance":"31d"}`)
 
 			webhooks := b.take()
 			types := strings.Fields(runSDK(t, "verify.js", struct {
-				Secret   string
-				Webhooks []webhook
-			}{secret, webhooks}))
+				Provider, URL, Secret string
+				Since                 int64
+				Webhooks              []webhook
+			}{tt.provider, b.url, tt.secret, since, webhooks}))
 			same(t, "webhooks verified", len(types), len(webhooks))
-			for _, want := range []string{"checkout.created", "subscription.created", "order.paid", "order.refunded", "subscription.revoked"} {
+			for want := range strings.FieldsSeq(tt.types) {
 				if !slices.Contains(types, want) {
 					t.Errorf("no %s among %v", want, types)
 				}
