@@ -13,6 +13,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -167,7 +168,7 @@ func (e *Emulator) handler(listener net.Listener) http.Handler {
 	here := slices.DeleteFunc(slices.Clone(e.accounts), func(a *account) bool { return a.Listener != listener })
 	mux := http.NewServeMux()
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		i := slices.IndexFunc(here, func(a *account) bool { return r.Header.Get("Authorization") == "Bearer "+a.setup.Token })
+		i := slices.IndexFunc(here, func(a *account) bool { return strings.HasSuffix(r.Header.Get("Authorization"), " "+a.setup.Token) })
 		a := here[max(i, 0)]
 		a.ServeHTTP(w, r)
 		a.used.Store(e.clock.now().Unix())
