@@ -4,7 +4,9 @@ import (
 	"errors"
 	"log/slog"
 	"net/http/httptest"
+	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/paidup-dev/paidup"
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
@@ -53,5 +55,20 @@ func TestTheLibrarySellsAndChangesASubscription(t *testing.T) {
 	}
 	if _, err := p.Checkout(t.Context(), request); paidup.ErrorCode(err) != "already_subscribed" {
 		t.Errorf("a second checkout = %v", err)
+	}
+}
+
+func TestATrialNeedsNoProvider(t *testing.T) {
+	cfg := paidup.Config{
+		Database: filepath.Join(t.TempDir(), "paidup.db"), Features: map[string]paidup.Feature{"pro": {Type: "switch"}},
+		Plans: map[string]paidup.Plan{"team": {Features: map[string]paidup.Value{"pro": paidup.On()}, Trial: &paidup.Trial{Length: time.Hour}}, "solo": {}},
+	}
+	p := open(t, cfg)
+	first, again := must(p.StartTrial(t.Context(), "acme", "team")), must(p.StartTrial(t.Context(), "acme", "team"))
+	if first != again || time.Until(first.EndsAt).Round(time.Hour) != time.Hour || !must(p.Entitlements(t.Context(), "acme")).Has("pro") {
+		t.Errorf("the trial is %+v, and then %+v", first, again)
+	}
+	if _, err := p.StartTrial(t.Context(), "acme", "solo"); paidup.ErrorCode(err) != "no_trial" {
+		t.Errorf("a plan with no trial: %v", err)
 	}
 }

@@ -41,7 +41,7 @@ func newSeller(t *testing.T) *seller {
 	s := &seller{
 		site:     site{t: t, path: filepath.Join(t.TempDir(), "paidup.toml")},
 		options:  books.Options{Secret: webhookSecret, EndpointURL: "https://billing.example.com/webhooks/polar?key=" + querySecret},
-		settings: polarfake.Settings{GraceDays: 7, Versions: []string{"2026-04", "2026-10", "2027-01"}},
+		settings: polarfake.Settings{GraceDays: 7, AllowMultipleSubscriptions: true, Versions: []string{"2026-04", "2026-10", "2027-01"}},
 		monthly: books.Product{
 			ID: "team-monthly", Name: "Team Monthly", Months: 1,
 			Pricing: books.PerSeat, Graduated: true, Tiers: seatTiers(300, 225, 125),

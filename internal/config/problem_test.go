@@ -45,6 +45,19 @@ func TestOneMistakeGivesOneMessageWithItsKeyAndLine(t *testing.T) {
 		{"[features]\npro = 'switch'", `2: features.pro: cannot be text; use a table for each name`},
 		{polar + "api_version = 2026-10-01", `5: connections.polar.api_version: cannot be a date or time; use text in quotes`},
 
+		// Groups, add-ons, trials and terms.
+		{"[plans.a]\ngroup = 'two words'", `2: plans.a.group: is not a valid name`},
+		{"[plans.a]\nname = \"a\\nb\"", `2: plans.a.name: must be one line`},
+		{"[plans.a]\ndefault = true\naddon = true", `3: plans.a.addon: the default plan is what add-ons add to`},
+		{"[plans.a]\ntrial = '14d'", `2: plans.a.trial: cannot be text; use a table, such as { length = "14d" }`},
+		{"[plans.a]\ntrial = { quantity = 5 }", `2: plans.a.trial.length: must be more than 0`},
+		{"[plans.a]\ntrial = { length = '14d', seats = 5 }", `2: plans.a.trial.seats: unknown key`},
+		{"[plans.a]\naddon = true\ntrial.length = '14d'", `3: plans.a.trial: the default plan and add-ons have no trial`},
+		{"[plans.a]\nlasts = '0'", `2: plans.a.lasts: `},
+		{"[plans.a]\ndefault = true\nlasts = '1d'", `3: plans.a.lasts: the default plan is held without a purchase`},
+		{"[plans.a]\nfeatures_last.pro = '1d'", `2: plans.a.features_last.pro: is not one of this plan's features`},
+		{"[features.pro]\ntype = 'switch'\n[plans.a]\nfeatures.pro = true\nlasts = '1d'\nfeatures_last.pro = '2d'", `6: plans.a.features_last.pro: must be more than 0 and no longer than the plan lasts`},
+
 		// Top level.
 		{"listen = true", `1: listen: cannot be true or false; use a host and port in quotes`},
 		{"listen = 80800", `1: listen: "80800" is not a host and port`},

@@ -45,7 +45,7 @@ func TestWhatPurchasesHoldOnDayTen(t *testing.T) {
 		{"a dropped connection", purchases{through("gone", subscription(billing.Active, monthly))}, nil, never},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
-			got, until := catalog().Holdings(tt.purchases, day(10))
+			got, until := heldBy(catalog(), tt.purchases, day(10))
 			if !slices.Equal(got, tt.want) || !until.Equal(tt.until) {
 				t.Errorf("got %v until %s, want %v until %s", got, until, tt.want, tt.until)
 			}
@@ -72,4 +72,12 @@ func TestItemsSplitIntoPlansAndUnmappedProducts(t *testing.T) {
 	if plans, unmapped := shop.Plans(o), shop.Unmapped(o); !slices.Equal(plans, []string{"pack", "team"}) || !slices.Equal(unmapped, []string{"typo"}) {
 		t.Errorf("plans %v, unmapped %v", plans, unmapped)
 	}
+}
+
+func heldBy(c *entitlement.Catalog, ps purchases, now time.Time) (held []entitlement.Holding, until time.Time) {
+	t := c.Tally(ps, nil, now)
+	for _, s := range t.Sources {
+		held = append(held, s.Holding)
+	}
+	return held, t.Until
 }

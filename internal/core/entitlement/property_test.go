@@ -42,7 +42,7 @@ var anyPurchase = rapid.Custom(func(t *rapid.T) entitlement.Purchase {
 var anyPurchases = rapid.SliceOfN(anyPurchase, 0, 8)
 
 func resolve(c *entitlement.Catalog, ps purchases, now time.Time) (entitlement.Entitlements, time.Time) {
-	held, until := c.Holdings(ps, now)
+	held, until := heldBy(c, ps, now)
 	return c.Resolve(held), until
 }
 
@@ -77,9 +77,9 @@ func TestAddedPurchaseNeverLowersAFeature(t *testing.T) {
 func TestClockChangesHoldingsExactlyWhenAnnounced(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		c, ps := catalog(), anyPurchases.Draw(t, "purchases")
-		held, until := c.Holdings(ps, day(oneOf(t, 1, 2, 3, 5)))
+		held, until := heldBy(c, ps, day(oneOf(t, 1, 2, 3, 5)))
 		unchangedAt := func(at time.Time) bool {
-			then, _ := c.Holdings(ps, at)
+			then, _ := heldBy(c, ps, at)
 			return slices.Equal(held, then)
 		}
 		if until.IsZero() && !unchangedAt(day(900)) || !until.IsZero() && (!unchangedAt(until.Add(-1)) || unchangedAt(until)) {

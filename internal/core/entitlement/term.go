@@ -37,7 +37,7 @@ func (p Plan) lengths() map[string]time.Duration {
 
 func paidAt(p Purchase) time.Time {
 	payment, _ := p.Object.Payment()
-	return payment.PaidAt.UTC()
+	return payment.PaidAt.UTC().Truncate(time.Second)
 }
 
 // Terms lays the purchases of each plan end to end, oldest first, so that one who renews

@@ -14,7 +14,7 @@ import (
 
 func counted(parts []entitlement.Part) (t entitlement.Totals) {
 	for _, s := range parts {
-		t.Add(s)
+		t.Replace(entitlement.Part{}, s)
 	}
 	return t
 }
@@ -34,7 +34,8 @@ func TestTotalsStayWhatANewCountGives(t *testing.T) {
 				id++
 			}
 			had := parts[id]
-			parts[id] = c.Part(p, int64(id), day(3))
+			p.ID = int64(id)
+			parts[id] = c.Part(p, day(3))
 			want := counted(parts)
 			if !kept.Replace(had, parts[id]) {
 				kept = counted(parts)

@@ -148,3 +148,20 @@ func TestWalksMoreSubjectsThanAPageHolds(t *testing.T) {
 		}
 	})
 }
+
+func TestAnEditOfTermsOrAddOnsShowsWhomItReaches(t *testing.T) {
+	w := newShop(t, storetest.SQLite(t))
+	edit := func(name string, change func(*config.Plan)) apptest.Option {
+		return func(w *apptest.World) {
+			p := w.Config.Plans[name]
+			change(&p)
+			w.Config.Plans[name] = p
+		}
+	}
+	compare(w, edit("team", func(p *config.Plan) { p.Lasts = 5 * apptest.Day }), "").
+		want(t, "both loses: solo, team>solo, projects unlimited>10, seats 1200>0")
+	compare(w, edit("team", func(p *config.Plan) { p.FeaturesLast = map[string]time.Duration{"seats": 30 * apptest.Day} }), "").
+		want(t, "both loses: seats 1200>1200 until 2026-12-02")
+	compare(w, edit("solo", func(p *config.Plan) { p.AddOn = true }), "").
+		want(t, "comped gains: solo>free, solo, projects 10>13", "solo gains: solo>free, solo, projects 10>13")
+}

@@ -55,7 +55,7 @@ func TestTheAccountShowsItsSettingsProductsAndMode(t *testing.T) {
 	same(t, "archived", read[listing](w, "/v1/products/?is_archived=true").ids(), []string{id})
 	same(t, "sandbox header", w.get("/v1/products/").Header().Get("X-Polar-Sandbox"), "")
 	for _, tt := range []struct{ path, want string }{
-		{"/v1/organizations/", `"proration_behavior":"invoice","benefit_revocation_grace_period":14,"allow_multiple_subscriptions":false`},
+		{"/v1/organizations/", `"proration_behavior":"invoice","benefit_revocation_grace_period":14,"allow_multiple_subscriptions":true`},
 		{"/v1/products/" + id, `[{"bound":9,"unit_amount":"100"},{"bound":50,"unit_amount":"80"}]},"minimum_units":5,"maximum_units":50`},
 		{"/v1/products/" + id, `"price_currency":"eur"`},
 	} {

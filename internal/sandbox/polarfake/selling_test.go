@@ -93,6 +93,7 @@ func TestACheckoutIsPaidOnceWithinItsPinsAndItsDay(t *testing.T) {
 
 func TestAKnownEmailTakesThePurchaseAndDropsTheExternalID(t *testing.T) {
 	w := newWorld(t, books.Options{})
+	w.Set(func(s *polarfake.Settings) { s.AllowMultipleSubscriptions = false })
 	first, err := w.Pay(w.mint(monthly.ID, `,"external_customer_id":"a"`), books.Buyer{Email: "kim@example.com"})
 	w.ok(err)
 	id := w.mint(monthly.ID, `,"external_customer_id":"b","customer_email":"Kim@example.com"`)

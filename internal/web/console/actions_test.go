@@ -35,6 +35,7 @@ func TestAGrantIsMadeOnceAndRevoked(t *testing.T) {
 		if len(grants) != 1 || !grants[0].Until.Equal(time.Date(2026, 12, 1, 0, 0, 0, 0, time.UTC)) {
 			t.Fatalf("the grants are %+v", grants)
 		}
+		o.subject(" acme").press("Move its end").press("Move", "until", "2026-12-24", "reason", "longer").shows("has plan team × 5 until 25 Dec 2026")
 		o.subject(" acme").lacks("Granted plan").press("Revoke").press("Revoke").shows("Revoked plan team")
 		o.WantSeats(" acme", 0)
 		open.press("Grant", "what", "feature:projects", "amount", "Unlimited", "reason", "x").shows("projects Unlimited")
