@@ -12,32 +12,38 @@ import (
 	"strings"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/core/pricing"
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 //go:embed pages
 var files embed.FS
 
-var pages = template.Must(template.New("").Funcs(template.FuncMap{
-	"dollars": func(cents int64) string { return pricing.Format(cents, "USD") },
-	"modes":   func() []Mode { return modes },
-}).ParseFS(files, "pages/*.html"))
+// offeredTrialDays is the trial that a button starts.
+const offeredTrialDays = 14
+
+// A site is an emulator's pages.
+type site struct {
+	*Emulator
+	templates *template.Template
+}
 
 func (e *Emulator) addPages(mux *http.ServeMux) {
-	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { render(w, http.StatusOK, "controls.html", e.State()) })
-	mux.HandleFunc("GET /checkout/", e.withCheckout(showCheckout))
-	mux.HandleFunc("POST /checkout/", e.withCheckout(e.payCheckout))
-	mux.HandleFunc("GET /portal", e.showPortal)
-	mux.HandleFunc("GET /portal/", e.showPortal)
+	s := site{e, template.Must(template.New("").Funcs(e.pageFuncs()).ParseFS(files, "pages/*.html"))}
+	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
+		s.render(w, http.StatusOK, "controls.html", e.listed(func(Sale) bool { return true }))
+	})
+	mux.HandleFunc("GET /checkout/", s.withCheckout(s.showCheckout))
+	mux.HandleFunc("POST /checkout/", s.withCheckout(s.payCheckout))
+	mux.HandleFunc("GET /portal", s.showPortal)
+	mux.HandleFunc("GET /portal/", s.showPortal)
 	for _, name := range []string{"style.css", "controls.js"} {
 		mux.HandleFunc("GET /"+name, func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, files, "pages/"+name) })
 	}
 }
 
-func render(w http.ResponseWriter, status int, name string, data any) {
+func (s site) render(w http.ResponseWriter, status int, name string, data any) {
 	var page bytes.Buffer
-	if err := pages.ExecuteTemplate(&page, name, data); err != nil {
+	if err := s.templates.ExecuteTemplate(&page, name, data); err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}
@@ -62,52 +68,55 @@ func opens(r *http.Request, link string) bool {
 }
 
 type checkoutPage struct {
-	books.Checkout
-	Item   books.Item
-	Status books.Status
-	Error  string
+	Checkout
+	// Least and Most differ where the buyer may choose the seats.
+	Least, Most           int64
+	SuccessURL, ReturnURL string
+	Webhooks              Webhooks
+	Error                 string
 }
 
-func (e *Emulator) withCheckout(handle func(http.ResponseWriter, *http.Request, checkoutPage)) http.HandlerFunc {
+func (s site) withCheckout(handle func(http.ResponseWriter, *http.Request, checkoutPage)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		for _, a := range e.accounts {
-			state := a.State()
-			if i := slices.IndexFunc(state.Checkouts, func(c books.Checkout) bool { return opens(r, c.URL) }); i >= 0 {
-				c := state.Checkouts[i]
-				buyer, _ := books.ByID(state.Customers, c.Customer)
+		for _, a := range s.accounts {
+			v := view{a, a.State()}
+			if i := slices.IndexFunc(v.Checkouts, func(c books.Checkout) bool { return opens(r, c.URL) }); i >= 0 {
+				c := v.Checkouts[i]
+				page := checkoutPage{Checkout: v.checkout(c), Least: c.Least, Most: c.Most, SuccessURL: c.SuccessURL, ReturnURL: c.ReturnURL, Webhooks: s.outbox.status()}
 				// An address of its own, since one that is taken makes the purchase that customer's.
-				c.Email = cmp.Or(buyer.Email, c.Email, "buyer-"+c.Serial+"@example.com")
-				handle(w, r, checkoutPage{Checkout: c, Item: c.Items[0], Status: c.StatusAt(state.Now)})
+				page.Email = cmp.Or(page.Email, "buyer-"+c.Serial+"@example.com")
+				// At Paddle, the seller's own page is told where to go on.
+				if told := r.URL.Query().Get("success_url"); books.IsHTTP(told) {
+					page.SuccessURL = cmp.Or(page.SuccessURL, told)
+				}
+				handle(w, r, page)
 				return
 			}
 		}
-		render(w, http.StatusNotFound, "missing.html", "There is no such checkout. Make a new one.")
+		s.render(w, http.StatusNotFound, "missing.html", "There is no such checkout. Make a new one.")
 	}
 }
 
-func showCheckout(w http.ResponseWriter, _ *http.Request, page checkoutPage) {
-	render(w, http.StatusOK, "checkout.html", page)
+func (s site) showCheckout(w http.ResponseWriter, _ *http.Request, page checkoutPage) {
+	s.render(w, http.StatusOK, "checkout.html", page)
 }
 
-func (e *Emulator) payCheckout(w http.ResponseWriter, r *http.Request, page checkoutPage) {
+func (s site) payCheckout(w http.ResponseWriter, r *http.Request, page checkoutPage) {
 	r.Body = http.MaxBytesReader(w, r.Body, maxBodyBytes)
 	buyer, err := buyerOf(r)
 	if err == nil {
-		_, err = e.Pay(r.Context(), page.ID, buyer)
+		_, err = s.Pay(r.Context(), page.ID, buyer)
 	}
 	// A second press of the button goes where the first did, once the first's webhooks are sent.
-	if err != nil && e.paid(page.ID) {
+	if err != nil && s.paid(page.ID) {
 		err = nil
-		e.Flush(r.Context())
+		s.Flush(r.Context())
 	}
 	if err != nil {
-		page.Email, page.Error = cmp.Or(buyer.Email, page.Email), err.Error()
-		render(w, problemOf(err).Status, "checkout.html", page)
+		refusal := problemOf(err)
+		page.Email, page.Error = cmp.Or(buyer.Email, page.Email), refusal.Detail
+		s.render(w, refusal.Status, "checkout.html", page)
 		return
-	}
-	// At Paddle, the seller's own page is told where to go on.
-	if told := r.URL.Query().Get("success_url"); books.IsHTTP(told) {
-		page.SuccessURL = cmp.Or(page.SuccessURL, told)
 	}
 	http.Redirect(w, r, cmp.Or(page.SuccessURL, r.URL.RequestURI()), http.StatusSeeOther)
 }
@@ -121,6 +130,9 @@ func buyerOf(r *http.Request) (buyer books.Buyer, err error) {
 		return buyer, invalid("the form could not be read; send it again")
 	}
 	buyer.Email = strings.TrimSpace(r.PostForm.Get("email"))
+	if r.PostForm.Has("trial") {
+		buyer.Trial = offeredTrialDays * 24 * time.Hour
+	}
 	if text := r.PostForm.Get("quantity"); text != "" {
 		buyer.Quantity, err = strconv.ParseInt(text, 10, 64)
 		if err != nil || buyer.Quantity < 1 {
@@ -131,24 +143,19 @@ func buyerOf(r *http.Request) (buyer books.Buyer, err error) {
 }
 
 type portalPage struct {
-	Customer      books.Customer
-	ReturnURL     string
-	Subscriptions []Subscription
-	Orders        []Order
+	State
+	Connection, Email, ReturnURL string
 }
 
-func (e *Emulator) showPortal(w http.ResponseWriter, r *http.Request) {
-	for _, a := range e.accounts {
+func (s site) showPortal(w http.ResponseWriter, r *http.Request) {
+	for _, a := range s.accounts {
 		own := a.State()
 		if i := slices.IndexFunc(own.Portals, func(p books.Portal) bool { return opens(r, p.URL) && time.Now().Before(p.ExpiresAt) }); i >= 0 {
-			c, state := own.Customers[own.Portals[i].Customer.N-1], e.State()
-			render(w, http.StatusOK, "portal.html", portalPage{
-				Customer: c, ReturnURL: own.Portals[i].ReturnURL,
-				Subscriptions: slices.DeleteFunc(state.Subscriptions, func(s Subscription) bool { return s.CustomerID != c.ID }),
-				Orders:        slices.DeleteFunc(state.Orders, func(o Order) bool { return o.CustomerID != c.ID }),
-			})
+			c := own.Customers[own.Portals[i].Customer.N-1]
+			theirs := s.listed(func(sale Sale) bool { return sale.Connection == a.Name && sale.CustomerID == c.ID })
+			s.render(w, http.StatusOK, "portal.html", portalPage{theirs, a.Name, c.Email, own.Portals[i].ReturnURL})
 			return
 		}
 	}
-	render(w, http.StatusNotFound, "missing.html", "This portal link is unknown, or more than an hour old. Ask for a new one.")
+	s.render(w, http.StatusNotFound, "missing.html", "This portal link is unknown, or more than an hour old. Ask for a new one.")
 }

@@ -3,7 +3,9 @@ package emulator_test
 import (
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/paidup-dev/paidup/internal/sandbox/emulator"
@@ -29,6 +31,34 @@ func TestTheCheckoutPagePaysOnceAndReturnsTheBuyer(t *testing.T) {
 	b.want(b.do("GET", b.want(b.do("POST", plain.URL, "quantity=3"), 303).location, ""), 200, `id="paid"`, "3 seats")
 }
 
+func TestSimultaneousPaymentsAllReachTheSuccessURL(t *testing.T) {
+	s := newShop(t, shopProviders...)
+	for _, provider := range shopProviders {
+		c, start := s.checkout(provider, "team", 2), make(chan struct{})
+		var posts sync.WaitGroup
+		for range 8 {
+			posts.Go(func() {
+				<-start
+				got := s.do("POST", c.URL, "email=kim@example.com")
+				same(t, provider, fmt.Sprint(got.status, " ", got.location), "303 "+s.seller+"/thanks")
+			})
+		}
+		close(start)
+		posts.Wait()
+		s.want(s.do("GET", c.URL, ""), 200, `id="onward" href="`+s.seller+`/thanks"`)
+	}
+	same(t, "orders", len(s.state().Orders), len(shopProviders))
+}
+
+func TestOnlyAWebAddressIsLinkedBackTo(t *testing.T) {
+	s := newShop(t, "stripe")
+	bought := *s.pay(s.checkout("stripe", "team", 1)).Subscription
+	for link, want := range map[string]bool{"https://localhost/a": true, "javascript:void(0)": false, "mailto:kim@example.com": false, "//localhost": false, "": false} {
+		page := s.want(s.do("GET", s.portal(bought, link), ""), 200)
+		same(t, link, strings.Contains(page.body, `id="back"`), want)
+	}
+}
+
 func TestThePortalShowsOneCustomersPurchases(t *testing.T) {
 	b := newBench(t, secret)
 	mine, theirs := b.buy("solo-s", `,"external_customer_id":"me"`), b.buy("team-m", ``)
@@ -47,10 +77,13 @@ func TestEveryButtonIsAControlAndUsersTextStaysText(t *testing.T) {
 	b.control("subscriptions/"+b.buy("team-m", ``).Subscription.ID+"/cancel", "")
 	b.buy("team-m", ``)
 	b.mint("solo-o", ``)
+	b.mint("team-m", ``)
 	page := b.want(b.do("GET", "/", ""), 200, "&lt;b&gt;org&lt;/b&gt;", "/pay", "/recover", "/uncancel", "/renew", "/revoke", "/refund", "/dispute")
 	for _, button := range regexp.MustCompile(`data-post="(.*?)"(?: name="(.*?)" value="(.*?)")?`).FindAllStringSubmatch(page.body, -1) {
 		body := "{}"
-		if button[2] != "" {
+		if days, err := strconv.Atoi(button[3]); err == nil {
+			body = fmt.Sprintf("{%q:%d}", button[2], days)
+		} else if button[2] != "" {
 			body = fmt.Sprintf("{%q:%q}", button[2], button[3])
 		}
 		// An earlier button may have made this one too late.

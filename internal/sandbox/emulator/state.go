@@ -1,6 +1,7 @@
 package emulator
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
@@ -30,17 +31,24 @@ type Sale struct {
 	CustomerID         string `json:"customer_id,omitempty"`
 	ExternalCustomerID string `json:"external_customer_id,omitempty"`
 	Email              string `json:"email,omitempty"`
+	// Months is the product's interval, and zero for a one-time product.
+	Months int `json:"interval_months,omitempty"`
 }
 
 // A Checkout is paid on the page at URL, or by [Emulator.Pay].
 type Checkout struct {
 	Sale
 	URL string `json:"url"`
+	// Amount is the price in US cents, which is due after any trial.
+	Amount    int64 `json:"amount"`
+	TrialDays int   `json:"trial_days,omitempty"`
 }
 
 // A Subscription is trialing, active, past_due or canceled.
 type Subscription struct {
 	Sale
+	// Amount is a period's price, in US cents.
+	Amount            int64     `json:"amount"`
 	PeriodEnd         time.Time `json:"current_period_end"`
 	CancelAtPeriodEnd bool      `json:"cancel_at_period_end"`
 	// RetriesUntil is when one that is past due will end, unless it is paid.
@@ -58,6 +66,9 @@ type Order struct {
 	RefundedAmount int64  `json:"refunded_amount"`
 	// Dispute is the outcome of the latest one.
 	Dispute books.Status `json:"dispute,omitempty"`
+	// The period is the subscription's at the time.
+	PeriodStart time.Time `json:"period_start,omitzero"`
+	PeriodEnd   time.Time `json:"period_end,omitzero"`
 }
 
 // State returns what the emulator holds now.
@@ -66,9 +77,7 @@ func (e *Emulator) State() State {
 	for _, a := range e.accounts {
 		v := view{a, a.State()}
 		for _, c := range v.Checkouts {
-			sale := v.sale(c.Record, string(c.StatusAt(v.Now)), c.Items[0], c.Customer)
-			sale.ExternalCustomerID = c.ExternalID
-			state.Checkouts = append(state.Checkouts, Checkout{sale, c.URL})
+			state.Checkouts = append(state.Checkouts, v.checkout(c))
 		}
 		for _, s := range v.Subscriptions {
 			state.Subscriptions = append(state.Subscriptions, v.subscription(s))
@@ -91,12 +100,19 @@ func (v view) sale(r books.Record, status string, item books.Item, customerID st
 	if item.Pricing == books.Flat && item.Quantity == 1 {
 		item.Quantity = 0
 	}
-	return Sale{r.ID, v.account.Name, r.Created, status, item.ID, item.Name, item.Quantity, buyer.ID, buyer.ExternalID, buyer.Email}
+	return Sale{r.ID, v.account.Name, r.Created, status, item.ID, item.Name, item.Quantity, buyer.ID, buyer.ExternalID, buyer.Email, item.Months}
+}
+
+func (v view) checkout(c books.Checkout) Checkout {
+	sale := v.sale(c.Record, string(c.StatusAt(v.Now)), c.Items[0], c.Customer)
+	sale.ExternalCustomerID, sale.Email = c.ExternalID, cmp.Or(sale.Email, c.Email)
+	return Checkout{sale, c.URL, books.Total(c.Items), int(c.Trial / (24 * time.Hour))}
 }
 
 func (v view) subscription(s books.Subscription) Subscription {
 	shown := Subscription{
 		Sale:      v.sale(s.Record, string(s.Status), s.Items[0], s.Customer.ID),
+		Amount:    books.Total(s.Items),
 		PeriodEnd: s.PeriodEnd, CancelAtPeriodEnd: s.Scheduled == books.Cancel || s.EndedBy == books.Expire,
 	}
 	switch s.Status {
@@ -113,5 +129,8 @@ var reasons = map[books.Verb]string{books.Buy: "purchase", books.Subscribe: "sub
 
 func (v view) order(p books.Payment) Order {
 	latest, _ := books.Nth(p.Disputes, len(p.Disputes))
-	return Order{v.sale(p.Record, p.Standing(), p.Items[0], p.Customer.ID), p.Subscription.ID, reasons[p.Cause], p.Total, p.Refunded(), latest.Status}
+	return Order{
+		Sale: v.sale(p.Record, p.Standing(), p.Items[0], p.Customer.ID), SubscriptionID: p.Subscription.ID, Reason: reasons[p.Cause],
+		Amount: p.Total, RefundedAmount: p.Refunded(), Dispute: latest.Status, PeriodStart: p.PeriodStart, PeriodEnd: p.PeriodEnd,
+	}
 }
