@@ -84,7 +84,7 @@ func (s site) withCheckout(handle func(http.ResponseWriter, *http.Request, check
 				c := v.Checkouts[i]
 				page := checkoutPage{Checkout: v.checkout(c), Least: c.Least, Most: c.Most, SuccessURL: c.SuccessURL, ReturnURL: c.ReturnURL, Webhooks: s.outbox.status()}
 				// An address of its own, since one that is taken makes the purchase that customer's.
-				page.Email = cmp.Or(page.Email, "buyer-"+c.Serial+"@example.com")
+				page.Email = cmp.Or(page.Email, "buyer-"+strconv.Itoa(c.N)+"@example.com")
 				// At Paddle, the seller's own page is told where to go on.
 				if told := r.URL.Query().Get("success_url"); books.IsHTTP(told) {
 					page.SuccessURL = cmp.Or(page.SuccessURL, told)

@@ -243,7 +243,7 @@ func testWebhookNotices(b tab) {
 	b.press("dropped")
 	before := b.now()
 	b.press("31 days")
-	b.shows(".notice", "A reconciliation is needed. Run paidup reconcile", "!yet to take")
+	b.shows(".notice", "A reconciliation is needed.", "Run paidup reconcile", "!yet to take")
 	if shown := b.text("#now b"); shown != dayOf(before.Add(31*24*time.Hour)) && shown != dayOf(b.now()) {
 		b.t.Errorf("today is %s, 31 days after %s", shown, before)
 	}
