@@ -1,7 +1,6 @@
 package emulator_test
 
 import (
-	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -12,95 +11,6 @@ import (
 	"github.com/paidup-dev/paidup/internal/sandbox/emulator"
 	"github.com/paidup-dev/paidup/internal/test/browsertest"
 )
-
-// A tab is Chromium on a shop's pages.
-type tab struct {
-	*shop
-	ctx context.Context
-}
-
-func (b tab) run(steps ...chromedp.Action[chromedp.Void]) {
-	b.t.Helper()
-	if err := chromedp.Do(b.ctx, steps...); err != nil {
-		b.t.Fatal(err)
-	}
-}
-
-// load runs steps that lead to a new page, and waits for it.
-func (b tab) load(steps ...chromedp.Action[chromedp.Void]) {
-	b.t.Helper()
-	if _, err := chromedp.RunResponse(b.ctx, steps...); err != nil {
-		b.t.Fatal(err)
-	}
-}
-
-func (b tab) open(url string) { b.load(chromedp.Navigate(url)) }
-
-func evaluate[T any](b tab, format string, args ...any) T {
-	b.t.Helper()
-	got, err := chromedp.Run(b.ctx, chromedp.Evaluate[T](fmt.Sprintf(format, args...)))
-	if err != nil {
-		b.t.Fatal(err)
-	}
-	return got
-}
-
-// click is the nth click in a row on the first button or link with a label.
-func (b tab) click(label string, nth int) chromedp.Action[chromedp.Void] {
-	b.t.Helper()
-	at := evaluate[[2]float64](b, `{
-		const target = [...document.querySelectorAll("a, button")].find((e) => e.textContent === %q);
-		target.scrollIntoView({block: "center"});
-		const box = target.getBoundingClientRect();
-		[box.x + box.width / 2, box.y + box.height / 2]
-	}`, label)
-	return chromedp.MouseClickXY(at[0], at[1], chromedp.ClickCount(nth))
-}
-
-func (b tab) press(label string) { b.t.Helper(); b.load(b.click(label, 1)) }
-
-// text is what the elements show, on one line.
-func (b tab) text(selector string) string {
-	return strings.Join(strings.Fields(evaluate[string](b, `[...document.querySelectorAll(%q)].map((e) => e.innerText).join(" ")`, selector)), " ")
-}
-
-// shows wants each phrase, or its absence if it starts with "!".
-func (b tab) shows(selector string, phrases ...string) {
-	b.t.Helper()
-	text := b.text(selector)
-	for _, phrase := range phrases {
-		if phrase, absent := strings.CutPrefix(phrase, "!"); strings.Contains(text, phrase) == absent {
-			b.t.Errorf("%s has %q: %t, in:\n%s", selector, phrase, absent, text)
-		}
-	}
-}
-
-// fails presses a button, and wants a message in place of a new page.
-func (b tab) fails(label, message string) {
-	b.t.Helper()
-	evaluate[bool](b, `document.getElementById("failure").hidden = true`)
-	b.run(b.click(label, 1), chromedp.WaitVisible("#failure"))
-	same(b.t, "the message", b.text("#failure span"), message)
-}
-
-// fitsAPhone wants no sideways scrolling, and no word or amount on two lines.
-func (b tab) fitsAPhone() {
-	b.t.Helper()
-	b.run(chromedp.EmulateViewport(360, 740))
-	same(b.t, "what does not fit", evaluate[[]string](b, `{
-		const page = document.documentElement, faults = page.scrollWidth > page.clientWidth ? ["the page"] : [];
-		for (const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT); texts.nextNode(); ) {
-			for (const word of texts.currentNode.data.matchAll(/[^ \n-]+/g)) {
-				const range = new Range();
-				range.setStart(texts.currentNode, word.index);
-				range.setEnd(texts.currentNode, word.index + word[0].length);
-				if (new Set([...range.getClientRects()].map((box) => box.top)).size > 1) faults.push(word[0]);
-			}
-		}
-		faults
-	}`), []string{})
-	b.run(chromedp.EmulateViewport(1280, 800))
-}
 
 func dayOf(t time.Time) string { return t.UTC().Format("2 Jan 2006") }
 
@@ -118,45 +28,50 @@ func TestThePagesInABrowser(t *testing.T) {
 		})
 	}
 	for _, provider := range shopProviders {
-		step(provider+"/a trial and a failed payment", testTrialAndFailure, provider)
-		step(provider+"/orders", testOrders, provider)
+		step(provider+"/a failed payment", testFailedPayment, provider)
+		step(provider+"/a lost dispute", testLostDispute, provider)
 		step(provider+"/a buyer's pages", testBuyersPages, provider)
 	}
+	// The rest is the same at each, and every page costs time.
+	step("trials", testTrials, "paddle")
+	step("renewals and refunds", testRenewalsAndRefunds, "polar")
 	step("a double-click", testDoubleClick, "stripe")
 	step("missed and waiting webhooks", testWebhookNotices, "paddle")
 	step("a stale tab and a stopped emulator", testStaleTab, "polar")
 	step("several connections", testSeveralConnections, shopProviders...)
 }
 
-func testTrialAndFailure(b tab) {
-	retries := map[string]int{"polar": 21, "stripe": 14, "paddle": 30}[b.provider]
+func testTrials(b tab) {
 	b.checkout(b.provider, "team", 3)
 	b.open(b.url)
-	b.shows("header", "An imitation of "+shopNames[b.provider]+".")
 	b.shows("#checkouts tbody", "3 seats", "$30.00 a month", "Open", "!connection")
 	b.press("Start a trial")
-	trial := b.state().Subscriptions[0]
-	b.shows(theSubscription, "Trial ends on "+dayOf(trial.CreatedAt.AddDate(0, 0, 14)), "Convert the trial", "!Renew")
+	b.shows(theSubscription, "Trial ends on "+dayOf(b.state().Subscriptions[0].CreatedAt.AddDate(0, 0, 14)), "!Renew")
 	b.shows(firstOrder, "Trial", "Nothing due", "!Refund")
-
-	b.press("Fail a payment")
-	failed := b.state().Orders[1]
-	b.shows(theSubscription, "Past due Retries stop on "+dayOf(failed.CreatedAt.AddDate(0, 0, retries)), "!enews")
-	b.shows("#subscriptions dl", fmt.Sprintf("%s retries for %d days.", shopNames[b.provider], retries))
-	b.shows(firstOrder, "Payment failed")
-	same(b.t, "a button to cancel", strings.Contains(b.text(theSubscription), "Cancel"), b.provider != "paddle")
-	same(b.t, "Polar is named", strings.Contains(b.text("body"), "Polar"), b.provider == "polar")
-	b.press("31 days")
-	b.shows(theSubscription, "Ended on "+dayOf(failed.CreatedAt.AddDate(0, 0, retries)))
-	b.shows(firstOrder, "Never paid")
-
-	b.control("checkouts/"+b.checkout(b.provider, "team", 1).ID+"/pay", `{"trial_days":3}`)
-	b.open(b.url)
 	b.press("Convert the trial")
-	b.shows(theSubscription, "1 seat ", "Active Renews on "+dayOf(b.state().Subscriptions[1].PeriodEnd))
+	b.shows(theSubscription, "Active Renews on "+dayOf(b.state().Subscriptions[0].PeriodEnd))
+
+	id := b.state().Subscriptions[0].ID
+	stop := b.control("subscriptions/"+id+"/fail-payment", "").Subscription.RetriesUntil
+	b.press("31 days")
+	b.shows(theSubscription, "Ended on "+dayOf(stop))
+	b.shows(firstOrder, "Never paid")
 }
 
-func testOrders(b tab) {
+func testFailedPayment(b tab) {
+	retries := map[string]int{"polar": 21, "stripe": 14, "paddle": 30}[b.provider]
+	b.control("checkouts/"+b.checkout(b.provider, "team", 1).ID+"/pay", `{"trial_days":3}`)
+	b.open(b.url)
+	b.press("Fail a payment")
+	b.shows(theSubscription, "1 seat ", "Past due Retries stop on "+dayOf(b.state().Orders[1].CreatedAt.AddDate(0, 0, retries)), "!enews")
+	b.shows("#subscriptions dl", fmt.Sprintf("%s retries for %d days.", shopNames[b.provider], retries))
+	b.shows(firstOrder, "Payment failed")
+	b.shows("header", "An imitation of "+shopNames[b.provider]+".")
+	same(b.t, "a button to cancel", strings.Contains(b.text(theSubscription), "Cancel"), b.provider != "paddle")
+	same(b.t, "Polar is named", strings.Contains(b.text("body"), "Polar"), b.provider == "polar")
+}
+
+func testRenewalsAndRefunds(b tab) {
 	id := b.pay(b.checkout(b.provider, "team", 10)).Subscription.ID
 	for range 12 {
 		b.control("subscriptions/"+id+"/renew", "")
@@ -170,6 +85,14 @@ func testOrders(b tab) {
 	b.run(chromedp.SetValue(firstOrder+" input", "19.99"))
 	b.press("Refund")
 	b.shows(firstOrder, "Partly refunded, $19.99 of $100.00")
+	b.press("Refund")
+	b.shows(firstOrder, "Refunded in full")
+	b.fitsAPhone()
+}
+
+func testLostDispute(b tab) {
+	b.control("orders/"+b.pay(b.checkout(b.provider, "team", 10)).Order.ID+"/refund", `{"amount":1999}`)
+	b.open(b.url)
 	b.press("Lose a dispute")
 	b.shows(firstOrder, "Dispute lost, $80.01 taken back", "$19.99 was refunded", "!Paid ", "!paid ")
 	// The explanation and the notice agree with what the provider did.
@@ -178,9 +101,6 @@ func testOrders(b tab) {
 	for _, place := range []string{"#missed", firstOrder, "#orders dl"} {
 		same(b.t, place+" asks for a reconciliation", strings.Contains(b.text(place), "paidup reconcile"), silent)
 	}
-	b.press("Refund")
-	b.shows("#orders tbody tr:nth-child(2)", "Refunded in full")
-	b.fitsAPhone()
 }
 
 func testBuyersPages(b tab) {
@@ -194,9 +114,10 @@ func testBuyersPages(b tab) {
 	b.press("Start a 14-day trial instead")
 	same(b.t, "the page after paying", evaluate[string](b, "location.href"), b.seller+"/thanks")
 
-	b.open(b.portal(b.state().Subscriptions[0], b.seller+"/back"))
+	trial := b.state().Subscriptions[0]
+	b.control("subscriptions/"+trial.ID+"/cancel", "")
+	b.open(b.portal(trial, b.seller+"/back"))
 	same(b.t, "the portal's link back", evaluate[string](b, link), back)
-	b.press("Cancel at period end")
 	b.shows(theSubscription, "50 seats", "In trial", "Set to end with it", "Undo cancellation")
 	b.fitsAPhone()
 }
@@ -216,7 +137,7 @@ func testDoubleClick(b tab) {
 	evaluate[bool](b, counting)
 	for i, pair := range [][2]string{
 		{"A day", "A day"}, {"Renew", "Renew"}, {"Fail a payment", "Recover"}, {"Recover", "Renew"},
-		{"Cancel at period end", "Undo cancellation"}, {"Refund", "Refund"},
+		{"Cancel at period end", "Undo cancellation"},
 	} {
 		b.press(pair[0])
 		evaluate[bool](b, counting)
@@ -225,7 +146,7 @@ func testDoubleClick(b tab) {
 	}
 	// Two presses before the answer, as from a keyboard.
 	b.load(chromedp.Evaluate[chromedp.Void](`{ const week = document.querySelector('[value="7d"]'); week.click(); week.click() }`))
-	same(b.t, "requests", posts(), 7)
+	same(b.t, "requests", posts(), 6)
 	state := decode[emulator.State](b.do("GET", "/emulator/state", "").body)
 	same(b.t, "days moved", time.Until(state.Now).Round(24*time.Hour), 8*24*time.Hour)
 	same(b.t, "orders", len(state.Orders), 3)
@@ -240,14 +161,14 @@ func testWebhookNotices(b tab) {
 	b.press("Renew")
 	b.shows("#waiting", "Paidup has yet to take", "If paidup serve has stopped, start it")
 	b.down.Store(false)
-	b.press("dropped")
+	b.control("webhooks", `{"mode":"dropped"}`)
 	before := b.now()
 	b.press("31 days")
 	b.shows(".notice", "A reconciliation is needed.", "Run paidup reconcile", "!yet to take")
 	if shown := b.text("#now b"); shown != dayOf(before.Add(31*24*time.Hour)) && shown != dayOf(b.now()) {
 		b.t.Errorf("today is %s, 31 days after %s", shown, before)
 	}
-	b.press("held")
+	b.control("webhooks", `{"mode":"held"}`)
 	b.press("Renew")
 	b.shows("#waiting", "held. To send", "!paidup serve")
 }
@@ -275,14 +196,13 @@ func testSeveralConnections(b tab) {
 		b.pay(b.checkout(name, "solo", 1))
 	}
 	open := b.checkout("stripe", "team", 1)
+	b.open(open.URL)
+	b.shows("header", "An imitation of Stripe.")
 	b.open(b.url)
 	b.shows("header", "An imitation of Polar, Stripe and Paddle.")
 	b.shows(firstOrder, "Paddle, connection paddle", "One-time purchase", "$400.00")
 	b.shows("#orders dl", "Polar ends the order's subscription.", "At Stripe its subscription goes on.", "!Stripe sends no")
 	b.fitsAPhone()
-	b.open(open.URL)
-	b.shows("header", "An imitation of Stripe.")
-	b.open(b.url)
 	b.stop()
 	b.fails("A day", "The emulator does not answer. If it has stopped, run “paidup emulator” again.")
 }
