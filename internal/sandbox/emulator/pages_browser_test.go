@@ -32,10 +32,10 @@ func TestThePagesInABrowser(t *testing.T) {
 		step(provider+"/a lost dispute", testLostDispute, provider)
 		step(provider+"/a buyer's pages", testBuyersPages, provider)
 	}
-	// The rest is the same at each, and every page costs time.
+	// The rest is the same at each. It avoids Stripe, whose controls wait for a new second.
 	step("trials", testTrials, "paddle")
 	step("renewals and refunds", testRenewalsAndRefunds, "polar")
-	step("a double-click", testDoubleClick, "stripe")
+	step("a double-click", testDoubleClick, "paddle")
 	step("missed and waiting webhooks", testWebhookNotices, "paddle")
 	step("a stale tab and a stopped emulator", testStaleTab, "polar")
 	step("several connections", testSeveralConnections, shopProviders...)
@@ -123,7 +123,7 @@ func testBuyersPages(b tab) {
 }
 
 func testDoubleClick(b tab) {
-	b.open(b.checkout("stripe", "team", 1).URL)
+	b.open(b.checkout(b.provider, "team", 1).URL)
 	b.load(b.click("Pay", 1), b.click("Pay", 2))
 	b.open(b.url)
 	posts := func() int { return evaluate[int](b, `Number(sessionStorage.posts)`) }

@@ -50,12 +50,15 @@ func TestSimultaneousPaymentsAllReachTheSuccessURL(t *testing.T) {
 	same(t, "orders", len(s.state().Orders), len(shopProviders))
 }
 
-func TestOnlyAWebAddressIsLinkedBackTo(t *testing.T) {
-	s := newShop(t, "stripe")
-	bought := *s.pay(s.checkout("stripe", "team", 1)).Subscription
-	for link, want := range map[string]bool{"https://localhost/a": true, "javascript:void(0)": false, "mailto:kim@example.com": false, "//localhost": false, "": false} {
-		page := s.want(s.do("GET", s.portal(bought, link), ""), 200)
-		same(t, link, strings.Contains(page.body, `id="back"`), want)
+// Only this link comes from the browser. The providers refuse the others unless they are http(s).
+func TestOnlyAWebAddressIsLinkedTo(t *testing.T) {
+	s := newShop(t, "paddle")
+	c := s.checkout("paddle", "team", 1)
+	s.pay(c)
+	page, _, _ := strings.Cut(c.URL, "&")
+	for link, want := range map[string]bool{"https://localhost/a": true, "javascript:void(0)": false, "mailto:kim@example.com": false, "//localhost": false} {
+		paid := s.want(s.do("GET", page+"&success_url="+link, ""), 200)
+		same(t, link, strings.Contains(paid.body, `id="onward"`), want)
 	}
 }
 
