@@ -83,7 +83,7 @@ func TestAccessFollowsTheControlsHoweverWebhooksArrive(t *testing.T) {
 	}
 }
 
-func TestAOneTimePurchaseLastsUntilItsRefund(t *testing.T) {
+func TestAOneTimePurchaseLastsUntilItsMoneyGoesBack(t *testing.T) {
 	eachProvider(t, func(_ *testing.T, s shop) {
 		s.DeliverTo(s.paidup.Handler())
 		id := s.checkout("lifetime")
@@ -91,7 +91,13 @@ func TestAOneTimePurchaseLastsUntilItsRefund(t *testing.T) {
 		// Stripe's event does not say what was bought, and nothing runs in the background here.
 		must(s.paidup.Return(s.t.Context(), paidup.ReturnRequest{Subject: "org", CheckoutID: id}))
 		s.after(s.Advance(400*day), true)
-		s.after(s.Refund(once.ID), false)
+		s.after(s.Dispute(once.ID, paiduptest.Won), true)
+		// Polar has no webhook for a dispute.
+		if s.provider == "polar" {
+			s.after(s.Refund(once.ID), false)
+		} else {
+			s.after(s.Dispute(once.ID, paiduptest.Lost), false)
+		}
 	})
 }
 

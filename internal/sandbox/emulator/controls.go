@@ -73,6 +73,8 @@ func (e *Emulator) Dispute(ctx context.Context, orderID string, outcome books.St
 		if err := a.Act(books.OpenDispute, orderID); err != nil {
 			return "", err
 		}
+		a.used.Store(e.clock.now().Unix())
+		e.awaitNewSecond(a)
 		if outcome == books.Lost && slices.Contains(a.setup.Unannounced, verb) {
 			e.outbox.locked(func() { e.outbox.missed++ })
 		}

@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -141,8 +140,7 @@ func TestAnItemRefundedByItselfIsExplained(t *testing.T) {
 	}})
 	s.Send(events...)
 	for _, e := range s.Act(books.RefundHalf, id) {
-		e.Body = bytes.Replace(e.Body, []byte(`"type":"partial"`), []byte(`"type":"full"`), 1)
-		s.Send(e)
+		s.Send(e.With(books.Fields{"data.items.0.type": "full"}))
 	}
 	x := explained(s.World, "acme", time.Time{})
 	want(t, "features", features(x), "[team] pro=on projects=unlimited seats=5")
