@@ -112,7 +112,7 @@ var catalogFindings = []finding{
 	{name: "quantity on a unit price", before: func(s *seller) { s.monthly.Pricing = books.PerUnit }},
 	{name: "yearly offer billed monthly", before: func(s *seller) { s.yearly.Months = 1 }, want: "problem interval_mismatch", says: "billed every month"},
 	{name: "once offer that renews", before: func(s *seller) { s.lifetime.Months = 12 }, want: "problem interval_mismatch"},
-	{name: "freely named offer", after: editing("polar.once", "polar.founders")},
+	{name: "freely named offer", after: editing("products.polar.once", "group = 'life'\nproducts.polar.founders", "[plans.team]", "[plans.team]\ngroup = 'tier'")},
 	{name: "product on a later page with no plan", before: func(s *seller) {
 		s.others = append(slices.Repeat([]books.Product{{Archived: true}}, 150), books.Product{Name: "Stray"})
 	}, want: "warning product_unmapped", says: "Stray"},

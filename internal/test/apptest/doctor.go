@@ -11,8 +11,8 @@ import (
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
-// Examine returns the codes of what doctor finds, apart from the one product that no
-// plan names.
+// Examine returns the codes of what doctor finds, apart from what is so in every
+// test: one product that no plan names, and plans with no group.
 func (s Shop) Examine() (codes []string) {
 	s.T.Helper()
 	p, err := app.Provider(s.Config, s.Account.Name)
@@ -20,7 +20,7 @@ func (s Shop) Examine() (codes []string) {
 	var report doctor.Report
 	report.Examine(s.T.Context(), s.Config, s.Account.Name, p, s.Clock.Now)
 	for _, f := range report.Findings {
-		if !strings.Contains(f.Cause, books.AddOn.Name) {
+		if !strings.Contains(f.Cause, books.AddOn.Name) && f.Code != "plans_side_by_side" {
 			codes = append(codes, f.Code)
 		}
 	}
