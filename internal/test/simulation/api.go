@@ -4,47 +4,84 @@ import (
 	"errors"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
+	"strconv"
 	"time"
 )
 
-// RoundTrip serves one of Paidup's calls from the fake, and tells the witness
-// what the answer showed. While it is on its way, anything may happen.
+// A read is the calls that Paidup makes before it merges anything. The witness is
+// told of it when it is over.
+type read struct {
+	from   *account
+	copies []shownCopy
+	occasion
+}
+
+func (r *run) showRead() {
+	r.show(r.read.from, r.read.copies, r.read.occasion)
+	r.read = read{}
+}
+
+var listsAdjustments = regexp.MustCompile(`/(disputes|refunds|adjustments)/?$`)
+
+// RoundTrip serves one of Paidup's calls from a fake, so nothing is dialled.
 func (r *run) RoundTrip(req *http.Request) (*http.Response, error) {
-	// Only a provider that takes checkouts has a port.
-	if req.Method == http.MethodPost && req.URL.Port() == "" {
+	// Only a provider has a port.
+	port, err := strconv.Atoi(req.URL.Port())
+	if err != nil {
 		return r.sendOut(req)
 	}
-	r.catchUp()
-	s := shownCopy{sure: !r.broken(), at: r.clock.Now()}
+	a, uri := r.accounts[port-1], req.URL.RequestURI()
+	continues := a.wire.continues.MatchString(uri)
+	if !continues {
+		r.catchUp()
+		r.read = read{from: a, occasion: occasion{at: r.clock.Now(), sure: !r.broken()}}
+	}
 	answer := httptest.NewRecorder()
-	r.market.ServeHTTP(answer, req)
+	a.api.ServeHTTP(answer, req)
 	r.tick()
 	r.Counts["API calls"]++
 
-	if !r.calming && !r.ending {
-		switch {
-		case r.chance(0.005):
-			r.Counts["crashes in the middle of a call"]++
-			r.tracef("FAULT Paidup crashes during GET %s", req.URL.Path)
-			r.paidup.crash()
-			return nil, req.Context().Err()
-		case r.chance(0.02):
-			r.Counts["API failures"]++
-			r.tracef("  GET %s: the connection breaks", req.URL.Path)
-			return nil, errors.New("connection reset")
-		case r.chance(0.3) && r.overtake():
-			r.Counts["deliveries during a call"]++
-			s.sure = false
+	err = r.mishap(req)
+	if err == nil {
+		r.tracef("  %s %s: %d", req.Method, req.URL.Path, answer.Code)
+	}
+	if err != nil || answer.Code/100 != 2 {
+		r.Counts["API failures"]++
+		r.read.sure = false
+	} else if req.Method == http.MethodGet {
+		r.read.copies = a.wire.answer(req.URL, answer.Body.Bytes(), r.read.copies)
+		a.listed = a.listed || !continues && a.wire.last.MatchString(uri)
+	}
+	if listsAdjustments.MatchString(req.URL.Path) && !continues && !req.URL.Query().Has("id") {
+		delete(a.unlisted, req.URL.Path)
+		if !r.read.sure {
+			a.unlisted[req.URL.Path] = true
 		}
 	}
-
-	r.tracef("  GET %s: %d", req.URL.Path, answer.Code)
-	if answer.Code != http.StatusOK {
-		r.Counts["API failures"]++
-	} else {
-		r.market.witnessAnswer(req.URL.Path, answer.Body.Bytes(), s)
+	if err != nil {
+		return nil, err
 	}
 	return answer.Result(), nil
+}
+
+// mishap is what may happen while an answer is on its way.
+func (r *run) mishap(req *http.Request) error {
+	switch {
+	case r.calming || r.ending:
+	case r.chance(0.005):
+		r.Counts["crashes in the middle of a call"]++
+		r.tracef("FAULT Paidup crashes during GET %s", req.URL.Path)
+		r.paidup.crash()
+		return req.Context().Err()
+	case r.chance(0.02):
+		r.tracef("  GET %s: the connection breaks", req.URL.Path)
+		return errors.New("connection reset")
+	case r.chance(0.3) && r.overtake():
+		r.Counts["deliveries during a call"]++
+		r.read.sure = false
+	}
+	return nil
 }
 
 // overtake makes the next delivery arrive now, if it is nearly due.

@@ -7,30 +7,30 @@ import (
 
 // A move is an action or a fault. It reports false, having done nothing, where
 // it is not possible just now.
-type move[M any] struct {
+type move struct {
 	name   string
 	weight int
 	// needsToken marks a move that only the provider's API can make up for.
 	needsToken bool
-	do         func(M) bool
+	do         func(*run) bool
 }
 
 // play makes one possible move, chosen by weight.
-func play[M any](r *run, in M, moves []move[M]) {
-	var urn []move[M]
+func (r *run) play(moves []move) {
+	var urn []move
 	for _, m := range moves {
 		if r.Token || !m.needsToken {
-			urn = append(urn, slices.Repeat([]move[M]{m}, m.weight)...)
+			urn = append(urn, slices.Repeat([]move{m}, m.weight)...)
 		}
 	}
 	for len(urn) > 0 {
 		m := pick(r, urn...)
-		if m.do(in) {
+		if m.do(r) {
 			r.Counts[m.name]++
 			r.collect()
 			return
 		}
-		urn = slices.DeleteFunc(urn, func(other move[M]) bool { return other.name == m.name })
+		urn = slices.DeleteFunc(urn, func(other move) bool { return other.name == m.name })
 	}
 }
 

@@ -82,7 +82,7 @@ func (r *run) observe(subject string, check Check) {
 		return
 	}
 	r.checkTotals(subject)
-	allowed := r.market.allowed(subject)
+	allowed := r.allowed(subject)
 	r.Counts["answers checked"]++
 	r.countIf(len(allowed) == 1, "answers checked with one allowed")
 	if slices.Contains(allowed, now.access) {
@@ -104,7 +104,7 @@ func (r *run) observeAll(check Check) {
 
 // observeShown checks after every copy, so that no wrong answer is too brief to see.
 func (r *run) observeShown() {
-	for _, subject := range distinct(r.unchecked) {
+	for _, subject := range r.unchecked {
 		r.observe(subject, Justified)
 	}
 	r.unchecked = nil
@@ -118,8 +118,8 @@ func (r *run) checkFinished(check Check) {
 
 func (r *run) checkConverged() {
 	for _, subject := range r.subjects {
-		if now, ok := r.ask(subject); ok && now.access != r.market.oracle(subject) {
-			r.failf(Converged, "%s has %v, and has paid for %v", subject, now.access, r.market.oracle(subject))
+		if now, ok := r.ask(subject); ok && now.access != r.oracle(subject) {
+			r.failf(Converged, "%s has %v, and has paid for %v", subject, now.access, r.oracle(subject))
 		}
 	}
 }

@@ -1,8 +1,12 @@
 package simulation
 
 import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
@@ -25,39 +29,53 @@ type post struct {
 // A letter is an event in the post.
 type letter struct {
 	books.Event
-	// from is the connection.
-	from   string
+	from   *account
 	number int
 	// received is when it first got a 200, and finished whether an answer said so.
 	received time.Time
 	finished bool
 	applied  bool
-	// misdated is set once it was sent again with a false date.
-	misdated bool
 }
 
-func newPost() post { return post{acknowledged: map[string]*letter{}} }
+// bodyKey starts the id of an event that has none, and is known by its body.
+const bodyKey = "sha256:"
 
-// collect takes the events that the providers have queued, and decides the fate of each.
+// collect takes the events that the providers have queued.
 func (r *run) collect() {
-	for _, l := range r.market.take() {
-		r.post.sent++
-		l.number = r.post.sent
-		if r.chance(r.Drop) {
-			r.Counts["drops"]++
-			r.tracef("  #%d %s is dropped", l.number, l.Type)
-			continue
+	for _, a := range r.accounts {
+		var last []*letter
+		for _, e := range a.Take() {
+			if slices.ContainsFunc(a.muted, func(muted string) bool { return strings.HasPrefix(e.Type, muted) }) {
+				continue
+			}
+			if l := r.dispatch(a, e); strings.Contains(e.Type, "subscription") && !strings.Contains(e.Type, "payment") {
+				last = []*letter{l}
+			}
 		}
-		var delay time.Duration
-		if r.chance(r.Delay) {
-			r.Counts["delays"]++
-			delay = r.within(pick(r, 3*time.Second, time.Minute, 10*time.Minute, time.Hour, 3*day))
-		}
-		r.deliverAfter(delay, l, 0)
-		for r.chance(r.Repeat) {
-			r.deliverAfter(delay+r.within(pick(r, time.Second, 3*time.Minute, time.Hour, 40*day)), l, 0)
-		}
+		a.told = append(a.told, last...)
 	}
+}
+
+// dispatch decides the fate of an event.
+func (r *run) dispatch(a *account, e books.Event) *letter {
+	r.post.sent++
+	e.ID = cmp.Or(e.ID, fmt.Sprintf("%s%x", bodyKey, sha256.Sum256(e.Body)))
+	l := &letter{Event: e, from: a, number: r.post.sent}
+	if r.chance(r.Drop) {
+		r.Counts["drops"]++
+		r.tracef("  #%d %s is dropped", l.number, l.Type)
+		return l
+	}
+	var delay time.Duration
+	if r.chance(r.Delay) {
+		r.Counts["delays"]++
+		delay = r.within(pick(r, 3*time.Second, time.Minute, 10*time.Minute, time.Hour, 3*day))
+	}
+	r.deliverAfter(delay, l, 0)
+	for r.chance(r.Repeat) {
+		r.deliverAfter(delay+r.within(pick(r, time.Second, 3*time.Minute, time.Hour, 40*day)), l, 0)
+	}
+	return l
 }
 
 func (r *run) deliverAfter(d time.Duration, l *letter, tries int) {
@@ -73,7 +91,7 @@ func (r *run) deliver(l *letter, tries int) {
 		Outcome string `json:"outcome"`
 	}
 	r.countIf(r.up(), "deliveries")
-	if !r.send(r.market.request("http://127.0.0.1/webhooks/"+l.from, l), &answer) {
+	if !r.send(l.from.Request(r.t.Context(), "http://127.0.0.1/webhooks/"+l.from.Provider, l.Event), &answer) {
 		r.retry(l, tries)
 		return
 	}
@@ -117,9 +135,10 @@ func (r *run) retry(l *letter, tries int) {
 	r.deliverAfter(retries[min(tries, len(retries)-1)], l, tries+1)
 }
 
-// catchUp tells the witness of the events that repair has applied since it last
-// heard, and checks what Paidup has made of all that it was shown.
+// catchUp tells the witness of the last read, and of the events that repair has applied
+// since, and checks what Paidup has made of all that it was shown.
 func (r *run) catchUp() {
+	r.showRead()
 	r.post.unapplied = slices.DeleteFunc(r.post.unapplied, func(l *letter) bool {
 		if !r.stored(l).applied() {
 			return false
@@ -135,7 +154,7 @@ func (r *run) catchUp() {
 // witnessEvent shows an event once: a repeat must change nothing.
 func (r *run) witnessEvent(l *letter) {
 	if !l.applied {
-		r.market.witnessEvent(l)
+		r.show(l.from, l.from.wire.event(l.Body), occasion{at: r.clock.Now(), arrived: l.received, sure: true})
 		l.applied = true
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"strconv"
 	"strings"
 	"time"
 
@@ -40,18 +41,20 @@ func (r *run) now() time.Time {
 	return r.clock.Now()
 }
 
-// configure sets what the climate says on each connection.
+// configure connects each account as the climate says. Its port tells whose a call is.
 func (r *run) configure(database string, seed uint64) {
-	cfg := r.market.config(database)
-	for name, c := range cfg.Connections {
+	cfg := apptest.ConfigWithoutConnections(database)
+	for i, a := range r.accounts {
+		apptest.Connect(&cfg, a.Setup, "http://127.0.0.1:"+strconv.Itoa(i+1))
+		c := cfg.Connections[a.Provider]
 		c.SettleAfter, c.ReconcileEvery, c.Receipts = settleAfter, &r.Schedule, true
-		if !r.Token {
-			c.APIToken = ""
+		if r.Token {
+			c.APIToken = a.Token
 		}
 		if r.Grace != 0 {
 			c.PastDueGrace = &r.Grace
 		}
-		cfg.Connections[name] = c
+		cfg.Connections[a.Provider] = c
 	}
 	r.configureOutside(&cfg, seed)
 	r.paidup.config = cfg
@@ -89,6 +92,12 @@ func (r *run) work() {
 	r.paidup.crash, r.paidup.looks = crash, 0
 	err := r.paidup.app.Drain(ctx)
 	r.catchUp()
+	for _, a := range r.accounts {
+		if a.listed && err == nil && !r.broken() {
+			r.showLosses(a)
+		}
+		a.listed = false
+	}
 	switch {
 	case r.paidup.looks > maxLooks:
 		r.failf(Available, "background work goes in circles")

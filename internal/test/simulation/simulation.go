@@ -6,18 +6,16 @@
 // fakes' true state, and says how a run must end. The witness knows what Paidup
 // was told, and says what it may answer along the way.
 //
-// [Polar] goes deep at one provider, and [Mixed] wide over all of them. A new kind
-// of action or fault is a row in their tables; a new promise is a [Check].
+// A new kind of action or fault is a row in a table, a new provider needs a reader of its
+// wire, and a new promise is a [Check].
 package simulation
 
 import (
 	"fmt"
 	"math/rand/v2"
-	"net/http"
 	"testing"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
@@ -48,43 +46,13 @@ type Failure struct {
 // climate is what holds for a whole run. Seeds differ in it, since a fault that
 // is always present would hide the bugs that need its absence.
 type climate struct {
-	// Token is whether Paidup can read. Without one nothing repairs a lost or
-	// misdated event, so none is lost or misdated.
+	// Token is whether Paidup can read. Without one nothing repairs a lost
+	// event or a false version, so there are none.
 	Token bool
 	// Grace is past_due_grace, and Schedule is reconcile_every; zero means none.
 	Grace, Schedule time.Duration
 	// These are the chances that an event is dropped, delayed and repeated.
 	Drop, Delay, Repeat float64
-}
-
-// A market is the providers of a run, their buyers, and the judges who know them.
-type market interface {
-	// The handler is their API. Nothing is dialled: the run itself is the transport.
-	http.Handler
-	// config has an API token on each connection.
-	config(database string) config.Config
-	// open names the run's subjects.
-	open()
-
-	act()
-	misbehave()
-	doWhatIsDue()
-	healAPI()
-	endLag()
-	// followUp does what the last reconciliation leaves to be done.
-	followUp()
-
-	take() []*letter
-	request(url string, l *letter) *http.Request
-
-	witnessEvent(l *letter)
-	witnessAnswer(path string, body []byte, s shownCopy)
-	// allowed returns every answer that Paidup may give about a subject now.
-	allowed(subject string) []access
-	// oracle returns what a subject has truly paid for.
-	oracle(subject string) access
-	checkSettled(quietSince time.Time)
-	checkReceipts()
 }
 
 // run is one seed's world. Only one goroutine is in it at a time.
@@ -97,11 +65,12 @@ type run struct {
 	clock  apptest.Clock
 	agenda []appointment
 
-	market  market
-	paidup  process
-	post    post
-	outside outside
-	// unchecked holds those of the subjects whom Paidup has heard of since their last check.
+	accounts []*account
+	read     read
+	paidup   process
+	post     post
+	outside  outside
+	// unchecked holds the subjects if Paidup was shown anything since their last check.
 	subjects, unchecked []string
 	// answers holds each subject's distinct answers, oldest first.
 	answers map[string][]entitlements
@@ -113,14 +82,34 @@ type run struct {
 	ending bool
 }
 
-// newRun chooses a climate, with one of the graces.
-func newRun(t testing.TB, seed uint64, graces ...time.Duration) *run {
+// Live plays one seed on an empty database, which may be migrated already.
+func Live(t testing.TB, seed uint64, database string) Result {
 	r := &run{
 		Result: Result{Counts: map[string]int{}}, t: t, random: rand.New(rand.NewPCG(seed, 0)),
-		post: newPost(), answers: map[string][]entitlements{}, asked: map[string][]asking{},
+		post: post{acknowledged: map[string]*letter{}}, answers: map[string][]entitlements{}, asked: map[string][]asking{},
 	}
+	r.chooseClimate()
+	r.openAccounts(seed)
+	r.configure(database, seed)
+	r.start()
+	defer r.stop()
+
+	for turn := 0; turn < turns && r.Failure == nil; turn++ {
+		r.avoidTie()
+		if r.chance(0.3) {
+			r.play(faults)
+		} else {
+			r.play(actions)
+		}
+		r.pass(pick(r, 0, 0, time.Second, 3*time.Second, 20*time.Second, 3*time.Minute, time.Hour, 2*day))
+	}
+	r.end()
+	return r.Result
+}
+
+func (r *run) chooseClimate() {
 	r.climate = climate{
-		Token: r.chance(0.8), Grace: pick(r, graces...),
+		Token: r.chance(0.8), Grace: pick(r, 0, 0, time.Hour, 3*day, 7*day),
 		Delay: pick(r, 0.1, 0.3, 0.6), Repeat: pick(r, 0.1, 0.3),
 	}
 	if r.Token {
@@ -130,34 +119,15 @@ func newRun(t testing.TB, seed uint64, graces ...time.Duration) *run {
 	r.countIf(!r.Token, "run without a token")
 	r.countIf(r.Grace != 0, "run with past_due_grace")
 	r.countIf(r.Schedule != 0, "run with a schedule")
-	return r
-}
-
-// live plays the run to its end.
-func (r *run) live(m market, seed uint64, database string) Result {
-	r.market = m
-	r.configure(database, seed)
-	r.start()
-	defer r.stop()
-
-	m.open()
-	for turn := 0; turn < turns && r.Failure == nil; turn++ {
-		if r.chance(0.3) {
-			m.misbehave()
-		} else {
-			m.act()
-		}
-		r.pass(pick(r, 0, 0, time.Second, 3*time.Second, 20*time.Second, 3*time.Minute, time.Hour, 2*day))
-	}
-	r.end()
-	return r.Result
 }
 
 // end heals everything, and holds Paidup to the oracle.
 func (r *run) end() {
 	r.tracef("everything heals")
 	r.ending = true
-	r.market.endLag()
+	for _, a := range r.accounts {
+		a.SetLag(0)
+	}
 	r.heal()
 	for len(r.agenda) > 0 && r.Failure == nil {
 		r.pass(r.agenda[len(r.agenda)-1].at.Sub(r.clock.Now()))
@@ -166,7 +136,7 @@ func (r *run) end() {
 	r.checkFinished(Settled)
 	if r.Token {
 		r.reconcileToTheEnd()
-		r.market.followUp()
+		r.followUp()
 	}
 	r.checkConverged()
 	r.checkFinished(Converged)
@@ -175,7 +145,7 @@ func (r *run) end() {
 	r.checkExplained()
 	r.pass(16 * time.Minute)
 	r.checkTold()
-	r.market.checkReceipts()
+	r.checkReceipts()
 }
 
 func (r *run) countIf(happened bool, what string) {
@@ -200,4 +170,4 @@ func (r *run) failf(check Check, format string, args ...any) {
 func stamp(t time.Time) string { return t.Format("2006-01-02 15:04:05.000") }
 
 // short is enough of a provider's id to follow it through a trace.
-func short(id string) string { return id[:min(len(id), 6)] }
+func short(id string) string { return id[:min(len(id), 4)] + id[max(min(len(id), 4), len(id)-4):] }

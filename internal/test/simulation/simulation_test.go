@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	quickSeeds    = 80
-	postgresSeeds = 4
+	quickSeeds    = 160
+	postgresSeeds = 8
 	// tracedFailures is how many failures are printed with their trace.
 	tracedFailures = 1
 )
@@ -27,7 +27,8 @@ var (
 
 // happenings must each occur in a quick batch, as must every action and fault.
 var happenings = []string{
-	"run without a token", "run with a schedule",
+	"run without a token", "run with a schedule", "run with past_due_grace",
+	"answers checked for a subject with two providers", "purchases assigned",
 	"deliveries", "drops", "delays", "deliveries out of order", "deliveries retried", "deliveries given up",
 	"repeats", "repeats of an unfinished event", "repeats over a week later",
 	"API calls", "API failures", "deliveries during a call", "crashes in the middle of a call",
@@ -35,40 +36,24 @@ var happenings = []string{
 	"failed commits", "events repaired", "restarts", "losses of access", "past moments explained", "totals counted anew",
 }
 
-type simulation func(t testing.TB, seed uint64, database string) Result
-
 func TestMain(m *testing.M) {
 	// A run keeps little and discards much, so the default would collect without pause.
 	debug.SetGCPercent(800)
 	m.Run()
 }
 
+// TestEveryLifeKeepsThePromises also requires everything to happen, and the witness to allow
+// just one answer in most of its checks: one that allowed several as a rule would catch little.
 func TestEveryLifeKeepsThePromises(t *testing.T) {
-	wanted := append(names(polarActions, polarFaults), "run with past_due_grace", "disagreements settled by reads alone")
-	runBatch(t, Polar, wanted, 0.9)
-}
-
-func TestMixedLivesKeepThePromises(t *testing.T) {
-	wanted := append(names(mixedActions, mixedFaults), "answers checked for a subject with two providers", "purchases assigned")
-	for _, newAccount := range fakes.All {
-		wanted = append(wanted, "run with "+fakes.Setup(newAccount).Provider)
-	}
-	runBatch(t, Mixed, wanted, 0.5)
-}
-
-func names[M any](actions, faults []move[M]) (all []string) {
+	var wanted []string
 	for _, m := range slices.Concat(actions, faults) {
-		all = append(all, m.name)
+		wanted = append(wanted, m.name)
 	}
-	return all
-}
-
-// runBatch also requires the wanted things to happen, and the witness to allow just
-// one answer in a share of its checks: one that allowed several as a rule would catch little.
-func runBatch(t *testing.T, simulate simulation, wanted []string, share float64) {
-	t.Parallel()
+	for _, newAccount := range fakes.All {
+		wanted = append(wanted, "disagreements settled at "+fakes.Setup(newAccount).Provider)
+	}
 	t.Run("sqlite", func(t *testing.T) {
-		totals := runSeeds(t, simulate, quickSeeds, freshSQLite(t))
+		totals := runSeeds(t, quickSeeds, freshSQLite(t))
 		if t.Failed() || *seed != 0 || *seeds != 0 && *seeds < quickSeeds {
 			return
 		}
@@ -77,13 +62,13 @@ func runBatch(t *testing.T, simulate simulation, wanted []string, share float64)
 				t.Errorf("the mix has gone dull: %q never happened", what)
 			}
 		}
-		if exact, all := totals["answers checked with one allowed"], totals["answers checked"]; float64(exact) < float64(all)*share {
+		if exact, all := totals["answers checked with one allowed"], totals["answers checked"]; float64(exact) < float64(all)*0.9 {
 			t.Errorf("the witness has gone lax: it allowed just one answer in only %d of %d checks", exact, all)
 		}
 	})
 	t.Run("postgres", func(t *testing.T) {
 		storetest.PostgresURL(t)
-		runSeeds(t, simulate, postgresSeeds, func() string { return storetest.Postgres(t) })
+		runSeeds(t, postgresSeeds, func() string { return storetest.Postgres(t) })
 	})
 }
 
@@ -91,8 +76,7 @@ func TestASeedDecidesTheWholeRun(t *testing.T) {
 	database := freshSQLite(t)
 	var previous []string
 	for seed := range uint64(8) {
-		simulate := []simulation{Polar, Mixed}[seed%2]
-		first, second := simulate(t, seed+1, database()).Trace, simulate(t, seed+1, database()).Trace
+		first, second := Live(t, seed+1, database()).Trace, Live(t, seed+1, database()).Trace
 		if !slices.Equal(first, second) {
 			t.Fatalf("seed %d ran in two ways:\n%s\n\nand:\n%s", seed+1, strings.Join(first, "\n"), strings.Join(second, "\n"))
 		}
@@ -105,7 +89,7 @@ func TestASeedDecidesTheWholeRun(t *testing.T) {
 
 // runSeeds runs the seeds that the flags ask for, or else the usual number, and
 // returns their totals.
-func runSeeds(t *testing.T, simulate simulation, usual uint64, database func() string) map[string]int {
+func runSeeds(t *testing.T, usual uint64, database func() string) map[string]int {
 	first, last := uint64(1), usual
 	if *seeds != 0 {
 		last = *seeds
@@ -115,7 +99,7 @@ func runSeeds(t *testing.T, simulate simulation, usual uint64, database func() s
 	}
 	totals, failures := map[string]int{}, 0
 	for s := first; s <= last; s++ {
-		result := simulate(t, s, database())
+		result := Live(t, s, database())
 		for what, n := range result.Counts {
 			totals[what] += n
 		}

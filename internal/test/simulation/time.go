@@ -51,7 +51,9 @@ func (r *run) moveTo(at time.Time) time.Duration {
 	}
 	r.clock.Advance(gap)
 	if !r.ending {
-		r.market.doWhatIsDue()
+		for _, a := range r.accounts {
+			a.Tick()
+		}
 		r.collect()
 	}
 	return gap

@@ -1,0 +1,138 @@
+package simulation
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
+	"github.com/paidup-dev/paidup/internal/sandbox/fakes"
+)
+
+// An account is one provider's, and the connection to it has the provider's name.
+type account struct {
+	*books.Account
+	books.Setup
+	api  *books.Faults
+	wire reader
+	// keys holds each product's Key by its id.
+	keys map[string]string
+	// muted holds the beginnings of the event types that its endpoint does not get.
+	muted []string
+	// customers holds each subject's, where the provider keeps an external id.
+	customers map[string]string
+	// buyers holds the subject that made each purchase. minted marks those that only
+	// a checkout's reference gives to it.
+	buyers map[string]string
+	minted map[string]bool
+	// told holds letters that show a subscription, to be sent again with a false date.
+	told []*letter
+	// outage is set once the API was down for over a day.
+	outage bool
+
+	// objects are the witness's, by id.
+	objects map[string]*object
+	// unlisted holds the listings of refunds or disputes whose last call may have failed.
+	unlisted map[string]bool
+	// listed is set when a reconciliation has made its last call.
+	listed bool
+}
+
+// openAccounts picks one or two of the providers.
+func (r *run) openAccounts(seed uint64) {
+	r.subjects = []string{"org-1", "org-2", "org-3"}[:pick(r, 2, 2, 3)]
+	for _, newAccount := range shuffled(r, fakes.All)[:pick(r, 1, 2)] {
+		fake := newAccount(books.Options{Seed: seed, Now: r.clock.Now})
+		a := &account{
+			Account: fake, Setup: fake.Setup(), api: books.NewFaults(fake), keys: map[string]string{}, customers: map[string]string{},
+			buyers: map[string]string{}, minted: map[string]bool{}, objects: map[string]*object{}, unlisted: map[string]bool{},
+		}
+		a.wire = readers[a.Provider]
+		if a.wire.object == nil {
+			r.t.Fatalf("the witness cannot read %s; add it to readers", a.Name)
+		}
+		for key, id := range a.Products {
+			a.keys[id] = key
+		}
+		kept := pick(r, 0.15, 0.15, 0.6)
+		for spare := range strings.FieldsSeq(a.wire.spare) {
+			if !r.chance(kept) {
+				a.muted = append(a.muted, spare)
+			}
+		}
+		for i := 0; i < len(r.subjects) && r.can(a, books.Link); i++ {
+			c, err := a.AddCustomer(books.Customer{ExternalID: pick(r, r.subjects[i], r.subjects[i], r.subjects[i], "")})
+			r.must(err)
+			a.customers[r.subjects[i]] = c.ID
+			r.tracef("customer %s is %s, with external id %q", short(c.ID), r.subjects[i], c.ExternalID)
+		}
+		r.Counts["run with "+a.Provider]++
+		r.accounts = append(r.accounts, a)
+	}
+}
+
+// A purchase is the truth about one.
+type purchase struct {
+	books.Purchase
+	at    *account
+	buyer string
+}
+
+func (r *run) purchases() (all []purchase) {
+	for _, a := range r.accounts {
+		for _, p := range a.Purchases() {
+			all = append(all, purchase{p, a, a.buyers[p.ID]})
+		}
+	}
+	return all
+}
+
+// oracle returns what a subject has truly paid for.
+func (r *run) oracle(subject string) access {
+	a, now := nothingHeld, r.clock.Now()
+	for _, p := range r.purchases() {
+		ended := !p.StopsAt.IsZero() && !now.Before(p.StopsAt) || r.Grace != 0 && !p.PastDueAt.IsZero() && !now.Before(p.PastDueAt.Add(r.Grace))
+		if p.InForce && !ended && p.buyer == subject && (p.Subject != "" || p.at.minted[p.ID]) {
+			a = a.with(p.Items[0].Key, int(p.Items[0].Quantity))
+		}
+	}
+	return a
+}
+
+// followUp waits for the settled reads that the last reconciliation called for, and for
+// a grace that began only when it was found, or by a clock that ran ahead. It then assigns
+// the purchases whose owner was lost with their events.
+func (r *run) followUp() {
+	r.pass(settleAfter + time.Second)
+	r.pass(r.Grace + time.Hour)
+	for _, p := range r.purchases() {
+		if o := p.at.object(p.ID); p.at.OwnerOnlyInEvents && p.at.owned(o) != yes {
+			r.Counts["purchases assigned"]++
+			r.callWith(http.MethodPost, "/v1/purchases/"+p.ID+"/assign", fmt.Sprintf(`{"subject":%q,"reason":"its events were lost"}`, p.buyer), new(json.RawMessage))
+			o.owner = yes
+		}
+	}
+}
+
+// checkReceipts allows no payment two receipts, and none for money not taken.
+func (r *run) checkReceipts() {
+	sent := map[string]int{}
+	for _, m := range r.outside.resend.Sent() {
+		sent[m.ID]++
+	}
+	for _, a := range r.accounts {
+		for _, id := range a.Charged() {
+			key := "receipt:" + id + ":" + a.Provider
+			if n := sent[key]; n > 1 || n == 0 && a.object(id).receiptDue && (a.wire.wholeOrders || !a.outage) {
+				r.failf(Mailed, "%s was sent %d times", key, n)
+			}
+			r.Counts["receipts"] += sent[key]
+			delete(sent, key)
+		}
+	}
+	if len(sent) > 0 {
+		r.failf(Mailed, "receipts were sent for what took no money: %v", sent)
+	}
+}
