@@ -29,8 +29,6 @@ type account struct {
 	minted map[string]bool
 	// told holds letters that show a subscription, to be sent again with a false date.
 	told []*letter
-	// outage is set once the API was down for over a day.
-	outage bool
 
 	// objects are the witness's, by id.
 	objects map[string]*object
@@ -102,11 +100,11 @@ func (r *run) oracle(subject string) access {
 }
 
 // followUp waits for the settled reads that the last reconciliation called for, and for
-// a grace that began only when it was found, or by a clock that ran ahead. It then assigns
-// the purchases whose owner was lost with their events.
+// a grace that began only when it was found. It then assigns the purchases whose
+// owner was lost with their events.
 func (r *run) followUp() {
 	r.pass(settleAfter + time.Second)
-	r.pass(r.Grace + time.Hour)
+	r.pass(r.Grace)
 	for _, p := range r.purchases() {
 		if o := p.at.object(p.ID); p.at.OwnerOnlyInEvents && p.at.owned(o) != yes {
 			r.Counts["purchases assigned"]++
@@ -125,7 +123,7 @@ func (r *run) checkReceipts() {
 	for _, a := range r.accounts {
 		for _, id := range a.Charged() {
 			key := "receipt:" + id + ":" + a.Provider
-			if n := sent[key]; n > 1 || n == 0 && a.object(id).receiptDue && (a.wire.wholeOrders || !a.outage) {
+			if n := sent[key]; n > 1 || n == 0 && a.object(id).receiptDue {
 				r.failf(Mailed, "%s was sent %d times", key, n)
 			}
 			r.Counts["receipts"] += sent[key]

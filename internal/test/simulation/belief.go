@@ -79,11 +79,14 @@ type shownCopy struct {
 	of, charge string
 	// amount includes tax.
 	amount int64
-	// named is true if the copy says whose it is. via is another object that may.
+	// named is true if the copy says whose it is. via is its customer, or else
+	// the order that began it, whose copies may say more.
 	named bool
 	via   string
 	// madeAt dates a payment for its receipt, and paidAt is a payment of this subscription.
 	madeAt, paidAt time.Time
+	// partial marks an order whose event lacks something that its receipt needs.
+	partial bool
 	// itemless marks an order that does not say what it sold, refundsApart one that never
 	// shows its refunds, and unreadable an object that the API does not serve.
 	itemless, refundsApart, unreadable bool

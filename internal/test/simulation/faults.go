@@ -67,7 +67,6 @@ func (r *run) takeAPIDown(a *account) {
 	status, span := r.apiFailure(a), r.within(pick(r, 10*time.Minute, 3*time.Hour, 40*day))
 	r.tracef("FAULT all calls to %s get %d", a.Name, status)
 	a.api.FailAll(status)
-	a.outage = a.outage || span > day
 	r.after(span, func() {
 		r.tracef("the API of %s is back", a.Name)
 		a.api.Heal()
@@ -84,6 +83,8 @@ func (r *run) skewVersions() bool {
 		defer a.SetSkew(0)
 	}
 	r.play(actions)
+	// The run does not end while a version lies ahead, since a read at that time is news.
+	r.after(max(0, skew), func() {})
 	return true
 }
 

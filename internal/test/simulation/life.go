@@ -18,7 +18,7 @@ var actions = []move{
 	sells("subscribe", 4, books.Subscribe, books.Sale{}),
 	sells("start a trial", 3, books.Subscribe, books.Sale{Trial: 7 * day}),
 	sells("buy for life", 4, books.Buy, books.Sale{}),
-	sells("buy by a delayed payment", 1, books.Buy, books.Sale{Delayed: true}),
+	sells("buy by a delayed payment", 2, books.Buy, books.Sale{Delayed: true}),
 	{name: "sell through a checkout that a restore forgets", weight: 2, needsToken: true, do: (*run).sellAndRestore},
 	onPurchase("add a second subscription", 1, books.Subscribe, func(r *run, p purchase) bool { return r.sell(p.at, p.buyer, books.Subscribe, books.Sale{}) }),
 	onPurchase("replace a subscription", 2, books.Revoke, func(r *run, p purchase) bool {
@@ -32,12 +32,12 @@ var actions = []move{
 		return p.InForce && r.approach(p.PeriodEnd) && r.moveTo(p.PeriodEnd) > 0
 	}),
 	insteadOfRenewing(books.FailRenewal, 4, books.Subscription.Renews),
-	insteadOfRenewing(books.FailAgain, 12, func(s books.Subscription) bool { return s.Status == books.PastDue && s.Scheduled == "" }),
+	insteadOfRenewing(books.FailAgain, 8, func(s books.Subscription) bool { return s.Status == books.PastDue && s.Scheduled == "" }),
 	insteadOfRenewing(books.EndTrial, 10, func(s books.Subscription) bool { return s.Renews() && s.Status == books.Trialing }),
 
 	does(books.ChangeSeats, 5), does(books.ChangePlan, 2), does(books.Decline, 1), does(books.Recover, 6), does(books.GiveUp, 2),
 	does(books.Cancel, 3), does(books.Uncancel, 4), does(books.Revoke, 1), does(books.Reinstate, 2), does(books.PauseNow, 1), does(books.PauseLater, 1),
-	does(books.Resume, 4), does(books.ExtendTrial, 2), does(books.Reactivate, 12), does(books.RefundPayment, 1),
+	does(books.Resume, 4), does(books.ExtendTrial, 4), does(books.Reactivate, 12), does(books.RefundPayment, 1),
 
 	does(books.Clear, 6), does(books.Bounce, 4), does(books.RefundHalf, 1), does(books.Refund, 5), does(books.FailRefund, 5),
 	does(books.OpenDispute, 2), does(books.WinDispute, 2), does(books.LoseDispute, 5), does(books.ReverseDispute, 6),

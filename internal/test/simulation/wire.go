@@ -22,15 +22,13 @@ type reader struct {
 	continues, last *regexp.Regexp
 	// spare holds the event types, or their beginnings, that an endpoint can do without.
 	spare string
-	// wholeOrders is true where an order's event has all that its receipt needs.
-	wholeOrders bool
 	// plain404 is true where a route that is gone looks like a missing object.
 	plain404 bool
 }
 
 var readers = map[string]reader{
 	"polar": {
-		object: polarObject, data: "data", sent: "timestamp", wholeOrders: true,
+		object: polarObject, data: "data", sent: "timestamp",
 		continues: regexp.MustCompile(`^$`), last: regexp.MustCompile(`/webhooks/`),
 		spare: `subscription.created subscription.active subscription.canceled subscription.uncanceled subscription.cycled
 			subscription.past_due subscription.paused subscription.resumed subscription.revoked order.created order.paid
@@ -132,6 +130,7 @@ func stripeObject(o gjson.Result) []shownCopy {
 		}
 		c.kind, c.status, c.amount, c.madeAt = order, o.Get("payment_status").Str, o.Get("amount_total").Int(), timeOf(o.Get("created"))
 		c.charge, c.itemless = cmp.Or(intent.Str, intent.Get("id").Str), !o.Get("line_items").Exists()
+		c.partial = c.itemless
 	case "invoice":
 		c.kind, c.amount, c.madeAt = order, o.Get("total").Int(), timeOf(o.Get("status_transitions.paid_at"))
 		return c.paying(o.Get("parent.subscription_details.subscription").Str, c.madeAt, false)
@@ -158,7 +157,7 @@ func stripeCharge(intent string, rows gjson.Result, before []shownCopy) []shownC
 }
 
 func chargeOf(intent string, amount, sum int64) shownCopy {
-	c := shownCopy{kind: charge, id: intent, terms: terms{status: paid}}
+	c := shownCopy{kind: charge, id: intent, amount: amount, terms: terms{status: paid}}
 	if sum > 0 && sum >= amount {
 		c.status = refunded
 	} else if sum > 0 {
@@ -179,8 +178,11 @@ func paddleObject(o gjson.Result) []shownCopy {
 		c.named = custom.Get("org_id").Exists() || custom.IsObject() && o.Get("transaction_id").Exists()
 	case prefix == "txn" && c.status != "ready" && c.status != "draft":
 		c.kind, c.version, c.amount, c.madeAt = order, time.Time{}, o.Get("details.totals.total").Int(), timeOf(o.Get("payments.0.captured_at"))
+		c.partial, c.via = true, o.Get("customer_id").Str
 		c.refundsApart, c.named = true, custom.IsObject() && !strings.HasPrefix(o.Get("origin").Str, "subscription")
 		return c.paying(o.Get("subscription_id").Str, c.madeAt, c.named)
+	case prefix == "ctm":
+		return []shownCopy{{id: c.id}}
 	case prefix == "adj":
 		c.kind, c.of, c.amount = dispute, o.Get("transaction_id").Str, o.Get("totals.total").Int()
 		c.status = cmp.Or(paddleAdjustments[o.Get("action").Str+" "+c.status], "pending")
@@ -209,6 +211,7 @@ func lemonSqueezyObject(o gjson.Result) []shownCopy {
 		c.id = "invoice:" + c.id
 		return c.paying(a.Get("subscription_id").String(), c.version, false)
 	case "orders":
+		c.partial = true
 	default:
 		return nil
 	}

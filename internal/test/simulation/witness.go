@@ -72,7 +72,9 @@ func (r *run) showState(a *account, o *object, s shownCopy) {
 		o.items = max(o.items, known(s.sure))
 	}
 	o.quantities = append(o.quantities, s.quantity)
-	o.receiptDue = o.receiptDue || s.kind == order && s.rung() >= 0 && s.sure && s.at.Sub(s.madeAt) < day
+	// A receipt may wait for a read, which can come too late.
+	waits := s.partial && s.signed() && r.Token && (s.via == "" || a.object(s.via).heard.IsZero())
+	o.receiptDue = o.receiptDue || s.kind == order && s.rung() >= 0 && s.sure && !waits && s.at.Sub(s.madeAt) < day
 	// Repair can apply an event at the very instant that a read begins, and nobody
 	// can then say which came first.
 	s.sure = s.sure && (s.signed() || s.at.After(o.heard))
