@@ -65,6 +65,8 @@ func (c Checkout) StatusAt(now time.Time) Status {
 type Buyer struct {
 	Email, Name string
 	Quantity    int64
+	// Trial is one that the price has, which the checkout did not ask for.
+	Trial time.Duration
 	// Metadata takes the place of the checkout's, as a buyer's browser can make it do.
 	Metadata Metadata
 }
@@ -143,19 +145,22 @@ func (d *Desk) Annotate(c Checkout, metadata Metadata) Checkout {
 	return c
 }
 
-// ItemOf returns what a quantity becomes on a product: at least its minimum.
+// ItemOf returns what a quantity becomes on a product.
 func (d *Desk) ItemOf(p Product, quantity int64) Item {
-	if p.Pricing == Flat && d.rules().PricingBinds {
-		quantity = 1
+	switch least, _ := p.Bounds(); {
+	case !d.rules().PricingBinds:
+		return Item{p, quantity}
+	case p.Pricing == Flat:
+		return Item{p, 1}
+	default:
+		return Item{p, max(quantity, least)}
 	}
-	least, _ := p.Bounds()
-	return Item{p, max(quantity, least)}
 }
 
 // fillIn has a trap: where the buyer types an existing customer's email, the purchase
 // may go to that customer, and the checkout's external id is dropped.
 func (d *Desk) fillIn(c Checkout, buyer Buyer) (Checkout, error) {
-	c.Email, c.Name = cmp.Or(buyer.Email, c.Email), buyer.Name
+	c.Email, c.Name, c.Trial = cmp.Or(buyer.Email, c.Email), buyer.Name, cmp.Or(buyer.Trial, c.Trial)
 	if buyer.Metadata != nil {
 		c.Metadata = buyer.Metadata
 	}
@@ -176,6 +181,8 @@ func (d *Desk) fillIn(c Checkout, buyer Buyer) (Checkout, error) {
 		return c, refuse("this checkout has expired; make a new one")
 	case c.Email != "" && !IsEmail(c.Email):
 		return c, refuse("%q is not an email address", c.Email)
+	case buyer.Trial > 0 && first.Months == 0:
+		return c, refuse("only a subscription can have a trial")
 	case first.Quantity < least || first.Quantity > most:
 		return c, refuse("this checkout takes a quantity of %d to %d, not %d", least, most, first.Quantity)
 	case known && !payer.DeletedAt.IsZero():

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -62,10 +63,10 @@ func newBench(t *testing.T, webhookSecret string) *bench {
 			},
 		},
 	}))
-	e := must(emulator.New(emulator.Options{Config: cfg, Connection: "polar", URL: b.url, WebhookURL: receiver.URL}))
+	e := must(emulator.New(t.Context(), emulator.Options{Config: cfg, Connections: []emulator.Connection{{Name: "polar", Listener: listener, WebhookURL: receiver.URL}}}))
 	ctx, stop := context.WithCancel(context.Background())
 	served := make(chan error)
-	go func() { served <- e.Serve(ctx, listener) }()
+	go func() { served <- e.Serve(ctx) }()
 	t.Cleanup(func() {
 		stop()
 		if err := <-served; err != nil {
@@ -76,6 +77,9 @@ func newBench(t *testing.T, webhookSecret string) *bench {
 }
 
 func (b *bench) receive(_ http.ResponseWriter, r *http.Request) {
+	if r.URL.Path == "/clock" {
+		return
+	}
 	if b.down.Load() {
 		panic(http.ErrAbortHandler)
 	}
@@ -145,6 +149,13 @@ func (b *bench) want(a answer, status int, phrases ...string) answer {
 func (b *bench) control(path, body string) emulator.Outcome {
 	b.t.Helper()
 	return decode[emulator.Outcome](b.want(b.do("POST", "/emulator/"+path, body), 200).body)
+}
+
+// state leaves out the time, which moves by itself.
+func (b *bench) state() emulator.State {
+	s := decode[emulator.State](b.do("GET", "/emulator/state", "").body)
+	s.Now = time.Time{}
+	return s
 }
 
 // mint opens a checkout with further fields, each of which starts with a comma.
