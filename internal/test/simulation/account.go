@@ -91,8 +91,14 @@ func (r *run) purchases() (all []purchase) {
 func (r *run) oracle(subject string) access {
 	a, now := nothingHeld, r.clock.Now()
 	for _, p := range r.purchases() {
-		ended := !p.StopsAt.IsZero() && !now.Before(p.StopsAt) || r.Grace != 0 && !p.PastDueAt.IsZero() && !now.Before(p.PastDueAt.Add(r.Grace))
-		if p.InForce && !ended && p.buyer == subject && (p.Subject != "" || p.at.minted[p.ID]) {
+		// Where the provider dates a failed renewal before the last payment, Paidup takes
+		// that payment for a recovery.
+		o := p.at.object(p.ID)
+		misled := r.Token && o.believes(func(b belief) bool { return b.status == pastDue && o.surePaid.After(b.version) }) == yes
+		r.countIf(misled, "failed renewals dated before a payment")
+		lapsed := r.Grace != 0 && !p.PastDueAt.IsZero() && !now.Before(p.PastDueAt.Add(r.Grace)) && !misled
+		stopped := !p.StopsAt.IsZero() && !now.Before(p.StopsAt)
+		if p.InForce && !lapsed && !stopped && p.buyer == subject && (p.Subject != "" || p.at.minted[p.ID]) {
 			a = a.with(p.Items[0].Key, int(p.Items[0].Quantity))
 		}
 	}
@@ -106,7 +112,8 @@ func (r *run) followUp() {
 	r.pass(settleAfter + time.Second)
 	r.pass(r.Grace)
 	for _, p := range r.purchases() {
-		if o := p.at.object(p.ID); p.at.OwnerOnlyInEvents && p.at.owned(o) != yes {
+		o := p.at.object(p.ID)
+		if p.at.OwnerOnlyInEvents && p.at.owned(o) != yes {
 			r.Counts["purchases assigned"]++
 			r.callWith(http.MethodPost, "/v1/purchases/"+p.ID+"/assign", fmt.Sprintf(`{"subject":%q,"reason":"its events were lost"}`, p.buyer), new(json.RawMessage))
 			o.owner = yes

@@ -48,7 +48,8 @@ func (r *run) collect() {
 			if slices.ContainsFunc(a.muted, func(muted string) bool { return strings.HasPrefix(e.Type, muted) }) {
 				continue
 			}
-			if l := r.dispatch(a, e); strings.Contains(e.Type, "subscription") && !strings.Contains(e.Type, "payment") {
+			l := r.dispatch(a, e)
+			if strings.Contains(e.Type, "subscription") && !strings.Contains(e.Type, "payment") {
 				last = []*letter{l}
 			}
 		}

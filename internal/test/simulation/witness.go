@@ -62,7 +62,8 @@ func (r *run) show(a *account, copies []shownCopy, when occasion) {
 func (r *run) showState(a *account, o *object, s shownCopy) {
 	if o.first.kind == "" {
 		o.first = s
-		if about := a.object(s.of); s.kind == refund {
+		about := a.object(s.of)
+		if s.kind == refund {
 			about.refunds = append(about.refunds, o)
 		} else if s.kind == dispute {
 			about.disputes = append(about.disputes, o)
@@ -129,7 +130,8 @@ func (a *account) believe(o *object, s shownCopy) {
 	if s.signed() {
 		o.delivered = s.at
 	}
-	if about := a.object(s.of); s.kind == refund && !slices.Equal(before, o.beliefs) {
+	about := a.object(s.of)
+	if s.kind == refund && !slices.Equal(before, o.beliefs) {
 		// News of a refund puts off its order's settled read, and may make it count again.
 		about.heard = latest(about.heard, s.at)
 		for _, b := range about.beliefs {
