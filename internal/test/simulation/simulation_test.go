@@ -7,6 +7,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/paidup-dev/paidup/internal/sandbox/fakes"
@@ -53,7 +54,7 @@ func TestEveryLifeKeepsThePromises(t *testing.T) {
 		wanted = append(wanted, "disagreements settled at "+fakes.Setup(newAccount).Provider)
 	}
 	t.Run("sqlite", func(t *testing.T) {
-		totals := runSeeds(t, quickSeeds, freshSQLite(t))
+		totals := runSeeds(t, quickSeeds, freshSQLite)
 		if t.Failed() || *seed != 0 || *seeds != 0 && *seeds < quickSeeds {
 			return
 		}
@@ -68,7 +69,7 @@ func TestEveryLifeKeepsThePromises(t *testing.T) {
 	})
 	t.Run("postgres", func(t *testing.T) {
 		storetest.PostgresURL(t)
-		runSeeds(t, postgresSeeds, func() string { return storetest.Postgres(t) })
+		runSeeds(t, postgresSeeds, func(t *testing.T) func() string { return func() string { return storetest.Postgres(t) } })
 	})
 }
 
@@ -87,9 +88,9 @@ func TestASeedDecidesTheWholeRun(t *testing.T) {
 	}
 }
 
-// runSeeds runs the seeds that the flags ask for, or else the usual number, and
-// returns their totals.
-func runSeeds(t *testing.T, usual uint64, database func() string) map[string]int {
+// runSeeds runs the seeds that the flags ask for, or else the usual number, two at
+// a time, and returns their totals.
+func runSeeds(t *testing.T, usual uint64, fresh func(*testing.T) func() string) map[string]int {
 	first, last := uint64(1), usual
 	if *seeds != 0 {
 		last = *seeds
@@ -97,9 +98,11 @@ func runSeeds(t *testing.T, usual uint64, database func() string) map[string]int
 	if *seed != 0 {
 		first, last = *seed, *seed
 	}
-	totals, failures := map[string]int{}, 0
-	for s := first; s <= last; s++ {
-		result := Live(t, s, database())
+	var mu sync.Mutex
+	totals, failures, name := map[string]int{}, 0, t.Name()
+	note := func(t *testing.T, s uint64, result Result) {
+		mu.Lock()
+		defer mu.Unlock()
 		for what, n := range result.Counts {
 			totals[what] += n
 		}
@@ -109,10 +112,21 @@ func runSeeds(t *testing.T, usual uint64, database func() string) map[string]int
 		if *seed != 0 || result.Failure != nil && failures <= tracedFailures {
 			t.Logf("trace of seed %d:\n%s", s, strings.Join(result.Trace, "\n"))
 		}
-		if f := result.Failure; f != nil {
-			t.Errorf("seed %d fails check %q: %s\nreplay: go test ./internal/test/simulation -v -run %s -seed %d", s, f.Check, f.Detail, t.Name(), s)
+		if result.Failure != nil {
+			t.Errorf("seed %d fails check %q: %s\nreplay: go test ./internal/test/simulation -v -run %s -seed %d", s, result.Failure.Check, result.Failure.Detail, name, s)
 		}
 	}
+	t.Run("seeds", func(t *testing.T) {
+		for half := range uint64(2) {
+			t.Run("half", func(t *testing.T) {
+				t.Parallel()
+				database := fresh(t)
+				for s := first + half; s <= last; s += 2 {
+					note(t, s, Live(t, s, database()))
+				}
+			})
+		}
+	})
 	var table strings.Builder
 	for _, what := range slices.Sorted(maps.Keys(totals)) {
 		fmt.Fprintf(&table, "\n%9d  %s", totals[what], what)
