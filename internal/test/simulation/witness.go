@@ -63,10 +63,12 @@ func (r *run) showState(a *account, o *object, s shownCopy) {
 	if o.first.kind == "" {
 		o.first = s
 		about := a.object(s.of)
-		if s.kind == refund {
+		switch s.kind {
+		case refund:
 			about.refunds = append(about.refunds, o)
-		} else if s.kind == dispute {
+		case dispute:
 			about.disputes = append(about.disputes, o)
+		default:
 		}
 	}
 	if !s.itemless {
