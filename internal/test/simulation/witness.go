@@ -71,9 +71,7 @@ func (r *run) showState(a *account, o *object, s shownCopy) {
 		default:
 		}
 	}
-	if !s.itemless {
-		o.items = max(o.items, known(s.sure))
-	}
+	items := oddsOf(!s.itemless, !s.itemless && s.sure)
 	o.quantities = append(o.quantities, s.quantity)
 	// A receipt may wait for a read, which can come too late.
 	waits := s.partial && s.signed() && r.Token && (s.via == "" || a.object(s.via).heard.IsZero())
@@ -89,6 +87,7 @@ func (r *run) showState(a *account, o *object, s shownCopy) {
 		o.loss, s.sure = new(s), false
 	}
 	a.believe(o, s)
+	o.items = max(o.items, items)
 }
 
 // counted is the version that a copy counts at. With none of its own, that is the time of
@@ -117,12 +116,12 @@ func (a *account) believe(o *object, s shownCopy) {
 			next = append(next, b)
 		}
 		// A row with no version of its own that repeats what stands keeps that one's,
-		// unless it follows a payment.
+		// unless it brings the items or follows a payment.
 		repeats := s.listed && s.version.IsZero() && s.terms == b.terms
 		if repeats {
 			next = append(next, o.merged(b, s, b.version)...)
 		}
-		if !repeats || s.status == pastDue && o.mayPaid.After(b.version) {
+		if !repeats || o.items != yes || s.status == pastDue && o.mayPaid.After(b.version) {
 			next = append(next, o.merged(b, s, s.counted())...)
 		}
 	}
