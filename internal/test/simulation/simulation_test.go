@@ -7,6 +7,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/paidup-dev/paidup/internal/sandbox/fakes"
@@ -14,8 +15,8 @@ import (
 )
 
 const (
-	quickSeeds    = 80
-	postgresSeeds = 4
+	quickSeeds    = 160
+	postgresSeeds = 8
 	// tracedFailures is how many failures are printed with their trace.
 	tracedFailures = 1
 )
@@ -27,7 +28,8 @@ var (
 
 // happenings must each occur in a quick batch, as must every action and fault.
 var happenings = []string{
-	"run without a token", "run with a schedule",
+	"run without a token", "run with a schedule", "run with past_due_grace",
+	"answers checked for a subject with two providers", "purchases assigned",
 	"deliveries", "drops", "delays", "deliveries out of order", "deliveries retried", "deliveries given up",
 	"repeats", "repeats of an unfinished event", "repeats over a week later",
 	"API calls", "API failures", "deliveries during a call", "crashes in the middle of a call",
@@ -35,40 +37,24 @@ var happenings = []string{
 	"failed commits", "events repaired", "restarts", "losses of access", "past moments explained", "totals counted anew",
 }
 
-type simulation func(t testing.TB, seed uint64, database string) Result
-
 func TestMain(m *testing.M) {
 	// A run keeps little and discards much, so the default would collect without pause.
 	debug.SetGCPercent(800)
 	m.Run()
 }
 
+// TestEveryLifeKeepsThePromises also requires everything to happen, and the witness to allow
+// just one answer in most of its checks: one that allowed several as a rule would catch little.
 func TestEveryLifeKeepsThePromises(t *testing.T) {
-	wanted := append(names(polarActions, polarFaults), "run with past_due_grace", "disagreements settled by reads alone")
-	runBatch(t, Polar, wanted, 0.9)
-}
-
-func TestMixedLivesKeepThePromises(t *testing.T) {
-	wanted := append(names(mixedActions, mixedFaults), "answers checked for a subject with two providers", "purchases assigned")
-	for _, newAccount := range fakes.All {
-		wanted = append(wanted, "run with "+fakes.Setup(newAccount).Provider)
-	}
-	runBatch(t, Mixed, wanted, 0.5)
-}
-
-func names[M any](actions, faults []move[M]) (all []string) {
+	var wanted []string
 	for _, m := range slices.Concat(actions, faults) {
-		all = append(all, m.name)
+		wanted = append(wanted, m.name)
 	}
-	return all
-}
-
-// runBatch also requires the wanted things to happen, and the witness to allow just
-// one answer in a share of its checks: one that allowed several as a rule would catch little.
-func runBatch(t *testing.T, simulate simulation, wanted []string, share float64) {
-	t.Parallel()
+	for _, newAccount := range fakes.All {
+		wanted = append(wanted, "disagreements settled at "+fakes.Setup(newAccount).Provider)
+	}
 	t.Run("sqlite", func(t *testing.T) {
-		totals := runSeeds(t, simulate, quickSeeds, freshSQLite(t))
+		totals := runSeeds(t, quickSeeds, freshSQLite)
 		if t.Failed() || *seed != 0 || *seeds != 0 && *seeds < quickSeeds {
 			return
 		}
@@ -77,13 +63,13 @@ func runBatch(t *testing.T, simulate simulation, wanted []string, share float64)
 				t.Errorf("the mix has gone dull: %q never happened", what)
 			}
 		}
-		if exact, all := totals["answers checked with one allowed"], totals["answers checked"]; float64(exact) < float64(all)*share {
+		if exact, all := totals["answers checked with one allowed"], totals["answers checked"]; float64(exact) < float64(all)*0.9 {
 			t.Errorf("the witness has gone lax: it allowed just one answer in only %d of %d checks", exact, all)
 		}
 	})
 	t.Run("postgres", func(t *testing.T) {
 		storetest.PostgresURL(t)
-		runSeeds(t, simulate, postgresSeeds, func() string { return storetest.Postgres(t) })
+		runSeeds(t, postgresSeeds, func(t *testing.T) func() string { return func() string { return storetest.Postgres(t) } })
 	})
 }
 
@@ -91,8 +77,7 @@ func TestASeedDecidesTheWholeRun(t *testing.T) {
 	database := freshSQLite(t)
 	var previous []string
 	for seed := range uint64(8) {
-		simulate := []simulation{Polar, Mixed}[seed%2]
-		first, second := simulate(t, seed+1, database()).Trace, simulate(t, seed+1, database()).Trace
+		first, second := Live(t, seed+1, database()).Trace, Live(t, seed+1, database()).Trace
 		if !slices.Equal(first, second) {
 			t.Fatalf("seed %d ran in two ways:\n%s\n\nand:\n%s", seed+1, strings.Join(first, "\n"), strings.Join(second, "\n"))
 		}
@@ -103,9 +88,9 @@ func TestASeedDecidesTheWholeRun(t *testing.T) {
 	}
 }
 
-// runSeeds runs the seeds that the flags ask for, or else the usual number, and
-// returns their totals.
-func runSeeds(t *testing.T, simulate simulation, usual uint64, database func() string) map[string]int {
+// runSeeds runs the seeds that the flags ask for, or else the usual number, two at
+// a time, and returns their totals.
+func runSeeds(t *testing.T, usual uint64, fresh func(*testing.T) func() string) map[string]int {
 	first, last := uint64(1), usual
 	if *seeds != 0 {
 		last = *seeds
@@ -113,9 +98,11 @@ func runSeeds(t *testing.T, simulate simulation, usual uint64, database func() s
 	if *seed != 0 {
 		first, last = *seed, *seed
 	}
-	totals, failures := map[string]int{}, 0
-	for s := first; s <= last; s++ {
-		result := simulate(t, s, database())
+	var mu sync.Mutex
+	totals, failures, name := map[string]int{}, 0, t.Name()
+	note := func(t *testing.T, s uint64, result Result) {
+		mu.Lock()
+		defer mu.Unlock()
 		for what, n := range result.Counts {
 			totals[what] += n
 		}
@@ -125,10 +112,21 @@ func runSeeds(t *testing.T, simulate simulation, usual uint64, database func() s
 		if *seed != 0 || result.Failure != nil && failures <= tracedFailures {
 			t.Logf("trace of seed %d:\n%s", s, strings.Join(result.Trace, "\n"))
 		}
-		if f := result.Failure; f != nil {
-			t.Errorf("seed %d fails check %q: %s\nreplay: go test ./internal/test/simulation -v -run %s -seed %d", s, f.Check, f.Detail, t.Name(), s)
+		if result.Failure != nil {
+			t.Errorf("seed %d fails check %q: %s\nreplay: go test ./internal/test/simulation -v -run %s -seed %d", s, result.Failure.Check, result.Failure.Detail, name, s)
 		}
 	}
+	t.Run("seeds", func(t *testing.T) {
+		for half := range uint64(2) {
+			t.Run("half", func(t *testing.T) {
+				t.Parallel()
+				database := fresh(t)
+				for s := first + half; s <= last; s += 2 {
+					note(t, s, Live(t, s, database()))
+				}
+			})
+		}
+	})
 	var table strings.Builder
 	for _, what := range slices.Sorted(maps.Keys(totals)) {
 		fmt.Fprintf(&table, "\n%9d  %s", totals[what], what)
