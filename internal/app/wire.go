@@ -17,6 +17,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/ops/keys"
 	"github.com/paidup-dev/paidup/internal/ops/overview"
 	"github.com/paidup-dev/paidup/internal/ops/owners"
+	"github.com/paidup-dev/paidup/internal/ops/storefront"
 	"github.com/paidup-dev/paidup/internal/outbound/push"
 	"github.com/paidup-dev/paidup/internal/outbound/receipt"
 	"github.com/paidup-dev/paidup/internal/provider"
@@ -64,6 +65,7 @@ func (a *App) wire(opts Options) {
 	a.Pushes = push.Pushes{DB: a.DB, Ledger: a.Ledger}
 	a.Receipts = receipt.Receipts{DB: a.DB, HasMail: a.Config.Mail.From != ""}
 	a.Shop = &checkout.Shop{Plans: a.Config.Plans, Connection: a.Config.CheckoutConnection, Providers: providers, DB: a.DB, Ledger: a.Ledger, Log: a.Log}
+	a.Storefront = storefront.Storefront{Shop: a.Shop, DB: a.DB, Ledger: a.Ledger}
 	a.Explainer = explain.Explainer{DB: a.DB, Ledger: a.Ledger}
 	a.Overseer = overview.Overseer{
 		DB: a.DB, Ledger: a.Ledger, Reconciler: a.Reconciler,

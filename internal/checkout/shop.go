@@ -124,12 +124,13 @@ func able[T comparable](s *Shop, connection, to string, pick func(provider.Capab
 	return provider.Need(p, connection, to, pick)
 }
 
-func checkURL(field, text string) error {
-	if text == "" {
-		return nil
-	}
+func isWebURL(text string) bool {
 	u, err := url.Parse(text)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || len(text) > maxURLBytes {
+	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != ""
+}
+
+func checkURL(field, text string) error {
+	if text != "" && (!isWebURL(text) || len(text) > maxURLBytes) {
 		return invalid("%s: it must be an absolute http or https URL of at most %d bytes", field, maxURLBytes)
 	}
 	return nil

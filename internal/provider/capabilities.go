@@ -14,8 +14,9 @@ type Capabilities struct {
 	Portal    Portal
 	Changer   Changer
 	Previewer Previewer
+	Invoicer  Invoicer
 
-	// These serve init, doctor and quote.
+	// These serve init, doctor and quote. Catalog also gives the prices that are stored.
 	Catalog         ProductLister
 	Registrar       Registrar
 	Auditor         Auditor

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"iter"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
@@ -68,7 +69,7 @@ func (q Queries) ObjectsOfCheckout(ctx context.Context, checkoutID string) ([]Ob
 }
 
 // objectKeys are the columns beside an object's data that can change, and keys are their values.
-var objectKeys = []string{"customer_id", "subject", "attribution", "revision", "read_at", "imported_from", "checkout_id"}
+var objectKeys = []string{"customer_id", "subject", "attribution", "revision", "read_at", "imported_from", "checkout_id", "paid_at", "paid_for"}
 
 func (o *Object) keys() []any {
 	// A payment's checkout is found by its subscription.
@@ -76,9 +77,10 @@ func (o *Object) keys() []any {
 	if o.Revision == 0 {
 		checkout = ""
 	}
+	paidAt, paidFor := o.paymentKeys()
 	return []any{
 		null(o.Facts.CustomerID), null(o.Subject), null(string(o.Attribution)), null(o.Revision), micros(o.ReadAt),
-		null(o.Facts.ImportedFrom), null(checkout),
+		null(o.Facts.ImportedFrom), null(checkout), paidAt, paidFor,
 	}
 }
 
@@ -90,15 +92,16 @@ func (tx *Tx) SaveObject(ctx context.Context, o, was *Object) error {
 	}
 	if o.ID == 0 {
 		o.ID, err = tx.writer.insert(ctx, `
-			INSERT INTO objects (customer_id, subject, attribution, revision, read_at, imported_from, checkout_id, data, connection, kind, provider_id)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`,
+			INSERT INTO objects (customer_id, subject, attribution, revision, read_at, imported_from, checkout_id, paid_at, paid_for, data, connection, kind, provider_id)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)`,
 			append(o.keys(), string(data), o.Connection, string(o.Kind), o.Ref.ID)...)
 		return err
 	}
 	// SQLite writes the index of every column that is set, even to the value that it has.
 	set, values, before := "data = $2", []any{o.ID, string(data)}, was.keys()
 	for i, value := range o.keys() {
-		if value != before[i] {
+		// A row from an earlier release lacks paid_for, and IndexPayments passes over one that has paid_at.
+		if value != before[i] || objectKeys[i] == "paid_for" && strings.Contains(set, "paid_at") {
 			values = append(values, value)
 			set += ", " + objectKeys[i] + " = $" + strconv.Itoa(len(values))
 		}

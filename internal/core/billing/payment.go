@@ -47,3 +47,19 @@ func (o *Object) paymentFacts(c Copy) Facts {
 	}
 	return Facts{FirstPaid: c.Version}
 }
+
+// AmountRefunded returns how much of an order's money has gone back by refunds. The
+// order's own total and its refunds tell of the same money, so the higher counts.
+func (o *Object) AmountRefunded() int64 {
+	if o.RefundedInFull() {
+		return o.State.Money.Amount
+	}
+	sum, _ := o.refunds(Succeeded)
+	// A charge whose dispute is lost still sums up its refunds.
+	for _, a := range o.Adjustments {
+		if a.Kind == Charge && a.Status == Lost {
+			sum += a.Amount
+		}
+	}
+	return min(max(sum, o.State.Refunded), o.State.Money.Amount)
+}

@@ -75,6 +75,8 @@ type State struct {
 	PastDueAt time.Time `json:"past_due_at,omitzero"`
 	// CollectionPaused marks a subscription that runs on without being charged. It decides nothing.
 	CollectionPaused bool `json:"collection_paused,omitempty"`
+	// Rate is a subscription's recurring amount, currency and interval.
+	Rate Rate `json:"rate,omitzero"`
 
 	// Money is what an order charged, or what a refund or dispute takes back.
 	Money Money `json:"money,omitzero"`
@@ -89,10 +91,10 @@ type State struct {
 	Lines []Line `json:"lines,omitempty"`
 }
 
-// Equal reports whether two states say the same. It passes over what only a receipt
-// or an explanation shows, which states stored by the first release have only in part.
+// Equal reports whether two states say the same. It passes over what only a receipt, a billing
+// page or an explanation shows, which states stored by the first release have only in part.
 func (s State) Equal(t State) bool {
-	s.Tax, s.Credit, s.CollectionPaused = t.Tax, t.Credit, t.CollectionPaused
+	s.Tax, s.Credit, s.CollectionPaused, s.Rate = t.Tax, t.Credit, t.CollectionPaused, t.Rate
 	return s.Final == t.Final && compareContent(s, t) == 0
 }
 
@@ -116,6 +118,7 @@ func compareContent(s, t State) int {
 		cmp.Compare(s.Status, t.Status),
 		cmp.Compare(s.ProviderStatus, t.ProviderStatus),
 		compareBool(s.CollectionPaused, t.CollectionPaused),
+		compareRates(s.Rate, t.Rate),
 	)
 }
 

@@ -20,6 +20,7 @@ const (
 	Alert          Prefix = "al_"
 	Reconciliation Prefix = "rec_"
 	Grant          Prefix = "gr_"
+	Payment        Prefix = "pay_"
 	Receipt        Prefix = "rcp_"
 )
 

@@ -20,6 +20,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/ops/keys"
 	"github.com/paidup-dev/paidup/internal/ops/overview"
 	"github.com/paidup-dev/paidup/internal/ops/owners"
+	"github.com/paidup-dev/paidup/internal/ops/storefront"
 	"github.com/paidup-dev/paidup/internal/outbound/notify"
 	"github.com/paidup-dev/paidup/internal/outbound/push"
 	"github.com/paidup-dev/paidup/internal/outbound/receipt"
@@ -39,6 +40,7 @@ type Operations struct {
 	Pushes     push.Pushes
 	Receipts   receipt.Receipts
 	Shop       *checkout.Shop
+	Storefront storefront.Storefront
 	Explainer  explain.Explainer
 	Overseer   overview.Overseer
 	Channels   notify.Channels
@@ -85,6 +87,7 @@ func New(opts Options) http.Handler {
 	s.ofrepRoutes()
 	s.checkoutRoutes()
 	s.trialRoute()
+	s.billingRoutes()
 	s.grantRoutes()
 	s.pushRoutes()
 	s.receiptRoutes()

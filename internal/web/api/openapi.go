@@ -12,6 +12,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/checkout"
 	"github.com/paidup-dev/paidup/internal/core/ids"
+	"github.com/paidup-dev/paidup/internal/core/pricing"
 	"github.com/paidup-dev/paidup/internal/intake/inbox"
 	"github.com/paidup-dev/paidup/internal/intake/reconcile"
 	"github.com/paidup-dev/paidup/internal/ledger"
@@ -45,6 +46,8 @@ var schemaNames = map[reflect.Type]string{
 	reflect.TypeFor[ofrep.Metadata]():          "FlagMetadata",
 	reflect.TypeFor[ofrep.Failure]():           "FlagFailure",
 	reflect.TypeFor[overview.Period]():         "DeliveryCounts",
+	reflect.TypeFor[pricing.Shown]():           "Price",
+	reflect.TypeFor[pricing.ShownTier]():       "PriceTier",
 	reflect.TypeFor[push.Request]():            "PushRequest",
 	reflect.TypeFor[push.Failure]():            "PushFailure",
 	reflect.TypeFor[reconcile.Request]():       "ReconciliationRequest",
@@ -81,6 +84,11 @@ func (s *server) openAPIRoute() {
 	// huma's own error types never leave asProblem.
 	delete(schemas, "ErrorModel")
 	delete(schemas, "ErrorDetail")
+	// huma cannot say that an object may be null.
+	for _, owner := range []string{"Plan", "Billing"} {
+		trial := schemas[owner].Properties["trial"]
+		trial.Ref, trial.AnyOf = "", []*huma.Schema{{Ref: trial.Ref}, {Type: "null"}}
+	}
 	for name, schema := range schemas {
 		// Later releases add fields to answers, and generated clients must take them.
 		if !strings.HasSuffix(name, "Request") {

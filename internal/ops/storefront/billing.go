@@ -1,0 +1,159 @@
+package storefront
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/core/entitlement"
+	"github.com/paidup-dev/paidup/internal/core/ids"
+	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+// maxPurchases keeps the read quick for a subject who buys a pack every day.
+const maxPurchases = 100
+
+// account is what one read knows of a subject.
+type account struct {
+	*entitlement.Catalog
+	subject string
+	now     time.Time
+	// subscriptions are all of them, and orders only the newest.
+	subscriptions, orders []store.Object
+}
+
+// Billing returns a subject's subscriptions, purchases and trials, and one page of its payments.
+func (s Storefront) Billing(ctx context.Context, subject, cursor string, limit int) (Billing, error) {
+	b := Billing{Subject: subject}
+	if err := ledger.CheckSubject(subject); err != nil {
+		return b, err
+	}
+	revision, err := s.Ledger.Catalog(ctx)
+	if err != nil {
+		return b, err
+	}
+	a := &account{Catalog: &revision.Catalog, subject: subject, now: s.DB.Now()}
+	b.Payments, err = ids.List(ids.Payment, cursor, limit, func(after int64, atMost int) ([]store.Object, error) {
+		payments, err := s.DB.PaymentsOfSubject(ctx, subject, after, atMost)
+		if err == nil {
+			// These come second, so that each payment finds its subscription.
+			a.subscriptions, err = s.DB.SubscriptionsOfSubject(ctx, subject)
+		}
+		return payments, err
+	}, a.payment)
+	if err != nil {
+		return b, err
+	}
+	a.orders, err = s.DB.OrdersOfSubject(ctx, subject, maxPurchases)
+	if err != nil {
+		return b, err
+	}
+	b.Subscriptions = a.showSubscriptions()
+	b.Purchases, err = s.purchases(ctx, a)
+	if err != nil {
+		return b, err
+	}
+	b.Trial, b.TrialsAvailable, err = s.trials(ctx, a)
+	return b, err
+}
+
+func (a *account) bought(o store.Object, terms []entitlement.Term) Bought {
+	p := ledger.ShowPurchase(o, a.Connections[o.Connection], terms, a.now)
+	b := Bought{Purchase: p.ID, Connection: p.Connection, Items: []BoughtItem{}, Access: p.Access, AccessEndsAt: orNull(p.EndsAt)}
+	for _, addOns := range []bool{false, true} {
+		for _, item := range p.Items {
+			if item.Plan != "" && a.Plans[item.Plan].AddOn == addOns {
+				b.Items = append(b.Items, BoughtItem{Plan: item.Plan, Offer: item.Offer, Quantity: item.Quantity})
+			}
+		}
+	}
+	if len(b.Items) > 0 {
+		b.Plan, b.Offer, b.Quantity = &b.Items[0].Plan, &b.Items[0].Offer, b.Items[0].Quantity
+	} else if len(p.Items) > 0 {
+		b.Quantity = p.Items[0].Quantity
+	}
+	return b
+}
+
+func (a *account) showSubscriptions() []Subscription {
+	// An import numbers them in any order.
+	slices.SortStableFunc(a.subscriptions, func(x, y store.Object) int { return y.State.StartedAt.Compare(x.State.StartedAt) })
+	running, ended := []Subscription{}, []Subscription{}
+	for _, o := range a.subscriptions {
+		state, rate := o.State, o.State.Rate
+		s := Subscription{
+			Bought: a.bought(o, nil), Status: state.Status,
+			Currency: orNull(rate.Currency), Interval: orNull(rate.Interval), IntervalCount: rate.Count,
+			PeriodStart: orNull(state.PeriodStart), PeriodEnd: orNull(state.PeriodEnd),
+			CancelAtPeriodEnd: o.Live() && !state.EndsAt.IsZero() && (state.PeriodEnd.IsZero() || !state.EndsAt.After(state.PeriodEnd)),
+		}
+		if rate.Priced {
+			s.Amount = &rate.Amount
+		}
+		// A provider that tells no interval tells no start either, and its adapter only estimates one.
+		if state.Status == billing.PastDue && rate.Interval == "" {
+			s.PeriodStart = nil
+		}
+		if state.Status == billing.Ended {
+			ended = append(ended, s)
+		} else if !state.Status.Unpaid() {
+			running = append(running, s)
+		}
+	}
+	return append(running, ended...)
+}
+
+func (s Storefront) purchases(ctx context.Context, a *account) ([]OneTimePurchase, error) {
+	terms := a.Terms(store.Purchases(a.orders), a.now)
+	// Terms run end to end, so each depends on all that came before.
+	if len(terms) > 0 && len(a.orders) == maxPurchases {
+		all, err := s.DB.ObjectsOfSubject(ctx, a.subject)
+		if err != nil {
+			return nil, err
+		}
+		terms = a.Terms(store.Purchases(all), a.now)
+	}
+	purchases := []OneTimePurchase{}
+	for _, o := range a.orders {
+		if a.Connections[o.Connection].IsPurchase(&o.Object) && !o.State.Status.Unpaid() {
+			payment, _ := o.Payment()
+			purchases = append(purchases, OneTimePurchase{Bought: a.bought(o, terms), Status: fateOf(&o.Object), BoughtAt: payment.PaidAt})
+		}
+	}
+	slices.SortStableFunc(purchases, func(x, y OneTimePurchase) int { return y.BoughtAt.Compare(x.BoughtAt) })
+	return purchases, nil
+}
+
+func (a *account) payment(order store.Object) (int64, Payment) {
+	purchase := order
+	if i := slices.IndexFunc(a.subscriptions, func(s store.Object) bool {
+		return order.Facts.Billing == billing.Recurring && s.Connection == order.Connection && s.Ref.ID == order.Facts.SubscriptionID
+	}); i >= 0 {
+		purchase = a.subscriptions[i]
+	}
+	paid, _ := order.Payment()
+	if plans := a.Connections[order.Connection].Plans(&purchase.Object); len(plans) > 0 {
+		paid.Title = cmp.Or(paid.Title, a.Plans[plans[0]].Name, plans[0])
+	}
+	return order.ID, Payment{
+		ID: ids.Payment.Format(order.ID), Purchase: ids.Purchase.Format(purchase.ID), Connection: order.Connection, PaidAt: paid.PaidAt,
+		Amount: paid.Amount, Currency: paid.Currency, Tax: paid.Tax, Description: paid.Title,
+		Status: fateOf(&order.Object), AmountRefunded: order.AmountRefunded(),
+	}
+}
+
+// fateOf says what became of a paid order's money. At most providers its own status does not.
+func fateOf(order *billing.Object) string {
+	switch {
+	case order.RefundedInFull():
+		return string(billing.Refunded)
+	case order.DisputeLost():
+		return "charged_back"
+	case order.AmountRefunded() > 0:
+		return string(billing.PartiallyRefunded)
+	}
+	return string(order.State.Status)
+}

@@ -1,0 +1,52 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/core/pricing"
+)
+
+// PriceList is what a connection's provider last said of the catalog's products.
+type PriceList struct {
+	// Revision and RunID are those that the last try was for.
+	Revision, RunID int64
+	// ListedAt dates Products, and is zero until a try has succeeded.
+	ListedAt time.Time
+	Products map[string]ListedProduct
+	// Failures counts the tries that have failed since, and Error is the cause of the last.
+	Failures int64
+	Error    string
+	RetryAt  time.Time
+}
+
+// ListedProduct is one product of a PriceList.
+type ListedProduct struct {
+	// Interval is "once" for a one-time product, and empty for one that the provider does not have.
+	Interval string          `json:"interval,omitempty"`
+	Count    int             `json:"count,omitempty"`
+	OnSale   bool            `json:"on_sale,omitempty"`
+	Prices   []pricing.Shown `json:"prices,omitempty"`
+	// Error says why Prices is empty, where they cannot be shown.
+	Error string `json:"error,omitempty"`
+}
+
+// PriceList returns a connection's price list, which is zero before the first try.
+func (q Queries) PriceList(ctx context.Context, connection string) (PriceList, error) {
+	return optional(ctx, q, func(l *PriceList) []any {
+		return []any{&l.Revision, &l.RunID, timeOf(&l.ListedAt), &l.Failures, orZero(&l.Error), timeOf(&l.RetryAt), jsonOf(&l.Products)}
+	}, `SELECT revision, run_id, listed_at, failures, error, retry_at, data FROM price_lists WHERE connection = $1`, connection)
+}
+
+// SavePriceList stores a connection's price list.
+func (tx *Tx) SavePriceList(ctx context.Context, connection string, l PriceList) error {
+	data, err := json.Marshal(l.Products)
+	if err != nil {
+		return err
+	}
+	return tx.exec(ctx, `
+		INSERT INTO price_lists (connection, revision, run_id, listed_at, failures, error, retry_at, data) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+		ON CONFLICT (connection) DO UPDATE SET revision = $2, run_id = $3, listed_at = $4, failures = $5, error = $6, retry_at = $7, data = $8`,
+		connection, l.Revision, l.RunID, micros(l.ListedAt), l.Failures, prose(l.Error), micros(l.RetryAt), string(data))
+}
