@@ -112,12 +112,16 @@ func (a *App) addWorkers(opts Options) {
 				Connection: c.name, Provider: api.Reader, Budget: c.budget, AtOnce: atOnce, DB: a.DB, Ledger: a.Ledger, Log: a.Log,
 			})
 		}
+		if api.Catalog != nil {
+			a.jobs.Add("prices "+c.name, reconcile.Prices{Reconciler: a.Reconciler, Connection: c.name, Catalog: api.Catalog})
+		}
 		if api.Lister != nil {
 			a.jobs.Add("reconcile "+c.name, reconcile.Worker{Reconciler: a.Reconciler, Connection: c.name})
 		}
 	}
 	a.jobs.Add("expiry", ledger.Expiry{Ledger: a.Ledger})
 	a.jobs.Add("sweep", ledger.Sweep{Ledger: a.Ledger})
+	a.jobs.Add("payments", ledger.PaymentIndex{Ledger: a.Ledger})
 	a.jobs.Add("census", a.Overseer.PlanCounts)
 	if after := *a.Config.PruneAfter; after > 0 {
 		a.jobs.Add("prune", inbox.Pruning{Inbox: a.Inbox, After: after})

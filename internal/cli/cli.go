@@ -40,6 +40,7 @@ type root struct {
 	Notify       notifyCommand       `cmd:"" help:"See and test the channels that are told of alerts."`
 	Keys         keysCommand         `cmd:"" help:"Show when each API key was last used."`
 	Doctor       doctorCommand       `cmd:"" help:"Compare the configuration with the provider's account, and exit 1 on a problem."`
+	Plans        plansCommand        `cmd:"" help:"Show the plans, with the prices that applications see."`
 	Quote        quoteCommand        `cmd:"" help:"Price a number of seats from the provider's tiers."`
 	Reconcile    reconcileCommand    `cmd:"" help:"Read everything from the provider, and take in what was missed."`
 	Assign       assignCommand       `cmd:"" help:"Give or move a purchase to a subject."`

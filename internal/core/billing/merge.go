@@ -124,6 +124,10 @@ func (o *Object) mergeState(c Copy, trust Trust) Effect {
 	if effect.Changed() || effect == Repeated && (age > 0 || age == 0 && !o.Settled && compareContent(*c.State, o.State) > 0) {
 		o.State, o.StateVersion, o.Settled = *c.State, c.Version, false
 	}
+	// An earlier release stored no rate, and a settled state would keep the read out.
+	if effect == Repeated && trust == Read && o.State.Rate == (Rate{}) {
+		o.State.Rate = c.State.Rate
+	}
 	o.Version = later(o.Version, c.Version)
 	// A read that only repeats "past due" says nothing about when that began.
 	if o.Kind == Subscription && (trust == Signed || effect.Changed() || c.State.Status != PastDue) {

@@ -9,6 +9,9 @@ type Rate struct {
 	// only where Priced is set, since a subscription can be free.
 	Amount int64 `json:"amount,omitempty"`
 	Priced bool  `json:"priced,omitempty"`
+	// ByList marks an amount that is not told, but is just what the items' listed prices come to.
+	// store.PriceList.Rate works it out.
+	ByList bool `json:"by_list,omitempty"`
 	// Currency is an ISO 4217 code in lower case.
 	Currency string `json:"currency,omitempty"`
 	// A period is Count times Interval, which is "day", "week", "month" or "year".
@@ -19,5 +22,5 @@ type Rate struct {
 // compareRates puts the zero Rate first, so that a copy which tells one replaces a copy which does not.
 func compareRates(a, b Rate) int {
 	return cmp.Or(cmp.Compare(a.Currency, b.Currency), compareBool(a.Priced, b.Priced), cmp.Compare(a.Amount, b.Amount),
-		cmp.Compare(a.Interval, b.Interval), cmp.Compare(a.Count, b.Count))
+		compareBool(a.ByList, b.ByList), cmp.Compare(a.Interval, b.Interval), cmp.Compare(a.Count, b.Count))
 }

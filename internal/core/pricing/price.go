@@ -28,27 +28,28 @@ const Unbounded = math.MaxInt64
 // Tier starts where the one before it ends. The first starts at 1, even where
 // the price has a higher minimum.
 type Tier struct {
-	UpTo int64
-	Rate *big.Rat
+	UpTo int64    `json:"up_to"`
+	Rate *big.Rat `json:"rate"`
 	// Flat is charged once where the tier prices any of the quantity.
-	Flat int64
+	Flat int64 `json:"flat,omitempty"`
 }
 
-// Price is what a product costs in one currency.
+// Price is what a product costs in one currency. Its JSON form is a storage format.
 type Price struct {
 	// Currency is an ISO 4217 code in upper case.
-	Currency string
+	Currency string `json:"currency"`
 	// Types are the provider's own names for the parts of the price.
-	Types []string
+	Types []string `json:"-"`
 	// Fixed is charged whatever the quantity.
-	Fixed int64
+	Fixed int64 `json:"fixed,omitempty"`
 	// Variable marks a further part that the buyer or a meter decides.
-	Variable bool
+	Variable bool `json:"variable,omitempty"`
 
 	// The rest is set only where seats or units are counted.
-	TierType TierType
-	Tiers    []Tier
-	Min, Max int64
+	TierType TierType `json:"tier_type,omitempty"`
+	Tiers    []Tier   `json:"tiers,omitempty"`
+	Min      int64    `json:"min,omitempty"`
+	Max      int64    `json:"max,omitempty"`
 }
 
 // Counted reports whether the price depends on a number of seats or units.

@@ -2,7 +2,7 @@ package pricing
 
 import "strings"
 
-// Shown is a price as an application sees it. It is stored too, so its JSON form is a storage format.
+// Shown is a price as an application sees it.
 type Shown struct {
 	Currency    string      `json:"currency" doc:"An ISO 4217 code in lower case."`
 	Amount      *int64      `json:"amount,omitempty" doc:"In minor units. Absent where there are tiers, or where all of the price is variable."`

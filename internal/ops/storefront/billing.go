@@ -51,7 +51,10 @@ func (s Storefront) Billing(ctx context.Context, subject, cursor string, limit i
 	if err != nil {
 		return b, err
 	}
-	b.Subscriptions = a.showSubscriptions()
+	b.Subscriptions, err = s.subscriptions(ctx, a)
+	if err != nil {
+		return b, err
+	}
 	b.Purchases, err = s.purchases(ctx, a)
 	if err != nil {
 		return b, err
@@ -78,32 +81,42 @@ func (a *account) bought(o store.Object, terms []entitlement.Term) Bought {
 	return b
 }
 
-func (a *account) showSubscriptions() []Subscription {
+func (s Storefront) subscriptions(ctx context.Context, a *account) (_ []Subscription, err error) {
 	// An import numbers them in any order.
 	slices.SortStableFunc(a.subscriptions, func(x, y store.Object) int { return y.State.StartedAt.Compare(x.State.StartedAt) })
 	running, ended := []Subscription{}, []Subscription{}
+	lists := map[string]store.PriceList{}
 	for _, o := range a.subscriptions {
-		state, rate := o.State, o.State.Rate
-		s := Subscription{
-			Bought: a.bought(o, nil), Status: state.Status,
-			Currency: orNull(rate.Currency), Interval: orNull(rate.Interval), IntervalCount: rate.Count,
-			PeriodStart: orNull(state.PeriodStart), PeriodEnd: orNull(state.PeriodEnd),
-			CancelAtPeriodEnd: o.Live() && !state.EndsAt.IsZero() && (state.PeriodEnd.IsZero() || !state.EndsAt.After(state.PeriodEnd)),
+		if _, loaded := lists[o.Connection]; o.State.Rate.ByList && !loaded {
+			lists[o.Connection], err = s.DB.PriceList(ctx, o.Connection)
 		}
-		if rate.Priced {
-			s.Amount = &rate.Amount
-		}
-		// A provider that tells no interval tells no start either, and its adapter only estimates one.
-		if state.Status == billing.PastDue && rate.Interval == "" {
-			s.PeriodStart = nil
-		}
-		if state.Status == billing.Ended {
-			ended = append(ended, s)
-		} else if !state.Status.Unpaid() {
-			running = append(running, s)
+		switch shown := a.subscription(o, lists[o.Connection].Rate(&o.Object)); {
+		case err != nil:
+			return nil, err
+		case shown.Status == billing.Ended:
+			ended = append(ended, shown)
+		case !shown.Status.Unpaid():
+			running = append(running, shown)
 		}
 	}
-	return append(running, ended...)
+	return append(running, ended...), nil
+}
+
+func (a *account) subscription(o store.Object, rate billing.Rate) Subscription {
+	s := Subscription{
+		Bought: a.bought(o, nil), Status: o.State.Status,
+		Currency: orNull(rate.Currency), Interval: orNull(rate.Interval), IntervalCount: rate.Count,
+		PeriodStart: orNull(o.State.PeriodStart), PeriodEnd: orNull(o.State.PeriodEnd),
+		CancelAtPeriodEnd: o.Live() && !o.State.EndsAt.IsZero() && (o.State.PeriodEnd.IsZero() || !o.State.EndsAt.After(o.State.PeriodEnd)),
+	}
+	if rate.Priced {
+		s.Amount = &rate.Amount
+	}
+	// A provider that tells no rate tells no start either, and its adapter only estimates one.
+	if s.Status == billing.PastDue && rate == (billing.Rate{}) {
+		s.PeriodStart = nil
+	}
+	return s
 }
 
 func (s Storefront) purchases(ctx context.Context, a *account) ([]OneTimePurchase, error) {

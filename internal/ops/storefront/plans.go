@@ -149,7 +149,10 @@ func (s Storefront) offer(connection, name, product string, list store.PriceList
 	o := Offer{
 		Offer: name, Connection: connection, Interval: orNull(interval.Interval), IntervalCount: interval.Count,
 		OnSale: s.Shop.Providers[connection].API().Seller != nil && (listed.OnSale || !asked),
-		Prices: append([]pricing.Shown{}, listed.Prices...), PricesError: cmp.Or(list.Error, listed.Error),
+		Prices: []pricing.Shown{}, PricesError: cmp.Or(list.Error, listed.Error),
+	}
+	for _, p := range listed.Prices {
+		o.Prices = append(o.Prices, p.Show())
 	}
 	if asked {
 		o.PricesAsOf = &list.ListedAt

@@ -16,20 +16,25 @@ func (s Storefront) trials(ctx context.Context, a *account) (running *grant.Tria
 	if err != nil {
 		return nil, nil, err
 	}
-	objects := slices.Concat(a.subscriptions, a.orders)
-	if len(a.orders) == maxPurchases {
-		objects, err = s.DB.ObjectsOfSubject(ctx, a.subject)
+	purchases, whole := store.Purchases(slices.Concat(a.subscriptions, a.orders)), len(a.orders) < maxPurchases
+	// The older orders are read only where the newer ones leave the question open.
+	bought := func(plan string) bool {
+		if !whole && !a.Bought(purchases, plan) {
+			var all []store.Object
+			all, err = s.DB.ObjectsOfSubject(ctx, a.subject)
+			purchases, whole = store.Purchases(all), true
+		}
+		return a.Bought(purchases, plan)
 	}
-	purchases := store.Purchases(objects)
 	for _, g := range grants {
-		if g.Trial && g.RevokedAt.IsZero() && g.Runs(a.now) && a.Declares(g.Grant) && !a.Bought(purchases, g.Plan) && (running == nil || g.Until.Before(running.EndsAt)) {
+		if g.Trial && g.RevokedAt.IsZero() && g.Runs(a.now) && a.Declares(g.Grant) && !bought(g.Plan) && (running == nil || g.Until.Before(running.EndsAt)) {
 			running = &grant.Trial{Plan: g.Plan, EndsAt: g.Until}
 		}
 	}
 	available = []PlanTrial{}
 	for _, plan := range slices.Sorted(maps.Keys(a.Plans)) {
 		trial := trialOf(a.Catalog, plan)
-		if _, had := grant.TrialIn(a.Catalog, grants, plan); trial != nil && !had && !a.Bought(purchases, plan) {
+		if _, had := grant.TrialIn(a.Catalog, grants, plan); trial != nil && !had && !bought(plan) {
 			available = append(available, *trial)
 		}
 	}

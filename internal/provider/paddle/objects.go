@@ -55,6 +55,12 @@ type item struct {
 		ProductID string `json:"product_id"`
 		// Cycle is null exactly where the price is one-time.
 		Cycle *cycle `json:"billing_cycle"`
+		Unit  struct {
+			Amount   string `json:"amount"`
+			Currency string `json:"currency_code"`
+		} `json:"unit_price,omitzero"`
+		// Overrides are other prices for some countries.
+		Overrides []struct{} `json:"unit_price_overrides,omitzero"`
 	} `json:"price"`
 }
 

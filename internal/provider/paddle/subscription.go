@@ -3,6 +3,8 @@ package paddle
 import (
 	"cmp"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
@@ -29,6 +31,10 @@ type subscription struct {
 	Import        struct {
 		ExternalID string `json:"external_id"`
 	} `json:"import_meta"`
+	Currency string `json:"currency_code,omitzero"`
+	Cycle    cycle  `json:"billing_cycle,omitzero"`
+	// Discount does not say how much it takes off.
+	Discount *struct{} `json:"discount,omitzero"`
 }
 
 var subscriptionStatuses = provider.Statuses{
@@ -38,6 +44,7 @@ var subscriptionStatuses = provider.Statuses{
 func (s *subscription) Translate(in provider.Reading) billing.Observation {
 	state := s.state(subscriptionStatuses)
 	state.StartedAt, state.PeriodStart, state.PeriodEnd = s.StartedAt.UTC(), s.Period.Start.UTC(), s.Period.End.UTC()
+	state.Rate = s.rate()
 	switch {
 	case state.Status == billing.Ended:
 		state.Final, state.EndsAt = true, s.CanceledAt.UTC()
@@ -65,4 +72,19 @@ func (s *subscription) Translate(in provider.Reading) billing.Observation {
 	return billing.Observation{Customer: billing.Customer{ID: s.CustomerID}, Copies: []billing.Copy{{
 		Ref: billing.Ref{Kind: billing.Subscription, ID: s.ID}, Version: s.version(in), State: state, Facts: facts,
 	}}}
+}
+
+// rate has an amount only where the items' own prices are what is charged. Paddle can also
+// convert them, or choose others by the buyer's country, which a subscription does not show.
+func (s *subscription) rate() billing.Rate {
+	unpriced := billing.Rate{Currency: strings.ToLower(s.Currency), Interval: s.Cycle.Interval, Count: s.Cycle.Frequency}
+	rate := unpriced
+	for _, i := range s.Items {
+		each, err := strconv.ParseInt(i.Price.Unit.Amount, 10, 64)
+		if err != nil || s.Discount != nil || i.Price.Unit.Currency != s.Currency || len(i.Price.Overrides) > 0 {
+			return unpriced
+		}
+		rate.Amount, rate.Priced = rate.Amount+each*i.Quantity, true
+	}
+	return rate
 }

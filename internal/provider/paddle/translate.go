@@ -81,5 +81,6 @@ func (r *receiver) Strip(payload []byte) []byte {
 		"items", "quantity", "price", "product_id", "billing_cycle", "started_at", "canceled_at", "current_billing_period", "starts_at", "ends_at",
 		"scheduled_change", "action", "effective_at", "transaction_id", "import_meta", "external_id",
 		"origin", "subscription_id", "currency_code", "billed_at", "payments", "captured_at", "details", "line_items", "price_id",
-		"totals", "tax", "total", "grand_total", "item_id", "type")
+		"totals", "tax", "total", "grand_total", "item_id", "type",
+		"interval", "frequency", "unit_price", "amount", "unit_price_overrides", "discount")
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/provider"
 )
 
-// These types leave out the legacy fields (user_id, price, amount) that version 2027-01 drops.
+// These types leave out the legacy fields (user_id, price, an order's amount) that version 2027-01 drops.
 
 type record struct {
 	ID         string     `json:"id"`
@@ -96,6 +96,11 @@ type subscription struct {
 	EndedAt           *time.Time  `json:"ended_at"`
 	PastDueAt         *time.Time  `json:"past_due_at"`
 	Prices            []priceKind `json:"prices"`
+	// Amount is for all seats, after any discount.
+	Amount        *int64 `json:"amount,omitzero"`
+	Currency      string `json:"currency,omitzero"`
+	Interval      string `json:"recurring_interval,omitzero"`
+	IntervalCount int    `json:"recurring_interval_count,omitzero"`
 }
 
 type priceKind struct {
@@ -123,6 +128,13 @@ func (s *subscription) Translate(in provider.Reading) billing.Observation {
 		Items: s.items(), StartedAt: provider.UTC(s.StartedAt),
 		PeriodStart: provider.UTC(s.PeriodStart), PeriodEnd: provider.UTC(s.PeriodEnd),
 		EndsAt: provider.UTC(cmp.Or(s.EndedAt, s.EndsAt)),
+	}
+	state.Rate = billing.Rate{Currency: s.Currency, Interval: s.Interval}
+	if s.Interval != "" {
+		state.Rate.Count = max(s.IntervalCount, 1)
+	}
+	if s.Amount != nil && s.Currency != "" {
+		state.Rate.Amount, state.Rate.Priced = *s.Amount, true
 	}
 	for i, item := range state.Items {
 		state.Items[i].Empty = item.Quantity == 0 && !slices.ContainsFunc(s.Prices, priceKind.owedForNone)

@@ -73,7 +73,7 @@ func connect(s provider.Settings) (provider.Provider, error) {
 		Receiver: r, Signer: r, ExternalIDs: true, Authorized: s.APIToken != "", RateLimit: rateLimit,
 		Supported: provider.Capabilities{
 			Reader: c, Lister: c, Inspector: c,
-			Seller: c, Portal: c, Changer: c,
+			Seller: c, Portal: c, Changer: c, Invoicer: c,
 			Catalog: c, Registrar: c, Auditor: c, PolicyReader: c, DeliveryLog: c,
 		},
 	}, nil

@@ -102,5 +102,6 @@ func (r *receiver) Strip(payload []byte) []byte {
 		"customer", "customer_id", "external_id", "checkout_id", "product", "product_id", "is_recurring", "seats", "units", "prices", "amount_type",
 		"started_at", "current_period_start", "current_period_end", "cancel_at_period_end", "pause_at_period_end",
 		"ends_at", "ended_at", "past_due_at", "billing_reason", "subscription", "subscription_id", "order_id",
-		"currency", "amount", "tax_amount", "total_amount", "applied_balance_amount", "refunded_amount", "refunded_tax_amount")
+		"currency", "amount", "tax_amount", "total_amount", "applied_balance_amount", "refunded_amount", "refunded_tax_amount",
+		"recurring_interval", "recurring_interval_count")
 }

@@ -50,7 +50,12 @@ type line struct {
 		Scheme  string `json:"billing_scheme,omitzero"`
 		// Recurring is null where the price is one-time.
 		Recurring *recurrence `json:"recurring,omitzero"`
+		Currency  string      `json:"currency,omitzero"`
+		// Amount is null where there are tiers, or it has a fraction of a cent.
+		Amount   *int64    `json:"unit_amount,omitzero"`
+		Packages *struct{} `json:"transform_quantity,omitzero"`
 	} `json:"price"`
+	Discounts []link `json:"discounts,omitzero"`
 	// Quantity is absent where usage is metered.
 	Quantity    *int64 `json:"quantity"`
 	Description string `json:"description"`

@@ -36,7 +36,9 @@ type price struct {
 // Products are Stripe's prices. A list shows either the active ones or the others.
 func (c *client) Products(ctx context.Context) (products []provider.Product, err error) {
 	for _, active := range []string{"true", "false"} {
-		listed, err := provider.All[price](ctx, c.page, look(prices, url.Values{"active": {active}, "expand[]": {"data.product", "data.tiers"}}))
+		r := look(prices, url.Values{"active": {active}, "expand[]": {"data.product", "data.tiers"}})
+		r.Continues = active == "false"
+		listed, err := provider.All[price](ctx, c.page, r)
 		if err != nil {
 			return nil, err
 		}

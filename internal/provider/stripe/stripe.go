@@ -93,7 +93,7 @@ func connect(s provider.Settings) (provider.Provider, error) {
 		Receiver: r, Signer: r, Authorized: r.hasToken, RateLimit: rateLimit,
 		Supported: provider.Capabilities{
 			Reader: c, Lister: c, Inspector: c,
-			Seller: c, Portal: c, Changer: c, Previewer: c,
+			Seller: c, Portal: c, Changer: c, Previewer: c, Invoicer: c,
 			Catalog: c, Registrar: c, Auditor: c, SettingsChecker: c,
 		},
 	}, nil

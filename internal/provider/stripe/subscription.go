@@ -23,6 +23,11 @@ type subscription struct {
 	EndedAt           seconds `json:"ended_at"`
 
 	PauseCollection *struct{} `json:"pause_collection"`
+
+	Currency string `json:"currency,omitzero"`
+	// Discounts are ids, which do not say how much they take off. Older versions have Discount.
+	Discounts []link    `json:"discounts,omitzero"`
+	Discount  *struct{} `json:"discount,omitzero"`
 }
 
 // The status "canceled" means ended; a cancellation for later stays "active".
@@ -53,7 +58,7 @@ func (s *subscription) Translate(in provider.Reading) billing.Observation {
 		// The portal may set cancel_at and leave the flag false.
 		EndsAt: cmp.Or(s.EndedAt, s.CancelAt).time(),
 
-		CollectionPaused: s.PauseCollection != nil,
+		CollectionPaused: s.PauseCollection != nil, Rate: s.rate(),
 	}
 	if s.CancelAtPeriodEnd && state.EndsAt.IsZero() {
 		state.EndsAt = lastEnd.time()
@@ -65,4 +70,34 @@ func (s *subscription) Translate(in provider.Reading) billing.Observation {
 	return billing.Observation{Customer: billing.Customer{ID: s.Customer.ID}, Copies: []billing.Copy{{
 		Ref: billing.Ref{Kind: billing.Subscription, ID: s.ID}, Version: in.EventTime, State: &state, Facts: facts,
 	}}}
+}
+
+// rate has an amount only where the items' own prices are what is charged, all at one interval.
+func (s *subscription) rate() billing.Rate {
+	rate := billing.Rate{Currency: s.Currency}
+	plain, told := !s.Items.HasMore && len(s.Items.Data) > 0 && s.Discount == nil && len(s.Discounts) == 0, true
+	var amount int64
+	for i, item := range s.Items.Data {
+		p := item.Price
+		if p.Recurring == nil || i > 0 && (p.Recurring.Interval != rate.Interval || p.Recurring.Count != rate.Count) {
+			return billing.Rate{Currency: rate.Currency}
+		}
+		rate.Currency, rate.Interval, rate.Count = cmp.Or(rate.Currency, p.Currency), p.Recurring.Interval, p.Recurring.Count
+		if p.Recurring.metered() {
+			continue
+		}
+		// A price shows only its first currency.
+		plain = plain && len(item.Discounts) == 0 && p.Packages == nil && p.Currency != "" && p.Currency == rate.Currency
+		if p.Amount == nil {
+			told = false
+		} else {
+			amount += *p.Amount * item.item().Quantity
+		}
+	}
+	if plain && told {
+		rate.Amount, rate.Priced = amount, true
+	}
+	// No subscription shows its tiers, but a price's never change.
+	rate.ByList = plain && !told
+	return rate
 }

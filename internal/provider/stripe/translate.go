@@ -141,5 +141,6 @@ func (r *receiver) Strip(payload []byte) []byte {
 		"mode", "payment_status", "subscription", "payment_intent", "line_items", "currency", "amount_total", "total_details", "amount_tax",
 		"billing_reason", "status_transitions", "paid_at", "amount_due", "amount_paid", "parent", "subscription_details", "total_taxes", "tax",
 		"amount", "amount_refunded", "billing_scheme", "recurring", "usage_type", "invoice", "total", "lines", "pricing", "price_details",
-		"invoice_item_details", "proration", "pause_collection")
+		"invoice_item_details", "proration", "pause_collection",
+		"interval", "interval_count", "unit_amount", "transform_quantity", "discount", "discounts")
 }

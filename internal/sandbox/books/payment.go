@@ -9,6 +9,7 @@ func (d *Desk) bill(p *Payment, total int64) {
 		p.Tax += p.Share(item.Tax())
 	}
 	p.ID = d.dialect.PaymentID(*p)
+	p.InvoiceURL = d.opts.BaseURL + "/invoice/" + p.ID + "/" + LinkSecret
 }
 
 // Share returns what an amount of the items' prices comes to in a payment, which may be

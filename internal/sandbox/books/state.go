@@ -99,8 +99,10 @@ func (s Subscription) Renews() bool { return s.Live() && s.Scheduled == "" }
 // Payment is an order, an invoice or a transaction.
 type Payment struct {
 	Record
-	Customer Customer
-	Status   Status
+	// InvoiceURL opens with no sign-in.
+	InvoiceURL string
+	Customer   Customer
+	Status     Status
 	// Cause is Buy, Subscribe, Renew or ChangePlan.
 	Cause Verb
 	// Items of a subscription's first payment include any one-time ones.

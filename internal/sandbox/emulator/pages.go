@@ -28,6 +28,7 @@ func (e *Emulator) addPages(mux *http.ServeMux) {
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { render(w, http.StatusOK, "controls.html", e.State()) })
 	mux.HandleFunc("GET /checkout/", e.withCheckout(showCheckout))
 	mux.HandleFunc("POST /checkout/", e.withCheckout(e.payCheckout))
+	mux.HandleFunc("GET /invoice/", e.showInvoice)
 	mux.HandleFunc("GET /portal", e.showPortal)
 	mux.HandleFunc("GET /portal/", e.showPortal)
 	for _, name := range []string{"style.css", "controls.js"} {
@@ -151,4 +152,15 @@ func (e *Emulator) showPortal(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	render(w, http.StatusNotFound, "missing.html", "This portal link is unknown, or more than an hour old. Ask for a new one.")
+}
+
+func (e *Emulator) showInvoice(w http.ResponseWriter, r *http.Request) {
+	for _, a := range e.accounts {
+		payments := a.State().Payments
+		if i := slices.IndexFunc(payments, func(p books.Payment) bool { return opens(r, p.InvoiceURL) }); i >= 0 {
+			render(w, http.StatusOK, "invoice.html", payments[i])
+			return
+		}
+	}
+	render(w, http.StatusNotFound, "missing.html", "There is no such invoice. Ask for a new link.")
 }

@@ -27,6 +27,8 @@ func (dialect) Serve(w http.ResponseWriter, r *http.Request, s books.State, desk
 	// Paddle's own SDK names no version.
 	case cmp.Or(r.Header.Get("Paddle-Version"), "1") != "1":
 		noRoute.write(w)
+	case r.Method == http.MethodGet && strings.HasPrefix(r.URL.Path, "/transactions/") && strings.HasSuffix(r.URL.Path, "/invoice"):
+		invoice(strings.Split(r.URL.Path, "/")[2], s).write(w)
 	case r.Method == http.MethodGet:
 		read(r, s).write(w)
 	default:
@@ -93,4 +95,13 @@ func page(r *http.Request, collection string, rows []books.Row) reply {
 	// The SDK follows this link as it stands.
 	answer.Meta.Pagination = &pagination{size, "http://" + r.Host + r.URL.Path + "?" + query.Encode(), more}
 	return answer
+}
+
+// invoice exists only for a completed transaction that cost something.
+func invoice(id string, s books.State) reply {
+	p, found := books.ByID(s.Payments, id)
+	if !found || p.Status != books.Paid || p.Total == 0 {
+		return notFound
+	}
+	return ok(map[string]string{"url": p.InvoiceURL})
 }

@@ -39,6 +39,7 @@ type call struct {
 	view
 	settings *Settings
 	desk     *books.Desk
+	invoiced map[string]bool
 }
 
 type callKey struct{}
@@ -66,6 +67,8 @@ func routes() *http.ServeMux {
 	handle("PATCH /v1/subscriptions/{id}", WriteSubscriptions, withBody(patchSubscription))
 	handle("GET /v1/orders/{$}", ReadOrders, listOrders)
 	handle("GET /v1/orders/{id}", ReadOrders, func(c call) reply { return get(c, c.Payments, c.orderOf) })
+	handle("GET /v1/orders/{id}/invoice", ReadOrders, getInvoice)
+	handle("POST /v1/orders/{id}/invoice", ReadOrders, postInvoice)
 	handle("GET /v1/disputes/{$}", ReadDisputes, listDisputes)
 	handle("GET /v1/disputes/{id}", ReadDisputes, func(c call) reply { return get(c, c.disputes(), c.disputeOf) })
 	handle("GET /v1/checkouts/{$}", WriteCheckouts, listCheckouts)
@@ -102,7 +105,7 @@ func (d *dialect) Serve(w http.ResponseWriter, r *http.Request, s books.State, d
 	if r.Method != http.MethodGet {
 		s = desk.State
 	}
-	d.routes.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callKey{}, call{view: view{s, version}, settings: &d.Settings, desk: desk})))
+	d.routes.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callKey{}, call{view: view{s, version}, settings: &d.Settings, desk: desk, invoiced: d.invoiced})))
 }
 
 func (d *dialect) markSandbox(w http.ResponseWriter) {

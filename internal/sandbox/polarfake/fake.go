@@ -54,12 +54,15 @@ type Fake struct {
 type dialect struct {
 	Settings
 	routes *http.ServeMux
+	// invoiced holds the orders whose invoice has been asked for.
+	invoiced map[string]bool
 }
 
 // New returns an organization. Without an EndpointURL, the first endpoint that the API
 // makes is the one that gets events.
 func New(opts books.Options) *Fake {
 	d := &dialect{Settings: Settings{GraceDays: 14, AllowMultipleSubscriptions: true, Versions: []string{"2026-04", "2026-10", currentVersion}}, routes: routes()}
+	d.invoiced = map[string]bool{}
 	// Polar's retries are not the seller's to choose.
 	opts.GivesUp = true
 	account := books.New(d, opts)

@@ -6,8 +6,6 @@ import (
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
-func link(path string) string { return "https://stripe.invalid/" + path + "/" + books.LinkSecret }
-
 // intentOf returns nil where nothing was charged.
 func intentOf(p books.Payment) *string {
 	if p.Total == 0 {
@@ -60,6 +58,8 @@ func (d *dialect) sessionOf(p books.Payment, expand []string) session {
 		s.Mode, s.Subscription, s.Invoice, s.Intent = "subscription", new(p.Subscription.ID), new(p.ID), nil
 	} else if slices.Contains(expand, "payment_intent") && p.Total > 0 {
 		s.Intent = map[string]string{"id": *intentOf(p), "status": intentStatuses[p.Status], "client_secret": books.LinkSecret}
+	} else if slices.Contains(expand, "payment_intent.latest_charge") && p.Total > 0 {
+		s.Intent = map[string]any{"id": *intentOf(p), "status": intentStatuses[p.Status], "latest_charge": d.chargeOf(p)}
 	}
 	if slices.Contains(expand, "line_items") {
 		s.Lines = firstOf(sessions+"/"+s.ID+"/line_items", linesOf("li_", p.Items, nil))
@@ -103,7 +103,7 @@ func invoiceOf(p books.Payment, beforeBasil bool, expand []string) any {
 	}{
 		head: headOf("invoice", p.Record), Status: invoiceStatuses[p.Status], Reason: reasons[p.Cause],
 		Transitions: map[string]stamp{"paid_at": stamp(p.PaidAt)}, Customer: p.Customer.ID, Email: p.Customer.Email, Name: p.Customer.Name,
-		Currency: p.Currency, Subtotal: p.Total - p.Tax, Total: p.Total, Due: p.Total, Hosted: link("invoice"), Lines: firstOf("invoices/"+p.ID+"/lines", invoiceLinesOf(p, beforeBasil)),
+		Currency: p.Currency, Subtotal: p.Total - p.Tax, Total: p.Total, Due: p.Total, Hosted: p.InvoiceURL, Lines: firstOf("invoices/"+p.ID+"/lines", invoiceLinesOf(p, beforeBasil)),
 	}
 	if p.Status == books.Paid {
 		shown.Paid = p.Total
@@ -148,7 +148,7 @@ func (d *dialect) chargeOf(p books.Payment) any {
 		Receipt  string            `json:"receipt_url"`
 	}{
 		movement{head{"ch_" + p.Serial, "charge", false, stamp(p.Created)}, "succeeded", intentOf(p), p.Total, p.Currency}, d.customerOf(p),
-		map[string]string{"email": p.Customer.Email, "name": p.Customer.Name}, p.Refunded(), p.Refunded() == p.Total, link("receipts"),
+		map[string]string{"email": p.Customer.Email, "name": p.Customer.Name}, p.Refunded(), p.Refunded() == p.Total, p.InvoiceURL,
 	}
 }
 

@@ -11,14 +11,14 @@ CREATE INDEX objects_subject ON objects (subject, paid_at) WHERE subject IS NOT 
 
 -- What each connection's provider last said of the catalog's products.
 CREATE TABLE price_lists (
-    connection KEY_TEXT PRIMARY KEY,
+    connection     KEY_TEXT PRIMARY KEY,
     -- The revision and the reconciliation that the last try was for.
-    revision   BIGINT NOT NULL,
-    run_id     BIGINT NOT NULL,
-    listed_at  BIGINT,
+    revision       BIGINT NOT NULL,
+    reconciliation BIGINT NOT NULL,
+    listed_at      BIGINT,
     -- These are set while tries fail.
-    failures   BIGINT NOT NULL,
-    error      TEXT,
-    retry_at   BIGINT,
-    data       TEXT NOT NULL
+    failures       BIGINT NOT NULL,
+    error          TEXT,
+    retry_at       BIGINT,
+    data           TEXT NOT NULL
 );
