@@ -13,6 +13,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/checkout"
 	"github.com/paidup-dev/paidup/internal/core/entitlement"
 	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/ops/storefront"
 	"github.com/paidup-dev/paidup/internal/provider"
 )
 
@@ -62,6 +63,17 @@ func TestAResultLosesNothingOnItsWayOut(t *testing.T) {
 	}
 }
 
+func TestPlansAndBillingLoseNothingOnTheirWayOut(t *testing.T) {
+	plan, billing := filled[storefront.Plan](), filled[storefront.Billing]()
+	publicPlan, errPlan := publicOf[ListedPlan](plan, nil)
+	publicBilling, errBilling := publicOf[Billing](billing, nil)
+	if errPlan != nil || errBilling != nil {
+		t.Fatal(errPlan, errBilling)
+	}
+	sameJSON(t, publicPlan, plan)
+	sameJSON(t, publicBilling, billing)
+}
+
 func sameJSON(t *testing.T, converted, original any) {
 	t.Helper()
 	got, errGot := json.Marshal(converted)
@@ -105,6 +117,8 @@ func fill(v reflect.Value, name string) {
 				fill(value, field.Name)
 			}
 		}
+	case reflect.Float64:
+		v.SetFloat(0.5)
 	default:
 		v.SetInt(7)
 	}

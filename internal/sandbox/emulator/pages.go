@@ -161,11 +161,16 @@ func (s site) showPortal(w http.ResponseWriter, r *http.Request) {
 	s.render(w, http.StatusNotFound, "missing.html", "This portal link is unknown, or more than an hour old. Ask for a new one.")
 }
 
+type invoicePage struct {
+	books.Payment
+	Connection string
+}
+
 func (s site) showInvoice(w http.ResponseWriter, r *http.Request) {
 	for _, a := range s.accounts {
 		payments := a.State().Payments
 		if i := slices.IndexFunc(payments, func(p books.Payment) bool { return opens(r, p.InvoiceURL) }); i >= 0 {
-			s.render(w, http.StatusOK, "invoice.html", payments[i])
+			s.render(w, http.StatusOK, "invoice.html", invoicePage{payments[i], a.Name})
 			return
 		}
 	}

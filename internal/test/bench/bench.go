@@ -37,6 +37,7 @@ var rows = []struct {
 	{"outbound", (*run).outbound},
 	{"memory", (*run).memory},
 	{"inspect", (*run).inspect},
+	{"billing", (*run).billing},
 	{"reconcile", (*run).reconcile},
 }
 

@@ -17,7 +17,7 @@ func init() {
 	flag.DurationVar(&flags.Soak, "soak", 10*time.Minute, "the length of the memory row's load")
 	flag.IntVar(&flags.Purchases, "purchases", 1_000_000, "the purchases in the large database")
 	flag.IntVar(&flags.Events, "events", 0, "the most events that it keeps for each, or 0 for all: about ten")
-	flag.IntVar(&flags.Subjects, "subjects", 100_000, "the subjects in the rows inspect and reconcile")
+	flag.IntVar(&flags.Subjects, "subjects", 100_000, "the subjects in the rows inspect, billing and reconcile")
 	flag.IntVar(&flags.Large, "large", 10_000, "the purchases of a large subject, and the events of a long history, in the row growth")
 	flag.StringVar(&flags.Keep, "keep", "", "a `folder` in which to keep the large databases between runs")
 	flag.IntVar(&flags.PeerPool, "peer-pool", 20, "the peer's connections to PostgreSQL")

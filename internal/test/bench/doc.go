@@ -62,6 +62,9 @@
 // of intake and reads for the whole of -soak. The load pauses between turns, for the checks.
 // Flat means that the last quarter's median is within a tenth of the second's.
 //
+// "billing" stores -subjects purchases, and two subjects with 5,000 payments each. It times
+// GET /v1/plans and a subject's billing, one read at a time.
+//
 // "inspect" stores -subjects purchases with all their events. It times "paidup diff", and
 // explanations that are served by the benchmark's own process.
 //
