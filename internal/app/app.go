@@ -42,6 +42,8 @@ type Options struct {
 	Transport http.RoundTripper
 	// Serial makes one outside call at a time, so that a seed decides their order.
 	Serial bool
+	// NoPrices lists no products, for tests that count or fail the calls of other work.
+	NoPrices bool
 }
 
 // App is an open Paidup.

@@ -112,7 +112,7 @@ func (a *App) addWorkers(opts Options) {
 				Connection: c.name, Provider: api.Reader, Budget: c.budget, AtOnce: atOnce, DB: a.DB, Ledger: a.Ledger, Log: a.Log,
 			})
 		}
-		if api.Catalog != nil {
+		if api.Catalog != nil && !opts.NoPrices {
 			a.jobs.Add("prices "+c.name, reconcile.Prices{Reconciler: a.Reconciler, Connection: c.name, Catalog: api.Catalog})
 		}
 		if api.Lister != nil {

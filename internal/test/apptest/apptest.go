@@ -97,7 +97,8 @@ type World struct {
 	App    *app.App
 	URL    string
 
-	log *syncBuffer
+	log    *syncBuffer
+	prices bool
 }
 
 // Option changes a world before Paidup starts in it.
@@ -123,6 +124,9 @@ func WithToken(w *World) {
 		}
 	})(w)
 }
+
+// WithPrices has Paidup store prices, as it does outside tests. That takes calls to the provider.
+func WithPrices(w *World) { w.prices = true }
 
 // New starts Paidup on a database.
 func New(t testing.TB, database string, options ...Option) *World {
@@ -158,6 +162,7 @@ func (w *World) TryReplica(opts app.Options, options ...Option) (*World, error) 
 	for _, change := range options {
 		change(&r)
 	}
+	opts.NoPrices = !r.prices
 	opts.Now, opts.Log = w.Clock.Now, slog.New(slog.NewTextHandler(w.log, nil))
 	if r.App, err = app.Open(w.T.Context(), r.Config, opts); err != nil {
 		return nil, err

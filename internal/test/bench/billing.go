@@ -16,7 +16,7 @@ const billingReads = 100
 // billing times the reads behind a pricing page and a billing page, on a large database.
 func (r *run) billing(e engine) {
 	s := newStock(r.Subjects)
-	d := largetest.Live(r, e.empty(r), s.lives)
+	d := largetest.Live(r, e.empty(r), s.lives, apptest.WithPrices)
 	d.Multiply(s.copies)
 	payments := min(5000, r.Subjects)
 	renewer, collector := d.Hoard(payments)

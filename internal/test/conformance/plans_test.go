@@ -45,7 +45,7 @@ func eachLister(t *testing.T, test func(*testing.T, apptest.Shop)) {
 		s.Pass(time.Second)
 		o := offerOf(s, "team", "monthly")
 		wantJSON(t, "an offer that is not sold", []any{o.Interval, o.OnSale, o.Prices, o.PricesAsOf}, `["month",false,[],null]`)
-	}, apptest.WithToken)
+	}, apptest.WithToken, apptest.WithPrices)
 }
 
 func TestPlansWithoutATokenHaveNoPrices(t *testing.T) {
@@ -60,7 +60,7 @@ func TestPlansWithoutATokenHaveNoPrices(t *testing.T) {
 		wantJSON(t, "an offer whose name says nothing", []any{giveaway.Interval, giveaway.Prices, giveaway.OnSale}, `[null,[],false]`)
 		apptest.Want(t, "calls", len(s.Account.API.Calls()), 0)
 		apptest.Want(t, "with a read key", s.Do(s.Request(apptest.ReadKey, http.MethodGet, "/v1/plans", "")).Status, http.StatusOK)
-	}, withTrial)
+	}, withTrial, apptest.WithPrices)
 }
 
 func TestPricesAreStoredByThemselves(t *testing.T) {
