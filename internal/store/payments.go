@@ -46,9 +46,12 @@ func (q Queries) PaymentsOfSubject(ctx context.Context, subject string, after in
 		SELECT id FROM (
 			SELECT p.id, p.paid_at FROM objects s CROSS JOIN objects p
 			WHERE s.subject = $1 AND s.paid_at IS NULL AND s.kind = 'subscription' AND p.paid_for = s.provider_id AND p.connection = s.connection
+				AND (p.paid_at, p.id) < ($2, $3)
 			UNION ALL
-			SELECT id, paid_at FROM objects WHERE subject = $1 AND paid_at > 0
-		) payments WHERE paid_at < $2 OR paid_at = $2 AND id < $3 ORDER BY paid_at DESC, id DESC LIMIT $4
+			SELECT id, paid_at FROM (
+				SELECT id, paid_at FROM objects WHERE subject = $1 AND paid_at > 0 AND (paid_at, id) < ($2, $3) ORDER BY paid_at DESC, id DESC LIMIT $4
+			) own
+		) payments ORDER BY paid_at DESC, id DESC LIMIT $4
 	) ORDER BY paid_at DESC, id DESC`, subject, before, after, atMost)
 }
 

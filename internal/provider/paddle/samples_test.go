@@ -30,6 +30,7 @@ func scheduledPauseSample(t *testing.T, body string) {
 	start, end := st.Time(t, "2024-04-12T10:37:59.556997Z"), st.Time(t, "2024-05-12T10:37:59.556997Z")
 	st.WantState(t, seen, ref, billing.State{
 		Status: billing.Active, ProviderStatus: "active", StartedAt: start, PeriodStart: start, PeriodEnd: end, PausesAt: end,
+		Rate: billing.Rate{Amount: 20*3000 + 25000 + 10000, Priced: true, Currency: "usd", Interval: "month", Count: 1},
 		Items: []billing.Item{
 			{Product: "pro_01gsz4t5hdjse780zja8vvr7jg", Price: "pri_01gsz8x8sawmvhz1pv30nge1ke", Quantity: 20},
 			{Product: "pro_01gsz92krfzy3hcx5h5rtgnfwz", Price: "pri_01gsz95g2zrkagg294kpstx54r", Quantity: 1},

@@ -59,6 +59,7 @@ func subscriptionSample(id, price string, status billing.Status, start, periodEn
 			Status: status, ProviderStatus: string(status), Items: []billing.Item{{Product: "prod_EYTX7RYhRjcwKD", Price: price, Quantity: 1}},
 			StartedAt: time.Unix(start, 0), PeriodStart: time.Unix(start, 0), PeriodEnd: time.Unix(periodEnd, 0), EndsAt: endsAt,
 			CollectionPaused: id == uncollectedSubscription,
+			Rate:             billing.Rate{Amount: map[string]int64{"default": 1000, "small-monthly": 2500}[price], Priced: true, Currency: "usd", Interval: "month", Count: 1},
 		})
 	}
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/checkout"
 	"github.com/paidup-dev/paidup/internal/core/entitlement"
 	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/ops/storefront"
 	"github.com/paidup-dev/paidup/internal/test/browsertest"
 )
 
@@ -99,6 +100,17 @@ func walkTheQuickStart(t *testing.T, provider string) {
 	wantText(t, site.run("events", "list"), "subscription.created")
 	if purchases := subject().Purchases; len(purchases) != 1 {
 		t.Fatalf("%d purchases, want 1", len(purchases))
+	}
+
+	paidup.until("prices", func() bool { return strings.Contains(call(paidup, "GET", "/v1/plans", "", 200), `"currency":"usd"`) })
+	wantText(t, site.run("plans"), "$400.00")
+	bill := decode[storefront.Billing](t, call(paidup, "GET", "/v1/subjects/org_42/billing", "", 200))
+	if amount := bill.Subscriptions[0].Amount; amount == nil || *amount != bill.Payments.Items[0].Amount {
+		t.Fatalf("the subscription costs otherwise than was paid: %+v", bill)
+	}
+	invoice := decode[checkout.Invoice](t, call(paidup, "GET", "/v1/subjects/org_42/payments/"+bill.Payments.Items[0].ID+"/invoice", "", 200))
+	if err := chromedp.Do(page, chromedp.Navigate(invoice.URL), chromedp.WaitVisible("#total")); err != nil {
+		t.Fatal(err)
 	}
 
 	// Neither forgets the subscriber in a restart.

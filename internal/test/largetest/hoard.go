@@ -3,6 +3,7 @@ package largetest
 import (
 	"fmt"
 
+	"github.com/paidup-dev/paidup/internal/store"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
@@ -22,6 +23,10 @@ func (d *Database) Hoard(payments int) (renewer, collector string) {
 			INSERT INTO objects (connection, kind, provider_id, customer_id, subject, attribution, revision, data, paid_at, paid_for)
 			SELECT connection, kind, provider_id || '-' || n, customer_id, subject, attribution, revision, data, paid_at + n, paid_for
 			FROM objects CROSS JOIN copies WHERE id = %d`, payments-1, first[0].ID))
+	}
+	if store.IsPostgres(d.Config.Database) {
+		// Autovacuum would have done this.
+		storetest.Exec(d.T, d.Config.Database, `VACUUM ANALYZE objects`)
 	}
 	return renewer, collector
 }
