@@ -6,7 +6,7 @@ import (
 )
 
 // maxStripDepth is deeper than any field that a translator reads.
-const maxStripDepth = 8
+const maxStripDepth = 9
 
 // KeepOnly returns a JSON payload with only the named fields, at any depth, or
 // nil where it is not JSON. A list of what to keep is safe from the personal
