@@ -17,6 +17,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/ops/keys"
 	"github.com/paidup-dev/paidup/internal/ops/overview"
 	"github.com/paidup-dev/paidup/internal/ops/owners"
+	"github.com/paidup-dev/paidup/internal/ops/storefront"
 	"github.com/paidup-dev/paidup/internal/outbound/push"
 	"github.com/paidup-dev/paidup/internal/outbound/receipt"
 	"github.com/paidup-dev/paidup/internal/provider"
@@ -64,6 +65,7 @@ func (a *App) wire(opts Options) {
 	a.Pushes = push.Pushes{DB: a.DB, Ledger: a.Ledger}
 	a.Receipts = receipt.Receipts{DB: a.DB, HasMail: a.Config.Mail.From != ""}
 	a.Shop = &checkout.Shop{Plans: a.Config.Plans, Connection: a.Config.CheckoutConnection, Providers: providers, DB: a.DB, Ledger: a.Ledger, Log: a.Log}
+	a.Storefront = storefront.Storefront{Shop: a.Shop, DB: a.DB, Ledger: a.Ledger}
 	a.Explainer = explain.Explainer{DB: a.DB, Ledger: a.Ledger}
 	a.Overseer = overview.Overseer{
 		DB: a.DB, Ledger: a.Ledger, Reconciler: a.Reconciler,
@@ -110,12 +112,16 @@ func (a *App) addWorkers(opts Options) {
 				Connection: c.name, Provider: api.Reader, Budget: c.budget, AtOnce: atOnce, DB: a.DB, Ledger: a.Ledger, Log: a.Log,
 			})
 		}
+		if api.Catalog != nil && !opts.NoPrices {
+			a.jobs.Add("prices "+c.name, reconcile.Prices{Reconciler: a.Reconciler, Connection: c.name, Catalog: api.Catalog})
+		}
 		if api.Lister != nil {
 			a.jobs.Add("reconcile "+c.name, reconcile.Worker{Reconciler: a.Reconciler, Connection: c.name})
 		}
 	}
 	a.jobs.Add("expiry", ledger.Expiry{Ledger: a.Ledger})
 	a.jobs.Add("sweep", ledger.Sweep{Ledger: a.Ledger})
+	a.jobs.Add("payments", ledger.PaymentIndex{Ledger: a.Ledger})
 	a.jobs.Add("census", a.Overseer.PlanCounts)
 	if after := *a.Config.PruneAfter; after > 0 {
 		a.jobs.Add("prune", inbox.Pruning{Inbox: a.Inbox, After: after})
