@@ -47,6 +47,11 @@ type Connection = config.Connection
 //
 //	URL     string   // http or https
 //	Secrets []string // each is "whsec_" and the base64 of 24 to 64 bytes; all sign, so that one can be rotated
+//	Events  []string // what it is sent; the default is "entitlements.changed" alone
+//
+// The other events are notices: "subscription.past_due", "subscription.recovered",
+// "subscription.cancel_scheduled", "subscription.ended", "trial.ending",
+// "alert.opened" and "alert.closed".
 type Push = config.Push
 
 // Channel is where operators are told when an alert opens or closes. Exactly one

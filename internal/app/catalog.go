@@ -62,5 +62,5 @@ func (a *App) join(ctx context.Context, opts Options) error {
 // An older file must do neither to the work of a newer one.
 func (a *App) takeCharge(ctx context.Context) error {
 	return errors.Join(a.Inbox.Resume(ctx), a.Ledger.ReviewRefunded(ctx), a.Reconciler.Retire(ctx), a.Alerts.Retire(ctx, a.hasToken),
-		a.Pushes.Resume(ctx), a.Receipts.Resume(ctx), a.Sessions.Retire(ctx), a.Channels.Resume(ctx))
+		a.Pushes.Resume(ctx), a.Pushes.ResumeNotices(ctx), a.Receipts.Resume(ctx), a.Sessions.Retire(ctx), a.Channels.Resume(ctx))
 }

@@ -40,12 +40,17 @@ func (a *App) targets() []string { return slices.Sorted(maps.Keys(a.Config.Pushe
 
 // addOutboundWorkers gives each target a worker, so that a dead one delays no other.
 func (a *App) addOutboundWorkers(opts Options, now func() time.Time) {
+	noticed := config.Catalog(a.Config).Notices.Names()
 	for _, name := range a.targets() {
 		target := a.Config.Pushes[name]
-		a.jobs.AddEager("push "+name, &push.Worker{
+		endpoint := push.Endpoint{
 			Target: name, URL: target.URL, Secrets: target.Secrets, Client: push.NewClient(opts.Transport),
 			Serial: opts.Serial, Now: now, DB: a.DB, Log: a.Log,
-		})
+		}
+		a.jobs.AddEager("push "+name, &push.Worker{Endpoint: endpoint})
+		if slices.Contains(noticed, name) {
+			a.jobs.AddEager("notices "+name, &push.NoticeWorker{Endpoint: endpoint, Ledger: a.Ledger})
+		}
 	}
 	if a.mail != nil {
 		a.mail.DB, a.mail.Log = a.DB, a.Log

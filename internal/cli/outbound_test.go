@@ -61,3 +61,15 @@ func TestPushesAndReceiptsCanBeLookedAt(t *testing.T) {
 	s.run("receipts", "list").want(0).shows("No receipts")
 	s.run("receipts", "retry", "rcp_1").want(1).shows("no receipt")
 }
+
+func TestATargetOfNoticesAloneIsListedAndGetsNoPushes(t *testing.T) {
+	s := newSite(t, "[features]", `[pushes.ops]
+url = "http://127.0.0.1:1"
+secrets = ["whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw"]
+events = ["alert.opened"]
+
+[features]`)
+	s.run("test-webhook", "--subject", "acme").want(0)
+	s.run("pushes", "list").want(0).shows("ops 0", "NOTICES TO")
+	s.run("pushes", "again", "--all").want(1).shows("only for notices")
+}

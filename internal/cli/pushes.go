@@ -19,7 +19,7 @@ func (*pushesCommand) Help() string { return (*pushesListCommand).Help(nil) }
 type pushesListCommand struct{ output }
 
 func (*pushesListCommand) Help() string {
-	return `The exit code is 1 while any push is failing.
+	return `The exit code is 1 while any push or notice is failing.
 
 Example:
 
@@ -33,6 +33,8 @@ func (c *pushesListCommand) Run(ctx context.Context, e *env) error {
 		for _, target := range page.Items {
 			if len(target.Failures) > 0 {
 				err = errors.Join(err, fmt.Errorf("pushes to %s are failing, and will be tried again", target.Name))
+			} else if target.Failing() {
+				err = errors.Join(err, fmt.Errorf("notices to %s are failing, and will be tried again", target.Name))
 			}
 		}
 		return err
@@ -52,6 +54,22 @@ func showTargets(t *table, targets []push.Target) {
 			}
 			t.row(f.Subject, number(f.Attempts), timestamp(f.RetryAt), f.Error)
 		}
+		if target.Notices != nil {
+			showNotices(t, target.Name, *target.Notices)
+		}
+	}
+}
+
+func showNotices(t *table, target string, b push.NoticeBacklog) {
+	t.row()
+	t.row("NOTICES TO", "QUEUED", "OLDEST", "PAUSED UNTIL")
+	t.row(target, number(b.Queued), orDash(timestamp(b.OldestAt)), orDash(timestamp(b.PausedUntil)))
+	for i, f := range b.Failures {
+		if i == 0 {
+			t.row()
+			t.row("FAILING NOTICE", "SUBJECT", "ATTEMPTS", "NEXT TRY", "WHY")
+		}
+		t.row(string(f.Type)+" "+f.About, orDash(f.Subject), number(f.Attempts), timestamp(f.RetryAt), f.Error)
 	}
 }
 

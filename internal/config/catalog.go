@@ -13,8 +13,8 @@ func Catalog(c Config) entitlement.Catalog {
 		Features:    make(map[string]entitlement.Feature, len(c.Features)),
 		Plans:       make(map[string]entitlement.Plan, len(c.Plans)),
 		Connections: make(map[string]entitlement.Connection, len(c.Connections)),
-		Targets:     sortedKeys(c.Pushes),
 	}
+	catalog.Targets, catalog.Notices = targets(c.Pushes)
 	for name, f := range c.Features {
 		catalog.Features[name] = entitlement.Feature{Limit: f.Type == limitType, Sum: f.Combine == combineSum}
 	}

@@ -93,13 +93,15 @@ type Connection struct {
 	Tax string
 }
 
-// Push is a target: one of the seller's own URLs, which is sent every change.
+// Push is a target: one of the seller's own URLs, which is sent every change, or the notices that it asks for.
 type Push struct {
 	// URL is http or https. It may hold credentials, so treat it as a secret.
 	URL string
 	// Secrets each sign every push, so that one can be rotated. A secret is
 	// "whsec_" and the base64 of 24 to 64 bytes.
 	Secrets []string
+	// Events lists what it is sent. The default is "entitlements.changed" alone.
+	Events []string
 }
 
 // Channel is where operators are told of alerts. Exactly one field is set.

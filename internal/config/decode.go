@@ -72,7 +72,12 @@ func decodeConnection(t *table) Connection {
 }
 
 func decodePush(t *table) Push {
-	return Push{URL: t.secret("url"), Secrets: t.secrets("secrets")}
+	p := Push{URL: t.secret("url"), Secrets: t.secrets("secrets"), Events: t.texts("events")}
+	// In a Config, none would mean the default.
+	if _, written := t.get("events"); written && len(t.list("events")) == 0 {
+		t.fail("events", "is empty; list what the target is sent, or leave the key out for pushes alone")
+	}
+	return p
 }
 
 func decodeMail(t *table) Mail {

@@ -24,7 +24,7 @@ func Load(path string) (Config, error) { return load(origin{path: path}) }
 // LoadWithoutSecrets is Load for commands that only use the database, and so
 // should run where the other secrets are not set. Of secrets, it resolves "database" alone:
 // the Config has no Keys, WebhookSecrets, APIToken, SMTPURL or ResendAPIKey, and
-// its Pushes and Notify have only their names.
+// its Pushes have only their names and Events, and its Notify only their names.
 func LoadWithoutSecrets(path string) (Config, error) {
 	return load(origin{path: path, withoutSecrets: true})
 }

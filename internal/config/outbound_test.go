@@ -75,11 +75,15 @@ func TestOneMistakeInPushesOrMailGivesOneMessage(t *testing.T) {
 		smtp   = from + "smtp_url = 'smtp://me:" + secret + "@example.com'\n"
 	)
 	signed := "[pushes.a]\nsecrets = '" + pushSecret(32) + "'\n"
+	whole := signed + "url = 'https://example.com'\n"
 	folder := t.TempDir()
 	write(t, filepath.Join(folder, "blank"), " \n")
 	write(t, filepath.Join(folder, "latin1"), "caf\xe9")
 	for text, want := range map[string]string{
-		signed: `1: pushes.a.url: is missing`,
+		signed:                             `1: pushes.a.url: is missing`,
+		whole + "events = ['trial.ended']": `4: pushes.a.events: has "trial.ended", which Paidup does not send; choose from entitlements.changed, subscription.past_due`,
+		whole + "events = []":              `4: pushes.a.events: is empty`,
+		whole + "events = [1]":             `4: pushes.a.events: is not text`,
 		signed + "url = 'ftp://me:" + secret + "@x'":                       `3: pushes.a.url: is not an http or https URL`,
 		signed + "url = 'https://x:" + secret + "'":                        `3: pushes.a.url: is not an http or https URL`,
 		signed + "url = 'env:TEST_UNSET'":                                  `3: pushes.a.url: environment variable "TEST_UNSET" is not set`,

@@ -3,7 +3,10 @@ package config
 import (
 	"encoding/base64"
 	"net/url"
+	"slices"
 	"strings"
+
+	"github.com/paidup-dev/paidup/internal/core/notice"
 )
 
 // The Standard Webhooks specification sets these bounds.
@@ -16,10 +19,11 @@ const pushSecretRemedy = `make one with: echo "whsec_$(openssl rand -base64 32)"
 
 // push never quotes the URL, which may hold credentials.
 func (r *report) push(at keyPath, p Push) Push {
+	r.events(at.with("events"), p.Events)
 	if r.origin.withoutSecrets {
-		return Push{}
+		return Push{Events: slices.Clone(p.Events)}
 	}
-	checked := Push{URL: strings.TrimSpace(p.URL), Secrets: make([]string, len(p.Secrets))}
+	checked := Push{URL: strings.TrimSpace(p.URL), Secrets: make([]string, len(p.Secrets)), Events: slices.Clone(p.Events)}
 	switch u, err := url.Parse(checked.URL); {
 	case checked.URL == "":
 		r.addf(at.with("url"), "is missing; set it to the URL that takes the pushes")
@@ -39,6 +43,38 @@ func (r *report) push(at keyPath, p Push) Push {
 		}
 	}
 	return checked
+}
+
+func (r *report) events(at keyPath, events []string) {
+	known := []string{notice.Push}
+	for _, t := range notice.Types {
+		known = append(known, string(t))
+	}
+	for _, event := range events {
+		if !slices.Contains(known, event) {
+			r.addf(at, "has %.60q, which Paidup does not send; choose from %s", event, strings.Join(known, ", "))
+		}
+	}
+}
+
+// targets returns who gets pushes, and who gets each type of notice.
+func targets(all map[string]Push) (pushed []string, noticed notice.Targets) {
+	for _, name := range sortedKeys(all) {
+		events := all[name].Events
+		if len(events) == 0 || slices.Contains(events, notice.Push) {
+			pushed = append(pushed, name)
+		}
+		for _, t := range notice.Types {
+			if !slices.Contains(events, string(t)) {
+				continue
+			}
+			if noticed == nil {
+				noticed = notice.Targets{}
+			}
+			noticed[t] = append(noticed[t], name)
+		}
+	}
+	return pushed, noticed
 }
 
 func isPushSecret(secret string) bool {

@@ -116,7 +116,7 @@ func (w *write) takeFirst(ctx context.Context, a Attempt, e *store.Event) error 
 
 // takeAgain merges an event that was stored before.
 func (w *write) takeAgain(ctx context.Context, a Attempt, e *store.Event) (err error) {
-	w.EventID = e.ID
+	w.EventID, w.replay = e.ID, e.State.Finished()
 	var awaits billing.Ref
 	switch {
 	case a.Awaits != billing.Ref{}:

@@ -26,6 +26,9 @@ type objectVerdict struct {
 	// receipt is the payment that needs one, or nil.
 	receipt *billing.Payment
 	alerts  alert.Update
+	notices []noticeVerdict
+	// noticesMove is set where waiting notices have a new owner.
+	noticesMove bool
 }
 
 // object plans a merged row's reads, in place, and decides on its receipt and its alerts.
@@ -47,6 +50,8 @@ func (j judge) object(r *row, buyer *store.Customer) (v objectVerdict) {
 		r.ReadAt = r.Reads.Next(&r.Object.Object, conn.Rules, j.settings.SettleAfter).Truncate(time.Microsecond)
 	}
 	v.alerts = j.alerts(r, alert.OfObject(&r.Object, readable, &j.revision.Catalog, j.now))
+	v.notices = j.notices(r)
+	v.noticesMove = len(j.revision.Notices) > 0 && r.Kind == billing.Subscription && r.stored.Known() && r.Subject != r.stored.Subject
 	return v
 }
 

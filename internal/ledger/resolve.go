@@ -68,6 +68,9 @@ func resolveAll(ctx context.Context, tx *store.Tx, subjects []store.Subject, j j
 		if err == nil {
 			err = saveSubject(ctx, tx, v)
 		}
+		if err == nil && !carried {
+			err = planTrials(ctx, tx, j, s, totals)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -19,7 +19,11 @@ type Origin struct {
 	// HistoryBefore is set in a reconciliation. A refund or a dispute older than that, of an
 	// order that it is the first to find, raises no alert.
 	HistoryBefore time.Time
-	Caution       Caution
+	// Import marks a connection's first reconciliation.
+	Import  bool
+	Caution Caution
+	// replay marks an event that was finished before.
+	replay bool
 }
 
 // A write is one pass through the write path, for one connection.

@@ -32,6 +32,7 @@ var postponements = []string{
 	// Its age decides when a failing event is alerted, and abandoned.
 	`UPDATE events SET received_at = received_at + $1 WHERE processed_at IS NULL AND state = 'failed'`,
 	`UPDATE pushes SET queued_at = queued_at + $1`,
+	`UPDATE notices SET expires_at = expires_at + $1 WHERE next_at IS NOT NULL`,
 	`UPDATE circuits SET paused_until = paused_until + $1 WHERE paused_until IS NOT NULL`,
 	`UPDATE receipts SET next_at = next_at + $1 WHERE next_at IS NOT NULL AND state = 'sending'`,
 	`UPDATE receipts SET uncertain_at = uncertain_at + $1, deferred_at = deferred_at + $1 WHERE next_at IS NOT NULL`,

@@ -41,6 +41,8 @@ var rewinds = []string{
 	`UPDATE objects SET revision = 0 WHERE revision IS NULL AND read_at > $1`,
 	`UPDATE pushes SET next_at = $1 WHERE next_at > $1`,
 	`UPDATE pushes SET queued_at = $1 WHERE queued_at > $1`,
+	// A notice that was planned for a date keeps it.
+	`UPDATE notices SET next_at = $1 WHERE next_at > $1 AND (attempts > 0 OR due_at = created_at)`,
 	`UPDATE circuits SET paused_until = NULL WHERE paused_until > $1`,
 	// Nothing says how long ago such a send was, so no repeat of it is safe.
 	`UPDATE receipts SET uncertain_at = 1 WHERE next_at IS NOT NULL AND uncertain_at > $1`,

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/core/notice"
 )
 
 // OnceOffer is the offer name that marks its products as one-time purchases.
@@ -24,6 +25,8 @@ type Catalog struct {
 	// Targets names who is pushed every change. It is here so that a replica or a
 	// command with another configuration queues the same pushes.
 	Targets []string `json:"targets,omitempty"`
+	// Notices is here for the same reason.
+	Notices notice.Targets `json:"notices,omitempty"`
 }
 
 // Feature is a switch or a limit.

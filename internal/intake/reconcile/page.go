@@ -75,7 +75,7 @@ func (r *Reconciler) takePage(ctx context.Context, current run, at walk, page pr
 }
 
 func (r *run) origin() ledger.Origin {
-	return ledger.Origin{Source: store.FromReconciliation, HistoryBefore: r.HistoryBefore}
+	return ledger.Origin{Source: store.FromReconciliation, HistoryBefore: r.HistoryBefore, Import: r.Import}
 }
 
 // overdue is the time before which a finding's webhook should have come. That of

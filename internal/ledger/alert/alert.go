@@ -38,7 +38,7 @@ func show(a store.Alert) Alert {
 	switch a.Code {
 	case ReceiptUnknown:
 		shown.Receipt = a.About
-	case TargetFailing:
+	case TargetFailing, NoticesFailing:
 		shown.Target = a.About
 	}
 	shown.Remedy = k.remedyFor(shown, a.About)

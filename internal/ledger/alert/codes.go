@@ -46,6 +46,7 @@ const (
 	RunIncomplete      = "reconciliation_incomplete"
 
 	TargetFailing  = "target_failing"
+	NoticesFailing = "notices_failing"
 	MailFailing    = "mail_failing"
 	MailMissing    = "mail_missing"
 	ReceiptUnknown = "receipt_unknown"

@@ -180,6 +180,10 @@ var kinds = map[string]kind{
 		title:  "Pushes are failing",
 		remedy: "See paidup pushes list, and fix the target or pushes.{about}. It gets each subject's latest state when it answers again.",
 	},
+	NoticesFailing: {
+		title:  "Notices are failing",
+		remedy: "See paidup pushes list, and fix the target or pushes.{about}. When it answers again, it gets the last week's notices that are still true.",
+	},
 	ChannelFailing: {
 		title:  "Notifications are failing",
 		remedy: "See why with paidup notify list, fix that channel or its settings under [notify], and prove it with paidup notify test.",

@@ -20,7 +20,7 @@ const (
 )
 
 // Logger is the worker that logs each alert as it opens and closes, and queues its
-// notifications. It goes by the table alone, so whatever raises an alert need not know of it.
+// notifications and notices. It goes by the table alone, so whatever raises an alert need not know of it.
 type Logger struct {
 	DB  *store.DB
 	Log *slog.Logger
@@ -68,6 +68,9 @@ func take(ctx context.Context, tx *store.Tx) (opened, ended []store.Alert, err e
 	ended, err = tx.TakeEndedAlerts(ctx, logAtOnce)
 	for i := 0; i < len(ended) && err == nil; i++ {
 		err = tx.NotifyEnded(ctx, ended[i].ID)
+	}
+	if err == nil {
+		err = queueNotices(ctx, tx, opened, ended)
 	}
 	byID := func(a, b store.Alert) int { return cmp.Compare(a.ID, b.ID) }
 	slices.SortFunc(opened, byID)

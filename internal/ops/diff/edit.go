@@ -87,6 +87,11 @@ func settings(c entitlement.Catalog) map[string]value {
 	for _, target := range c.Targets {
 		all["pushes."+target] = value{text: "target"}
 	}
+	for t, targets := range c.Notices {
+		for _, target := range targets {
+			all["pushes."+target+".events."+string(t)] = value{text: "on"}
+		}
+	}
 	return all
 }
 

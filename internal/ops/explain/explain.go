@@ -67,5 +67,8 @@ func (x Explainer) Explain(ctx context.Context, who string, at time.Time) (Expla
 	if !f.past {
 		e.Alerts, err = alert.Alerts{DB: x.DB}.Concerning(ctx, f.subject, f.own())
 	}
+	if err == nil && !f.past {
+		e.Notices, err = x.notices(ctx, f.subject)
+	}
 	return e, err
 }

@@ -21,6 +21,7 @@ type Explanation struct {
 	Purchases []PurchaseAccount `json:"purchases" nullable:"false" doc:"The subject's, and those of the same buyer that have no subject."`
 	Grants    []GrantAccount    `json:"grants" nullable:"false"`
 	Alerts    []alert.Alert     `json:"alerts,omitempty" doc:"The open alerts about the subject, these purchases and their payments; absent for a past moment."`
+	Notices   []NoticeAccount   `json:"notices,omitempty" doc:"The latest 50, oldest first; absent for a past moment."`
 
 	Timeline []Moment `json:"timeline" nullable:"false" doc:"Oldest first; at most the latest 500."`
 	Omitted  int      `json:"omitted" doc:"How many earlier moments the timeline leaves out."`

@@ -40,6 +40,10 @@ func (e Explanation) Lines() []string {
 	for _, g := range e.Grants {
 		add("  %s: %s", g.ID, g.Text)
 	}
+	section("Notices", len(e.Notices))
+	for _, n := range e.Notices {
+		add("  %s", n.Text)
+	}
 
 	section("Timeline, in UTC", len(e.Timeline))
 	if e.Omitted > 0 {

@@ -113,6 +113,8 @@ var (
 	lastReconciliation = prometheus.NewDesc("paidup_last_complete_reconciliation_timestamp_seconds",
 		"When the whole account was last reconciled completely, or 0. Only for connections with an API token.", []string{"connection"}, nil)
 	queuedPushes     = prometheus.NewDesc("paidup_queued_pushes", "Subjects whose latest state a target has yet to take.", []string{"target"}, nil)
+	queuedNotices    = prometheus.NewDesc("paidup_queued_notices", "Notices whose time has come, and which a target has yet to take.", []string{"target"}, nil)
+	failingNotices   = prometheus.NewDesc("paidup_failing_notices", "Those of them that have failed.", []string{"target"}, nil)
 	openAlerts       = prometheus.NewDesc("paidup_open_alerts", "Open alerts.", nil, nil)
 	openAlertsByCode = prometheus.NewDesc("paidup_open_alerts_by_code", "Open alerts, by code.", []string{"code"}, nil)
 )
@@ -126,7 +128,7 @@ type stored struct {
 }
 
 func (s stored) Describe(out chan<- *prometheus.Desc) {
-	for _, d := range []*prometheus.Desc{unfinished, oldestUnfinished, lastReconciliation, queuedPushes, openAlerts, openAlertsByCode} {
+	for _, d := range []*prometheus.Desc{unfinished, oldestUnfinished, lastReconciliation, queuedPushes, queuedNotices, failingNotices, openAlerts, openAlertsByCode} {
 		out <- d
 	}
 }
@@ -138,7 +140,9 @@ func (s stored) Collect(out chan<- prometheus.Metric) {
 	runs, errRuns := s.db.CountCompleteRuns(ctx)
 	alerts, errAlerts := alert.Alerts{DB: s.db}.Count(ctx)
 	pushes, errPushes := s.db.CountPushes(ctx)
-	if err := cmp.Or(errEvents, errRuns, errAlerts, errPushes); err != nil {
+	notices, errNotices := s.db.CountNotices(ctx, s.db.Now())
+	failing, errFailing := s.db.CountFailingNotices(ctx)
+	if err := cmp.Or(errEvents, errRuns, errAlerts, errPushes, errNotices, errFailing); err != nil {
 		out <- prometheus.NewInvalidMetric(unfinished, err)
 		return
 	}
@@ -156,6 +160,10 @@ func (s stored) Collect(out chan<- prometheus.Metric) {
 	}
 	for _, t := range pushes {
 		gauge(queuedPushes, float64(t.Count), t.Name)
+	}
+	for _, t := range notices {
+		gauge(queuedNotices, float64(t.Count), t.Name)
+		gauge(failingNotices, float64(store.TallyOf(failing, t.Name).Count), t.Name)
 	}
 	for _, t := range alerts {
 		gauge(openAlertsByCode, float64(t.Count), t.Name)

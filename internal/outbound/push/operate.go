@@ -1,6 +1,7 @@
 package push
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/core/fault"
 	"github.com/paidup-dev/paidup/internal/core/ids"
+	"github.com/paidup-dev/paidup/internal/core/notice"
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/store"
 )
@@ -26,6 +28,14 @@ type Target struct {
 	OldestAt    time.Time `json:"oldest_at,omitzero"`
 	PausedUntil time.Time `json:"paused_until,omitzero"`
 	Failures    []Failure `json:"failures" nullable:"false" doc:"The 50 pushes that have failed most often."`
+
+	OnlyNotices bool           `json:"only_notices,omitempty" doc:"Marks a target that gets no pushes."`
+	Notices     *NoticeBacklog `json:"notices,omitempty" doc:"Absent for a target that asks for none."`
+}
+
+// Failing reports whether a push or a notice has failed, and waits for another try.
+func (t Target) Failing() bool {
+	return len(t.Failures) > 0 || t.Notices != nil && len(t.Notices.Failures) > 0
 }
 
 // Failure is a push that has failed, and will be tried again.
@@ -44,10 +54,18 @@ func (s Pushes) Targets(ctx context.Context) (ids.Page[Target], error) {
 	if err != nil {
 		return page, err
 	}
-	queued, err := s.DB.CountPushes(ctx)
-	for i := 0; i < len(revision.Targets) && err == nil; i++ {
+	pushes, errPushes := s.DB.CountPushes(ctx)
+	notices, errNotices := s.DB.CountNotices(ctx, s.DB.Now())
+	err = cmp.Or(errPushes, errNotices)
+	noticed := revision.Notices.Names()
+	names := slices.Compact(slices.Sorted(slices.Values(slices.Concat(revision.Targets, noticed))))
+	for i := 0; i < len(names) && err == nil; i++ {
 		var t Target
-		t, err = s.target(ctx, store.TallyOf(queued, revision.Targets[i]))
+		t, err = s.target(ctx, store.TallyOf(pushes, names[i]))
+		t.OnlyNotices = !slices.Contains(revision.Targets, t.Name)
+		if err == nil && slices.Contains(noticed, t.Name) {
+			t.Notices, err = s.noticeBacklog(ctx, store.TallyOf(notices, t.Name))
+		}
 		page.Items = append(page.Items, t)
 	}
 	return page, err
@@ -161,6 +179,9 @@ func (s Pushes) check(ctx context.Context, r Request) (targets []string, err err
 		return nil, fault.New(fault.Invalid, "invalid_request", "name one subject, or ask for all")
 	case r.NewVersion && r.Target != "":
 		return nil, fault.New(fault.Invalid, "invalid_request", "a new version goes to every target, so name none")
+	case !slices.Contains(revision.Targets, r.Target) && slices.Contains(revision.Notices.Names(), r.Target),
+		len(revision.Targets) == 0 && len(revision.Notices) > 0:
+		return nil, fault.New(fault.NotFound, "unknown_target", "a target that asks only for notices gets no pushes; add %q to its events and restart", notice.Push)
 	case len(revision.Targets) == 0:
 		return nil, fault.New(fault.NotFound, "unknown_target", "there is no target; add one under [pushes.NAME] and restart")
 	case r.Target != "" && !slices.Contains(revision.Targets, r.Target):

@@ -8,10 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/core/entitlement"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/store"
 	"github.com/paidup-dev/paidup/webhook"
@@ -29,11 +29,19 @@ const (
 	gonePause = time.Hour
 )
 
-// message is a push's body.
-type message struct {
-	Type      string                   `json:"type"`
-	Timestamp time.Time                `json:"timestamp"`
-	Data      entitlement.Entitlements `json:"data"`
+// Endpoint is one target, as its workers reach it.
+type Endpoint struct {
+	Target  string
+	URL     string
+	Secrets []string
+	Client  *http.Client
+	// Serial makes one call at a time.
+	Serial bool
+	// Now is this host's clock, which dates signatures.
+	Now func() time.Time
+
+	DB  *store.DB
+	Log *slog.Logger
 }
 
 // failure is a failed attempt. It holds neither the URL, which may be a secret,
@@ -60,18 +68,13 @@ func NewClient(transport http.RoundTripper) *http.Client {
 	}
 }
 
-// request signs one attempt. Its id is the same on every retry of a version, and
-// new when an operator pushes again, or the target would drop that as a repeat.
-func (l *Worker) request(ctx context.Context, p store.Push, change store.Change) (*http.Request, error) {
-	data, err := change.Decode()
+// request signs one attempt. Its webhook-id is a digest of id.
+func (l *Endpoint) request(ctx context.Context, id string, message any) (*http.Request, error) {
+	body, err := json.Marshal(message)
 	if err != nil {
 		return nil, err
 	}
-	body, err := json.Marshal(message{Type: "entitlements.changed", Timestamp: change.At, Data: data})
-	if err != nil {
-		return nil, err
-	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%d %d %s", change.Version, p.AskedAt.UnixMicro(), change.Subject))
+	sum := sha256.Sum256([]byte(id))
 	header, err := webhook.Sign(webhook.Standard(), webhook.Message{ID: fmt.Sprintf("msg_%x", sum[:16]), Time: l.Now(), Body: body}, l.Secrets...)
 	if err != nil {
 		return nil, err
@@ -86,10 +89,10 @@ func (l *Worker) request(ctx context.Context, p store.Push, change store.Change)
 	return req, nil
 }
 
-func (l *Worker) send(ctx context.Context, p store.Push, change store.Change) *failure {
+func (l *Endpoint) post(ctx context.Context, id string, message any) *failure {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	req, err := l.request(ctx, p, change)
+	req, err := l.request(ctx, id, message)
 	if err != nil {
 		return &failure{cause: err.Error()}
 	}

@@ -4,19 +4,21 @@
 // that is well gets each subject's changes one at a time and in order. After a
 // failure it gets only the latest, so a backlog never outgrows the number of
 // subjects, and is never given up on.
+//
+// A target may also ask for notices, such as that a payment has failed. They have
+// the same envelope, and a worker of their own.
 package push
 
 import (
 	"context"
 	"fmt"
-	"log/slog"
-	"net/http"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/core/entitlement"
+	"github.com/paidup-dev/paidup/internal/core/notice"
 	"github.com/paidup-dev/paidup/internal/ledger/alert"
 	"github.com/paidup-dev/paidup/internal/outbound/circuit"
 	"github.com/paidup-dev/paidup/internal/store"
@@ -27,27 +29,24 @@ const (
 	atOnce = 16
 	// alertAfter failures of one push raise an alert.
 	alertAfter = 3
+	// downAfter first failures in a row take a target for down.
+	downAfter = 3
 )
 
 // Worker makes the pushes to one target.
-type Worker struct {
-	Target  string
-	URL     string
-	Secrets []string
-	Client  *http.Client
-	// Serial makes one push at a time.
-	Serial bool
-	// Now is this host's clock, which dates signatures.
-	Now func() time.Time
+type Worker struct{ Endpoint }
 
-	DB  *store.DB
-	Log *slog.Logger
+// Body is what a target is sent as a push.
+type Body struct {
+	Type      string                   `json:"type" enum:"entitlements.changed"`
+	Timestamp time.Time                `json:"timestamp"`
+	Data      entitlement.Entitlements `json:"data"`
 }
 
 // breaker takes a target for down once the pushes of three subjects have failed in a
 // row. One subject that it chokes on is not enough to hold up the others.
 func breaker(target string) circuit.Breaker {
-	return circuit.Breaker{Name: "push " + target, DownAfter: 3}
+	return circuit.Breaker{Name: "push " + target, DownAfter: downAfter}
 }
 
 // Due reports whether a push is due, and the target is not being left alone.
@@ -117,24 +116,25 @@ func (l *Worker) Step(ctx context.Context) error {
 	return l.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return l.record(ctx, tx, attempts, state) })
 }
 
+// send makes one attempt. Its id is the same on every retry of a version, and
+// new when an operator pushes again, or the target would drop that as a repeat.
+func (l *Worker) send(ctx context.Context, p store.Push, change store.Change) *failure {
+	data, err := change.Decode()
+	if err != nil {
+		return &failure{cause: err.Error()}
+	}
+	id := fmt.Sprintf("%d %d %s", change.Version, p.AskedAt.UnixMicro(), change.Subject)
+	return l.post(ctx, id, Body{Type: notice.Push, Timestamp: change.At, Data: data})
+}
+
 func (l *Worker) record(ctx context.Context, tx *store.Tx, attempts []attempt, before store.Circuit) (err error) {
-	b, troubled := breaker(l.Target), before != store.Circuit{}
-	var result circuit.Result
-	var gone bool
+	r, troubled := round{breaker: breaker(l.Target), before: before}, before != store.Circuit{}
 	for _, a := range attempts {
 		troubled = troubled || a.Attempts > 0 || a.failed != nil
+		wait := r.add(a.Attempts, a.failed)
 		if a.failed == nil {
-			result.Succeeded = true
 			err = tx.PushTaken(ctx, a.Push, a.change.Version)
 		} else {
-			if a.Attempts == 0 || b.Down(before) {
-				result.Failures++
-			}
-			result.RetryAfter = max(result.RetryAfter, a.failed.pause)
-			wait := billing.Backoff(int(a.Attempts) + 1)
-			if a.failed.gone {
-				wait, gone = gonePause, true
-			}
 			err = tx.PushFailed(ctx, a.Push, a.failed, tx.Now.Add(wait))
 		}
 		if err != nil {
@@ -144,18 +144,16 @@ func (l *Worker) record(ctx context.Context, tx *store.Tx, attempts []attempt, b
 	if !troubled {
 		return nil
 	}
-
-	if result.Succeeded && before.Failures > 0 {
-		// It is back, so nothing needs to sit out its own back-off.
+	if r.recovered() {
 		if err := tx.HurryPushes(ctx, l.Target); err != nil {
 			return err
 		}
 	}
-	after, err := b.Record(ctx, tx, before, result)
+	urgent, err := r.record(ctx, tx)
 	if err != nil {
 		return err
 	}
-	return l.judge(ctx, tx, gone || b.Down(after))
+	return l.judge(ctx, tx, urgent)
 }
 
 // judge raises the target's alert or clears it.

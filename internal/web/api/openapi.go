@@ -46,6 +46,7 @@ var schemaNames = map[reflect.Type]string{
 	reflect.TypeFor[ofrep.Failure]():           "FlagFailure",
 	reflect.TypeFor[overview.Period]():         "DeliveryCounts",
 	reflect.TypeFor[push.Request]():            "PushRequest",
+	reflect.TypeFor[push.Body]():               "PushBody",
 	reflect.TypeFor[push.Failure]():            "PushFailure",
 	reflect.TypeFor[reconcile.Request]():       "ReconciliationRequest",
 	reflect.TypeFor[reconcile.Run]():           "Reconciliation",
@@ -75,8 +76,21 @@ func (s *server) response(description, mediaType string, body any) *huma.Respons
 	return &huma.Response{Description: description, Content: map[string]*huma.MediaType{mediaType: {Schema: schema}}}
 }
 
+// outgoing describes a request that Paidup makes of a target.
+func (s *server) outgoing(id, summary string, body any) *huma.PathItem {
+	return &huma.PathItem{Post: &huma.Operation{
+		OperationID: id, Summary: summary, Description: "Signed by Standard Webhooks. webhook-id is the same on every retry.",
+		RequestBody: &huma.RequestBody{Required: true, Content: s.response("", "application/json", body).Content},
+		Responses:   map[string]*huma.Response{"2XX": {Description: "Taken. Any other answer is a failure."}},
+	}}
+}
+
 // openAPIRoute comes after every route that the document describes.
 func (s *server) openAPIRoute() {
+	s.huma.OpenAPI().Webhooks = map[string]*huma.PathItem{
+		"push":   s.outgoing("push", "A subject's entitlements have changed", push.Body{}),
+		"notice": s.outgoing("notice", "News of a subscription, a trial or an alert", push.NoticeBody{}),
+	}
 	schemas := s.huma.OpenAPI().Components.Schemas.Map()
 	// huma's own error types never leave asProblem.
 	delete(schemas, "ErrorModel")

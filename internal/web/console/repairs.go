@@ -93,6 +93,8 @@ var repairs = map[string]repair{
 
 	alert.TargetFailing: {urgent: true, offers: []offer{offerPushes},
 		advice: "Fix the target, or `pushes.{target}` in `paidup.toml`. It gets each subject's latest state when it answers again."},
+	alert.NoticesFailing: {
+		advice: "Fix the target, or `pushes.{target}` in `paidup.toml`. The Pushes page shows what is waiting."},
 	alert.ChannelFailing: {
 		advice: "Fix the channel, or its settings under `[notify]`. Then send it a test from the Notifications page."},
 	alert.MailFailing: {offers: []offer{offerRefused},

@@ -1,0 +1,29 @@
+package console_test
+
+import (
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
+	"github.com/paidup-dev/paidup/internal/test/apptest"
+)
+
+func TestFailingNoticesAreShown(t *testing.T) {
+	onlyNotices := func(w *apptest.World) {
+		crm := w.Config.Pushes["crm"]
+		crm.Events = []string{"subscription.past_due"}
+		w.Config.Pushes["crm"] = crm
+	}
+	onBoth(t, func(t *testing.T, o *operator) {
+		s := o.Shop(0)
+		id, _ := s.Sold("acme", books.Monthly, 1)
+		s.Send(s.Act(books.FailRenewal, id)...)
+		for range 3 {
+			s.Pass(time.Minute)
+		}
+		o.GET("pushes").want(http.StatusOK, "Failing", "gets only notices", "1 notice queued", "subscription.past_due", "the target answered 502")
+		o.GET("alerts").want(http.StatusOK, "Notices are failing")
+		o.subject("acme").want(http.StatusOK, "to crm: failed 3 times")
+	}, withTarget(http.StatusBadGateway), onlyNotices)
+}
