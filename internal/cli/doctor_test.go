@@ -112,7 +112,7 @@ var catalogFindings = []finding{
 	{name: "quantity on a unit price", before: func(s *seller) { s.monthly.Pricing = books.PerUnit }},
 	{name: "yearly offer billed monthly", before: func(s *seller) { s.yearly.Months = 1 }, want: "problem interval_mismatch", says: "billed every month"},
 	{name: "once offer that renews", before: func(s *seller) { s.lifetime.Months = 12 }, want: "problem interval_mismatch"},
-	{name: "freely named offer", after: editing("polar.once", "polar.founders")},
+	{name: "freely named offer", after: editing("products.polar.once", "group = 'life'\nproducts.polar.founders", "[plans.team]", "[plans.team]\ngroup = 'tier'")},
 	{name: "product on a later page with no plan", before: func(s *seller) {
 		s.others = append(slices.Repeat([]books.Product{{Archived: true}}, 150), books.Product{Name: "Stray"})
 	}, want: "warning product_unmapped", says: "Stray"},
@@ -137,7 +137,10 @@ var setupFindings = []finding{
 		name: "short grace", before: func(s *seller) { s.settings.GraceDays = 2 }, after: editing("api_url", "past_due_grace = \"14d\"\napi_url"),
 		want: "warning benefit_grace_short", says: "past_due_grace does, and it ends Paidup's access after 14 days",
 	},
-	{name: "multiple subscriptions", before: func(s *seller) { s.settings.AllowMultipleSubscriptions = true }, want: "warning multiple_subscriptions"},
+	{name: "one subscription each", before: func(s *seller) { s.settings.AllowMultipleSubscriptions = false }, want: "warning single_subscription"},
+	{name: "plans side by side", after: editing(`, yearly = "team-yearly" }`, " }\n[plans.big]\nproducts.polar.yearly = 'team-yearly'"), want: "warning plans_side_by_side", says: "big and team"},
+	{name: "plans in one group", after: editing(`, yearly = "team-yearly" }`, " }\ngroup = 'a'\n[plans.big]\ngroup = 'a'\nproducts.polar.yearly = 'team-yearly'")},
+	{name: "a plan and an add-on", after: editing(`, yearly = "team-yearly" }`, " }\n[plans.big]\naddon = true\nproducts.polar.yearly = 'team-yearly'")},
 	{name: "proration at once", before: func(s *seller) { s.settings.Proration = books.BillNow }, want: "warning proration_not_next_invoice"},
 	{name: "no endpoint", before: func(s *seller) { s.options.EndpointURL, s.options.Secret = "https://example.com/other", "" }, want: "problem endpoint_missing"},
 	{name: "mistyped route", before: func(s *seller) { s.options.EndpointURL = "https://example.com/webhook/polar" }, want: "warning endpoint_path"},

@@ -22,8 +22,8 @@ func TestFailingNoticesAreShown(t *testing.T) {
 		for range 3 {
 			s.Pass(time.Minute)
 		}
-		o.GET("pushes").want(http.StatusOK, "Failing", "gets only notices", "1 notice queued", "subscription.past_due", "the target answered 502")
-		o.GET("alerts").want(http.StatusOK, "Notices are failing")
+		o.get("pushes").want(http.StatusOK, "Failing", "gets only notices", "1 notice queued", "subscription.past_due", "the target answered 502")
+		o.get("alerts").want(http.StatusOK, "Notices are failing")
 		o.subject("acme").want(http.StatusOK, "to crm: failed 3 times")
 	}, withTarget(http.StatusBadGateway), onlyNotices)
 }
