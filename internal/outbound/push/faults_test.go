@@ -17,8 +17,8 @@ func (s shop) explanation(subject string) explain.Explanation {
 	return apptest.Get[explain.Explanation](s.World, "/v1/subjects/"+subject+"/explanation")
 }
 
-func (s shop) explained(subject string) string {
-	return strings.Join(s.explanation(subject).Lines(), "\n")
+func (s shop) acmeExplained() string {
+	return strings.Join(s.explanation("acme").Lines(), "\n")
 }
 
 func (s shop) backlog() push.NoticeBacklog {
@@ -39,13 +39,13 @@ func TestARetryKeepsItsIdAndItsSequence(t *testing.T) {
 		apptest.WantText(t, s.WantAlerts("notices_failing")[0].Message, "mail", "500")
 		failure := s.backlog().Failures[0]
 		apptest.Want(t, "the failure", failure.Subject+" "+string(failure.Type), "acme "+pastDue)
-		apptest.WantText(t, s.explained("acme"), "times, since the target answered 500")
+		apptest.WantText(t, s.acmeExplained(), "times, since the target answered 500")
 		apptest.WantText(t, s.Admin(http.MethodGet, "/metrics", "").Body, `paidup_queued_notices{target="mail"} 1`, `paidup_failing_notices{target="mail"} 1`)
 
 		s.refusing.Store(false)
 		s.Pass(15 * time.Minute)
 		apptest.Want(t, "the retry", s.want(pastDue)[0], s.refused[0])
-		apptest.WantText(t, s.explained("acme"), "to mail: sent on")
+		apptest.WantText(t, s.acmeExplained(), "to mail: sent on")
 		s.WantAlerts()
 	})
 }
@@ -64,7 +64,7 @@ func TestNobodyIsDunnedAfterPaying(t *testing.T) {
 		s.refusing.Store(false)
 		s.Pass(15 * time.Minute)
 		s.want(recovered, recovered)
-		apptest.WantText(t, s.explained("acme"), "dropped, since it was no longer true")
+		apptest.WantText(t, s.acmeExplained(), "dropped, since it was no longer true")
 		s.WantAlerts()
 	})
 }
@@ -77,7 +77,7 @@ func TestADeadTargetsNoticesAreGivenUpAfterAWeek(t *testing.T) {
 		apptest.Want(t, "the backlog", s.backlog().Queued, 1)
 		s.Pass(day)
 		apptest.Want(t, "the backlog after a week", s.backlog().Queued, 0)
-		apptest.WantText(t, s.explained("acme"), "still failing after a week")
+		apptest.WantText(t, s.acmeExplained(), "still failing after a week")
 	})
 }
 

@@ -2,14 +2,12 @@ package push
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/fault"
 	"github.com/paidup-dev/paidup/internal/core/ids"
 	"github.com/paidup-dev/paidup/internal/core/notice"
-	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
@@ -48,27 +46,4 @@ func (s Pushes) noticeBacklog(ctx context.Context, queued store.Tally) (*NoticeB
 		})
 	}
 	return b, err
-}
-
-// ResumeNotices is Resume for notices, which a target may also stop asking for type by type.
-func (s Pushes) ResumeNotices(ctx context.Context) error {
-	kinds, err := s.DB.NoticeKinds(ctx)
-	if err != nil || len(kinds) == 0 {
-		return err
-	}
-	return s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		if err := tx.LockRevisions(ctx); err != nil {
-			return err
-		}
-		revisions, err := tx.Revisions(ctx)
-		asked := ledger.Newest(revisions).Notices
-		for i := 0; i < len(kinds) && err == nil; i++ {
-			target := kinds[i].Target
-			if !slices.Contains(asked[kinds[i].Type], target) {
-				err = tx.RetireNotices(ctx, target, kinds[i].Type)
-			}
-			err = errors.Join(err, noticeBreaker(target).Reset(ctx, tx), tx.HurryNotices(ctx, target), judgeNotices(ctx, tx, target, false))
-		}
-		return err
-	})
 }

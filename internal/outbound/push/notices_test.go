@@ -89,7 +89,7 @@ func TestAnImportSendsNothingAndALaterReconciliationSendsNews(t *testing.T) {
 		sold := map[books.Verb]string{}
 		for _, verb := range []books.Verb{books.FailRenewal, books.Cancel, books.Revoke} {
 			sold[verb], _ = s.subscribe("acme", 0)
-			if slices.Contains(s.Account.Setup().Rules.Verbs, verb) {
+			if slices.Contains(s.Account.Setup().Verbs, verb) {
 				s.Act(verb, sold[verb])
 			}
 		}

@@ -3,7 +3,6 @@ package push
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -205,30 +204,4 @@ func (s Pushes) check(ctx context.Context, r Request) (targets []string, err err
 		return []string{r.Target}, nil
 	}
 	return revision.Targets, nil
-}
-
-// Resume drops what is queued for targets that the catalog in force lacks, and
-// has the others tried at once, since a restart may have mended their settings.
-func (s Pushes) Resume(ctx context.Context) error {
-	queued, err := s.DB.CountPushes(ctx)
-	if err != nil || len(queued) == 0 {
-		return err
-	}
-	return s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		if err := tx.LockRevisions(ctx); err != nil {
-			return err
-		}
-		revisions, err := tx.Revisions(ctx)
-		targets := ledger.Newest(revisions).Targets
-		for i := 0; i < len(queued) && err == nil; i++ {
-			target := queued[i].Name
-			err = breaker(target).Reset(ctx, tx)
-			if slices.Contains(targets, target) {
-				err = errors.Join(err, tx.HurryPushes(ctx, target))
-			} else {
-				err = errors.Join(err, tx.DropPushes(ctx, target), tx.ClearAlert(ctx, alertKey(target)))
-			}
-		}
-		return err
-	})
 }

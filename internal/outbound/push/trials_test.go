@@ -60,7 +60,7 @@ func TestATrialWithNoProviderEndsInThreeDays(t *testing.T) {
 		apptest.Want(t, "revoking", s.Admin(http.MethodPost, "/v1/grants/"+s.startTrial("revoked")+"/revoke", `{}`).Status, http.StatusOK)
 		s.startTrial("bought")
 		s.subscribed("bought", 0)
-		apptest.WantText(t, s.explained("acme"), "trial.ending of "+acme+", to mail: planned for")
+		apptest.WantText(t, s.acmeExplained(), "trial.ending of "+acme+", to mail: planned for")
 		apptest.Want(t, "planned for a buyer", len(s.explanation("bought").Notices), 0)
 
 		s.Pass(11 * day)

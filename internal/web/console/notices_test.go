@@ -15,12 +15,11 @@ func TestFailingNoticesAreShown(t *testing.T) {
 		crm.Events = []string{"subscription.past_due"}
 		w.Config.Pushes["crm"] = crm
 	}
-	onBoth(t, func(t *testing.T, o *operator) {
-		s := o.Shop(0)
-		id, _ := s.Sold("acme", books.Monthly, 1)
-		s.Send(s.Act(books.FailRenewal, id)...)
+	onBoth(t, func(_ *testing.T, o *operator) {
+		o.Must(o.Polar.Act(books.FailRenewal, o.Buy("acme", apptest.Monthly, 1)))
+		o.Flush()
 		for range 3 {
-			s.Pass(time.Minute)
+			o.Pass(time.Minute)
 		}
 		o.get("pushes").want(http.StatusOK, "Failing", "gets only notices", "1 notice queued", "subscription.past_due", "the target answered 502")
 		o.get("alerts").want(http.StatusOK, "Notices are failing")
