@@ -53,6 +53,7 @@ type root struct {
 	Pushes       pushesCommand       `cmd:"" help:"See failing pushes, and push again."`
 	Receipts     receiptsCommand     `cmd:"" help:"See the receipts, and retry one."`
 	TestWebhook  testWebhookCommand  `cmd:"" help:"Send a made-up order, or its refund, to the running server."`
+	Types        typesCommand        `cmd:"" help:"Print the names of features, plans and offers as TypeScript."`
 	Completion   completionCommand   `cmd:"" help:"Print the script that completes commands and flags in a shell."`
 	Version      versionCommand      `cmd:"" help:"Show this program's version."`
 }

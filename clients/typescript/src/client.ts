@@ -1,0 +1,144 @@
+import { Checks } from "./checks.js";
+import { PaidupError, wholeNumber } from "./errors.js";
+import { type Call, checkId, Http, segment, sleep } from "./http.js";
+import { headerValue, type Options, settingsOf } from "./options.js";
+import type * as T from "./types.js";
+
+/** Each question about a checkout is a call to the provider. */
+const returnInterval = 1000;
+
+const pathOf = (subject: string, rest: string) => `/v1/subjects/${segment("subject", subject)}/${rest}`;
+const keyed = (key: string) => ({ "Idempotency-Key": headerValue("idempotencyKey", key) });
+
+/** A client for your server's code. Make one and share it, since it holds the answers that outlast an outage. */
+export class Paidup<C extends T.AnyCatalog = T.AnyCatalog> {
+  readonly #http: Http;
+  readonly #checks: Checks;
+  readonly #patience: Pick<Call, "timeout" | "retries">;
+
+  constructor(options: Options) {
+    const settings = settingsOf(options);
+    this.#http = new Http(options.url, headerValue("key", options.key), options.fetch);
+    this.#checks = new Checks(this.#http, settings);
+    this.#patience = { timeout: settings.timeout, retries: settings.retries };
+  }
+
+  /** What a subject has paid for. In an outage it is the last answer, marked `stale`; with none, this throws. */
+  async entitlements(subject: string): Promise<T.Entitlements<C>> {
+    return (await this.#checks.read(subject)) as T.Entitlements<C>;
+  }
+
+  /** Whether a subject has a feature. An error means that the answer is unknown, never that they have not paid. */
+  async has(subject: string, feature: T.FeatureName<C>): Promise<boolean> {
+    return (await this.#feature(subject, feature)).granted;
+  }
+
+  /** Whether a subject may have n of a limit in all: before adding a fourth project, ask about 4. */
+  async allows(subject: string, feature: T.LimitName<C>, n: number): Promise<boolean> {
+    if (typeof n !== "number" || Number.isNaN(n)) throw new PaidupError("invalid_request", "n must be a number");
+    const { unlimited, limit } = await this.#feature(subject, feature);
+    if (unlimited) return true;
+    if (limit === undefined) throw new PaidupError("not_a_limit", `"${feature}" is not a limit; ask with has`);
+    return n <= limit;
+  }
+
+  /** Every plan, with its features, offers and prices. */
+  async plans(): Promise<T.Plan<C>[]> {
+    return (await this.#send<{ items: T.Plan<C>[] }>({ method: "GET", path: "/v1/plans" })).items;
+  }
+
+  /** A subject's subscriptions, purchases and trials, and a page of its payments. */
+  async billing(subject: string, page: { cursor?: string | null; limit?: number } = {}): Promise<T.Billing<C>> {
+    const query = new URLSearchParams();
+    if (page.cursor) query.set("cursor", page.cursor);
+    if (page.limit !== undefined) query.set("limit", String(page.limit));
+    return this.#send({ method: "GET", path: pathOf(subject, `billing?${query}`) });
+  }
+
+  /** A link to the invoice of one of the subject's payments. It may expire soon, so ask at each click. */
+  async invoice(subject: string, paymentId: string): Promise<T.Invoice> {
+    return this.#send({ method: "GET", path: pathOf(subject, `payments/${segment("payment", paymentId)}/invoice`) });
+  }
+
+  /** Starts a plan's trial, with no card. A repeat while it runs returns the same. */
+  async startTrial(subject: string, plan: T.PlanName<C>): Promise<T.Trial<C>> {
+    const path = pathOf(subject, "trials");
+    return this.#checks.after(subject, () => this.#send<T.Trial<C>>({ method: "POST", path, body: { plan } }));
+  }
+
+  /** Makes a checkout. Send the buyer to its `url`. */
+  async checkout<P extends T.PlanName<C>>(
+    request: T.CheckoutRequest<C, P>,
+    { idempotencyKey = crypto.randomUUID() }: { idempotencyKey?: string } = {},
+  ): Promise<T.Checkout> {
+    checkId("subject", request.subject);
+    return this.#send({ method: "POST", path: "/v1/checkouts", headers: keyed(idempotencyKey), body: request });
+  }
+
+  /**
+   * Reports that the buyer is back, which gives access without waiting for the webhook. Take the subject
+   * from your own session. While the checkout is unpaid it asks again, for `wait` milliseconds.
+   */
+  async return(
+    subject: string,
+    checkoutId: string,
+    { wait = 15_000, connection }: { wait?: number; connection?: string } = {},
+  ): Promise<T.Returned<C>> {
+    const deadline = Date.now() + wholeNumber("wait", wait, 0);
+    const body = { subject: checkId("subject", subject), checkout_id: checkoutId, connection };
+    const ask = () => this.#send<T.Returned<C>>({ method: "POST", path: "/v1/purchases", body });
+    return this.#checks.after(subject, async () => {
+      let returned = await ask();
+      while (!returned.paid && Date.now() < deadline) {
+        await sleep(Math.min(returnInterval, deadline - Date.now()));
+        returned = await ask();
+      }
+      return returned;
+    });
+  }
+
+  /** What a change would cost. It changes nothing, and what the provider cannot tell is null. */
+  async preview<P extends T.PlanName<C>>(subject: string, change: T.ChangeRequest<C, P>): Promise<T.Preview> {
+    return this.#send({ method: "PATCH", path: pathOf(subject, "subscription"), body: { ...change, dry_run: true } });
+  }
+
+  /** Changes a subscription's plan, offer or quantity. It is never retried, since it may charge the buyer. */
+  async change<P extends T.PlanName<C>>(
+    subject: string,
+    change: T.ChangeRequest<C, P>,
+    { idempotencyKey }: { idempotencyKey?: string } = {},
+  ): Promise<T.Result<C>> {
+    const path = pathOf(subject, "subscription");
+    const headers = idempotencyKey === undefined ? {} : keyed(idempotencyKey);
+    return this.#checks.after(subject, () =>
+      this.#send<T.Result<C>>({ method: "PATCH", path, headers, body: change, retries: 0 }),
+    );
+  }
+
+  /** Sets a subscription to end with its period. Name the `purchase` where the subject has several. */
+  cancel(subject: string, which: { purchase?: string } = {}): Promise<T.Result<C>> {
+    return this.change(subject, { ...which, cancel_at_period_end: true });
+  }
+
+  /** Undoes `cancel`. */
+  uncancel(subject: string, which: { purchase?: string } = {}): Promise<T.Result<C>> {
+    return this.change(subject, { ...which, cancel_at_period_end: false });
+  }
+
+  /** A link to the provider's portal, signed in as whoever pays for the subject. */
+  async portal(subject: string, request: Omit<T.Schemas["PortalRequest"], "subject"> = {}): Promise<T.PortalSession> {
+    const body = { ...request, subject: checkId("subject", subject) };
+    return this.#send({ method: "POST", path: "/v1/portal-sessions", body });
+  }
+
+  async #feature(subject: string, name: string): Promise<T.Schemas["Entitlement"]> {
+    const { features } = await this.#checks.read(subject);
+    const feature = Object.hasOwn(features, name) && features[name];
+    if (feature) return feature;
+    throw new PaidupError("unknown_feature", `the catalog declares no feature "${name}"; run paidup types again`);
+  }
+
+  async #send<Body>(call: Omit<Call, "timeout" | "retries"> & { retries?: 0 }): Promise<Body> {
+    return (await this.#http.send<Body>({ ...this.#patience, ...call })).body;
+  }
+}

@@ -1,0 +1,68 @@
+import type { components } from "./generated/openapi.js";
+
+/** Every shape of the HTTP API, by its name in the OpenAPI document. */
+export type Schemas = components["schemas"];
+
+/** The shape of what `paidup types` prints. As it stands, it takes any name. */
+export type AnyCatalog = {
+  features: Record<string, string>;
+  plans: Record<string, { offer: string }>;
+};
+
+export type FeatureName<C extends AnyCatalog> = keyof C["features"] & string;
+export type LimitName<C extends AnyCatalog> = {
+  [F in FeatureName<C>]: "limit" extends C["features"][F] ? F : never;
+}[FeatureName<C>];
+export type PlanName<C extends AnyCatalog> = keyof C["plans"] & string;
+export type OfferName<C extends AnyCatalog, P extends PlanName<C> = PlanName<C>> = C["plans"][P]["offer"];
+
+/** A shape of the API with the catalog's names in place of strings, at any depth. */
+export type Named<T, C extends AnyCatalog, P extends PlanName<C> = PlanName<C>> = T extends object
+  ? { [K in keyof T]: NamedField<K, T[K], C, P> }
+  : T;
+
+type NamedField<K, V, C extends AnyCatalog, P extends PlanName<C>> = K extends "plan"
+  ? P | Exclude<V, string>
+  : K extends "from_plan"
+    ? PlanName<C>
+    : K extends "plans"
+      ? PlanName<C>[]
+      : K extends "offer"
+        ? OfferName<C, P> | Exclude<V, string>
+        : K extends "features"
+          ? Record<FeatureName<C>, V[keyof V]>
+          : Named<V, C, P>;
+
+export type Entitlements<C extends AnyCatalog = AnyCatalog> = Named<Schemas["Entitlements"], C> & {
+  /** Paidup is out, and this is the last answer that it gave. */
+  stale: boolean;
+};
+export type Plan<C extends AnyCatalog = AnyCatalog> = Named<Schemas["Plan"], C>;
+export type Offer<C extends AnyCatalog = AnyCatalog> = Named<Schemas["Offer"], C>;
+export type Price = Schemas["Price"];
+export type Billing<C extends AnyCatalog = AnyCatalog> = Named<Schemas["Billing"], C>;
+export type Subscription<C extends AnyCatalog = AnyCatalog> = Named<Schemas["Subscription"], C>;
+export type Payment = Schemas["Payment"];
+export type Invoice = Schemas["Invoice"];
+export type Trial<C extends AnyCatalog = AnyCatalog> = Named<Schemas["Trial"], C>;
+export type Checkout = Schemas["Checkout"];
+export type PortalSession = Schemas["PortalSession"];
+export type Preview = Required<Omit<Schemas["PurchaseResult"], "purchase" | "entitlements">>;
+
+/** A purchase, and its subject's entitlements with it. */
+export type Result<C extends AnyCatalog = AnyCatalog> = Named<
+  Pick<Schemas["PurchaseResult"], "purchase" | "entitlements">,
+  C
+>;
+export type Returned<C extends AnyCatalog = AnyCatalog> = ({ paid: true } & Result<C>) | { paid: false };
+
+export type CheckoutRequest<C extends AnyCatalog = AnyCatalog, P extends PlanName<C> = PlanName<C>> = Named<
+  Schemas["CheckoutRequest"],
+  C,
+  P
+>;
+export type ChangeRequest<C extends AnyCatalog = AnyCatalog, P extends PlanName<C> = PlanName<C>> = Named<
+  Omit<Schemas["ChangeSubscriptionRequest"], "dry_run">,
+  C,
+  P
+>;
