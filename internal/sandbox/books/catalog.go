@@ -146,3 +146,14 @@ func Total(items []Item) (total int64) {
 	}
 	return total
 }
+
+// Interval is Months as a seller would enter it, and "" for a one-time product.
+func (p Product) Interval() (interval string, count int) {
+	switch {
+	case p.Months == 0:
+		return "", 0
+	case p.Months%12 == 0:
+		return "year", p.Months / 12
+	}
+	return "month", p.Months
+}

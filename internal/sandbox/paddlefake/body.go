@@ -109,7 +109,8 @@ func priceOf(p books.Product) price {
 		shown.Status = "archived"
 	}
 	if p.Months > 0 {
-		shown.Cycle = &cycle{"month", p.Months}
+		interval, count := p.Interval()
+		shown.Cycle = &cycle{interval, count}
 	}
 	return shown
 }

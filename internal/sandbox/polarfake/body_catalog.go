@@ -28,17 +28,6 @@ func countsOf(item books.Item) counts {
 	}
 }
 
-// intervalOf returns "" for a one-time product.
-func intervalOf(p books.Product) (interval string, count int) {
-	switch {
-	case p.Months == 0:
-		return "", 0
-	case p.Months%12 == 0:
-		return "year", p.Months / 12
-	}
-	return "month", p.Months
-}
-
 func visibilityOf(p books.Product) string { return cmp.Or(string(p.Visibility), "private") }
 
 // productSummary is a product as an order shows it.
@@ -62,7 +51,7 @@ type productSummary struct {
 }
 
 func summaryOfProduct(p books.Product) productSummary {
-	interval, count := intervalOf(p)
+	interval, count := p.Interval()
 	return productSummary{
 		ID: p.ID, CreatedAt: stocked, Name: p.Name, Visibility: visibilityOf(p), IsArchived: p.Archived, OrganizationID: organizationID,
 		IsRecurring: p.Months > 0, RecurringInterval: books.OrNull(interval), RecurringIntervalCount: books.OrNull(count),

@@ -94,7 +94,8 @@ func priceOf(p books.Product, expand []string) price {
 		head: headOf("price", stocked(priceID)), Active: p.OnSale(), Product: productID, Type: "one_time", Scheme: "per_unit", Currency: "usd", rate: rateOf(p.Amount),
 	}
 	if p.Months > 0 {
-		shown.Type, shown.Recurring = "recurring", &recurring{"month", p.Months, "licensed"}
+		interval, count := p.Interval()
+		shown.Type, shown.Recurring = "recurring", &recurring{interval, count, "licensed"}
 	}
 	if len(p.Tiers) > 0 {
 		shown.Scheme, shown.rate, shown.TiersMode = "tiered", rate{}, new("volume")
