@@ -16,15 +16,27 @@ func dayOf(t time.Time) string { return t.UTC().Format("2 Jan 2006") }
 
 const firstOrder, theSubscription = "#orders tbody tr:first-child", "#subscriptions tbody"
 
+// A tab is Chromium on a shop's pages.
+type tab struct {
+	*shop
+	browsertest.Tab
+}
+
+// fails presses a button, and wants a message in place of a new page.
+func (b tab) fails(label, message string) {
+	b.t.Helper()
+	browsertest.Evaluate[bool](b.Tab, `document.getElementById("failure").hidden = true`)
+	b.Run(b.Click(label, 1), chromedp.WaitVisible("#failure"))
+	same(b.t, "the message", b.Text("#failure span"), message)
+}
+
 // One browser serves all the steps, since starting it costs more than they do.
 func TestThePagesInABrowser(t *testing.T) {
 	t.Parallel()
 	browser := browsertest.Open(t)
 	step := func(name string, test func(tab), connections ...string) {
 		t.Run(name, func(t *testing.T) {
-			b := tab{newShop(t, connections...), browser}
-			b.run(chromedp.EmulateViewport(1280, 800))
-			test(b)
+			test(tab{newShop(t, connections...), browsertest.NewTab(browser, t)})
 		})
 	}
 	for _, provider := range shopProviders {
@@ -43,32 +55,32 @@ func TestThePagesInABrowser(t *testing.T) {
 
 func testTrials(b tab) {
 	b.checkout(b.provider, "team", 3)
-	b.open(b.url)
-	b.shows("#checkouts tbody", "3 seats", "$30.00 a month", "Open", "!connection")
-	b.press("Start a trial")
-	b.shows(theSubscription, "Trial ends on "+dayOf(b.state().Subscriptions[0].CreatedAt.AddDate(0, 0, 14)), "!Renew")
-	b.shows(firstOrder, "Trial", "Nothing due", "!Refund")
-	b.press("Convert the trial")
-	b.shows(theSubscription, "Active Renews on "+dayOf(b.state().Subscriptions[0].PeriodEnd))
+	b.Open(b.url)
+	b.Shows("#checkouts tbody", "3 seats", "$30.00 a month", "Open", "!connection")
+	b.Press("Start a trial")
+	b.Shows(theSubscription, "Trial ends on "+dayOf(b.state().Subscriptions[0].CreatedAt.AddDate(0, 0, 14)), "!Renew")
+	b.Shows(firstOrder, "Trial", "Nothing due", "!Refund")
+	b.Press("Convert the trial")
+	b.Shows(theSubscription, "Active Renews on "+dayOf(b.state().Subscriptions[0].PeriodEnd))
 
 	id := b.state().Subscriptions[0].ID
 	stop := b.control("subscriptions/"+id+"/fail-payment", "").Subscription.RetriesUntil
-	b.press("31 days")
-	b.shows(theSubscription, "Ended on "+dayOf(stop))
-	b.shows(firstOrder, "Never paid")
+	b.Press("31 days")
+	b.Shows(theSubscription, "Ended on "+dayOf(stop))
+	b.Shows(firstOrder, "Never paid")
 }
 
 func testFailedPayment(b tab) {
 	retries := map[string]int{"polar": 21, "stripe": 14, "paddle": 30}[b.provider]
 	b.control("checkouts/"+b.checkout(b.provider, "team", 1).ID+"/pay", `{"trial_days":3}`)
-	b.open(b.url)
-	b.press("Fail a payment")
-	b.shows(theSubscription, "1 seat ", "Past due Retries stop on "+dayOf(b.state().Orders[1].CreatedAt.AddDate(0, 0, retries)), "!enews")
-	b.shows("#subscriptions dl", fmt.Sprintf("%s retries for %d days.", shopNames[b.provider], retries))
-	b.shows(firstOrder, "Payment failed")
-	b.shows("header", "An imitation of "+shopNames[b.provider]+".")
-	same(b.t, "a button to cancel", strings.Contains(b.text(theSubscription), "Cancel"), b.provider != "paddle")
-	same(b.t, "Polar is named", strings.Contains(b.text("body"), "Polar"), b.provider == "polar")
+	b.Open(b.url)
+	b.Press("Fail a payment")
+	b.Shows(theSubscription, "1 seat ", "Past due Retries stop on "+dayOf(b.state().Orders[1].CreatedAt.AddDate(0, 0, retries)), "!enews")
+	b.Shows("#subscriptions dl", fmt.Sprintf("%s retries for %d days.", shopNames[b.provider], retries))
+	b.Shows(firstOrder, "Payment failed")
+	b.Shows("header", "An imitation of "+shopNames[b.provider]+".")
+	same(b.t, "a button to cancel", strings.Contains(b.Text(theSubscription), "Cancel"), b.provider != "paddle")
+	same(b.t, "Polar is named", strings.Contains(b.Text("body"), "Polar"), b.provider == "polar")
 }
 
 func testRenewalsAndRefunds(b tab) {
@@ -76,57 +88,57 @@ func testRenewalsAndRefunds(b tab) {
 	for range 12 {
 		b.control("subscriptions/"+id+"/renew", "")
 	}
-	b.open(b.url)
-	b.shows("#orders thead", "Product Buyer Date Reason Amount Status")
-	same(b.t, "different reasons", evaluate[int](b, `new Set([...document.querySelectorAll('[data-label="Reason"]')].map((e) => e.innerText)).size`), 13)
+	b.Open(b.url)
+	b.Shows("#orders thead", "Product Buyer Date Reason Amount Status")
+	same(b.t, "different reasons", browsertest.Evaluate[int](b.Tab, `new Set([...document.querySelectorAll('[data-label="Reason"]')].map((e) => e.innerText)).size`), 13)
 	last := b.state().Orders[12]
-	b.shows(firstOrder, "10 seats", last.Email, dayOf(last.CreatedAt), "Renewal "+dayOf(last.PeriodStart)+" to "+dayOf(last.PeriodEnd), "$100.00 Paid")
+	b.Shows(firstOrder, "10 seats", last.Email, dayOf(last.CreatedAt), "Renewal "+dayOf(last.PeriodStart)+" to "+dayOf(last.PeriodEnd), "$100.00 Paid")
 
-	b.run(chromedp.SetValue(firstOrder+" input", "19.99"))
-	b.press("Refund")
-	b.shows(firstOrder, "Partly refunded, $19.99 of $100.00")
-	b.press("Refund")
-	b.shows(firstOrder, "Refunded in full")
-	b.fitsAPhone()
+	b.Run(chromedp.SetValue(firstOrder+" input", "19.99"))
+	b.Press("Refund")
+	b.Shows(firstOrder, "Partly refunded, $19.99 of $100.00")
+	b.Press("Refund")
+	b.Shows(firstOrder, "Refunded in full")
+	b.FitsAPhone()
 }
 
 func testLostDispute(b tab) {
 	b.control("orders/"+b.pay(b.checkout(b.provider, "team", 10)).Order.ID+"/refund", `{"amount":1999}`)
-	b.open(b.url)
-	b.press("Lose a dispute")
-	b.shows(firstOrder, "Dispute lost, $80.01 taken back", "$19.99 was refunded", "!Paid ", "!paid ")
+	b.Open(b.url)
+	b.Press("Lose a dispute")
+	b.Shows(firstOrder, "Dispute lost, $80.01 taken back", "$19.99 was refunded", "!Paid ", "!paid ")
 	// The explanation and the notice agree with what the provider did.
 	ended, silent := b.state().Subscriptions[0].Status == "canceled", b.provider == "polar"
-	same(b.t, "said to end the subscription", strings.Contains(b.text("#orders dl"), "ends the order's subscription"), ended)
+	same(b.t, "said to end the subscription", strings.Contains(b.Text("#orders dl"), "ends the order's subscription"), ended)
 	for _, place := range []string{"#missed", firstOrder, "#orders dl"} {
-		same(b.t, place+" asks for a reconciliation", strings.Contains(b.text(place), "paidup reconcile"), silent)
+		same(b.t, place+" asks for a reconciliation", strings.Contains(b.Text(place), "paidup reconcile"), silent)
 	}
 }
 
 func testBuyersPages(b tab) {
-	b.open(b.checkout(b.provider, "team", 50).URL)
-	b.shows("body", "An imitation of "+shopNames[b.provider], "for 50 seats")
-	b.fitsAPhone()
+	b.Open(b.checkout(b.provider, "team", 50).URL)
+	b.Shows("body", "An imitation of "+shopNames[b.provider], "for 50 seats")
+	b.FitsAPhone()
 	// Paddle takes no link back, for a checkout or a portal.
 	back := map[bool]string{true: b.seller + "/back"}[b.provider != "paddle"]
 	const link = `document.getElementById("back")?.href ?? ""`
-	same(b.t, "the checkout's link back", evaluate[string](b, link), back)
-	b.press("Start a 14-day trial instead")
-	same(b.t, "the page after paying", evaluate[string](b, "location.href"), b.seller+"/thanks")
+	same(b.t, "the checkout's link back", browsertest.Evaluate[string](b.Tab, link), back)
+	b.Press("Start a 14-day trial instead")
+	same(b.t, "the page after paying", browsertest.Evaluate[string](b.Tab, "location.href"), b.seller+"/thanks")
 
 	trial := b.state().Subscriptions[0]
 	b.control("subscriptions/"+trial.ID+"/cancel", "")
-	b.open(b.portal(trial, b.seller+"/back"))
-	same(b.t, "the portal's link back", evaluate[string](b, link), back)
-	b.shows(theSubscription, "50 seats", "In trial", "Set to end with it", "Undo cancellation")
-	b.fitsAPhone()
+	b.Open(b.portal(trial, b.seller+"/back"))
+	same(b.t, "the portal's link back", browsertest.Evaluate[string](b.Tab, link), back)
+	b.Shows(theSubscription, "50 seats", "In trial", "Set to end with it", "Undo cancellation")
+	b.FitsAPhone()
 }
 
 func testDoubleClick(b tab) {
-	b.open(b.checkout(b.provider, "team", 1).URL)
-	b.load(b.click("Pay", 1), b.click("Pay", 2))
-	b.open(b.url)
-	posts := func() int { return evaluate[int](b, `Number(sessionStorage.posts)`) }
+	b.Open(b.checkout(b.provider, "team", 1).URL)
+	b.Load(b.Click("Pay", 1), b.Click("Pay", 2))
+	b.Open(b.url)
+	posts := func() int { return browsertest.Evaluate[int](b.Tab, `Number(sessionStorage.posts)`) }
 	// The count is made in the page as a request begins, so a second one cannot come late.
 	const counting = `{
 		sessionStorage.posts ??= 0;
@@ -134,18 +146,18 @@ func testDoubleClick(b tab) {
 		window.fetch = (...args) => (sessionStorage.posts++, send(...args));
 		true
 	}`
-	evaluate[bool](b, counting)
+	browsertest.Evaluate[bool](b.Tab, counting)
 	for i, pair := range [][2]string{
 		{"A day", "A day"}, {"Renew", "Renew"}, {"Fail a payment", "Recover"}, {"Recover", "Renew"},
 		{"Cancel at period end", "Undo cancellation"},
 	} {
-		b.press(pair[0])
-		evaluate[bool](b, counting)
-		b.run(b.click(pair[1], 2))
+		b.Press(pair[0])
+		browsertest.Evaluate[bool](b.Tab, counting)
+		b.Run(b.Click(pair[1], 2))
 		same(b.t, "requests after "+pair[0], posts(), i+1)
 	}
 	// Two presses before the answer, as from a keyboard.
-	b.load(chromedp.Evaluate[chromedp.Void](`{ const week = document.querySelector('[value="7d"]'); week.click(); week.click() }`))
+	b.Load(chromedp.Evaluate[chromedp.Void](`{ const week = document.querySelector('[value="7d"]'); week.click(); week.click() }`))
 	same(b.t, "requests", posts(), 6)
 	state := decode[emulator.State](b.do("GET", "/emulator/state", "").body)
 	same(b.t, "days moved", time.Until(state.Now).Round(24*time.Hour), 8*24*time.Hour)
@@ -155,38 +167,38 @@ func testDoubleClick(b tab) {
 
 func testWebhookNotices(b tab) {
 	b.pay(b.checkout("paddle", "team", 1))
-	b.open(b.url)
-	same(b.t, "notices", b.text(".notice"), "")
+	b.Open(b.url)
+	same(b.t, "notices", b.Text(".notice"), "")
 	b.down.Store(true)
-	b.press("Renew")
-	b.shows("#waiting", "Paidup has yet to take", "If paidup serve has stopped, start it")
+	b.Press("Renew")
+	b.Shows("#waiting", "Paidup has yet to take", "If paidup serve has stopped, start it")
 	b.down.Store(false)
 	b.control("webhooks", `{"mode":"dropped"}`)
 	before := b.now()
-	b.press("31 days")
-	b.shows(".notice", "A reconciliation is needed.", "Run paidup reconcile", "!yet to take")
-	if shown := b.text("#now b"); shown != dayOf(before.Add(31*24*time.Hour)) && shown != dayOf(b.now()) {
+	b.Press("31 days")
+	b.Shows(".notice", "A reconciliation is needed.", "Run paidup reconcile", "!yet to take")
+	if shown := b.Text("#now b"); shown != dayOf(before.Add(31*24*time.Hour)) && shown != dayOf(b.now()) {
 		b.t.Errorf("today is %s, 31 days after %s", shown, before)
 	}
 	b.control("webhooks", `{"mode":"held"}`)
-	b.press("Renew")
-	b.shows("#waiting", "held. To send", "!paidup serve")
+	b.Press("Renew")
+	b.Shows("#waiting", "held. To send", "!paidup serve")
 }
 
 func testStaleTab(b tab) {
 	id := b.pay(b.checkout("polar", "team", 1)).Subscription.ID
 	open := b.checkout("polar", "solo", 1)
-	b.open(b.url)
+	b.Open(b.url)
 	b.control("subscriptions/"+id+"/revoke", "")
 	b.fails("Renew", "Nothing was done: the subscription has ended, so there is no way to renew. This page may be out of date.")
-	b.fitsAPhone()
+	b.FitsAPhone()
 	// As after a restart on a new database.
-	evaluate[string](b, `document.querySelector('[data-post$="/revoke"]').dataset.post = "/emulator/subscriptions/gone/revoke"`)
+	browsertest.Evaluate[string](b.Tab, `document.querySelector('[data-post$="/revoke"]').dataset.post = "/emulator/subscriptions/gone/revoke"`)
 	b.fails("Revoke", "Nothing was done: this page is out of date, and the emulator no longer has that row.")
-	b.press("Reload")
-	b.shows(theSubscription, "Ended")
+	b.Press("Reload")
+	b.Shows(theSubscription, "Ended")
 
-	b.open(open.URL)
+	b.Open(open.URL)
 	b.stop()
 	b.fails("Pay", "The emulator does not answer. If it has stopped, run “paidup emulator” again.")
 }
@@ -196,13 +208,13 @@ func testSeveralConnections(b tab) {
 		b.pay(b.checkout(name, "solo", 1))
 	}
 	open := b.checkout("stripe", "team", 1)
-	b.open(open.URL)
-	b.shows("header", "An imitation of Stripe.")
-	b.open(b.url)
-	b.shows("header", "An imitation of Polar, Stripe and Paddle.")
-	b.shows(firstOrder, "Paddle, connection paddle", "One-time purchase", "$400.00")
-	b.shows("#orders dl", "Polar ends the order's subscription.", "At Stripe its subscription goes on.", "!Stripe sends no")
-	b.fitsAPhone()
+	b.Open(open.URL)
+	b.Shows("header", "An imitation of Stripe.")
+	b.Open(b.url)
+	b.Shows("header", "An imitation of Polar, Stripe and Paddle.")
+	b.Shows(firstOrder, "Paddle, connection paddle", "One-time purchase", "$400.00")
+	b.Shows("#orders dl", "Polar ends the order's subscription.", "At Stripe its subscription goes on.", "!Stripe sends no")
+	b.FitsAPhone()
 	b.stop()
 	b.fails("A day", "The emulator does not answer. If it has stopped, run “paidup emulator” again.")
 }
