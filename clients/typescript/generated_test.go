@@ -1,7 +1,6 @@
 package typescript_test
 
 import (
-	"bytes"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -45,22 +44,24 @@ func wantGenerated(t *testing.T, name, text string) {
 }
 
 // typesOf runs openapi-typescript on an OpenAPI document.
-func typesOf(t *testing.T, document []byte) string {
+func typesOf(t *testing.T, document string) string {
 	t.Helper()
 	generator := command(t, ".", "node", tool(t, "openapi-typescript/bin/cli.js"))
-	generator.Stdin = bytes.NewReader(document)
+	generator.Stdin = strings.NewReader(document)
 	_, types, _ := strings.Cut(output(t, generator), "*/\n\n")
 	return types
 }
 
 func TestGeneratedTypesAreThoseOfTheOpenAPIDocument(t *testing.T) {
 	needNode(t)
+	t.Parallel()
 	document := apptest.New(t, storetest.SQLite(t)).Admin(http.MethodGet, "/openapi.json", "").Body
-	wantGenerated(t, "openapi.ts", typesOf(t, []byte(document)))
+	wantGenerated(t, "openapi.ts", typesOf(t, document))
 }
 
 func TestGeneratedTypesAreThoseOfTheEmulator(t *testing.T) {
 	needNode(t)
+	t.Parallel()
 	schemas := huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer)
 	schemas.Schema(reflect.TypeFor[emulator.State](), true, "")
 	schemas.Schema(reflect.TypeFor[emulator.Outcome](), true, "")
@@ -69,11 +70,10 @@ func TestGeneratedTypesAreThoseOfTheEmulator(t *testing.T) {
 			property.Nullable = false // The emulator's lists are never null.
 		}
 	}
-	document, err := json.Marshal(&huma.OpenAPI{
-		OpenAPI: "3.1.0", Info: &huma.Info{Title: "Emulator", Version: "1"}, Components: &huma.Components{Schemas: schemas},
-	})
+	described, err := json.Marshal(schemas.Map())
 	must(t, err)
-	wantGenerated(t, "emulator.ts", typesOf(t, document))
+	const document = `{"openapi": "3.1.0", "info": {"title": "Emulator", "version": "1"}, "components": {"schemas": %s}}`
+	wantGenerated(t, "emulator.ts", typesOf(t, fmt.Sprintf(document, described)))
 }
 
 // The OpenAPI document cannot list the codes, since the server has no list: each is
@@ -96,6 +96,9 @@ func TestGeneratedCodesAreThoseOfTheServer(t *testing.T) {
 	union := strings.Join(slices.Sorted(maps.Keys(codes)), "\n  | ")
 	wantGenerated(t, "codes.ts", fmt.Sprintf("export type ServerCode =\n  | %s;\n", union))
 }
+
+// makers holds the function with which a package makes errors of its own, besides fault.New.
+var makers = map[string]string{"api": "problem", "fault": "New"}
 
 // codesIn returns the quoted codes of a package's errors. It fails at one that it cannot read.
 func codesIn(t *testing.T, folder string) (codes []string) {
@@ -127,7 +130,7 @@ func codesIn(t *testing.T, folder string) (codes []string) {
 				}
 			case *ast.CallExpr:
 				called := types.ExprString(n.Fun)
-				if called == "fault.New" || called == "problem" && file.Name.Name == "api" {
+				if called == "fault.New" || called == makers[file.Name.Name] {
 					uses = append(uses, n.Args[1])
 				}
 			}

@@ -25,7 +25,7 @@ Example:
 }
 
 func (*typesCommand) Run(e *env) error {
-	cfg, err := config.LoadWithoutSecrets(e.configPath())
+	cfg, err := config.LoadForCatalog(e.configPath())
 	if err != nil {
 		return err
 	}

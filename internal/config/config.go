@@ -41,6 +41,7 @@ type origin struct {
 	path           string
 	places         *place
 	withoutSecrets bool
+	catalogOnly    bool
 }
 
 // HasSecrets is false only for a Config from LoadWithoutSecrets, which can

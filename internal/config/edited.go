@@ -33,11 +33,8 @@ func LoadCatalog(path string, current entitlement.Catalog) (entitlement.Catalog,
 		}
 		values["connections"] = connections
 	}
-	delete(values, "database")
-	mail, _ := values["mail"].(map[string]any)
-	maps.DeleteFunc(mail, func(key string, _ any) bool { return strings.HasSuffix(key, "_template") })
 
-	c, err := build(origin{path: path, places: places, withoutSecrets: true}, values)
+	c, err := build(origin{path: path, places: places, withoutSecrets: true, catalogOnly: true}, values)
 	catalog := Catalog(c)
 	if partial {
 		for name, conn := range catalog.Connections {
@@ -46,4 +43,17 @@ func LoadCatalog(path string, current entitlement.Catalog) (entitlement.Catalog,
 		}
 	}
 	return catalog, err
+}
+
+// LoadForCatalog is LoadWithoutSecrets for a command that reads only features and plans,
+// and so needs no database or template either.
+func LoadForCatalog(path string) (Config, error) {
+	return load(origin{path: path, withoutSecrets: true, catalogOnly: true})
+}
+
+// dropBeyondCatalog removes the settings that name what a catalog can do without.
+func dropBeyondCatalog(values map[string]any) {
+	delete(values, "database")
+	mail, _ := values["mail"].(map[string]any)
+	maps.DeleteFunc(mail, func(key string, _ any) bool { return strings.HasSuffix(key, "_template") })
 }

@@ -54,6 +54,9 @@ func build(o origin, values map[string]any) (Config, error) {
 	if err != nil {
 		return Config{}, fmt.Errorf("%s: find its folder: %w", o.path, err)
 	}
+	if o.catalogOnly {
+		dropBeyondCatalog(values)
+	}
 	r := newReport(o)
 	c := decodeConfig(&table{decoder: &decoder{report: r, folder: folder}, values: values})
 	c.origin = o

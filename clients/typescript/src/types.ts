@@ -56,13 +56,10 @@ export type Result<C extends AnyCatalog = AnyCatalog> = Named<
 >;
 export type Returned<C extends AnyCatalog = AnyCatalog> = ({ paid: true } & Result<C>) | { paid: false };
 
-export type CheckoutRequest<C extends AnyCatalog = AnyCatalog, P extends PlanName<C> = PlanName<C>> = Named<
-  Schemas["CheckoutRequest"],
-  C,
-  P
->;
-export type ChangeRequest<C extends AnyCatalog = AnyCatalog, P extends PlanName<C> = PlanName<C>> = Named<
-  Omit<Schemas["ChangeSubscriptionRequest"], "dry_run">,
-  C,
-  P
->;
+// The plan is repeated so that TypeScript infers it, and then takes only that plan's offers.
+export type CheckoutRequest<C extends AnyCatalog = AnyCatalog, P extends PlanName<C> = PlanName<C>> = {
+  plan: P;
+} & Named<Schemas["CheckoutRequest"], C, P>;
+export type ChangeRequest<C extends AnyCatalog = AnyCatalog, P extends PlanName<C> = PlanName<C>> = {
+  plan?: P;
+} & Named<Omit<Schemas["ChangeSubscriptionRequest"], "dry_run">, C, P>;

@@ -25,6 +25,7 @@ export type ServerCode =
   | "invalid_grant"
   | "invalid_limit"
   | "invalid_listen"
+  | "invalid_reason"
   | "invalid_request"
   | "invalid_state"
   | "invalid_subject"

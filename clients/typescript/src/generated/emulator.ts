@@ -3,7 +3,105 @@
 export type paths = Record<string, never>;
 export type webhooks = Record<string, never>;
 export interface components {
-    schemas: never;
+    schemas: {
+        Checkout: {
+            /** Format: int64 */
+            amount: number;
+            connection: string;
+            /** Format: date-time */
+            created_at: string;
+            customer_id?: string;
+            email?: string;
+            external_customer_id?: string;
+            id: string;
+            /** Format: int64 */
+            interval_months?: number;
+            product_id: string;
+            product_name: string;
+            /** Format: int64 */
+            quantity?: number;
+            status: string;
+            /** Format: int64 */
+            trial_days?: number;
+            url: string;
+        };
+        Order: {
+            /** Format: int64 */
+            amount: number;
+            connection: string;
+            /** Format: date-time */
+            created_at: string;
+            customer_id?: string;
+            dispute?: string;
+            email?: string;
+            external_customer_id?: string;
+            id: string;
+            /** Format: int64 */
+            interval_months?: number;
+            /** Format: date-time */
+            period_end?: string;
+            /** Format: date-time */
+            period_start?: string;
+            product_id: string;
+            product_name: string;
+            /** Format: int64 */
+            quantity?: number;
+            reason: string;
+            /** Format: int64 */
+            refunded_amount: number;
+            status: string;
+            subscription_id?: string;
+        };
+        Outcome: {
+            /** Format: date-time */
+            now: string;
+            order?: components["schemas"]["Order"];
+            subscription?: components["schemas"]["Subscription"];
+            webhooks: components["schemas"]["Webhooks"];
+        };
+        State: {
+            checkouts: components["schemas"]["Checkout"][];
+            /** Format: date-time */
+            now: string;
+            orders: components["schemas"]["Order"][];
+            subscriptions: components["schemas"]["Subscription"][];
+            webhooks: components["schemas"]["Webhooks"];
+        };
+        Subscription: {
+            /** Format: int64 */
+            amount: number;
+            cancel_at_period_end: boolean;
+            connection: string;
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            current_period_end: string;
+            customer_id?: string;
+            email?: string;
+            /** Format: date-time */
+            ended_at?: string;
+            external_customer_id?: string;
+            id: string;
+            /** Format: int64 */
+            interval_months?: number;
+            product_id: string;
+            product_name: string;
+            /** Format: int64 */
+            quantity?: number;
+            /** Format: date-time */
+            retries_until?: string;
+            status: string;
+        };
+        Webhooks: {
+            /** Format: int64 */
+            delivered: number;
+            /** Format: int64 */
+            missed: number;
+            mode: string;
+            /** Format: int64 */
+            waiting: number;
+        };
+    };
     responses: never;
     parameters: never;
     requestBodies: never;
