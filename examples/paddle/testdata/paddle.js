@@ -9,7 +9,10 @@ window.Paddle = {
     const transaction = new URLSearchParams(location.search).get("_ptxn");
     const button = Object.assign(document.createElement("button"), { id: "pay", textContent: "Pay" });
     button.onclick = async () => {
-      await fetch(`${standIn}/pay?${new URLSearchParams({ transaction, token, environment })}`, { method: "POST", mode: "no-cors" });
+      await fetch(`${standIn}/pay?${new URLSearchParams({ transaction, token, environment })}`, {
+        method: "POST",
+        mode: "no-cors",
+      });
       location.assign(checkout.settings.successUrl);
     };
     button.dataset.successUrl = checkout.settings.successUrl ?? "";

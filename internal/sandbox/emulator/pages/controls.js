@@ -9,7 +9,9 @@ document.addEventListener("click", async (event) => {
   if (document.body.ariaBusy || pressed.form?.reportValidity() === false) return;
 
   document.body.ariaBusy = "true";
-  const message = await press(pressed).catch(() => "The emulator does not answer. If it has stopped, run “paidup emulator” again.");
+  const message = await press(pressed).catch(
+    () => "The emulator does not answer. If it has stopped, run “paidup emulator” again.",
+  );
   if (!message) return;
   document.body.ariaBusy = null;
   const failure = /** @type {HTMLElement} */ (document.getElementById("failure"));
@@ -35,7 +37,8 @@ async function press(button) {
   if (answer.ok) return location.reload();
   /** @type {{code: string, detail: string}} */
   const { code, detail } = await answer.json();
-  if (code === "not_found") return "Nothing was done: this page is out of date, and the emulator no longer has that row.";
+  if (code === "not_found")
+    return "Nothing was done: this page is out of date, and the emulator no longer has that row.";
   if (code === "refused") return `Nothing was done: ${detail}. This page may be out of date.`;
   return `That failed: ${detail}.`;
 }

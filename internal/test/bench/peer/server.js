@@ -21,7 +21,9 @@ const database = sync.postgresClient;
 const migrations = new URL("migrations/", import.meta.resolve("@supabase/stripe-sync-engine"));
 await database.query("create schema stripe");
 for (const name of readdirSync(migrations).sort()) {
-  await database.query(readFileSync(new URL(name, migrations), "utf8").replace(/owner to postgres/gi, "owner to current_user"));
+  await database.query(
+    readFileSync(new URL(name, migrations), "utf8").replace(/owner to postgres/gi, "owner to current_user"),
+  );
 }
 // It ships without this index, so each subscription's event would read the whole table.
 await database.query("create index on stripe.subscription_items (subscription)");

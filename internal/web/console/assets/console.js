@@ -21,7 +21,10 @@ async function follow(main) {
   // The server sends a notice once, so it is kept apart from what is compared.
   const notice = document.getElementById("notice");
   const content = (of) => [...of.children].filter((part) => part !== notice);
-  const markup = (of) => content(of).map((part) => part.outerHTML).join("");
+  const markup = (of) =>
+    content(of)
+      .map((part) => part.outerHTML)
+      .join("");
   let shown = markup(main);
   while (main.hasAttribute("data-live")) {
     await new Promise((resume) => setTimeout(resume, 1000));

@@ -10,19 +10,29 @@ const paddle = connect(token);
 const prices = await all(paddle.prices.list({ perPage: 3, include: ["product"] }));
 assert.deepEqual(prices.map((p) => p.id).sort(), onSale);
 const monthly = prices.find((p) => p.id === "team-m");
-assert.deepEqual([monthly.unitPrice.amount, monthly.billingCycle.interval, monthly.product.name], ["1000", "month", "team, monthly"]);
+assert.deepEqual(
+  [monthly.unitPrice.amount, monthly.billingCycle.interval, monthly.product.name],
+  ["1000", "month", "team, monthly"],
+);
 assert.equal((await paddle.products.get(monthly.productId, { include: ["prices"] })).prices[0].id, "team-m");
 
 const { id: customerId } = await paddle.customers.create({ email: "ada@example.com" });
-const checkout = (priceId, quantity) => paddle.transactions.create({ items: [{ priceId, quantity }], customerId, customData: { org_id: "org_42" } });
+const checkout = (priceId, quantity) =>
+  paddle.transactions.create({ items: [{ priceId, quantity }], customerId, customData: { org_id: "org_42" } });
 const draft = await checkout("team-m", 50);
 assert.match(await page(draft.checkout.url), /team, monthly/);
 await pay(draft.id);
 const first = await paddle.transactions.get(draft.id);
-assert.deepEqual([first.status, first.details.totals.grandTotal, first.details.lineItems[0].quantity], ["completed", "50000", 50]);
+assert.deepEqual(
+  [first.status, first.details.totals.grandTotal, first.details.lineItems[0].quantity],
+  ["completed", "50000", 50],
+);
 
 const { id, status, items, customData, nextBilledAt } = await paddle.subscriptions.get(first.subscriptionId);
-assert.deepEqual([status, items[0].product.name, items[0].quantity, customData], ["active", "team, monthly", 50, { org_id: "org_42" }]);
+assert.deepEqual(
+  [status, items[0].product.name, items[0].quantity, customData],
+  ["active", "team, monthly", 50, { org_id: "org_42" }],
+);
 
 const change = { items: [{ priceId: "team-m", quantity: 60 }], prorationBillingMode: "prorated_immediately" };
 const preview = await paddle.subscriptions.previewUpdate(id, change);
@@ -31,7 +41,10 @@ assert.equal(preview.nextTransaction.details.totals.grandTotal, "60000");
 assert.equal((await paddle.subscriptions.update(id, change)).items[0].quantity, 60);
 const [prorated] = await all(paddle.transactions.list({ subscriptionId: [id], origin: ["subscription_update"] }));
 assertProrated(prorated.details.totals.grandTotal, 10000);
-assert.deepEqual([prorated.status, prorated.billingPeriod.endsAt, prorated.customData], ["completed", nextBilledAt, customData]);
+assert.deepEqual(
+  [prorated.status, prorated.billingPeriod.endsAt, prorated.customData],
+  ["completed", nextBilledAt, customData],
+);
 
 const { scheduledChange } = await paddle.subscriptions.cancel(id);
 assert.deepEqual([scheduledChange.action, scheduledChange.effectiveAt], ["cancel", nextBilledAt]);

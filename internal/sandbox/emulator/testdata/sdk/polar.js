@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { createPolar as createOlderPolar } from "@polar-sh/sdk/2026-10";
 import { createPolar } from "@polar-sh/sdk/2027-01";
-import { all, assertProrated, baseUrl, onSale, page, pay, token as accessToken } from "./emulator.js";
+import { token as accessToken, all, assertProrated, baseUrl, onSale, page, pay } from "./emulator.js";
 
 const polar = createPolar({ baseUrl, accessToken });
 
@@ -13,14 +13,22 @@ assert.equal(products.find((p) => p.id === "team-m").prices[0].tiers.type, "grad
 const older = await createOlderPolar({ baseUrl, accessToken }).products.get("team-m");
 assert.equal(older.prices[0].seat_tiers.seat_tier_type, "graduated");
 
-const { id } = await polar.checkouts.create({ products: ["team-m"], seats: 50, external_customer_id: "org_42", metadata: { ref: 7 } });
+const { id } = await polar.checkouts.create({
+  products: ["team-m"],
+  seats: 50,
+  external_customer_id: "org_42",
+  metadata: { ref: 7 },
+});
 assert.equal((await polar.checkouts.get(id)).status, "open");
 await pay(id);
 assert.equal((await polar.checkouts.get(id)).status, "succeeded");
 
 const [order] = (await polar.orders.list({ checkout_id: id })).items;
 const subscription = await polar.subscriptions.get(order.subscription_id);
-assert.deepEqual([subscription.seats, subscription.customer.external_id, subscription.metadata], [50, "org_42", { ref: 7 }]);
+assert.deepEqual(
+  [subscription.seats, subscription.customer.external_id, subscription.metadata],
+  [50, "org_42", { ref: 7 }],
+);
 
 const update = (change) => polar.subscriptions.update(subscription.id, change);
 // Polar has no preview of a change.
@@ -29,11 +37,17 @@ const orders = await all(polar.orders.iterList({ subscription_id: subscription.i
 assertProrated(orders.find((o) => o.billing_reason === "subscription_update").total_amount, 8000);
 assert.equal((await update({ product_id: "team-y" })).recurring_interval, "year");
 assert.equal((await update({ cancel_at_period_end: true })).cancel_at_period_end, true);
-await assert.rejects(update({ seats: 70 }), (e) => e.statusCode === 403 && e.error.error === "AlreadyCanceledSubscription");
+await assert.rejects(
+  update({ seats: 70 }),
+  (e) => e.statusCode === 403 && e.error.error === "AlreadyCanceledSubscription",
+);
 assert.equal((await update({ cancel_at_period_end: false })).cancel_at_period_end, false);
 
 const { customer_id } = subscription;
-await assert.rejects(polar.customerSessions.create({ customer_id }), (e) => e.error.detail[0].loc.join() === "body,member_id");
+await assert.rejects(
+  polar.customerSessions.create({ customer_id }),
+  (e) => e.error.detail[0].loc.join() === "body,member_id",
+);
 const [owner] = (await polar.customers.members.list(customer_id)).items;
 const session = await polar.customerSessions.create({ customer_id, member_id: owner.id });
 assert.match(await page(session.customer_portal_url), /team, yearly × 60/);

@@ -2,7 +2,13 @@
 import assert from "node:assert/strict";
 import { json } from "node:stream/consumers";
 
-const { Provider: provider, URL: baseUrl, Secret: secret, Since: since, Webhooks: received } = await json(process.stdin);
+const {
+  Provider: provider,
+  URL: baseUrl,
+  Secret: secret,
+  Since: since,
+  Webhooks: received,
+} = await json(process.stdin);
 
 // Each gives when a webhook was signed, a parser that returns its type, and the error for a bad signature.
 const verifiers = {
@@ -61,5 +67,5 @@ for (const { body, headers } of received) {
   assert.ok(since <= at && at <= until, "signatures keep to the real clock");
   now = at * 1000;
   console.log(await parse(body, headers));
-  await assert.rejects(parse(body + " ", headers), forged);
+  await assert.rejects(parse(`${body} `, headers), forged);
 }
