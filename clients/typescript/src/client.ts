@@ -81,11 +81,11 @@ export class Paidup<C extends T.AnyCatalog = T.AnyCatalog> {
    */
   async return(
     subject: string,
-    checkoutId: string,
+    checkoutId: string | null | undefined,
     { wait = 15_000, connection }: { wait?: number; connection?: string } = {},
   ): Promise<T.Returned<C>> {
     const deadline = Date.now() + wholeNumber("wait", wait, 0);
-    const body = { subject: checkId("subject", subject), checkout_id: checkoutId, connection };
+    const body = { subject: checkId("subject", subject), checkout_id: checkId("checkout id", checkoutId), connection };
     const ask = () => this.#send<T.Returned<C>>({ method: "POST", path: "/v1/purchases", body });
     return this.#checks.after(subject, async () => {
       let returned = await ask();

@@ -24,10 +24,13 @@ export interface Answer<T> {
 export const sleep = (ms: number) => new Promise<void>((resolve) => setTimeout(resolve, ms));
 
 /** Returns an id if it can be sent as itself. A URL drops "." and "..", and JSON turns half a surrogate pair into another id. */
-export function checkId(what: string, id: string): string {
+export function checkId(what: string, id: unknown): string {
   if (typeof id !== "string" || /^\.{0,2}$|\p{Surrogate}/u.test(id)) {
     const code = what === "subject" ? "invalid_subject" : "invalid_request";
-    throw new PaidupError(code, `the ${what} must be a string of whole characters, and not "", "." or ".."`);
+    throw new PaidupError(
+      code,
+      `the ${what} is missing or malformed; give a string of whole characters, and not "." or ".."`,
+    );
   }
   return id;
 }

@@ -3,7 +3,10 @@ import { PaidupError } from "./errors.js";
 import type { AnyCatalog, Named, Schemas } from "./types.js";
 
 /** A subject's whole entitlements, after a change. Keep each subject's highest version, and drop the rest. */
-export type Push<C extends AnyCatalog = AnyCatalog> = Named<{ type: "entitlements.changed"; timestamp: string; data: Schemas["Entitlements"] }, C>;
+export type Push<C extends AnyCatalog = AnyCatalog> = Named<
+  { type: "entitlements.changed"; timestamp: string; data: Schemas["Entitlements"] },
+  C
+>;
 
 /** `id` is the same on every retry, so remember it to skip a repeat. */
 export type Message<C extends AnyCatalog = AnyCatalog> = Push<C> & { id: string };

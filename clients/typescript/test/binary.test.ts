@@ -19,7 +19,10 @@ describe("the real binary", { concurrency: true, timeout: 120_000 }, () => {
       const subscription = async () => (await paidup.billing(org)).subscriptions[0];
 
       assert.deepEqual([await paidup.has(org, "pro"), await seats()], [false, 0]);
-      assert.deepEqual([await paidup.allows(org, "projects", 3), await paidup.allows(org, "projects", 4)], [true, false]);
+      assert.deepEqual(
+        [await paidup.allows(org, "projects", 3), await paidup.allows(org, "projects", 4)],
+        [true, false],
+      );
       const team = (await paidup.plans()).find(({ plan }) => plan === "team");
       assert.deepEqual(team?.offers.map(({ offer }) => offer).sort(), ["monthly", "yearly"]);
 
@@ -88,10 +91,16 @@ describe("the real binary", { concurrency: true, timeout: 120_000 }, () => {
       (await Promise.all(subjects.map((s) => paidup.entitlements(s)))).map((e) => [e.features.seats.limit, e.stale]);
 
     await kill();
-    assert.deepEqual(await seats(), [5, 2, 9].map((limit) => [limit, true]));
+    assert.deepEqual(
+      await seats(),
+      [5, 2, 9].map((limit) => [limit, true]),
+    );
     await assert.rejects(paidup.has("stranger", "pro"), { code: "unreachable" });
     await serve();
-    assert.deepEqual(await seats(), [5, 2, 9].map((limit) => [limit, false]));
+    assert.deepEqual(
+      await seats(),
+      [5, 2, 9].map((limit) => [limit, false]),
+    );
 
     await assert.rejects(client({ key: "wrong" }).has("trial", "pro"), { code: "unauthorized", outage: false });
     await assert.rejects(paidup.has("trial", "constructor" as "pro"), { code: "unknown_feature" });
@@ -139,7 +148,8 @@ describe("the real binary", { concurrency: true, timeout: 120_000 }, () => {
     assert.throws(() => verify(body, { ...headers, "webhook-id": "other" }, secret), unverified);
     assert.throws(() => verify(body, headers, `whsec_${btoa("another")}`), unverified);
     assert.throws(() => verify(JSON.parse(String(body)), headers, secret), { code: "invalid_option" });
-    for (const bad of [undefined, "whsec_!"]) assert.throws(() => verify(body, headers, bad), { code: "invalid_option" });
+    for (const bad of [undefined, "whsec_!"])
+      assert.throws(() => verify(body, headers, bad), { code: "invalid_option" });
   });
 
   test("the main entry point works with web APIs alone", async (t) => {

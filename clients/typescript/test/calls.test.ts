@@ -87,6 +87,7 @@ describe("calls", { concurrency: true }, () => {
       await Promise.all(calls.map((call) => assert.rejects(call, { code: "invalid_subject" })));
     }
     await assert.rejects(server.client().invoice("org", ".."), { code: "invalid_request" });
+    await assert.rejects(server.client().return("org", null), { code: "invalid_request" });
     assert.equal(server.asked.length, 0);
   });
 

@@ -6,7 +6,10 @@ import { EdgeVM } from "@edge-runtime/vm";
 /** Loads an entry point where there are only web APIs, and where it can import only its own files. */
 export async function loadAtEdge<Exports>(entry: string): Promise<Exports> {
   const edge = new EdgeVM();
-  assert.equal(edge.evaluate("[typeof process, typeof Buffer, typeof require].join()"), "undefined,undefined,undefined");
+  assert.equal(
+    edge.evaluate("[typeof process, typeof Buffer, typeof require].join()"),
+    "undefined,undefined,undefined",
+  );
   const modules = new Map<string, SourceTextModule>();
   const load = (identifier: string) => {
     const text = readFileSync(new URL(identifier), "utf8");
