@@ -29,7 +29,7 @@ func needNode(t *testing.T) {
 		t.Skipf("install Node 20, and run npm ci in clients/typescript: %v", err)
 	}
 	// The test cache sees the files that the test opens, and not those that node does.
-	must(t, filepath.WalkDir(".", func(path string, entry fs.DirEntry, err error) error {
+	must(t, filepath.WalkDir(".", func(path string, _ fs.DirEntry, err error) error {
 		if path == "node_modules" || path == "dist" {
 			return fs.SkipDir
 		}
