@@ -36,6 +36,7 @@ func (e *Emulator) addPages(mux *http.ServeMux) {
 	mux.HandleFunc("POST /checkout/", s.withCheckout(s.payCheckout))
 	mux.HandleFunc("GET /portal", s.showPortal)
 	mux.HandleFunc("GET /portal/", s.showPortal)
+	mux.HandleFunc("GET /invoice/", s.showInvoice)
 	for _, name := range []string{"style.css", "controls.js"} {
 		mux.HandleFunc("GET /"+name, func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, files, "pages/"+name) })
 	}
@@ -158,4 +159,20 @@ func (s site) showPortal(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	s.render(w, http.StatusNotFound, "missing.html", "This portal link is unknown, or more than an hour old. Ask for a new one.")
+}
+
+type invoicePage struct {
+	books.Payment
+	Connection string
+}
+
+func (s site) showInvoice(w http.ResponseWriter, r *http.Request) {
+	for _, a := range s.accounts {
+		payments := a.State().Payments
+		if i := slices.IndexFunc(payments, func(p books.Payment) bool { return opens(r, p.InvoiceURL) }); i >= 0 {
+			s.render(w, http.StatusOK, "invoice.html", invoicePage{payments[i], a.Name})
+			return
+		}
+	}
+	s.render(w, http.StatusNotFound, "missing.html", "There is no such invoice. Ask for a new link.")
 }
