@@ -35,6 +35,8 @@ type root struct {
 	Emulator     emulatorCommand     `cmd:"" help:"Imitate your provider for your catalog, on this machine."`
 	Entitlements entitlementsCommand `cmd:"" help:"Show what a subject has paid for, right now."`
 	Explain      explainCommand      `cmd:"" help:"Say why a subject has what it has, and how that came about."`
+	Subjects     subjectsCommand     `cmd:"" help:"List subjects by plan and status."`
+	Stats        statsCommand        `cmd:"" help:"Count paying subjects and monthly recurring revenue."`
 	Events       eventsCommand       `cmd:"" help:"Look at, repair and prune the events that providers sent."`
 	Alerts       alertsCommand       `cmd:"" help:"Show what needs a person, and exit 1 if anything does."`
 	Notify       notifyCommand       `cmd:"" help:"See and test the channels that are told of alerts."`

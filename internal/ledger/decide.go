@@ -120,7 +120,9 @@ type subjectVerdict struct {
 func (j judge) subject(before store.Subject, totals entitlement.Totals) (v subjectVerdict, err error) {
 	v.Subject = before
 	v.Revision, v.ExpiresAt = j.revision.ID, totals.Until
-	v.Entitlements, err = encode(j.revision.Entitle(totals))
+	entitled := j.revision.Entitle(totals)
+	v.Plans, v.Payer = entitled.Plans, totals.Payer(before.Payer, before.ResolvedAt)
+	v.Entitlements, err = encode(entitled)
 	if err != nil {
 		return v, err
 	}

@@ -79,6 +79,16 @@ func (s Sweep) behind(ctx context.Context, atMost int) ([]string, []store.Object
 	return subjects, objects, err
 }
 
+// CatchUp does one step of both kinds of work on subjects, for a report that no server may be
+// running for. A failure is left to the workers, so that a report works on a full disk.
+func (l *Ledger) CatchUp(ctx context.Context) {
+	expired, _ := l.db.SubjectsExpired(ctx, l.db.Now(), sweepBatch)
+	behind, _ := l.db.SubjectsBehind(ctx, sweepBatch)
+	if names := append(expired, behind...); len(names) > 0 {
+		_, _ = l.refresh(ctx, names)
+	}
+}
+
 func (l *Ledger) refreshAll(ctx context.Context, subjects []string) error {
 	if len(subjects) == 0 {
 		return nil

@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
@@ -54,7 +55,7 @@ func (j judge) swaps(s store.Subject, rows []*row) (swaps []swap) {
 // must be counted anew, as they are too where they cannot be read.
 func (j judge) carry(s store.Subject, swaps []swap) (totals entitlement.Totals, whole bool) {
 	whole = json.Unmarshal([]byte(s.Totals), &totals) == nil
-	totals.Until = s.ExpiresAt
+	totals.Until, totals.Charges = s.ExpiresAt, slices.Clone(s.Payer.Charges)
 	for _, swap := range swaps {
 		whole = whole && totals.Replace(swap.had, swap.has)
 	}

@@ -4,9 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"time"
+
+	"github.com/paidup-dev/paidup/internal/core/entitlement"
 )
 
-// PlanCounts counts the subjects by plan.
+// PlanCounts counts the subjects by plan, and by how they pay.
 type PlanCounts struct {
 	// Change is the newest change when the count began.
 	Change    int64     `json:"-"`
@@ -14,6 +16,17 @@ type PlanCounts struct {
 	Subjects  int64     `json:"subjects"`
 	// Plans counts a subject once for each plan that it holds.
 	Plans map[string]int64 `json:"plans"`
+	// Statuses has under "" those that only an earlier release has resolved.
+	Statuses map[entitlement.Status]int64 `json:"statuses"`
+	// Behind counts those whose deadline or revision has passed.
+	Behind int64 `json:"behind"`
+	// New and Churned count from PeriodStart.
+	PeriodStart time.Time `json:"period_start"`
+	New         int64     `json:"new"`
+	Churned     int64     `json:"churned"`
+	// MRR and Unpriced are as in a Day.
+	MRR      map[string]int64 `json:"mrr"`
+	Unpriced int64            `json:"unpriced"`
 }
 
 // NewestChange returns the id of the newest change, or zero.
@@ -21,26 +34,56 @@ func (q Queries) NewestChange(ctx context.Context) (int64, error) {
 	return one(ctx, q, value[int64], `SELECT max(id) FROM changes`)
 }
 
-// CountPlans reads every subject.
-func (db *DB) CountPlans(ctx context.Context) (c PlanCounts, err error) {
-	c = PlanCounts{CountedAt: db.Now(), Plans: map[string]int64{}}
+// CountPlans reads every subject. It returns their charges too, from which the caller works out MRR.
+func (db *DB) CountPlans(ctx context.Context, periodStart time.Time) (c PlanCounts, charges []entitlement.Charged, err error) {
+	c = PlanCounts{CountedAt: db.Now(), PeriodStart: periodStart, Plans: map[string]int64{}, Statuses: map[entitlement.Status]int64{}}
 	c.Change, err = db.NewestChange(ctx)
 	if err != nil {
-		return c, err
+		return c, nil, err
 	}
 	type group struct {
-		held  struct{ Plans []string }
-		count int64
+		ListedPayer
+		count, new, churned, behind int64
 	}
-	groups, err := many(ctx, db.Queries, func(g *group) []any { return []any{jsonOf(&g.held), &g.count} },
-		`SELECT entitlements, count(*) FROM subjects GROUP BY entitlements`)
+	groups, err := many(ctx, db.Queries, func(g *group) []any {
+		return []any{jsonOf(&g.Held), orZero(&g.Status), jsonOf(&g.Charges), &g.count, &g.new, &g.churned, &g.behind}
+	}, `SELECT entitlements, status, charges, count(*),
+			count(*) FILTER (WHERE first_paying_at >= $1), count(*) FILTER (WHERE churned_at >= $1),
+			count(*) FILTER (WHERE expires_at <= $2 OR revision < (SELECT max(id) FROM revisions))
+		FROM subjects GROUP BY entitlements, status, charges`, micros(periodStart), micros(c.CountedAt))
 	for _, g := range groups {
-		c.Subjects += g.count
-		for _, plan := range g.held.Plans {
+		c.Subjects, c.New, c.Churned, c.Behind = c.Subjects+g.count, c.New+g.new, c.Churned+g.churned, c.Behind+g.behind
+		c.Statuses[g.Status] += g.count
+		for _, plan := range g.Held.Plans {
 			c.Plans[plan] += g.count
 		}
+		for _, charge := range g.Charges {
+			charge.Times *= g.count
+			charges = append(charges, charge)
+		}
 	}
-	return c, err
+	return c, charges, err
+}
+
+// CountsAge tells whether the stored counts are overtaken.
+type CountsAge struct {
+	CountedAt     time.Time
+	CountedChange int64
+	// ChangedAt is when a subject or a price list was last written, and zero where there is no subject.
+	ChangedAt time.Time
+}
+
+// AgeOfCounts reads one row of each table, by its index.
+func (q Queries) AgeOfCounts(ctx context.Context) (CountsAge, error) {
+	var listedAt time.Time
+	age, err := one(ctx, q, func(a *CountsAge) []any {
+		return []any{timeOf(&a.CountedAt), orZero(&a.CountedChange), timeOf(&a.ChangedAt), timeOf(&listedAt)}
+	}, `SELECT (SELECT counted_at FROM census), (SELECT change_id FROM census),
+		(SELECT resolved_at FROM subjects ORDER BY revision DESC, resolved_at DESC LIMIT 1), (SELECT max(listed_at) FROM price_lists)`)
+	if !age.ChangedAt.IsZero() && listedAt.After(age.ChangedAt) {
+		age.ChangedAt = listedAt
+	}
+	return age, err
 }
 
 // PlanCounts returns the stored counts, which are zero where there are none.

@@ -1,8 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"time"
+
+	"github.com/paidup-dev/paidup/internal/core/entitlement"
 )
 
 // Subject is a subject's last change, and how long it holds.
@@ -25,6 +28,9 @@ type Subject struct {
 	// Totals is the JSON of all that it holds, or empty where that must be counted. Only
 	// SubjectWithTotals loads it.
 	Totals string
+	// Payer is loaded with Totals. Plans are stored for the list to search, and never loaded.
+	Payer entitlement.Payer
+	Plans []string
 }
 
 const (
@@ -51,8 +57,9 @@ func (q Queries) Subject(ctx context.Context, name string) (s Subject, newest in
 
 // SubjectWithTotals is Subject with what only a write needs.
 func (q Queries) SubjectWithTotals(ctx context.Context, name string) (s Subject, newest int64, err error) {
-	err = q.each(ctx, func() []any { return append(subjectFields(&s, &newest), orZero(&s.Totals)) },
-		subjectColumns+`, totals FROM `+oneSubject, name)
+	err = q.each(ctx, func() []any {
+		return append(append(subjectFields(&s, &newest), orZero(&s.Totals)), payerFields(&s.Payer)...)
+	}, subjectColumns+`, totals, `+payerColumns+` FROM `+oneSubject, name)
 	s.Subject = name
 	return s, newest, err
 }
@@ -81,13 +88,20 @@ func (db *DB) Subjects(ctx context.Context, names []string) (all []Subject, newe
 
 // SaveSubject stores a subject.
 func (tx *Tx) SaveSubject(ctx context.Context, s Subject) error {
+	plans, errPlans := jsonList(s.Plans)
+	charges, errCharges := jsonList(s.Payer.Charges)
+	if err := cmp.Or(errPlans, errCharges); err != nil {
+		return err
+	}
 	return tx.exec(ctx, `
-		INSERT INTO subjects (subject, version, revision, resolved_at, expires_at, entitlements, alert, erased_at, granted_at, totals)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+		INSERT INTO subjects (subject, version, revision, resolved_at, expires_at, entitlements, alert, erased_at, granted_at, totals,
+			plans, `+payerColumns+`)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
 		ON CONFLICT (subject) DO UPDATE
-		SET version = $2, revision = $3, resolved_at = $4, expires_at = $5, entitlements = $6, alert = $7, erased_at = $8, granted_at = $9, totals = $10`,
+		SET version = $2, revision = $3, resolved_at = $4, expires_at = $5, entitlements = $6, alert = $7, erased_at = $8, granted_at = $9, totals = $10,
+			plans = $11, status = $12, charges = $13, first_paying_at = $14, churned_at = $15`,
 		s.Subject, s.Version, s.Revision, micros(s.ResolvedAt), micros(s.ExpiresAt), s.Entitlements, null(s.Alert), micros(s.ErasedAt), micros(s.GrantedAt),
-		null(s.Totals))
+		null(s.Totals), plans, null(string(s.Payer.Status)), charges, micros(s.Payer.FirstPaying), micros(s.Payer.Churned))
 }
 
 // SubjectsExpired returns subjects whose deadline has passed, earliest first.

@@ -103,7 +103,7 @@ var (
 	timeEndings = []string{"at", "until"}
 	otherTimes  = []string{"customers.version", "customers.external_id_version"}
 	jsonColumns = []string{"catalog", "data", "entitlements", "totals"}
-	otherJSON   = []string{"receipts.message"}
+	otherJSON   = []string{"subjects.plans", "subjects.charges", "receipts.message"}
 )
 
 func typeOf(table, column, sqlType string) (t ColumnType, known bool) {

@@ -25,6 +25,10 @@ type Totals struct {
 	// Until is no later than the first end by the clock, or zero where there is none. It
 	// is not put off when that end is undone, since only a new count finds the next.
 	Until time.Time `json:"-"`
+	// Charges are stored apart, so that subjects who pay alike can be counted together.
+	Charges []Charged `json:"-"`
+	// began and stopped are the earliest and the latest among the parts added since these were loaded.
+	began, stopped time.Time
 }
 
 // Total is a holding, and how many times it is held.
@@ -59,6 +63,9 @@ type Part struct {
 	// timed marks one that has terms, which depend on paidAt and on the subject's other purchases.
 	timed  bool
 	paidAt time.Time
+	// began is set for a subscription that is paid for, and stopped for one that no longer is.
+	charge         Charge
+	began, stopped time.Time
 }
 
 // Part returns the part of a purchase at a moment.
@@ -73,7 +80,7 @@ func (c *Catalog) Part(p Purchase, now time.Time) (s Part) {
 			s.plans, s.renews, s.name = append(s.plans, group), p.Object.Live(), Name{p.ID, p.Object.String()}
 		}
 	}
-	return s
+	return c.withCharge(s, p, now)
 }
 
 // stopsThisPeriod reports whether a subscription ends or pauses before it is charged
@@ -85,7 +92,8 @@ func stopsThisPeriod(s billing.State) bool {
 
 // Equal reports whether two parts of one purchase add the same.
 func (s Part) Equal(o Part) bool {
-	return slices.Equal(s.held, o.held) && s.until.Equal(o.until) && slices.Equal(s.plans, o.plans) && slices.Equal(s.bought, o.bought) && s.paidAt.Equal(o.paidAt)
+	return slices.Equal(s.held, o.held) && s.until.Equal(o.until) && slices.Equal(s.plans, o.plans) && slices.Equal(s.bought, o.bought) && s.paidAt.Equal(o.paidAt) &&
+		s.charge.equal(o.charge)
 }
 
 // hold adds holdings that last until a moment, or for good where that is zero.
@@ -110,6 +118,7 @@ func (t *Totals) lastUntil(feature string, end time.Time) {
 // the change bears on a trial or on other purchases' terms.
 func (t *Totals) Replace(had, has Part) (whole bool) {
 	t.hold(has.held, has.until)
+	t.recharge(had, has)
 	for _, h := range had.held {
 		t.count(h, -1)
 	}

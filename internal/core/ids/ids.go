@@ -51,7 +51,12 @@ func (p Prefix) ParseCursor(cursor string) (int64, error) {
 	id, err := base64.RawURLEncoding.DecodeString(cursor)
 	row, ok := p.Parse(string(id))
 	if err != nil || !ok {
-		return 0, fault.New(fault.Invalid, "invalid_cursor", "the cursor is not one of this list's; pass next_cursor unchanged, or none")
+		return 0, BadCursor()
 	}
 	return row, nil
+}
+
+// BadCursor refuses a cursor that a list did not hand out.
+func BadCursor() error {
+	return fault.New(fault.Invalid, "invalid_cursor", "the cursor is not one of this list's; pass next_cursor unchanged, or none")
 }

@@ -86,6 +86,10 @@ func (s *story) liveMonth(ctx context.Context, cfg config.Config) (err error) {
 	m.handler = m.app.Handler()
 	m.newCustomers()
 	m.operatorsMonth()
+	// A real server runs on quiet days too, and records their figures.
+	for evening := m.start.Truncate(day).Add(day - time.Second - settling); evening.Before(m.end); evening = evening.Add(day) {
+		m.at(evening, func(context.Context) {})
+	}
 	m.live(ctx)
 
 	// A server that starts within a minute of a run begins no other, which would race the story.

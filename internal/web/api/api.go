@@ -99,6 +99,7 @@ func New(opts Options) http.Handler {
 	s.correctionRoutes()
 	s.reconciliationRoutes()
 	s.overviewRoute()
+	s.statsRoutes()
 	s.healthRoutes()
 	s.metricsRoute()
 	s.openAPIRoute()

@@ -50,7 +50,7 @@ func (c *console) subject(ctx context.Context, query url.Values) (page, error) {
 			return page{}, err
 		}
 	}
-	return page{title: cmp.Or(a.Subject, "No subject"), section: "search", body: subjectView(a)}, nil
+	return page{title: cmp.Or(a.Subject, "No subject"), section: "subjects", body: subjectView(a)}, nil
 }
 
 // findBuyer decides whom the page is about where that is no subject.

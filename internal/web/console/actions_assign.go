@@ -14,7 +14,7 @@ import (
 // assign starts from a purchase.
 func (c *console) assign() action {
 	return action{
-		section: "search", title: "Assign this purchase", button: "Assign", careful: true, about: []string{"purchase"},
+		section: "subjects", title: "Assign this purchase", button: "Assign", careful: true, about: []string{"purchase"},
 		text:   "An assignment outranks all that the provider says, now and later.",
 		fields: []field{subjectField, reasonField},
 		look:   c.lookAtAssignment,

@@ -11,7 +11,7 @@ import (
 
 func (c *console) erase() action {
 	return action{
-		section: "search", title: "Erase this person's details?", button: "Erase for good", careful: true, danger: true, about: []string{"subject", "buyer"},
+		section: "subjects", title: "Erase this person's details?", button: "Erase for good", careful: true, danger: true, about: []string{"subject", "buyer"},
 		text: "This removes the names, emails, event payloads and receipt texts that Paidup holds for the customers below, and keeps none for them again. " +
 			"It cannot be undone. Ids, amounts, access and operators' reasons stay, and so does all that is in backups, in exports and at the provider. " +
 			"A later event that names no customer, such as a new checkout, is stored whole.",

@@ -18,7 +18,7 @@ import (
 
 func (c *console) grant() action {
 	return action{
-		section: "search", title: "Grant a plan or a feature", button: "Grant", about: []string{"subject"},
+		section: "subjects", title: "Grant a plan or a feature", button: "Grant", about: []string{"subject"},
 		text: "A grant combines with purchases as another purchase would, so it can only add. Nobody is charged.",
 		look: c.lookAtGrantee,
 		fields: []field{
@@ -108,7 +108,7 @@ func grantRequest(form url.Values) (r grant.Request, err error) {
 
 func (c *console) revoke() action {
 	return action{
-		section: "search", title: "Revoke this grant?", button: "Revoke", careful: true, danger: true, about: []string{"grant"},
+		section: "subjects", title: "Revoke this grant?", button: "Revoke", careful: true, danger: true, about: []string{"grant"},
 		text:   "The subject loses what only this grant gives, at once. Purchases and other grants stay.",
 		fields: []field{optionalReason},
 		look: func(ctx context.Context, form url.Values, s *screen) error {
@@ -126,7 +126,7 @@ func (c *console) revoke() action {
 
 func (c *console) moveEnd() action {
 	return action{
-		section: "search", title: "Move this grant's end", button: "Move", about: []string{"grant"},
+		section: "subjects", title: "Move this grant's end", button: "Move", about: []string{"grant"},
 		text:   "One that has ended runs again. Nobody is charged.",
 		fields: []field{untilField, reasonField},
 		look: func(ctx context.Context, form url.Values, s *screen) error {

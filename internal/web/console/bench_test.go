@@ -27,7 +27,9 @@ func BenchmarkPages(b *testing.B) {
 				}
 			})
 			for _, p := range [][2]string{
-				{"overview", ""}, {"overview by hour", "?by=hour"}, {"alerts", "alerts"}, {"subjects", "search"},
+				{"overview", ""}, {"overview by hour", "?by=hour"}, {"alerts", "alerts"}, {"latest changes", "search"},
+				{"stats", "stats"}, {"subjects", "subjects"}, {"subjects paying", "subjects?status=paying&plan=team"},
+				{"subjects that match nothing", "subjects?status=granted&plan=solo"},
 				{"search by email", "search?q=" + largetest.Email(250, 4)}, {"search for nothing", "search?q=nobody"},
 				{"subject", "subject?id=" + largetest.Subject(100, 5)}, {"grant", "grant?subject=" + largetest.Subject(100, 5)},
 				{"events", "events"}, {"events unfinished", "events?state=unfinished"}, {"events processed", "events?state=processed"},

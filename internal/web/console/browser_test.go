@@ -104,7 +104,7 @@ func TestInABrowser(t *testing.T) {
 		sell(b.World, books.Customer{Name: markup, Email: "c@example.com"})
 		id := url.QueryEscape(markup)
 		b.do(chromedp.EmulateViewport(360, 740))
-		for _, address := range []string{"", "alerts", "subject?id=" + id, "erase?subject=" + id, "search?q=c@example.com", "event?id=" + b.Events("processed")[0].ID} {
+		for _, address := range []string{"", "alerts", "subjects", "subject?id=" + id, "erase?subject=" + id, "search?q=c@example.com", "event?id=" + b.Events("processed")[0].ID} {
 			b.open(address)
 			b.wantText("document.title='ran'")
 			apptest.Want(b.T, "markup ran on "+address, evaluate[bool](b, `document.title == "ran" || !!document.querySelector("main img, body script")`), false)

@@ -54,7 +54,7 @@ func New(opts Options, rest http.Handler) http.Handler {
 		"{$}": c.overview, "alerts": c.alerts, "search": c.search, "subject": c.subject, "events": c.events, "event": c.event,
 		"reconciliations": c.reconciliations, "reconciliation": c.reconciliation,
 		"pushes": c.pushes, "receipts": c.receipts, "catalog": c.catalog,
-		"notifications": c.notifications, "keys": c.keys,
+		"notifications": c.notifications, "keys": c.keys, "subjects": c.subjects, "stats": c.stats,
 	} {
 		mux.Handle("GET /console/"+name, c.signedIn(c.show(load)))
 	}

@@ -29,12 +29,12 @@ const (
 	bad   tone = "bad"
 )
 
-// tones holds the states of events, runs, receipts and grants.
+// tones holds the states of events, runs, receipts, grants and subjects.
 var tones = map[string]tone{
 	"processed": good, "complete": good, "sent": good, "active": good,
-	"pending": busy, "running": busy, "queued": busy, "sending": busy,
-	"abandoned": warn, "incomplete": warn, "unknown": warn,
-	"failed": bad, "refused": bad,
+	"pending": busy, "running": busy, "queued": busy, "sending": busy, "trialing": busy,
+	"abandoned": warn, "incomplete": warn, "unknown": warn, "canceling": warn,
+	"failed": bad, "refused": bad, "past_due": bad,
 }
 
 func toneOf(state string) tone { return cmp.Or(tones[state], plain) }

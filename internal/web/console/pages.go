@@ -49,7 +49,7 @@ func (c *console) buyerOfAlert(ctx context.Context, a alert.Alert) (ledger.Buyer
 }
 
 func (c *console) search(ctx context.Context, query url.Values) (page, error) {
-	p, text := page{title: "Subjects", section: "search"}, query.Get("q")
+	p, text := page{title: "Subjects", section: "subjects"}, query.Get("q")
 	if strings.TrimSpace(text) == "" {
 		recent, err := c.Overseer.Recent(ctx, 20)
 		p.body = searchStartView(recent)

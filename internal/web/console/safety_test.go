@@ -14,6 +14,7 @@ import (
 var (
 	pageAddresses = []string{
 		"", "?by=hour", "alerts", "search", "search?q=x", "subject?id=x", "events", "reconciliations", "pushes", "receipts", "catalog", "notifications", "keys",
+		"subjects", "stats", "stats?of=year",
 	}
 	actions = []string{
 		"grant", "revoke", "assign", "claim", "erase", "dismiss", "retry-event", "replay-event", "abandon-event", "retry-events",

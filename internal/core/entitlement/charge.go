@@ -1,0 +1,114 @@
+package entitlement
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/core/billing"
+)
+
+// Charge is how a purchase that gives access is paid for. It decides no access. Its JSON form
+// is a storage format.
+type Charge struct {
+	Status Status `json:"status"`
+	// Rate is set only where Status is a paying one.
+	Rate billing.Rate `json:"rate,omitzero"`
+	// Connection and Items are set only where Rate goes by the price list, which may come later.
+	Connection string         `json:"connection,omitempty"`
+	Items      []billing.Item `json:"items,omitempty"`
+}
+
+// Charged is a charge, and how many purchases have it.
+type Charged struct {
+	Charge
+	Times int64 `json:"times"`
+}
+
+func (c Charge) equal(d Charge) bool {
+	return c.Status == d.Status && c.Rate == d.Rate && c.Connection == d.Connection && slices.Equal(c.Items, d.Items)
+}
+
+func (c *Catalog) charge(p Purchase) Charge {
+	s := p.Object.State
+	switch {
+	case c.isTest(p):
+		return Charge{Status: Free}
+	case p.Object.Kind == billing.Order && (s.Money.Amount > 0 || s.Credit > 0):
+		return Charge{Status: OneTime}
+	case p.Object.Kind == billing.Order, s.CollectionPaused:
+		return Charge{Status: Free}
+	case s.Status == billing.Trialing:
+		return Charge{Status: Trialing}
+	case s.Rate.Priced && s.Rate.Amount == 0:
+		return Charge{Status: Free}
+	}
+	charge := Charge{Status: Active, Rate: s.Rate}
+	if s.Status == billing.PastDue {
+		charge.Status = PastDue
+	} else if stopsThisPeriod(s) {
+		charge.Status = Canceling
+	}
+	if s.Rate.ByList {
+		charge.Connection, charge.Items = p.Connection, p.Object.Items()
+	}
+	return charge
+}
+
+// isTest is true of a made-up order, and of a sandbox's purchase where real ones are sold too.
+func (c *Catalog) isTest(p Purchase) bool {
+	if billing.MadeUp(p.Object.Ref.ID) {
+		return true
+	}
+	for _, conn := range c.Connections {
+		if conn.Mode == "live" {
+			return c.Connections[p.Connection].Mode != "live"
+		}
+	}
+	return false
+}
+
+// withCharge adds to a part how it is paid for, and the dates that the provider gives for that.
+func (c *Catalog) withCharge(s Part, p Purchase, now time.Time) Part {
+	if len(s.held) > 0 {
+		s.charge = c.charge(p)
+	}
+	o := p.Object
+	switch {
+	case s.charge.Status.Paying():
+		s.began = o.State.StartedAt
+	case o.Kind == billing.Subscription && len(s.bought) > 0 && !c.isTest(p):
+		access := o.Access(c.Connections[p.Connection].Rules, now)
+		stated := billing.Earliest(access.End, o.State.EndsAt)
+		if stated.After(now) {
+			stated = time.Time{}
+		}
+		s.stopped = billing.Earliest(cmp.Or(stated, o.StateVersion), now)
+	}
+	return s
+}
+
+// recharge takes out the charge that a purchase had, and adds the one that it has.
+func (t *Totals) recharge(had, has Part) {
+	t.countCharge(has, 1)
+	t.countCharge(had, -1)
+	t.began = billing.Earliest(t.began, has.began)
+	if has.stopped.After(t.stopped) {
+		t.stopped = has.stopped
+	}
+}
+
+func (t *Totals) countCharge(s Part, times int64) {
+	// A purchase outside its term holds nothing.
+	if len(s.held) == 0 {
+		return
+	}
+	i := slices.IndexFunc(t.Charges, func(c Charged) bool { return c.equal(s.charge) })
+	if i < 0 {
+		i, t.Charges = len(t.Charges), append(t.Charges, Charged{Charge: s.charge})
+	}
+	t.Charges[i].Times += times
+	if t.Charges[i].Times == 0 {
+		t.Charges = slices.Delete(t.Charges, i, i+1)
+	}
+}
