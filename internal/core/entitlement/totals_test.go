@@ -2,6 +2,7 @@ package entitlement_test
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -42,6 +43,11 @@ func TestTotalsStayWhatANewCountGives(t *testing.T) {
 			}
 			if diff := cmp.Diff(want.Held, kept.Held, inAnyOrder, cmpopts.EquateEmpty()); diff != "" {
 				t.Fatalf("-counted +kept:\n%s", diff)
+			}
+			for _, charged := range want.Charges {
+				if len(kept.Charges) != len(want.Charges) || !slices.ContainsFunc(kept.Charges, func(k entitlement.Charged) bool { return cmp.Equal(k, charged) }) {
+					t.Fatalf("the charges are %+v, want %+v", kept.Charges, want.Charges)
+				}
 			}
 			if !want.Until.IsZero() && (kept.Until.IsZero() || kept.Until.After(want.Until)) {
 				t.Fatalf("they are kept until %s, past the end at %s", kept.Until, want.Until)

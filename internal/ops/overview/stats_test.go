@@ -43,7 +43,6 @@ func TestEveryProvidersSubjectsAreCountedAndListed(t *testing.T) {
 	for _, newAccount := range fakes.All {
 		provider := fakes.Setup(newAccount).Provider
 		t.Run(provider, func(t *testing.T) {
-			t.Parallel()
 			apptest.OnBoth(t, newAccount, func(t *testing.T, s apptest.Shop) {
 				s.Sold("monthly", books.Monthly, 2)
 				s.Sold("yearly", books.Yearly, 2)
@@ -155,7 +154,7 @@ func TestBadFiltersGetACodeAndARemedy(t *testing.T) {
 			"stats?history=367":                      {"invalid_history", "366"},
 		} {
 			a := s.Admin(http.MethodGet, "/v1/"+path, "")
-			apptest.Want(t, path, fmt.Sprint(a.Status, " ", a.Field("code")), "400 "+want[0])
+			apptest.Want(t, path, fmt.Sprint(a.Status, " ", a.Field("code")), "422 "+want[0])
 			apptest.WantText(t, a.Field("detail"), want[1])
 		}
 		for _, path := range []string{"/v1/subjects", "/v1/stats"} {

@@ -10,6 +10,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/core/ids"
 	"github.com/paidup-dev/paidup/internal/intake/inbox"
 	"github.com/paidup-dev/paidup/internal/ledger/alert"
+	"github.com/paidup-dev/paidup/internal/ops/overview"
 )
 
 func TestTheMonthLeavesFourThingsToDoAndEveryPayerWithAccess(t *testing.T) {
@@ -30,6 +31,11 @@ func TestTheMonthLeavesFourThingsToDoAndEveryPayerWithAccess(t *testing.T) {
 		s.get(ctx, "/v1/events?limit=500", &events)
 		if n := len(events.Items); n < 200 || events.Items[0].ReceivedAt.After(time.Now()) || events.Items[0].ReceivedAt.Sub(events.Items[n-1].ReceivedAt) < 24*day {
 			t.Errorf("%d events should fill the past month", n)
+		}
+		var stats overview.Stats
+		s.get(ctx, "/v1/stats", &stats)
+		if len(stats.History) != monthDays || stats.Paying < 2*stats.History[0].Paying || stats.Churned == 0 || len(stats.MRR) != 1 {
+			t.Errorf("every day should be recorded, and the business should grow: %+v", stats)
 		}
 		for _, p := range s.polar.Purchases() {
 			if subject := p.Subject; subject != "" && !p.OneTime && s.entitlements(ctx, subject).Has("pro") != p.InForce {

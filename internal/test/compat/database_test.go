@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/ops/explain"
+	"github.com/paidup-dev/paidup/internal/ops/overview"
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/store"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
@@ -78,6 +79,11 @@ func opensWhole(t *testing.T, database string, was stored) {
 		if len(lost) > 0 {
 			t.Errorf("GET %s no longer says %q", question, lost[:min(len(lost), 5)])
 		}
+	}
+
+	stats := apptest.Get[overview.Stats](w, "/v1/stats")
+	if stats.Behind > 0 || stats.Paying == 0 || stats.Canceling == 0 || len(stats.History) != 1 {
+		t.Errorf("its subjects are not counted: %+v", stats)
 	}
 
 	// It also goes on from where it was.

@@ -15,7 +15,7 @@ func TestSubjectsAreListedAndFiltered(t *testing.T) {
 		sell(o.World, books.Customer{ExternalID: "acme", Email: "a@example.com"})
 		o.get("subjects?status=paying&plan=team").shows("acme Active team $15.00").press("acme").shows("Gives access")
 		o.get("subjects?plan=solo").shows("No subject matches")
-		o.get("subjects?status=rich").want(http.StatusBadRequest, "use one of paying")
+		o.get("subjects?status=rich").want(http.StatusUnprocessableEntity, "use one of paying")
 	})
 }
 
