@@ -29,10 +29,10 @@ func (c Charge) equal(d Charge) bool {
 	return c.Status == d.Status && c.Rate == d.Rate && c.Connection == d.Connection && slices.Equal(c.Items, d.Items)
 }
 
-func (c *Catalog) charge(p Purchase) Charge {
+func chargeOf(p Purchase) Charge {
 	s := p.Object.State
 	switch {
-	case c.isTest(p):
+	case billing.MadeUp(p.Object.Ref.ID):
 		return Charge{Status: Free}
 	case p.Object.Kind == billing.Order && (s.Money.Amount > 0 || s.Credit > 0):
 		return Charge{Status: OneTime}
@@ -55,29 +55,16 @@ func (c *Catalog) charge(p Purchase) Charge {
 	return charge
 }
 
-// isTest is true of a made-up order, and of a sandbox's purchase where real ones are sold too.
-func (c *Catalog) isTest(p Purchase) bool {
-	if billing.MadeUp(p.Object.Ref.ID) {
-		return true
-	}
-	for _, conn := range c.Connections {
-		if conn.Mode == "live" {
-			return c.Connections[p.Connection].Mode != "live"
-		}
-	}
-	return false
-}
-
 // withCharge adds to a part how it is paid for, and the dates that the provider gives for that.
 func (c *Catalog) withCharge(s Part, p Purchase, now time.Time) Part {
 	if len(s.held) > 0 {
-		s.charge = c.charge(p)
+		s.charge = chargeOf(p)
 	}
 	o := p.Object
 	switch {
 	case s.charge.Status.Paying():
 		s.began = o.State.StartedAt
-	case o.Kind == billing.Subscription && len(s.bought) > 0 && !c.isTest(p):
+	case o.Kind == billing.Subscription && len(s.bought) > 0:
 		access := o.Access(c.Connections[p.Connection].Rules, now)
 		stated := billing.Earliest(access.End, o.State.EndsAt)
 		if stated.After(now) {

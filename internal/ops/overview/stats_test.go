@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/fakes"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/stripefake"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
@@ -119,6 +121,20 @@ func TestFreeProductsAndOwnTrialsAreNotPaying(t *testing.T) {
 		team.Trial = &config.Trial{Length: 14 * apptest.Day, Quantity: 1}
 		w.Config.Plans["team"] = team
 	})
+}
+
+func TestATieredSubscriptionIsUnpricedUntilItsTiersAreStored(t *testing.T) {
+	tiered := func(o books.Options) *books.Account {
+		o.Catalog = slices.Clone(books.Products)
+		o.Catalog[0].Tiers = []books.Tier{{Min: 1, Max: 4, Amount: 500}, {Min: 5, Amount: 400}}
+		return stripefake.Account(o)
+	}
+	apptest.OnBoth(t, tiered, func(_ *testing.T, s apptest.Shop) {
+		s.Sold("acme", books.Monthly, 5)
+		wantFigures(s, "paying 1, new 1, churned 0: 1 of unknown amount")
+		s.Settle()
+		wantFigures(s, "paying 1, new 1, churned 0: $20.00")
+	}, apptest.WithToken)
 }
 
 func TestHistoryHasOnlyTheDaysThatWereRecorded(t *testing.T) {

@@ -37,6 +37,8 @@ func (d *Database) Multiply(copies int) {
 	if !m.postgres {
 		m.exec(ctx, `PRAGMA synchronous = OFF; PRAGMA cache_size = -1000000; PRAGMA temp_store = MEMORY`)
 	}
+	// The stored counts are those of one copy.
+	m.exec(ctx, `DELETE FROM census`)
 	m.exec(ctx, `CREATE TEMPORARY TABLE copies (number BIGINT PRIMARY KEY, tag TEXT)`)
 	for n := range copies {
 		m.exec(ctx, `INSERT INTO copies VALUES ($1, $2)`, n, tag(n))
