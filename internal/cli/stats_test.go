@@ -13,7 +13,7 @@ func TestATestOrderIsListedAndIsNotPaying(t *testing.T) {
 	s := newSite(t)
 	s.run("test-webhook", "--subject", "acme", "--plan", "team").want(0)
 	s.run("subjects", "--plan", "team").want(0, "acme free team")
-	s.run("subjects", "--status", "paying").want(0, "No subjects match")
+	apptest.WantText(t, s.run("subjects", "--status", "paying").want(0).stderr, "No subjects match")
 	s.run("subjects", "--status", "rich").want(2, "use one of paying")
 	s.run("stats", "--history", "7").want(0, "Paying 0, of which 0 past due", "One-time 0", "DAY PAYING")
 

@@ -84,8 +84,8 @@ func (s Sweep) behind(ctx context.Context, atMost int) ([]string, []store.Object
 func (l *Ledger) CatchUp(ctx context.Context) {
 	expired, _ := l.db.SubjectsExpired(ctx, l.db.Now(), sweepBatch)
 	behind, _ := l.db.SubjectsBehind(ctx, sweepBatch)
-	if names := append(expired, behind...); len(names) > 0 {
-		_, _ = l.refresh(ctx, names)
+	if len(expired)+len(behind) > 0 {
+		_, _ = l.refresh(ctx, append(expired, behind...))
 	}
 }
 

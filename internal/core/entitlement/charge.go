@@ -32,7 +32,7 @@ func (c Charge) equal(d Charge) bool {
 func chargeOf(p Purchase) Charge {
 	s := p.Object.State
 	switch {
-	case billing.MadeUp(p.Object.Ref.ID):
+	case billing.MadeUp(p.Object.ID):
 		return Charge{Status: Free}
 	case p.Object.Kind == billing.Order && (s.Money.Amount > 0 || s.Credit > 0):
 		return Charge{Status: OneTime}

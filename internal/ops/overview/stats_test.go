@@ -79,7 +79,7 @@ func TestEveryProvidersSubjectsAreCountedAndListed(t *testing.T) {
 }
 
 func TestOnlyARealStartIsNewAndOnlyARealEndIsChurn(t *testing.T) {
-	apptest.OnBoth(t, polarfake.Account, func(t *testing.T, s apptest.Shop) {
+	apptest.OnBoth(t, polarfake.Account, func(_ *testing.T, s apptest.Shop) {
 		old, _ := s.Sell(books.One("old", books.Monthly, 1))
 		s.Sell(books.One("solo", books.Solo, 1))
 		s.Tick(40 * apptest.Day)
