@@ -134,7 +134,7 @@ func TestATieredSubscriptionIsUnpricedUntilItsTiersAreStored(t *testing.T) {
 		wantFigures(s, "paying 1, new 1, churned 0: 1 of unknown amount")
 		s.Settle()
 		wantFigures(s, "paying 1, new 1, churned 0: $20.00")
-	}, apptest.WithToken)
+	}, apptest.WithToken, apptest.WithPrices)
 }
 
 func TestHistoryHasOnlyTheDaysThatWereRecorded(t *testing.T) {
