@@ -67,7 +67,7 @@ func (r *run) start() {
 		return
 	}
 	a, err := app.Open(r.t.Context(), r.paidup.config, app.Options{
-		Publish: true, Now: r.now, Transport: r, Serial: true, Log: slog.New(slog.DiscardHandler),
+		Publish: true, Now: r.now, Transport: r, Serial: true, NoPrices: true, Log: slog.New(slog.DiscardHandler),
 	})
 	if r.must(err); err == nil {
 		r.paidup.app, r.paidup.handler = a, a.Handler()

@@ -24,7 +24,7 @@ func (r *run) checkTotals(subject string) {
 	var stored, counted entitlement.Totals
 	r.must(json.Unmarshal([]byte(s.Totals), &stored))
 	for _, o := range objects {
-		counted.Add(revisions[len(revisions)-1].Part(entitlement.Purchase{Connection: o.Connection, Object: &o.Object}, o.ID, s.ResolvedAt))
+		counted.Replace(entitlement.Part{}, revisions[len(revisions)-1].Part(entitlement.Purchase{ID: o.ID, Connection: o.Connection, Object: &o.Object}, s.ResolvedAt))
 	}
 	samePayers := func(a, b entitlement.Paid) bool { return a.Count == b.Count && a.Renewing == b.Renewing }
 	if !maps.Equal(timesHeld(stored), timesHeld(counted)) || !maps.EqualFunc(stored.Paid, counted.Paid, samePayers) {
