@@ -3,13 +3,13 @@ import { PaidupError } from "./errors.js";
 import type { AnyCatalog, Named, Schemas } from "./types.js";
 
 /** A subject's whole entitlements, after a change. Keep each subject's highest version, and drop the rest. */
-export type Push<C extends AnyCatalog = AnyCatalog> = Named<
-  { type: "entitlements.changed"; timestamp: string; data: Schemas["Entitlements"] },
-  C
->;
+export type Push<C extends AnyCatalog = AnyCatalog> = Named<Schemas["PushBody"], C>;
+
+/** News of a subscription, a trial or an alert. */
+export type Notice<C extends AnyCatalog = AnyCatalog> = Named<Schemas["NoticeBody"], C>;
 
 /** `id` is the same on every retry, so remember it to skip a repeat. */
-export type Message<C extends AnyCatalog = AnyCatalog> = Push<C> & { id: string };
+export type Message<C extends AnyCatalog = AnyCatalog> = (Push<C> | Notice<C>) & { id: string };
 
 /**
  * Returns a push or a notice once its signature has passed, and otherwise throws `webhook_unverified`.
@@ -27,7 +27,7 @@ export function verify<C extends AnyCatalog = AnyCatalog>(
   const given = typeof headers.get === "function" ? [...(headers as Headers)] : Object.entries(headers);
   const named = Object.fromEntries(given.map(([name, value]) => [name.toLowerCase(), String(value ?? "")]));
   try {
-    return { ...(webhook.verify(body, named) as Push<C>), id: named["webhook-id"] as string };
+    return { ...(webhook.verify(body, named) as Push<C> | Notice<C>), id: named["webhook-id"] as string };
   } catch (error) {
     const message = `not verified (${(error as Error).message}); check the target's secret, and this host's clock`;
     throw new PaidupError("webhook_unverified", message);

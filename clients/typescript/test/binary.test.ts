@@ -8,6 +8,8 @@ import { json, stub } from "./stub.js";
 
 const success_url = "http://127.0.0.1/welcome?checkout={CHECKOUT_ID}";
 const twoSeats = { plan: "team", offer: "monthly", quantity: 2, success_url } as const;
+const secret = `whsec_${btoa("thirty-two bytes for this target")}`;
+const pushesTo = (url: string) => `[pushes.app]\nurl = "${url}"\nsecrets = ["${secret}"]\n`;
 
 describe("the real binary", { concurrency: true, timeout: 120_000 }, () => {
   for (const provider of ["polar", "stripe", "paddle"]) {
@@ -129,8 +131,7 @@ describe("the real binary", { concurrency: true, timeout: 120_000 }, () => {
 
   test("a push verifies, and no longer once anything differs", async (t) => {
     const target = await stub(t);
-    const secret = `whsec_${btoa("thirty-two bytes for this target")}`;
-    const { client } = await site(t, "polar", `[pushes.app]\nurl = "${target.url}"\nsecrets = ["${secret}"]\n`);
+    const { client } = await site(t, "polar", pushesTo(target.url));
     const arrived = target.hold();
     await client().startTrial("org", "team");
     const asked = await arrived;
@@ -150,6 +151,18 @@ describe("the real binary", { concurrency: true, timeout: 120_000 }, () => {
     assert.throws(() => verify(JSON.parse(String(body)), headers, secret), { code: "invalid_option" });
     for (const bad of [undefined, "whsec_!"])
       assert.throws(() => verify(body, headers, bad), { code: "invalid_option" });
+  });
+
+  test("a notice verifies", async (t) => {
+    const target = await stub(t);
+    const { client, emulator } = await site(t, "polar", `${pushesTo(target.url)}events = ["trial.ending"]\n`);
+    const arrived = target.hold();
+    await client().startTrial("org", "team");
+    await emulator.advance("12d");
+    const { body, request } = await arrived;
+    const notice = verify<Catalog>(body, request.headers, secret);
+    assert.ok(notice.type === "trial.ending");
+    assert.deepEqual([notice.data.subject, notice.data.plan], ["org", "team"]);
   });
 
   test("the main entry point works with web APIs alone", async (t) => {

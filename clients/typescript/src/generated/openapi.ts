@@ -787,7 +787,48 @@ export interface paths {
         trace?: never;
     };
 }
-export type webhooks = Record<string, never>;
+export interface webhooks {
+    notice: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * News of a subscription, a trial or an alert
+         * @description Signed by Standard Webhooks. webhook-id is the same on every retry.
+         */
+        post: operations["notice"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    push: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * A subject's entitlements have changed
+         * @description Signed by Standard Webhooks. webhook-id is the same on every retry.
+         */
+        post: operations["push"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+}
 export interface components {
     schemas: {
         Alert: {
@@ -1101,6 +1142,8 @@ export interface components {
             at: string;
             features: components["schemas"]["FeatureAccount"][];
             grants: components["schemas"]["GrantAccount"][];
+            /** @description The latest 50, oldest first; absent for a past moment. */
+            notices?: components["schemas"]["NoticeAccount"][] | null;
             /**
              * Format: int64
              * @description How many earlier moments the timeline leaves out.
@@ -1332,6 +1375,71 @@ export interface components {
             reason?: string;
             /** @enum {string} */
             what: "access_ends" | "trial_ends" | "renews" | "grant_ends";
+        };
+        NoticeAccount: {
+            /** @description The id of the purchase, the trial's grant or the alert. */
+            about: string;
+            /** @enum {string} */
+            state: "planned" | "queued" | "failing" | "sent" | "dropped";
+            target: string;
+            text: string;
+            type: string;
+        };
+        NoticeBacklog: {
+            /** @description The 50 notices that have failed most often. */
+            failures: components["schemas"]["NoticeFailure"][];
+            /** Format: date-time */
+            oldest_at?: string;
+            /** Format: date-time */
+            paused_until?: string;
+            /**
+             * Format: int64
+             * @description Notices whose time has come, and which it has yet to take.
+             */
+            queued: number;
+        };
+        NoticeBody: {
+            data: components["schemas"]["NoticeData"];
+            /** Format: date-time */
+            timestamp: string;
+            /** @enum {string} */
+            type: "subscription.past_due" | "subscription.recovered" | "subscription.cancel_scheduled" | "subscription.ended" | "trial.ending" | "alert.opened" | "alert.closed";
+        };
+        NoticeData: {
+            /** @description The alert's id. */
+            alert?: string;
+            /** @description The alert's code. */
+            code?: string;
+            connection?: string;
+            /**
+             * Format: date-time
+             * @description When the trial or the subscription ends, or ended.
+             */
+            ends_at?: string;
+            /** @description Absent for an alert, and where no plan names the product. */
+            plan?: string;
+            /** @description Absent for a trial that needs no provider, and for an alert that is about no purchase. */
+            purchase?: string;
+            /** @description What to do about the alert. */
+            remedy?: string;
+            /**
+             * Format: int64
+             * @description Rises with each notice to a target, with gaps. A retry keeps it.
+             */
+            sequence: number;
+            /** @description Absent only for an alert that is about no subject. */
+            subject?: string;
+        };
+        NoticeFailure: {
+            /** @description The id of the purchase, the trial's grant or the alert. */
+            about: string;
+            /** Format: int64 */
+            attempts: number;
+            error: string;
+            /** Format: date-time */
+            retry_at: string;
+            subject?: string;
+            type: string;
         };
         Offer: {
             connection: string;
@@ -1739,6 +1847,13 @@ export interface components {
             next_total?: number | null;
             purchase: components["schemas"]["Purchase"];
         };
+        PushBody: {
+            data: components["schemas"]["Entitlements"];
+            /** Format: date-time */
+            timestamp: string;
+            /** @enum {string} */
+            type: "entitlements.changed";
+        };
         PushFailure: {
             /** Format: int64 */
             attempts: number;
@@ -1963,8 +2078,12 @@ export interface components {
             /** @description The 50 pushes that have failed most often. */
             failures: components["schemas"]["PushFailure"][];
             name: string;
+            /** @description Absent for a target that asks for none. */
+            notices?: components["schemas"]["NoticeBacklog"];
             /** Format: date-time */
             oldest_at?: string;
+            /** @description Marks a target that gets no pushes. */
+            only_notices?: boolean;
             /** Format: date-time */
             paused_until?: string;
             /**
@@ -3698,6 +3817,50 @@ export interface operations {
                 content: {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
+            };
+        };
+    };
+    notice: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NoticeBody"];
+            };
+        };
+        responses: {
+            /** @description Taken. Any other answer is a failure. */
+            "2XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    push: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PushBody"];
+            };
+        };
+        responses: {
+            /** @description Taken. Any other answer is a failure. */
+            "2XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
         };
     };
