@@ -599,6 +599,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/stats": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Paying subjects and monthly recurring revenue, now and by day */
+        get: operations["get-stats"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/subjects": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List subjects by plan and status, in the order of their ids */
+        get: operations["list-subjects"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/subjects/{subject}": {
         parameters: {
             query?: never;
@@ -787,7 +821,48 @@ export interface paths {
         trace?: never;
     };
 }
-export type webhooks = Record<string, never>;
+export interface webhooks {
+    notice: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * News of a subscription, a trial or an alert
+         * @description Signed by Standard Webhooks. webhook-id is the same on every retry.
+         */
+        post: operations["notice"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    push: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * A subject's entitlements have changed
+         * @description Signed by Standard Webhooks. webhook-id is the same on every retry.
+         */
+        post: operations["push"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+}
 export interface components {
     schemas: {
         Alert: {
@@ -810,6 +885,15 @@ export interface components {
             remedy: string;
             subject?: string;
             target?: string;
+        };
+        Amount: {
+            /**
+             * Format: int64
+             * @description In minor units.
+             */
+            amount: number;
+            /** @description An ISO 4217 code in lower case. */
+            currency: string;
         };
         AssignRequest: {
             /** @description Whom you take to hold the purchase, or an empty string for nobody. If that is wrong, the answer is 409 owner_changed. */
@@ -970,6 +1054,24 @@ export interface components {
              */
             turning_away?: "unverified" | "refused" | "unavailable" | "misdirected";
         };
+        Day: {
+            /**
+             * Format: date
+             * @description In UTC.
+             */
+            date: string;
+            /** @description Monthly recurring revenue, by currency. Currencies are never added together. */
+            mrr: components["schemas"]["Amount"][];
+            /** Format: int64 */
+            paying: number;
+            /** Format: int64 */
+            trialing: number;
+            /**
+             * Format: int64
+             * @description Paying subscriptions that mrr leaves out, since the provider has not told their amount.
+             */
+            unpriced: number;
+        };
         DeliveryCounts: {
             /** Format: int64 */
             duplicate: number;
@@ -1101,6 +1203,8 @@ export interface components {
             at: string;
             features: components["schemas"]["FeatureAccount"][];
             grants: components["schemas"]["GrantAccount"][];
+            /** @description The latest 50, oldest first; absent for a past moment. */
+            notices?: components["schemas"]["NoticeAccount"][] | null;
             /**
              * Format: int64
              * @description How many earlier moments the timeline leaves out.
@@ -1283,6 +1387,32 @@ export interface components {
             name: string;
             scope: string;
         };
+        ListedSubject: {
+            /**
+             * Format: date-time
+             * @description When it stopped paying.
+             */
+            churned_at?: string;
+            /**
+             * Format: date-time
+             * @description When it first began to pay.
+             */
+            first_paying_at?: string;
+            /** @description Monthly recurring revenue, by currency. Currencies are never added together. */
+            mrr: components["schemas"]["Amount"][];
+            plans: string[];
+            /**
+             * @description The first of these that applies. Absent just after an upgrade.
+             * @enum {string}
+             */
+            status?: "past_due" | "active" | "canceling" | "trialing" | "one_time" | "free" | "granted" | "none";
+            subject: string;
+            /**
+             * Format: int64
+             * @description Paying subscriptions that mrr leaves out, since the provider has not told their amount.
+             */
+            unpriced: number;
+        };
         Match: {
             /** @description Set for a purchase that has no subject. */
             purchase?: string;
@@ -1332,6 +1462,71 @@ export interface components {
             reason?: string;
             /** @enum {string} */
             what: "access_ends" | "trial_ends" | "renews" | "grant_ends";
+        };
+        NoticeAccount: {
+            /** @description The id of the purchase, the trial's grant or the alert. */
+            about: string;
+            /** @enum {string} */
+            state: "planned" | "queued" | "failing" | "sent" | "dropped";
+            target: string;
+            text: string;
+            type: string;
+        };
+        NoticeBacklog: {
+            /** @description The 50 notices that have failed most often. */
+            failures: components["schemas"]["NoticeFailure"][];
+            /** Format: date-time */
+            oldest_at?: string;
+            /** Format: date-time */
+            paused_until?: string;
+            /**
+             * Format: int64
+             * @description Notices whose time has come, and which it has yet to take.
+             */
+            queued: number;
+        };
+        NoticeBody: {
+            data: components["schemas"]["NoticeData"];
+            /** Format: date-time */
+            timestamp: string;
+            /** @enum {string} */
+            type: "subscription.past_due" | "subscription.recovered" | "subscription.cancel_scheduled" | "subscription.ended" | "trial.ending" | "alert.opened" | "alert.closed";
+        };
+        NoticeData: {
+            /** @description The alert's id. */
+            alert?: string;
+            /** @description The alert's code. */
+            code?: string;
+            connection?: string;
+            /**
+             * Format: date-time
+             * @description When the trial or the subscription ends, or ended.
+             */
+            ends_at?: string;
+            /** @description Absent for an alert, and where no plan names the product. */
+            plan?: string;
+            /** @description Absent for a trial that needs no provider, and for an alert that is about no purchase. */
+            purchase?: string;
+            /** @description What to do about the alert. */
+            remedy?: string;
+            /**
+             * Format: int64
+             * @description Rises with each notice to a target, with gaps. A retry keeps it.
+             */
+            sequence: number;
+            /** @description Absent only for an alert that is about no subject. */
+            subject?: string;
+        };
+        NoticeFailure: {
+            /** @description The id of the purchase, the trial's grant or the alert. */
+            about: string;
+            /** Format: int64 */
+            attempts: number;
+            error: string;
+            /** Format: date-time */
+            retry_at: string;
+            subject?: string;
+            type: string;
         };
         Offer: {
             connection: string;
@@ -1442,6 +1637,11 @@ export interface components {
         };
         PageKey: {
             items: components["schemas"]["Key"][];
+            /** @description Continues the list; null on the last page. */
+            next_cursor: string | null;
+        };
+        PageListedSubject: {
+            items: components["schemas"]["ListedSubject"][];
             /** @description Continues the list; null on the last page. */
             next_cursor: string | null;
         };
@@ -1739,6 +1939,13 @@ export interface components {
             next_total?: number | null;
             purchase: components["schemas"]["Purchase"];
         };
+        PushBody: {
+            data: components["schemas"]["Entitlements"];
+            /** Format: date-time */
+            timestamp: string;
+            /** @enum {string} */
+            type: "entitlements.changed";
+        };
         PushFailure: {
             /** Format: int64 */
             attempts: number;
@@ -1913,6 +2120,77 @@ export interface components {
             paid: boolean;
             purchase?: components["schemas"]["Purchase"];
         };
+        Stats: {
+            /**
+             * Format: int64
+             * @description Subjects that Paidup has yet to count again, after an upgrade, a new catalog or an end by the clock.
+             */
+            behind: number;
+            /**
+             * Format: int64
+             * @description Paying subjects whose subscriptions all end or pause before the next charge.
+             */
+            canceling: number;
+            /**
+             * Format: int64
+             * @description Subjects that Paidup saw paying, that stopped since period_start, and that do not pay now.
+             */
+            churned: number;
+            /**
+             * Format: date-time
+             * @description A large database is counted every five minutes.
+             */
+            counted_at: string;
+            /** @description Oldest first. A day that was not recorded is left out. */
+            history: components["schemas"]["Day"][];
+            /** @description Monthly recurring revenue, by currency. Currencies are never added together. */
+            mrr: components["schemas"]["Amount"][];
+            /**
+             * Format: int64
+             * @description Subjects that began to pay for the first time since period_start.
+             */
+            new: number;
+            /**
+             * Format: int64
+             * @description Subjects with access from a paid one-time order, and neither paying nor trialing.
+             */
+            one_time: number;
+            /**
+             * Format: int64
+             * @description Paying subjects with a failed renewal.
+             */
+            past_due: number;
+            /**
+             * Format: int64
+             * @description Subjects with a subscription that gives access and is not free. Includes past_due and canceling.
+             */
+            paying: number;
+            /**
+             * Format: date-time
+             * @description The start of the last 30 days in UTC, today included.
+             */
+            period_start: string;
+            /**
+             * Format: date
+             * @description The first day of all history.
+             */
+            recorded_since?: string;
+            /**
+             * Format: int64
+             * @description All that Paidup has seen.
+             */
+            subjects: number;
+            /**
+             * Format: int64
+             * @description Subjects on a provider's trial or Paidup's own, and not paying.
+             */
+            trialing: number;
+            /**
+             * Format: int64
+             * @description Paying subscriptions that mrr leaves out, since the provider has not told their amount.
+             */
+            unpriced: number;
+        };
         Subject: {
             entitlements: components["schemas"]["Entitlements"];
             grants: components["schemas"]["Grant"][];
@@ -1963,8 +2241,12 @@ export interface components {
             /** @description The 50 pushes that have failed most often. */
             failures: components["schemas"]["PushFailure"][];
             name: string;
+            /** @description Absent for a target that asks for none. */
+            notices?: components["schemas"]["NoticeBacklog"];
             /** Format: date-time */
             oldest_at?: string;
+            /** @description Marks a target that gets no pushes. */
+            only_notices?: boolean;
             /** Format: date-time */
             paused_until?: string;
             /**
@@ -3288,6 +3570,76 @@ export interface operations {
             };
         };
     };
+    "get-stats": {
+        parameters: {
+            query?: {
+                /** @description Days of history, from 1 to 366; the default is 30. */
+                history?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Stats"];
+                };
+            };
+            /** @description A problem, with a stable code. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-subjects": {
+        parameters: {
+            query?: {
+                /** @description Only those that hold this plan. */
+                plan?: string;
+                /** @description A subject's status, or paying, new or churned as in the stats. */
+                status?: string;
+                /** @description The next_cursor of the page before. */
+                cursor?: string;
+                /** @description From 1 to 500; the default is 50. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageListedSubject"];
+                };
+            };
+            /** @description A problem, with a stable code. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     "get-subject": {
         parameters: {
             query?: never;
@@ -3698,6 +4050,50 @@ export interface operations {
                 content: {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
+            };
+        };
+    };
+    notice: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NoticeBody"];
+            };
+        };
+        responses: {
+            /** @description Taken. Any other answer is a failure. */
+            "2XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    push: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PushBody"];
+            };
+        };
+        responses: {
+            /** @description Taken. Any other answer is a failure. */
+            "2XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
         };
     };
