@@ -217,7 +217,7 @@ func TestDoctorFindsPaddlesDangers(t *testing.T) {
 		"endpoint_credentials": {destinations, `[{"name":`, `[{"name":"client_token.created"},{"name":`},
 		"endpoint_failing":     {"/notifications", `[]`, `[{"id":"ntf_1","status":"failed","last_attempt_at":"2026-11-01T09:00:00Z"}]`},
 		"quantity_not_counted": {"/prices", `"amount":"9000","currency_code":"USD"},"quantity":{"maximum":999`, `"amount":"9000"},"quantity":{"maximum":1`},
-		"interval_mismatch":    {"/prices", `"frequency":12`, `"frequency":3`},
+		"interval_mismatch":    {"/prices", `"interval":"year"`, `"interval":"week"`},
 	})
 }
 
