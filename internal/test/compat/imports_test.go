@@ -11,7 +11,7 @@ import (
 // layers are the top folders. A package imports only from its own and from earlier ones.
 var layers = []string{
 	"webhook", "core", "config", "store", "jobs", "provider", "ledger", "intake", "checkout", "outbound", "ops", "web", "app",
-	"paidup", "sandbox", "paiduptest", "cli", "cmd", "test", "tools", "examples",
+	"paidup", "sandbox", "paiduptest", "cli", "cmd", "test", "tools", "clients", "examples",
 }
 
 // placeOf returns a package's path below the module or "internal", and its top folder.
