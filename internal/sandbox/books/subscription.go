@@ -109,6 +109,9 @@ func (d *Desk) onSubscription(a Action) error {
 		return nil
 	case Renew, FailRenewal, FailAgain:
 		c = d.renew(a.Verb, s)
+		if a.FromNow && c.Subscription.PeriodStart.After(d.Now) {
+			c.Subscription.PeriodStart, c.Payment.PeriodStart = d.Now, d.Now
+		}
 	case Recover:
 		s.become(Active, d.Now)
 		c.Payment = d.settle(s, Paid)

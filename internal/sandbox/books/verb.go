@@ -87,6 +87,8 @@ type Action struct {
 	Amount int64
 	// Until is for ExtendTrial.
 	Until time.Time
+	// FromNow is for Renew and FailRenewal: a period that is billed ahead of its day begins now.
+	FromNow bool
 }
 
 // Do is refused where the purchase's state, or the provider, rules it out.

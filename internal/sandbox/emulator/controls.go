@@ -48,7 +48,9 @@ func (e *Emulator) Act(ctx context.Context, subscriptionID string, action Action
 		return Outcome{}, fault.New(fault.NotFound, "unknown_control",
 			"a subscription has no control %q; use renew, fail-payment, recover, cancel, uncancel or revoke", action)
 	}
-	return e.on(ctx, books.OfSubscription, subscriptionID, func(a *account) (string, error) { return subscriptionID, a.Act(verbs[action], subscriptionID) })
+	// No provider is past due for a period that is yet to begin, and Paidup would raise alerts about one.
+	act := books.Action{Verb: verbs[action], Purchase: subscriptionID, FromNow: action == FailPayment}
+	return e.on(ctx, books.OfSubscription, subscriptionID, func(a *account) (string, error) { return subscriptionID, a.Do(act) })
 }
 
 // Refund returns an amount of an order in cents or, given none, all that is left.

@@ -126,3 +126,21 @@ func TestWebhooksAreSentUnaskedOnceTheReceiverIsBack(t *testing.T) {
 		t.Errorf("arrived: %v", types)
 	}
 }
+
+func TestAFailedPaymentIsForAPeriodThatHasBegun(t *testing.T) {
+	s := newShop(t, "paddle")
+	bought := s.pay(s.checkout("paddle", "team", 1)).Subscription
+	failed := s.control("subscriptions/"+bought.ID+"/fail-payment", "")
+	if failed.Order.PeriodStart.After(failed.Now) || !failed.Order.PeriodEnd.After(bought.PeriodEnd) {
+		t.Errorf("at %s, the period is %s to %s", failed.Now, failed.Order.PeriodStart, failed.Order.PeriodEnd)
+	}
+	type subscription struct {
+		Period struct {
+			Start time.Time `json:"starts_at"`
+		} `json:"current_billing_period"`
+	}
+	shown := s.want(s.do("GET", "/subscriptions/"+bought.ID, "", "Authorization", "Bearer paddle", "Paddle-Version", "1"), 200)
+	if start := decode[struct{ Data subscription }](shown.body).Data.Period.Start; start.IsZero() || start.After(failed.Now) {
+		t.Errorf("at %s, the API shows a period from %s", failed.Now, start)
+	}
+}
