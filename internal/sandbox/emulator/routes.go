@@ -1,10 +1,12 @@
 package emulator
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/config"
@@ -78,10 +80,8 @@ func (e *Emulator) addControls(mux *http.ServeMux) {
 func control[T any](do func(*http.Request, T) (Outcome, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		var in T
-		decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBodyBytes))
-		decoder.DisallowUnknownFields()
-		if err := decoder.Decode(&in); err != nil && !errors.Is(err, io.EOF) {
-			writeProblem(w, invalid("%v; send a JSON object with the fields that docs/emulator.md lists", err))
+		if cause := read(http.MaxBytesReader(w, r.Body, maxBodyBytes), &in); cause != "" {
+			writeProblem(w, invalid("%s; send a JSON object with the fields that docs/emulator.md lists", cause))
 			return
 		}
 		outcome, err := do(r, in)
@@ -91,6 +91,24 @@ func control[T any](do func(*http.Request, T) (Outcome, error)) http.HandlerFunc
 		}
 		writeJSON(w, "application/json", http.StatusOK, outcome)
 	}
+}
+
+// read decodes a whole body, or says why it cannot without naming a Go type.
+func read(body io.Reader, into any) (cause string) {
+	decoder := json.NewDecoder(body)
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(into)
+	mismatch, _ := errors.AsType[*json.UnmarshalTypeError](err)
+	switch {
+	case errors.Is(err, io.EOF):
+	case mismatch != nil:
+		return cmp.Or(mismatch.Field, "the body") + " cannot be a JSON " + mismatch.Value
+	case err != nil:
+		return strings.TrimPrefix(err.Error(), "json: ")
+	case !errors.Is(decoder.Decode(new(json.RawMessage)), io.EOF):
+		return "the body goes on after its object"
+	}
+	return ""
 }
 
 // A problem is an error in the form of RFC 9457.
