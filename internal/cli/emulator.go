@@ -8,7 +8,11 @@ import (
 	"maps"
 	"net"
 	"net/url"
+	"os"
 	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/sandbox/emulator"
@@ -67,6 +71,8 @@ func (c *emulatorCommand) Run(ctx context.Context, e *env) error {
 	}
 	defer db.Close()
 	opts.Keeper = db
+	// It is nil on PostgreSQL.
+	file, _ := os.Stat(cfg.Database)
 	accounts, err := emulator.New(ctx, opts)
 	if err != nil {
 		return err
@@ -74,7 +80,28 @@ func (c *emulatorCommand) Run(ctx context.Context, e *env) error {
 	if err := t.write(e.stdout); err != nil {
 		return err
 	}
-	return accounts.Serve(ctx)
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return accounts.Serve(ctx) })
+	if file != nil {
+		group.Go(func() error { return watchDatabase(ctx, cfg.Database, file) })
+	}
+	return group.Wait()
+}
+
+// watchDatabase fails once a SQLite file is deleted. The emulator would go on saving to the
+// deleted one, and its next run would not know the subscribers of Paidup's new database.
+func watchDatabase(ctx context.Context, path string, opened os.FileInfo) error {
+	for tick := time.Tick(250 * time.Millisecond); ; {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-tick:
+		}
+		now, err := os.Stat(path)
+		if errors.Is(err, os.ErrNotExist) || err == nil && !os.SameFile(opened, now) {
+			return errors.New("the database was deleted or replaced, and the emulator's customers with it; run paidup emulator again")
+		}
+	}
 }
 
 // choose returns the connections to emulate, and why each of the others cannot be.

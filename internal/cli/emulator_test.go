@@ -6,9 +6,12 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/paidup-dev/paidup/internal/cli"
 )
@@ -100,5 +103,27 @@ func TestTheEmulatorKeepsToLoopbackAndTheSandbox(t *testing.T) {
 		s := newSite(t)
 		s.edit(`mode = "sandbox"`, strings.Replace(emulated, tt.old, tt.edited, 1))
 		s.run(strings.Fields("emulator "+tt.flag)...).want(tt.code, tt.phrase)
+	}
+}
+
+func TestTheEmulatorStopsWhenItsDatabaseIsDeleted(t *testing.T) {
+	s := newSite(t)
+	database := filepath.Join(t.TempDir(), "deleted.db")
+	s.edit(`mode = "sandbox"`, emulated, "[keys.admin]", fmt.Sprintf("database = %q\n[keys.admin]", database))
+	printed, stdout := io.Pipe()
+	go func() {
+		// It prints once it has opened the database.
+		_, _ = printed.Read(make([]byte, 1))
+		if err := os.Remove(database); err != nil {
+			t.Error(err)
+		}
+		_, _ = io.Copy(io.Discard, printed)
+	}()
+	defer stdout.Close()
+	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+	defer stop()
+	var stderr strings.Builder
+	if code := cli.Main(ctx, []string{"--config", s.path, "emulator"}, nil, stdout, &stderr); code != 1 || !strings.Contains(stderr.String(), "run paidup emulator again") {
+		t.Errorf("exit code %d: %s", code, &stderr)
 	}
 }
