@@ -11,6 +11,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/ledger/alert"
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/stripefake"
 )
 
 // shows looks for phrases on both streams, however the columns are padded.
@@ -37,6 +38,17 @@ func (s *site) connect(subjects ...string) *polarfake.Fake {
 		}
 	}
 	return polar
+}
+
+func TestReconcileShowsNoTotalWhereTheProviderGivesNone(t *testing.T) {
+	stripe := stripefake.Account(books.Options{})
+	if _, err := stripe.Sell(books.One("acme", books.Monthly, 7)); err != nil {
+		t.Fatal(err)
+	}
+	api := httptest.NewServer(stripe)
+	defer api.Close()
+	s := newSite(t, `provider = "polar"`, fmt.Sprintf("provider = 'stripe'\napi_token = %q\napi_url = %q", stripe.Setup().Token, api.URL))
+	s.run("reconcile").want(0).shows("polar: 1 subscriptions", "subscription - 1 1 0")
 }
 
 func TestReconcileImportsAndSaysWhenItCouldNot(t *testing.T) {

@@ -72,9 +72,16 @@ func follow(ctx context.Context, e *env, a *app.App, run reconcile.Run) (reconci
 		}
 		shownAt, kinds = time.Now(), len(run.Listings)
 		last := run.Listings[kinds-1]
-		fmt.Fprintf(e.stderr, "%s: %d of %d %ss\n", run.Connection, last.Seen, last.Counted, last.Kind)
+		if hasCount(last) {
+			fmt.Fprintf(e.stderr, "%s: %d of %d %ss\n", run.Connection, last.Seen, last.Counted, last.Kind)
+		} else {
+			fmt.Fprintf(e.stderr, "%s: %d %ss\n", run.Connection, last.Seen, last.Kind)
+		}
 	})
 }
+
+// hasCount is false where the provider's listings give no total.
+func hasCount(l reconcile.Tally) bool { return l.Counted > 0 || l.Seen == 0 }
 
 // shownFindings is as many as a person reads; --json has more.
 const shownFindings = 20
@@ -107,7 +114,11 @@ func showChecked(t *table, run reconcile.Run) {
 	t.row("KIND", "AT PROVIDER", "SEEN", "NEW", "CHANGED")
 	var found int64
 	for _, l := range run.Listings {
-		t.row(string(l.Kind), number(l.Counted), number(l.Seen), number(l.New), number(l.Changed))
+		counted := "-"
+		if hasCount(l) {
+			counted = number(l.Counted)
+		}
+		t.row(string(l.Kind), counted, number(l.Seen), number(l.New), number(l.Changed))
 		found += l.New + l.Changed
 	}
 	t.row()
