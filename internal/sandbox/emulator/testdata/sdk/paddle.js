@@ -38,8 +38,8 @@ assert.deepEqual([scheduledChange.action, scheduledChange.effectiveAt], ["cancel
 assert.equal((await paddle.subscriptions.update(id, { scheduledChange: null })).scheduledChange, null);
 
 const { urls } = await paddle.customerPortalSessions.create(customerId, [id]);
-assert.match(await page(urls.general.overview), /team, monthly × 60/);
-assert.match(await page(urls.subscriptions[0].cancelSubscription), /team, monthly × 60/);
+assert.match(await page(urls.general.overview), /team, monthly.*60 seats/);
+assert.match(await page(urls.subscriptions[0].cancelSubscription), /team, monthly.*60 seats/);
 
 await pay((await checkout("solo-o", 1)).id);
 

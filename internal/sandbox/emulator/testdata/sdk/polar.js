@@ -36,6 +36,6 @@ const { customer_id } = subscription;
 await assert.rejects(polar.customerSessions.create({ customer_id }), (e) => e.error.detail[0].loc.join() === "body,member_id");
 const [owner] = (await polar.customers.members.list(customer_id)).items;
 const session = await polar.customerSessions.create({ customer_id, member_id: owner.id });
-assert.match(await page(session.customer_portal_url), /team, yearly × 60/);
+assert.match(await page(session.customer_portal_url), /team, yearly.*60 seats/);
 
 console.log(order.id);

@@ -45,7 +45,7 @@ assert.deepEqual(await cancel(false), ["active", false, null]);
 
 const portal = await stripe.billingPortal.sessions.create({ customer });
 assert.equal(portal.object, "billing_portal.session");
-assert.match(await page(portal.url), /team, monthly × 60/);
+assert.match(await page(portal.url), /team, monthly.*60 seats/);
 
 await pay((await checkout("payment", "solo-o", 1)).id);
 const second = await checkout("subscription", "solo-s", 1);
