@@ -73,6 +73,9 @@ func TestABadControlSaysWhatIsWrongAndChangesNothing(t *testing.T) {
 		{o + "/refund", `{"amount":-1}`, 422, "1 or more"},
 		{o + "/refund", `{"amount":99999}`, 409, "1000 cents left"},
 		{o + "/refund", `{"amuont":1}`, 422, "amuont"},
+		{o + "/refund", `{"amount":1.5}`, 422, "amount cannot be a JSON number 1.5"},
+		{o + "/refund", `[]`, 422, "the body cannot be a JSON array"},
+		{o + "/refund", `{},"amount":1}`, 422, "goes on after"},
 		{o + "/dispute", `{"outcome":"drawn"}`, 422, "won"},
 		{"time", `{"advance":"-1d"}`, 422, "negative"},
 		{"time", `{"advance":"9999d"}`, 422, "ten years"},
@@ -124,5 +127,23 @@ func TestWebhooksAreSentUnaskedOnceTheReceiverIsBack(t *testing.T) {
 	}
 	if !slices.Contains(types, "order.paid") || types[0] != "checkout.created" {
 		t.Errorf("arrived: %v", types)
+	}
+}
+
+func TestAFailedPaymentIsForAPeriodThatHasBegun(t *testing.T) {
+	s := newShop(t, "paddle")
+	bought := s.pay(s.checkout("paddle", "team", 1)).Subscription
+	failed := s.control("subscriptions/"+bought.ID+"/fail-payment", "")
+	if failed.Order.PeriodStart.After(failed.Now) || !failed.Order.PeriodEnd.After(bought.PeriodEnd) {
+		t.Errorf("at %s, the period is %s to %s", failed.Now, failed.Order.PeriodStart, failed.Order.PeriodEnd)
+	}
+	type subscription struct {
+		Period struct {
+			Start time.Time `json:"starts_at"`
+		} `json:"current_billing_period"`
+	}
+	shown := s.want(s.do("GET", "/subscriptions/"+bought.ID, "", "Authorization", "Bearer paddle", "Paddle-Version", "1"), 200)
+	if start := decode[struct{ Data subscription }](shown.body).Data.Period.Start; start.IsZero() || start.After(failed.Now) {
+		t.Errorf("at %s, the API shows a period from %s", failed.Now, start)
 	}
 }

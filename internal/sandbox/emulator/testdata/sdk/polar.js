@@ -50,6 +50,6 @@ await assert.rejects(
 );
 const [owner] = (await polar.customers.members.list(customer_id)).items;
 const session = await polar.customerSessions.create({ customer_id, member_id: owner.id });
-assert.match(await page(session.customer_portal_url), /team, yearly × 60/);
+assert.match(await page(session.customer_portal_url), /team, yearly.*60 seats/);
 
 console.log(order.id);
