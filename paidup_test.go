@@ -81,6 +81,18 @@ func TestPlansAndBillingAreReadInProcess(t *testing.T) {
 	}
 }
 
+func TestStatsAndSubjectsAreReadInProcess(t *testing.T) {
+	t.Parallel()
+	p := open(t, teamConfig(storetest.SQLite(t)))
+	buy(t, p, "org_42")
+	stats := must(p.Stats(t.Context(), 0))
+	buyers := must(p.Subjects(t.Context(), paidup.SubjectFilter{Plan: "team", Status: "one_time"}, paidup.Page{}))
+	paying := must(p.Subjects(t.Context(), paidup.SubjectFilter{Status: "paying"}, paidup.Page{}))
+	if stats.OneTime != 1 || len(buyers.Items) != 1 || buyers.Items[0].Subject != "org_42" || len(paying.Items) != 0 {
+		t.Errorf("stats %+v, buyers %+v, paying %+v", stats, buyers, paying)
+	}
+}
+
 func TestOpenRefusesToTakeAccessAwayUnlessAccepted(t *testing.T) {
 	t.Parallel()
 	cfg := teamConfig(storetest.SQLite(t))

@@ -12,7 +12,9 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/checkout"
 	"github.com/paidup-dev/paidup/internal/core/entitlement"
+	"github.com/paidup-dev/paidup/internal/core/ids"
 	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/ops/overview"
 	"github.com/paidup-dev/paidup/internal/ops/storefront"
 	"github.com/paidup-dev/paidup/internal/provider"
 )
@@ -63,15 +65,20 @@ func TestAResultLosesNothingOnItsWayOut(t *testing.T) {
 	}
 }
 
-func TestPlansAndBillingLoseNothingOnTheirWayOut(t *testing.T) {
-	plan, billing := filled[storefront.Plan](), filled[storefront.Billing]()
-	publicPlan, errPlan := publicOf[ListedPlan](plan, nil)
-	publicBilling, errBilling := publicOf[Billing](billing, nil)
-	if errPlan != nil || errBilling != nil {
-		t.Fatal(errPlan, errBilling)
+func TestReadsLoseNothingOnTheirWayOut(t *testing.T) {
+	staysWhole[ListedPlan](t, filled[storefront.Plan]())
+	staysWhole[Billing](t, filled[storefront.Billing]())
+	staysWhole[Stats](t, filled[overview.Stats]())
+	staysWhole[SubjectPage](t, filled[ids.Page[overview.ListedSubject]]())
+}
+
+func staysWhole[Public any](t *testing.T, internal any) {
+	t.Helper()
+	public, err := publicOf[Public](internal, nil)
+	if err != nil {
+		t.Fatal(err)
 	}
-	sameJSON(t, publicPlan, plan)
-	sameJSON(t, publicBilling, billing)
+	sameJSON(t, public, internal)
 }
 
 func sameJSON(t *testing.T, converted, original any) {

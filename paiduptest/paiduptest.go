@@ -119,6 +119,11 @@ func (e *Emulator) Cancel(subscriptionID string) error {
 	return errorOf(e.account.Act(e.open, subscriptionID, emulator.Cancel))
 }
 
+// Uncancel undoes Cancel.
+func (e *Emulator) Uncancel(subscriptionID string) error {
+	return errorOf(e.account.Act(e.open, subscriptionID, emulator.Uncancel))
+}
+
 // Revoke ends a subscription now.
 func (e *Emulator) Revoke(subscriptionID string) error {
 	return errorOf(e.account.Act(e.open, subscriptionID, emulator.Revoke))
@@ -127,6 +132,11 @@ func (e *Emulator) Revoke(subscriptionID string) error {
 // Refund returns all of an order's money. No refund ends a subscription.
 func (e *Emulator) Refund(orderID string) error {
 	return errorOf(e.account.Refund(e.open, orderID, nil))
+}
+
+// RefundPart returns an amount of an order, in cents.
+func (e *Emulator) RefundPart(orderID string, amount int64) error {
+	return errorOf(e.account.Refund(e.open, orderID, &amount))
 }
 
 // A DisputeOutcome is how a dispute ends for the seller.

@@ -72,6 +72,8 @@ func TestAccessFollowsTheControlsHoweverWebhooksArrive(t *testing.T) {
 				s.after(s.Advance(6*day), true)
 				s.after(s.Advance(2*day), false)
 				s.after(s.Recover(id), true)
+				s.after(s.Cancel(id), true)
+				s.after(s.Uncancel(id), true)
 				s.after(s.Advance(70*day), true)
 				s.after(s.Dispute(must(s.Renew(id)).ID, paiduptest.Lost), s.provider != "polar")
 				if s.provider == "polar" {
@@ -91,6 +93,7 @@ func TestAOneTimePurchaseLastsUntilItsMoneyGoesBack(t *testing.T) {
 		// Stripe's event does not say what was bought, and nothing runs in the background here.
 		must(s.paidup.Return(s.t.Context(), paidup.ReturnRequest{Subject: "org", CheckoutID: id}))
 		s.after(s.Advance(400*day), true)
+		s.after(s.RefundPart(once.ID, 100), true)
 		s.after(s.Dispute(once.ID, paiduptest.Won), true)
 		// Polar has no webhook for a dispute.
 		if s.provider == "polar" {
