@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/intake/clock"
 	"github.com/paidup-dev/paidup/internal/sandbox/emulator"
 	"github.com/paidup-dev/paidup/internal/sandbox/fakes"
 	"github.com/paidup-dev/paidup/internal/store"
@@ -70,6 +71,10 @@ func (c *emulatorCommand) Run(ctx context.Context, e *env) error {
 		return err
 	}
 	defer db.Close()
+	revisions, err := db.Revisions(ctx)
+	if err := cmp.Or(err, clock.NeverLive(revisions)); err != nil {
+		return err
+	}
 	opts.Keeper = db
 	// It is nil on PostgreSQL.
 	file, _ := os.Stat(cfg.Database)

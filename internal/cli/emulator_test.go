@@ -106,6 +106,14 @@ func TestTheEmulatorKeepsToLoopbackAndTheSandbox(t *testing.T) {
 	}
 }
 
+func TestTheEmulatorKeepsNothingInALiveDatabase(t *testing.T) {
+	s := newSite(t)
+	s.edit(`mode = "sandbox"`, `mode = "live"`)
+	s.do(http.MethodGet, "/healthz", nil, "")
+	s.edit(`mode = "live"`, emulated)
+	s.run("emulator").want(1, "has held the live connection")
+}
+
 func TestTheEmulatorStopsWhenItsDatabaseIsDeleted(t *testing.T) {
 	s := newSite(t)
 	database := filepath.Join(t.TempDir(), "deleted.db")

@@ -14,10 +14,10 @@ export const mayHaveProjects = (subject: string, n: number) => paidup.allows(sub
 export const summary = (subject: string, cursor?: string) => paidup.billing(subject, { cursor });
 
 // Paidup checks what a form says, so this only gives it a type.
-type Choice = Pick<CheckoutRequest<Catalog>, "plan" | "offer" | "quantity">;
+type Choice = Pick<CheckoutRequest<Catalog>, "plan" | "offer" | "quantity"> & { purchase?: string };
 async function choice(c: Context) {
-  const { plan, offer, quantity } = c.req.method === "GET" ? c.req.query() : await c.req.parseBody();
-  return { plan, offer, quantity: quantity ? Number(quantity) : undefined } as Choice;
+  const { purchase, plan, offer, quantity } = c.req.method === "GET" ? c.req.query() : await c.req.parseBody();
+  return { purchase, plan, offer, quantity: quantity ? Number(quantity) : undefined } as Choice;
 }
 
 export const billing = new Hono<SignedIn>();
@@ -39,7 +39,7 @@ billing.get("/change", async (c) => {
 
 const back = (c: Context) => () => c.redirect("/billing", 303);
 billing.post("/change", async (c) => paidup.change(c.var.team.id, await choice(c)).then(back(c)));
-billing.post("/cancel", (c) => paidup.cancel(c.var.team.id).then(back(c)));
-billing.post("/uncancel", (c) => paidup.uncancel(c.var.team.id).then(back(c)));
+billing.post("/cancel", (c) => paidup.cancel(c.var.team.id, { purchase: c.req.query("id") }).then(back(c)));
+billing.post("/uncancel", (c) => paidup.uncancel(c.var.team.id, { purchase: c.req.query("id") }).then(back(c)));
 billing.post("/portal", async (c) => c.redirect((await paidup.portal(c.var.team.id)).url, 303));
 billing.get("/invoices/:id", async (c) => c.redirect((await paidup.invoice(c.var.team.id, c.req.param("id"))).url));

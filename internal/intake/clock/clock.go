@@ -52,14 +52,15 @@ func (m Mover) Move(ctx context.Context, connection string, aheadMS int64) (int6
 		return 0, fault.New(fault.Invalid, "invalid_request",
 			"ahead_ms: it must be from 0 to %d, which is 100 years; to go back to the present, use a new database", maxAhead.Milliseconds())
 	}
-	stored, err := m.DB.MoveTime(ctx, time.Duration(aheadMS)*time.Millisecond, neverLive)
+	stored, err := m.DB.MoveTime(ctx, time.Duration(aheadMS)*time.Millisecond, NeverLive)
 	if err == nil {
 		m.Log.InfoContext(ctx, "time moved", "connection", connection, "ahead", span(stored))
 	}
 	return stored.Milliseconds(), err
 }
 
-func neverLive(revisions []store.Revision) error {
+// NeverLive refuses a database that has held a live connection.
+func NeverLive(revisions []store.Revision) error {
 	for _, r := range revisions {
 		for _, name := range slices.Sorted(maps.Keys(r.Connections)) {
 			if r.Connections[name].Mode != "sandbox" {

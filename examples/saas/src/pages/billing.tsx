@@ -31,11 +31,12 @@ export function BillingPage({ billing, plans }: { billing: Billing; plans: Plan[
 function standing({ status, cancel_at_period_end, period_end }: Subscription): string {
   if (status === "past_due") return "Past due";
   if (status === "paused" || !period_end) return status;
-  return `${cancel_at_period_end ? "Cancels" : "Renews"} on ${day(period_end)}`;
+  const renews = status === "trialing" ? "First payment" : "Renews";
+  return `${cancel_at_period_end ? "Cancels" : renews} on ${day(period_end)}`;
 }
 
 function Running({ subscription, plan }: { subscription: Subscription; plan?: Plan }) {
-  const { amount, currency, quantity, status, cancel_at_period_end: ending } = subscription;
+  const { purchase, amount, currency, quantity, status, cancel_at_period_end: ending } = subscription;
   const renewing = status !== "past_due" && !ending;
   return (
     <section class="card" id="subscription">
@@ -47,6 +48,7 @@ function Running({ subscription, plan }: { subscription: Subscription; plan?: Pl
       <div class="row">
         {renewing && (
           <form action="/billing/change">
+            <input type="hidden" name="purchase" value={purchase} />
             <input type="number" name="quantity" value={quantity} min="1" required aria-label="Seats" />
             <select name="offer" aria-label="Billed">
               {plan?.offers.map(({ offer }) => (
@@ -56,8 +58,8 @@ function Running({ subscription, plan }: { subscription: Subscription; plan?: Pl
             <button type="submit">Review the change</button>
           </form>
         )}
-        {renewing && <Post to="/billing/cancel" label="Cancel" />}
-        {ending && <Post to="/billing/uncancel" label="Keep my subscription" />}
+        {renewing && <Post to={`/billing/cancel?id=${purchase}`} label="Cancel" />}
+        {ending && <Post to={`/billing/uncancel?id=${purchase}`} label="Keep my subscription" />}
       </div>
     </section>
   );
@@ -82,7 +84,7 @@ const Payments = ({ items, next_cursor }: { items: Payment[]; next_cursor?: stri
   </section>
 );
 
-type Change = { offer?: string; quantity?: number };
+type Change = { purchase?: string; offer?: string; quantity?: number };
 
 /** Not every provider can tell what a change costs, and the page says no more than it was told. */
 export function ConfirmPage({ change, preview }: { change: Change; preview: Preview }) {
@@ -99,6 +101,7 @@ export function ConfirmPage({ change, preview }: { change: Change; preview: Prev
         <dt>Next bill</dt>
         <dd>{cost(preview.next_total)}</dd>
       </dl>
+      <input type="hidden" name="purchase" value={change.purchase} />
       <input type="hidden" name="offer" value={change.offer} />
       <input type="hidden" name="quantity" value={change.quantity} />
       <button type="submit">Confirm</button> <a href="/billing">Go back</a>
