@@ -67,10 +67,11 @@ func (c *Catalog) withCharge(s Part, p Purchase, now time.Time) Part {
 	case o.Kind == billing.Subscription && len(s.bought) > 0:
 		access := o.Access(c.Connections[p.Connection].Rules, now)
 		stated := billing.Earliest(access.End, o.State.EndsAt)
-		if stated.After(now) {
+		// A write takes parts as of the subject's last change, so now may be long before the end.
+		if stated.After(now) && stated.After(o.StateVersion) {
 			stated = time.Time{}
 		}
-		s.stopped = billing.Earliest(cmp.Or(stated, o.StateVersion), now)
+		s.stopped = cmp.Or(stated, o.StateVersion)
 	}
 	return s
 }

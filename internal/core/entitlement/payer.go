@@ -53,7 +53,7 @@ func (t Totals) Payer(before Payer, now time.Time) Payer {
 		// Nothing ended: the subscription went to another subject, or left the catalog.
 		p.FirstPaying = time.Time{}
 	default:
-		p.Churned = t.stopped
+		p.Churned = billing.Earliest(t.stopped, now)
 	}
 	return p
 }

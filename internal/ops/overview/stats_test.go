@@ -108,6 +108,26 @@ func TestOnlyARealStartIsNewAndOnlyARealEndIsChurn(t *testing.T) {
 	}, apptest.WithToken)
 }
 
+func TestChurnIsDatedByTheEndAndNotByTheChangeBeforeIt(t *testing.T) {
+	for _, newAccount := range fakes.All {
+		provider := fakes.Setup(newAccount).Provider
+		// It has no way to end a subscription at once.
+		if provider == "lemonsqueezy" {
+			continue
+		}
+		t.Run(provider, func(t *testing.T) {
+			apptest.OnBoth(t, newAccount, func(t *testing.T, s apptest.Shop) {
+				id, _ := s.Sold("acme", books.Yearly, 1)
+				s.Send(s.Tick(100 * apptest.Day)...)
+				s.Send(s.Act(books.Revoke, id)...)
+				wantFigures(s, "paying 0, new 0, churned 1: ")
+				churned := apptest.Get[ids.Page[overview.ListedSubject]](s.World, "/v1/subjects").Items[0].ChurnedAt
+				apptest.Want(t, "the day", churned.Format(time.DateOnly), s.Clock.Now().UTC().Format(time.DateOnly))
+			})
+		})
+	}
+}
+
 func TestFreeProductsAndOwnTrialsAreNotPaying(t *testing.T) {
 	apptest.OnBoth(t, polarfake.Account, func(_ *testing.T, s apptest.Shop) {
 		s.Sold("gift", books.Giveaway, 1)
