@@ -134,10 +134,10 @@ func changed(changes []store.Change, written map[int64]bool, tell func(Moment)) 
 		}
 		for _, name := range slices.Sorted(maps.Keys(after.Features)) {
 			was, had := before.Features[name]
-			if now := Value(after.Features[name]); !had {
+			if now := valueWithEnd(after.Features[name]); !had {
 				parts = append(parts, name+" "+now)
-			} else if Value(was) != now {
-				parts = append(parts, fmt.Sprintf("%s from %s to %s", name, Value(was), now))
+			} else if valueWithEnd(was) != now {
+				parts = append(parts, fmt.Sprintf("%s from %s to %s", name, valueWithEnd(was), now))
 			}
 		}
 		for _, name := range slices.Sorted(maps.Keys(before.Features)) {

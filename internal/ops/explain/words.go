@@ -23,6 +23,17 @@ func Value(e entitlement.Entitlement) string {
 	return "off"
 }
 
+// valueWithEnd is Value with any until, which can be all that a renewal or a refund changes.
+func valueWithEnd(e entitlement.Entitlement) string {
+	switch {
+	case e.Until.IsZero():
+		return Value(e)
+	case e.Granted:
+		return Value(e) + " until " + when(e.Until)
+	}
+	return Value(e) + " since " + when(e.Until)
+}
+
 func when(t time.Time) string { return t.UTC().Format("2 January 2006 at 15:04 UTC") }
 
 func words(s billing.Status) string {

@@ -204,7 +204,8 @@ func TestPurchasesOfAPlanThatLastsRunEndToEnd(t *testing.T) {
 		apptest.Want(t, "with both", until(), 2*year)
 		s.WantSeats("acme", 3)
 		apptest.Want(t, "the next end", s.Subject("acme").Next.At, apptest.Start.Add(2*year))
-		apptest.WantText(t, explained(s, "acme"), "a later purchase goes on from there", "its time begins when an earlier purchase's runs out")
+		apptest.WantText(t, explained(s, "acme"), "a later purchase goes on from there", "its time begins when an earlier purchase's runs out",
+			"pro from on until 12 November 2027 at 09:00 UTC to on until 1 November 2028 at 09:00 UTC")
 		s.WantAlerts()
 
 		s.Pass(year)
