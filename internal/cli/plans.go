@@ -1,8 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"context"
+	"math"
 	"strings"
 
 	"github.com/paidup-dev/paidup/internal/app"
@@ -45,8 +45,10 @@ func pricesText(prices []pricing.Shown) string {
 	for _, p := range prices {
 		code := strings.ToUpper(p.Currency)
 		switch {
+		case len(p.Tiers) > 0:
+			parts = append(parts, tiersText(p, code))
 		case p.Amount == nil:
-			parts = append(parts, code+" "+cmp.Or(p.TierType, "variable"))
+			parts = append(parts, code+" variable")
 		case p.PerUnit:
 			parts = append(parts, pricing.Format(*p.Amount, code)+" each")
 		default:
@@ -54,4 +56,15 @@ func pricesText(prices []pricing.Shown) string {
 		}
 	}
 	return orDash(strings.Join(parts, ", "))
+}
+
+// tiersText gives the first and the last rate, where rates in whole minor units are all there is to a price.
+func tiersText(p pricing.Shown, code string) string {
+	for _, t := range p.Tiers {
+		if p.BaseAmount != 0 || t.FlatAmount != 0 || t.UnitAmount != math.Trunc(t.UnitAmount) {
+			return code + " " + p.TierType + " (see --json)"
+		}
+	}
+	first, last := int64(p.Tiers[0].UnitAmount), int64(p.Tiers[len(p.Tiers)-1].UnitAmount)
+	return pricing.Format(first, code) + " to " + pricing.Format(last, code) + " each (" + p.TierType + ")"
 }

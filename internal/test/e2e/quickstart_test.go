@@ -103,7 +103,7 @@ func walkTheQuickStart(t *testing.T, provider string) {
 	}
 
 	paidup.until("prices", func() bool { return strings.Contains(call(paidup, "GET", "/v1/plans", "", 200), `"currency":"usd"`) })
-	wantText(t, site.run("plans"), "$400.00")
+	wantText(t, site.run("plans"), "$400.00", "$10.00 ")
 	bill := decode[storefront.Billing](t, call(paidup, "GET", "/v1/subjects/org_42/billing", "", 200))
 	if amount := bill.Subscriptions[0].Amount; amount == nil || *amount != bill.Payments.Items[0].Amount {
 		t.Fatalf("the subscription costs otherwise than was paid: %+v", bill)
