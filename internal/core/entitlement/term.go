@@ -45,7 +45,7 @@ func paidAt(p Purchase) time.Time {
 func (c *Catalog) Terms(purchases []Purchase, now time.Time) (terms []Term) {
 	orders := slices.DeleteFunc(slices.Clone(purchases), func(p Purchase) bool { return p.Object.Kind != billing.Order || !c.Part(p, now).timed })
 	slices.SortFunc(orders, func(a, b Purchase) int {
-		return cmp.Or(paidAt(a).Compare(paidAt(b)), cmp.Compare(a.Connection, b.Connection), cmp.Compare(a.Object.Ref.ID, b.Object.Ref.ID))
+		return cmp.Or(paidAt(a).Compare(paidAt(b)), cmp.Compare(a.Connection, b.Connection), cmp.Compare(a.Object.ID, b.Object.ID))
 	})
 	type chain struct{ plan, feature string }
 	ends := map[chain]time.Time{}
