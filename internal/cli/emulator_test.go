@@ -107,9 +107,7 @@ func TestTheEmulatorKeepsToLoopbackAndTheSandbox(t *testing.T) {
 }
 
 func TestTheEmulatorKeepsNothingInALiveDatabase(t *testing.T) {
-	s := newSite(t)
-	s.edit(`mode = "sandbox"`, `mode = "live"`)
-	s.do(http.MethodGet, "/healthz", nil, "")
+	s := newSite(t, `mode = "sandbox"`, `mode = "live"`)
 	s.edit(`mode = "live"`, emulated)
 	s.run("emulator").want(1, "has held the live connection")
 }
