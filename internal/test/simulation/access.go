@@ -3,33 +3,23 @@ package simulation
 import (
 	"fmt"
 	"slices"
-
-	"github.com/paidup-dev/paidup/internal/test/apptest"
+	"time"
 )
 
 // access is a subject's plans and features, in a form that can be compared.
 type access struct {
-	Free, Solo, Team bool
-	Pro              bool
+	Free, Solo, Team, Extra bool
+	Pro                     bool
 	// Projects is unlimited or a count.
 	Projects, Seats int
+	// SeatsUntil is the end of seats that were bought for a time.
+	SeatsUntil time.Time
 }
 
 const unlimited = 1 << 30
 
-// nothingHeld is the default plan of [apptest.Config].
+// nothingHeld is the default plan.
 var nothingHeld = access{Free: true, Projects: 3}
-
-// with adds a purchase that gives access, by the catalog of [apptest.Config].
-func (a access) with(product string, quantity int) access {
-	a.Free, a.Pro = false, true
-	if product == apptest.Solo {
-		a.Solo, a.Projects = true, max(a.Projects, 10)
-	} else {
-		a.Team, a.Projects, a.Seats = true, unlimited, max(a.Seats, quantity)
-	}
-	return a
-}
 
 // covers reports whether a has every feature of b, and as much of it.
 func (a access) covers(b access) bool {
@@ -38,23 +28,28 @@ func (a access) covers(b access) bool {
 
 func (a access) String() string {
 	var plans []string
-	for i, held := range []bool{a.Free, a.Solo, a.Team} {
+	for i, held := range []bool{a.Free, a.Solo, a.Team, a.Extra} {
 		if held {
-			plans = append(plans, []string{"free", "solo", "team"}[i])
+			plans = append(plans, []string{"free", "solo", "team", "extra"}[i])
 		}
 	}
 	projects := fmt.Sprint(a.Projects)
 	if a.Projects == unlimited {
 		projects = "unlimited"
 	}
-	return fmt.Sprintf("{%s pro=%t projects=%s seats=%d}", plans, a.Pro, projects, a.Seats)
+	seats := fmt.Sprint(a.Seats)
+	if !a.SeatsUntil.IsZero() {
+		seats += " until " + stamp(a.SeatsUntil)
+	}
+	return fmt.Sprintf("{%s pro=%t projects=%s seats=%s}", plans, a.Pro, projects, seats)
 }
 
 // feature is one feature in an answer.
 type feature struct {
-	Granted   bool `json:"granted"`
-	Limit     int  `json:"limit"`
-	Unlimited bool `json:"unlimited"`
+	Granted   bool      `json:"granted"`
+	Limit     int       `json:"limit"`
+	Unlimited bool      `json:"unlimited"`
+	Until     time.Time `json:"until"`
 }
 
 func (f feature) limit() int {
@@ -71,5 +66,6 @@ func accessOf(plans []string, features map[string]feature) access {
 	return access{
 		Free: slices.Contains(plans, "free"), Solo: slices.Contains(plans, "solo"), Team: slices.Contains(plans, "team"),
 		Pro: features["pro"].Granted, Projects: features["projects"].limit(), Seats: features["seats"].limit(),
+		Extra: slices.Contains(plans, "extra"), SeatsUntil: features["seats"].Until.UTC(),
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,6 +28,8 @@ type account struct {
 	// a checkout's reference gives to it.
 	buyers map[string]string
 	minted map[string]bool
+	// soldAt holds when each was made.
+	soldAt map[string]time.Time
 	// told holds letters that show a subscription, to be sent again with a false date.
 	told []*letter
 
@@ -46,6 +49,7 @@ func (r *run) openAccounts(seed uint64) {
 		a := &account{
 			Account: fake, Setup: fake.Setup(), api: books.NewFaults(fake), keys: map[string]string{}, customers: map[string]string{},
 			buyers: map[string]string{}, minted: map[string]bool{}, objects: map[string]*object{}, unlisted: map[string]bool{},
+			soldAt: map[string]time.Time{},
 		}
 		a.wire = readers[a.Provider]
 		if a.wire.object == nil {
@@ -89,7 +93,8 @@ func (r *run) purchases() (all []purchase) {
 
 // oracle returns what a subject has truly paid for.
 func (r *run) oracle(subject string) access {
-	a, now := nothingHeld, r.clock.Now()
+	var held []holding
+	now := r.clock.Now()
 	for _, p := range r.purchases() {
 		// Where the provider dates a failed renewal before the last payment, Paidup takes
 		// that payment for a recovery.
@@ -98,11 +103,13 @@ func (r *run) oracle(subject string) access {
 		r.countIf(misled, "failed renewals dated before a payment")
 		lapsed := r.Grace != 0 && !p.PastDueAt.IsZero() && !now.Before(p.PastDueAt.Add(r.Grace)) && !misled
 		stopped := !p.StopsAt.IsZero() && !now.Before(p.StopsAt)
-		if p.InForce && !lapsed && !stopped && p.buyer == subject && (p.Subject != "" || p.at.minted[p.ID]) {
-			a = a.with(p.Items[0].Key, int(p.Items[0].Quantity))
+		if p.buyer == subject && (p.Subject != "" || p.at.minted[p.ID]) && (!p.OneTime || slices.Contains(p.at.Charged(), p.ID)) {
+			h := r.holdingOf(p, p.Items[0].Key, int(p.Items[0].Quantity), p.at.soldAt[p.ID])
+			h.gives = p.InForce && !lapsed && !stopped
+			held = append(held, h)
 		}
 	}
-	return a
+	return r.accessBy(subject, held)
 }
 
 // followUp waits for the settled reads that the last reconciliation called for, and for

@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -39,35 +40,58 @@ func (o *object) believes(holds func(belief) bool) odds {
 }
 
 // allowed returns every answer that Paidup may give about a subject now.
-func (r *run) allowed(subject string) []access {
-	answers, providers := []access{nothingHeld}, map[*account]bool{}
+func (r *run) allowed(subject string) (answers []access) {
+	for _, held := range r.mayHold(subject) {
+		answers = append(answers, r.accessBy(subject, held))
+	}
+	return distinct(answers)
+}
+
+// mayHold returns every set of purchases that Paidup may take a subject to have made.
+func (r *run) mayHold(subject string) [][]holding {
+	sets, providers := [][]holding{nil}, map[*account]bool{}
 	for _, p := range r.purchases() {
 		if p.buyer != subject {
 			continue
 		}
-		o := p.at.object(p.ID)
-		var next []access
-		for _, b := range o.beliefs {
-			product, quantities := p.at.keys[b.product], []int{b.quantity}
-			if p.OneTime {
-				product, quantities = p.Items[0].Key, []int{int(p.Items[0].Quantity)}
-			} else if b.quantity == 0 {
-				quantities = distinct(o.quantities)
+		var next [][]holding
+		for _, h := range r.mayBe(p) {
+			if h.gives {
+				providers[p.at] = true
 			}
-			gives := r.gives(p.at, o, b)
-			for _, a := range answers {
-				for i := 0; i < len(quantities) && gives != no; i++ {
-					next, providers[p.at] = append(next, a.with(product, max(quantities[i], 1))), true
-				}
-			}
-			if gives != yes {
-				next = append(next, answers...)
+			for _, held := range sets {
+				next = append(next, append(slices.Clip(held), h))
 			}
 		}
-		answers = distinct(next)
+		sets = next
 	}
 	r.countIf(len(providers) > 1, "answers checked for a subject with two providers")
-	return answers
+	return sets
+}
+
+// mayBe returns all that Paidup may take one purchase for.
+func (r *run) mayBe(p purchase) (all []holding) {
+	o := p.at.object(p.ID)
+	for _, b := range o.beliefs {
+		product, quantities := p.at.keys[b.product], []int{b.quantity}
+		wasPaid := b.status != "" && !strings.HasPrefix(b.status, "incomplete")
+		if p.OneTime {
+			product, quantities, wasPaid = p.Items[0].Key, []int{int(p.Items[0].Quantity)}, b.rung() >= 0
+		} else if b.quantity == 0 {
+			quantities = distinct(o.quantities)
+		}
+		bought, gives := min(p.at.owned(o), o.items, oddsOf(false, wasPaid)), r.gives(p.at, o, b)
+		for i := 0; i < len(quantities) && gives != no; i++ {
+			all = append(all, r.holdingOf(p, product, max(quantities[i], 1), o.first.madeAt))
+		}
+		if gives != yes && bought != no {
+			all = append(all, holding{plan: r.planOf(product)})
+		}
+		if bought != yes {
+			all = append(all, holding{})
+		}
+	}
+	return distinct(all)
 }
 
 // gives says whether a purchase gives access under one belief.

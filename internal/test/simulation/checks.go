@@ -28,9 +28,11 @@ const (
 	Told Check = "told"
 	// Mailed: a payment gets one receipt.
 	Mailed Check = "mailed"
+	// Tried: a subject gets one trial in a group, and none once it has bought there.
+	Tried Check = "tried"
 	// Explained: the explanation of a past moment has the answer that was given then.
 	Explained Check = "explained"
-	// Counted: a subject's stored totals are what a new count of its purchases gives.
+	// Counted: a subject's stored totals are what a new count of its purchases and grants gives.
 	Counted Check = "counted"
 	// Available: nothing fails while the database is sound, and work comes to an end.
 	Available Check = "available"

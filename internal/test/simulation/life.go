@@ -28,6 +28,10 @@ var actions = []move{
 		return r.did(p.at.LinkCustomer(p.at.customers[p.buyer], p.buyer), "%s gets its external id", p.buyer)
 	}),
 
+	{name: "start a trial without a card", weight: 12, needsFull: true, do: (*run).startTrial},
+	sellsMore("buy an add-on", 4, books.Subscribe, addOn),
+	sellsMore("buy another term", 5, books.Buy, books.Lifetime),
+
 	onPurchase("reach a period's end", 5, books.Renew, func(r *run, p purchase) bool {
 		return p.InForce && r.approach(p.PeriodEnd) && r.moveTo(p.PeriodEnd) > 0
 	}),
@@ -74,14 +78,27 @@ func sells(name string, weight int, verb books.Verb, sale books.Sale) move {
 	}}
 }
 
+// sellsMore is for the full catalog, in which it matters what else the buyer holds.
+func sellsMore(name string, weight int, verb books.Verb, product books.Product) move {
+	return move{name: name, weight: weight, needsFull: true, do: func(r *run) bool {
+		return slices.ContainsFunc(shuffled(r, r.purchases()), func(p purchase) bool {
+			return p.InForce && (p.OneTime || verb != books.Buy) && r.sell(pick(r, r.accounts...), p.buyer, verb, books.Sale{Items: product.Times(r.seats())})
+		})
+	}}
+}
+
 // sell names the subject by its customer, if it has one, or else in the metadata.
 func (r *run) sell(a *account, subject string, verb books.Verb, sale books.Sale) bool {
-	if !r.can(a, verb) {
+	// The judges cannot date a delayed payment, and so would not know when its term begins.
+	if !r.can(a, verb) || sale.Delayed && r.seatsTerm() != 0 {
 		return false
 	}
-	sale.Items, sale.Customer = books.Lifetime.Times(r.seats()), a.customers[subject]
-	if verb == books.Subscribe {
-		sale.Items[0].Product = pick(r, books.Monthly, books.Monthly, books.Monthly, books.Yearly, books.Solo)
+	sale.Customer = a.customers[subject]
+	if sale.Items == nil {
+		sale.Items = books.Lifetime.Times(r.seats())
+		if verb == books.Subscribe {
+			sale.Items[0].Product = pick(r, books.Monthly, books.Monthly, books.Monthly, books.Yearly, books.Solo)
+		}
 	}
 	if sale.Trial > 0 && a.TrialsLackQuantity {
 		sale.Items[0].Quantity = 1
@@ -90,7 +107,7 @@ func (r *run) sell(a *account, subject string, verb books.Verb, sale books.Sale)
 		sale.Subject = subject
 	}
 	id, err := a.Sell(sale)
-	a.buyers[id] = subject
+	a.buyers[id], a.soldAt[id] = subject, r.clock.Now()
 	return r.did(err, "%s at %s: %s is %s's", verb, a.Provider, short(id), subject)
 }
 
@@ -114,7 +131,7 @@ func (r *run) sellAndRestore() bool {
 	}
 	storetest.Exec(r.t, r.paidup.config.Database, `DELETE FROM checkouts`)
 	id, err := a.Pay(checkout.ID, books.Buyer{})
-	a.buyers[id], a.minted[id] = subject, true
+	a.buyers[id], a.soldAt[id], a.minted[id] = subject, r.clock.Now(), true
 	return r.did(err, "a checkout at %s that Paidup then forgets: %s is %s's", a.Provider, short(id), subject)
 }
 

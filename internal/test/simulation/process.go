@@ -56,6 +56,7 @@ func (r *run) configure(database string, seed uint64) {
 		}
 		cfg.Connections[a.Provider] = c
 	}
+	r.configureCatalog(&cfg)
 	r.configureOutside(&cfg, seed)
 	r.paidup.config = cfg
 }

@@ -53,6 +53,10 @@ type climate struct {
 	Grace, Schedule time.Duration
 	// These are the chances that an event is dropped, delayed and repeated.
 	Drop, Delay, Repeat float64
+	// Full is whether the catalog has a group, trials and an add-on. Only then may it have
+	// terms: the team plan's lasts, and the features_last of its seats.
+	Full             bool
+	Lasts, SeatsLast time.Duration
 }
 
 // run is one seed's world. Only one goroutine is in it at a time.
@@ -76,6 +80,8 @@ type run struct {
 	answers map[string][]entitlements
 	// asked holds every answer with its time.
 	asked map[string][]asking
+	// trials holds each subject's trial without a card, running or not.
+	trials map[string]trial
 	// calming spares calls to the API their mishaps.
 	calming bool
 	// ending stops the providers' clocks, so that there is one truth to converge on.
@@ -87,8 +93,9 @@ func Live(t testing.TB, seed uint64, database string) Result {
 	r := &run{
 		Result: Result{Counts: map[string]int{}}, t: t, random: rand.New(rand.NewPCG(seed, 0)),
 		post: post{acknowledged: map[string]*letter{}}, answers: map[string][]entitlements{}, asked: map[string][]asking{},
+		trials: map[string]trial{},
 	}
-	r.chooseClimate()
+	r.chooseClimate(seed)
 	r.openAccounts(seed)
 	r.configure(database, seed)
 	r.start()
@@ -107,13 +114,16 @@ func Live(t testing.TB, seed uint64, database string) Result {
 	return r.Result
 }
 
-func (r *run) chooseClimate() {
+func (r *run) chooseClimate(seed uint64) {
 	r.climate = climate{
 		Token: r.chance(0.8), Grace: pick(r, 0, 0, time.Hour, 3*day, 7*day),
 		Delay: pick(r, 0.1, 0.3, 0.6), Repeat: pick(r, 0.1, 0.3),
 	}
 	if r.Token {
 		r.Drop, r.Schedule = pick(r, 0, 0.1, 0.4), pick(r, 0, 0, 0, 6*time.Hour)
+	}
+	if seed%3 == 0 {
+		r.Full, r.Lasts, r.SeatsLast = true, pick(r, 0, 4*day, 20*day), pick(r, 0, 3*day)
 	}
 	r.tracef("%+v", r.climate)
 	r.countIf(!r.Token, "run without a token")

@@ -35,6 +35,7 @@ var happenings = []string{
 	"API calls", "API failures", "deliveries during a call", "crashes in the middle of a call",
 	"pushes", "push failures", "receipts", "mail failures",
 	"failed commits", "events repaired", "restarts", "losses of access", "past moments explained", "totals counted anew",
+	"trials refused", "trials repeated", "trials cut short by a purchase", "add-ons on top of a plan", "terms that wait for another", "terms that are over",
 }
 
 func TestMain(m *testing.M) {

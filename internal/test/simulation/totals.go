@@ -3,8 +3,11 @@ package simulation
 import (
 	"encoding/json"
 	"maps"
+	"math"
+	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/entitlement"
+	"github.com/paidup-dev/paidup/internal/store"
 )
 
 // checkTotals holds a subject's stored totals to a new count. An answer alone would hide
@@ -21,13 +24,18 @@ func (r *run) checkTotals(subject string) {
 	}
 	objects, err := db.ObjectsOfSubject(ctx, subject)
 	r.must(err)
-	var stored, counted entitlement.Totals
-	r.must(json.Unmarshal([]byte(s.Totals), &stored))
-	for _, o := range objects {
-		counted.Replace(entitlement.Part{}, revisions[len(revisions)-1].Part(entitlement.Purchase{ID: o.ID, Connection: o.Connection, Object: &o.Object}, s.ResolvedAt))
+	rows, err := db.GrantsOfSubject(ctx, subject, 0, math.MaxInt32)
+	r.must(err)
+	var grants []entitlement.Grant
+	for _, g := range rows {
+		grants = append(grants, g.Grant)
 	}
+	var stored entitlement.Totals
+	r.must(json.Unmarshal([]byte(s.Totals), &stored))
+	counted := revisions[len(revisions)-1].Tally(store.Purchases(objects), grants, s.ResolvedAt).Totals
 	samePayers := func(a, b entitlement.Paid) bool { return a.Count == b.Count && a.Renewing == b.Renewing }
-	if !maps.Equal(timesHeld(stored), timesHeld(counted)) || !maps.EqualFunc(stored.Paid, counted.Paid, samePayers) {
+	if !maps.Equal(timesHeld(stored), timesHeld(counted)) || !maps.EqualFunc(stored.Paid, counted.Paid, samePayers) ||
+		!maps.EqualFunc(stored.Lasts, counted.Lasts, time.Time.Equal) || stored.OnTrial != counted.OnTrial {
 		r.failf(Counted, "%s has the totals %s, and a new count gives %+v", subject, s.Totals, counted)
 	}
 	if !counted.Until.IsZero() && (s.ExpiresAt.IsZero() || s.ExpiresAt.After(counted.Until)) {
