@@ -128,7 +128,7 @@ func start(t *testing.T, bin, provider string) (site, controls string) {
 	next := func() string {
 		line, err := lines.ReadString('\n')
 		must(t, err)
-		return strings.TrimSpace(line[strings.Index(line, "http"):])
+		return regexp.MustCompile(`http\S+`).FindString(line)
 	}
 	controls = next()
 	return next(), controls
@@ -208,7 +208,9 @@ func (c customer) subscription() emulator.Subscription {
 	return call[emulator.State](c, "state", "").Subscriptions[0]
 }
 
-func (c customer) periodEnd() string { return c.subscription().PeriodEnd.UTC().Format("2 January 2006") }
+func (c customer) periodEnd() string {
+	return c.subscription().PeriodEnd.UTC().Format("2 January 2006")
+}
 
 func upgrade(c customer, previews bool) {
 	c.Press("Billing")

@@ -93,7 +93,7 @@ type subscriptionSummary struct {
 
 func summaryOf(s books.Subscription) subscriptionSummary {
 	item, since := s.Items[0], instant(s.StatusAt)
-	interval, count := item.Product.Interval()
+	interval, count := item.Interval()
 	body := subscriptionSummary{
 		subscriptionCore: subscriptionCore{
 			stamps: stampsOf(s.Record), Status: string(s.Status), ProductID: item.ID, Metadata: s.Metadata,

@@ -54,11 +54,12 @@ func (d *dialect) sessionOf(p books.Payment, expand []string) session {
 	case p.Total == 0:
 		s.PaymentStatus = "no_payment_required"
 	}
-	if p.Cause == books.Subscribe {
+	switch {
+	case p.Cause == books.Subscribe:
 		s.Mode, s.Subscription, s.Invoice, s.Intent = "subscription", new(p.Subscription.ID), new(p.ID), nil
-	} else if slices.Contains(expand, "payment_intent") && p.Total > 0 {
+	case slices.Contains(expand, "payment_intent") && p.Total > 0:
 		s.Intent = map[string]string{"id": *intentOf(p), "status": intentStatuses[p.Status], "client_secret": books.LinkSecret}
-	} else if slices.Contains(expand, "payment_intent.latest_charge") && p.Total > 0 {
+	case slices.Contains(expand, "payment_intent.latest_charge") && p.Total > 0:
 		s.Intent = map[string]any{"id": *intentOf(p), "status": intentStatuses[p.Status], "latest_charge": d.chargeOf(p)}
 	}
 	if slices.Contains(expand, "line_items") {

@@ -38,8 +38,8 @@ func startTrial(s apptest.Shop, subject, plan string) apptest.Answer {
 	return s.Do(s.Request(apptest.AppKey, http.MethodPost, "/v1/subjects/"+subject+"/trials", `{"plan":"`+plan+`"}`))
 }
 
-func explained(s apptest.Shop, subject string) string {
-	return strings.Join(apptest.Get[explain.Explanation](s.World, "/v1/subjects/"+subject+"/explanation").Lines(), "\n")
+func explained(s apptest.Shop) string {
+	return strings.Join(apptest.Get[explain.Explanation](s.World, "/v1/subjects/acme/explanation").Lines(), "\n")
 }
 
 func TestATrialGivesWayToAPurchaseInItsGroup(t *testing.T) {
@@ -49,7 +49,7 @@ func TestATrialGivesWayToAPurchaseInItsGroup(t *testing.T) {
 		s.WantSeats("acme", 5)
 		id, _ := s.Sold("acme", books.Monthly, 2)
 		s.WantSeats("acme", 2)
-		apptest.WantText(t, explained(s, "acme"), "A trial of plan team × 5 began", "has since bought in its group")
+		apptest.WantText(t, explained(s), "A trial of plan team × 5 began", "has since bought in its group")
 		apptest.Want(t, "a repeat", startTrial(s, "acme", "team").Field("code"), "trial_used")
 
 		// Nor does the trial come back when the purchase ends, though it does if that was another's.
@@ -132,7 +132,7 @@ func TestAnAddOnAddsToThePlanAndThenStops(t *testing.T) {
 		}
 		more, _ := s.Sold("acme", books.Monthly, 2)
 		holds("[free more] 23")
-		apptest.WantText(t, explained(s, "acme"), "projects: 23. From the default plan, free. On top of that: 20 from add-on more")
+		apptest.WantText(t, explained(s), "projects: 23. From the default plan, free. On top of that: 20 from add-on more")
 		s.Sold("acme", books.Solo, 1)
 		holds("[more solo] 30")
 		s.WantAlerts()
@@ -177,7 +177,7 @@ func TestAFeatureThatLastsShowsItsEndUntilARefund(t *testing.T) {
 		holds("at first", true, true, end)
 		s.Pass(year + 30*day)
 		holds("after 13 months", true, false, end)
-		apptest.WantText(t, explained(s, "acme"), "It gave updates only until 2 November 2027", "It lasted until 2 November 2027")
+		apptest.WantText(t, explained(s), "It gave updates only until 2 November 2027", "It lasted until 2 November 2027")
 
 		subscription, _ := s.Sold("acme", books.Monthly, 1)
 		holds("beside a subscription", true, true, time.Time{})
@@ -204,7 +204,7 @@ func TestPurchasesOfAPlanThatLastsRunEndToEnd(t *testing.T) {
 		apptest.Want(t, "with both", until(), 2*year)
 		s.WantSeats("acme", 3)
 		apptest.Want(t, "the next end", s.Subject("acme").Next.At, apptest.Start.Add(2*year))
-		apptest.WantText(t, explained(s, "acme"), "a later purchase goes on from there", "its time begins when an earlier purchase's runs out",
+		apptest.WantText(t, explained(s), "a later purchase goes on from there", "its time begins when an earlier purchase's runs out",
 			"pro from on until 12 November 2027 at 09:00 UTC to on until 1 November 2028 at 09:00 UTC")
 		s.WantAlerts()
 
@@ -255,7 +255,7 @@ func TestASubjectHasOneTrialInAGroup(t *testing.T) {
 		apptest.Want(t, "moved", move(`"2026-11-23T00:00:00Z"`).Field("state"), "active")
 		s.WantSeats("acme", 5)
 		apptest.Want(t, "a repeat", startTrial(s, "acme", "team").Field("ends_at"), "2026-11-23T00:00:00Z")
-		apptest.WantText(t, explained(s, "acme"), "The application, as", "moved the end of grant gr_1, of plan team × 5, to 23 November 2026")
+		apptest.WantText(t, explained(s), "The application, as", "moved the end of grant gr_1, of plan team × 5, to 23 November 2026")
 		then := apptest.Get[explain.Explanation](s.World, "/v1/subjects/acme/explanation?at="+over.Add(time.Minute).Format(time.RFC3339))
 		apptest.Want(t, "plans before the move", fmt.Sprint(then.Plans), "[free]")
 		s.Admin(http.MethodPost, "/v1/grants/"+trials[0].ID+"/revoke", "")

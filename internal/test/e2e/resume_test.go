@@ -31,6 +31,11 @@ type tap struct {
 
 func (a *tap) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	call := strings.TrimPrefix(r.URL.Path, "/v1/") + r.URL.Query().Get("page")
+	// Prices are listed beside a run, at a moment of their own.
+	if strings.HasPrefix(call, "products") {
+		a.polar.ServeHTTP(w, r)
+		return
+	}
 	a.mu.Lock()
 	hangs := slices.Contains(a.hang, call) && !slices.Contains(a.calls, call)
 	a.calls = append(a.calls, call)

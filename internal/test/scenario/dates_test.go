@@ -14,7 +14,7 @@ import (
 var farAhead = time.Date(2999, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 func sentAt(e event, at time.Time) event {
-	return event(books.Event(e).With(books.Fields{"timestamp": at}))
+	return e.With(books.Fields{"timestamp": at})
 }
 
 func TestACopyDatedFarAheadTakesItsEventsTimeOrElseRanksLast(t *testing.T) {
