@@ -164,8 +164,8 @@ func (c customer) sees(path, phrase string) {
 }
 
 func TestACustomersLifeAtEachProvider(t *testing.T) {
-	browser := browsertest.Open(t)
 	bin := build(t)
+	browser := browsertest.Open(t)
 	for _, provider := range []string{"polar", "stripe", "paddle"} {
 		t.Run(provider, func(t *testing.T) {
 			c := customer{Tab: browsertest.NewTab(browser, t), t: t}
