@@ -78,8 +78,9 @@ type Mail = config.Mail
 
 // Feature declares something that a plan can give.
 //
-//	Type    string // "switch" or "limit"
-//	Combine string // for a limit held through several purchases: "max" (the default) or "sum"
+//	Type    string // "switch", "limit" or "meter"
+//	Combine string // for a limit or a meter held through several purchases: "max" (the default) or "sum"
+//	Resets  string // for a meter: "day", "week", "month", "year" or "never"
 type Feature = config.Feature
 
 // Plan gives features to whoever buys one of its products.

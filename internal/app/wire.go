@@ -21,6 +21,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/outbound/push"
 	"github.com/paidup-dev/paidup/internal/outbound/receipt"
 	"github.com/paidup-dev/paidup/internal/provider"
+	"github.com/paidup-dev/paidup/internal/usage"
 )
 
 // readsAtOnce keeps up with any provider's rate limit at a second a call.
@@ -61,6 +62,7 @@ func (a *App) wire(opts Options) {
 		a.refusals.Warn("a query that entitlement checks shared failed, so each asks alone; if this lasts, see the database", "error", err)
 	}
 	a.Grants = grant.Grants{DB: a.DB, Ledger: a.Ledger}
+	a.Usage = usage.Usage{DB: a.DB, Ledger: a.Ledger}
 	a.Owners = owners.Owners{DB: a.DB, Ledger: a.Ledger}
 	a.Pushes = push.Pushes{DB: a.DB, Ledger: a.Ledger}
 	a.Receipts = receipt.Receipts{DB: a.DB, HasMail: a.Config.Mail.From != ""}
@@ -122,6 +124,7 @@ func (a *App) addWorkers(opts Options) {
 	a.jobs.Add("expiry", ledger.Expiry{Ledger: a.Ledger})
 	a.jobs.Add("sweep", ledger.Sweep{Ledger: a.Ledger})
 	a.jobs.Add("payments", ledger.PaymentIndex{Ledger: a.Ledger})
+	a.jobs.Add("spendings", usage.Pruning{DB: a.DB})
 	a.jobs.Add("census", a.Overseer.PlanCounts)
 	if after := *a.Config.PruneAfter; after > 0 {
 		a.jobs.Add("prune", inbox.Pruning{Inbox: a.Inbox, After: after})

@@ -16,7 +16,7 @@ func Catalog(c Config) entitlement.Catalog {
 	}
 	catalog.Targets, catalog.Notices = targets(c.Pushes)
 	for name, f := range c.Features {
-		catalog.Features[name] = entitlement.Feature{Limit: f.Type == limitType, Sum: f.Combine == combineSum}
+		catalog.Features[name] = entitlement.Feature{Limit: f.Type != switchType, Sum: f.Combine == combineSum, Resets: entitlement.Period(f.Resets)}
 	}
 	for name, p := range c.Plans {
 		features := make(map[string]entitlement.Value, len(p.Features))

@@ -132,10 +132,12 @@ type Mail struct {
 
 // Feature declares a switch or a limit.
 type Feature struct {
-	// Type is "switch" or "limit".
+	// Type is "switch", "limit" or "meter".
 	Type string
-	// Combine is "max" (the default) or "sum", and applies to limits.
+	// Combine is "max" (the default) or "sum", and applies to limits and meters.
 	Combine string
+	// Resets is "day", "week", "month", "year" or "never", and a meter needs it.
+	Resets string
 }
 
 // Plan gives features to whoever buys one of its products.

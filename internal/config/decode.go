@@ -95,7 +95,7 @@ func decodeMail(t *table) Mail {
 }
 
 func decodeFeature(t *table) Feature {
-	return Feature{Type: t.text("type"), Combine: t.text("combine")}
+	return Feature{Type: t.text("type"), Combine: t.text("combine"), Resets: t.text("resets")}
 }
 
 func decodePlan(t *table) Plan {

@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	switchType = "switch"
-	limitType  = "limit"
+	switchType = entitlement.SwitchType
+	limitType  = entitlement.LimitType
+	meterType  = entitlement.MeterType
 	combineMax = "max"
 	combineSum = "sum"
 
@@ -23,9 +24,15 @@ const (
 )
 
 func (r *report) feature(at keyPath, f Feature) Feature {
-	f.Type = r.word(at.with("type"), "feature type", f.Type, switchType, limitType)
+	f.Type = r.word(at.with("type"), "feature type", f.Type, switchType, limitType, meterType)
 	switch {
-	case f.Type == limitType:
+	case f.Type == meterType:
+		f.Resets = r.word(at.with("resets"), "period", f.Resets, "day", "week", "month", "year", "never")
+	case f.Resets != "" && (f.Type == switchType || f.Type == limitType):
+		r.addf(at.with("resets"), `applies only to meters; remove it, or set type = "meter"`)
+	}
+	switch {
+	case f.Type == limitType || f.Type == meterType:
 		f.Combine = r.word(at.with("combine"), "way to combine limits", cmp.Or(f.Combine, combineMax), combineMax, combineSum)
 	case f.Type == switchType && f.Combine != "":
 		r.addf(at.with("combine"), `applies only to limits; remove it, or set type = "limit"`)
@@ -116,8 +123,8 @@ func (r *report) value(at keyPath, v Value, f Feature, inDefault bool) {
 	case v == Value{}:
 	case f.Type == switchType && v.kind != switchValue:
 		r.addf(at, "is a switch; use true or false")
-	case f.Type == limitType && v.kind == switchValue:
-		r.addf(at, `is a limit; use a whole number, "unlimited" or "quantity"`)
+	case (f.Type == limitType || f.Type == meterType) && v.kind == switchValue:
+		r.addf(at, `is a %s; use a whole number, "unlimited" or "quantity"`, f.Type)
 	case v.count < 0:
 		r.addf(at, `%d is negative; use 0 or more, or "unlimited"`, v.count)
 	case v.kind == quantityValue && inDefault:

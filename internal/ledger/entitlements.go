@@ -139,7 +139,12 @@ func (l *Ledger) Batch(ctx context.Context, subjects []string) ([]entitlement.En
 func Feature(e entitlement.Entitlements, feature string) (entitlement.Entitlement, error) {
 	f, declared := e.Features[feature]
 	if !declared {
-		return f, fault.New(fault.NotFound, "unknown_feature", "the catalog has no feature %q; declare it under [features]", feature)
+		return f, UnknownFeature(feature)
 	}
 	return f, nil
+}
+
+// UnknownFeature refuses a feature that the catalog does not declare.
+func UnknownFeature(name string) error {
+	return fault.New(fault.NotFound, "unknown_feature", "the catalog has no feature %.80q; declare it under [features]", name)
 }

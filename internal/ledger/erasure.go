@@ -33,6 +33,7 @@ type Erasure struct {
 	Subject   string `json:"subject" doc:"Empty where a buyer was named."`
 	Customers int    `json:"customers" doc:"The provider's customers whose name and address are no longer kept."`
 	Payloads  int    `json:"payloads" doc:"The events whose payload was dropped, or stripped until it can be applied."`
+	Labels    int64  `json:"labels,omitempty" doc:"The subject's holders whose label is no longer kept."`
 }
 
 // ToErase returns the customers whom a request would erase.
@@ -64,7 +65,7 @@ func (r EraseRequest) check(customers []store.Customer) error {
 }
 
 // Erase removes the names, addresses and payloads of a subject's or a buyer's customers, and
-// keeps ids and access. Whatever arrives for them later is stripped too. It is
+// the labels of a subject's holders. It keeps ids and access. Whatever arrives for them later is stripped too. It is
 // safe to repeat, which also finishes one that was cut short.
 func (l *Ledger) Erase(ctx context.Context, r EraseRequest, actor string) (Erasure, error) {
 	e := Erasure{Subject: r.Subject}
@@ -74,7 +75,7 @@ func (l *Ledger) Erase(ctx context.Context, r EraseRequest, actor string) (Erasu
 	}
 	origin := Origin{Source: store.FromOperator, Actor: actor, Reason: r.Reason}
 	if r.Buyer == "" {
-		customers, err = l.markErased(ctx, r, origin)
+		customers, e.Labels, err = l.markErased(ctx, r, origin)
 	} else {
 		err = r.check(customers)
 	}
@@ -115,7 +116,7 @@ func (o Origin) erasure(subject string) store.Entry {
 
 // markErased returns the subject's customers as of the mark. One who turns up later is erased
 // by the write that brings them.
-func (l *Ledger) markErased(ctx context.Context, r EraseRequest, origin Origin) (customers []store.Customer, err error) {
+func (l *Ledger) markErased(ctx context.Context, r EraseRequest, origin Origin) (customers []store.Customer, labels int64, err error) {
 	err = l.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
 		return l.Amend(ctx, tx, []string{r.Subject}, func(subjects []store.Subject, _ *store.Revision) (err error) {
 			customers, err = l.customersOfSubject(ctx, tx.Queries, r.Subject)
@@ -123,10 +124,14 @@ func (l *Ledger) markErased(ctx context.Context, r EraseRequest, origin Origin) 
 				return err
 			}
 			subjects[0].ErasedAt = tx.Now
+			labels, err = tx.EraseLabels(ctx, r.Subject)
+			if err != nil {
+				return err
+			}
 			return tx.SaveEntry(ctx, origin.erasure(r.Subject))
 		})
 	})
-	return customers, err
+	return customers, labels, err
 }
 
 // recordErasure puts a buyer's erasure in the history of their purchases, for want of a subject.

@@ -20,6 +20,7 @@ type Grant struct {
 	Feature      string    `json:"feature,omitempty"`
 	Limit        int64     `json:"limit,omitempty"`
 	Unlimited    bool      `json:"unlimited,omitempty"`
+	Amount       int64     `json:"amount,omitempty" doc:"A pack of a meter, which is spent once."`
 	Trial        bool      `json:"trial,omitempty" doc:"Marks a trial that the application started. It gives nothing once the subject has bought in its group."`
 	Until        time.Time `json:"until,omitzero" doc:"The first instant without it."`
 	Reason       string    `json:"reason"`
@@ -37,7 +38,9 @@ func ShowGrant(g store.Grant, catalog *entitlement.Catalog, now time.Time) Grant
 		Unlimited: g.Value.Unlimited, Trial: g.Trial, Until: g.Until, Reason: g.Reason, CreatedAt: g.CreatedAt, CreatedBy: g.CreatedBy,
 		RevokedAt: g.RevokedAt, RevokedBy: g.RevokedBy, RevokeReason: g.RevokeReason,
 	}
-	if catalog.Features[g.Feature].Limit {
+	if g.Pack {
+		shown.Amount = g.Value.Count
+	} else if catalog.Features[g.Feature].Limit {
 		shown.Limit = g.Value.Count
 	}
 	switch {

@@ -10,12 +10,10 @@ import (
 
 // Grant is an operator's grant, or a trial, as stored. It is never deleted, only revoked.
 type Grant struct {
-	ID      int64
 	Subject string
 	entitlement.Grant
 	// Moves are those of its end, oldest first.
 	Moves                   []Move
-	CreatedAt               time.Time
 	CreatedBy, Reason       string
 	RevokedAt               time.Time
 	RevokedBy, RevokeReason string

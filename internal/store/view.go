@@ -57,27 +57,27 @@ func checkCurrent(ctx context.Context, e engine) error {
 	return err
 }
 
-// Holder is a subject with all that can give it anything.
-type Holder struct {
+// Owner is a subject with all that can give it anything.
+type Owner struct {
 	Subject string
 	Objects []Object
 	// Grants leaves out the revoked ones.
 	Grants []entitlement.Grant
 }
 
-// Holders walks every subject ever seen, in the order of their bytes.
-func (v *View) Holders(ctx context.Context) iter.Seq2[Holder, error] {
-	return walk(func(last Holder) ([]Holder, error) { return v.holdersAfter(ctx, last.Subject) })
+// Owners walks every subject ever seen, in the order of their bytes.
+func (v *View) Owners(ctx context.Context) iter.Seq2[Owner, error] {
+	return walk(func(last Owner) ([]Owner, error) { return v.ownersAfter(ctx, last.Subject) })
 }
 
-func (v *View) holdersAfter(ctx context.Context, after string) ([]Holder, error) {
-	holders, err := many(ctx, v.Queries, func(h *Holder) []any { return []any{&h.Subject} },
+func (v *View) ownersAfter(ctx context.Context, after string) ([]Owner, error) {
+	owners, err := many(ctx, v.Queries, func(o *Owner) []any { return []any{&o.Subject} },
 		`SELECT subject FROM subjects WHERE subject > $1 ORDER BY subject LIMIT $2`, after, viewPage)
-	if len(holders) == 0 {
+	if len(owners) == 0 {
 		return nil, err
 	}
 	const inPage = `WHERE subject > $1 AND subject <= $2`
-	last := holders[len(holders)-1].Subject
+	last := owners[len(owners)-1].Subject
 	objects, err := many(ctx, v.Queries, objectFields, selectObjects+inPage+` ORDER BY subject, id`, after, last)
 	if err != nil {
 		return nil, err
@@ -91,10 +91,10 @@ func (v *View) holdersAfter(ctx context.Context, after string) ([]Holder, error)
 	for _, g := range grants {
 		granted[g.Subject] = append(granted[g.Subject], g.Grant)
 	}
-	for i, h := range holders {
-		holders[i].Objects, holders[i].Grants = owned[h.Subject], granted[h.Subject]
+	for i, o := range owners {
+		owners[i].Objects, owners[i].Grants = owned[o.Subject], granted[o.Subject]
 	}
-	return holders, err
+	return owners, err
 }
 
 // Unowned walks the objects that may be purchases and have no subject.

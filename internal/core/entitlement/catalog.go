@@ -29,11 +29,35 @@ type Catalog struct {
 	Notices notice.Targets `json:"notices,omitempty"`
 }
 
-// Feature is a switch or a limit.
+// Feature is a switch, a limit or a meter.
 type Feature struct {
+	// Limit is set for a meter too, whose allowance is given as a limit is.
 	Limit bool `json:"limit,omitempty"`
 	// Sum adds up the limits of several purchases; otherwise the highest counts.
 	Sum bool `json:"sum,omitempty"`
+	// Resets is set only for a meter.
+	Resets Period `json:"resets,omitempty"`
+}
+
+// The types of feature.
+const (
+	SwitchType = "switch"
+	LimitType  = "limit"
+	MeterType  = "meter"
+)
+
+// IsMeter reports whether the feature is spent.
+func (f Feature) IsMeter() bool { return f.Resets != "" }
+
+// Type returns the word that the configuration has for the feature.
+func (f Feature) Type() string {
+	switch {
+	case f.IsMeter():
+		return MeterType
+	case f.Limit:
+		return LimitType
+	}
+	return SwitchType
 }
 
 // Plan gives features.

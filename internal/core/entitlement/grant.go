@@ -2,6 +2,8 @@ package entitlement
 
 import (
 	"time"
+
+	"github.com/paidup-dev/paidup/internal/core/ids"
 )
 
 // Grant is a plan, or one feature's value, given by an operator or as a trial. An
@@ -10,6 +12,23 @@ type Grant struct {
 	Holding
 	// Until is the first instant without it, or zero for no end.
 	Until time.Time `json:"until,omitzero"`
+
+	ID        int64     `json:"-"`
+	CreatedAt time.Time `json:"-"`
+}
+
+// granted returns the holding of a grant.
+func (c *Catalog) granted(g Grant) Holding {
+	h := g.Holding
+	h.Dated = !g.Until.IsZero()
+	switch {
+	case !c.metered(h):
+	case h.Trial:
+		h.Origin = Origin{ID: ids.Grant.Format(g.ID), Since: unixMicro(g.CreatedAt)}
+	case h.Pack || c.Plans[h.Plan].AddOn:
+		h.Pack, h.Origin = true, Origin{ID: ids.Grant.Format(g.ID), Since: unixMicro(g.CreatedAt), Until: unixMicro(g.Until)}
+	}
+	return h
 }
 
 // Declares reports whether the catalog has what a grant gives.

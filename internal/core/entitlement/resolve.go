@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/core/ids"
 )
 
 // Entitlements are a subject's features at one version.
@@ -24,7 +25,7 @@ type Entitlements struct {
 type Entitlement struct {
 	Granted bool `json:"granted"`
 	// Limit is nil for a switch, and for a limit that is unlimited.
-	Limit     *int64 `json:"limit,omitempty" doc:"Absent for a switch, and when unlimited."`
+	Limit     *int64 `json:"limit,omitempty" doc:"Absent for a switch, and when unlimited. For a meter it is the allowance, without packs."`
 	Unlimited bool   `json:"unlimited,omitempty"`
 	// Until is the end of a feature that was bought for a time, also once it has passed. It is
 	// zero where anything else gives the feature without end.
@@ -35,10 +36,10 @@ type Entitlement struct {
 func (e Entitlements) Has(feature string) bool { return e.Features[feature].Granted }
 
 // Allows reports whether the subject may have n of a limit.
-func (e Entitlements) Allows(feature string, n int64) bool {
-	f := e.Features[feature]
-	return f.Unlimited || f.Limit != nil && n <= *f.Limit
-}
+func (e Entitlements) Allows(feature string, n int64) bool { return e.Features[feature].Allows(n) }
+
+// Allows reports whether n is within the limit.
+func (e Entitlement) Allows(n int64) bool { return e.Unlimited || e.Limit != nil && n <= *e.Limit }
 
 // Purchase is an object together with the connection that it came through.
 type Purchase struct {
@@ -62,6 +63,9 @@ type Holding struct {
 	Only string `json:"only,omitempty"`
 	// Dated marks one whose end is known from the start.
 	Dated bool `json:"dated,omitempty"`
+	// Pack marks one whose meters are spent once, and never reset.
+	Pack   bool   `json:"pack,omitempty"`
+	Origin Origin `json:"origin,omitzero"`
 }
 
 func (c *Catalog) valueOf(h Holding, feature string) Value {
@@ -93,10 +97,23 @@ func (c *Catalog) holdings(p Purchase, now time.Time) (held []Holding, until tim
 	}
 	for _, item := range p.Object.Held() {
 		if offer, ok := conn.OfferOf(p.Object.Kind, item); ok {
-			held, until = append(held, Holding{Plan: offer.Plan, Quantity: item.Quantity}), access.End
+			held, until = append(held, c.bought(p, item, offer.Plan)), access.End
 		}
 	}
 	return held, until
+}
+
+// bought returns the holding of one item of a purchase.
+func (c *Catalog) bought(p Purchase, item billing.Item, plan string) Holding {
+	h := Holding{Plan: plan, Quantity: item.Quantity}
+	switch {
+	case !c.metered(h):
+	case p.Object.Kind == billing.Subscription:
+		h.Origin = Origin{ID: ids.Purchase.Format(p.ID), Since: unixMicro(p.Object.State.StartedAt)}
+	case c.Plans[plan].AddOn:
+		h.Pack, h.Origin = true, Origin{ID: ids.Purchase.Format(p.ID), Item: item.ID(), Since: unixMicro(paidAt(p))}
+	}
+	return h
 }
 
 // Resolve combines holdings that have no end. It leaves Subject and Version for
@@ -121,21 +138,25 @@ func (c *Catalog) Entitle(t Totals) Entitlements {
 	slices.Sort(e.Plans)
 	e.Plans = slices.Compact(e.Plans)
 	for name := range c.Features {
-		e.Features[name] = c.entitle(t, name)
+		e.Features[name] = c.EntitleTo(t, name)
 	}
 	return e
 }
 
-func (c *Catalog) entitle(t Totals, name string) Entitlement {
+// EntitleTo is Entitle for one feature.
+func (c *Catalog) EntitleTo(t Totals, name string) Entitlement {
 	feature := c.Features[name]
 	// The default plan and trials are a floor, never added to.
 	floor := c.Plans[c.Default].Features[name].of(1)
 	endless := floor.some()
 	var base, added Value
+	packed := false
 	for _, h := range t.Held {
 		value := c.valueOf(h.Holding, name)
 		endless = endless || value.some() && !h.Dated
 		switch {
+		case feature.packs(h.Holding, value):
+			packed = packed || value.some()
 		case h.Trial:
 			floor = floor.combine(value, false)
 		case c.Plans[h.Plan].AddOn:
@@ -147,6 +168,7 @@ func (c *Catalog) entitle(t Totals, name string) Entitlement {
 		}
 	}
 	e := feature.entitlement(base.combine(floor, false).combine(added, true))
+	e.Granted = e.Granted || packed
 	if !endless {
 		e.Until = t.Lasts[name]
 	}
@@ -174,7 +196,7 @@ func (v Value) times(n int64) Value {
 func (v Value) combine(w Value, sum bool) Value {
 	count := max(v.Count, w.Count)
 	if sum {
-		count = v.Count + min(w.Count, math.MaxInt64-v.Count)
+		count = add(v.Count, w.Count)
 	}
 	return Value{Count: count, Unlimited: v.Unlimited || w.Unlimited}
 }

@@ -50,7 +50,7 @@ func (c *Catalog) Tally(purchases []Purchase, grants []Grant, now time.Time) (t 
 			t.Until = billing.Earliest(t.Until, g.Until)
 			continue
 		}
-		g.Dated = !g.Until.IsZero()
+		g.Holding = c.granted(g)
 		t.hold([]Holding{g.Holding}, g.Until)
 		t.Sources = append(t.Sources, Source{Holding: g.Holding, Grant: i})
 		for feature := range t.Lasts {

@@ -53,7 +53,8 @@ func (c *Catalog) Terms(purchases []Purchase, now time.Time) (terms []Term) {
 		for _, h := range c.Part(p, now).held {
 			lengths := c.Plans[h.Plan].lengths()
 			for _, feature := range slices.Sorted(maps.Keys(lengths)) {
-				t := Term{Purchase: p.ID, Holding: Holding{Plan: h.Plan, Quantity: h.Quantity, Only: feature, Once: feature == "", Dated: true}}
+				t := Term{Purchase: p.ID, Holding: h}
+				t.Only, t.Once, t.Dated = feature, feature == "", true
 				before := ends[chain{h.Plan, feature}]
 				t.From = slices.MaxFunc([]time.Time{paidAt(p), before}, time.Time.Compare)
 				t.Until = billing.Earliest(t.From.Add(lengths[feature]), lastDate)
@@ -61,7 +62,13 @@ func (c *Catalog) Terms(purchases []Purchase, now time.Time) (terms []Term) {
 				if !before.After(now) {
 					t.From = billing.Earliest(t.From, now)
 				}
-				terms, ends[chain{h.Plan, feature}] = append(terms, t), t.Until
+				if h.Pack {
+					// Whoever has run out buys another pack, and must not wait for the last to end.
+					t.Origin.Until = unixMicro(t.Until)
+				} else {
+					ends[chain{h.Plan, feature}] = t.Until
+				}
+				terms = append(terms, t)
 			}
 		}
 	}

@@ -22,6 +22,8 @@ const (
 	Grant          Prefix = "gr_"
 	Payment        Prefix = "pay_"
 	Receipt        Prefix = "rcp_"
+	// Holder is only for cursors, since the application names its holders.
+	Holder Prefix = "hld_"
 )
 
 // Format returns a row's id, or "" for no row.

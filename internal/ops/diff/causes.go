@@ -11,7 +11,7 @@ import (
 )
 
 // causes says what the edit does to a subject's purchases and grants, and counts it.
-func (r *run) causes(h store.Holder) (notes []string) {
+func (r *run) causes(h store.Owner) (notes []string) {
 	for i := range h.Objects {
 		notes = append(notes, r.purchase(&h.Objects[i])...)
 	}

@@ -72,9 +72,9 @@ func (c *Comparison) Run(ctx context.Context, view *store.View, found func(Diffe
 	if c.Table != nil {
 		r.rows = c.Table.rows
 	}
-	for holder, err := range view.Holders(ctx) {
+	for owner, err := range view.Owners(ctx) {
 		if err == nil {
-			err = r.holder(holder)
+			err = r.owner(owner)
 		}
 		if err != nil {
 			return r.summary, err
@@ -103,7 +103,7 @@ type run struct {
 	rows []row
 }
 
-func (r *run) holder(h store.Holder) error {
+func (r *run) owner(h store.Owner) error {
 	d := Difference{Subject: h.Subject}
 	if r.Edited != nil {
 		d.Notes = r.causes(h)
@@ -169,10 +169,10 @@ func (r *run) everyoneElse() error {
 	return r.found(Difference{Effect: effectOf(items), Items: items, Notes: []string{"everyone else, through the default plan"}})
 }
 
-func resolve(c *entitlement.Catalog, h store.Holder, now time.Time) entitlement.Entitlements {
+func resolve(c *entitlement.Catalog, h store.Owner, now time.Time) entitlement.Entitlements {
 	return c.Entitle(tally(c, h, now).Totals)
 }
 
-func tally(c *entitlement.Catalog, h store.Holder, now time.Time) entitlement.Tally {
+func tally(c *entitlement.Catalog, h store.Owner, now time.Time) entitlement.Tally {
 	return c.Tally(store.Purchases(h.Objects), h.Grants, now)
 }

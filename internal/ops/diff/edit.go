@@ -125,7 +125,7 @@ func Losses(ctx context.Context, view *store.View, before, after entitlement.Cat
 	if onlyGives(before, after) {
 		return nil
 	}
-	for h, err := range view.Holders(ctx) {
+	for h, err := range view.Owners(ctx) {
 		if err != nil {
 			return err
 		}

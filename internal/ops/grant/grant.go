@@ -32,7 +32,8 @@ type Request struct {
 	Plan      string    `json:"plan,omitempty"`
 	Quantity  *int64    `json:"quantity,omitempty" doc:"The seats or units of a plan; the default is 1."`
 	Feature   string    `json:"feature,omitempty"`
-	Limit     *int64    `json:"limit,omitempty" doc:"For a feature that is a limit."`
+	Limit     *int64    `json:"limit,omitempty" doc:"For a limit, or for a meter's allowance."`
+	Amount    *int64    `json:"amount,omitempty" doc:"For a meter: a pack of this amount, which is spent once."`
 	Unlimited bool      `json:"unlimited,omitempty"`
 	Until     time.Time `json:"until,omitzero" required:"false" doc:"The first instant without it; the default is no end."`
 	Reason    string    `json:"reason"`
@@ -61,21 +62,23 @@ func (r Request) grant(c *entitlement.Catalog) (entitlement.Grant, error) {
 		return g, invalid("the end is too far ahead; leave it out for no end")
 	case r.Feature != "" && r.Quantity != nil:
 		return g, invalid("only a plan has a quantity; a feature takes a limit")
+	case r.Amount != nil && (hasValue || !c.Features[r.Feature].IsMeter()):
+		return g, invalid("an amount is a pack of a meter; name a feature that is a meter, and give no limit")
 	case !isLimit && hasValue:
 		return g, invalid("%q is not a limit, so it takes no value", cmp.Or(r.Plan, r.Feature))
-	case isLimit && (r.Limit != nil) == r.Unlimited:
-		return g, invalid("%q is a limit, so give either a number or unlimited", r.Feature)
+	case isLimit && r.Amount == nil && (r.Limit != nil) == r.Unlimited:
+		return g, invalid("%q is a %s, so give either a number or unlimited", r.Feature, c.Features[r.Feature].Type())
 	}
-	count := *cmp.Or(r.Quantity, r.Limit, new(int64(1)))
+	count := *cmp.Or(r.Quantity, r.Limit, r.Amount, new(int64(1)))
 	switch {
 	case count < 1:
-		return g, invalid("seats or a limit must be 1 or more; a grant can only add")
+		return g, invalid("seats, a limit or an amount must be 1 or more; a grant can only add")
 	case r.Plan != "":
 		g.Quantity = count
 	case r.Unlimited:
 		g.Value.Unlimited = true
 	default:
-		g.Value.Count = count
+		g.Value.Count, g.Pack = count, r.Amount != nil
 	}
 	return g, nil
 }

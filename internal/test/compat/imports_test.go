@@ -10,7 +10,7 @@ import (
 
 // layers are the top folders. A package imports only from its own and from earlier ones.
 var layers = []string{
-	"webhook", "core", "config", "store", "jobs", "provider", "ledger", "intake", "checkout", "outbound", "ops", "web", "app",
+	"webhook", "core", "config", "store", "jobs", "provider", "ledger", "intake", "checkout", "usage", "outbound", "ops", "web", "app",
 	"paidup", "sandbox", "paiduptest", "cli", "cmd", "test", "tools", "clients", "examples",
 }
 

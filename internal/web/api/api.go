@@ -25,6 +25,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/outbound/push"
 	"github.com/paidup-dev/paidup/internal/outbound/receipt"
 	"github.com/paidup-dev/paidup/internal/store"
+	"github.com/paidup-dev/paidup/internal/usage"
 )
 
 // Operations are what can be asked of Paidup. The routes, the console and the
@@ -45,6 +46,7 @@ type Operations struct {
 	Overseer   overview.Overseer
 	Channels   notify.Channels
 	KeyUses    *keys.Uses
+	Usage      usage.Usage
 }
 
 // Options are what the routes serve.
@@ -88,6 +90,8 @@ func New(opts Options) http.Handler {
 	s.checkoutRoutes()
 	s.trialRoute()
 	s.billingRoutes()
+	s.holderRoutes()
+	s.meterRoutes()
 	s.grantRoutes()
 	s.pushRoutes()
 	s.receiptRoutes()

@@ -40,7 +40,7 @@ func (p segment) text() string {
 func (s *server) noRoute(w http.ResponseWriter, r *http.Request) {
 	s.noticeMisdirected(w, r)
 	var allowed []string
-	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPatch} {
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
 		if _, pattern := s.mux.Handler(&http.Request{Method: method, URL: r.URL}); pattern != "/" {
 			allowed = append(allowed, method)
 		}

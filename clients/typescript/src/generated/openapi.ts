@@ -735,6 +735,42 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/subjects/{subject}/holders/{feature}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** A limit, how much of it is taken, and its holders, oldest first */
+        get: operations["list-holders"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/subjects/{subject}/holders/{feature}/{holder}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** One holder, and whether it is within the limit */
+        get: operations["get-holder"];
+        /** Give a holder one unit of a limit, if there is room */
+        put: operations["put-holder"];
+        post?: never;
+        /** Free a holder's unit; a repeat changes nothing */
+        delete: operations["delete-holder"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/subjects/{subject}/payments/{id}/invoice": {
         parameters: {
             query?: never;
@@ -780,6 +816,57 @@ export interface paths {
         put?: never;
         /** Start a plan's trial, with no provider and no card */
         post: operations["start-trial"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/subjects/{subject}/usage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Spend an amount of a meter, all of it or nothing */
+        post: operations["spend"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/subjects/{subject}/usage/release": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Give a spending back, once */
+        post: operations["release"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/subjects/{subject}/usage/{feature}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** How much of a meter is used, and what remains */
+        get: operations["get-balance"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -902,6 +989,31 @@ export interface components {
             keep_buyer?: boolean;
             reason: string;
             subject: string;
+        };
+        Balance: {
+            /**
+             * Format: int64
+             * @description The allowance of each window, without packs. Null when unlimited.
+             */
+            limit: number | null;
+            /** @description Those with anything left, in the order in which they are spent. */
+            packs: components["schemas"]["Pack"][];
+            /**
+             * Format: int64
+             * @description What is left of the allowance and of packs. Null when unlimited.
+             */
+            remaining: number | null;
+            /**
+             * Format: date-time
+             * @description When the next window begins. Null for a meter that never resets.
+             */
+            resets_at: string | null;
+            unlimited?: boolean;
+            /**
+             * Format: int64
+             * @description What was spent in this window, other than from packs.
+             */
+            used: number;
         };
         BatchRequest: {
             /** @description At most 500. */
@@ -1114,7 +1226,7 @@ export interface components {
             granted: boolean;
             /**
              * Format: int64
-             * @description Absent for a switch, and when unlimited.
+             * @description Absent for a switch, and when unlimited. For a meter it is the allowance, without packs.
              */
             limit?: number;
             unlimited?: boolean;
@@ -1150,6 +1262,11 @@ export interface components {
              * @description The provider's customers whose name and address are no longer kept.
              */
             customers: number;
+            /**
+             * Format: int64
+             * @description The subject's holders whose label is no longer kept.
+             */
+            labels?: number;
             /**
              * Format: int64
              * @description The events whose payload was dropped, or stripped until it can be applied.
@@ -1226,7 +1343,7 @@ export interface components {
             granted: boolean;
             /**
              * Format: int64
-             * @description Absent for a switch, and when unlimited.
+             * @description Absent for a switch, and when unlimited. For a meter it is the allowance, without packs.
              */
             limit?: number;
             unlimited?: boolean;
@@ -1242,7 +1359,7 @@ export interface components {
             granted: boolean;
             /**
              * Format: int64
-             * @description Absent for a switch, and when unlimited.
+             * @description Absent for a switch, and when unlimited. For a meter it is the allowance, without packs.
              */
             limit?: number;
             subject: string;
@@ -1283,6 +1400,11 @@ export interface components {
             metadata: components["schemas"]["FlagMetadata"];
         };
         Grant: {
+            /**
+             * Format: int64
+             * @description A pack of a meter, which is spent once.
+             */
+            amount?: number;
             /** Format: date-time */
             created_at: string;
             created_by: string;
@@ -1314,6 +1436,11 @@ export interface components {
             until?: string;
         };
         GrantAccount: {
+            /**
+             * Format: int64
+             * @description A pack of a meter, which is spent once.
+             */
+            amount?: number;
             /** Format: date-time */
             created_at: string;
             created_by: string;
@@ -1346,10 +1473,15 @@ export interface components {
             until?: string;
         };
         GrantRequest: {
+            /**
+             * Format: int64
+             * @description For a meter: a pack of this amount, which is spent once.
+             */
+            amount?: number;
             feature?: string;
             /**
              * Format: int64
-             * @description For a feature that is a limit.
+             * @description For a limit, or for a meter's allowance.
              */
             limit?: number;
             plan?: string;
@@ -1373,6 +1505,36 @@ export interface components {
              * @enum {string}
              */
             status: "ok" | "work_stalled";
+        };
+        Holder: {
+            /** @description False while the limit has room only for older holders. */
+            active: boolean;
+            /** @description The application's own id. */
+            id: string;
+            /** @description For people; empty where there is none. */
+            label: string;
+            /** Format: date-time */
+            since: string;
+        };
+        HolderRequest: {
+            /** @description For people, such as a name. Left out, the holder keeps the one that it has. */
+            label?: string;
+        };
+        Holders: {
+            items: components["schemas"]["Holder"][];
+            /**
+             * Format: int64
+             * @description Null when unlimited.
+             */
+            limit: number | null;
+            /** @description Continues the list; null on the last page. */
+            next_cursor: string | null;
+            unlimited?: boolean;
+            /**
+             * Format: int64
+             * @description All holders, active or not.
+             */
+            used: number;
         };
         Invoice: {
             /** @description Opens the invoice for whoever has it, and may expire within minutes. Send the buyer there at once. */
@@ -1604,6 +1766,20 @@ export interface components {
             unfinished_events: number;
             /** @description No alert is open. A provider's delivery that is turned away opens one. */
             well: boolean;
+        };
+        Pack: {
+            /** Format: int64 */
+            amount: number;
+            plan?: string;
+            /** Format: int64 */
+            remaining: number;
+            /** @description The id of the purchase or the grant. */
+            source: string;
+            /**
+             * Format: date-time
+             * @description The first instant without it.
+             */
+            until?: string;
         };
         PageAlert: {
             items: components["schemas"]["Alert"][];
@@ -2076,6 +2252,43 @@ export interface components {
             /** @description Reconciles only this subject's purchases. */
             subject?: string;
         };
+        Release: {
+            feature: string;
+            /**
+             * Format: int64
+             * @description The allowance of each window, without packs. Null when unlimited.
+             */
+            limit: number | null;
+            /** @description Those with anything left, in the order in which they are spent. */
+            packs: components["schemas"]["Pack"][];
+            /** Format: int64 */
+            released: number;
+            /**
+             * Format: int64
+             * @description What is left of the allowance and of packs. Null when unlimited.
+             */
+            remaining: number | null;
+            /**
+             * Format: date-time
+             * @description When the next window begins. Null for a meter that never resets.
+             */
+            resets_at: string | null;
+            unlimited?: boolean;
+            /**
+             * Format: int64
+             * @description What was spent in this window, other than from packs.
+             */
+            used: number;
+        };
+        ReleaseRequest: {
+            /**
+             * Format: int64
+             * @description The default is all of it.
+             */
+            amount?: number;
+            /** @description The spending's Idempotency-Key. */
+            idempotency_key: string;
+        };
         ReplayRequest: {
             connection?: string;
             /** @description The next_cursor of the answer before. */
@@ -2119,6 +2332,30 @@ export interface components {
             entitlements?: components["schemas"]["Entitlements"];
             paid: boolean;
             purchase?: components["schemas"]["Purchase"];
+        };
+        SpendRequest: {
+            /**
+             * Format: int64
+             * @description A whole number from 1 to 9007199254740991.
+             */
+            amount: number;
+            feature: string;
+            /** @description Records work that is already done, even past the limit. */
+            force?: boolean;
+        };
+        Spending: {
+            /** @description Where this is false, nothing was spent, and the key can be used again. */
+            allowed: boolean;
+            /**
+             * Format: int64
+             * @description What is left afterwards, packs included. Null when unlimited.
+             */
+            remaining: number | null;
+            /**
+             * Format: date-time
+             * @description When the next window begins. Null for a meter that never resets.
+             */
+            resets_at: string | null;
         };
         Stats: {
             /**
@@ -3865,6 +4102,160 @@ export interface operations {
             };
         };
     };
+    "list-holders": {
+        parameters: {
+            query?: {
+                /** @description The next_cursor of the page before. */
+                cursor?: string;
+                /** @description From 1 to 500; the default is 500. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                /** @description Percent-encoded; it may hold slashes. */
+                subject: string;
+                feature: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Holders"];
+                };
+            };
+            /** @description A problem, with a stable code. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-holder": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description Percent-encoded; it may hold slashes. */
+                subject: string;
+                feature: string;
+                /** @description Percent-encoded; it may hold slashes. */
+                holder: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Holder"];
+                };
+            };
+            /** @description A problem, with a stable code. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "put-holder": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description Percent-encoded; it may hold slashes. */
+                subject: string;
+                feature: string;
+                /** @description Percent-encoded; it may hold slashes. */
+                holder: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["HolderRequest"];
+            };
+        };
+        responses: {
+            /** @description The holder was there already. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Holder"];
+                };
+            };
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Holder"];
+                };
+            };
+            /** @description A problem, with a stable code. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "delete-holder": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description Percent-encoded; it may hold slashes. */
+                subject: string;
+                feature: string;
+                /** @description Percent-encoded; it may hold slashes. */
+                holder: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem, with a stable code. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     "get-invoice": {
         parameters: {
             query?: never;
@@ -3970,6 +4361,114 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Trial"];
+                };
+            };
+            /** @description A problem, with a stable code. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    spend: {
+        parameters: {
+            query?: never;
+            header: {
+                /** @description A repeat with the same key gets the first answer, for 35 days. */
+                "Idempotency-Key": string;
+            };
+            path: {
+                /** @description Percent-encoded; it may hold slashes. */
+                subject: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SpendRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Spending"];
+                };
+            };
+            /** @description A problem, with a stable code. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    release: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description Percent-encoded; it may hold slashes. */
+                subject: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ReleaseRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Release"];
+                };
+            };
+            /** @description A problem, with a stable code. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-balance": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description Percent-encoded; it may hold slashes. */
+                subject: string;
+                feature: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Balance"];
                 };
             };
             /** @description A problem, with a stable code. */
