@@ -16,9 +16,8 @@ type Holder struct {
 	Since     time.Time
 }
 
-const selectHolders = `SELECT id, holder, label, created_at FROM holders WHERE subject = $1 AND feature = $2 `
-
-func holderFields(h *Holder) []any { return []any{&h.Row, &h.ID, orZero(&h.Label), timeOf(&h.Since)} }
+// ofLimit finds a limit's holders or spendings in order, by their partial index.
+const ofLimit = ` WHERE subject = $1 AND feature = $2 AND id > 0 `
 
 // Holder returns a holder, or one with no Row, and how many holders the limit has.
 func (q Queries) Holder(ctx context.Context, l Limit, id string) (h Holder, used int64, err error) {
@@ -32,13 +31,14 @@ func (q Queries) Holder(ctx context.Context, l Limit, id string) (h Holder, used
 
 // Holders pages through a limit's holders, oldest first.
 func (q Queries) Holders(ctx context.Context, l Limit, after int64, atMost int) ([]Holder, error) {
-	return many(ctx, q, holderFields, selectHolders+`AND id > $3 ORDER BY id LIMIT $4`, l.Subject, l.Feature, after, atMost)
+	return many(ctx, q, func(h *Holder) []any { return []any{&h.Row, &h.ID, orZero(&h.Label), timeOf(&h.Since)} },
+		`SELECT id, holder, label, created_at FROM holders`+ofLimit+`AND id > $3 ORDER BY id LIMIT $4`, l.Subject, l.Feature, after, atMost)
 }
 
 // HolderAfter returns the row of the holder who has so many before it, or zero.
 func (q Queries) HolderAfter(ctx context.Context, l Limit, before int64) (int64, error) {
 	return optional(ctx, q, value[int64],
-		`SELECT id FROM holders WHERE subject = $1 AND feature = $2 ORDER BY id LIMIT 1 OFFSET $3`, l.Subject, l.Feature, before)
+		`SELECT id FROM holders`+ofLimit+`ORDER BY id LIMIT 1 OFFSET $3`, l.Subject, l.Feature, before)
 }
 
 // InsertHolder stores a new holder of a locked subject.

@@ -17,10 +17,15 @@ type Window struct {
 	SpentAt time.Time
 }
 
+const windowColumns = `starts_at, ends_at, used, spent_at`
+
+func windowFields(w *Window) []any {
+	return []any{timeOf(&w.Start), timeOf(&w.End), orZero(&w.Used), timeOf(&w.SpentAt)}
+}
+
 // Window returns the window that a meter was last spent in.
 func (q Queries) Window(ctx context.Context, l Limit) (Window, error) {
-	return optional(ctx, q, func(w *Window) []any { return []any{timeOf(&w.Start), timeOf(&w.End), &w.Used, timeOf(&w.SpentAt)} },
-		`SELECT starts_at, ends_at, used, spent_at FROM windows WHERE subject = $1 AND feature = $2`, l.Subject, l.Feature)
+	return optional(ctx, q, windowFields, `SELECT `+windowColumns+` FROM windows WHERE subject = $1 AND feature = $2`, l.Subject, prose(l.Feature))
 }
 
 // SaveWindow stores the window of a locked subject's meter.
@@ -62,6 +67,6 @@ func (q Queries) spentIn(ctx context.Context, l Limit, w entitlement.Window) (in
 	}
 	const within = ` WHERE subject = $1 AND feature = $2 AND at >= $3 AND at < $4`
 	return one(ctx, q, value[int64], `
-		SELECT CAST(sum(counted) AS BIGINT) FROM (SELECT counted FROM spendings`+within+` UNION ALL SELECT counted FROM spent_days`+within+`) AS spent`,
+		SELECT CAST(sum(counted) AS BIGINT) FROM (SELECT counted FROM spendings`+within+` AND id > 0 UNION ALL SELECT counted FROM spent_days`+within+`) AS spent`,
 		l.Subject, l.Feature, from, until)
 }

@@ -22,32 +22,35 @@ type Spending struct {
 	ResetsAt  time.Time
 }
 
-const selectSpendings = `SELECT id, subject, feature, idempotency_key, at, amount, released, data, remaining, resets_at FROM spendings `
+const spendingColumns = `SELECT id, s.subject, s.feature, idempotency_key, at, amount, released, data, remaining, resets_at`
 
-func (q Queries) spendings(ctx context.Context, where string, args ...any) ([]Spending, error) {
-	all, err := many(ctx, q, func(s *Spending) []any {
-		return []any{&s.Row, &s.Subject, &s.Feature, &s.Key, timeOf(&s.At), &s.Amount, orZero(&s.Released), jsonOf(&s.Draws), &s.Remaining, timeOf(&s.ResetsAt)}
-	}, selectSpendings+where, args...)
-	for i, s := range all {
-		if s.Draws == nil {
-			all[i].Draws = entitlement.Draws{{Amount: s.Amount}}
+func spendingFields(s *Spending) []any {
+	// A spending that no pack had a part in has no data.
+	draws := scanner(func(src any) error {
+		if src == nil {
+			s.Draws = entitlement.Draws{{Amount: s.Amount}}
 		}
+		return jsonOf(&s.Draws).Scan(src)
+	})
+	return []any{
+		orZero(&s.Row), orZero(&s.Subject), orZero(&s.Feature), orZero(&s.Key), timeOf(&s.At), orZero(&s.Amount), orZero(&s.Released),
+		draws, &s.Remaining, timeOf(&s.ResetsAt),
 	}
-	return all, err
 }
 
-// Spending returns the spending that has a key, or one with no Row.
-func (q Queries) Spending(ctx context.Context, subject, key string) (Spending, error) {
-	found, err := q.spendings(ctx, `WHERE subject = $1 AND idempotency_key = $2`, subject, key)
-	if len(found) == 0 {
-		return Spending{}, err
-	}
-	return found[0], nil
+// Spending returns the subject's spending that has a key, or one with no Row. It also returns
+// the limit's Window, since one subject's spendings take turns, and each statement is a round trip.
+func (q Queries) Spending(ctx context.Context, l Limit, key string) (s Spending, w Window, err error) {
+	err = q.each(ctx, func() []any { return append(spendingFields(&s), windowFields(&w)...) }, spendingColumns+`, `+windowColumns+`
+		FROM (SELECT 1) AS always
+		LEFT JOIN spendings AS s ON s.subject = $1 AND idempotency_key = $3
+		LEFT JOIN windows AS w ON w.subject = $1 AND w.feature = $2`, l.Subject, prose(l.Feature), key)
+	return s, w, err
 }
 
 // LatestSpendings returns a meter's spendings, newest first.
 func (q Queries) LatestSpendings(ctx context.Context, l Limit, atMost int) ([]Spending, error) {
-	return q.spendings(ctx, `WHERE subject = $1 AND feature = $2 ORDER BY at DESC, id DESC LIMIT $3`, l.Subject, l.Feature, atMost)
+	return many(ctx, q, spendingFields, spendingColumns+` FROM spendings AS s`+ofLimit+`ORDER BY at DESC, id DESC LIMIT $3`, l.Subject, l.Feature, atMost)
 }
 
 // InsertSpending stores a spending of a locked subject, and what it took of packs. The

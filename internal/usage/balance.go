@@ -44,7 +44,15 @@ func (u Usage) Meter(ctx context.Context, l store.Limit) (entitlement.Meter, err
 	if err != nil {
 		return entitlement.Meter{}, err
 	}
-	m, err := meterIn(ctx, u.DB.Queries, rights, l)
+	return readMeter(ctx, u.DB.Queries, rights, l)
+}
+
+func readMeter(ctx context.Context, q store.Queries, rights ledger.Rights, l store.Limit) (entitlement.Meter, error) {
+	stored, err := q.Window(ctx, l)
+	if err != nil {
+		return entitlement.Meter{}, err
+	}
+	m, err := meterIn(ctx, q, rights, l, stored)
 	return m.Meter, err
 }
 
@@ -77,15 +85,11 @@ type meter struct {
 	stored store.Window
 }
 
-func meterIn(ctx context.Context, q store.Queries, rights ledger.Rights, l store.Limit) (m meter, err error) {
+func meterIn(ctx context.Context, q store.Queries, rights ledger.Rights, l store.Limit, stored store.Window) (m meter, err error) {
 	if err := checkFeature(rights, l.Feature, entitlement.MeterType); err != nil {
 		return m, err
 	}
-	m = meter{limit: l, at: rights.At}
-	m.stored, err = q.Window(ctx, l)
-	if err != nil {
-		return m, err
-	}
+	m = meter{limit: l, at: rights.At, stored: stored}
 	// A request that waited for the lock has an older clock than the one before it, and must
 	// not go back to a window that has ended.
 	if last := m.stored.SpentAt; last.After(m.at) && !billing.Ahead(last, m.at) {

@@ -30,7 +30,7 @@ func (u Usage) Release(ctx context.Context, subject string, r ReleaseRequest) (d
 		return done, err
 	}
 	err = u.write(ctx, subject, func(ctx context.Context, tx *store.Tx, rights ledger.Rights) error {
-		s, err := tx.Spending(ctx, subject, r.Key)
+		s, _, err := tx.Spending(ctx, store.Limit{Subject: subject}, r.Key)
 		if err != nil {
 			return err
 		}
@@ -44,8 +44,8 @@ func (u Usage) Release(ctx context.Context, subject string, r ReleaseRequest) (d
 				return err
 			}
 		}
-		m, err := meterIn(ctx, tx.Queries, rights, s.Limit)
-		done = Release{Feature: s.Feature, Released: amount, Balance: BalanceOf(m.Meter)}
+		m, err := readMeter(ctx, tx.Queries, rights, s.Limit)
+		done = Release{Feature: s.Feature, Released: amount, Balance: BalanceOf(m)}
 		return err
 	})
 	return done, err

@@ -33,16 +33,18 @@ func (u Usage) Spend(ctx context.Context, subject, key string, r SpendRequest) (
 		return answer, err
 	}
 	err = u.write(ctx, subject, func(ctx context.Context, tx *store.Tx, rights ledger.Rights) error {
-		first, err := tx.Spending(ctx, subject, key)
-		switch {
-		case err != nil:
-		case first.Row == 0:
-			answer, err = spend(ctx, tx, rights, store.Limit{Subject: subject, Feature: r.Feature}, key, r)
-		case first.Feature != r.Feature || first.Amount != r.Amount:
-			err = fault.New(fault.Invalid, "idempotency_key_reused",
-				"this Idempotency-Key was used to spend %d of %s; use a new key for each spending", first.Amount, first.Feature)
-		default:
-			answer = Spending{Allowed: true, Remaining: first.Remaining, ResetsAt: orNil(first.ResetsAt)}
+		l := store.Limit{Subject: subject, Feature: r.Feature}
+		first, window, err := tx.Spending(ctx, l, key)
+		if err != nil {
+			return err
+		}
+		if first.Row != 0 {
+			answer, err = repeat(first, r)
+			return err
+		}
+		m, err := meterIn(ctx, tx.Queries, rights, l, window)
+		if err == nil {
+			answer, err = m.spend(ctx, tx, key, r)
 		}
 		return err
 	})
@@ -52,11 +54,19 @@ func (u Usage) Spend(ctx context.Context, subject, key string, r SpendRequest) (
 	return answer, nil
 }
 
-func spend(ctx context.Context, tx *store.Tx, rights ledger.Rights, l store.Limit, key string, r SpendRequest) (Spending, error) {
-	m, err := meterIn(ctx, tx.Queries, rights, l)
-	if err != nil {
-		return Spending{}, err
+func allowed(s store.Spending) Spending {
+	return Spending{Allowed: true, Remaining: s.Remaining, ResetsAt: orNil(s.ResetsAt)}
+}
+
+func repeat(first store.Spending, r SpendRequest) (Spending, error) {
+	if first.Feature != r.Feature || first.Amount != r.Amount {
+		return Spending{}, fault.New(fault.Invalid, "idempotency_key_reused",
+			"this Idempotency-Key was used to spend %d of %s; use a new key for each spending", first.Amount, first.Feature)
 	}
+	return allowed(first), nil
+}
+
+func (m meter) spend(ctx context.Context, tx *store.Tx, key string, r SpendRequest) (_ Spending, err error) {
 	if !r.Force && !m.Allows(r.Amount) {
 		if !m.stored.SpentAt.IsZero() && !m.stored.Equal(m.Window) {
 			// Otherwise each refusal would add the window up again.
@@ -64,7 +74,7 @@ func spend(ctx context.Context, tx *store.Tx, rights ledger.Rights, l store.Limi
 		}
 		return Spending{Remaining: new(m.Remaining()), ResetsAt: orNil(m.Window.End)}, err
 	}
-	s := store.Spending{Limit: l, Key: key, At: m.at, Amount: r.Amount, Draws: m.Spend(r.Amount), ResetsAt: m.Window.End}
+	s := store.Spending{Limit: m.limit, Key: key, At: m.at, Amount: r.Amount, Draws: m.Spend(r.Amount), ResetsAt: m.Window.End}
 	if m.Used > MaxAmount {
 		return Spending{}, fault.New(fault.Invalid, "invalid_amount", "this would take the window's spending past %d; count in larger units", MaxAmount)
 	}
@@ -79,7 +89,7 @@ func spend(ctx context.Context, tx *store.Tx, rights ledger.Rights, l store.Limi
 	if err == nil {
 		err = m.save(ctx, tx)
 	}
-	return Spending{Allowed: true, Remaining: s.Remaining, ResetsAt: orNil(s.ResetsAt)}, err
+	return allowed(s), err
 }
 
 func checkKey(key string) error {

@@ -8,7 +8,9 @@ CREATE TABLE holders (
     created_at BIGINT NOT NULL,
     UNIQUE (subject, feature, holder)
 );
-CREATE INDEX holders_order ON holders (subject, feature, id);
+-- The condition is always true. It keeps PostgreSQL from looking one holder up by this index, as it
+-- would with a plan made while the table was small.
+CREATE INDEX holders_order ON holders (subject, feature, id) WHERE id > 0;
 
 -- How many holders there are, so that a new one need not count them.
 CREATE TABLE holder_counts (
@@ -37,7 +39,8 @@ CREATE TABLE spendings (
     data            TEXT,
     UNIQUE (subject, idempotency_key)
 );
-CREATE INDEX spendings_window ON spendings (subject, feature, at);
+-- This condition is there for the same reason.
+CREATE INDEX spendings_window ON spendings (subject, feature, at) WHERE id > 0;
 CREATE INDEX spendings_age ON spendings (at);
 
 -- Older spendings, summed by day in UTC. A day in which a window began has two rows.

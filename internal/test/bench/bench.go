@@ -38,6 +38,7 @@ var rows = []struct {
 	{"memory", (*run).memory},
 	{"inspect", (*run).inspect},
 	{"billing", (*run).billing},
+	{"usage", (*run).usage},
 	{"reconcile", (*run).reconcile},
 }
 

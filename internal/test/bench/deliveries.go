@@ -11,7 +11,7 @@ const fastestIntake = 8000
 func (r *run) deliveries(e engine) {
 	servers := []*server{r.startPaidup("Paidup", e.empty(r), ""), r.startFloor("floor", e.empty(r))}
 	if program := r.buildCommit(firstRelease); program != "" {
-		servers = append(servers, r.startRelease(program, "first release", e.empty(r), ""))
+		servers = append(servers, r.startRelease(program, "first release", e.empty(r), configuration))
 	}
 	compare := func(title string, connections int, targets map[string]target) series {
 		all := r.interleave("Deliveries, "+e.name+", "+title, r.intake(connections), servers...)

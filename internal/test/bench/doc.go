@@ -65,6 +65,12 @@
 // "billing" stores -subjects purchases, and two subjects with 5,000 payments each. It times
 // GET /v1/plans and a subject's billing, one read at a time.
 //
+// "usage" gives -large subjects a subscription. On that one server, deliveries take turns with spendings
+// of one credit under random keys, by random subjects and then by one. The stored sums must grow by just what
+// was allowed. Next, 100 deliveries a second are timed, each from when it was due, beside full spending. Last, one
+// subject gets -purchases more spendings and -subjects holders. Its next ones are compared, on one connection,
+// with new subjects' first in a new database.
+//
 // "inspect" stores -subjects purchases with all their events. It times "paidup diff", and
 // explanations that are served by the benchmark's own process.
 //

@@ -50,7 +50,7 @@ func (r *run) disk(e engine) {
 	ours := each(r.startPaidup("Paidup", e.empty(r), ""))
 	r.judge("disk for a new subscription, bytes", spread{ours}, target{})
 	if program := r.buildCommit(firstRelease); program != "" {
-		r.judge("× the first release", spread{ours / each(r.startRelease(program, "first release", e.empty(r), ""))}, atMost(0.5))
+		r.judge("× the first release", spread{ours / each(r.startRelease(program, "first release", e.empty(r), configuration))}, atMost(0.5))
 	}
 }
 

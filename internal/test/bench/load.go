@@ -35,7 +35,7 @@ type load struct {
 	inspect func(i int, body []byte) error
 }
 
-// timing is what a load saw. The first len(latencies) requests each got a 200.
+// timing is what a load saw. The first len(latencies) requests each succeeded.
 type timing struct {
 	elapsed   time.Duration
 	latencies []time.Duration
@@ -43,7 +43,7 @@ type timing struct {
 
 func (t timing) rate() float64 { return float64(len(t.latencies)) / t.elapsed.Seconds() }
 
-// run fails on any answer but a 200.
+// run fails on any answer but a 200 or a 201.
 func (l load) run(address string) (timing, error) {
 	conns := make([]net.Conn, l.connections)
 	for i := range conns {
@@ -101,7 +101,7 @@ func (l load) drive(conn net.Conn, next *atomic.Int64, start time.Time) (latenci
 	return latencies, nil
 }
 
-// readAnswer returns a 200's body, in the buffer. The client of net/http would cost
+// readAnswer returns the body of a success, in the buffer. The client of net/http would cost
 // more than the empty handler does, and so flatter every ratio to it.
 func readAnswer(r *bufio.Reader, buffer []byte) ([]byte, error) {
 	status, length := 0, -1
@@ -128,7 +128,7 @@ func readAnswer(r *bufio.Reader, buffer []byte) ([]byte, error) {
 	if _, err := io.ReadFull(r, body); err != nil {
 		return nil, err
 	}
-	if status != http.StatusOK {
+	if status != http.StatusOK && status != http.StatusCreated {
 		return nil, fmt.Errorf("answered %d: %s", status, body)
 	}
 	return body, nil

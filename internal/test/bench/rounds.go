@@ -65,7 +65,7 @@ func (r *run) measure(s *server, profile string, take turn) sample {
 		return result
 	}
 	if err := check(); err != nil {
-		r.Fatalf("%s acknowledged a delivery that did not take effect: %v", s.name, err)
+		r.Fatalf("%s acknowledged a request that did not take effect: %v", s.name, err)
 	}
 	return result
 }

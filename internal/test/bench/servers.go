@@ -42,15 +42,20 @@ func (r *run) newServer(name, database string) (*server, []string) {
 
 // startPaidup serves the benchmark's configuration, with more lines at its end.
 func (r *run) startPaidup(name, database, more string) *server {
-	s := r.startRelease(filepath.Join(r.binaries, "paidup"), name, database, more)
+	return r.startWith(name, database, configuration+more)
+}
+
+// startWith serves another configuration.
+func (r *run) startWith(name, database, text string) *server {
+	s := r.startRelease(filepath.Join(r.binaries, "paidup"), name, database, text)
 	s.canProfile = true
 	return s
 }
 
-// startRelease is startPaidup for any build of it.
-func (r *run) startRelease(program, name, database, more string) *server {
+// startRelease is startWith for any build of it.
+func (r *run) startRelease(program, name, database, text string) *server {
 	s, env := r.newServer(name, database)
-	s.process = r.start(env, program, "serve", "--config", r.writeFile("paidup.toml", []byte(configuration+more)))
+	s.process = r.start(env, program, "serve", "--config", r.writeFile("paidup.toml", []byte(text)))
 	s.check = s.checkPaidup
 	return s
 }

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"maps"
 	"net/http"
+	"regexp"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -66,6 +67,9 @@ func (p *Problem) Write(w http.ResponseWriter) {
 	writeJSON(w, p.Status, problemType, p)
 }
 
+// notAnInteger is Go's refusal of a number that has passed the schema, such as 1e30 or 2.0.
+var notAnInteger = regexp.MustCompile(`^body: json: cannot unmarshal number \S+ into Go struct field \w*\.(\S+) of type int\d*$`)
+
 // asProblem gives huma's own refusals our shape. Replacing huma.NewError would do
 // the same, but for the whole program that embeds Paidup.
 func asProblem(_ huma.Context, _ string, body any) (any, error) {
@@ -75,7 +79,8 @@ func asProblem(_ huma.Context, _ string, body any) (any, error) {
 	}
 	var causes []string
 	for _, e := range refusal.Errors {
-		causes = append(causes, strings.TrimPrefix(e.Location+": "+e.Message, ": "))
+		cause := strings.TrimPrefix(e.Location+": "+e.Message, ": ")
+		causes = append(causes, notAnInteger.ReplaceAllString(cause, "body.$1: is too large, or is not written as a whole number in plain digits"))
 	}
 	code := "invalid_request"
 	switch refusal.Status {
