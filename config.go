@@ -13,6 +13,7 @@ import "github.com/paidup-dev/paidup/internal/config"
 //	Pushes       map[string]Push
 //	Mail         Mail           // only for receipts, and notifications by mail
 //	Notify       map[string]Channel
+//	Licenses     Licenses       // only for licence keys
 //	PublicURL    string         // where Handler is mounted, for the links in notifications
 //	TrustedProxies []string     // addresses or networks, such as "10.0.0.0/8", whose X-Forwarded-For is believed
 //	Keys         map[string]Key // only for the routes under /v1/
@@ -76,6 +77,14 @@ type Channel = config.Channel
 //	HTMLTemplate    string // for html/template
 type Mail = config.Mail
 
+// Licenses turns on licence keys. It needs Devices and a signing key.
+//
+//	Devices       string        // the limit whose holders are devices
+//	SigningKeys   []string      // Ed25519 private keys in PKCS#8 and PEM; the first signs, and all are published
+//	TokenLifetime time.Duration // how long a program works offline; default 30 days
+//	Seller        string        // the name that buyers see; default the name in Mail.From
+type Licenses = config.Licenses
+
 // Feature declares something that a plan can give.
 //
 //	Type    string // "switch", "limit" or "meter"
@@ -92,6 +101,7 @@ type Feature = config.Feature
 //	Group    string            // plans of which a subject needs just one; a second is not sold
 //	AddOn    bool              // gives its features times its quantity, on top of all other plans
 //	Trial    *Trial
+//	License  bool              // its buyers get a key, and need no account; needs Config.Licenses
 //	Lasts        time.Duration            // ends a one-time purchase that long after its payment
 //	FeaturesLast map[string]time.Duration // the same, for single features
 type Plan = config.Plan

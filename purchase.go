@@ -63,7 +63,7 @@ type PurchaseKind string
 type PurchaseStatus string
 
 // PurchaseAttribution names the evidence of whose a purchase is:
-// "assignment", "checkout", "metadata", "external_id" or "import".
+// "assignment", "checkout", "metadata", "external_id", "import" or "license".
 type PurchaseAttribution string
 
 // AccessReason names the rule which gives or denies access: a

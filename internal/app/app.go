@@ -20,6 +20,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/outbound/receipt"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/store"
+	"github.com/paidup-dev/paidup/internal/usage"
 	"github.com/paidup-dev/paidup/internal/web/api"
 	"github.com/paidup-dev/paidup/internal/web/console"
 	"github.com/paidup-dev/paidup/internal/web/guard"
@@ -61,6 +62,7 @@ type App struct {
 	metrics *overview.Metrics
 	// refusals is the log of all that a client can cause at will.
 	refusals    *guard.Log
+	rations     *guard.Keys
 	connections []*connection
 	jobs        *jobs.Runner
 	// leave ends the Process.
@@ -85,6 +87,10 @@ func Open(ctx context.Context, cfg config.Config, opts Options) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
+	a.Licenses.Tokens, err = usage.NewTokens(config.SigningKeys(cfg), cfg.Licenses.TokenLifetime)
+	if err != nil {
+		return nil, err
+	}
 	a.DB, err = store.Open(ctx, cfg.Database, opts.Now)
 	if err != nil {
 		return nil, err
@@ -105,7 +111,7 @@ func (a *App) handler(stopping <-chan struct{}) http.Handler {
 		apiKeys = append(apiKeys, api.Key{Name: name, Secret: k.Secret, Scope: api.ParseScope(k.Scope)})
 	}
 	return guard.Bodies(api.HeldBytes(a.Config.MaxBodyBytes), a.withConsole(api.New(api.Options{
-		Operations: a.Operations, DB: a.DB, Metrics: a.metrics,
+		Operations: a.Operations, DB: a.DB, Metrics: a.metrics, Rations: a.rations, Proxies: config.Proxies(a.Config),
 		Stopping: stopping, Keys: apiKeys, MaxBodyBytes: a.Config.MaxBodyBytes, Log: a.refusals.Logger,
 	})))
 }

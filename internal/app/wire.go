@@ -22,6 +22,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/outbound/receipt"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/usage"
+	"github.com/paidup-dev/paidup/internal/web/guard"
 )
 
 // readsAtOnce keeps up with any provider's rate limit at a second a call.
@@ -63,6 +64,7 @@ func (a *App) wire(opts Options) {
 	}
 	a.Grants = grant.Grants{DB: a.DB, Ledger: a.Ledger}
 	a.Usage = usage.Usage{DB: a.DB, Ledger: a.Ledger}
+	a.Licenses.Usage, a.Licenses.Devices, a.rations = a.Usage, a.Config.Licenses.Devices, guard.NewKeys(now)
 	a.Owners = owners.Owners{DB: a.DB, Ledger: a.Ledger}
 	a.Pushes = push.Pushes{DB: a.DB, Ledger: a.Ledger}
 	a.Receipts = receipt.Receipts{DB: a.DB, HasMail: a.Config.Mail.From != ""}

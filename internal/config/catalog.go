@@ -27,7 +27,7 @@ func Catalog(c Config) entitlement.Catalog {
 				Quantity:  v.kind == quantityValue,
 			}
 		}
-		plan := entitlement.Plan{Features: features, Name: p.Name, Group: p.Group, AddOn: p.AddOn, Lasts: p.Lasts}
+		plan := entitlement.Plan{Features: features, Name: p.Name, Group: p.Group, AddOn: p.AddOn, Lasts: p.Lasts, License: p.License}
 		if len(p.FeaturesLast) > 0 {
 			plan.FeaturesLast = p.FeaturesLast
 		}

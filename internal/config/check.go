@@ -63,6 +63,8 @@ func (r *report) config(c Config) Config {
 	c.Pushes = named(r, keyPath{"pushes"}, c.Pushes, r.push)
 	c.Mail = r.mail(keyPath{"mail"}, c.Mail)
 	r.receiptsHaveMail(c)
+	c.Licenses = r.licenses(keyPath{"licenses"}, c.Licenses, c)
+	r.licensedPlans(c)
 	c.Notify = named(r, keyPath{"notify"}, c.Notify, func(at keyPath, ch Channel) Channel { return r.channel(at, ch, c.Mail) })
 	return c
 }

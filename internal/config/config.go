@@ -32,6 +32,7 @@ type Config struct {
 	Pushes      map[string]Push
 	Mail        Mail
 	Notify      map[string]Channel
+	Licenses    Licenses
 
 	origin origin
 }
@@ -130,7 +131,7 @@ type Mail struct {
 	SubjectLine, TextTemplate, HTMLTemplate string
 }
 
-// Feature declares a switch or a limit.
+// Feature declares a switch, a limit or a meter.
 type Feature struct {
 	// Type is "switch", "limit" or "meter".
 	Type string
@@ -153,6 +154,8 @@ type Plan struct {
 	// AddOn gives its features times its quantity, on top of all other plans.
 	AddOn bool
 	Trial *Trial
+	// License mails each buyer a key, and gives the purchase a subject of its own. It needs Config.Licenses.
+	License bool
 	// Lasts and FeaturesLast end what a one-time purchase gives, that long after its payment.
 	Lasts        time.Duration
 	FeaturesLast map[string]time.Duration

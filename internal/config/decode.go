@@ -28,6 +28,7 @@ func decodeConfig(t *table) Config {
 	c.Pushes = sections(t, "pushes", decodePush)
 	c.Mail = decodeMail(t.table("mail", "a table, written [mail]"))
 	c.Notify = sections(t, "notify", decodeChannel)
+	c.Licenses = decodeLicenses(t.table("licenses", "a table, written [licenses]"))
 	return c
 }
 
@@ -105,6 +106,7 @@ func decodePlan(t *table) Plan {
 		Products: each(t.table("products", `offers for each connection, such as products.polar = { monthly = "<id>" }`), decodeOffers),
 		Name:     t.text("name"), Group: t.text("group"), AddOn: t.flag("addon"), Trial: decodeTrial(t), Lasts: t.positiveDuration("lasts"),
 		FeaturesLast: each(t.table("features_last", `a table, such as { updates = "365d" }`), (*table).positiveDuration),
+		License:      t.flag("license"),
 	}
 }
 

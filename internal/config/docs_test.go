@@ -64,7 +64,7 @@ func TestManualShowsRealMessages(t *testing.T) {
 // the page has to cover.
 func TestManualCoversEveryKey(t *testing.T) {
 	page, _ := manual(t)
-	for _, table := range []string{"", "[keys.a]", "[connections.a]", "[features.a]", "[plans.a]", "[pushes.a]", "[mail]", "[notify.a]"} {
+	for _, table := range []string{"", "[keys.a]", "[connections.a]", "[features.a]", "[plans.a]", "[pushes.a]", "[mail]", "[notify.a]", "[licenses]"} {
 		_, err := load(t, table+"\nzzzzzzzz = 1")
 		if err == nil {
 			t.Fatalf("%s took an unknown key", table)

@@ -48,7 +48,7 @@ func (t *table) fromEnv(key, written string) string {
 	if parts == nil || !strings.EqualFold(parts[1], "env") {
 		return written
 	}
-	value, err := t.resolve(written)
+	value, err := t.resolve(written, secretFromFile)
 	if err != nil {
 		t.fail(key, err.Error())
 	}

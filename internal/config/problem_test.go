@@ -35,7 +35,7 @@ func TestOneMistakeGivesOneMessageWithItsKeyAndLine(t *testing.T) {
 		{edit("mode", "mod"), `3: connections.polar.mod: unknown key; did you mean "mode"?`},
 		{edit("webhook_secrets", "WEBHOOK_SECRET"), `4: connections.polar.WEBHOOK_SECRET: unknown key; did you mean "webhook_secrets"?`},
 		{strings.Replace(team, "[features]", "[feature]", 1) + "features.pro = true", `5: feature: unknown key; did you mean "features"?`},
-		{"[features]\npro = { type = 'switch', colour = 1 }", `2: features.pro.colour: unknown key; remove it, or use "type" or "combine"`},
+		{"[features]\npro = { type = 'switch', colour = 1 }", `2: features.pro.colour: unknown key; remove it, or use "type", "combine" or "resets"`},
 		{polar + "database = 'x.db'", `5: connections.polar.database: unknown key in this table; move it to the top`},
 		{`"\u001b[2J" = 1`, `1: "\x1b[2J": unknown key`},
 		{"\n" + edit("mode = 'sandbox'\n", ""), `2: connections.polar.mode: is missing; set it to "sandbox" or "live"`},

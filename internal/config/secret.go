@@ -28,14 +28,17 @@ func (t *table) secret(key string) string {
 	if !ok || t.origin.withoutSecrets {
 		return ""
 	}
-	secret, err := t.resolve(written)
+	secret, err := t.resolve(written, secretFromFile)
 	if err != nil {
 		t.fail(key, err.Error())
 	}
 	return secret
 }
 
-func (t *table) secrets(key string) []string {
+func (t *table) secrets(key string) []string { return t.secretsIn(key, secretFromFile) }
+
+// secretsIn takes a way to read those that are in files.
+func (t *table) secretsIn(key string, fromFile func(path string) (string, error)) []string {
 	entries := t.list(key)
 	if t.origin.withoutSecrets {
 		return nil
@@ -44,7 +47,7 @@ func (t *table) secrets(key string) []string {
 	for i, entry := range entries {
 		err := errors.New("is not text; use " + secretForms + ", in quotes")
 		if written, ok := entry.(string); ok {
-			secrets[i], err = t.resolve(written)
+			secrets[i], err = t.resolve(written, fromFile)
 		}
 		if err != nil {
 			t.fail(key, entryOf(i, len(entries))+err.Error())
@@ -63,7 +66,7 @@ func (t *table) database(key string) string {
 		t.fail(key, "is empty; "+databaseRemedy)
 		return ""
 	}
-	database, err := t.resolve(written)
+	database, err := t.resolve(written, secretFromFile)
 	if err != nil && strings.HasPrefix(written, "file:") {
 		// SQLite has URLs that start the same way.
 		err = fmt.Errorf(`%w (for a SQLite database, write its path without "file:")`, err)
@@ -75,7 +78,7 @@ func (t *table) database(key string) string {
 }
 
 // resolve returns the secret that a value names or is.
-func (d *decoder) resolve(written string) (string, error) {
+func (d *decoder) resolve(written string, fromFile func(path string) (string, error)) (string, error) {
 	written = strings.TrimSpace(written)
 	parts := reference.FindStringSubmatch(written)
 	switch {
@@ -90,7 +93,7 @@ func (d *decoder) resolve(written string) (string, error) {
 	case strings.EqualFold(parts[1], "env"):
 		return secretFromEnv(parts[2])
 	}
-	return secretFromFile(inFolder(d.folder, parts[2]))
+	return fromFile(inFolder(d.folder, parts[2]))
 }
 
 func secretFromEnv(name string) (string, error) {
@@ -107,7 +110,8 @@ func secretFromEnv(name string) (string, error) {
 	return "", errors.New(`no environment variable has the name after "env:"; set it, or drop "env:" if that is the secret itself`)
 }
 
-func secretFromFile(path string) (string, error) {
+// readSecret takes many lines.
+func readSecret(path string) (string, error) {
 	if !isOneLine(path) {
 		return "", errors.New("the path has a control character; " + backslashRemedy)
 	}
@@ -115,11 +119,15 @@ func secretFromFile(path string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("cannot read %q: %w; name a file that holds the value and that this user can read", path, err)
 	}
-	value := strings.TrimSpace(string(text))
-	if value == "" || !isOneLine(value) {
+	return strings.TrimSpace(string(text)), nil
+}
+
+func secretFromFile(path string) (string, error) {
+	value, err := readSecret(path)
+	if err == nil && (value == "" || !isOneLine(value)) {
 		return "", fmt.Errorf("%q does not hold one line of text; put the value in it, and nothing else", path)
 	}
-	return value, nil
+	return value, err
 }
 
 func isOneLine(s string) bool {

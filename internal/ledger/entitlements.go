@@ -42,6 +42,11 @@ func (l *Ledger) Current(ctx context.Context, subject string) (store.Change, err
 	if err != nil {
 		return store.Change{}, err
 	}
+	return l.UpToDate(ctx, s, newest)
+}
+
+// UpToDate is Current for a caller that has the subject's row.
+func (l *Ledger) UpToDate(ctx context.Context, s store.Subject, newest int64) (store.Change, error) {
 	subjects := []store.Subject{s}
 	if err := l.bringUpToDate(ctx, subjects, newest); err != nil {
 		return store.Change{}, err

@@ -33,7 +33,7 @@ type Erasure struct {
 	Subject   string `json:"subject" doc:"Empty where a buyer was named."`
 	Customers int    `json:"customers" doc:"The provider's customers whose name and address are no longer kept."`
 	Payloads  int    `json:"payloads" doc:"The events whose payload was dropped, or stripped until it can be applied."`
-	Labels    int64  `json:"labels,omitempty" doc:"The subject's holders whose label is no longer kept."`
+	Labels    int64  `json:"labels,omitempty" doc:"The holders and devices whose label is no longer kept."`
 }
 
 // ToErase returns the customers whom a request would erase.
@@ -88,17 +88,21 @@ func (l *Ledger) Erase(ctx context.Context, r EraseRequest, actor string) (Erasu
 	}
 	for _, c := range customers {
 		var payloads int
+		var labels int64
 		err := l.transact(ctx, c.Connection, origin, func(ctx context.Context, w *write) (err error) {
 			payloads, err = w.eraseCustomer(ctx, c.ID)
 			if err == nil && r.Buyer != "" {
 				err = w.recordErasure(ctx, c.ID)
+			}
+			if err == nil {
+				labels, err = w.eraseLabels(ctx, c.ID)
 			}
 			return err
 		})
 		if err != nil {
 			return e, err
 		}
-		e.Customers, e.Payloads = e.Customers+1, e.Payloads+payloads
+		e.Customers, e.Payloads, e.Labels = e.Customers+1, e.Payloads+payloads, e.Labels+labels
 	}
 	if err := l.db.Scrub(ctx); err != nil || r.Buyer == "" || e.Customers > 0 {
 		return e, err

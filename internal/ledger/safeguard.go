@@ -87,7 +87,7 @@ func AccountConflict(name string, was entitlement.Connection, catalog entitlemen
 
 // CheckLoss refuses a catalog that would unmap a purchase or a grant that gives access now.
 func (l *Ledger) CheckLoss(ctx context.Context, current, next entitlement.Catalog) error {
-	return errors.Join(l.checkPurchases(ctx, current, next), l.checkGrants(ctx, current, next))
+	return errors.Join(l.checkPurchases(ctx, current, next), l.checkGrants(ctx, current, next), l.checkOwners(ctx, current, next))
 }
 
 func (l *Ledger) checkPurchases(ctx context.Context, current, next entitlement.Catalog) error {
@@ -169,6 +169,49 @@ func (l *Ledger) atStake(ctx context.Context, connection string, was, next entit
 		}
 	}
 	return s, nil
+}
+
+// checkOwners refuses a catalog whose licences would take a purchase that gives access from its subject.
+func (l *Ledger) checkOwners(ctx context.Context, current, next entitlement.Catalog) error {
+	s, now := stake{noun: "purchase"}, l.db.Now()
+	for _, name := range slices.Sorted(maps.Keys(current.Connections)) {
+		was := current.Connections[name]
+		if !relicensesAny(name, current, next) {
+			continue
+		}
+		for o, err := range l.db.AllObjects(ctx, name) {
+			if err != nil {
+				return err
+			}
+			if o.Subject == "" || Licensed(&current, &o) == Licensed(&next, &o) || !o.Access(was.Rules, now).Granted || len(was.Plans(&o.Object)) == 0 {
+				continue
+			}
+			customer, err := l.db.Customer(ctx, name, o.Facts.CustomerID)
+			if err != nil {
+				return err
+			}
+			if owner, _ := OwnerOf(&next, &o, customer.Customer); owner != o.Subject {
+				s.add("subject %q has plan %s through %s, which would be another's", o.Subject, strings.Join(was.Plans(&o.Object), " and "), o.Ref)
+			}
+		}
+	}
+	if s.count == 0 {
+		return nil
+	}
+	return accessLoss(s, "Leave license as it was for these plans, keep each purchase where it is with paidup assign")
+}
+
+// relicensesAny reports whether a product's buyers would begin or stop getting keys.
+func relicensesAny(connection string, current, next entitlement.Catalog) bool {
+	for _, c := range []entitlement.Catalog{current, next} {
+		for product := range c.Connections[connection].Products {
+			was, now := current.Connections[connection].Products[product], next.Connections[connection].Products[product]
+			if current.Plans[was.Plan].License != next.Plans[now.Plan].License {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // checkGrants refuses a catalog that drops a plan or a feature that is granted now.

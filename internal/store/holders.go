@@ -14,6 +14,16 @@ type Holder struct {
 	Row       int64
 	ID, Label string
 	Since     time.Time
+	// For a device, ObjectID is the purchase whose key activated it, and SeenAt is when it last asked, to within a day.
+	ObjectID int64
+	SeenAt   time.Time
+}
+
+const holderColumns = `h.id, label, h.created_at, h.object_id, seen_at`
+
+// holderFields leaves out the ID, which whoever looks a holder up knows.
+func holderFields(h *Holder) []any {
+	return []any{orZero(&h.Row), orZero(&h.Label), timeOf(&h.Since), orZero(&h.ObjectID), timeOf(&h.SeenAt)}
 }
 
 // ofLimit finds a limit's holders or spendings in order, by their partial index.
@@ -22,8 +32,8 @@ const ofLimit = ` WHERE subject = $1 AND feature = $2 AND id > 0 `
 // Holder returns a holder, or one with no Row, and how many holders the limit has.
 func (q Queries) Holder(ctx context.Context, l Limit, id string) (h Holder, used int64, err error) {
 	h.ID = id
-	err = q.each(ctx, func() []any { return []any{&used, orZero(&h.Row), orZero(&h.Label), timeOf(&h.Since)} }, `
-		SELECT used, id, label, created_at FROM holder_counts AS c
+	err = q.each(ctx, func() []any { return append(holderFields(&h), &used) }, `
+		SELECT `+holderColumns+`, used FROM holder_counts AS c
 		LEFT JOIN holders AS h ON h.subject = $1 AND h.feature = $2 AND holder = $3
 		WHERE c.subject = $1 AND c.feature = $2`, l.Subject, l.Feature, id)
 	return h, used, err
@@ -31,8 +41,8 @@ func (q Queries) Holder(ctx context.Context, l Limit, id string) (h Holder, used
 
 // Holders pages through a limit's holders, oldest first.
 func (q Queries) Holders(ctx context.Context, l Limit, after int64, atMost int) ([]Holder, error) {
-	return many(ctx, q, func(h *Holder) []any { return []any{&h.Row, &h.ID, orZero(&h.Label), timeOf(&h.Since)} },
-		`SELECT id, holder, label, created_at FROM holders`+ofLimit+`AND id > $3 ORDER BY id LIMIT $4`, l.Subject, l.Feature, after, atMost)
+	return many(ctx, q, func(h *Holder) []any { return append(holderFields(h), &h.ID) },
+		`SELECT `+holderColumns+`, holder FROM holders AS h`+ofLimit+`AND id > $3 ORDER BY id LIMIT $4`, l.Subject, l.Feature, after, atMost)
 }
 
 // HolderAfter returns the row of the holder who has so many before it, or zero.
@@ -43,8 +53,8 @@ func (q Queries) HolderAfter(ctx context.Context, l Limit, before int64) (int64,
 
 // InsertHolder stores a new holder of a locked subject.
 func (tx *Tx) InsertHolder(ctx context.Context, l Limit, h Holder) error {
-	err := tx.exec(ctx, `INSERT INTO holders (subject, feature, holder, label, created_at) VALUES ($1, $2, $3, $4, $5)`,
-		l.Subject, l.Feature, h.ID, null(h.Label), micros(h.Since))
+	err := tx.exec(ctx, `INSERT INTO holders (subject, feature, holder, label, created_at, object_id, seen_at) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+		l.Subject, l.Feature, h.ID, null(h.Label), micros(h.Since), null(h.ObjectID), micros(h.SeenAt))
 	if err != nil {
 		return err
 	}
@@ -66,9 +76,10 @@ func (tx *Tx) countHolder(ctx context.Context, l Limit, step int64) error {
 		ON CONFLICT (subject, feature) DO UPDATE SET used = holder_counts.used + $3`, l.Subject, l.Feature, step)
 }
 
-// LabelHolder gives a stored holder its Label.
-func (tx *Tx) LabelHolder(ctx context.Context, h Holder) error {
-	return tx.exec(ctx, `UPDATE holders SET label = $2 WHERE id = $1`, h.Row, null(h.Label))
+// UpdateHolder stores a holder in its Row.
+func (tx *Tx) UpdateHolder(ctx context.Context, h Holder) error {
+	return tx.exec(ctx, `UPDATE holders SET holder = $2, label = $3, created_at = $4, object_id = $5, seen_at = $6 WHERE id = $1`,
+		h.Row, h.ID, null(h.Label), micros(h.Since), null(h.ObjectID), micros(h.SeenAt))
 }
 
 // EraseLabels removes the labels of a subject's holders, and returns how many there were.

@@ -28,6 +28,7 @@ type Holder struct {
 	Label  string    `json:"label" doc:"For people; empty where there is none."`
 	Since  time.Time `json:"since"`
 	Active bool      `json:"active" doc:"False while the limit has room only for older holders."`
+	SeenAt time.Time `json:"seen_at,omitzero" doc:"When a licence key was last used on this device, to within a day."`
 }
 
 // Holders are a page of a limit's holders, oldest first.
@@ -50,7 +51,7 @@ func (u Usage) Take(ctx context.Context, l store.Limit, id string, label *string
 			return err
 		}
 		added = stored.Row == 0
-		h, err = r.take(ctx, tx, stored, label)
+		h, err = r.take(ctx, tx, stored, r.labeled(stored, label))
 		return err
 	})
 	return h, added, err

@@ -26,34 +26,54 @@ func findIn(ctx context.Context, q store.Queries, rights ledger.Rights, l store.
 	}
 	r = room{limit: l, rights: rights, allowed: rights.Catalog.EntitleTo(rights.Totals, l.Feature)}
 	h, r.used, err = q.Holder(ctx, l, id)
-	if err == nil && !r.allowed.Allows(r.used) {
-		r.firstInactive, err = q.HolderAfter(ctx, l, *r.allowed.Limit)
+	if err == nil {
+		err = r.findInactive(ctx, q)
 	}
 	return r, h, err
 }
 
-func (r room) show(h store.Holder) Holder {
-	return Holder{ID: h.ID, Label: h.Label, Since: h.Since, Active: r.firstInactive == 0 || h.Row < r.firstInactive}
+func (r *room) findInactive(ctx context.Context, q store.Queries) (err error) {
+	if !r.allowed.Allows(r.used) {
+		r.firstInactive, err = q.HolderAfter(ctx, r.limit, *r.allowed.Limit)
+	}
+	return err
 }
 
-// take stores a holder that findIn returned, if it is new and there is room, and its label.
-func (r room) take(ctx context.Context, tx *store.Tx, h store.Holder, label *string) (shown Holder, err error) {
-	had := h.Label
+func (r room) show(h store.Holder) Holder {
+	return Holder{ID: h.ID, Label: h.Label, Since: h.Since, Active: r.firstInactive == 0 || h.Row < r.firstInactive, SeenAt: h.SeenAt}
+}
+
+// labeled returns a holder with a new label, if one is given and may be kept.
+func (r room) labeled(h store.Holder, label *string) store.Holder {
 	if label != nil && !r.rights.Erased {
 		h.Label = *label
 	}
+	return h
+}
+
+// checkRoom refuses one more holder where there is no room.
+func (r room) checkRoom() error {
 	switch {
-	case h.Row != 0 && h.Label != had:
-		err = tx.LabelHolder(ctx, h)
-	case h.Row != 0:
 	case !r.allowed.Allows(r.used + 1):
-		err = fault.New(fault.Conflict, "limit_reached",
+		return fault.New(fault.Conflict, "limit_reached",
 			"the limit on %s is %d, with %d taken; free a holder, or raise the limit with a purchase or a grant", r.limit.Feature, *r.allowed.Limit, r.used)
 	case r.used >= MaxHolders:
-		err = fault.New(fault.Conflict, "limit_reached", "Paidup keeps at most %d holders of one limit for a subject; free a holder", MaxHolders)
-	default:
+		return fault.New(fault.Conflict, "limit_reached", "Paidup keeps at most %d holders of one limit for a subject; free a holder", MaxHolders)
+	}
+	return nil
+}
+
+// take stores a holder that was loaded as was, unless it is new and there is no room.
+func (r room) take(ctx context.Context, tx *store.Tx, was, h store.Holder) (shown Holder, err error) {
+	switch {
+	case h.Row == 0:
 		h.Since = r.rights.At
-		err = tx.InsertHolder(ctx, r.limit, h)
+		err = r.checkRoom()
+		if err == nil {
+			err = tx.InsertHolder(ctx, r.limit, h)
+		}
+	case h != was:
+		err = tx.UpdateHolder(ctx, h)
 	}
 	return r.show(h), err
 }

@@ -1,5 +1,5 @@
-// Package usage keeps what the application records: who holds a unit of a limit, and what was
-// spent of a meter. It stores no balance. What is left follows from those records and from
+// Package usage keeps what the application records: who holds a unit of a limit, what was
+// spent of a meter, and licence keys. It stores no balance. What is left follows from those records and from
 // the subject's rights, so no billing event has anything to add or reset.
 package usage
 

@@ -2,7 +2,9 @@ package billing
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 	"unicode"
@@ -57,6 +59,8 @@ const (
 	ByMetadata   Attribution = "metadata"
 	ByExternalID Attribution = "external_id"
 	ByImport     Attribution = "import"
+	// ByLicense is no evidence: the purchase has a subject of its own.
+	ByLicense Attribution = "license"
 )
 
 // Owner returns the subject that the best evidence names, or "" for none.
@@ -76,6 +80,29 @@ func (o *Object) Owner(customer Customer) (string, Attribution) {
 		return o.Inherited, ByImport
 	}
 	return "", ""
+}
+
+// Licensee is Owner for a purchase whose buyer is handed a key. What a buyer can steer counts for
+// nothing, since it could lead to a stranger's subject.
+func (o *Object) Licensee(connection string) (string, Attribution) {
+	trusted := Object{Assigned: o.Assigned, Minted: o.Minted, Inherited: o.Inherited}
+	if subject, by := trusted.Owner(Customer{}); subject != "" {
+		return subject, by
+	}
+	return LicenseSubject(connection + " " + o.String()), ByLicense
+}
+
+const licensePrefix = "license_"
+
+// LicenseSubject returns a subject for a buyer who has no account. It is the same for the same
+// seed, and does not give the seed away.
+func LicenseSubject(seed string) string {
+	return fmt.Sprintf("%s%.12x", licensePrefix, sha256.Sum256([]byte(seed)))
+}
+
+// IsLicenseSubject reports whether a subject has the form that LicenseSubject gives.
+func IsLicenseSubject(subject string) bool {
+	return strings.HasPrefix(subject, licensePrefix) && len(subject) == len(LicenseSubject(""))
 }
 
 // UnknownReference reports whether a purchase claims to come from one of Paidup's

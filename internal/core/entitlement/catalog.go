@@ -70,6 +70,8 @@ type Plan struct {
 	// AddOn gives its values times its quantity, on top of all other plans.
 	AddOn bool  `json:"addon,omitempty"`
 	Trial Trial `json:"trial,omitzero"`
+	// License marks a plan whose buyers get a key, and need no account.
+	License bool `json:"license,omitempty"`
 	// Lasts and FeaturesLast end what a one-time purchase gives, that long after its payment.
 	Lasts        time.Duration            `json:"lasts,omitempty"`
 	FeaturesLast map[string]time.Duration `json:"features_last,omitempty"`

@@ -22,6 +22,7 @@ const (
 	Grant          Prefix = "gr_"
 	Payment        Prefix = "pay_"
 	Receipt        Prefix = "rcp_"
+	LicenseKey     Prefix = "lk_"
 	// Holder is only for cursors, since the application names its holders.
 	Holder Prefix = "hld_"
 )

@@ -151,6 +151,8 @@ func (f *file) whose(o *store.Object, p ledger.Purchase) string {
 		return fmt.Sprintf("It belongs to %s because its metadata names that subject.", o.Subject)
 	case billing.ByExternalID:
 		return fmt.Sprintf("It belongs to %s because that is the external id of its buyer, customer %s.", o.Subject, p.CustomerID)
+	case billing.ByLicense:
+		return fmt.Sprintf("It is a licence, so it has a subject of its own, %s. Its metadata and its buyer's external id do not count.", o.Subject)
 	case billing.ByImport:
 		return fmt.Sprintf("It belongs to %s because it continues that subject's subscription %s.", o.Subject, o.Facts.ImportedFrom)
 	}

@@ -176,6 +176,7 @@ func (f *file) effect(s step) (result string, changed bool) {
 var evidence = map[billing.Attribution]string{
 	billing.ByAssignment: "by assignment", billing.ByCheckout: "by its checkout", billing.ByMetadata: "by its metadata",
 	billing.ByExternalID: "by its buyer's external id", billing.ByImport: "by the subscription that it continues",
+	billing.ByLicense: "as a licence",
 }
 
 func move(s step) string {

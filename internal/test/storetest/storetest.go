@@ -119,13 +119,19 @@ func Exec(t testing.TB, database, statement string) {
 // SQL condition on NEW holds, until mend is called.
 func Break(t testing.TB, database, table, condition string) (mend func()) {
 	t.Helper()
-	name := "broken_" + table
+	return BreakAt(t, database, "INSERT", table, condition)
+}
+
+// BreakAt is Break for an "INSERT" or an "UPDATE".
+func BreakAt(t testing.TB, database, statement, table, condition string) (mend func()) {
+	t.Helper()
+	name := "broken_" + table + "_" + statement
 	if store.IsPostgres(database) {
 		Exec(t, database, `CREATE FUNCTION `+name+`() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'injected fault'; END $$;
-			CREATE TRIGGER `+name+` BEFORE INSERT ON `+table+` FOR EACH ROW WHEN (`+condition+`) EXECUTE FUNCTION `+name+`()`)
+			CREATE TRIGGER `+name+` BEFORE `+statement+` ON `+table+` FOR EACH ROW WHEN (`+condition+`) EXECUTE FUNCTION `+name+`()`)
 		return func() { Exec(t, database, `DROP FUNCTION `+name+` CASCADE`) }
 	}
-	Exec(t, database, `CREATE TRIGGER `+name+` BEFORE INSERT ON `+table+` WHEN `+condition+`
+	Exec(t, database, `CREATE TRIGGER `+name+` BEFORE `+statement+` ON `+table+` WHEN `+condition+`
 		BEGIN SELECT RAISE(ABORT, 'injected fault'); END`)
 	return func() { Exec(t, database, `DROP TRIGGER `+name) }
 }

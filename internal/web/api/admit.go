@@ -32,8 +32,8 @@ const (
 func HeldBytes(maxBodyBytes int64) int64 { return max(maxHeldBytes, 2*maxBodyBytes) }
 
 type slots struct {
-	deliveries, misdirected, polls *guard.Slots
-	byScope                        map[Scope]*guard.Slots
+	deliveries, misdirected, polls, programs *guard.Slots
+	byScope                                  map[Scope]*guard.Slots
 }
 
 func newSlots(maxBodyBytes int64) slots {
@@ -41,6 +41,7 @@ func newSlots(maxBodyBytes int64) slots {
 	return slots{
 		deliveries:  &guard.Slots{MaxRequests: maxDeliveries, MaxBytes: HeldBytes(maxBodyBytes)},
 		misdirected: &guard.Slots{MaxRequests: maxMisdirected},
+		programs:    calls(maxReads),
 		polls:       calls(maxOthers),
 		byScope:     map[Scope]*guard.Slots{Read: calls(maxReads), App: calls(maxOthers), Admin: calls(maxOthers)},
 	}

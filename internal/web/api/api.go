@@ -5,6 +5,7 @@ package api
 import (
 	"log/slog"
 	"net/http"
+	"net/netip"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -26,6 +27,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/outbound/receipt"
 	"github.com/paidup-dev/paidup/internal/store"
 	"github.com/paidup-dev/paidup/internal/usage"
+	"github.com/paidup-dev/paidup/internal/web/guard"
 )
 
 // Operations are what can be asked of Paidup. The routes, the console and the
@@ -47,6 +49,7 @@ type Operations struct {
 	Channels   notify.Channels
 	KeyUses    *keys.Uses
 	Usage      usage.Usage
+	Licenses   usage.Licenses
 }
 
 // Options are what the routes serve.
@@ -57,6 +60,9 @@ type Options struct {
 
 	Keys         []Key
 	MaxBodyBytes int64
+	// Rations are those of licence keys, by the address that Proxies lead to.
+	Rations *guard.Keys
+	Proxies []netip.Prefix
 	// Log must ration its warnings, since any stranger can cause one.
 	Log *slog.Logger
 	// Stopping is closed when the server stops, which ends the long polls.
@@ -92,6 +98,8 @@ func New(opts Options) http.Handler {
 	s.billingRoutes()
 	s.holderRoutes()
 	s.meterRoutes()
+	s.licenseKeyRoutes()
+	s.programRoutes()
 	s.grantRoutes()
 	s.pushRoutes()
 	s.receiptRoutes()

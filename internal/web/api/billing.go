@@ -8,11 +8,6 @@ import (
 	"github.com/paidup-dev/paidup/internal/ops/storefront"
 )
 
-type invoiceAnswer struct {
-	CacheControl string `header:"Cache-Control"`
-	Body         checkout.Invoice
-}
-
 func (s *server) billingRoutes() {
 	handle(s, route{
 		id: "list-plans", method: http.MethodGet, path: "/v1/plans", scope: Read,
@@ -30,16 +25,14 @@ func (s *server) billingRoutes() {
 		return s.Storefront.Billing(ctx, in.Subject.text(), in.Cursor, in.Limit)
 	})
 
-	link := route{
+	handleSecret(s, route{
 		id: "get-invoice", method: http.MethodGet, path: "/v1/subjects/{subject}/payments/{id}/invoice", scope: App,
 		summary: "Ask the provider for a link to the invoice of one of a subject's payments",
-	}
-	register(s, link, s.operation(link), func(ctx context.Context, in *struct {
+	}, func(ctx context.Context, in *struct {
 		SubjectPath
 		IDPath
 	},
-	) (*invoiceAnswer, error) {
-		invoice, err := s.Shop.Invoice(ctx, in.Subject.text(), in.ID.text())
-		return &invoiceAnswer{"no-store", invoice}, err
+	) (checkout.Invoice, error) {
+		return s.Shop.Invoice(ctx, in.Subject.text(), in.ID.text())
 	})
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/ops/grant"
 	"github.com/paidup-dev/paidup/internal/ops/overview"
 	"github.com/paidup-dev/paidup/internal/outbound/push"
+	"github.com/paidup-dev/paidup/internal/usage"
 	"github.com/paidup-dev/paidup/internal/web/ofrep"
 )
 
@@ -51,6 +52,9 @@ var schemaNames = map[reflect.Type]string{
 	reflect.TypeFor[push.Request]():            "PushRequest",
 	reflect.TypeFor[push.Body]():               "PushBody",
 	reflect.TypeFor[push.Failure]():            "PushFailure",
+	reflect.TypeFor[usage.Verdict]():           "LicenseVerdict",
+	reflect.TypeFor[usage.IssuedKey]():         "IssuedLicenseKey",
+	reflect.TypeFor[usage.OfflineRequest]():    "LicenseTokenRequest",
 	reflect.TypeFor[reconcile.Request]():       "ReconciliationRequest",
 	reflect.TypeFor[reconcile.Run]():           "Reconciliation",
 	reflect.TypeFor[ids.Page[reconcile.Run]](): "PageReconciliation",

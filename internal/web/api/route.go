@@ -45,6 +45,20 @@ func handle[In, Out any](s *server, r route, serve func(context.Context, *In) (O
 	})
 }
 
+// secretAnswer holds a credential, which no cache may keep.
+type secretAnswer[T any] struct {
+	CacheControl string `header:"Cache-Control"`
+	Body         T
+}
+
+// handleSecret is handle for such an answer.
+func handleSecret[In, Out any](s *server, r route, serve func(context.Context, *In) (Out, error)) {
+	register(s, r, s.operation(r), func(ctx context.Context, in *In) (*secretAnswer[Out], error) {
+		out, err := serve(ctx, in)
+		return &secretAnswer[Out]{"no-store", out}, err
+	})
+}
+
 func register[In, Out any](s *server, r route, op huma.Operation, serve func(context.Context, *In) (*Out, error)) {
 	huma.Register(s.huma, op, func(ctx context.Context, in *In) (*Out, error) {
 		ctx, cancel := context.WithTimeout(ctx, r.timeout())

@@ -42,13 +42,13 @@ type Options struct {
 type console struct {
 	Options
 	routes  http.Handler
-	guesses *guesses
+	guesses *guard.Guesses
 	lookups *guard.Slots
 }
 
 // New returns a handler that serves /console, and passes every other request to rest.
 func New(opts Options, rest http.Handler) http.Handler {
-	c := &console{Options: opts, guesses: newGuesses(), lookups: &guard.Slots{MaxRequests: maxLookups}}
+	c := &console{Options: opts, guesses: guard.NewGuesses(), lookups: &guard.Slots{MaxRequests: maxLookups}}
 	mux := http.NewServeMux()
 	for name, load := range map[string]loader{
 		"{$}": c.overview, "alerts": c.alerts, "search": c.search, "subject": c.subject, "events": c.events, "event": c.event,

@@ -92,9 +92,9 @@ func (c *console) followLink(w http.ResponseWriter, r *http.Request) {
 }
 
 func (c *console) admit(w http.ResponseWriter, r *http.Request, start func(context.Context, string) (Session, error), proof, refusal string) {
-	client := clientOf(r, c.Proxies)
+	client := guard.ClientOf(r, c.Proxies)
 	// The right key waits too, or the answer would still tell a guesser that it is right.
-	if wait := c.guesses.take(client, c.Sessions.DB.RealNow()); wait > 0 {
+	if wait := c.guesses.Take(client, c.Sessions.DB.RealNow()); wait > 0 {
 		seconds := int64(math.Ceil(wait.Seconds()))
 		w.Header().Set("Retry-After", strconv.FormatInt(seconds, 10))
 		c.signInForm(w, r, http.StatusTooManyRequests, fmt.Sprintf("There have been too many wrong keys. Try again in %s.", count(seconds, "second")))
@@ -110,7 +110,7 @@ func (c *console) admit(w http.ResponseWriter, r *http.Request, start func(conte
 	case err != nil:
 		c.fail(w, r, err)
 	default:
-		c.guesses.forgive(client)
+		c.guesses.Forgive(client)
 		c.Log.InfoContext(ctx, "console sign-in", "key", started.Key, "peer", r.RemoteAddr, "client", client)
 		setCookie(w, r, sessionCookie, started.Token, SessionLifetime)
 		redirect(w, local(r.FormValue("back")))

@@ -1,4 +1,4 @@
-package console
+package guard
 
 import (
 	"net/http"
@@ -7,9 +7,9 @@ import (
 	"strings"
 )
 
-// clientOf returns the visitor's address. Each proxy appends its own peer to X-Forwarded-For,
+// ClientOf returns the visitor's address. Each proxy appends its own peer to X-Forwarded-For,
 // so that is read from the end, and only as far as a trusted proxy wrote it.
-func clientOf(r *http.Request, proxies []netip.Prefix) netip.Addr {
+func ClientOf(r *http.Request, proxies []netip.Prefix) netip.Addr {
 	client := parseHop(r.RemoteAddr)
 	hops := strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")
 	for _, hop := range slices.Backward(hops) {

@@ -1,4 +1,4 @@
-package console
+package guard
 
 import (
 	"fmt"
@@ -7,14 +7,14 @@ import (
 )
 
 func TestGuessesAreCountedByNetworkAndSurviveAFlood(t *testing.T) {
-	g, now := newGuesses(), time.Now()
+	g, now := NewGuesses(), time.Now()
 	for i := range guessBurst {
-		g.take(parseHop(fmt.Sprintf("[2001:db8::%d]:%d", i, 1000+i)), now)
+		g.Take(parseHop(fmt.Sprintf("[2001:db8::%d]:%d", i, 1000+i)), now)
 	}
 	// An address shares its slot by chance, but a hundred do not all.
 	var admitted int
 	for i := range 100 {
-		if g.take(parseHop(fmt.Sprintf("192.0.2.%d:1", i)), now) == 0 {
+		if g.Take(parseHop(fmt.Sprintf("192.0.2.%d:1", i)), now) == 0 {
 			admitted++
 		}
 	}
@@ -22,9 +22,9 @@ func TestGuessesAreCountedByNetworkAndSurviveAFlood(t *testing.T) {
 		t.Errorf("%d of 100 other addresses may try", admitted)
 	}
 	for i := range 50_000 {
-		g.take(parseHop(fmt.Sprintf("[2001:db8:%x::]:1", i)), now)
+		g.Take(parseHop(fmt.Sprintf("[2001:db8:%x::]:1", i)), now)
 	}
-	if wait := g.take(parseHop("[2001:db8::ffff]:1"), now); wait != guessEvery {
+	if wait := g.Take(parseHop("[2001:db8::ffff]:1"), now); wait != guessEvery {
 		t.Errorf("after a flood, the first network waits %s, want %s", wait, guessEvery)
 	}
 }

@@ -1,4 +1,4 @@
-package console
+package guard
 
 import (
 	"hash/maphash"
@@ -13,18 +13,19 @@ const (
 	guessEvery = 10 * time.Second
 )
 
-// guesses limits wrong keys by address. Addresses share a fixed number of slots,
+// Guesses limits wrong keys by address. Addresses share a fixed number of slots,
 // so a flood from many can neither use up memory nor push out another's count.
-type guesses struct {
+type Guesses struct {
 	seed maphash.Seed
 	mu   sync.Mutex
 	// forgiven holds, for each slot, when all its guesses will have been forgiven.
 	forgiven [1024]time.Time
 }
 
-func newGuesses() *guesses { return &guesses{seed: maphash.MakeSeed()} }
+// NewGuesses returns a count that is empty.
+func NewGuesses() *Guesses { return &Guesses{seed: maphash.MakeSeed()} }
 
-func (g *guesses) slot(address netip.Addr) *time.Time {
+func (g *Guesses) slot(address netip.Addr) *time.Time {
 	if address.Is6() {
 		// One customer of a network has a whole /64.
 		address = netip.PrefixFrom(address, 64).Masked().Addr()
@@ -32,9 +33,9 @@ func (g *guesses) slot(address netip.Addr) *time.Time {
 	return &g.forgiven[maphash.Comparable(g.seed, address)%uint64(len(g.forgiven))]
 }
 
-// take counts a guess before it is judged, so that many at once gain nothing. Where
+// Take counts a guess before it is judged, so that many at once gain nothing. Where
 // none is left, it returns how long to wait.
-func (g *guesses) take(client netip.Addr, now time.Time) (wait time.Duration) {
+func (g *Guesses) Take(client netip.Addr, now time.Time) (wait time.Duration) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	slot := g.slot(client)
@@ -47,8 +48,15 @@ func (g *guesses) take(client netip.Addr, now time.Time) (wait time.Duration) {
 	return 0
 }
 
-// forgive takes back a guess that was right.
-func (g *guesses) forgive(client netip.Addr) {
+// Spent reports whether Take would make an address wait.
+func (g *Guesses) Spent(client netip.Addr, now time.Time) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.slot(client).Sub(now) > (guessBurst-1)*guessEvery
+}
+
+// Forgive takes back a guess that was right.
+func (g *Guesses) Forgive(client netip.Addr) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	slot := g.slot(client)
