@@ -39,6 +39,7 @@ var rows = []struct {
 	{"inspect", (*run).inspect},
 	{"billing", (*run).billing},
 	{"usage", (*run).usage},
+	{"licenses", (*run).licenses},
 	{"reconcile", (*run).reconcile},
 }
 

@@ -30,6 +30,9 @@ type load struct {
 	// request was due, so a stall shows in all the requests that it held back.
 	pace time.Duration
 
+	// refusal is a status that counts as a success too.
+	refusal int
+
 	request func(i int) []byte
 	// inspect, if set, may refuse the body of an answer.
 	inspect func(i int, body []byte) error
@@ -87,7 +90,7 @@ func (l load) drive(conn net.Conn, next *atomic.Int64, start time.Time) (latenci
 			time.Sleep(time.Until(sent))
 		}
 		if _, err = conn.Write(l.request(i)); err == nil {
-			body, err = readAnswer(answers, body)
+			body, err = readAnswer(answers, body, l.refusal)
 		}
 		if err == nil && l.inspect != nil {
 			err = l.inspect(i, body)
@@ -103,7 +106,7 @@ func (l load) drive(conn net.Conn, next *atomic.Int64, start time.Time) (latenci
 
 // readAnswer returns the body of a success, in the buffer. The client of net/http would cost
 // more than the empty handler does, and so flatter every ratio to it.
-func readAnswer(r *bufio.Reader, buffer []byte) ([]byte, error) {
+func readAnswer(r *bufio.Reader, buffer []byte, refusal int) ([]byte, error) {
 	status, length := 0, -1
 	for {
 		line, err := r.ReadSlice('\n')
@@ -128,7 +131,7 @@ func readAnswer(r *bufio.Reader, buffer []byte) ([]byte, error) {
 	if _, err := io.ReadFull(r, body); err != nil {
 		return nil, err
 	}
-	if status != http.StatusOK && status != http.StatusCreated {
+	if status != http.StatusOK && status != http.StatusCreated && status != refusal {
 		return nil, fmt.Errorf("answered %d: %s", status, body)
 	}
 	return body, nil

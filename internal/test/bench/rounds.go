@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"slices"
@@ -107,3 +108,33 @@ func (s series) p99() float64 {
 type spread []float64
 
 func (s spread) median() float64 { return (s[len(s)/2] + s[(len(s)-1)/2]) / 2 }
+
+// besidePace is that of the requests that are timed beside a load: 100 a second.
+const besidePace = 10 * time.Millisecond
+
+// p99Beside times paced requests, each from when it was due, while another load runs.
+func (r *run) p99Beside(s *server, paced, beside load) float64 {
+	paced.pace = besidePace
+	failed := make(chan error)
+	go func() {
+		_, err := beside.run(s.address)
+		failed <- err
+	}()
+	waited, err := paced.run(s.address)
+	r.must(cmp.Or(<-failed, err))
+	return series{samples: []sample{{timing: waited}}}.p99()
+}
+
+// alternate is interleave for several loads on one server.
+func (r *run) alternate(title string, s *server, newTurns func(time.Duration) []turn, names ...string) []series {
+	var named []*server
+	for _, name := range names {
+		twin := *s
+		twin.name = name
+		named = append(named, &twin)
+	}
+	return r.interleave(title, func(duration time.Duration) turn {
+		turns := newTurns(duration)
+		return func(s *server) (timing, func() error) { return turns[slices.Index(named, s)](s) }
+	}, named...)
+}

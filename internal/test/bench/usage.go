@@ -2,10 +2,8 @@ package bench
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"time"
 
@@ -61,20 +59,6 @@ const fastestSpending = 40_000
 
 func always(subject string) func() string { return func() string { return subject } }
 
-// alternate is interleave for several loads on one server.
-func (r *run) alternate(title string, s *server, newTurns func(time.Duration) []turn, names ...string) []series {
-	var named []*server
-	for _, name := range names {
-		twin := *s
-		twin.name = name
-		named = append(named, &twin)
-	}
-	return r.interleave(title, func(duration time.Duration) turn {
-		turns := newTurns(duration)
-		return func(s *server) (timing, func() error) { return turns[slices.Index(named, s)](s) }
-	}, named...)
-}
-
 func spendingLoad(subject func() string, connections int, duration time.Duration) load {
 	requests := make([][]byte, int(duration.Seconds()*fastestSpending)+1)
 	for i := range requests {
@@ -111,19 +95,11 @@ func (r *run) spending(subject func() string, connections int, duration time.Dur
 
 // deliverBeside returns the p99 of 100 deliveries a second, beside full spending.
 func (r *run) deliverBeside(s *server, subject func() string) float64 {
-	const pace = 10 * time.Millisecond
 	duration := time.Duration(r.Rounds) * r.Duration
-	deliveries, spending := newDeliveries(int(duration/pace)+1), spendingLoad(subject, many, duration)
-	paced := sending(deliveries, many, duration)
-	paced.pace = pace
-	failed := make(chan error)
-	go func() {
-		_, err := spending.run(s.address)
-		failed <- err
-	}()
-	waited, err := paced.run(s.address)
-	r.must(cmp.Or(<-failed, err, s.check(deliveries)))
-	return series{samples: []sample{{timing: waited}}}.p99()
+	deliveries := newDeliveries(int(duration/besidePace) + 1)
+	p99 := r.p99Beside(s, sending(deliveries, many, duration), spendingLoad(subject, many, duration))
+	r.must(s.check(deliveries))
+	return p99
 }
 
 func spendRequest(subject string) []byte {
