@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -51,7 +50,7 @@ func newDiffCSV(w io.Writer) diffCSV {
 
 func (c diffCSV) add(d diff.Difference) error {
 	for _, item := range d.Items {
-		if err := c.row(d.Subject, string(item.Effect), itemName(item), item.Before, item.After, strings.Join(d.Notes, "; ")); err != nil {
+		if err := c.row(d.Subject, string(item.Effect), item.Name(), item.Before, item.After, strings.Join(d.Notes, "; ")); err != nil {
 			return err
 		}
 	}
@@ -59,5 +58,3 @@ func (c diffCSV) add(d diff.Difference) error {
 }
 
 func (c diffCSV) finish(diff.Summary) error { return c.flush() }
-
-func itemName(item diff.Item) string { return cmp.Or(item.Feature, "plan") }

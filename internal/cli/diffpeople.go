@@ -74,7 +74,7 @@ func (p *diffForPeople) list(t *table, s diff.Summary) {
 			subject, notes := d.Subject, strings.Join(d.Notes, "; ")
 			for _, item := range d.Items {
 				// A last cell that is empty would end the alignment of the one before.
-				t.row(subject, string(item.Effect), itemName(item), item.Before, item.After, orDash(notes))
+				t.row(subject, string(item.Effect), item.Name(), item.Before, item.After, orDash(notes))
 				subject, notes = "", ""
 			}
 		}
@@ -105,12 +105,16 @@ func showCounts(t *table, s diff.Summary) {
 
 func showEdit(t *table, s *diff.CatalogSummary) {
 	for _, item := range s.EveryoneElse {
-		t.row(fmt.Sprintf("Everyone else, through the default plan: %s goes from %s to %s.", itemName(item), item.Before, item.After))
+		t.row(fmt.Sprintf("Everyone else, through the default plan: %s goes from %s to %s.", item.Name(), item.Before, item.After))
+	}
+	for _, item := range s.Types {
+		t.row(fmt.Sprintf("The feature %s goes from a %s to a %s.", item.Feature, item.Before, item.After))
 	}
 	for _, m := range s.Mappings {
 		t.row(fmt.Sprintf("Running purchases of %s product %s, which goes from %s to %s: %d.",
 			m.Connection, m.Product, cmp.Or(m.Before, "no plan"), cmp.Or(m.After, "no plan"), m.Purchases))
 	}
+	sayCount(t, s.InactiveHolders, "Holders who would become inactive: %d.")
 	sayCount(t, s.VoidGrants, "Grants that would give nothing: %d.")
 	sayCount(t, s.EndSooner, "Purchases that keep access now, but that the clock would end sooner: %d.")
 	sayCount(t, s.EndLater, "Purchases that the clock would end later, or never: %d.")
@@ -132,7 +136,7 @@ func showFile(t *table, s *diff.TableSummary) {
 }
 
 // sayCount adds a sentence about a count, unless that is zero.
-func sayCount(t *table, n int, format string) {
+func sayCount[N int | int64](t *table, n N, format string) {
 	if n > 0 {
 		t.row(fmt.Sprintf(format, n))
 	}

@@ -67,16 +67,19 @@ type Owner struct {
 
 // Owners walks every subject ever seen, in the order of their bytes.
 func (v *View) Owners(ctx context.Context) iter.Seq2[Owner, error] {
-	return walk(func(last Owner) ([]Owner, error) { return v.ownersAfter(ctx, last.Subject) })
+	return walk(func(last Owner) ([]Owner, error) {
+		return v.ownersAfter(ctx, last.Subject, `SELECT subject FROM subjects WHERE subject > $1 ORDER BY subject LIMIT $2`)
+	})
 }
 
-func (v *View) ownersAfter(ctx context.Context, after string) ([]Owner, error) {
-	owners, err := many(ctx, v.Queries, func(o *Owner) []any { return []any{&o.Subject} },
-		`SELECT subject FROM subjects WHERE subject > $1 ORDER BY subject LIMIT $2`, after, viewPage)
+const inPage = `WHERE subject > $1 AND subject <= $2`
+
+// ownersAfter loads the page of subjects that a query names.
+func (v *View) ownersAfter(ctx context.Context, after, subjects string) ([]Owner, error) {
+	owners, err := many(ctx, v.Queries, func(o *Owner) []any { return []any{&o.Subject} }, subjects, after, viewPage)
 	if len(owners) == 0 {
 		return nil, err
 	}
-	const inPage = `WHERE subject > $1 AND subject <= $2`
 	last := owners[len(owners)-1].Subject
 	objects, err := many(ctx, v.Queries, objectFields, selectObjects+inPage+` ORDER BY subject, id`, after, last)
 	if err != nil {

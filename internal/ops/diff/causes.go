@@ -12,6 +12,9 @@ import (
 
 // causes says what the edit does to a subject's purchases and grants, and counts it.
 func (r *run) causes(h store.Owner) (notes []string) {
+	if r.Edited == nil {
+		return nil
+	}
 	for i := range h.Objects {
 		notes = append(notes, r.purchase(&h.Objects[i])...)
 	}

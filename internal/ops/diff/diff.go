@@ -69,18 +69,11 @@ func (c *Comparison) After() *entitlement.Catalog { return cmp.Or(c.Edited, c.Cu
 // keeps none.
 func (c *Comparison) Run(ctx context.Context, view *store.View, found func(Difference) error) (Summary, error) {
 	r := &run{Comparison: c, now: view.Now, found: found, summary: newSummary(c, view.Now)}
+	subjects := r.edit
 	if c.Table != nil {
-		r.rows = c.Table.rows
+		subjects = r.against
 	}
-	for owner, err := range view.Owners(ctx) {
-		if err == nil {
-			err = r.owner(owner)
-		}
-		if err != nil {
-			return r.summary, err
-		}
-	}
-	if err := r.strangers(len(r.rows)); err != nil {
+	if err := subjects(ctx, view); err != nil {
 		return r.summary, err
 	}
 	for o, err := range view.Unowned(ctx) {
@@ -103,17 +96,23 @@ type run struct {
 	rows []row
 }
 
-func (r *run) owner(h store.Owner) error {
-	d := Difference{Subject: h.Subject}
-	if r.Edited != nil {
-		d.Notes = r.causes(h)
+// against compares each subject with its row of the table.
+func (r *run) against(ctx context.Context, view *store.View) error {
+	r.rows = r.Table.rows
+	for owner, err := range view.Owners(ctx) {
+		if err == nil {
+			err = r.owner(owner)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	after := resolve(r.After(), h, r.now)
-	if r.Table == nil {
-		d.Items = compare(resolve(r.Current, h, r.now), after)
-		return r.subject(d)
-	}
+	return r.strangers(len(r.rows))
+}
 
+func (r *run) owner(h store.Owner) error {
+	d := Difference{Subject: h.Subject, Notes: r.causes(h)}
+	after := resolve(r.After(), h, r.now)
 	passed, listed := slices.BinarySearchFunc(r.rows, h.Subject, func(w row, subject string) int { return cmp.Compare(w.subject, subject) })
 	if err := r.strangers(passed); err != nil {
 		return err

@@ -52,9 +52,19 @@ type Difference struct {
 type Item struct {
 	// Feature is empty where the plans differ.
 	Feature string `json:"feature,omitempty"`
-	Effect  Effect `json:"effect"`
-	Before  string `json:"before"`
-	After   string `json:"after"`
+	// Part is set where it is not the feature's value that is compared, but what the subject has taken or spent of it.
+	Part   string `json:"part,omitempty"`
+	Effect Effect `json:"effect"`
+	Before string `json:"before"`
+	After  string `json:"after"`
+}
+
+// Name says what an item compares.
+func (i Item) Name() string {
+	if i.Part != "" {
+		return i.Feature + " (" + i.Part + ")"
+	}
+	return cmp.Or(i.Feature, "plan")
 }
 
 func effectOf(items []Item) Effect {
@@ -80,10 +90,15 @@ func plansItem(before, after []string, effect Effect) Item {
 
 func planNames(plans []string) string { return cmp.Or(strings.Join(plans, ", "), "none") }
 
-func compareFeatures(before, after map[string]entitlement.Entitlement) (items []Item) {
+// namesIn returns the keys of either map, in order.
+func namesIn[T any](before, after map[string]T) []string {
 	names := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
 	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
+	return slices.Compact(names)
+}
+
+func compareFeatures(before, after map[string]entitlement.Entitlement) (items []Item) {
+	for _, name := range namesIn(before, after) {
 		// A feature that comes or goes makes no difference to those who do not hold it.
 		if before[name].Granted || after[name].Granted {
 			items = appendItem(items, name, valueIn(before, name).until(before[name].Until), valueIn(after, name).until(after[name].Until))

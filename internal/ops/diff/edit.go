@@ -3,7 +3,6 @@ package diff
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -16,9 +15,7 @@ import (
 // Edits lists the settings that differ between two catalogs, each as "key: before -> after".
 func Edits(before, after entitlement.Catalog) (edits []string) {
 	was, now := settings(before), settings(after)
-	keys := slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(now))
-	slices.Sort(keys)
-	for _, key := range slices.Compact(keys) {
+	for _, key := range namesIn(was, now) {
 		if was[key] != now[key] {
 			edits = append(edits, fmt.Sprintf("%s: %s -> %s", key, was[key].orNone(), now[key].orNone()))
 		}
@@ -37,11 +34,9 @@ func (v value) orNone() string {
 func settings(c entitlement.Catalog) map[string]value {
 	all := map[string]value{"default plan": {text: c.Default}}
 	for name, f := range c.Features {
-		kind := "switch"
+		kind := typeOf(f)
 		if f.Sum {
-			kind = "summed limit"
-		} else if f.Limit {
-			kind = "limit"
+			kind = "summed " + kind
 		}
 		all["features."+name] = value{text: kind}
 	}

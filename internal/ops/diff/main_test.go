@@ -89,7 +89,7 @@ func (o outcome) want(t *testing.T, want ...string) {
 	for _, d := range o.differences {
 		var items []string
 		for _, item := range d.Items {
-			items = append(items, strings.TrimSpace(item.Feature+" "+item.Before+">"+item.After))
+			items = append(items, strings.TrimPrefix(item.Name()+" ", "plan ")+item.Before+">"+item.After)
 		}
 		line := fmt.Sprintf("%s %s: %s (%s)", d.Subject, d.Effect, strings.Join(items, ", "), strings.Join(d.Notes, "; "))
 		got = append(got, purchaseID.ReplaceAllString(strings.TrimSuffix(line, " ()"), "pur"))

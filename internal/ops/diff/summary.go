@@ -28,6 +28,10 @@ type CatalogSummary struct {
 	// EveryoneElse is what differs for a subject that was never seen.
 	EveryoneElse []Item    `json:"everyone_else"`
 	Mappings     []Mapping `json:"mappings"`
+	// Types are the features that get another type, or that reset at other times.
+	Types []Item `json:"types,omitempty"`
+	// InactiveHolders counts those who are active now, and would not be.
+	InactiveHolders int64 `json:"inactive_holders,omitempty"`
 	// VoidGrants counts the running grants of a plan or feature that is dropped.
 	VoidGrants int `json:"void_grants"`
 	// EndSooner and EndLater count the purchases that give access either way, but
@@ -61,7 +65,7 @@ type TableSummary struct {
 func newSummary(c *Comparison, now time.Time) Summary {
 	s := Summary{At: now, Effects: map[Effect]int{}, Plans: map[Effect]int{}, Features: map[string]map[Effect]int{}}
 	if c.Edited != nil {
-		s.Catalog = &CatalogSummary{EveryoneElse: []Item{}, Mappings: []Mapping{}}
+		s.Catalog = &CatalogSummary{EveryoneElse: []Item{}, Mappings: []Mapping{}, Types: retyped(c.Current, c.Edited)}
 	}
 	if c.Table != nil {
 		s.Table = new(c.Table.summary)
@@ -72,7 +76,7 @@ func newSummary(c *Comparison, now time.Time) Summary {
 // Differs reports whether the two sides differ. Against a table only subjects
 // count, since the edit may be just what makes them agree.
 func (s Summary) Differs() bool {
-	return s.Differing > 0 || s.Table == nil && s.Catalog != nil && len(s.Catalog.EveryoneElse)+len(s.Catalog.Mappings)+s.Catalog.VoidGrants > 0
+	return s.Differing > 0 || s.Table == nil && s.Catalog != nil && len(s.Catalog.EveryoneElse)+len(s.Catalog.Mappings)+len(s.Catalog.Types)+s.Catalog.VoidGrants > 0
 }
 
 func (s *Summary) count(d Difference) {
@@ -82,10 +86,10 @@ func (s *Summary) count(d Difference) {
 		switch {
 		case item.Feature == "":
 			s.Plans[item.Effect]++
-		case s.Features[item.Feature] == nil:
-			s.Features[item.Feature] = map[Effect]int{item.Effect: 1}
+		case s.Features[item.Name()] == nil:
+			s.Features[item.Name()] = map[Effect]int{item.Effect: 1}
 		default:
-			s.Features[item.Feature][item.Effect]++
+			s.Features[item.Name()][item.Effect]++
 		}
 	}
 }

@@ -1,0 +1,134 @@
+package diff
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/core/entitlement"
+	"github.com/paidup-dev/paidup/internal/store"
+)
+
+// The parts of a feature that depend on what a subject has taken or spent.
+const (
+	activeHolders = "active holders"
+	overspent     = "overspent"
+	leftInPacks   = "left in packs"
+)
+
+// edit compares each subject under the two catalogs, with its holders and its spending.
+func (r *run) edit(ctx context.Context, view *store.View) error {
+	names := namesIn(r.Current.Features, r.After().Features)
+	for u, err := range view.Uses(ctx) {
+		if err != nil {
+			return err
+		}
+		before, after := sideOf(r.Current, u.Owner, r.now), sideOf(r.After(), u.Owner, r.now)
+		d := Difference{Subject: u.Subject, Notes: r.causes(u.Owner), Items: compare(before.entitled, after.entitled)}
+		for _, name := range names {
+			d.Items = r.appendHolders(d.Items, name, before.active(u, name), after.active(u, name))
+			d.Items, err = appendSpending(ctx, view, d.Items, u, name, before.meter(name), after.meter(name))
+			if err != nil {
+				return err
+			}
+		}
+		if err := r.subject(d); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// side is what a subject has under one catalog.
+type side struct {
+	catalog  *entitlement.Catalog
+	now      time.Time
+	totals   entitlement.Totals
+	entitled entitlement.Entitlements
+}
+
+func sideOf(c *entitlement.Catalog, h store.Owner, now time.Time) side {
+	totals := tally(c, h, now).Totals
+	return side{catalog: c, now: now, totals: totals, entitled: c.Entitle(totals)}
+}
+
+// active counts the holders that have room. Only a limit has any.
+func (s side) active(u store.Use, name string) int64 {
+	if u.Holders[name] == 0 || s.catalog.Features[name].Type() != entitlement.LimitType {
+		return 0
+	}
+	return min(u.Holders[name], valueIn(s.entitled.Features, name).rank)
+}
+
+// meter has nothing spent yet. Where the feature is no meter, it has no packs and cannot be overspent.
+func (s side) meter(name string) entitlement.Meter {
+	if !s.catalog.Features[name].IsMeter() {
+		return entitlement.Meter{Allowance: entitlement.Value{Unlimited: true}}
+	}
+	return s.catalog.Meter(s.totals, name, s.now)
+}
+
+func (r *run) appendHolders(items []Item, name string, before, after int64) []Item {
+	if after >= before {
+		return items
+	}
+	r.summary.Catalog.InactiveHolders += before - after
+	return append(items, partItem(name, activeHolders, Loses, before, after))
+}
+
+func appendSpending(ctx context.Context, view *store.View, items []Item, u store.Use, name string, before, after entitlement.Meter) ([]Item, error) {
+	if before.Allowance == after.Allowance && before.Window.Equal(after.Window) && slices.Equal(before.Packs, after.Packs) {
+		return items, nil
+	}
+	l := store.Limit{Subject: u.Subject, Feature: name}
+	if err := cmp.Or(view.FillMeter(ctx, l, &before, u.Windows[name]), view.FillMeter(ctx, l, &after, u.Windows[name])); err != nil {
+		return nil, err
+	}
+	if excess(after) > excess(before) {
+		items = append(items, partItem(name, overspent, Loses, excess(before), excess(after)))
+	}
+	switch had, has := inPacks(before), inPacks(after); {
+	case has < had:
+		items = append(items, partItem(name, leftInPacks, Loses, had, has))
+	case has > had:
+		items = append(items, partItem(name, leftInPacks, Gains, had, has))
+	}
+	return items, nil
+}
+
+// excess is how far the window's spending is past the allowance.
+func excess(m entitlement.Meter) int64 {
+	if m.Allowance.Unlimited {
+		return 0
+	}
+	return max(m.Used-m.Allowance.Count, 0)
+}
+
+func inPacks(m entitlement.Meter) int64 { return (&entitlement.Meter{Packs: m.Packs}).Remaining() }
+
+func partItem(feature, part string, effect Effect, before, after int64) Item {
+	return Item{Feature: feature, Part: part, Effect: effect, Before: strconv.FormatInt(before, 10), After: strconv.FormatInt(after, 10)}
+}
+
+// retyped lists the features that both catalogs have, with another type or another window.
+func retyped(before, after *entitlement.Catalog) (items []Item) {
+	for _, name := range slices.Sorted(maps.Keys(before.Features)) {
+		if next, kept := after.Features[name]; kept && typeOf(next) != typeOf(before.Features[name]) {
+			items = append(items, Item{Feature: name, Effect: Changes, Before: typeOf(before.Features[name]), After: typeOf(next)})
+		}
+	}
+	return items
+}
+
+func typeOf(f entitlement.Feature) string {
+	switch {
+	case f.Resets == entitlement.Never:
+		return "meter that never resets"
+	case f.IsMeter():
+		return "meter that resets each " + string(f.Resets)
+	}
+	return f.Type()
+}
