@@ -21,9 +21,10 @@ import (
 )
 
 const (
-	exitOK     = 0
-	exitFailed = 1
-	exitUsage  = 2
+	exitOK         = 0
+	exitFailed     = 1
+	exitUsage      = 2
+	exitNotAllowed = 3
 )
 
 type root struct {
@@ -53,6 +54,8 @@ type root struct {
 	Clone        cloneCommand        `cmd:"" help:"Move a SQLite database to PostgreSQL."`
 	Erase        eraseCommand        `cmd:"" help:"Remove a person's details, and keep their access."`
 	Grants       grantsCommand       `cmd:"" help:"Give plans and features by hand."`
+	Holders      holdersCommand      `cmd:"" help:"See, take and free a subject's seats."`
+	Usage        usageCommand        `cmd:"" help:"See, spend and give back a subject's credits."`
 	Pushes       pushesCommand       `cmd:"" help:"See failing pushes, and push again."`
 	Receipts     receiptsCommand     `cmd:"" help:"See the receipts, and retry one."`
 	TestWebhook  testWebhookCommand  `cmd:"" help:"Send a made-up order, or its refund, to the running server."`
@@ -99,6 +102,9 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 		return exitOK
 	}
 	report(stderr, err)
+	if errors.Is(err, errNotAllowed) {
+		return exitNotAllowed
+	}
 	if f, ok := errors.AsType[*fault.Error](err); ok && f.Class == fault.Invalid {
 		return exitUsage
 	}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/paidup-dev/paidup/internal/ops/archive"
 	"github.com/paidup-dev/paidup/internal/ops/sheet"
 )
 
@@ -29,6 +30,27 @@ func (c csvWriter) row(cells ...string) error {
 func (c csvWriter) flush() error {
 	c.w.Flush()
 	return c.w.Error()
+}
+
+var errEmptyName = usagef("a file's name is empty; give one, or leave the flag out")
+
+// checkCSV checks a --csv that takes the place of the usual output.
+func checkCSV(name *string, o output) error {
+	switch {
+	case name != nil && *name == "":
+		return errEmptyName
+	case name != nil && o.JSON:
+		return usagef("choose one of --json and --csv")
+	}
+	return nil
+}
+
+// create writes a new file; "-" is standard output.
+func (e *env) create(name string, write func(io.Writer) error) error {
+	if name == "-" {
+		return write(e.stdout)
+	}
+	return archive.CreateFile(name, func(f *os.File) error { return write(f) })
 }
 
 // open opens a file to read; "-" is standard input.

@@ -34,7 +34,7 @@ Example:
 func (c *diffCommand) checkUsage() error {
 	for _, flag := range []*string{c.Catalog, c.Against, c.CSV} {
 		if flag != nil && *flag == "" {
-			return usagef("a file's name is empty; give one, or leave the flag out")
+			return errEmptyName
 		}
 	}
 	switch {

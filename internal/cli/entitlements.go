@@ -19,7 +19,8 @@ type entitlementsCommand struct {
 }
 
 func (*entitlementsCommand) Help() string {
-	return `A subject that was never seen has the default plan, at version 0.
+	return `A subject that was never seen has the default plan, at version 0. A meter shows its
+allowance; "paidup usage show" has what is left of it.
 
 Example:
 
@@ -31,15 +32,25 @@ func (c *entitlementsCommand) Run(ctx context.Context, e *env) error {
 		return err
 	}
 	return e.withDatabase(ctx, func(a *app.App) error {
-		held, err := a.Ledger.Entitlements(ctx, c.Subject)
+		held, declared, err := entitlementsOf(ctx, a, c.Subject)
 		if err != nil {
 			return err
 		}
-		return c.print(e, held, func(t *table) { showEntitlements(t, held) })
+		return c.print(e, held, func(t *table) { showEntitlements(t, held, declared) })
 	})
 }
 
-func showEntitlements(t *table, held entitlement.Entitlements) {
+// entitlementsOf also returns the catalog's features, since an entitlement does not say that it is a meter.
+func entitlementsOf(ctx context.Context, a *app.App, subject string) (held entitlement.Entitlements, declared map[string]entitlement.Feature, err error) {
+	revision, err := a.Ledger.Catalog(ctx)
+	if err != nil {
+		return held, nil, err
+	}
+	held, err = a.Ledger.Entitlements(ctx, subject)
+	return held, revision.Features, err
+}
+
+func showEntitlements(t *table, held entitlement.Entitlements, declared map[string]entitlement.Feature) {
 	version := strconv.FormatInt(held.Version, 10)
 	if held.Version == 0 {
 		version += " (never seen, or its last change could not be recorded)"
@@ -52,6 +63,12 @@ func showEntitlements(t *table, held entitlement.Entitlements) {
 	for _, name := range slices.Sorted(maps.Keys(held.Features)) {
 		f := held.Features[name]
 		value := explain.Value(f)
+		if declared[name].IsMeter() && !f.Unlimited {
+			value += perWindow(declared[name])
+			if f.Granted && !f.Allows(1) {
+				value += ", and has a pack"
+			}
+		}
 		if !f.Until.IsZero() {
 			value += " (bought until " + timestamp(f.Until) + ")"
 		}

@@ -16,7 +16,7 @@ type eraseCommand struct {
 }
 
 func (*eraseCommand) Help() string {
-	return `Names, email addresses and payloads go for good, and none are kept for those customers again.
+	return `Names, email addresses, payloads and holders' labels go for good, and none are kept for them again.
 Ids and access stay. Backups and the provider's own records are yours to deal with.
 
 Example:
@@ -35,7 +35,7 @@ func (c *eraseCommand) Run(ctx context.Context, e *env) error {
 		if err != nil {
 			return err
 		}
-		if erased.Customers == 0 && !c.Buyer {
+		if erased.Customers == 0 && erased.Labels == 0 && !c.Buyer {
 			fmt.Fprintln(e.stderr, "No customer is known for this subject; check its spelling. Any that turns up will be erased.")
 			fmt.Fprintln(e.stderr, "If it is a buyer's email or a purchase's id, that buyer is not erased yet: repeat this with --buyer.")
 		}
@@ -45,6 +45,9 @@ func (c *eraseCommand) Run(ctx context.Context, e *env) error {
 			}
 			t.row("Customers erased", number(erased.Customers))
 			t.row("Payloads erased", number(erased.Payloads))
+			if erased.Labels > 0 {
+				t.row("Labels erased", number(erased.Labels))
+			}
 		})
 	})
 }

@@ -10,8 +10,6 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/config"
-	"github.com/paidup-dev/paidup/internal/core/billing"
-	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/ops/grant"
 	"github.com/paidup-dev/paidup/internal/ops/sheet"
 )
@@ -36,7 +34,8 @@ const doubtfulSubject = "That looks like a buyer, and was no subject before. It 
 type grantsAddCommand struct {
 	Subject  string  `arg:"" help:"Who gets it."`
 	Plan     string  `xor:"what" required:"" placeholder:"PLAN" help:"The plan to give."`
-	Feature  string  `xor:"what" required:"" placeholder:"NAME[=N]" help:"A switch, or a limit with a number or \"unlimited\"."`
+	Feature  string  `xor:"what" required:"" placeholder:"NAME[=N]" help:"A switch; or a limit or a meter's allowance, with a number or \"unlimited\"."`
+	Amount   *int64  `placeholder:"N" help:"Give a pack of the meter that --feature names, which is spent once."`
 	Quantity *int64  `placeholder:"N" help:"The plan's seats or units; the default is 1."`
 	Until    *string `placeholder:"WHEN" help:"The last day (UTC), a time, or a length such as 30d. The default is no end."`
 	Reason   string  `required:"" help:"Why; it is kept in history."`
@@ -45,10 +44,12 @@ type grantsAddCommand struct {
 
 func (*grantsAddCommand) Help() string {
 	return `A grant combines with purchases as another purchase would, so it can only add.
+For a meter, --feature credits=500 is an allowance for each window, and --amount 500 is one pack.
 
 Example:
 
-	paidup grants add org_42 --feature projects=500 --until 90d --reason migration`
+	paidup grants add org_42 --feature projects=500 --until 90d --reason migration
+	paidup grants add org_42 --feature credits --amount 500 --reason outage`
 }
 
 func (c *grantsAddCommand) Run(ctx context.Context, e *env) error {
@@ -62,6 +63,9 @@ func (c *grantsAddCommand) Run(ctx context.Context, e *env) error {
 	}
 	return e.withDatabase(ctx, func(a *app.App) error {
 		request.Until = until(a.DB.Now())
+		if err := c.checkMeter(ctx, a); err != nil {
+			return err
+		}
 		doubtful, err := a.Ledger.NamesBuyer(ctx, c.Subject)
 		if err != nil {
 			return err
@@ -73,12 +77,21 @@ func (c *grantsAddCommand) Run(ctx context.Context, e *env) error {
 		if doubtful {
 			fmt.Fprintf(e.stderr, "%s If it does not, revoke %s.\n", doubtfulSubject, g.ID)
 		}
-		return c.print(e, g, func(t *table) { showGrants(t, g) })
+		return c.printGrant(ctx, e, a, g)
 	})
 }
 
+// checkMeter names both ways to give a meter, where the command has neither.
+func (c *grantsAddCommand) checkMeter(ctx context.Context, a *app.App) error {
+	revision, err := a.Ledger.Catalog(ctx)
+	if err == nil && c.Amount == nil && revision.Features[c.Feature].IsMeter() {
+		return usagef("%q is a meter; add --amount N for a pack that is spent once, or write --feature %[1]s=N for an allowance", c.Feature)
+	}
+	return err
+}
+
 func (c *grantsAddCommand) request() (grant.Request, error) {
-	r := grant.Request{Subject: c.Subject, Plan: c.Plan, Quantity: c.Quantity, Reason: c.Reason}
+	r := grant.Request{Subject: c.Subject, Plan: c.Plan, Quantity: c.Quantity, Amount: c.Amount, Reason: c.Reason}
 	feature, value, hasValue := strings.Cut(c.Feature, "=")
 	r.Feature, r.Unlimited = feature, strings.EqualFold(value, "unlimited")
 	if hasValue && !r.Unlimited {
@@ -108,27 +121,6 @@ func endOf(flag *string) (func(now time.Time) time.Time, error) {
 	return func(time.Time) time.Time { return until }, nil
 }
 
-func showGrants(t *table, grants ...ledger.Grant) {
-	t.row("ID", "SUBJECT", "GIVES", "STATE", "ENDS", "BY", "REASON")
-	for _, g := range grants {
-		gives := g.Feature
-		switch {
-		case g.Plan != "" && g.Quantity > 1:
-			gives = fmt.Sprintf("plan %s × %d", g.Plan, g.Quantity)
-		case g.Plan != "":
-			gives = "plan " + g.Plan
-		case g.Unlimited:
-			gives += "=unlimited"
-		case g.Limit > 0:
-			gives += "=" + number(g.Limit)
-		}
-		if g.Trial {
-			gives = "trial of " + gives
-		}
-		t.row(g.ID, g.Subject, gives, g.State, orDash(timestamp(billing.Earliest(g.Until, g.RevokedAt))), g.CreatedBy, g.Reason)
-	}
-}
-
 type grantsListCommand struct {
 	Subject string `arg:"" optional:"" help:"Only this subject's."`
 	paging
@@ -143,8 +135,12 @@ func (*grantsListCommand) Help() string {
 
 func (c *grantsListCommand) Run(ctx context.Context, e *env) error {
 	return e.withDatabase(ctx, func(a *app.App) error {
+		revision, err := a.Ledger.Catalog(ctx)
+		if err != nil {
+			return err
+		}
 		page, err := a.Grants.List(ctx, c.Subject, c.Cursor, c.Limit)
-		return printPage(e, c.output, page, err, "grants", func(t *table) { showGrants(t, page.Items...) })
+		return printPage(e, c.output, page, err, "grants", func(t *table) { showGrants(t, &revision.Catalog, page.Items...) })
 	})
 }
 
@@ -174,7 +170,7 @@ func (c *grantsMoveCommand) Run(ctx context.Context, e *env) error {
 		if err != nil {
 			return err
 		}
-		return c.print(e, g, func(t *table) { showGrants(t, g) })
+		return c.printGrant(ctx, e, a, g)
 	})
 }
 
@@ -199,7 +195,7 @@ func (c *grantsRevokeCommand) Run(ctx context.Context, e *env) error {
 		if done.Was != "active" {
 			fmt.Fprintf(e.stderr, "It was %s already, so nobody lost anything.\n", done.Was)
 		}
-		return c.print(e, done.Grant, func(t *table) { showGrants(t, done.Grant) })
+		return c.printGrant(ctx, e, a, done.Grant)
 	})
 }
 

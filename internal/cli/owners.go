@@ -4,11 +4,9 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/paidup-dev/paidup/internal/app"
-	"github.com/paidup-dev/paidup/internal/ops/archive"
 	"github.com/paidup-dev/paidup/internal/ops/owners"
 )
 
@@ -29,11 +27,11 @@ Example:
 }
 
 func (c *ownersCommand) Run(ctx context.Context, e *env) error {
-	switch {
-	case c.CSV != nil && *c.CSV == "", c.With != nil && *c.With == "":
-		return usagef("a file's name is empty; give one, or leave the flag out")
-	case c.CSV != nil && c.JSON:
-		return usagef("choose one of --json and --csv")
+	if c.With != nil && *c.With == "" {
+		return errEmptyName
+	}
+	if err := checkCSV(c.CSV, c.output); err != nil {
+		return err
 	}
 	return e.withDatabase(ctx, func(a *app.App) error {
 		clues, err := c.clues(ctx, e, a.Owners)
@@ -64,11 +62,8 @@ func (c *ownersCommand) clues(ctx context.Context, e *env, s owners.Owners) (own
 }
 
 func (c *ownersCommand) write(e *env, list []owners.Ownerless) error {
-	switch {
-	case c.CSV != nil && *c.CSV == "-":
-		return writeOwners(e.stdout, list)
-	case c.CSV != nil:
-		return archive.CreateFile(*c.CSV, func(f *os.File) error { return writeOwners(f, list) })
+	if c.CSV != nil {
+		return e.create(*c.CSV, func(w io.Writer) error { return writeOwners(w, list) })
 	}
 	return c.print(e, struct {
 		Items []owners.Ownerless `json:"items"`
