@@ -38,9 +38,8 @@ func (v *View) usesAfter(ctx context.Context, after string) ([]Use, error) {
 	if err != nil {
 		return nil, err
 	}
-	windows, err := many(ctx, v.Queries, func(r *row) []any {
-		return []any{&r.Subject, &r.Feature, timeOf(&r.Start), timeOf(&r.End), &r.Used, timeOf(&r.SpentAt)}
-	}, `SELECT subject, feature, starts_at, ends_at, used, spent_at FROM windows `+inPage, after, last)
+	windows, err := many(ctx, v.Queries, func(r *row) []any { return append(windowFields(&r.Window), &r.Subject, &r.Feature) },
+		`SELECT `+windowColumns+`, subject, feature FROM windows `+inPage, after, last)
 
 	held, spent := map[string]map[string]int64{}, map[string]map[string]Window{}
 	for _, r := range counts {
