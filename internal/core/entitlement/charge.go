@@ -46,7 +46,7 @@ func chargeOf(p Purchase) Charge {
 	charge := Charge{Status: Active, Rate: s.Rate}
 	if s.Status == billing.PastDue {
 		charge.Status = PastDue
-	} else if stopsThisPeriod(s) {
+	} else if StopsThisPeriod(s) {
 		charge.Status = Canceling
 	}
 	if s.Rate.ByList {

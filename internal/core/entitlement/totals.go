@@ -76,16 +76,16 @@ func (c *Catalog) Part(p Purchase, now time.Time) (s Part) {
 		if p.Object.Kind == billing.Order && c.Plans[h.Plan].timed() {
 			s.timed, s.paidAt = true, paidAt(p)
 		}
-		if group := c.GroupOf(h.Plan); !stopsThisPeriod(p.Object.State) && !slices.Contains(s.plans, group) {
+		if group := c.GroupOf(h.Plan); !StopsThisPeriod(p.Object.State) && !slices.Contains(s.plans, group) {
 			s.plans, s.renews, s.name = append(s.plans, group), p.Object.Live(), Name{p.ID, p.Object.String()}
 		}
 	}
 	return c.withCharge(s, p, now)
 }
 
-// stopsThisPeriod reports whether a subscription ends or pauses before it is charged
+// StopsThisPeriod reports whether a subscription ends or pauses before it is charged
 // again. An end can be set for any later date too.
-func stopsThisPeriod(s billing.State) bool {
+func StopsThisPeriod(s billing.State) bool {
 	stop := billing.Earliest(s.EndsAt, s.PausesAt)
 	return !stop.IsZero() && (s.PeriodEnd.IsZero() || !stop.After(s.PeriodEnd))
 }

@@ -107,7 +107,7 @@ func (a *account) subscription(o store.Object, rate billing.Rate) Subscription {
 		Bought: a.bought(o, nil), Status: o.State.Status,
 		Currency: orNull(rate.Currency), Interval: orNull(rate.Interval), IntervalCount: rate.Count,
 		PeriodStart: orNull(o.State.PeriodStart), PeriodEnd: orNull(o.State.PeriodEnd),
-		CancelAtPeriodEnd: o.Live() && !o.State.EndsAt.IsZero() && (o.State.PeriodEnd.IsZero() || !o.State.EndsAt.After(o.State.PeriodEnd)),
+		CancelAtPeriodEnd: o.Live() && entitlement.StopsThisPeriod(billing.State{EndsAt: o.State.EndsAt, PeriodEnd: o.State.PeriodEnd}),
 	}
 	if rate.Priced {
 		s.Amount = &rate.Amount
