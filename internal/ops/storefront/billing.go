@@ -21,8 +21,8 @@ type account struct {
 	*entitlement.Catalog
 	subject string
 	now     time.Time
-	// subscriptions are all of them, and orders only the newest.
-	subscriptions, orders []store.Object
+	// subscriptions are all of them, and orders only the newest. whole has the older ones too, once they are needed.
+	subscriptions, orders, whole []store.Object
 }
 
 // Billing returns a subject's subscriptions, purchases and trials, and one page of its payments.
@@ -119,15 +119,15 @@ func (a *account) subscription(o store.Object, rate billing.Rate) Subscription {
 	return s
 }
 
-func (s Storefront) purchases(ctx context.Context, a *account) ([]OneTimePurchase, error) {
+func (s Storefront) purchases(ctx context.Context, a *account) (_ []OneTimePurchase, err error) {
 	terms := a.Terms(store.Purchases(a.orders), a.now)
 	// Terms run end to end, so each depends on all that came before.
 	if len(terms) > 0 && len(a.orders) == maxPurchases {
-		all, err := s.DB.ObjectsOfSubject(ctx, a.subject)
+		a.whole, err = s.DB.ObjectsOfSubject(ctx, a.subject)
 		if err != nil {
 			return nil, err
 		}
-		terms = a.Terms(store.Purchases(all), a.now)
+		terms = a.Terms(store.Purchases(a.whole), a.now)
 	}
 	purchases := []OneTimePurchase{}
 	for _, o := range a.orders {

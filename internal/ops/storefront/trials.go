@@ -16,13 +16,12 @@ func (s Storefront) trials(ctx context.Context, a *account) (running *grant.Tria
 	if err != nil {
 		return nil, nil, err
 	}
-	purchases, whole := store.Purchases(slices.Concat(a.subscriptions, a.orders)), len(a.orders) < maxPurchases
+	purchases := store.Purchases(slices.Concat(a.subscriptions, a.orders, a.whole))
 	// The older orders are read only where the newer ones leave the question open.
 	bought := func(plan string) bool {
-		if !whole && !a.Bought(purchases, plan) {
-			var all []store.Object
-			all, err = s.DB.ObjectsOfSubject(ctx, a.subject)
-			purchases, whole = store.Purchases(all), true
+		if err == nil && a.whole == nil && len(a.orders) == maxPurchases && !a.Bought(purchases, plan) {
+			a.whole, err = s.DB.ObjectsOfSubject(ctx, a.subject)
+			purchases = store.Purchases(a.whole)
 		}
 		return a.Bought(purchases, plan)
 	}
