@@ -22,7 +22,7 @@ func (v *View) usesAfter(ctx context.Context, after string) ([]Use, error) {
 	const next = `subject > $1 ORDER BY subject LIMIT $2`
 	owners, err := v.ownersAfter(ctx, after, `
 		SELECT subject FROM (SELECT subject FROM subjects WHERE `+next+`) AS seen
-		UNION SELECT subject FROM (SELECT DISTINCT subject FROM holder_counts WHERE used > 0 AND `+next+`) AS holding
+		UNION SELECT subject FROM (SELECT DISTINCT subject FROM holder_counts WHERE `+next+`) AS holding
 		UNION SELECT subject FROM (SELECT DISTINCT subject FROM windows WHERE `+next+`) AS spending
 		ORDER BY subject LIMIT $2`)
 	if err != nil || len(owners) == 0 {
