@@ -94,7 +94,7 @@ type Payment struct {
 	AmountRefunded int64         `json:"amount_refunded"`
 }
 
-// Page chooses a page of a list. The zero Page is the first 50.
+// Page chooses a page of a list. The zero Page is the first 50, unless the call says otherwise.
 type Page struct {
 	// Cursor is the NextCursor of the page before.
 	Cursor string

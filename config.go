@@ -120,10 +120,10 @@ type Value = config.Value
 // On turns a switch on.
 func On() Value { return config.On() }
 
-// Limit gives n of a limit.
+// Limit gives n of a limit, or of a meter in each window.
 func Limit(n int64) Value { return config.Limit(n) }
 
-// Unlimited lifts a limit.
+// Unlimited lifts a limit or a meter's allowance.
 func Unlimited() Value { return config.Unlimited() }
 
 // Quantity gives as much of a limit as the seats or units that were bought.

@@ -17,6 +17,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/ops/overview"
 	"github.com/paidup-dev/paidup/internal/ops/storefront"
 	"github.com/paidup-dev/paidup/internal/provider"
+	"github.com/paidup-dev/paidup/internal/usage"
 )
 
 // The HTTP API encodes the internal types. A conversion ignores their tags, and a
@@ -33,6 +34,7 @@ func TestPublicTypesHaveTheFieldsAndJSONOfTheirInternalTwins(t *testing.T) {
 		{Purchase{}, ledger.Purchase{}},
 		{PurchaseItem{}, ledger.Item{}},
 		{Next{}, ledger.Next{}},
+		{Spending{}, usage.Spending{}},
 		{Entitlements{}, entitlement.Entitlements{}},
 		{Entitlement{}, entitlement.Entitlement{}},
 	} {
@@ -56,6 +58,9 @@ func TestARequestLosesNothingOnItsWayIn(t *testing.T) {
 	sameJSON(t, buy.internal(), buy)
 	sameJSON(t, buy.internal().IdempotencyKey, buy.IdempotencyKey)
 	sameJSON(t, change.internal(), change)
+	sameJSON(t, filled[SpendRequest]().internal(), filled[usage.SpendRequest]())
+	release := filled[ReleaseRequest]()
+	sameJSON(t, release.internal(), release)
 }
 
 func TestAResultLosesNothingOnItsWayOut(t *testing.T) {
@@ -68,6 +73,8 @@ func TestAResultLosesNothingOnItsWayOut(t *testing.T) {
 func TestReadsLoseNothingOnTheirWayOut(t *testing.T) {
 	staysWhole[ListedPlan](t, filled[storefront.Plan]())
 	staysWhole[Billing](t, filled[storefront.Billing]())
+	staysWhole[HolderPage](t, filled[usage.Holders]())
+	staysWhole[Release](t, filled[usage.Release]())
 	staysWhole[Stats](t, filled[overview.Stats]())
 	staysWhole[SubjectPage](t, filled[ids.Page[overview.ListedSubject]]())
 }

@@ -46,7 +46,7 @@ func catalog(folder string) paidup.Config {
 	return paidup.Config{
 		Database:    filepath.Join(folder, "paidup.db"),
 		Connections: map[string]paidup.Connection{"polar": {Provider: "polar", Mode: "sandbox", PastDueGrace: new(7 * 24 * time.Hour)}},
-		Features:    map[string]paidup.Feature{"seats": {Type: "limit"}},
+		Features:    map[string]paidup.Feature{"seats": {Type: "limit"}, "credits": {Type: "meter", Resets: "month"}},
 		Plans: map[string]paidup.Plan{
 			"team": {
 				Features: map[string]paidup.Value{"seats": paidup.Quantity()},
@@ -55,6 +55,11 @@ func catalog(folder string) paidup.Config {
 			"lifetime": {
 				Features: map[string]paidup.Value{"seats": paidup.Limit(1)},
 				Products: map[string]paidup.Offers{"polar": {"once": {"lifetime"}}},
+			},
+			"pack": {
+				AddOn:    true,
+				Features: map[string]paidup.Value{"credits": paidup.Limit(500)},
+				Products: map[string]paidup.Offers{"polar": {"once": {"pack"}}},
 			},
 		},
 	}

@@ -104,6 +104,27 @@ func TestAOneTimePurchaseLastsUntilItsMoneyGoesBack(t *testing.T) {
 	})
 }
 
+func TestPacksAddUpAndARefundTakesWhatIsLeftOfOne(t *testing.T) {
+	eachProvider(t, func(t *testing.T, s shop) {
+		s.DeliverTo(s.paidup.Handler())
+		buyPack := func() paiduptest.Order {
+			id := s.checkout("pack")
+			order := must(s.Pay(id))
+			must(s.paidup.Return(t.Context(), paidup.ReturnRequest{Subject: "org", CheckoutID: id}))
+			return order
+		}
+		first := buyPack()
+		must(s.paidup.Spend(t.Context(), "org", paidup.SpendRequest{IdempotencyKey: "job", Feature: "credits", Amount: 100}))
+		buyPack()
+		before := must(s.paidup.Balance(t.Context(), "org", "credits"))
+		check(s.Refund(first.ID))
+		after := must(s.paidup.Balance(t.Context(), "org", "credits"))
+		if *before.Remaining != 900 || *after.Remaining != 500 || after.Packs[0].Plan != "pack" {
+			t.Errorf("%d remained before the refund, and %d after it in %+v; want 900 and 500", *before.Remaining, *after.Remaining, after.Packs)
+		}
+	})
+}
+
 func TestATrialConvertsOrEnds(t *testing.T) {
 	eachProvider(t, func(t *testing.T, s shop) {
 		s.DeliverTo(s.paidup.Handler())
