@@ -23,7 +23,7 @@ func productsOf(cfg config.Config, connection string, tiered bool) []books.Produ
 		offers := plan.Products[connection]
 		for _, offer := range slices.Sorted(maps.Keys(offers)) {
 			for i, id := range offers[offer] {
-				p := priced(offer, perSeat, tiered)
+				p := priced(offer, perSeat, plan.AddOn, tiered)
 				// Only an offer's first id is sold.
 				p.ID, p.Name, p.Archived = id, name+", "+offer, i > 0
 				products = append(products, p)
@@ -33,13 +33,17 @@ func productsOf(cfg config.Config, connection string, tiered bool) []books.Produ
 	return products
 }
 
-func priced(offer string, perSeat, tiered bool) books.Product {
+func priced(offer string, perSeat, addOn, tiered bool) books.Product {
 	p, months := books.Product{Months: 1}, int64(1)
 	switch offer {
 	case "yearly":
 		p.Months, months = 12, 10
 	case entitlement.OnceOffer:
-		p.Months, months = 0, 20
+		p.Months = 0
+		// A plan is bought for life, and a pack is used up.
+		if !addOn {
+			months = 20
+		}
 	}
 	if !perSeat {
 		p.Amount = flatPrice * months

@@ -102,6 +102,11 @@ func walkTheQuickStart(t *testing.T, provider string) {
 		t.Fatalf("%d purchases, want 1", len(purchases))
 	}
 
+	call(paidup, "PUT", "/v1/subjects/org_42/holders/seats/user_7", `{"label":"Ada"}`, 201)
+	spend := paidup.request("POST", "/v1/subjects/org_42/usage", header.Clone(), `{"feature":"credits","amount":25}`)
+	spend.Header.Set("Idempotency-Key", "job_1")
+	wantText(t, paidup.do(spend, 200), `"remaining":975`)
+
 	paidup.until("prices", func() bool { return strings.Contains(call(paidup, "GET", "/v1/plans", "", 200), `"currency":"usd"`) })
 	wantText(t, site.run("plans"), "$400.00", "$10.00 ")
 	bill := decode[storefront.Billing](t, call(paidup, "GET", "/v1/subjects/org_42/billing", "", 200))
