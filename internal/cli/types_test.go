@@ -13,7 +13,7 @@ func TestTypesPrintsTheCatalogWithNoSecretOrDatabase(t *testing.T) {
 keys.app = { secret = "file:missing.key", scope = "app" }
 connections.polar = { provider = "polar", mode = "sandbox", webhook_secrets = ["env:PAIDUP_UNSET_SECRET"] }
 connections.stripe = { provider = "stripe", mode = "sandbox", webhook_secrets = ["env:PAIDUP_UNSET_SECRET"] }
-features = { seats = { type = "limit" }, "api.v2" = { type = "switch" } }
+features = { seats = { type = "limit" }, "api.v2" = { type = "switch" }, credits = { type = "meter", resets = "month" } }
 
 [plans.free]
 default = true
@@ -32,6 +32,7 @@ products.stripe = { yearly = "price_b", monthly = "price_c" }
 export type Catalog = {
   features: {
     "api.v2": "switch";
+    "credits": "meter";
     "seats": "limit";
   };
   plans: {

@@ -1,5 +1,5 @@
 import { Checks } from "./checks.js";
-import { PaidupError, wholeNumber } from "./errors.js";
+import { isPaidupError, PaidupError, wholeNumber } from "./errors.js";
 import { type Call, checkId, Http, segment, sleep } from "./http.js";
 import { headerValue, type Options, settingsOf } from "./options.js";
 import type * as T from "./types.js";
@@ -9,6 +9,22 @@ const returnInterval = 1000;
 
 const pathOf = (subject: string, rest: string) => `/v1/subjects/${segment("subject", subject)}/${rest}`;
 const keyed = (key: string) => ({ "Idempotency-Key": headerValue("idempotencyKey", key) });
+const holdersOf = (subject: string, limit: string) => pathOf(subject, `holders/${segment("feature", limit)}`);
+const holderOf = (subject: string, limit: string, id: string) =>
+  `${holdersOf(subject, limit)}/${segment("holder", id)}`;
+
+function queryOf(page: T.Page): URLSearchParams {
+  const query = new URLSearchParams();
+  if (page.cursor) query.set("cursor", page.cursor);
+  if (page.limit !== undefined) query.set("limit", String(page.limit));
+  return query;
+}
+
+/** JSON turns NaN into null, which a release would take for "all of it". The server checks the rest. */
+function checkAmount(amount: number): number {
+  if (Number.isFinite(amount)) return amount;
+  throw new PaidupError("invalid_amount", "amount must be a whole number, 1 or more");
+}
 
 /** A client for your server's code. Make one and share it, since it holds the answers that outlast an outage. */
 export class Paidup<C extends T.AnyCatalog = T.AnyCatalog> {
@@ -42,17 +58,74 @@ export class Paidup<C extends T.AnyCatalog = T.AnyCatalog> {
     return n <= limit;
   }
 
+  /** Gives a holder, such as a member, one unit of a limit. With no room it throws `limit_reached`. */
+  async take(
+    subject: string,
+    limit: T.LimitName<C>,
+    id: string,
+    { label }: { label?: string } = {},
+  ): Promise<T.Holder> {
+    return this.#send({ method: "PUT", path: holderOf(subject, limit, id), body: { label }, verdict: "active" });
+  }
+
+  /** Gives a holder's unit back. A repeat changes nothing. */
+  async free(subject: string, limit: T.LimitName<C>, id: string): Promise<void> {
+    await this.#send({ method: "DELETE", path: holderOf(subject, limit, id) });
+  }
+
+  /** One holder, or null if there is none. It is not `active` while the limit has room only for older ones. */
+  async holder(subject: string, limit: T.LimitName<C>, id: string): Promise<T.Holder | null> {
+    try {
+      return await this.#send({ method: "GET", path: holderOf(subject, limit, id), verdict: "active" });
+    } catch (error) {
+      if (isPaidupError(error, "unknown_holder")) return null;
+      throw error;
+    }
+  }
+
+  /** A limit, how much of it is used, and a page of its holders, oldest first. */
+  async holders(subject: string, limit: T.LimitName<C>, page: T.Page = {}): Promise<T.Holders> {
+    return this.#send({ method: "GET", path: `${holdersOf(subject, limit)}?${queryOf(page)}` });
+  }
+
+  /**
+   * Spends all of an amount or nothing, so check `allowed`. Use one key for all tries of one piece of work.
+   * An outage throws, and the amount may have been spent or not: call again with the same key.
+   */
+  async spend(
+    subject: string,
+    meter: T.MeterName<C>,
+    amount: number,
+    options: { idempotencyKey: string; force?: boolean },
+  ): Promise<T.Spending> {
+    // A caller in JavaScript may leave the options out.
+    const headers = keyed(options?.idempotencyKey);
+    const body = { feature: meter, amount: checkAmount(amount), force: options.force };
+    return this.#send({ method: "POST", path: pathOf(subject, "usage"), headers, body, verdict: "allowed" });
+  }
+
+  /** Gives back the spending with that key, or an `amount` of it. It does so once, and a repeat changes nothing. */
+  async release(subject: string, idempotencyKey: string, { amount }: { amount?: number } = {}): Promise<T.Release<C>> {
+    const body = {
+      idempotency_key: headerValue("idempotencyKey", idempotencyKey),
+      amount: amount === undefined ? undefined : checkAmount(amount),
+    };
+    return this.#send({ method: "POST", path: pathOf(subject, "usage/release"), body });
+  }
+
+  /** How a meter stands. It is for showing: only `spend` decides whether work may begin. */
+  async balance(subject: string, meter: T.MeterName<C>): Promise<T.Balance<C>> {
+    return this.#send({ method: "GET", path: pathOf(subject, `usage/${segment("feature", meter)}`) });
+  }
+
   /** Every plan, with its features, offers and prices. */
   async plans(): Promise<T.Plan<C>[]> {
     return (await this.#send<{ items: T.Plan<C>[] }>({ method: "GET", path: "/v1/plans" })).items;
   }
 
   /** A subject's subscriptions, purchases and trials, and a page of its payments. */
-  async billing(subject: string, page: { cursor?: string | null; limit?: number } = {}): Promise<T.Billing<C>> {
-    const query = new URLSearchParams();
-    if (page.cursor) query.set("cursor", page.cursor);
-    if (page.limit !== undefined) query.set("limit", String(page.limit));
-    return this.#send({ method: "GET", path: pathOf(subject, `billing?${query}`) });
+  async billing(subject: string, page: T.Page = {}): Promise<T.Billing<C>> {
+    return this.#send({ method: "GET", path: pathOf(subject, `billing?${queryOf(page)}`) });
   }
 
   /** A link to the invoice of one of the subject's payments. It may expire soon, so ask at each click. */

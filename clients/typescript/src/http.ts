@@ -3,11 +3,13 @@ import { PaidupError } from "./errors.js";
 const firstRetryDelay = 200;
 
 export interface Call {
-  method: "GET" | "POST" | "PATCH";
+  method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
   /** Already encoded, with any query. */
   path: string;
   headers?: Record<string, string>;
   body?: object;
+  /** A boolean that a success must have. Were it missing, the answer would read as a "no". */
+  verdict?: string;
   /** Milliseconds for the whole call, retries included. */
   timeout: number;
   /** Zero for a call that is not safe to repeat. */
@@ -17,7 +19,7 @@ export interface Call {
 export interface Answer<T> {
   status: number;
   etag: string | null;
-  /** Empty for a 304. */
+  /** Empty for a 204 or a 304. */
   body: T;
 }
 
@@ -118,8 +120,10 @@ export class Http {
   }
 
   #read<T>(call: Call, { ok, status, headers }: Response, text: string): Answer<T> {
-    const body = status === 304 && call.headers?.["If-None-Match"] ? {} : parseObject(text);
-    if (body && (ok || status === 304)) return { status, etag: headers.get("ETag"), body: body as T };
+    const empty = status === 304 ? call.headers?.["If-None-Match"] : status === 204 && call.method === "DELETE";
+    const body = empty ? {} : parseObject(text);
+    const whole = body && (!call.verdict || typeof body[call.verdict] === "boolean");
+    if (whole && (ok || empty)) return { status, etag: headers.get("ETag"), body: body as T };
     if (typeof body?.code === "string" && typeof body.detail === "string") {
       throw this.#error(body.code, body.detail, status);
     }

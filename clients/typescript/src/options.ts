@@ -3,7 +3,7 @@ import { PaidupError, wholeNumber } from "./errors.js";
 export interface Options {
   /** Where Paidup runs. Undefined, as from a variable that is not set, is refused with a clear error. */
   url: string | undefined;
-  /** A key's secret. Checks and plans need scope `read`, and all else `app`. */
+  /** A key's secret. Checks, plans and balances need scope `read`, and all else `app`. */
   key: string | undefined;
   /** Milliseconds for a whole call, retries included. The default is 10,000. */
   timeout?: number;

@@ -10,9 +10,11 @@ export type AnyCatalog = {
 };
 
 export type FeatureName<C extends AnyCatalog> = keyof C["features"] & string;
-export type LimitName<C extends AnyCatalog> = {
-  [F in FeatureName<C>]: "limit" extends C["features"][F] ? F : never;
+type NameOfType<C extends AnyCatalog, Type> = {
+  [F in FeatureName<C>]: Type extends C["features"][F] ? F : never;
 }[FeatureName<C>];
+export type LimitName<C extends AnyCatalog> = NameOfType<C, "limit">;
+export type MeterName<C extends AnyCatalog> = NameOfType<C, "meter">;
 export type PlanName<C extends AnyCatalog> = keyof C["plans"] & string;
 export type OfferName<C extends AnyCatalog, P extends PlanName<C> = PlanName<C>> = C["plans"][P]["offer"];
 
@@ -45,6 +47,12 @@ export type Subscription<C extends AnyCatalog = AnyCatalog> = Named<Schemas["Sub
 export type Payment = Schemas["Payment"];
 export type Invoice = Schemas["Invoice"];
 export type Trial<C extends AnyCatalog = AnyCatalog> = Named<Schemas["Trial"], C>;
+export type Holder = Schemas["Holder"];
+export type Holders = Schemas["Holders"];
+export type Spending = Schemas["Spending"];
+export type Balance<C extends AnyCatalog = AnyCatalog> = Named<Schemas["Balance"], C>;
+export type Release<C extends AnyCatalog = AnyCatalog> = Named<Schemas["Release"], C> & { feature: MeterName<C> };
+export type Page = { cursor?: string | null; limit?: number };
 export type Checkout = Schemas["Checkout"];
 export type PortalSession = Schemas["PortalSession"];
 export type Preview = Required<Omit<Schemas["PurchaseResult"], "purchase" | "entitlements">>;

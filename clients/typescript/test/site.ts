@@ -67,5 +67,6 @@ export async function site(t: TestContext, provider: string, more = "") {
   await start(t, cwd, "emulator", `http://${controls}/emulator/state`);
   const client = (options: Partial<Options> = {}) =>
     new Paidup<Catalog>({ url, key, timeout: 60_000, checkTimeout: 60_000, ...options });
-  return { url, key, client, serve, kill: await serve(), emulator: new Emulator({ url: `http://${controls}` }) };
+  const run = async (...args: string[]) => (await promisify(execFile)(binary, args, { cwd, env: {} })).stdout;
+  return { url, key, run, client, serve, kill: await serve(), emulator: new Emulator({ url: `http://${controls}` }) };
 }

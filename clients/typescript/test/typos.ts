@@ -16,6 +16,24 @@ await paidup.allows(subject, "seat", 1);
 // @ts-expect-error: a switch is no limit.
 await paidup.allows(subject, "pro", 1);
 
+// @ts-expect-error: an allowance says nothing of what is left.
+await paidup.allows(subject, "credits", 1);
+
+await paidup.take(subject, "seats", "user_7", { label: "Ada" });
+// @ts-expect-error: a meter has no holders.
+await paidup.take(subject, "credits", "user_7");
+// @ts-expect-error: there may be none.
+(await paidup.holder(subject, "seats", "user_7")).active;
+
+await paidup.spend(subject, "credits", 1, { idempotencyKey: "job" });
+// @ts-expect-error: a limit is not spent.
+await paidup.spend(subject, "seats", 1, { idempotencyKey: "job" });
+// @ts-expect-error: the key is the caller's to give.
+await paidup.spend(subject, "credits", 1, {});
+// @ts-expect-error
+await paidup.balance(subject, "pro");
+await paidup.balance(subject, (await paidup.release(subject, "job")).feature);
+
 await paidup.startTrial(subject, "team");
 // @ts-expect-error
 await paidup.startTrial(subject, "taem");
@@ -65,4 +83,5 @@ if (isPaidupError(error) && error.code === "of_a_later_server") error.outage sat
 // With no catalog, any name will do.
 const untyped = new Paidup({ url: "", key: "" });
 await untyped.allows(subject, "anything", 1);
+await untyped.spend(subject, "anything", 1, { idempotencyKey: "job" });
 await untyped.checkout({ subject, plan: "any", offer: "other" });
