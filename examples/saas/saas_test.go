@@ -171,7 +171,10 @@ func TestACustomersLifeAtEachProvider(t *testing.T) {
 			c := customer{Tab: browsertest.NewTab(browser, t), t: t}
 			c.site, c.emulator = start(t, bin, provider)
 			tryAndBuy(c)
+			runOutOfSeats(c)
 			upgrade(c, provider != "polar")
+			useTheNewSeats(c)
+			runOutOfCredits(c)
 			cancelAndUndo(c)
 			failToPay(c)
 		})
@@ -180,12 +183,15 @@ func TestACustomersLifeAtEachProvider(t *testing.T) {
 
 func tryAndBuy(c customer) {
 	c.sees("/", "$10.00 a seat a month")
-	c.Shows("main", "Free 3 projects", "$100.00 a seat a year", "$400.00 once")
+	c.Shows("main", "Free 3 projects", "$100.00 a seat a year", "$400.00 once", "500 credits that never expire $20.00 once")
 	c.FitsAPhone()
 	c.Press("Try it for 14 days, with no card")
 	c.Run(chromedp.SetValue("[name=name]", "<b>Acme</b>"))
 	c.Press("Create the team")
 	c.Shows("body", "<b>Acme</b>", "Your trial ends on", "Projects so far: 0")
+	c.Press("Members")
+	c.invite("ada", "bob", "ada", "cy")
+	c.Shows("main", "3 invited, for 5 seats", "!Inactive", "!Get more seats")
 
 	// The return alone gives access.
 	call[emulator.Outcome](c, "webhooks", `{"mode":"held"}`)
@@ -213,7 +219,7 @@ func (c customer) periodEnd() string {
 }
 
 func upgrade(c customer, previews bool) {
-	c.Press("Billing")
+	c.Press("Get more seats")
 	c.Run(chromedp.SetValue("[name=quantity]", "5"), chromedp.SetValue("[name=offer]", "yearly"))
 	c.Press("Review the change")
 	c.Shows("h1", "5 seats, billed yearly")
@@ -224,6 +230,7 @@ func upgrade(c customer, previews bool) {
 }
 
 func cancelAndUndo(c customer) {
+	c.Press("Billing")
 	c.Press("Cancel")
 	c.Shows("#subscription", "Cancels on "+c.periodEnd())
 	c.Press("Keep my subscription")

@@ -13,6 +13,14 @@ export const mayReport = (subject: string) => paidup.has(subject, "pro");
 export const mayHaveProjects = (subject: string, n: number) => paidup.allows(subject, "projects", n);
 export const summary = (subject: string, cursor?: string) => paidup.billing(subject, { cursor });
 
+export const takeSeat = (subject: string, user: string, label: string) =>
+  paidup.take(subject, "seats", user, { label });
+export const freeSeat = (subject: string, user: string) => paidup.free(subject, "seats", user);
+export const seatHolders = (subject: string, cursor?: string) => paidup.holders(subject, "seats", { cursor });
+export const credits = (subject: string) => paidup.balance(subject, "credits");
+export const spendCredits = (subject: string, amount: number, idempotencyKey: string) =>
+  paidup.spend(subject, "credits", amount, { idempotencyKey });
+
 // Paidup checks what a form says, so this only gives it a type.
 type Choice = Pick<CheckoutRequest<Catalog>, "plan" | "offer" | "quantity"> & { purchase?: string };
 async function choice(c: Context) {
@@ -22,7 +30,8 @@ async function choice(c: Context) {
 
 export const billing = new Hono<SignedIn>();
 billing.get("/", async (c) => {
-  return c.render(<BillingPage billing={await summary(c.var.team.id, c.req.query("cursor"))} plans={await plans()} />);
+  const standing = await summary(c.var.team.id, c.req.query("cursor"));
+  return c.render(<BillingPage billing={standing} plans={await plans()} balance={await credits(c.var.team.id)} />);
 });
 billing.post("/checkout", async (c) => {
   const success_url = `${new URL(c.req.url).origin}/billing/return?checkout={CHECKOUT_ID}`;

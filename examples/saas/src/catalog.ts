@@ -2,11 +2,13 @@
 
 export type Catalog = {
   features: {
+    "credits": "meter";
     "pro": "switch";
     "projects": "limit";
     "seats": "limit";
   };
   plans: {
+    "credit_pack": { offer: "once" };
     "free": { offer: never };
     "lifetime": { offer: "once" };
     "team": { offer: "monthly" | "yearly" };

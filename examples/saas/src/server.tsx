@@ -5,9 +5,11 @@ import { csrf } from "hono/csrf";
 import { HTTPException } from "hono/http-exception";
 import { jsxRenderer } from "hono/jsx-renderer";
 import { billing, mayHaveProjects, mayReport, plans, startTrial, summary } from "./billing.js";
+import { members } from "./members.js";
 import { Failure, Layout } from "./pages/layout.js";
 import { PricingPage } from "./pages/pricing.js";
 import { ProjectsPage, SignUpPage } from "./pages/product.js";
+import { summaries } from "./summaries.js";
 import { type SignedIn, signedIn, signUp, teamOf } from "./teams.js";
 
 const app = new Hono<SignedIn>();
@@ -53,6 +55,10 @@ app.post("/projects", async (c) => {
   return c.redirect("/projects", 303);
 });
 
+app.use("/members/*", signedIn);
+app.route("/members", members);
+app.use("/summaries/*", signedIn);
+app.route("/summaries", summaries);
 app.use("/billing/*", signedIn);
 app.route("/billing", billing);
 

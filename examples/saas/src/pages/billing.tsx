@@ -1,11 +1,13 @@
-import type { Billing, Payment, Plan, Preview, Subscription } from "@paidup/client";
+import type { Balance, Billing, Payment, Plan, Preview, Subscription } from "@paidup/client";
+import { Credits } from "./credits.js";
 import { day, money, per, seats } from "./format.js";
 import { Post } from "./layout.js";
 
-export function BillingPage({ billing, plans }: { billing: Billing; plans: Plan[] }) {
+export function BillingPage({ billing, plans, balance }: { billing: Billing; plans: Plan[]; balance: Balance }) {
   const planOf = (key: string | null) => plans.find(({ plan }) => plan === key);
   const running = billing.subscriptions.filter(({ status }) => status !== "ended");
-  const owned = billing.purchases.filter(({ access }) => access);
+  // Packs show in the balance.
+  const owned = billing.purchases.filter(({ access, plan }) => access && !planOf(plan)?.addon);
   return (
     <>
       <h1>Billing</h1>
@@ -20,9 +22,14 @@ export function BillingPage({ billing, plans }: { billing: Billing; plans: Plan[
       ))}
       {running.length + owned.length === 0 && (
         <p>
-          You pay for nothing. <a href="/">See the plans</a>
+          You have no paid plan. <a href="/">See the plans</a>
         </p>
       )}
+      <section class="card">
+        <h2>Credits</h2>
+        <Credits balance={balance} />
+        <a href="/summaries">Write summaries</a>
+      </section>
       {billing.payments.items.length > 0 && <Payments {...billing.payments} />}
     </>
   );

@@ -17,6 +17,8 @@ export const Layout = ({ team, billing, children }: { team?: Team; billing?: Bil
         <b>Kanbanana</b>
         <a href="/">Pricing</a>
         {team && <a href="/projects">Projects</a>}
+        {team && <a href="/summaries">Summaries</a>}
+        {team && <a href="/members">Members</a>}
         {team && <a href="/billing">Billing</a>}
         {team ? <span>{team.name}</span> : <a href="/signup">Sign up</a>}
       </nav>

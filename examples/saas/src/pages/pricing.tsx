@@ -10,7 +10,12 @@ export const PricingPage = ({ plans, signedIn }: { plans: Plan<Catalog>[]; signe
         <section class="card" id={plan.plan}>
           <h2>{plan.default ? "Free" : plan.name}</h2>
           <ul>
-            <li>{plan.features.projects.unlimited ? "Unlimited" : plan.features.projects.limit} projects</li>
+            {!plan.addon && (
+              <li>{plan.features.projects.unlimited ? "Unlimited" : plan.features.projects.limit} projects</li>
+            )}
+            <li>
+              {plan.features.credits.limit} credits {plan.addon ? "that never expire" : "a month"}
+            </li>
             {plan.features.pro?.granted && <li>Reports</li>}
           </ul>
           {plan.offers.map((offer) => offer.on_sale && <Buy plan={plan} offer={offer} />)}
