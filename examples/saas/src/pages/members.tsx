@@ -15,7 +15,7 @@ export function MembersPage({ holders, refused }: { holders: Holders; refused?: 
         </p>
         {refused && (
           <p class="refusal" role="alert">
-            {refused} was not invited, since no seat is free. Get more seats, or remove a member.
+            {refused} was not invited, since no seat is free. Get more seats, or remove members to free one.
           </p>
         )}
         <form method="post" action="/members">

@@ -6,22 +6,24 @@ export const PricingPage = ({ plans, signedIn }: { plans: Plan<Catalog>[]; signe
   <>
     <h1>Ripe boards for small teams</h1>
     <div class="plans">
-      {plans.map((plan) => (
-        <section class="card" id={plan.plan}>
-          <h2>{plan.default ? "Free" : plan.name}</h2>
-          <ul>
-            {!plan.addon && (
-              <li>{plan.features.projects.unlimited ? "Unlimited" : plan.features.projects.limit} projects</li>
-            )}
-            <li>
-              {plan.features.credits.limit} credits {plan.addon ? "that never expire" : "a month"}
-            </li>
-            {plan.features.pro?.granted && <li>Reports</li>}
-          </ul>
-          {plan.offers.map((offer) => offer.on_sale && <Buy plan={plan} offer={offer} />)}
-          {plan.trial && !signedIn && <a href="/signup">Try it for {plan.trial.days} days, with no card</a>}
-        </section>
-      ))}
+      {[...plans]
+        .sort((a, b) => Number(a.addon) - Number(b.addon))
+        .map((plan) => (
+          <section class="card" id={plan.plan}>
+            <h2>{plan.default ? "Free" : plan.name}</h2>
+            <ul>
+              {!plan.addon && (
+                <li>{plan.features.projects.unlimited ? "Unlimited" : plan.features.projects.limit} projects</li>
+              )}
+              <li>
+                {plan.features.credits.limit} credits {plan.addon ? "that never expire" : "a month"}
+              </li>
+              {plan.features.pro?.granted && <li>Reports</li>}
+            </ul>
+            {plan.offers.map((offer) => offer.on_sale && <Buy plan={plan} offer={offer} />)}
+            {plan.trial && !signedIn && <a href="/signup">Try it for {plan.trial.days} days, with no card</a>}
+          </section>
+        ))}
     </div>
   </>
 );
