@@ -14,6 +14,8 @@ type Holder struct {
 	Since time.Time `json:"since"`
 	// Active is false while the limit has room only for older holders.
 	Active bool `json:"active"`
+	// SeenAt is set only for a device that checks in with a licence key.
+	SeenAt time.Time `json:"seen_at,omitzero"`
 }
 
 // TakeRequest asks for one unit of a limit.
