@@ -54,6 +54,10 @@ func (l *Ledger) NamesBuyer(ctx context.Context, text string) (bool, error) {
 	if err != nil || s.Version != 0 {
 		return false, err
 	}
+	used, err := l.db.HasUsage(ctx, text)
+	if err != nil || used {
+		return false, err
+	}
 	if purchase {
 		found, err := l.findObjects(ctx, text)
 		return len(found) > 0, err

@@ -158,8 +158,8 @@ func (p *Purchase) showTerm(id int64, terms []entitlement.Term, now time.Time) {
 	case !p.Access:
 		p.Reason = billing.TermAhead
 	}
-	// Access does not end where a renewal follows.
-	if !slices.ContainsFunc(terms, func(t entitlement.Term) bool { return t.Plan == last.Plan && t.Only == "" && t.Until.After(last.Until) }) {
+	// Access does not end where a renewal follows, and no pack renews another.
+	if last.Pack || !slices.ContainsFunc(terms, func(t entitlement.Term) bool { return t.Plan == last.Plan && t.Only == "" && t.Until.After(last.Until) }) {
 		p.Next = &Next{What: "access_ends", At: last.Until, Reason: billing.TermOver, Purchase: p.ID}
 	}
 }

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,16 +19,29 @@ type source struct {
 	id, name string
 }
 
-// account fills in all of an explanation but its timeline.
-func (f *file) account(e *Explanation, standing objects) {
+// holdings are what a subject holds, with all the purchases that it owns.
+type holdings struct {
+	entitlement.Tally
+	sources []source
+	owned   []entitlement.Purchase
+	// names has the words for each purchase and grant, by its id.
+	names map[string]string
+}
+
+// name falls back on the id of one that came while the file was being read.
+func (h holdings) name(id string) string { return cmp.Or(h.names[id], id) }
+
+// account fills in an explanation's purchases, grants, features and summary.
+func (f *file) account(e *Explanation, standing objects) holdings {
 	e.Purchases, e.Grants, e.Features = []PurchaseAccount{}, []GrantAccount{}, []FeatureAccount{}
 	shown := slices.DeleteFunc(slices.Sorted(maps.Keys(standing.byID)), func(id int64) bool {
 		return !ledger.MayBePurchase(&standing.byID[id].Object) || f.another(standing.byID[id].Subject)
 	})
 	var owned []entitlement.Purchase
+	names := map[string]string{}
 	for _, id := range shown {
 		if o := standing.byID[id]; o.Subject != "" {
-			owned = append(owned, o.Purchase())
+			owned, names[ids.Purchase.Format(id)] = append(owned, o.Purchase()), o.String()
 		}
 	}
 	var unrevoked []entitlement.Grant
@@ -35,8 +49,9 @@ func (f *file) account(e *Explanation, standing objects) {
 	for _, stored := range f.granted() {
 		g := ledger.ShowGrant(stored, &f.catalog, f.at)
 		e.Grants = append(e.Grants, GrantAccount{Grant: g, Text: f.grantText(stored, g, g.Trial && f.catalog.Bought(owned, g.Plan))})
+		names[g.ID] = grantNoun(g) + " " + g.ID
 		if g.State != "revoked" {
-			unrevoked, grantSources = append(unrevoked, stored.Grant), append(grantSources, source{id: g.ID, name: grantNoun(g) + " " + g.ID})
+			unrevoked, grantSources = append(unrevoked, stored.Grant), append(grantSources, source{id: g.ID, name: names[g.ID]})
 		}
 	}
 	tally := f.catalog.Tally(owned, unrevoked, f.at)
@@ -67,6 +82,7 @@ func (f *file) account(e *Explanation, standing objects) {
 	}
 	e.Plans = resolved.Plans
 	e.Summary = f.summary(e, len(sources) > 0, orphans)
+	return holdings{Tally: tally, sources: sources, owned: owned, names: names}
 }
 
 // own returns the file's objects, without those of purchases that have moved to another subject.
@@ -84,7 +100,7 @@ func (f *file) summary(e *Explanation, holds bool, orphans int) string {
 		text = "This buyer's purchases belong to no subject, so nobody has access through them."
 	case holds:
 		text = fmt.Sprintf("%s %s.", f.subject, has)
-	case len(e.Timeline) == 0:
+	case len(e.Timeline) == 0 && !f.hasUsage:
 		text = fmt.Sprintf("Paidup has heard nothing of %s, as a subject, an email or an id, so the subject %s.", f.subject, has)
 	default:
 		text = fmt.Sprintf("%s %s, since no purchase or grant of theirs gives access.", f.subject, has)
@@ -115,9 +131,9 @@ func grantNoun(g ledger.Grant) string {
 }
 
 func (f *file) grantText(stored store.Grant, g ledger.Grant, bought bool) string {
-	text := fmt.Sprintf("%s was granted on %s by %s, because: %s.", sentence(grantedWhat(g)), when(g.CreatedAt), g.CreatedBy, strings.TrimSuffix(g.Reason, "."))
+	text := fmt.Sprintf("%s was granted on %s by %s, because: %s.", sentence(f.grantedWhat(g)), when(g.CreatedAt), g.CreatedBy, strings.TrimSuffix(g.Reason, "."))
 	if g.Trial {
-		text = fmt.Sprintf("A trial of %s began on %s.", grantedWhat(g), when(g.CreatedAt))
+		text = fmt.Sprintf("A trial of %s began on %s.", f.grantedWhat(g), when(g.CreatedAt))
 	}
 	switch {
 	case g.State == "revoked":
@@ -144,12 +160,16 @@ func plannedEnd(g ledger.Grant) string {
 	return fmt.Sprintf("It ended on %s.", when(g.Until))
 }
 
-func grantedWhat(g ledger.Grant) string {
+func (f *file) grantedWhat(g ledger.Grant) string {
 	switch {
 	case g.Plan != "":
 		return "plan " + times(g.Plan, g.Quantity)
 	case g.Unlimited:
 		return "no limit on " + g.Feature
+	case g.Amount > 0:
+		return fmt.Sprintf("a pack of %d %s", g.Amount, g.Feature)
+	case g.Limit > 0 && f.catalog.Features[g.Feature].IsMeter():
+		return fmt.Sprintf("an allowance of %d %s", g.Limit, g.Feature)
 	case g.Limit > 0:
 		return fmt.Sprintf("a limit of %d on %s", g.Limit, g.Feature)
 	}

@@ -63,8 +63,11 @@ func (x Explainer) Explain(ctx context.Context, who string, at time.Time) (Expla
 		return Explanation{}, err
 	}
 	e := Explanation{Subject: f.subject, At: f.at, Timeline: timeline.moments, Omitted: timeline.omitted}
-	f.account(&e, standing)
-	if !f.past {
+	held := f.account(&e, standing)
+	if f.subject != "" {
+		err = x.accountForUsage(ctx, &f, &e, held)
+	}
+	if err == nil && !f.past {
 		e.Alerts, err = alert.Alerts{DB: x.DB}.Concerning(ctx, f.subject, f.own())
 	}
 	if err == nil && !f.past {

@@ -18,6 +18,8 @@ type Explanation struct {
 	Plans   []string  `json:"plans" nullable:"false"`
 
 	Features  []FeatureAccount  `json:"features" nullable:"false"`
+	Meters    []MeterAccount    `json:"meters,omitempty" doc:"Each meter of the catalog."`
+	Holders   []HoldersAccount  `json:"holders,omitempty" doc:"Each limit that has holders; absent for a past moment."`
 	Purchases []PurchaseAccount `json:"purchases" nullable:"false" doc:"The subject's, and those of the same buyer that have no subject."`
 	Grants    []GrantAccount    `json:"grants" nullable:"false"`
 	Alerts    []alert.Alert     `json:"alerts,omitempty" doc:"The open alerts about the subject, these purchases and their payments; absent for a past moment."`

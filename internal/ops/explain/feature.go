@@ -13,6 +13,8 @@ func (f *file) feature(name string, value entitlement.Entitlement, sources []sou
 	gives := func(s source) bool { return f.catalog.Gives(s.Holding, name).Granted }
 	addOn := func(s source) bool { return f.catalog.Plans[s.Plan].AddOn && value.Limit != nil }
 	sources = slices.DeleteFunc(slices.Clone(sources), func(s source) bool { return !gives(s) })
+	packed := slices.ContainsFunc(sources, func(s source) bool { return f.packSize(s.Holding, name) > 0 })
+	sources = f.withoutPacks(name, sources)
 	plain := slices.DeleteFunc(slices.Clone(sources), addOn)
 	f.base(&a, plain)
 	var added []string
@@ -29,6 +31,9 @@ func (f *file) feature(name string, value entitlement.Entitlement, sources []sou
 		a.Why += fmt.Sprintf(" It lasts until %s.", when(value.Until))
 	case !value.Until.IsZero():
 		a.Why += fmt.Sprintf(" It lasted until %s.", when(value.Until))
+	}
+	if packed {
+		a.Why += " Packs are no part of this allowance; see the balance."
 	}
 	return a
 }

@@ -36,6 +36,8 @@ type file struct {
 	entries []*store.Entry
 	events  map[int64]store.Event
 	grants  []store.Grant
+	// hasUsage is true once the application has recorded a holder or a spending.
+	hasUsage bool
 	// elsewhere marks the events that are about the same buyers' other purchases.
 	elsewhere map[int64]bool
 }
@@ -73,10 +75,11 @@ func (f *file) gatherOwn(ctx context.Context) error {
 	owned, errOwned := f.ObjectsOfSubject(ctx, f.subject)
 	entries, errEntries := f.HistoryOfSubject(ctx, f.subject)
 	grants, errGrants := f.GrantsOfSubject(ctx, f.subject, 0, math.MaxInt32)
-	if err := cmp.Or(errOwned, errEntries, errGrants); err != nil {
+	hasUsage, errUsage := f.HasUsage(ctx, f.subject)
+	if err := cmp.Or(errOwned, errEntries, errGrants, errUsage); err != nil {
 		return err
 	}
-	f.grants = grants
+	f.grants, f.hasUsage = grants, hasUsage
 	f.take(entries)
 	for _, o := range owned {
 		f.objects.add(&o)

@@ -53,7 +53,7 @@ func (x Explainer) find(ctx context.Context, text string) (*search, error) {
 		if billing.CheckSubject(name) == nil && s.err == nil {
 			var known store.Subject
 			known, _, s.err = s.Subject(ctx, name)
-			if known.Version != 0 {
+			if known.Version != 0 || take(s, func() (bool, error) { return s.HasUsage(ctx, name) }) {
 				s.add(Match{Subject: name, Why: "It is the subject's own id."})
 			}
 		}

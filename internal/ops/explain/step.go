@@ -196,7 +196,7 @@ func (f *file) action(s step) (text string, changed bool) {
 	case "grant", "revoke", "move", "trial":
 		i := slices.IndexFunc(f.grants, func(g store.Grant) bool { return ids.Grant.Format(g.ID) == what })
 		if i >= 0 {
-			what += ", of " + grantedWhat(ledger.ShowGrant(f.grants[i], &f.catalog, f.at))
+			what += ", of " + f.grantedWhat(ledger.ShowGrant(f.grants[i], &f.catalog, f.at))
 		}
 		text, changed = map[string]string{"grant": "made", "revoke": "revoked", "move": "moved the end of"}[verb]+" grant "+what, true
 		switch {
@@ -207,6 +207,9 @@ func (f *file) action(s step) (text string, changed bool) {
 		case verb == "move" && i >= 0:
 			text += ", to " + when(f.grants[i].UntilAt(s.At))
 		}
+	case "free":
+		feature, holder, _ := strings.Cut(what, " ")
+		text = fmt.Sprintf("freed holder %q of %s", holder, feature)
 	case "erase":
 		text = "erased the buyer's personal details"
 	case "dismiss":

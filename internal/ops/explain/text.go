@@ -27,6 +27,17 @@ func (e Explanation) Lines() []string {
 			add("  %s: %s. %s", f.Feature, Value(f.Entitlement), f.Why)
 		}
 	}
+	section("Balances", len(e.Meters))
+	for _, m := range e.Meters {
+		add("  %s", m.title())
+		for _, line := range m.lines() {
+			add("    %s", line)
+		}
+	}
+	section("Holders", len(e.Holders))
+	for _, h := range e.Holders {
+		add("  %s: %s", h.Feature, h.Text)
+	}
 	section("Purchases", len(e.Purchases))
 	for _, p := range e.Purchases {
 		add("  %s", p.Title)
@@ -59,4 +70,29 @@ func (e Explanation) Lines() []string {
 		}
 	}
 	return lines
+}
+
+func (a MeterAccount) lines() []string {
+	lines := []string{a.Allowance, a.Window}
+	for _, p := range a.Packs {
+		lines = append(lines, p.Text)
+	}
+	if a.OtherPacks != "" {
+		lines = append(lines, a.OtherPacks)
+	}
+	lines = append(lines, a.Balance)
+	if len(a.Spendings) > 0 {
+		lines = append(lines, "The latest spendings, newest first:")
+	}
+	for _, s := range a.Spendings {
+		lines = append(lines, "  "+s.Text)
+	}
+	return lines
+}
+
+func (a MeterAccount) title() string {
+	if a.Remaining == nil {
+		return a.Feature
+	}
+	return fmt.Sprintf("%s: %d left", a.Feature, *a.Remaining)
 }
