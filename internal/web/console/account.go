@@ -11,12 +11,15 @@ import (
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/ops/explain"
 	"github.com/paidup-dev/paidup/internal/ops/sheet"
+	"github.com/paidup-dev/paidup/internal/usage"
 )
 
 // account is what a subject's page shows.
 type account struct {
 	explain.Explanation
 	buyers map[string]ledger.Buyer
+	// teams has the oldest holders of each limit that has any.
+	teams map[string]usage.Holders
 	// who and typed are the subject and the moment, as the address gave them.
 	who, typed string
 	// problem says what is wrong with that moment; the page then shows the present.
@@ -42,6 +45,10 @@ func (c *console) subject(ctx context.Context, query url.Values) (page, error) {
 	}
 	a.canPush, a.reconcilable = len(revision.Targets) > 0, c.Reconciler.Reconcilable()
 	if err := c.findBuyer(ctx, &a); err != nil {
+		return page{}, err
+	}
+	a.teams, err = c.teams(ctx, a.Explanation, revision)
+	if err != nil {
 		return page{}, err
 	}
 	for _, p := range a.Purchases {

@@ -13,6 +13,7 @@ func (c *console) erase() action {
 	return action{
 		section: "subjects", title: "Erase this person's details?", button: "Erase for good", careful: true, danger: true, about: []string{"subject", "buyer"},
 		text: "This removes the names, emails, event payloads and receipt texts that Paidup holds for the customers below, and keeps none for them again. " +
+			"Erasing a subject also removes its holders' labels, and keeps their ids and seats. " +
 			"It cannot be undone. Ids, amounts, access and operators' reasons stay, and so does all that is in backups, in exports and at the provider. " +
 			"A later event that names no customer, such as a new checkout, is stored whole.",
 		fields: []field{{name: "reason", label: "Reason", hint: "Kept in history, so leave the person's details out of it.", optional: true}},
@@ -29,6 +30,9 @@ func (c *console) erase() action {
 				next = "search"
 			}
 			switch {
+			case e.Labels > 0:
+				return done("Erased the details of %s, %s, and the labels of %s.",
+					count(e.Customers, "customer"), count(e.Payloads, "payload"), count(e.Labels, "holder")).then(next), err
 			case e.Customers+e.Payloads == 0:
 				return needless("Nothing was erased, since no customer is known for %s. Any that turns up will be erased.", e.Subject).then(next), err
 			case e.Customers == 0:
@@ -58,13 +62,20 @@ func (c *console) lookAtErasure(ctx context.Context, form url.Values, s *screen)
 	if err != nil {
 		return err
 	}
+	labels, err := c.Usage.DB.CountLabels(ctx, request.Subject)
+	if err != nil {
+		return err
+	}
 	s.shown = []string{"shown", ledger.Fingerprint(customers)}
 	s.tell("Subject", request.Subject)
 	for _, customer := range customers {
 		s.tell("Customer", buyerText(ledger.BuyerOf(customer), customer.ID)+", at "+customer.Connection)
 	}
+	if labels > 0 {
+		s.tell("Labels", "Those of "+count(labels, "holder"))
+	}
 	switch {
-	case len(customers) > 0:
+	case len(customers) > 0 || labels > 0:
 	case request.Buyer != "":
 		s.tell("Email", request.Buyer)
 		s.warn("No customer has this email. Paidup can only look for it in events that name no customer, such as unfinished checkouts, and will not remember it.")

@@ -22,7 +22,7 @@ func (c *console) grant() action {
 		text: "A grant combines with purchases as another purchase would, so it can only add. Nobody is charged.",
 		look: c.lookAtGrantee,
 		fields: []field{
-			{name: "amount", label: "Seats or limit", hint: `A plan's seats, where the default is 1. For a limit, a number or "unlimited".`, optional: true},
+			{name: "amount", label: "Seats, limit or amount", hint: `A plan's seats, where the default is 1. For a limit or an allowance, a number or "unlimited". For a pack, its amount.`, optional: true},
 			untilField,
 			reasonField,
 		},
@@ -43,7 +43,7 @@ func (c *console) grant() action {
 			if g.State != "active" {
 				return needless("This form has made its grant before, and that is %s now.", g.State).then(subjectLink(g.Subject)), err
 			}
-			return done("Granted %s to %s.", gives(g), g.Subject).then(subjectLink(g.Subject)), err
+			return done("Granted %s to %s.", c.describe(ctx, g), g.Subject).then(subjectLink(g.Subject)), err
 		},
 	}
 }
@@ -61,7 +61,11 @@ func (c *console) lookAtGrantee(ctx context.Context, form url.Values, s *screen)
 		}
 	}
 	for _, feature := range names(revision.Features) {
-		what.choices = append(what.choices, choice{"feature:" + feature, fmt.Sprintf("Feature %s (%s)", feature, featureKind(revision.Features[feature]))})
+		noun := "Feature"
+		if revision.Features[feature].IsMeter() {
+			noun, what.choices = "Allowance of", append(what.choices, choice{"pack:" + feature, fmt.Sprintf("Pack of %s (spent once)", feature)})
+		}
+		what.choices = append(what.choices, choice{"feature:" + feature, fmt.Sprintf("%s %s (%s)", noun, feature, featureKind(revision.Features[feature]))})
 	}
 	s.fields = append([]field{what}, s.fields...)
 
@@ -76,16 +80,26 @@ func (c *console) lookAtGrantee(ctx context.Context, form url.Values, s *screen)
 	}
 	s.tell("Subject", form.Get("subject"))
 	s.tell("Has now", cmp.Or(strings.Join(held.Plans, ", "), "No plan"))
-	if held.Version == 0 {
+	if held.Version != 0 {
+		return nil
+	}
+	used, err := c.Usage.DB.HasUsage(ctx, form.Get("subject"))
+	if !used {
 		s.warn("Paidup has never seen this subject. The grant counts only if your application asks for exactly this id.")
 	}
-	return nil
+	return err
 }
 
 func grantRequest(form url.Values) (r grant.Request, err error) {
 	r = grant.Request{Subject: form.Get("subject"), Reason: form.Get("reason")}
 	r.Until, err = lastDay(form)
 	if err != nil {
+		return r, err
+	}
+	kind, name, _ := strings.Cut(form.Get("what"), ":")
+	if kind == "pack" {
+		r.Feature = name
+		r.Amount, err = packAmount(form.Get("amount"))
 		return r, err
 	}
 	var amount *int64
@@ -98,7 +112,7 @@ func grantRequest(form url.Values) (r grant.Request, err error) {
 		}
 		amount = &n
 	}
-	if kind, name, _ := strings.Cut(form.Get("what"), ":"); kind == "plan" {
+	if kind == "plan" {
 		r.Plan, r.Quantity = name, amount
 	} else {
 		r.Feature, r.Limit = name, amount
@@ -119,7 +133,7 @@ func (c *console) revoke() action {
 			if g.Was != "active" {
 				return needless("%s Nobody lost anything.", alreadyOver(g.Grant, g.Was)).then(subjectLink(g.Subject)), err
 			}
-			return done("Revoked %s from %s.", gives(g.Grant), g.Subject).then(subjectLink(g.Subject)), err
+			return done("Revoked %s from %s.", c.describe(ctx, g.Grant), g.Subject).then(subjectLink(g.Subject)), err
 		},
 	}
 }
@@ -139,9 +153,9 @@ func (c *console) moveEnd() action {
 			}
 			g, err := c.Grants.MoveEnd(ctx, form.Get("grant"), until, actor, form.Get("reason"))
 			if until.IsZero() {
-				return done("%s has %s with no end.", g.Subject, gives(g)).then(subjectLink(g.Subject)), err
+				return done("%s has %s with no end.", g.Subject, c.describe(ctx, g)).then(subjectLink(g.Subject)), err
 			}
-			return done("%s has %s until %s.", g.Subject, gives(g), exactTime(g.Until)).then(subjectLink(g.Subject)), err
+			return done("%s has %s until %s.", g.Subject, c.describe(ctx, g), exactTime(g.Until)).then(subjectLink(g.Subject)), err
 		},
 	}
 }
@@ -153,7 +167,7 @@ func (c *console) lookAtGrant(ctx context.Context, form url.Values, s *screen, m
 		return err
 	}
 	s.tell("Subject", g.Subject)
-	s.tell("Gives", capital(gives(g)))
+	s.tell("Gives", capital(c.describe(ctx, g)))
 	if !g.Until.IsZero() {
 		s.tell("Until", exactTime(g.Until))
 	}

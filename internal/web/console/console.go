@@ -54,12 +54,12 @@ func New(opts Options, rest http.Handler) http.Handler {
 		"{$}": c.overview, "alerts": c.alerts, "search": c.search, "subject": c.subject, "events": c.events, "event": c.event,
 		"reconciliations": c.reconciliations, "reconciliation": c.reconciliation,
 		"pushes": c.pushes, "receipts": c.receipts, "catalog": c.catalog,
-		"notifications": c.notifications, "keys": c.keys, "subjects": c.subjects, "stats": c.stats,
+		"notifications": c.notifications, "keys": c.keys, "subjects": c.subjects, "stats": c.stats, "holders": c.holders,
 	} {
 		mux.Handle("GET /console/"+name, c.signedIn(c.show(load)))
 	}
 	for name, a := range map[string]action{
-		"test-channel": c.testChannel(),
+		"test-channel": c.testChannel(), "free": c.free(), "grant-pack": c.grantPack(),
 
 		"grant": c.grant(), "revoke": c.revoke(), "move-end": c.moveEnd(), "assign": c.assign(), "claim": c.claim(), "erase": c.erase(),
 		"dismiss": c.dismiss(), "retry-event": c.retryEvent(), "replay-event": c.replayEvent(), "abandon-event": c.abandonEvent(),

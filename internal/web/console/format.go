@@ -123,6 +123,8 @@ func gives(g ledger.Grant) string {
 		return "plan " + g.Plan
 	case g.Unlimited:
 		return "unlimited " + g.Feature
+	case g.Amount > 0:
+		return fmt.Sprintf("a pack of %s %s", number(g.Amount), g.Feature)
 	case g.Limit > 0:
 		return number(g.Limit) + " " + g.Feature
 	}
@@ -130,13 +132,16 @@ func gives(g ledger.Grant) string {
 }
 
 func featureKind(f entitlement.Feature) string {
-	switch {
-	case f.Sum:
-		return "limit, adds up"
-	case f.Limit:
-		return "limit"
+	kind := f.Type()
+	if f.Resets == entitlement.Never {
+		kind += ", never resets"
+	} else if f.IsMeter() {
+		kind += ", resets each " + string(f.Resets)
 	}
-	return "switch"
+	if f.Sum {
+		kind += ", adds up"
+	}
+	return kind
 }
 
 // planValue is empty where a plan does not name a feature, or has a switch off.
