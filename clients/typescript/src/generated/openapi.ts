@@ -1320,6 +1320,10 @@ export interface components {
             at: string;
             features: components["schemas"]["FeatureAccount"][];
             grants: components["schemas"]["GrantAccount"][];
+            /** @description Each limit that has holders; absent for a past moment. */
+            holders?: components["schemas"]["HoldersAccount"][] | null;
+            /** @description Each meter of the catalog. */
+            meters?: components["schemas"]["MeterAccount"][] | null;
             /** @description The latest 50, oldest first; absent for a past moment. */
             notices?: components["schemas"]["NoticeAccount"][] | null;
             /**
@@ -1536,6 +1540,20 @@ export interface components {
              */
             used: number;
         };
+        HoldersAccount: {
+            /**
+             * Format: int64
+             * @description How many of them, the oldest, the limit has room for.
+             */
+            active: number;
+            feature: string;
+            text: string;
+            /**
+             * Format: int64
+             * @description All holders, active or not.
+             */
+            used: number;
+        };
         Invoice: {
             /** @description Opens the invoice for whoever has it, and may expire within minutes. Send the buyer there at once. */
             url: string;
@@ -1581,6 +1599,53 @@ export interface components {
             /** @description Absent for a purchase that has none. */
             subject?: string;
             why: string;
+        };
+        MeterAccount: {
+            /** @description The allowance, and where it comes from. */
+            allowance: string;
+            /** @description How these add up. */
+            balance: string;
+            /** @description The subscription or trial from whose start windows count. Absent where they follow the calendar. */
+            counts_from?: string;
+            feature: string;
+            /**
+             * Format: int64
+             * @description What is left of all packs, listed or not. Absent for a past moment.
+             */
+            in_packs?: number;
+            /**
+             * Format: int64
+             * @description The allowance of each window, without packs. Absent when unlimited.
+             */
+            limit?: number;
+            /** @description How many packs are not listed, and what is left of them. */
+            other_packs?: string;
+            /** @description At most 50: those with anything left, in the order in which they are spent, and then the others, newest first. */
+            packs: components["schemas"]["PackAccount"][];
+            /**
+             * Format: int64
+             * @description Absent for a past moment, and when unlimited.
+             */
+            remaining?: number;
+            /**
+             * Format: date-time
+             * @description When the next begins.
+             */
+            resets_at?: string;
+            /** @description The latest 10, newest first; absent for a past moment. */
+            spendings?: components["schemas"]["SpendingAccount"][] | null;
+            /**
+             * Format: date-time
+             * @description When this window began. Absent for a meter that never resets.
+             */
+            starts_at?: string;
+            unlimited?: boolean;
+            /**
+             * Format: int64
+             * @description What was spent in this window, other than from packs. Absent for a past moment.
+             */
+            used?: number;
+            window: string;
         };
         Moment: {
             /** Format: date-time */
@@ -1775,6 +1840,34 @@ export interface components {
             remaining: number;
             /** @description The id of the purchase or the grant. */
             source: string;
+            /**
+             * Format: date-time
+             * @description The first instant without it.
+             */
+            until?: string;
+        };
+        PackAccount: {
+            /** Format: int64 */
+            amount: number;
+            /**
+             * @description Why it no longer counts.
+             * @enum {string}
+             */
+            gone?: "refunded" | "charged_back" | "revoked" | "ended" | "withdrawn";
+            plan?: string;
+            /**
+             * Format: int64
+             * @description What it adds to the balance. Absent for a past moment.
+             */
+            remaining?: number;
+            /** @description The id of the purchase or the grant. */
+            source: string;
+            /**
+             * Format: int64
+             * @description By any of its owners. Absent for a past moment.
+             */
+            spent?: number;
+            text: string;
             /**
              * Format: date-time
              * @description The first instant without it.
@@ -2356,6 +2449,16 @@ export interface components {
              * @description When the next window begins. Null for a meter that never resets.
              */
             resets_at: string | null;
+        };
+        SpendingAccount: {
+            /** Format: int64 */
+            amount: number;
+            /** Format: date-time */
+            at: string;
+            idempotency_key: string;
+            /** Format: int64 */
+            released?: number;
+            text: string;
         };
         Stats: {
             /**
