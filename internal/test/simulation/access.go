@@ -8,8 +8,8 @@ import (
 
 // access is a subject's plans and features, in a form that can be compared.
 type access struct {
-	Free, Solo, Team, Extra bool
-	Pro                     bool
+	Free, Solo, Team, Extra, Pack bool
+	Pro                           bool
 	// Projects is unlimited or a count.
 	Projects, Seats int
 	// SeatsUntil is the end of seats that were bought for a time.
@@ -28,9 +28,9 @@ func (a access) covers(b access) bool {
 
 func (a access) String() string {
 	var plans []string
-	for i, held := range []bool{a.Free, a.Solo, a.Team, a.Extra} {
+	for i, held := range []bool{a.Free, a.Solo, a.Team, a.Extra, a.Pack} {
 		if held {
-			plans = append(plans, []string{"free", "solo", "team", "extra"}[i])
+			plans = append(plans, []string{"free", "solo", "team", "extra", "pack"}[i])
 		}
 	}
 	projects := fmt.Sprint(a.Projects)
@@ -66,6 +66,6 @@ func accessOf(plans []string, features map[string]feature) access {
 	return access{
 		Free: slices.Contains(plans, "free"), Solo: slices.Contains(plans, "solo"), Team: slices.Contains(plans, "team"),
 		Pro: features["pro"].Granted, Projects: features["projects"].limit(), Seats: features["seats"].limit(),
-		Extra: slices.Contains(plans, "extra"), SeatsUntil: features["seats"].Until.UTC(),
+		Extra: slices.Contains(plans, "extra"), Pack: slices.Contains(plans, "pack"), SeatsUntil: features["seats"].Until.UTC(),
 	}
 }

@@ -25,7 +25,7 @@ type account struct {
 	// customers holds each subject's, where the provider keeps an external id.
 	customers map[string]string
 	// buyers holds the subject that made each purchase. minted marks those that only
-	// a checkout's reference gives to it.
+	// a checkout's reference or an assignment gives to it.
 	buyers map[string]string
 	minted map[string]bool
 	// soldAt holds when each was made.
@@ -81,6 +81,8 @@ type purchase struct {
 	at    *account
 	buyer string
 }
+
+func (p purchase) name() string { return p.at.Provider + " " + p.ID }
 
 func (r *run) purchases() (all []purchase) {
 	for _, a := range r.accounts {

@@ -83,7 +83,7 @@ type shownCopy struct {
 	// the order that began it, whose copies may say more.
 	named bool
 	via   string
-	// madeAt dates a payment for its receipt, and paidAt is a payment of this subscription.
+	// madeAt dates a payment or a subscription's start, and paidAt is a payment of this subscription.
 	madeAt, paidAt time.Time
 	// partial marks an order whose event lacks something that its receipt needs.
 	partial bool

@@ -40,6 +40,8 @@ func (r *run) planOf(product string) string {
 		return "solo"
 	case product == addOn.Key && r.Full:
 		return "extra"
+	case product == books.Lifetime.Key && r.Packs:
+		return "pack"
 	}
 	return "team"
 }
@@ -56,12 +58,14 @@ type holding struct {
 	// paidAt is set for a one-time purchase, and name orders those of one second.
 	paidAt time.Time
 	name   string
+	// since is when it began or was paid, as finely as its provider says.
+	since time.Time
 }
 
-func (r *run) holdingOf(p purchase, product string, quantity int, paidAt time.Time) holding {
-	h := holding{plan: r.planOf(product), quantity: quantity, gives: true}
+func (r *run) holdingOf(p purchase, product string, quantity int, since time.Time) holding {
+	h := holding{plan: r.planOf(product), quantity: quantity, gives: true, since: since}
 	if p.OneTime {
-		h.paidAt, h.name = paidAt.Truncate(time.Second), p.at.Provider+" "+p.ID
+		h.paidAt, h.name = since.Truncate(time.Second), p.name()
 	}
 	return h
 }
@@ -70,24 +74,30 @@ func boughtInGroup(held []holding) bool {
 	return slices.ContainsFunc(held, func(h holding) bool { return h.plan == "solo" || h.plan == "team" })
 }
 
-// accessBy is docs/plans.md: what a subject has now by some purchases, and by its trial.
-func (r *run) accessBy(subject string, held []holding) access {
+// giving returns those of some purchases that give anything, with the subject's trial if that does.
+func (r *run) giving(subject string, held []holding) []holding {
 	if t := r.trials[subject]; r.clock.Now().Before(t.EndsAt) {
 		r.countIf(boughtInGroup(held), "trials cut short by a purchase")
 		if !boughtInGroup(held) {
-			held = append(slices.Clip(held), holding{plan: t.Plan, quantity: trialSeats, gives: true})
+			held = append(slices.Clip(held), holding{plan: t.Plan, quantity: trialSeats, gives: true, since: t.EndsAt.Add(-trialLength)})
 		}
 	}
 	held = slices.DeleteFunc(slices.Clone(held), func(h holding) bool { return !h.gives })
 	slices.SortFunc(held, func(a, b holding) int { return cmp.Or(a.paidAt.Compare(b.paidAt), cmp.Compare(a.name, b.name)) })
+	return held
+}
 
+// accessBy is docs/plans.md: what a subject has now by some purchases, and by its trial.
+func (r *run) accessBy(subject string, held []holding) access {
 	a, added, endless := nothingHeld, 0, false
 	var planEnd, seatsEnd time.Time
-	for _, h := range held {
+	for _, h := range r.giving(subject, held) {
 		endless = endless || h.plan != "solo" && h.paidAt.IsZero()
 		switch h.plan {
 		case "extra":
 			added += h.quantity
+		case "pack":
+			a.Pack = r.inTerm(h, r.PackLasts, new(time.Time)) || a.Pack
 		case "solo":
 			a.Solo, a.Projects = true, max(a.Projects, 10)
 		default:

@@ -12,16 +12,16 @@ type move struct {
 	weight int
 	// needsToken marks a move that only the provider's API can make up for.
 	needsToken bool
-	// needsFull marks one for the full catalog.
-	needsFull bool
-	do        func(*run) bool
+	// needsFull marks one for the full catalog, and needsPacks one for a catalog that sells packs.
+	needsFull, needsPacks bool
+	do                    func(*run) bool
 }
 
 // play makes one possible move, chosen by weight.
 func (r *run) play(moves []move) {
 	var urn []move
 	for _, m := range moves {
-		if (r.Token || !m.needsToken) && (r.Full || !m.needsFull) {
+		if (r.Token || !m.needsToken) && (r.Full || !m.needsFull) && (r.Packs || !m.needsPacks) {
 			urn = append(urn, slices.Repeat([]move{m}, m.weight)...)
 		}
 	}

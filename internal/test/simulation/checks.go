@@ -34,6 +34,10 @@ const (
 	Explained Check = "explained"
 	// Counted: a subject's stored totals are what a new count of its purchases and grants gives.
 	Counted Check = "counted"
+	// Seated: a newcomer is let in exactly while there is room, and the oldest holders are active.
+	Seated Check = "seated"
+	// Metered: each spending, release and balance is what a list of all spendings gives.
+	Metered Check = "metered"
 	// Available: nothing fails while the database is sound, and work comes to an end.
 	Available Check = "available"
 )

@@ -32,6 +32,9 @@ var actions = []move{
 	sellsMore("buy an add-on", 4, books.Subscribe, addOn),
 	sellsMore("buy another term", 5, books.Buy, books.Lifetime),
 
+	{name: "buy a pack", weight: 14, needsPacks: true, do: (*run).buyPack},
+	{name: "assign a pack to another subject", weight: 8, needsPacks: true, do: (*run).assignPack},
+
 	onPurchase("reach a period's end", 5, books.Renew, func(r *run, p purchase) bool {
 		return p.InForce && r.approach(p.PeriodEnd) && r.moveTo(p.PeriodEnd) > 0
 	}),
@@ -89,8 +92,8 @@ func sellsMore(name string, weight int, verb books.Verb, product books.Product) 
 
 // sell names the subject by its customer, if it has one, or else in the metadata.
 func (r *run) sell(a *account, subject string, verb books.Verb, sale books.Sale) bool {
-	// The judges cannot date a delayed payment, and so would not know when its term begins.
-	if !r.can(a, verb) || sale.Delayed && r.seatsTerm() != 0 {
+	// The judges cannot date a delayed payment, and so would not know when its term begins, or its age as a pack.
+	if !r.can(a, verb) || sale.Delayed && (r.seatsTerm() != 0 || r.Packs) {
 		return false
 	}
 	sale.Customer = a.customers[subject]
@@ -120,9 +123,13 @@ func (r *run) sellAndRestore() bool {
 	}
 	answer := httptest.NewRecorder()
 	r.calming = true
+	plan, offer := "team", pick(r, "monthly", "once")
+	if offer == "once" {
+		plan = r.planOf(books.Lifetime.Key)
+	}
 	r.paidup.handler.ServeHTTP(answer, adminRequest(http.MethodPost, "/v1/checkouts", fmt.Sprintf(
-		`{"subject":%q,"plan":"team","connection":%q,"offer":%q,"quantity":%d,"success_url":"https://shop.example.com/thanks","allow_multiple":true}`,
-		subject, a.Provider, pick(r, "monthly", "once"), r.seats())))
+		`{"subject":%q,"plan":%q,"connection":%q,"offer":%q,"quantity":%d,"success_url":"https://shop.example.com/thanks","allow_multiple":true}`,
+		subject, plan, a.Provider, offer, r.seats())))
 	r.calming = false
 	var checkout struct{ ID string }
 	// An API that is failing makes none.

@@ -57,6 +57,7 @@ func (r *run) configure(database string, seed uint64) {
 		cfg.Connections[a.Provider] = c
 	}
 	r.configureCatalog(&cfg)
+	r.configureMeter(&cfg)
 	r.configureOutside(&cfg, seed)
 	r.paidup.config = cfg
 }

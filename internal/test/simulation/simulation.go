@@ -57,6 +57,13 @@ type climate struct {
 	// terms: the team plan's lasts, and the features_last of its seats.
 	Full             bool
 	Lasts, SeatsLast time.Duration
+	// Resets is the meter's period, in the runs that take seats and spend credits. Unmetered
+	// gives the team plan credits without limit.
+	Resets    string
+	Unmetered bool
+	// Packs is whether the one-time product is a pack of credits, and PackLasts is its term.
+	Packs     bool
+	PackLasts time.Duration
 }
 
 // run is one seed's world. Only one goroutine is in it at a time.
@@ -74,6 +81,7 @@ type run struct {
 	paidup   process
 	post     post
 	outside  outside
+	usage    usage
 	// unchecked holds the subjects if Paidup was shown anything since their last check.
 	subjects, unchecked []string
 	// answers holds each subject's distinct answers, oldest first.
@@ -109,6 +117,7 @@ func Live(t testing.TB, seed uint64, database string) Result {
 			r.play(actions)
 		}
 		r.pass(pick(r, 0, 0, time.Second, 3*time.Second, 20*time.Second, 3*time.Minute, time.Hour, 2*day))
+		r.use()
 	}
 	r.end()
 	return r.Result
@@ -125,6 +134,7 @@ func (r *run) chooseClimate(seed uint64) {
 	if seed%3 == 0 {
 		r.Full, r.Lasts, r.SeatsLast = true, pick(r, 0, 4*day, 20*day), pick(r, 0, 3*day)
 	}
+	r.chooseUsage(seed)
 	r.tracef("%+v", r.climate)
 	r.countIf(!r.Token, "run without a token")
 	r.countIf(r.Grace != 0, "run with past_due_grace")
@@ -148,6 +158,8 @@ func (r *run) end() {
 		r.reconcileToTheEnd()
 		r.followUp()
 	}
+	r.use()
+	r.checkUsage()
 	r.checkConverged()
 	r.checkFinished(Converged)
 	r.checkInbox()

@@ -36,6 +36,12 @@ var happenings = []string{
 	"pushes", "push failures", "receipts", "mail failures",
 	"failed commits", "events repaired", "restarts", "losses of access", "past moments explained", "totals counted anew",
 	"trials refused", "trials repeated", "trials cut short by a purchase", "add-ons on top of a plan", "terms that wait for another", "terms that are over",
+	"holders let in", "holders refused", "holders repeated", "inactive holders", "holders active again", "holders asked for again after a 503",
+	"spendings allowed", "spendings refused", "spendings past the limit", "spendings without a limit", "spendings sent again after a 503",
+	"repeats of a spending after a restart", "refused keys used again", "forgotten keys used again",
+	"releases repeated", "releases refused", "releases to a pack", "releases to a window that has ended",
+	"draws on a pack", "draws on several packs", "used packs taken back", "used packs with another owner",
+	"resets", "windows that moved", "balances with summed spending",
 }
 
 func TestMain(m *testing.M) {
@@ -48,7 +54,7 @@ func TestMain(m *testing.M) {
 // just one answer in most of its checks: one that allowed several as a rule would catch little.
 func TestEveryLifeKeepsThePromises(t *testing.T) {
 	var wanted []string
-	for _, m := range slices.Concat(actions, faults) {
+	for _, m := range slices.Concat(actions, faults, uses) {
 		wanted = append(wanted, m.name)
 	}
 	for _, newAccount := range fakes.All {

@@ -95,8 +95,9 @@ func copyOf(o gjson.Result, version time.Time) shownCopy {
 	return shownCopy{id: o.Get("id").Str, version: version, terms: terms{status: cmp.Or(synonyms[status], status)}}
 }
 
-func (s *shownCopy) subscribes(product gjson.Result, quantity int64, periodStart, periodEnd gjson.Result) {
+func (s *shownCopy) subscribes(product gjson.Result, quantity int64, began, periodStart, periodEnd gjson.Result) {
 	s.kind, s.product, s.quantity, s.periodStart, s.periodEnd = subscription, product.String(), int(quantity), timeOf(periodStart), timeOf(periodEnd)
+	s.madeAt = timeOf(began)
 }
 
 // paying returns a payment's copy, and what that says of its subscription.

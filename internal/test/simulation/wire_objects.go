@@ -13,7 +13,7 @@ func polarObject(o gjson.Result) []shownCopy {
 	c.via, c.named = o.Get("customer.id").Str, len(o.Get("metadata").Map()) > 0
 	switch {
 	case o.Get("current_period_end").Exists():
-		c.subscribes(o.Get("product_id"), max(o.Get("seats").Int(), 1), o.Get("current_period_start"), o.Get("current_period_end"))
+		c.subscribes(o.Get("product_id"), max(o.Get("seats").Int(), 1), o.Get("started_at"), o.Get("current_period_start"), o.Get("current_period_end"))
 		if o.Get("cancel_at_period_end").Bool() || o.Get("pause_at_period_end").Bool() {
 			c.stopsAt = c.periodEnd
 		}
@@ -41,7 +41,7 @@ func stripeObject(o gjson.Result) []shownCopy {
 	c.named, c.amount = len(o.Get("metadata").Map()) > 0, o.Get("amount").Int()
 	switch item, intent := o.Get("items.data.0"), o.Get("payment_intent"); o.Get("object").Str {
 	case "subscription":
-		c.subscribes(item.Get("price.id"), item.Get("quantity").Int(), item.Get("current_period_start"), item.Get("current_period_end"))
+		c.subscribes(item.Get("price.id"), item.Get("quantity").Int(), o.Get("start_date"), item.Get("current_period_start"), item.Get("current_period_end"))
 		c.stopsAt, c.final = timeOf(o.Get("cancel_at")), c.status == "canceled"
 	case "checkout.session":
 		if o.Get("mode").Str == "subscription" {
@@ -91,7 +91,7 @@ func paddleObject(o gjson.Result) []shownCopy {
 	c, custom := copyOf(o, timeOf(o.Get("updated_at"))), o.Get("custom_data")
 	switch prefix, _, _ := strings.Cut(c.id, "_"); {
 	case prefix == "sub":
-		c.subscribes(o.Get("items.0.price.id"), o.Get("items.0.quantity").Int(), o.Get("current_billing_period.starts_at"), o.Get("current_billing_period.ends_at"))
+		c.subscribes(o.Get("items.0.price.id"), o.Get("items.0.quantity").Int(), o.Get("started_at"), o.Get("current_billing_period.starts_at"), o.Get("current_billing_period.ends_at"))
 		c.stopsAt, c.final = timeOf(o.Get("scheduled_change.effective_at")), c.status == "canceled"
 		// A reference holds only beside its transaction's id.
 		c.named = custom.Get("org_id").Exists() || custom.IsObject() && o.Get("transaction_id").Exists()
@@ -121,7 +121,7 @@ func lemonSqueezyObject(o gjson.Result) []shownCopy {
 	c.id, c.kind, c.amount, c.madeAt = o.Get("id").Str, order, a.Get("total").Int(), timeOf(a.Get("created_at"))
 	switch o.Get("type").Str {
 	case "subscriptions":
-		c.subscribes(a.Get("variant_id"), a.Get("first_subscription_item.quantity").Int(), gjson.Result{}, a.Get("renews_at"))
+		c.subscribes(a.Get("variant_id"), a.Get("first_subscription_item.quantity").Int(), a.Get("created_at"), gjson.Result{}, a.Get("renews_at"))
 		c.stopsAt, c.final, c.via = timeOf(a.Get("ends_at")), c.status == "expired", a.Get("order_id").String()
 	case "subscription-invoices":
 		// The first is the same money as the subscription's order.
