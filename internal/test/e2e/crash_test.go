@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"flag"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"testing"
@@ -18,18 +19,19 @@ var (
 )
 
 // crash puts servers under load, and kills the first at a seeded moment. Half
-// of the kills follow some delivery's 200 at once, which is when an early answer
-// would show. The others come up to 5 ms later, in any part of the next commits.
+// of the kills follow an answer at once, which is when an early answer would show.
+// The others come up to 5 ms later, in any part of the next commits. That answer is
+// a delivery's 200, or else one that allows a spending or a holder.
 //
 // The sites have no API token, so no read can make up for a lost delivery.
-func crash(moments *rand.Rand, shop *shop, servers ...*server) *load {
+func crash(moments *rand.Rand, shop *shop, servers ...*server) (l *load, stopSpending func() map[string][]call) {
 	shop.t.Helper()
 	after := 1 + moments.Int64N(60)
 	delay := time.Duration(moments.Int64N(2) * moments.Int64N(int64(5*time.Millisecond)))
 	victim := servers[0]
 	// If this fails, the victim has ended in some other way, which wantExit reports.
 	kill := func() { _ = victim.cmd.Process.Kill() }
-	l := shop.load(func(accepted int64) {
+	onDelivery, onAllowed := func(accepted int64) {
 		switch {
 		case accepted != after:
 		case delay == 0:
@@ -37,20 +39,27 @@ func crash(moments *rand.Rand, shop *shop, servers ...*server) *load {
 		default:
 			time.AfterFunc(delay, kill)
 		}
-	}, servers...)
+	}, func(int64) {}
+	if moments.IntN(2) == 0 {
+		onDelivery, onAllowed = onAllowed, onDelivery
+	}
+	l, stopSpending = shop.load(onDelivery, servers...), shop.spend(onAllowed, servers...)
 	victim.wantExit(-1)
-	return l
+	return l, stopSpending
 }
 
 func TestACrashLosesNoAcceptedDelivery(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, newDatabase storetest.Kind) {
 		database := newDatabase(t)
-		site, shop, moments := newSite(t, database), newShop(t), rand.New(rand.NewPCG(*crashSeed, 0))
+		site, shop, moments := newSite(t, database).meter(), newShop(t), rand.New(rand.NewPCG(*crashSeed, 0))
 		outside := site.sendOut()
 		var all []life
+		var calls callTotals
+		allTeams := map[string][]call{}
 		s := site.serve()
 		for range *crashes {
-			lives := crash(moments, shop, s).stop()
+			l, stopSpending := crash(moments, shop, s)
+			lives, teams := l.stop(), stopSpending()
 			wantAnswers(s, lives, http.StatusOK, noAnswer)
 			// A receipt that was cut off is left alone for a minute, in case its sender lives.
 			storetest.Exec(t, database, `UPDATE receipts SET next_at = created_at WHERE state = 'sending'`)
@@ -58,28 +67,36 @@ func TestACrashLosesNoAcceptedDelivery(t *testing.T) {
 			// Once the victim's work is taken up, the next kill finds some under way too.
 			s.awaitPushes()
 			shop.wantNothingLost(s, lives)
+			calls.wantCountedOnce(s, teams)
+			maps.Copy(allTeams, teams)
 			all = append(all, lives...)
 		}
 		// A later crash must not have undone what survived an earlier one.
-		t.Logf("%d kills with seed %d: %+v, receipts:%d", *crashes, *crashSeed, shop.wantNothingLost(s, all), outside.wantAllTold(s, all))
+		for team, calls := range allTeams {
+			wantCounted(s, team, calls)
+		}
+		t.Logf("%d kills with seed %d: %+v, %+v, receipts:%d", *crashes, *crashSeed, shop.wantNothingLost(s, all), calls, outside.wantAllTold(s, all))
 	})
 }
 
 func TestACrashOfOneReplicaLosesNothingAndTheOtherKeepsServing(t *testing.T) {
 	t.Parallel()
-	site, shop, moments := newSite(t, storetest.Postgres(t)), newShop(t), rand.New(rand.NewPCG(*crashSeed, 1))
+	site, shop, moments := newSite(t, storetest.Postgres(t)).meter(), newShop(t), rand.New(rand.NewPCG(*crashSeed, 1))
 	var all []life
+	var calls callTotals
 	survivor := site.serve()
 	for range *crashes {
 		victim := survivor
 		survivor = site.serve()
-		l := crash(moments, shop, victim, survivor)
+		l, stopSpending := crash(moments, shop, victim, survivor)
 		l.awaitAccepted(survivor, 2*senders)
+		teams := stopSpending()
 		lives := l.stop()
 		wantAnswers(victim, lives, http.StatusOK, noAnswer)
 		wantAnswers(survivor, lives, http.StatusOK)
 		shop.wantNothingLost(survivor, lives)
+		calls.wantCountedOnce(survivor, teams)
 		all = append(all, lives...)
 	}
-	t.Logf("%d kills with seed %d: %+v", *crashes, *crashSeed, shop.wantNothingLost(survivor, all))
+	t.Logf("%d kills with seed %d: %+v, %+v", *crashes, *crashSeed, shop.wantNothingLost(survivor, all), calls)
 }
