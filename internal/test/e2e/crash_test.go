@@ -41,7 +41,8 @@ func crash(moments *rand.Rand, shop *shop, servers ...*server) (l *load, stopSpe
 		}
 	}, func(int64) {}
 	if moments.IntN(2) == 0 {
-		onDelivery, onAllowed = onAllowed, onDelivery
+		// These come more slowly.
+		onDelivery, onAllowed, after = onAllowed, onDelivery, 1+after/4
 	}
 	l, stopSpending = shop.load(onDelivery, servers...), shop.spend(onAllowed, servers...)
 	victim.wantExit(-1)

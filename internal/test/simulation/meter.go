@@ -100,7 +100,7 @@ func (r *run) meterBy(subject string, held []holding) meter {
 }
 
 func (r *run) packOf(h holding) pack {
-	p := pack{name: h.name, amount: packCredits * h.quantity, since: h.since, until: endOfTime}
+	p := pack{name: h.name, amount: packCredits * h.quantity, since: h.paidAt, until: endOfTime}
 	if r.PackLasts != 0 {
 		p.until = h.paidAt.Add(r.PackLasts)
 	}
