@@ -9,15 +9,15 @@ import (
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
-// usage is what a command took.
-type usage struct {
+// cost is what a command took.
+type cost struct {
 	elapsed, cpu time.Duration
 	megabytes    float64
 }
 
 // runPaidup runs a command to its end, with more settings for the connection to Polar,
 // and decodes what it prints.
-func (r *run) runPaidup(database, polar string, exitCode int, printed any, args ...string) (u usage) {
+func (r *run) runPaidup(database, polar string, exitCode int, printed any, args ...string) (u cost) {
 	const table = "[connections.polar]\n"
 	settings := r.writeFile("paidup.toml", bytes.Replace([]byte(configuration), []byte(table), []byte(table+polar), 1))
 	cmd := r.command([]string{"DATABASE_URL=" + database}, filepath.Join(r.binaries, "paidup"), append(args, "--json", "--config", settings)...)
@@ -42,7 +42,7 @@ func (r *run) runPaidup(database, polar string, exitCode int, printed any, args 
 }
 
 // repeat runs a command once for each round, prints what it took, and returns its mean time.
-func (r *run) repeat(title string, command func() usage) (seconds float64) {
+func (r *run) repeat(title string, command func() cost) (seconds float64) {
 	var cpu, peak float64
 	for range r.Rounds {
 		u := command()

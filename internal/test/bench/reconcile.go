@@ -31,7 +31,7 @@ func (r *run) importAccount(e engine, subscriptions int) (seconds float64) {
 	defer api.Close()
 	settings := fmt.Sprintf("api_token = %q\napi_url = %q\napi_requests_per_minute = 10_000_000\n", polar.Setup().Token, api.URL)
 
-	return r.repeat(fmt.Sprint(subscriptions, " subscriptions"), func() usage {
+	return r.repeat(fmt.Sprint(subscriptions, " subscriptions"), func() cost {
 		var runs ids.Page[reconcile.Run]
 		u := r.runPaidup(e.empty(r), settings, 0, &runs, "reconcile", "--connection", "polar")
 		if got := runs.Items[0].Changes; got != int64(subscriptions) {
