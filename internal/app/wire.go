@@ -70,7 +70,7 @@ func (a *App) wire(opts Options) {
 	a.Receipts = receipt.Receipts{DB: a.DB, HasMail: a.Config.Mail.From != ""}
 	a.Shop = &checkout.Shop{Plans: a.Config.Plans, Connection: a.Config.CheckoutConnection, Providers: providers, DB: a.DB, Ledger: a.Ledger, Log: a.Log}
 	a.Storefront = storefront.Storefront{Shop: a.Shop, DB: a.DB, Ledger: a.Ledger}
-	a.Explainer = explain.Explainer{DB: a.DB, Ledger: a.Ledger}
+	a.Explainer = explain.Explainer{DB: a.DB, Ledger: a.Ledger, Devices: a.Licenses.Devices}
 	a.Overseer = overview.Overseer{
 		DB: a.DB, Ledger: a.Ledger, Reconciler: a.Reconciler,
 		Counter: &overview.Counter{DB: a.DB, Log: a.Log}, PlanCounts: overview.PlanCounts{DB: a.DB, LiveUpTo: overview.FewChanges},

@@ -52,14 +52,14 @@ func (c *assignCommand) Run(ctx context.Context, e *env) error {
 		if doubtful {
 			fmt.Fprintln(e.stderr, doubtfulSubject, "If it does not, assign the purchase again.")
 		}
-		held, declared, err := entitlementsOf(ctx, a, c.Subject)
+		held, err := entitlementsOf(ctx, a, c.Subject)
 		if err != nil {
 			return err
 		}
 		return c.print(e, p.Purchase, func(t *table) {
 			t.row(fmt.Sprintf("%s (%s %s, %s) now belongs to %s.", p.ID, p.Kind, p.ProviderID, p.Status, p.Subject))
 			t.row()
-			showEntitlements(t, held, declared)
+			showEntitlements(t, held)
 		})
 	})
 }

@@ -56,6 +56,7 @@ type root struct {
 	Grants       grantsCommand       `cmd:"" help:"Give plans and features by hand."`
 	Holders      holdersCommand      `cmd:"" help:"See, take and free a subject's seats."`
 	Usage        usageCommand        `cmd:"" help:"See, spend and give back a subject's credits."`
+	Licenses     licensesCommand     `cmd:"" help:"Look after licence keys and their devices."`
 	Pushes       pushesCommand       `cmd:"" help:"See failing pushes, and push again."`
 	Receipts     receiptsCommand     `cmd:"" help:"See the receipts, and retry one."`
 	TestWebhook  testWebhookCommand  `cmd:"" help:"Send a made-up order, or its refund, to the running server."`

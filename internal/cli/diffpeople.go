@@ -114,6 +114,7 @@ func showEdit(t *table, s *diff.CatalogSummary) {
 		t.row(fmt.Sprintf("Running purchases of %s product %s, which goes from %s to %s: %d.",
 			m.Connection, m.Product, cmp.Or(m.Before, "no plan"), cmp.Or(m.After, "no plan"), m.Purchases))
 	}
+	sayCount(t, s.Moved, "Running purchases that would change their subject, by the edit of license: %d.")
 	sayCount(t, s.InactiveHolders, "Holders who would become inactive: %d.")
 	sayCount(t, s.VoidGrants, "Grants that would give nothing: %d.")
 	sayCount(t, s.EndSooner, "Purchases that keep access now, but that the clock would end sooner: %d.")

@@ -32,29 +32,43 @@ func (c *entitlementsCommand) Run(ctx context.Context, e *env) error {
 		return err
 	}
 	return e.withDatabase(ctx, func(a *app.App) error {
-		held, declared, err := entitlementsOf(ctx, a, c.Subject)
+		held, err := entitlementsOf(ctx, a, c.Subject)
 		if err != nil {
 			return err
 		}
-		return c.print(e, held, func(t *table) { showEntitlements(t, held, declared) })
+		return c.print(e, held.Entitlements, func(t *table) { showEntitlements(t, held) })
 	})
 }
 
-// entitlementsOf also returns the catalog's features, since an entitlement does not say that it is a meter.
-func entitlementsOf(ctx context.Context, a *app.App, subject string) (held entitlement.Entitlements, declared map[string]entitlement.Feature, err error) {
-	revision, err := a.Ledger.Catalog(ctx)
-	if err != nil {
-		return held, nil, err
-	}
-	held, err = a.Ledger.Entitlements(ctx, subject)
-	return held, revision.Features, err
+// holding is a subject's entitlements, with what it takes to put them in words.
+type holding struct {
+	entitlement.Entitlements
+	// declared is needed since an entitlement does not say that it is a meter.
+	declared map[string]entitlement.Feature
+	// whyNoVersion is set at version 0.
+	whyNoVersion string
 }
 
-func showEntitlements(t *table, held entitlement.Entitlements, declared map[string]entitlement.Feature) {
-	version := strconv.FormatInt(held.Version, 10)
-	if held.Version == 0 {
-		version += " (never seen, or its last change could not be recorded)"
+func entitlementsOf(ctx context.Context, a *app.App, subject string) (held holding, err error) {
+	revision, err := a.Ledger.Catalog(ctx)
+	if err != nil {
+		return held, err
 	}
+	held.declared = revision.Features
+	held.Entitlements, err = a.Ledger.Entitlements(ctx, subject)
+	if err != nil || held.Version != 0 {
+		return held, err
+	}
+	used, err := a.DB.HasUsage(ctx, subject)
+	held.whyNoVersion = " (never seen, or its last change could not be recorded)"
+	if used {
+		held.whyNoVersion = " (seen only through holders, spending or keys, or its last change could not be recorded)"
+	}
+	return held, err
+}
+
+func showEntitlements(t *table, held holding) {
+	version, declared := strconv.FormatInt(held.Version, 10)+held.whyNoVersion, held.declared
 	t.row("Subject", held.Subject)
 	t.row("Plans", orDash(strings.Join(held.Plans, ", ")))
 	t.row("Version", version)

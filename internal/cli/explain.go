@@ -8,7 +8,7 @@ import (
 )
 
 type explainCommand struct {
-	Subject string `arg:"" help:"A subject, or else a buyer's email or any of the provider's ids."`
+	Subject string `arg:"" help:"A subject, or else a buyer's email, a licence key or any of the provider's ids."`
 	At      string `placeholder:"TIME" help:"A past moment, in UTC unless it has a zone. A date alone means the end of that day."`
 	output
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 
 	"github.com/paidup-dev/paidup/internal/app"
@@ -90,13 +91,18 @@ func (c *holdersListCommand) writeFrom(ctx context.Context, u usage.Usage, page 
 }
 
 func showHolders(t *table, holders ...usage.Holder) {
-	t.row("HOLDER", "STATE", "SINCE", "LABEL")
+	header := []string{"HOLDER", "STATE", "SINCE", "LABEL"}
+	// Only devices are ever seen.
+	if slices.ContainsFunc(holders, func(h usage.Holder) bool { return !h.SeenAt.IsZero() }) {
+		header = append(header, "LAST SEEN")
+	}
+	t.row(header...)
 	for _, h := range holders {
 		state := "inactive"
 		if h.Active {
 			state = "active"
 		}
-		t.row(h.ID, state, timestamp(h.Since), orDash(h.Label))
+		t.row([]string{h.ID, state, timestamp(h.Since), orDash(h.Label), orDash(timestamp(h.SeenAt))}[:len(header)]...)
 	}
 }
 

@@ -155,6 +155,8 @@ func TestAReviewedFileIsAssignedOnceAndTakesNothingAway(t *testing.T) {
 		apptest.Want(t, "entries in history", strings.Count(m.run("explain", "acme").want(0, "left lemon squeezy").stdout, "ssigned subscription"), 1)
 
 		m.assign("purchase,subject\n"+moved[3]+",buyer4@example.com\n", "--dry-run").want(0, "looks like a buyer", "never seen 1")
+		m.old.Hold("free_user", "projects", "site")
+		m.assign("purchase,subject\n"+moved[3]+",free_user\n", "--dry-run").want(0, "never seen 0")
 	})
 }
 

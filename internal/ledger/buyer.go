@@ -50,12 +50,7 @@ func (l *Ledger) NamesBuyer(ctx context.Context, text string) (bool, error) {
 	if !valid || !purchase && billing.EmailIn(text) == "" {
 		return false, nil
 	}
-	s, _, err := l.db.Subject(ctx, text)
-	if err != nil || s.Version != 0 {
-		return false, err
-	}
-	used, err := l.db.HasUsage(ctx, text)
-	if err != nil || used {
+	if known, err := l.db.Knows(ctx, text); err != nil || known {
 		return false, err
 	}
 	if purchase {

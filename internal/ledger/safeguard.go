@@ -174,29 +174,14 @@ func (l *Ledger) atStake(ctx context.Context, connection string, was, next entit
 // checkOwners refuses a catalog whose licences would take a purchase that gives access from its subject.
 func (l *Ledger) checkOwners(ctx context.Context, current, next entitlement.Catalog) error {
 	s, now := stake{noun: "purchase"}, l.db.Now()
-	for _, name := range slices.Sorted(maps.Keys(current.Connections)) {
-		was := current.Connections[name]
-		if !relicensesAny(name, current, next) {
-			continue
+	err := Moves(ctx, l.db.Queries, &current, &next, func(m Move) {
+		was := current.Connections[m.Connection]
+		if plans := was.Plans(&m.Object.Object); m.Subject != "" && m.Subject != m.To && m.Access(was.Rules, now).Granted && len(plans) > 0 {
+			s.add("subject %q has plan %s through %s, which would be another's", m.Subject, strings.Join(plans, " and "), m.Ref)
 		}
-		for o, err := range l.db.AllObjects(ctx, name) {
-			if err != nil {
-				return err
-			}
-			if o.Subject == "" || Licensed(&current, &o) == Licensed(&next, &o) || !o.Access(was.Rules, now).Granted || len(was.Plans(&o.Object)) == 0 {
-				continue
-			}
-			customer, err := l.db.Customer(ctx, name, o.Facts.CustomerID)
-			if err != nil {
-				return err
-			}
-			if owner, _ := OwnerOf(&next, &o, customer.Customer); owner != o.Subject {
-				s.add("subject %q has plan %s through %s, which would be another's", o.Subject, strings.Join(was.Plans(&o.Object), " and "), o.Ref)
-			}
-		}
-	}
-	if s.count == 0 {
-		return nil
+	})
+	if err != nil || s.count == 0 {
+		return err
 	}
 	return accessLoss(s, "Leave license as it was for these plans, keep each purchase where it is with paidup assign")
 }

@@ -2,12 +2,22 @@ package store
 
 import "context"
 
-// HasUsage reports whether the application ever recorded a holder or a spending for a
-// subject. One on the default plan may have no other row.
+// HasUsage reports whether the application ever recorded a holder, a spending or a licence key
+// for a subject. One on the default plan may have no other row.
 func (q Queries) HasUsage(ctx context.Context, subject string) (bool, error) {
 	n, err := one(ctx, q, value[int64],
-		`SELECT (SELECT count(*) FROM holder_counts WHERE subject = $1) + (SELECT count(*) FROM windows WHERE subject = $1)`, subject)
+		`SELECT (SELECT count(*) FROM holder_counts WHERE subject = $1) + (SELECT count(*) FROM windows WHERE subject = $1)
+			+ (SELECT count(*) FROM (SELECT 1 FROM license_keys WHERE subject = $1 LIMIT 1) AS keyed)`, subject)
 	return n > 0, err
+}
+
+// Knows reports whether Paidup has seen a subject, if only through its usage.
+func (q Queries) Knows(ctx context.Context, subject string) (bool, error) {
+	s, _, err := q.Subject(ctx, subject)
+	if err != nil || s.Version != 0 {
+		return err == nil, err
+	}
+	return q.HasUsage(ctx, subject)
 }
 
 // HolderCount is how many holders one limit has.

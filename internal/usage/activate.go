@@ -142,7 +142,7 @@ type OfflineRequest struct {
 // Offline activates a device for an operator, and returns a token that lasts as long as was asked.
 // Nothing can take that token back.
 func (s Licenses) Offline(ctx context.Context, subject string, r OfflineRequest, actor string) (Verdict, error) {
-	if err := cmp.Or(s.Check(), ledger.CheckSubject(subject), CheckDevice(r.Device), checkLabel(r.Label), fault.CheckReason(r.Reason)); err != nil {
+	if err := cmp.Or(s.Check(), s.checkSigner(), ledger.CheckSubject(subject), CheckDevice(r.Device), checkLabel(r.Label), fault.CheckReason(r.Reason)); err != nil {
 		return Verdict{}, err
 	}
 	db, l := s.Usage.DB, store.Limit{Subject: subject, Feature: s.Devices}

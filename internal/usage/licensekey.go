@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"log/slog"
+	"regexp"
 	"strings"
 	"unicode"
 )
@@ -27,6 +28,15 @@ func (k Key) Plain() string {
 		}
 		return unicode.ToUpper(r)
 	}, string(k))
+}
+
+// keyShape is five groups of about the right length, or all 26 letters in one.
+var keyShape = regexp.MustCompile(`(?i)^[\s\pZ]*([a-z0-9]{4,6}([\s\pZ\p{Pd}]+[a-z0-9]{4,6}){3}[\s\pZ\p{Pd}]+[a-z0-9]{5,7}|[a-z2-7]{26})[\s\pZ]*$`)
+
+// Resembles reports whether a text looks like a key of Paidup's making, even with a slip of the hand.
+func (k Key) Resembles() bool {
+	letters := len(k.Plain())
+	return letters >= 25 && letters <= 27 && keyShape.MatchString(string(k))
 }
 
 // Hash is all that is stored. A key is random, so it needs no salt and no slow hash.

@@ -62,10 +62,15 @@ func (s Licenses) Check() error {
 
 // Issue makes a key for a subject.
 func (s Licenses) Issue(ctx context.Context, subject, actor, reason string) (IssuedKey, error) {
+	return s.IssueAs(ctx, subject, NewKey(), actor, reason)
+}
+
+// IssueAs is Issue with a given key. Doing so again with the same key adds nothing.
+func (s Licenses) IssueAs(ctx context.Context, subject string, key Key, actor, reason string) (IssuedKey, error) {
 	if err := cmp.Or(s.Check(), ledger.CheckSubject(subject), fault.CheckOptionalReason(reason)); err != nil {
 		return IssuedKey{}, err
 	}
-	key, k := NewKey(), store.LicenseKey{Subject: subject, CreatedBy: actor, Reason: reason}
+	k := store.LicenseKey{Subject: subject, CreatedBy: actor, Reason: reason}
 	err := s.Usage.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return insertKey(ctx, tx, &k, key) })
 	return issued(k, key, err)
 }

@@ -34,19 +34,22 @@ func metered(t *testing.T, database string) (*apptest.World, usage.Spending) {
 	return w, first
 }
 
+// copies are the ways to copy a SQLite database. Each returns the copy.
+var copies = map[string]func(t *testing.T, source string) string{
+	"backup": func(t *testing.T, source string) string {
+		path := filepath.Join(t.TempDir(), "backup.db")
+		must(t, archive.Backup(t.Context(), source, path))
+		return path
+	},
+	"clone": func(t *testing.T, source string) string {
+		target := storetest.Postgres(t)
+		must(t, clone(t.Context(), source, target))
+		return target
+	},
+}
+
 func TestSeatsAndCreditsCarryOnFromACopy(t *testing.T) {
-	for name, copyOf := range map[string]func(t *testing.T, source string) string{
-		"backup": func(t *testing.T, source string) string {
-			path := filepath.Join(t.TempDir(), "backup.db")
-			must(t, archive.Backup(t.Context(), source, path))
-			return path
-		},
-		"clone": func(t *testing.T, source string) string {
-			target := storetest.Postgres(t)
-			must(t, clone(t.Context(), source, target))
-			return target
-		},
-	} {
+	for name, copyOf := range copies {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			old, first := metered(t, storetest.SQLite(t))

@@ -15,6 +15,7 @@ func (r *run) causes(h store.Owner) (notes []string) {
 	if r.Edited == nil {
 		return nil
 	}
+	notes = r.moveNotes(h.Subject)
 	for i := range h.Objects {
 		notes = append(notes, r.purchase(&h.Objects[i])...)
 	}
@@ -28,7 +29,7 @@ func (r *run) causes(h store.Owner) (notes []string) {
 }
 
 func (r *run) unowned(o *store.Object) {
-	if conn := r.After().Connections[o.Connection]; conn.IsPurchase(&o.Object) && o.Access(conn.Rules, r.now).Granted {
+	if r.running(o) && !r.moves.ids[o.ID] {
 		r.summary.Unowned++
 	}
 	if r.Edited != nil {

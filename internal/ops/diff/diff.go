@@ -69,6 +69,12 @@ func (c *Comparison) After() *entitlement.Catalog { return cmp.Or(c.Edited, c.Cu
 // keeps none.
 func (c *Comparison) Run(ctx context.Context, view *store.View, found func(Difference) error) (Summary, error) {
 	r := &run{Comparison: c, now: view.Now, found: found, summary: newSummary(c, view.Now)}
+	var err error
+	r.moves, err = findMoves(ctx, view, c.Current, c.After())
+	if err != nil {
+		return r.summary, err
+	}
+	r.countMoves()
 	subjects := r.edit
 	if c.Table != nil {
 		subjects = r.against
@@ -82,7 +88,7 @@ func (c *Comparison) Run(ctx context.Context, view *store.View, found func(Diffe
 		}
 		r.unowned(&o)
 	}
-	err := r.everyoneElse()
+	err = r.everyoneElse()
 	r.summary.sort()
 	return r.summary, err
 }
@@ -92,6 +98,7 @@ type run struct {
 	now     time.Time
 	found   func(Difference) error
 	summary Summary
+	moves   moves
 	// rows is what the walk has not yet reached of the table.
 	rows []row
 }
@@ -99,7 +106,8 @@ type run struct {
 // against compares each subject with its row of the table.
 func (r *run) against(ctx context.Context, view *store.View) error {
 	r.rows = r.Table.rows
-	for owner, err := range view.Owners(ctx) {
+	owners := withNewOwners(r.moves, view.Owners(ctx), func(h store.Owner) string { return h.Subject }, func(h store.Owner) store.Owner { return h })
+	for owner, err := range owners {
 		if err == nil {
 			err = r.owner(owner)
 		}
@@ -112,7 +120,7 @@ func (r *run) against(ctx context.Context, view *store.View) error {
 
 func (r *run) owner(h store.Owner) error {
 	d := Difference{Subject: h.Subject, Notes: r.causes(h)}
-	after := resolve(r.After(), h, r.now)
+	after := resolve(r.After(), r.moves.after(h), r.now)
 	passed, listed := slices.BinarySearchFunc(r.rows, h.Subject, func(w row, subject string) int { return cmp.Compare(w.subject, subject) })
 	if err := r.strangers(passed); err != nil {
 		return err

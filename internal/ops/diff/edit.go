@@ -48,6 +48,10 @@ func settings(c entitlement.Catalog) map[string]value {
 		}
 		// These have an entry where they are not set, since setting one can end access.
 		all[key+".group"], all[key+".lasts"] = value{text: plan.Group}, length(plan.Lasts)
+		all[key+".license"] = value{}
+		if plan.License {
+			all[key+".license"] = value{text: "on"}
+		}
 		if plan.Name != "" {
 			all[key+".name"] = value{text: plan.Name}
 		}
@@ -120,12 +124,16 @@ func Losses(ctx context.Context, view *store.View, before, after entitlement.Cat
 	if onlyGives(before, after) {
 		return nil
 	}
+	moved, err := findMoves(ctx, view, &before, &after)
+	if err != nil {
+		return err
+	}
 	for h, err := range view.Owners(ctx) {
 		if err != nil {
 			return err
 		}
-		held := tally(&before, h, view.Now)
-		items := compareFeatures(before.Entitle(held.Totals).Features, resolve(&after, h, view.Now).Features)
+		held := tally(&before, moved.before(h), view.Now)
+		items := compareFeatures(before.Entitle(held.Totals).Features, resolve(&after, moved.after(h), view.Now).Features)
 		if lost := slices.DeleteFunc(items, func(item Item) bool { return item.Effect != Loses }); len(held.Sources) > 0 && len(lost) > 0 {
 			found(h.Subject, lost)
 		}

@@ -32,6 +32,8 @@ type CatalogSummary struct {
 	Types []Item `json:"types,omitempty"`
 	// InactiveHolders counts those who are active now, and would not be.
 	InactiveHolders int64 `json:"inactive_holders,omitempty"`
+	// Moved counts the running purchases that an edit of license gives another subject, or none.
+	Moved int `json:"moved,omitempty"`
 	// VoidGrants counts the running grants of a plan or feature that is dropped.
 	VoidGrants int `json:"void_grants"`
 	// EndSooner and EndLater count the purchases that give access either way, but
@@ -76,7 +78,7 @@ func newSummary(c *Comparison, now time.Time) Summary {
 // Differs reports whether the two sides differ. Against a table only subjects
 // count, since the edit may be just what makes them agree.
 func (s Summary) Differs() bool {
-	return s.Differing > 0 || s.Table == nil && s.Catalog != nil && len(s.Catalog.EveryoneElse)+len(s.Catalog.Mappings)+len(s.Catalog.Types)+s.Catalog.VoidGrants > 0
+	return s.Differing > 0 || s.Table == nil && s.Catalog != nil && len(s.Catalog.EveryoneElse)+len(s.Catalog.Mappings)+len(s.Catalog.Types)+s.Catalog.Moved+s.Catalog.VoidGrants > 0
 }
 
 func (s *Summary) count(d Difference) {

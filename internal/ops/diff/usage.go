@@ -22,11 +22,12 @@ const (
 // edit compares each subject under the two catalogs, with its holders and its spending.
 func (r *run) edit(ctx context.Context, view *store.View) error {
 	names := namesIn(r.Current.Features, r.After().Features)
-	for u, err := range view.Uses(ctx) {
+	uses := withNewOwners(r.moves, view.Uses(ctx), func(u store.Use) string { return u.Subject }, func(h store.Owner) store.Use { return store.Use{Owner: h} })
+	for u, err := range uses {
 		if err != nil {
 			return err
 		}
-		before, after := sideOf(r.Current, u.Owner, r.now), sideOf(r.After(), u.Owner, r.now)
+		before, after := sideOf(r.Current, r.moves.before(u.Owner), r.now), sideOf(r.After(), r.moves.after(u.Owner), r.now)
 		d := Difference{Subject: u.Subject, Notes: r.causes(u.Owner), Items: compare(before.entitled, after.entitled)}
 		for _, name := range names {
 			d.Items = r.appendHolders(d.Items, name, before.active(u, name), after.active(u, name))

@@ -22,6 +22,8 @@ var longTurn = semaphore.NewWeighted(1)
 type Explainer struct {
 	DB     *store.DB
 	Ledger *ledger.Ledger
+	// Devices names the limit whose holders are devices. It is empty where licences are off.
+	Devices string
 }
 
 // Explain accounts for a subject at a moment; the zero time means now. who is a
@@ -64,8 +66,12 @@ func (x Explainer) Explain(ctx context.Context, who string, at time.Time) (Expla
 	}
 	e := Explanation{Subject: f.subject, At: f.at, Timeline: timeline.moments, Omitted: timeline.omitted}
 	held := f.account(&e, standing)
+	x.accountForKeys(&f, &e, standing, found.key)
 	if f.subject != "" {
 		err = x.accountForUsage(ctx, &f, &e, held)
+	}
+	if err == nil {
+		e.Devices, err = x.devices(ctx, &f, e.Holders)
 	}
 	if err == nil && !f.past {
 		e.Alerts, err = alert.Alerts{DB: x.DB}.Concerning(ctx, f.subject, f.own())

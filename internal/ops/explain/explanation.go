@@ -7,6 +7,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/ledger/alert"
 	"github.com/paidup-dev/paidup/internal/store"
+	"github.com/paidup-dev/paidup/internal/usage"
 )
 
 // Explanation says why a subject has what it has at one moment. Its sentences are
@@ -24,6 +25,11 @@ type Explanation struct {
 	Grants    []GrantAccount    `json:"grants" nullable:"false"`
 	Alerts    []alert.Alert     `json:"alerts,omitempty" doc:"The open alerts about the subject, these purchases and their payments; absent for a past moment."`
 	Notices   []NoticeAccount   `json:"notices,omitempty" doc:"The latest 50, oldest first; absent for a past moment."`
+
+	Keys      []KeyAccount   `json:"license_keys,omitempty" doc:"The newest 50, oldest first, and the one that was asked for."`
+	OtherKeys int            `json:"other_license_keys,omitempty" doc:"How many older keys are left out."`
+	FoundKey  string         `json:"found_license_key,omitempty" doc:"The key's id, where the subject was found by a licence key or by that id."`
+	Devices   []usage.Holder `json:"devices,omitempty" doc:"The oldest 50; absent for a past moment."`
 
 	Timeline []Moment `json:"timeline" nullable:"false" doc:"Oldest first; at most the latest 500."`
 	Omitted  int      `json:"omitted" doc:"How many earlier moments the timeline leaves out."`
@@ -61,7 +67,7 @@ type Moment struct {
 	// Text says what happened, and Result what that changed, or why it changed nothing.
 	Text    string `json:"text"`
 	Result  string `json:"result,omitempty"`
-	Changed bool   `json:"changed" doc:"Whether it changed a purchase, a grant or the entitlements."`
+	Changed bool   `json:"changed" doc:"Whether it changed a purchase, a grant, a licence key or the entitlements."`
 
 	Event           string `json:"event,omitempty" doc:"Paidup's id for the stored event."`
 	EventProviderID string `json:"event_provider_id,omitempty"`
@@ -70,7 +76,8 @@ type Moment struct {
 
 // Match is something that a search found.
 type Match struct {
-	Subject  string `json:"subject,omitempty" doc:"Absent for a purchase that has none."`
-	Purchase string `json:"purchase,omitempty" doc:"Set for a purchase that has no subject."`
-	Why      string `json:"why"`
+	Subject    string `json:"subject,omitempty" doc:"Absent for a purchase that has none."`
+	Purchase   string `json:"purchase,omitempty" doc:"Set for a purchase that has no subject."`
+	LicenseKey string `json:"license_key,omitempty" doc:"The key's id, where a licence key or that id was searched for."`
+	Why        string `json:"why"`
 }

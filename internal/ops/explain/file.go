@@ -36,10 +36,13 @@ type file struct {
 	entries []*store.Entry
 	events  map[int64]store.Event
 	grants  []store.Grant
-	// hasUsage is true once the application has recorded a holder or a spending.
+	// hasUsage is true once the application has recorded a holder, a spending or a licence key.
 	hasUsage bool
 	// elsewhere marks the events that are about the same buyers' other purchases.
 	elsewhere map[int64]bool
+	// left has the entry by which each purchase last left the subject.
+	left map[int64]store.Entry
+	keys keyring
 }
 
 // A buyer is a customer of one connection.
@@ -210,6 +213,7 @@ func (f *file) another(subject string) bool { return subject != "" && subject !=
 // returns when each buyer who has only such purchases stopped being the subject's.
 func (f *file) dropOthers() (until map[buyer]time.Time) {
 	owners, left := map[int64]string{}, map[int64]store.Entry{}
+	f.left = left
 	for _, e := range f.entries {
 		if f.later(e.At) || !namesOwner(e) {
 			continue

@@ -16,6 +16,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/core/ids"
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/store"
+	"github.com/paidup-dev/paidup/internal/usage"
 )
 
 // maxMatches bounds a search, and maxSearchBytes is longer than any id or address.
@@ -24,7 +25,7 @@ const (
 	maxSearchBytes = 320
 )
 
-// Search finds subjects, and purchases that have none, by a whole subject, email or id.
+// Search finds subjects, and purchases that have none, by a whole subject, email, id or licence key.
 func (x Explainer) Search(ctx context.Context, text string) (ids.Page[Match], error) {
 	found, err := x.find(ctx, text)
 	return ids.Page[Match]{Items: found.matches}, err
@@ -38,11 +39,18 @@ type search struct {
 	// buyers and events are those that were met on the way, for when they lead nowhere.
 	buyers map[buyer]bool
 	events map[int64]store.Event
-	err    error
+	// key is the licence key that the text named, and likeKey marks a text that is one, or may be a mistyped one.
+	key     store.LicenseKey
+	likeKey bool
+	err     error
 }
 
 func (x Explainer) find(ctx context.Context, text string) (*search, error) {
 	s := &search{Queries: x.DB.Queries, matches: []Match{}, buyers: map[buyer]bool{}, events: map[int64]store.Event{}}
+	if s.byKey(ctx, text) {
+		return s, s.err
+	}
+	s.likeKey = x.Devices != "" && usage.Key(text).Resembles()
 	// A subject is compared exactly, but what is pasted from a mail often has space around it.
 	id := strings.TrimSpace(text)
 	if text == "" || len(text) > maxSearchBytes || !utf8.ValidString(id) || strings.ContainsFunc(id, unicode.IsControl) {
@@ -50,12 +58,8 @@ func (x Explainer) find(ctx context.Context, text string) (*search, error) {
 	}
 	email := cmp.Or(billing.EmailIn(id), id)
 	for _, name := range slices.Compact([]string{text, id, email}) {
-		if billing.CheckSubject(name) == nil && s.err == nil {
-			var known store.Subject
-			known, _, s.err = s.Subject(ctx, name)
-			if known.Version != 0 || take(s, func() (bool, error) { return s.HasUsage(ctx, name) }) {
-				s.add(Match{Subject: name, Why: "It is the subject's own id."})
-			}
+		if billing.CheckSubject(name) == nil && take(s, func() (bool, error) { return s.Knows(ctx, name) }) {
+			s.add(Match{Subject: name, Why: "It is the subject's own id."})
 		}
 	}
 	for _, c := range take(s, func() ([]store.Customer, error) { return s.CustomersByEmail(ctx, email, maxMatches) }) {
@@ -93,6 +97,9 @@ func (s *search) byOwnID(ctx context.Context, id string) {
 	}
 	if row, ok := ids.Event.Parse(id); ok {
 		s.event(ctx, take(s, func() (store.Event, error) { return s.Event(ctx, row) }))
+	}
+	if row, ok := ids.LicenseKey.Parse(id); ok && len(s.matches) == 0 {
+		s.licenseKey(ctx, take(s, func() (store.LicenseKey, error) { return s.LicenseKey(ctx, row) }), "It is the id of licence key %s.")
 	}
 	if row, ok := ids.Grant.Parse(id); ok {
 		s.add(Match{Subject: take(s, func() (store.Grant, error) { return s.Grant(ctx, row) }).Subject, Why: "It is the id of a grant."})
@@ -187,6 +194,8 @@ func (s *search) one(who string) (string, error) {
 		return subjects[0], nil
 	case len(s.orphans)+len(s.buyers)+len(s.events) > 0:
 		return "", nil
+	case s.likeKey:
+		return "", usage.ErrUnknownKey
 	}
 	return who, ledger.CheckSubject(who)
 }

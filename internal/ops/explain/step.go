@@ -211,6 +211,11 @@ func (f *file) action(s step) (text string, changed bool) {
 	case "free":
 		feature, holder, _ := strings.Cut(what, " ")
 		text = fmt.Sprintf("freed holder %q of %s", holder, feature)
+	case "token":
+		asked, device, _ := strings.Cut(what, " ")
+		// Paidup wrote it.
+		until, _ := time.Parse(time.RFC3339, asked)
+		text = fmt.Sprintf("made an offline token for device %q, to expire by %s", device, when(until))
 	case "erase":
 		text = "erased the buyer's personal details"
 	case "dismiss":

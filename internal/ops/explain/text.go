@@ -38,6 +38,17 @@ func (e Explanation) Lines() []string {
 	for _, h := range e.Holders {
 		add("  %s: %s", h.Feature, h.Text)
 	}
+	section("Licence keys", len(e.Keys))
+	if e.OtherKeys > 0 {
+		add("  (%s left out; paidup licenses list has them all)", count(e.OtherKeys, "older key"))
+	}
+	for _, k := range e.Keys {
+		add("  %s, %s: %s", k.ID, k.State, k.Text)
+	}
+	section("Devices, oldest first", len(e.Devices))
+	for _, d := range e.Devices {
+		add("  %s", deviceLine(d))
+	}
 	section("Purchases", len(e.Purchases))
 	for _, p := range e.Purchases {
 		add("  %s", p.Title)

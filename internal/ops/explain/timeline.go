@@ -66,6 +66,9 @@ func (f *file) timeline(ctx context.Context) (l latest, standing objects, err er
 	f.entries = nil
 	changes, err := f.Changes(ctx, f.subject)
 	changed(changes, written, add)
+	if err == nil {
+		err = f.gatherKeys(ctx, &l, standing)
+	}
 	l.trim()
 	return l, standing, err
 }

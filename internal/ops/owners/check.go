@@ -80,15 +80,15 @@ func (s Owners) subjectIn(ctx context.Context, cells sheet.Row) (subject string,
 	if err != nil {
 		return "", false, err
 	}
-	if known, err := s.known(ctx, subject); known || err != nil {
+	if known, err := s.DB.Knows(ctx, subject); known || err != nil {
 		return subject, false, err
 	}
 	if plain := sheet.Unescape(subject); plain != subject {
-		known, err := s.known(ctx, plain)
+		known, err := s.DB.Knows(ctx, plain)
 		return plain, !known, errors.Join(err, cells.Problem("subject", ledger.CheckSubject(plain)))
 	}
 	for _, alike := range lookalikes(subject) {
-		known, err := s.known(ctx, alike)
+		known, err := s.DB.Knows(ctx, alike)
 		if known {
 			err = cells.Problem("subject", fmt.Errorf(
 				"it is new, and Paidup knows only %+q, which a spreadsheet may have changed; enter that as text, or if the new one is meant, assign the purchase by itself", alike))
@@ -111,9 +111,4 @@ func lookalikes(subject string) []string {
 		alike = append(alike, padded)
 	}
 	return slices.DeleteFunc(alike, func(s string) bool { return s == subject })
-}
-
-func (s Owners) known(ctx context.Context, subject string) (bool, error) {
-	stored, _, err := s.DB.Subject(ctx, subject)
-	return stored.Version != 0, err
 }

@@ -15,7 +15,7 @@ type explainInput struct {
 }
 
 type searchQuery struct {
-	Text string `query:"q" required:"true" doc:"A whole subject, email or id."`
+	Text string `query:"q" required:"true" doc:"A whole subject, email, id or licence key."`
 }
 
 func (s *server) explainRoutes() {

@@ -30,15 +30,22 @@ type account struct {
 	// stray marks an email that leads nowhere, and is unlikely to be a subject.
 	stray bool
 
-	past, canPush bool
-	reconcilable  []string
+	past, canPush, licensing bool
+	reconcilable             []string
 }
+
+func (a account) canIssue() bool { return a.licensing && !a.past && a.Subject != "" && !a.stray }
 
 func (c *console) subject(ctx context.Context, query url.Values) (page, error) {
 	a := account{who: query.Get("id"), typed: query.Get("at"), buyers: map[string]ledger.Buyer{}}
 	if err := c.explain(ctx, &a); err != nil {
 		return page{}, err
 	}
+	if a.FoundKey != "" && a.FoundKey != a.who {
+		// The page's links would repeat the key.
+		return page{elsewhere: link("subject", "id", a.FoundKey, "at", a.typed)}, nil
+	}
+	a.licensing = c.Licenses.Check() == nil
 	revision, err := c.Ledger.Catalog(ctx)
 	if err != nil {
 		return page{}, err

@@ -84,6 +84,8 @@ var (
 type result struct {
 	notice
 	next string
+	// secret is shown in answer to the form itself, since a redirect would have to carry it.
+	secret *page
 }
 
 func done(format string, args ...any) result {
@@ -146,6 +148,10 @@ func (c *console) perform(a action) http.HandlerFunc {
 		if err != nil {
 			status, problem := c.explainError(r, err)
 			c.showForm(w, r, a, status, problem)
+			return
+		}
+		if did.secret != nil {
+			c.render(w, r, http.StatusOK, *did.secret)
 			return
 		}
 		if did.text != "" {

@@ -60,6 +60,7 @@ func New(opts Options, rest http.Handler) http.Handler {
 	}
 	for name, a := range map[string]action{
 		"test-channel": c.testChannel(), "free": c.free(), "grant-pack": c.grantPack(),
+		"issue-key": c.issueKey(), "revoke-key": c.revokeKey(), "token": c.longToken(),
 
 		"grant": c.grant(), "revoke": c.revoke(), "move-end": c.moveEnd(), "assign": c.assign(), "claim": c.claim(), "erase": c.erase(),
 		"dismiss": c.dismiss(), "retry-event": c.retryEvent(), "replay-event": c.replayEvent(), "abandon-event": c.abandonEvent(),
@@ -69,6 +70,7 @@ func New(opts Options, rest http.Handler) http.Handler {
 		mux.Handle("GET /console/"+name, c.signedIn(c.ask(a)))
 		mux.Handle("POST /console/"+name, c.signedIn(c.perform(a)))
 	}
+	mux.Handle("POST /console/search", c.signedIn(c.show(c.postedSearch)))
 	mux.HandleFunc("GET /console/sign-in", c.askForKey)
 	mux.HandleFunc("POST /console/sign-in", c.signIn)
 	mux.HandleFunc("GET /console/link", c.followLink)

@@ -5,14 +5,11 @@ import (
 	"context"
 	"net/url"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/paidup-dev/paidup/internal/intake/inbox"
 	"github.com/paidup-dev/paidup/internal/intake/reconcile"
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/ledger/alert"
-	"github.com/paidup-dev/paidup/internal/ops/explain"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
@@ -47,29 +44,6 @@ func (c *console) buyerOfAlert(ctx context.Context, a alert.Alert) (ledger.Buyer
 	}
 	return c.Ledger.Customer(ctx, r.Connection, r.CustomerID)
 }
-
-func (c *console) search(ctx context.Context, query url.Values) (page, error) {
-	p, text := page{title: "Subjects", section: "subjects"}, query.Get("q")
-	if strings.TrimSpace(text) == "" {
-		recent, err := c.Overseer.Recent(ctx, 20)
-		p.body = searchStartView(recent)
-		return p, err
-	}
-	found, err := c.Explainer.Search(ctx, text)
-	p.body = searchView(text, found.Items, len(c.Reconciler.Reconcilable()) > 0)
-	if len(found.Items) == 1 {
-		p.elsewhere = matchLink(found.Items[0])
-	}
-	if err == nil && len(found.Items) == 0 {
-		// A buyer with no purchase is no match, but their events may say what went wrong.
-		if x, err := c.Explainer.Explain(ctx, text, time.Time{}); err == nil && x.Subject == "" {
-			p.elsewhere = subjectLink(text)
-		}
-	}
-	return p, err
-}
-
-func matchLink(m explain.Match) string { return subjectLink(cmp.Or(m.Subject, m.Purchase)) }
 
 func (c *console) events(ctx context.Context, query url.Values) (page, error) {
 	f := inbox.Filter{State: query.Get("state"), Connection: query.Get("connection"), Type: query.Get("type"), Cursor: query.Get("cursor")}

@@ -32,11 +32,11 @@ func searchForm(text string) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = heading("Subjects", "Find anybody by a buyer's email, your own id for them, or any id from the provider.").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = heading("Subjects", "Find anybody by a buyer's email, your own id for them, any id from the provider, or a licence key.").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<form class=\"ask\" action=\"search\"><input type=\"search\" name=\"q\" value=\"")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<form class=\"ask\" action=\"search\" method=\"post\"><input type=\"search\" name=\"q\" value=\"")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -49,7 +49,7 @@ func searchForm(text string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "\" placeholder=\"buyer@example.com\" aria-label=\"Email, subject or id\" autocapitalize=\"off\" spellcheck=\"false\" required> <button class=\"primary\">Search</button></form>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "\" placeholder=\"buyer@example.com\" aria-label=\"Email, subject or id\" autocapitalize=\"off\" autocomplete=\"off\" spellcheck=\"false\" required> <button class=\"primary\">Search</button></form>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -37,7 +37,8 @@ func (v visit) actor() string { return "key:" + v.Key }
 func (c *console) signedIn(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		v := visit{now: c.Sessions.DB.Now(), here: strings.TrimPrefix(r.URL.EscapedPath(), root+"/")}
-		if len(r.Form) > 0 {
+		// What a search box posts may be a licence key, which must reach no address.
+		if len(r.Form) > 0 && (r.Method != http.MethodPost || v.here != "search") {
 			v.here += "?" + r.Form.Encode()
 		}
 		var err error
