@@ -37,7 +37,7 @@ func (p *Process) losses(ctx context.Context, before entitlement.Catalog) (l los
 		}
 		var what []string
 		for _, item := range lost {
-			what = append(what, fmt.Sprintf("%s from %s to %s", item.Feature, item.Before, item.After))
+			what = append(what, fmt.Sprintf("%s from %s to %s", item.Name(), item.Before, item.After))
 		}
 		l.first = append(l.first, loss{subject, strings.Join(what, ", ")})
 	})

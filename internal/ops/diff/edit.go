@@ -120,13 +120,21 @@ func Losses(ctx context.Context, view *store.View, before, after entitlement.Cat
 	if onlyGives(before, after) {
 		return nil
 	}
+	names := namesIn(before.Features, after.Features)
 	for h, err := range view.Owners(ctx) {
 		if err != nil {
 			return err
 		}
-		held := tally(&before, h, view.Now)
-		items := compareFeatures(before.Entitle(held.Totals).Features, resolve(&after, h, view.Now).Features)
-		if lost := slices.DeleteFunc(items, func(item Item) bool { return item.Effect != Loses }); len(held.Sources) > 0 && len(lost) > 0 {
+		was, now := sideOf(&before, h, view.Now), sideOf(&after, h, view.Now)
+		items := compareFeatures(was.entitled.Features, now.entitled.Features)
+		for _, name := range names {
+			// With no windows, this compares only packs, which entitlements do not show.
+			items, err = appendSpending(ctx, view, items, store.Use{Owner: h}, name, was.meter(name), now.meter(name))
+			if err != nil {
+				return err
+			}
+		}
+		if lost := slices.DeleteFunc(items, func(item Item) bool { return item.Effect != Loses }); len(was.held.Sources) > 0 && len(lost) > 0 {
 			found(h.Subject, lost)
 		}
 	}

@@ -46,13 +46,13 @@ func (r *run) edit(ctx context.Context, view *store.View) error {
 type side struct {
 	catalog  *entitlement.Catalog
 	now      time.Time
-	totals   entitlement.Totals
+	held     entitlement.Tally
 	entitled entitlement.Entitlements
 }
 
 func sideOf(c *entitlement.Catalog, h store.Owner, now time.Time) side {
-	totals := tally(c, h, now).Totals
-	return side{catalog: c, now: now, totals: totals, entitled: c.Entitle(totals)}
+	held := tally(c, h, now)
+	return side{catalog: c, now: now, held: held, entitled: c.Entitle(held.Totals)}
 }
 
 // active counts the holders that have room. Only a limit has any.
@@ -68,7 +68,7 @@ func (s side) meter(name string) entitlement.Meter {
 	if !s.catalog.Features[name].IsMeter() {
 		return entitlement.Meter{Allowance: entitlement.Value{Unlimited: true}}
 	}
-	return s.catalog.Meter(s.totals, name, s.now)
+	return s.catalog.Meter(s.held.Totals, name, s.now)
 }
 
 func (r *run) appendHolders(items []Item, name string, before, after int64) []Item {

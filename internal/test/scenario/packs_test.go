@@ -74,10 +74,12 @@ func TestPacksAreSpentByTheirEndAndThenByAge(t *testing.T) {
 	}, withCredits, withPlan("pack", func(p *config.Plan) { p.Lasts = 10 * day }))
 }
 
-func TestAPackThatTheCatalogShrinksLeavesNoDebt(t *testing.T) {
+func TestAPackThatTheCatalogShrinksLeavesAnAlertAndNoDebt(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
 		w.Deliver(buyer("acme").packs(1, nil), buyer("acme").packs(1, fields{"id": "again", "created_at": t1}))
 		spend(w, "acme", 20)
+		w.Deliver(buyer("spent").packs(1, nil))
+		spend(w, "spent", 25)
 		w.Replica(func(w *world) {
 			renamed := w.Config.Plans["pack"]
 			renamed.Features["credits"] = config.Limit(10)
@@ -85,6 +87,7 @@ func TestAPackThatTheCatalogShrinksLeavesNoDebt(t *testing.T) {
 			delete(w.Config.Plans, "pack")
 		})
 		wantBalance(w, "acme", "0 of 0 used, 10 left, packs [10]")
+		wantText(t, "the alert", w.WantAlerts("features_lost")[0].Message, "from 1 of", `"acme" (credits (left in packs) from 30 to 10)`)
 	}, withCredits)
 }
 
