@@ -100,3 +100,15 @@ func TestOnlyAMeterIsGrantedAsAnAmount(t *testing.T) {
 		}
 	}, withCredits)
 }
+
+func TestSpendingWaitsWhileAMeterIsALimit(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		w.Deliver(buyer("acme").subscribes(apptest.Solo, t0, nil), buyer("acme").packs(1, nil))
+		spend(w, "acme", 60)
+		retyped := w.Replica(func(w *world) { w.Config.Features["credits"] = config.Feature{Type: "limit"} })
+		want(t, "as a limit", spend(w, "acme", 1), "422 wrong_feature_type")
+		retyped.Stop()
+		w.Replica()
+		wantBalance(w, "acme", "50 of 50 used, 15 left, packs [15]")
+	}, withCredits)
+}
