@@ -19,8 +19,8 @@ type LicenseKey struct {
 
 const (
 	keyOwner          = `coalesce(k.subject, o.subject)`
-	keysWithPurchases = ` FROM license_keys AS k LEFT JOIN objects AS o ON o.id = k.object_id `
-	selectLicenseKeys = `SELECT k.id, ` + keyOwner + `, object_id, created_at, created_by, reason, revoked_at, revoked_by, revoke_reason` + keysWithPurchases
+	keysWithPurchases = ` license_keys AS k LEFT JOIN objects AS o ON o.id = k.object_id `
+	selectLicenseKeys = `SELECT k.id, ` + keyOwner + `, object_id, created_at, created_by, reason, revoked_at, revoked_by, revoke_reason FROM` + keysWithPurchases
 )
 
 func licenseKeyFields(k *LicenseKey) []any {
@@ -66,35 +66,4 @@ func (q Queries) LicenseKeysOfSubject(ctx context.Context, subject string, after
 			SELECT id FROM license_keys WHERE subject = $1
 			UNION ALL SELECT id FROM license_keys WHERE object_id IN (SELECT id FROM objects WHERE subject = $1))
 		AND k.id > $2 ORDER BY k.id LIMIT $3`, subject, after, atMost)
-}
-
-// Activation is all that decides whether a key works on a device.
-type Activation struct {
-	// KeyID is zero for a key that is not stored.
-	KeyID     int64
-	RevokedAt time.Time
-	// Purchase has no ID for a subject's own key. Only its ID, its Connection, its Kind and its data are set.
-	Purchase Object
-	Subject  Subject
-	Newest   int64
-	// Device has no Row where it is not activated, and Used counts all of the subject's devices.
-	Device Holder
-	Used   int64
-}
-
-// Activation looks a key and a device up in one statement, since every start of a program asks.
-func (q Queries) Activation(ctx context.Context, hash []byte, feature, device string) (a Activation, err error) {
-	var owner string
-	err = q.each(ctx, func() []any {
-		fields := append(subjectFields(&a.Subject, &a.Newest), holderFields(&a.Device)...)
-		return append(fields, orZero(&a.Used), &a.KeyID, timeOf(&a.RevokedAt), orZero(&owner),
-			orZero(&a.Purchase.ID), orZero(&a.Purchase.Connection), orZero(&a.Purchase.Kind), jsonOf(&a.Purchase))
-	}, `SELECT (SELECT max(id) FROM revisions), s.subject, version, s.revision, resolved_at, expires_at, entitlements, alert, erased_at, granted_at, `+
-		holderColumns+`, used, k.id, revoked_at, `+keyOwner+`, o.id, connection, kind, data`+keysWithPurchases+`
-		LEFT JOIN subjects AS s ON s.subject = `+keyOwner+`
-		LEFT JOIN holder_counts AS c ON c.subject = `+keyOwner+` AND c.feature = $2
-		LEFT JOIN holders AS h ON h.subject = `+keyOwner+` AND h.feature = $2 AND holder = $3
-		WHERE secret_hash = $1`, hash, feature, device)
-	a.Subject.Subject, a.Device.ID = owner, device
-	return a, err
 }

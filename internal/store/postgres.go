@@ -74,6 +74,16 @@ func (e *postgresEngine) subjects(names []string) (string, any) {
 		LEFT JOIN LATERAL (SELECT * FROM subjects WHERE subject = asked LIMIT 1) AS found ON true`, names
 }
 
+// activations has a LIMIT for the same reason.
+func (e *postgresEngine) activations(asked []ActivationKey) (string, []any) {
+	hashes, features, devices := make([][]byte, len(asked)), make([]string, len(asked)), make([]string, len(asked))
+	for i, k := range asked {
+		hashes[i], features[i], devices[i] = k.Hash, k.Feature, k.Device
+	}
+	return `SELECT found.* FROM unnest($1::bytea[], $2::text[], $3::text[]) WITH ORDINALITY AS asked (hash, feature, device, n),
+		LATERAL (SELECT ` + activationColumns + ` FROM` + activationTables + ` LIMIT 1) AS found`, []any{hashes, features, devices}
+}
+
 // scrub leaves old row versions to autovacuum.
 func (e *postgresEngine) scrub(context.Context) error { return nil }
 

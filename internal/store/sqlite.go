@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -98,6 +99,18 @@ func (e *sqliteEngine) subjects(names []string) (string, any) {
 	// Strings cannot fail to encode.
 	list, _ := json.Marshal(names)
 	return selectSubjects + `json_each($1) AS asked LEFT JOIN subjects ON subject = asked.value`, string(list)
+}
+
+func (e *sqliteEngine) activations(asked []ActivationKey) (string, []any) {
+	rows := make([][3]string, len(asked))
+	for i, k := range asked {
+		rows[i] = [3]string{hex.EncodeToString(k.Hash), k.Feature, k.Device}
+	}
+	// Strings cannot fail to encode.
+	list, _ := json.Marshal(rows)
+	return `SELECT ` + activationColumns + `
+		FROM (SELECT key + 1 AS n, unhex(value ->> 0) AS hash, value ->> 1 AS feature, value ->> 2 AS device FROM json_each($1)) AS asked
+		CROSS JOIN` + activationTables, []any{string(list)}
 }
 
 func (e *sqliteEngine) exclusively(ctx context.Context, work func() error) error {

@@ -35,6 +35,8 @@ type engine interface {
 	scrub(ctx context.Context) error
 	// subjects returns the statement that looks up many subjects, and its argument.
 	subjects(names []string) (query string, arg any)
+	// activations does the same for many activations.
+	activations(asked []ActivationKey) (query string, args []any)
 	now() time.Time
 	syncClock(ctx context.Context) error
 	dialect() dialect
@@ -48,11 +50,12 @@ type DB struct {
 	// LookupFailed, if it is set before the first check, is told of each shared query that fails.
 	LookupFailed func(error)
 
-	engine  engine
-	now     func() time.Time
-	ahead   atomic.Int64
-	news    news
-	lookups *queue[*lookup]
+	engine      engine
+	now         func() time.Time
+	ahead       atomic.Int64
+	news        news
+	checks      *lookups[string, check]
+	activations *lookups[ActivationKey, Activation]
 }
 
 // IsPostgres reports whether a database setting is a PostgreSQL URL, and not
@@ -83,13 +86,17 @@ func Open(ctx context.Context, database string, now func() time.Time) (*DB, erro
 	if _, err := db.ReadClock(ctx); err != nil {
 		return nil, errors.Join(err, e.close())
 	}
-	db.lookups = newQueue(lookupWorkers(), db.lookUp)
+	db.checks = newLookups(db, db.checkAll)
+	db.activations = newLookups(db, func(ctx context.Context, asked []ActivationKey) ([]Activation, error) {
+		return db.activationsIn(ctx, db.Queries, asked)
+	})
 	return db, nil
 }
 
 // Close waits for the write in progress and closes the database.
 func (db *DB) Close() error {
-	db.lookups.close()
+	db.checks.close()
+	db.activations.close()
 	return db.engine.close()
 }
 

@@ -30,7 +30,7 @@ func (s Licenses) withKey(ctx context.Context, a Asked, work func(context.Contex
 			if checkFeature(rights, s.Devices, entitlement.LimitType) != nil {
 				return s.errNoDevices()
 			}
-			a.Activation, err = tx.Activation(ctx, a.key.Hash(), s.Devices, a.Device.ID)
+			a.Activation, err = s.Usage.DB.ActivationIn(ctx, tx.Queries, a.key)
 			again = a.Subject.Subject != locked || a.Refusal() != ""
 			if err == nil && !again {
 				v, err = work(ctx, tx, rights, a)
@@ -47,7 +47,7 @@ func (s Licenses) withKey(ctx context.Context, a Asked, work func(context.Contex
 // Activate gives a device a place, if it has none. With replace, it takes that device's place in
 // one step. A label replaces the one that it had, unless it is nil.
 func (s Licenses) Activate(ctx context.Context, a Asked, label *string, replace string) (Verdict, error) {
-	if err := cmp.Or(CheckDevice(a.Device.ID), CheckDevice(cmp.Or(replace, "none")), checkLabel(label)); err != nil {
+	if err := cmp.Or(CheckDevice(a.key.Device), CheckDevice(cmp.Or(replace, "none")), checkLabel(label)); err != nil {
 		return Verdict{}, err
 	}
 	v, err := s.withKey(ctx, a, func(ctx context.Context, tx *store.Tx, rights ledger.Rights, a Asked) (Verdict, error) {
@@ -68,7 +68,7 @@ func (s Licenses) Activate(ctx context.Context, a Asked, label *string, replace 
 		return v, err
 	}
 	// The token comes after the commit, and from the one place that makes them.
-	a, err = s.Look(ctx, a.key, a.Device.ID)
+	a.Activation, err = s.Usage.DB.Activation(ctx, a.key)
 	if err != nil {
 		return Verdict{}, err
 	}
@@ -122,7 +122,7 @@ func buyerErased(ctx context.Context, q store.Queries, a Asked) (erased bool, er
 
 // Deactivate frees a device's place. A repeat gets the same answer.
 func (s Licenses) Deactivate(ctx context.Context, a Asked) (Verdict, error) {
-	if err := CheckDevice(a.Device.ID); err != nil {
+	if err := CheckDevice(a.key.Device); err != nil {
 		return Verdict{}, err
 	}
 	return s.withKey(ctx, a, func(ctx context.Context, tx *store.Tx, _ ledger.Rights, a Asked) (Verdict, error) {

@@ -40,7 +40,7 @@ type Verdict struct {
 // Asked is a key and a device that have been looked up.
 type Asked struct {
 	store.Activation
-	key Key
+	key store.ActivationKey
 }
 
 // Look finds a key and a device, which may be "" for none. Its KeyID is zero for an unknown
@@ -51,8 +51,8 @@ func (s Licenses) Look(ctx context.Context, key Key, device string) (a Asked, er
 			return a, err
 		}
 	}
-	a.key = key
-	a.Activation, err = s.Usage.DB.Activation(ctx, key.Hash(), s.Devices, device)
+	a.key = store.ActivationKey{Hash: key.Hash(), Feature: s.Devices, Device: device}
+	a.Activation, err = s.Usage.DB.Activation(ctx, a.key)
 	return a, err
 }
 
