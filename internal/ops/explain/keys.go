@@ -47,7 +47,7 @@ func (f *file) gatherKeys(ctx context.Context, l *latest, standing objects) erro
 		if !f.objects.byID[id].Keyed {
 			continue
 		}
-		end, gone := until, f.another(standing.byID[id].Subject)
+		end, gone := until, !f.holds(standing.byID[id])
 		if gone {
 			end = f.left[id].At
 		}
@@ -65,6 +65,9 @@ func (f *file) gatherKeys(ctx context.Context, l *latest, standing objects) erro
 	}
 	return nil
 }
+
+// holds reports whether a purchase's keys are listed. One that the subject got only later is not known at the file's moment.
+func (f *file) holds(o *store.Object) bool { return o != nil && o.Known() && !f.another(o.Subject) }
 
 func (r *keyring) take(h store.KeyHistory) {
 	r.total, r.newest = r.total+h.Issued, append(r.newest, h.Keys...)
@@ -99,7 +102,7 @@ func (x Explainer) accountForKeys(f *file, e *Explanation, standing objects, ask
 	if asked.ID != 0 {
 		e.FoundKey = ids.LicenseKey.Format(asked.ID)
 		e.Summary += fmt.Sprintf(" The licence key that you gave is %s.", e.FoundKey)
-		held := asked.ObjectID == 0 || standing.byID[asked.ObjectID] != nil && !f.another(standing.byID[asked.ObjectID].Subject)
+		held := asked.ObjectID == 0 || f.holds(standing.byID[asked.ObjectID])
 		if held && len(keys) > 0 && asked.ID < keys[0].ID {
 			keys = slices.Insert(keys, 0, asked)
 		}
@@ -109,10 +112,10 @@ func (x Explainer) accountForKeys(f *file, e *Explanation, standing objects, ask
 		if f.later(k.RevokedAt) {
 			k.RevokedAt, k.RevokedBy, k.RevokeReason = time.Time{}, "", ""
 		}
-		k.Subject = f.subject
 		text := fmt.Sprintf("It was issued on %s %s.", when(k.CreatedAt), byWhom(k.CreatedBy, k.Reason))
 		purchase := standing.byID[k.ObjectID]
 		if purchase != nil {
+			k.Subject = purchase.Subject
 			text += fmt.Sprintf(" It follows %s.", purchase.Ref)
 		}
 		why := x.whyNothing(f, e, k, purchase)

@@ -12,7 +12,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/core/ids"
 	"github.com/paidup-dev/paidup/internal/ops/explain"
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
-	"github.com/paidup-dev/paidup/internal/sandbox/stripefake"
+	"github.com/paidup-dev/paidup/internal/sandbox/paddlefake"
 	"github.com/paidup-dev/paidup/internal/store"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/usage"
@@ -93,7 +93,7 @@ func TestKeysAreExplainedAsTheyStoodAtEachMoment(t *testing.T) {
 }
 
 func TestAKeyOfAChargebackSaysSo(t *testing.T) {
-	apptest.OnBoth(t, stripefake.Account, func(t *testing.T, s apptest.Shop) {
+	apptest.OnBoth(t, paddlefake.Account, func(t *testing.T, s apptest.Shop) {
 		order, events := s.Sold("acme", books.Lifetime, 1)
 		s.Send(events...)
 		key := s.KeyOf(order)

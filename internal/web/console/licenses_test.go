@@ -44,7 +44,7 @@ func TestAKeyIsIssuedOnceAndRevokedWithAReason(t *testing.T) {
 
 		apptest.Want(t, "the key", o.Program("activate", key, "pc", "label", markup).Code, usage.Valid)
 		revoke := o.subject("acme").shows("It follows order", "Works", "Last seen").lacks(string(key)).press("Revoke key")
-		revoke.press("Revoke").want(http.StatusBadRequest, "eason")
+		revoke.press("Revoke").want(http.StatusUnprocessableEntity, "Give a reason")
 		revoke.press("Revoke", "reason", "leaked").shows("Revoked licence key lk_1.", "by key:admin, because: leaked")
 		revoke.press("Revoke", "reason", "again").shows("was revoked already").lacks("because: again")
 		apptest.Want(t, "the revoked key", o.Program("validate", key, "pc").Code, usage.RevokedKey)
