@@ -40,7 +40,8 @@ func TestAKeyIsIssuedOnceAndRevokedWithAReason(t *testing.T) {
 		apptest.Want(t, "where it is shown", fmt.Sprint(made.url.RequestURI(), made.header["Cache-Control"], made.header["Set-Cookie"]), "/console/issue-key[no-store] []")
 		apptest.Want(t, "a double click's key", ask.press("Issue", "purchase", purchase).key(), key)
 		o.Pass(2 * time.Minute)
-		ask.press("Issue", "purchase", purchase).shows("has issued key lk_1 before").lacks(string(key)).lacks("lk_2")
+		ask.press("Issue", "purchase", purchase).shows("has issued key lk_1 before").lacks(string(key))
+		apptest.Want(t, "the keys", strings.Count(o.subject("acme").html, "Revoke key"), 1)
 
 		apptest.Want(t, "the key", o.Program("activate", key, "pc", "label", markup).Code, usage.Valid)
 		revoke := o.subject("acme").shows("It follows order", "Works", "Last seen").lacks(string(key)).press("Revoke key")
@@ -56,7 +57,7 @@ func TestAKeyIsIssuedOnceAndRevokedWithAReason(t *testing.T) {
 		stale := o.subject("acme").press("Issue a key")
 		o.Assign(order, "heir")
 		stale.press("Issue", "purchase", purchase).want(http.StatusConflict, "no longer this subject's")
-		stale.press("Issue").shows("This is lk_2", "gives nothing now")
+		stale.press("Issue").shows("of acme", "gives nothing now")
 	}, apptest.WithLicenses)
 }
 
