@@ -14,7 +14,7 @@ import "github.com/paidup-dev/paidup/internal/config"
 //	Mail         Mail           // only for receipts, and notifications by mail
 //	Notify       map[string]Channel
 //	Licenses     Licenses       // only for licence keys
-//	PublicURL    string         // where Handler is mounted, for the links in notifications
+//	PublicURL    string         // where Handler is mounted, for notifications and the buyers' pages
 //	TrustedProxies []string     // addresses or networks, such as "10.0.0.0/8", whose X-Forwarded-For is believed
 //	Keys         map[string]Key // only for the routes under /v1/
 //	MaxBodyBytes int64          // the largest delivery; default 1 MiB

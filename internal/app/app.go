@@ -22,6 +22,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/store"
 	"github.com/paidup-dev/paidup/internal/usage"
 	"github.com/paidup-dev/paidup/internal/web/api"
+	"github.com/paidup-dev/paidup/internal/web/buyers"
 	"github.com/paidup-dev/paidup/internal/web/console"
 	"github.com/paidup-dev/paidup/internal/web/guard"
 )
@@ -63,6 +64,7 @@ type App struct {
 	// refusals is the log of all that a client can cause at will.
 	refusals    *guard.Log
 	rations     *guard.Keys
+	buyers      *buyers.Pages
 	connections []*connection
 	jobs        *jobs.Runner
 	// leave ends the Process.
@@ -110,10 +112,10 @@ func (a *App) handler(stopping <-chan struct{}) http.Handler {
 	for name, k := range a.Config.Keys {
 		apiKeys = append(apiKeys, api.Key{Name: name, Secret: k.Secret, Scope: api.ParseScope(k.Scope)})
 	}
-	return guard.Bodies(api.HeldBytes(a.Config.MaxBodyBytes), a.withConsole(api.New(api.Options{
+	return guard.Bodies(api.HeldBytes(a.Config.MaxBodyBytes), a.withConsole(a.buyers.Before(api.New(api.Options{
 		Operations: a.Operations, DB: a.DB, Metrics: a.metrics, Rations: a.rations, Proxies: config.Proxies(a.Config),
 		Stopping: stopping, Keys: apiKeys, MaxBodyBytes: a.Config.MaxBodyBytes, Log: a.refusals.Logger,
-	})))
+	}))))
 }
 
 // Run does the background work until ctx ends.
@@ -143,6 +145,7 @@ func every(ctx context.Context, interval time.Duration, work func(context.Contex
 
 // Drain does all the background work that is due, and returns.
 func (a *App) Drain(ctx context.Context) error {
+	a.buyers.Wait()
 	a.Overseer.Counter.Flush(ctx)
 	a.alertLogger().Review(ctx)
 	return a.jobs.Drain(ctx)
@@ -150,6 +153,7 @@ func (a *App) Drain(ctx context.Context) error {
 
 // Close closes the database. Run must have returned.
 func (a *App) Close() error {
+	a.buyers.Wait()
 	a.leave()
 	a.refusals.Flush()
 	a.Overseer.Counter.Flush(context.Background())

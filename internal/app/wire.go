@@ -82,6 +82,7 @@ func (a *App) wire(opts Options) {
 		scopes[name] = k.Scope
 	}
 	a.KeyUses = keys.New(a.DB, a.Log, scopes)
+	a.wireBuyers(now)
 	a.addWorkers(opts)
 	a.addOutboundWorkers(opts, now)
 	a.wireNotifications(opts)

@@ -98,7 +98,7 @@ func (s *Shop) mint(ctx context.Context, r Request, row store.Checkout) (Checkou
 	request := provider.CheckoutRequest{
 		Subject: r.Subject, Reference: seal(""), BoundReference: seal, Product: o.product, Email: r.Email, SuccessURL: r.SuccessURL,
 		CancelURL: r.CancelURL, DiscountCode: strings.TrimSpace(r.DiscountCode), AllowDiscountCodes: r.AllowDiscountCodes,
-		TrialDays: r.TrialDays, Currency: strings.ToLower(r.Currency),
+		TrialDays: r.TrialDays, Currency: strings.ToLower(r.Currency), Anonymous: billing.IsLicenseSubject(r.Subject),
 	}
 	if r.Quantity != nil {
 		request.Quantity = *r.Quantity
@@ -114,6 +114,8 @@ func (s *Shop) mint(ctx context.Context, r Request, row store.Checkout) (Checkou
 	row.Connection, row.ProviderID, row.Subject, row.ExpiresAt = o.connection, made.ID, r.Subject, made.ExpiresAt
 	if row.RequestKey != "" {
 		row.URL = made.URL
+	} else if request.Anonymous {
+		row.KeptUntil = s.DB.Now().Add(keepUnpaid)
 	}
 	if err := s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return tx.InsertCheckout(ctx, row) }); err != nil {
 		return Checkout{}, err

@@ -8,7 +8,7 @@ import (
 )
 
 type receiptsCommand struct {
-	List  receiptsListCommand  `cmd:"" help:"List receipts, newest first."`
+	List  receiptsListCommand  `cmd:"" help:"List receipts and mails of licence keys, newest first."`
 	Retry receiptsRetryCommand `cmd:"" help:"Queue a receipt that is unknown, refused or skipped."`
 }
 
@@ -34,9 +34,9 @@ func (c *receiptsListCommand) Run(ctx context.Context, e *env) error {
 }
 
 func showReceipts(t *table, receipts ...receipt.Receipt) {
-	t.row("ID", "CREATED", "CONNECTION", "PAYMENT", "STATE", "ATTEMPTS", "WHY")
+	t.row("ID", "CREATED", "CONNECTION", "PAYMENT", "STATE", "ATTEMPTS", "KIND", "WHY")
 	for _, r := range receipts {
-		t.row(r.ID, timestamp(r.CreatedAt), r.Connection, r.PaymentID, string(r.State), number(r.Attempts), orDash(r.Error))
+		t.row(r.ID, timestamp(r.CreatedAt), r.Connection, r.PaymentID, string(r.State), number(r.Attempts), string(r.Kind), orDash(r.Error))
 	}
 }
 

@@ -35,6 +35,7 @@ func Catalog(c Config) entitlement.Catalog {
 			plan.Trial = entitlement.Trial(*p.Trial)
 		}
 		catalog.Plans[name] = plan
+		catalog.MailsKeys = catalog.MailsKeys || p.License && c.Mail.From != ""
 		if p.Default {
 			catalog.Default = name
 		}

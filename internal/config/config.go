@@ -10,7 +10,7 @@ type Config struct {
 	// Listen is the address of "paidup serve". The default is 127.0.0.1:8080,
 	// and a port alone means every interface.
 	Listen string
-	// PublicURL is where operators reach Paidup, for the links in notifications.
+	// PublicURL is where people reach Paidup, for the links in notifications and for buyers of a licence.
 	PublicURL string
 	// TrustedProxies are the addresses and networks whose X-Forwarded-For is believed.
 	TrustedProxies []string

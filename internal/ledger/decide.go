@@ -25,6 +25,8 @@ type judge struct {
 type objectVerdict struct {
 	// receipt is the payment that needs one, or nil.
 	receipt *billing.Payment
+	// keyMail is set where the buyer is to be mailed a licence key.
+	keyMail bool
 	alerts  alert.Update
 	notices []noticeVerdict
 	// noticesMove is set where waiting notices have a new owner.
@@ -44,7 +46,7 @@ func (j judge) object(r *row, buyer *store.Customer) (v objectVerdict) {
 	if j.needsMore(r) {
 		r.Reads.Want(j.now)
 	}
-	v.receipt = j.receipt(r, buyer, conn)
+	v.receipt, v.keyMail = j.receipt(r, buyer, conn), j.keyMail(r, buyer)
 	// Reads by the clock are planned even without a token, for when one is added.
 	if !billing.MadeUp(r.Ref.ID) {
 		r.ReadAt = r.Reads.Next(&r.Object.Object, conn.Rules, j.settings.SettleAfter).Truncate(time.Microsecond)

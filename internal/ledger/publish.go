@@ -29,15 +29,16 @@ func Publish(ctx context.Context, tx *store.Tx, revisions []store.Revision, cata
 	current := Newest(revisions)
 	next := store.Revision{ID: current.ID + 1, Catalog: withoutDates(catalog), Returned: map[string]int64{}}
 	for name, conn := range next.Connections {
-		if !conn.Receipts {
-			continue
+		if conn.Receipts {
+			conn.ReceiptsSince = onSince(current.Connections[name].ReceiptsSince, tx.Now)
+			next.Connections[name] = conn
 		}
-		// Receipts count from the start of the second, which is all that some providers date.
-		conn.ReceiptsSince = current.Connections[name].ReceiptsSince
-		if conn.ReceiptsSince.IsZero() || conn.ReceiptsSince.After(tx.Now) {
-			conn.ReceiptsSince = tx.Now.Truncate(time.Second)
+	}
+	for name, plan := range next.Plans {
+		if plan.License {
+			plan.LicenseSince = onSince(current.Plans[name].LicenseSince, tx.Now)
+			next.Plans[name] = plan
 		}
-		next.Connections[name] = conn
 	}
 	for _, target := range next.Targets {
 		has := func(r store.Revision) bool { return slices.Contains(r.Targets, target) }
@@ -48,6 +49,14 @@ func Publish(ctx context.Context, tx *store.Tx, revisions []store.Revision, cata
 		}
 	}
 	return tx.InsertRevision(ctx, next)
+}
+
+// onSince dates a setting that is on. It counts from the start of the second, which is all that some providers date.
+func onSince(before, now time.Time) time.Time {
+	if before.IsZero() || before.After(now) {
+		return now.Truncate(time.Second)
+	}
+	return before
 }
 
 // CheckRealTime refuses a live connection on a database whose time was moved.
@@ -94,6 +103,11 @@ func withoutDates(catalog entitlement.Catalog) entitlement.Catalog {
 	for name, conn := range catalog.Connections {
 		conn.ReceiptsSince = time.Time{}
 		catalog.Connections[name] = conn
+	}
+	catalog.Plans = maps.Clone(catalog.Plans)
+	for name, plan := range catalog.Plans {
+		plan.LicenseSince = time.Time{}
+		catalog.Plans[name] = plan
 	}
 	return catalog
 }

@@ -21,6 +21,9 @@ type Seller interface {
 // CheckoutRequest is a checkout to make.
 type CheckoutRequest struct {
 	Subject, Product string
+	// Anonymous keeps the subject off the provider's customer. Its buyer may type anybody's
+	// address, and would then own all that this customer buys later.
+	Anonymous bool
 	// Reference proves the subject, and goes into the checkout's metadata. Where a buyer
 	// can write there too, BoundReference gives one that holds for one checkout alone.
 	Reference      string

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// LicenseKey is a licence key as stored, which is without the key. It is never deleted, only revoked.
+// LicenseKey is a licence key as stored, which is without the key. One that anybody may have is never deleted, only revoked.
 type LicenseKey struct {
 	ID int64
 	// ObjectID is set for a purchase's key, and Subject is then that purchase's owner now.

@@ -23,6 +23,8 @@ type Object struct {
 	Alerts map[string]string `json:"alerts,omitempty"`
 	// Receipted likewise marks an order whose receipt has been queued.
 	Receipted bool `json:"receipted,omitempty"`
+	// KeyMailed marks a purchase whose licence key's mail has been queued.
+	KeyMailed bool `json:"key_mailed,omitempty"`
 	// Keyed marks a purchase that has had a licence key.
 	Keyed bool `json:"keyed,omitempty"`
 	// RefundedOrders names a subscription's payments whose alerts depend on it, so that

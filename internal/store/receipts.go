@@ -26,7 +26,7 @@ const (
 	Skipped ReceiptState = "skipped"
 )
 
-// Receipt is the receipt for one payment.
+// Receipt is the receipt for one payment, or the mail of a licence key.
 type Receipt struct {
 	ID                                int64
 	Connection, PaymentID, CustomerID string
@@ -46,19 +46,23 @@ type Receipt struct {
 	// Message is the JSON of the rendered mail: empty before the first send, and
 	// after an erasure.
 	Message string
+	// ObjectID is the purchase of a key's mail, which has no Payment and never a Message.
+	ObjectID int64
+	// Request numbers the mails that answer "I lost my key". It is zero for the purchase's own.
+	Request int64
 }
 
 // MaybeSent reports whether any try may have gone out without a clear answer.
 func (r Receipt) MaybeSent() bool { return !r.UncertainAt.IsZero() || !r.ResentAt.IsZero() }
 
 const selectReceipts = `SELECT id, connection, payment_id, customer_id, data, state, created_at, sent_at, next_at, uncertain_at,
-	resent_at, deferred_at, attempts, error, message FROM receipts `
+	resent_at, deferred_at, attempts, error, message, object_id, request FROM receipts `
 
 func receiptFields(r *Receipt) []any {
 	return []any{
 		&r.ID, &r.Connection, &r.PaymentID, orZero(&r.CustomerID), jsonOf(&r.Payment), &r.State, timeOf(&r.CreatedAt),
 		timeOf(&r.SentAt), timeOf(&r.NextAt), timeOf(&r.UncertainAt), timeOf(&r.ResentAt), timeOf(&r.DeferredAt),
-		&r.Attempts, orZero(&r.Error), orZero(&r.Message),
+		&r.Attempts, orZero(&r.Error), orZero(&r.Message), orZero(&r.ObjectID), orZero(&r.Request),
 	}
 }
 

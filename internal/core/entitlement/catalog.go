@@ -27,6 +27,8 @@ type Catalog struct {
 	Targets []string `json:"targets,omitempty"`
 	// Notices is here for the same reason.
 	Notices notice.Targets `json:"notices,omitempty"`
+	// MailsKeys is set where a plan has License and there is mail to send its keys with.
+	MailsKeys bool `json:"mails_keys,omitempty"`
 }
 
 // Feature is a switch, a limit or a meter.
@@ -71,7 +73,9 @@ type Plan struct {
 	AddOn bool  `json:"addon,omitempty"`
 	Trial Trial `json:"trial,omitzero"`
 	// License marks a plan whose buyers get a key, and need no account.
-	License bool `json:"license,omitempty"`
+	// Keys are mailed for purchases from LicenseSince, which is set as ReceiptsSince is.
+	License      bool      `json:"license,omitempty"`
+	LicenseSince time.Time `json:"license_since,omitzero"`
 	// Lasts and FeaturesLast end what a one-time purchase gives, that long after its payment.
 	Lasts        time.Duration            `json:"lasts,omitempty"`
 	FeaturesLast map[string]time.Duration `json:"features_last,omitempty"`

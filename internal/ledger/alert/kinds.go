@@ -193,12 +193,12 @@ var kinds = map[string]kind{
 		remedy: "Check the mail service and the [mail] settings. Queued receipts go out when it works again; for refused ones, run paidup receipts retry --refused.",
 	},
 	MailMissing: {
-		title:       "Receipts wait, and mail is not set up",
+		title:       "Mail to buyers waits, and mail is not set up",
 		remedy:      "Put [mail] back and restart, and they go out. If they are not wanted: " + orDismiss,
 		dismissible: true,
 	},
 	ReceiptUnknown: {
-		title:       "A receipt may not have been sent",
+		title:       "A mail to a buyer may not have been sent",
 		remedy:      "Look in the mail service's log. If it was not sent: paidup receipts retry {about}. If it was: " + orDismiss,
 		dismissible: true,
 	},

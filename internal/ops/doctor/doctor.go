@@ -71,6 +71,7 @@ type exam struct {
 func (r *Report) Examine(ctx context.Context, cfg config.Config, connection string, p provider.Provider, now func() time.Time) {
 	e := &exam{Connection: cfg.Connections[connection], name: connection, cfg: cfg, now: now, report: r}
 	e.groups()
+	e.licenses()
 	api := p.API()
 	if api.Auditor == nil {
 		cause, remedy := "Paidup cannot ask "+p.Name+" how an account is set up", "Check them in the provider's dashboard."

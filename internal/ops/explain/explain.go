@@ -70,5 +70,8 @@ func (x Explainer) Explain(ctx context.Context, who string, at time.Time) (Expla
 	if err == nil && !f.past {
 		e.Notices, err = x.notices(ctx, f.subject)
 	}
+	if err == nil && !f.past {
+		e.KeyMails, err = x.keyMails(ctx, f.subject)
+	}
 	return e, err
 }

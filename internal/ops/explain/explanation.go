@@ -23,6 +23,8 @@ type Explanation struct {
 	Alerts    []alert.Alert     `json:"alerts,omitempty" doc:"The open alerts about the subject, these purchases and their payments; absent for a past moment."`
 	Notices   []NoticeAccount   `json:"notices,omitempty" doc:"The latest 50, oldest first; absent for a past moment."`
 
+	KeyMails []KeyMailAccount `json:"key_mails,omitempty" doc:"The latest 50 mails of licence keys, oldest first; absent for a past moment."`
+
 	Timeline []Moment `json:"timeline" nullable:"false" doc:"Oldest first; at most the latest 500."`
 	Omitted  int      `json:"omitted" doc:"How many earlier moments the timeline leaves out."`
 }

@@ -44,6 +44,10 @@ func (e Explanation) Lines() []string {
 	for _, n := range e.Notices {
 		add("  %s", n.Text)
 	}
+	section("Mails of licence keys", len(e.KeyMails))
+	for _, m := range e.KeyMails {
+		add("  %s: %s", m.ID, m.Text)
+	}
 
 	section("Timeline, in UTC", len(e.Timeline))
 	if e.Omitted > 0 {

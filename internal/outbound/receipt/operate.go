@@ -12,11 +12,13 @@ import (
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
-// Receipt is a receipt as operators see it. It holds no personal details.
+// Receipt is a receipt, or a licence key's mail, as operators see it. It holds no personal details.
 type Receipt struct {
 	ID         string             `json:"id"`
+	Kind       Kind               `json:"kind" enum:"receipt,license_key,lost_key" doc:"The last two mail a licence key, and have no amount."`
+	Purchase   string             `json:"purchase,omitempty" doc:"The purchase whose licence key is mailed."`
 	Connection string             `json:"connection"`
-	PaymentID  string             `json:"payment_id" doc:"The provider's id for the payment."`
+	PaymentID  string             `json:"payment_id" doc:"The provider's id for the payment, or for a licence key's purchase."`
 	CustomerID string             `json:"customer_id,omitempty"`
 	Amount     int64              `json:"amount" doc:"In the currency's smallest unit, tax included."`
 	Currency   string             `json:"currency"`
@@ -35,7 +37,8 @@ func (s Receipts) show(r store.Receipt) Receipt {
 		r.Error = noMail
 	}
 	return Receipt{
-		ID: ids.Receipt.Format(r.ID), Connection: r.Connection, PaymentID: r.PaymentID, CustomerID: r.CustomerID,
+		ID: ids.Receipt.Format(r.ID), Kind: kindOf(r), Purchase: ids.Purchase.Format(r.ObjectID),
+		Connection: r.Connection, PaymentID: r.ProviderID(), CustomerID: r.CustomerID,
 		Amount: r.Payment.Amount, Currency: r.Payment.Currency, State: r.State, Attempts: r.Attempts, Error: r.Error,
 		CreatedAt: r.CreatedAt, SentAt: r.SentAt, MaybeSent: r.MaybeSent() && r.State != store.Sent,
 	}
@@ -85,7 +88,7 @@ func (s Receipts) Resume(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		a := alert.About("", alert.MailMissing, "Receipts are queued, but "+noMail+".")
+		a := alert.About("", alert.MailMissing, "Mail to buyers is queued, but "+noMail+".")
 		a.Mark = waiting
 		var u alert.Update
 		u.Set(waiting != 0 && !s.HasMail, a)

@@ -33,6 +33,8 @@ func (s Receipts) retry(ctx context.Context, id string, attempts *int64, actor s
 		switch {
 		case err != nil:
 			return err
+		case r.State == store.Sent && r.IsKeyMail():
+			return fault.New(fault.Conflict, "receipt_sent", "%s has been sent; the buyer can ask for another key at /licenses/lost", id)
 		case r.State == store.Sent:
 			return fault.New(fault.Conflict, "receipt_sent", "%s has been sent, and a payment gets one receipt", id)
 		case !s.HasMail:

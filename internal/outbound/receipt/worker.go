@@ -1,8 +1,8 @@
-// Package receipt mails one receipt for each payment.
+// Package receipt mails one receipt for each payment, and the licence keys of purchases.
 //
 // The ledger queues it, under a unique key, in the transaction that learns of the
 // payment. It is rendered once and stored, and sent from here, so mail can never
-// fail a delivery or delay access.
+// fail a delivery or delay access. A key's mail goes the same way, but is never stored.
 package receipt
 
 import (
@@ -45,6 +45,7 @@ type Worker struct {
 	Sender        mail.Sender
 	Layout        *Layout
 	From, ReplyTo string
+	Keys          Keys
 
 	DB  *store.DB
 	Log *slog.Logger
@@ -71,6 +72,8 @@ func (l *Worker) Step(ctx context.Context) error {
 		return l.record(ctx, r, r.NextAt.Add(-sendLease), &mail.Error{Outcome: mail.Unknown, Message: "Paidup stopped while it was being sent"})
 	case !l.mayRepeat(r, now):
 		return l.record(ctx, r, now, &mail.Error{Outcome: mail.Unknown, Message: r.Error})
+	case r.IsKeyMail():
+		return l.sendKey(ctx, r)
 	}
 	message, err := l.message(ctx, r)
 	if err != nil {
@@ -78,8 +81,8 @@ func (l *Worker) Step(ctx context.Context) error {
 	}
 	err = l.Sender.Send(ctx, message, func() error {
 		text, err := json.Marshal(message)
-		sending := r
-		sending.State, sending.NextAt, sending.Attempts, sending.Message = store.Sending, l.DB.Now().Add(sendLease), r.Attempts+1, string(text)
+		sending := l.leased(r)
+		sending.Message = string(text)
 		if err == nil {
 			err = l.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return advance(ctx, tx, r, sending) })
 		}
@@ -88,20 +91,34 @@ func (l *Worker) Step(ctx context.Context) error {
 		}
 		return err
 	})
-	// The outcome is recorded even while the process stops, or it would be unknown.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	ctx, cancel := afterSend(ctx)
 	defer cancel()
 	return l.record(ctx, r, now, err)
 }
 
-// mayRepeat reports whether a send cannot mail twice: no earlier try may have
-// gone out, or the service still drops repeats of its key.
-func (l *Worker) mayRepeat(r store.Receipt, now time.Time) bool {
-	return r.UncertainAt.IsZero() || now.Sub(r.UncertainAt) < l.Sender.Remembers()-memoryMargin
+// leased returns a receipt as it is stored just before it goes out.
+func (l *Worker) leased(r store.Receipt) store.Receipt {
+	r.State, r.NextAt, r.Attempts = store.Sending, l.DB.Now().Add(sendLease), r.Attempts+1
+	return r
 }
 
-// errNoAddress is a receipt that has nowhere to go.
-var errNoAddress = errors.New("the provider gave no email address, or the customer was erased")
+// afterSend lets an outcome be recorded even while the process stops, or it would be unknown.
+func afterSend(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+}
+
+// mayRepeat reports whether a send cannot mail twice: no earlier try may have
+// gone out, or the service still drops repeats of its key. A licence key's mail is never the same twice.
+func (l *Worker) mayRepeat(r store.Receipt, now time.Time) bool {
+	return r.UncertainAt.IsZero() || !r.IsKeyMail() && now.Sub(r.UncertainAt) < l.Sender.Remembers()-memoryMargin
+}
+
+// skipError says why a receipt is not to be sent.
+type skipError string
+
+func (e skipError) Error() string { return string(e) }
+
+const errNoAddress skipError = "the provider gave no email address, or the customer was erased"
 
 // message returns the stored message, or renders it for the first send.
 func (l *Worker) message(ctx context.Context, r store.Receipt) (m mail.Message, err error) {
@@ -115,7 +132,7 @@ func (l *Worker) message(ctx context.Context, r store.Receipt) (m mail.Message, 
 	}
 	customer, err := l.DB.Customer(ctx, r.Connection, r.CustomerID)
 	if err != nil || customer.Email == "" {
-		return m, cmp.Or(err, errNoAddress)
+		return m, cmp.Or[error](err, errNoAddress)
 	}
 	from, err := netmail.ParseAddress(l.From)
 	if err != nil {
@@ -155,12 +172,13 @@ func advance(ctx context.Context, tx *store.Tx, from, to store.Receipt) error {
 // record stores the outcome of a try that began at began.
 func (l *Worker) record(ctx context.Context, r store.Receipt, began time.Time, outcome error) error {
 	failed, _ := errors.AsType[*mail.Error](outcome)
+	_, skipped := errors.AsType[skipError](outcome)
 	switch {
 	case errors.Is(outcome, errTaken):
 		return nil
 	case failed != nil:
 		l.Log.WarnContext(ctx, "receipt not sent", "receipt", ids.Receipt.Format(r.ID), "error", failed)
-	case outcome != nil && !errors.Is(outcome, errNoAddress):
+	case outcome != nil && !skipped:
 		return outcome
 	}
 	err := l.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
@@ -169,8 +187,8 @@ func (l *Worker) record(ctx context.Context, r store.Receipt, began time.Time, o
 			return err
 		}
 		if next.State == store.Unknown {
-			a := store.Alert{AlertKey: unknownKey(r), Mark: next.Attempts}
-			a.Message = fmt.Sprintf("The receipt for payment %s may or may not have been sent: %s.", r.PaymentID, next.Error)
+			a := store.Alert{AlertKey: unknownKey(r), Mark: next.Attempts, ObjectID: r.ObjectID}
+			a.Message = fmt.Sprintf("The %s may or may not have been sent: %s.", describe(r), next.Error)
 			if err := tx.RaiseAlert(ctx, a); err != nil {
 				return err
 			}
@@ -235,7 +253,7 @@ func judgeService(ctx context.Context, tx *store.Tx, failed *mail.Error) error {
 	result := circuit.Result{Succeeded: true}
 	a := store.Alert{AlertKey: store.AlertKey{Code: alert.MailFailing}}
 	if failed != nil {
-		a.Message = "Receipts are not going out: " + failed.Message + "."
+		a.Message = "Mail to buyers is not going out: " + failed.Message + "."
 		result = circuit.Result{Failures: 1, MessageAtFault: failed.Outcome != mail.Down}
 		// An address that is put off waits alone.
 		if failed.Outcome == mail.Down || failed.Outcome == mail.Unknown {

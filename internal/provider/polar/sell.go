@@ -56,7 +56,7 @@ func (c *client) countingOf(ctx context.Context, productID string, needsLeast bo
 // checkoutCreate leaves out what is unset, since later versions refuse null.
 type checkoutCreate struct {
 	Products           []string          `json:"products"`
-	ExternalCustomerID string            `json:"external_customer_id"`
+	ExternalCustomerID string            `json:"external_customer_id,omitempty"`
 	CustomerEmail      string            `json:"customer_email,omitempty"`
 	Metadata           map[string]string `json:"metadata"`
 	SuccessURL         string            `json:"success_url,omitempty"`
@@ -86,6 +86,9 @@ func (c *client) CreateCheckout(ctx context.Context, r provider.CheckoutRequest)
 		Products: []string{r.Product}, ExternalCustomerID: r.Subject, CustomerEmail: r.Email,
 		Metadata: map[string]string{provider.ReferenceKey: r.Reference}, SuccessURL: r.SuccessURL,
 		ReturnURL: r.CancelURL, AllowDiscountCodes: r.AllowDiscountCodes, Currency: r.Currency,
+	}
+	if r.Anonymous {
+		body.ExternalCustomerID = ""
 	}
 	if r.TrialDays > 0 {
 		body.TrialInterval, body.TrialCount = "day", r.TrialDays

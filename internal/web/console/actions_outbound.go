@@ -42,6 +42,9 @@ func (c *console) retryReceipt() action {
 				return result{}, errAskAgain
 			}
 			r, err := c.Receipts.RetryAsSeen(ctx, form.Get("receipt"), attempts, actor)
+			if r.Purchase != "" {
+				return underWay("The mail with a new licence key is queued."), err
+			}
 			return underWay("The receipt for %s is queued.", receiptAmount(r)), err
 		},
 	}
@@ -54,14 +57,20 @@ func (c *console) lookAtReceipt(ctx context.Context, form url.Values, s *screen)
 	}
 	buyer, err := c.Ledger.Customer(ctx, r.Connection, r.CustomerID)
 	s.tell("Buyer", buyerText(buyer, r.CustomerID))
-	s.tell("Amount", receiptAmount(r))
+	what := "receipt"
+	if r.Purchase == "" {
+		s.tell("Amount", receiptAmount(r))
+	} else {
+		what, s.title = "mail", "Mail a new licence key?"
+		s.tell("Purchase", r.Purchase)
+	}
 	s.tell("Created", exactTime(r.CreatedAt))
 	s.tell("State", capital(string(r.State)))
 	s.tell("Why", capital(r.Error))
 	s.shown = []string{"attempts", strconv.FormatInt(r.Attempts, 10)}
 	switch {
 	case r.State == store.Sent || inTransit(r):
-		s.title, s.moot = "This receipt is "+string(r.State)+" already", true
+		s.title, s.moot = "This "+what+" is "+string(r.State)+" already", true
 	case buyer.Erased:
 		s.title, s.moot = "This buyer was erased, so there is no address to send to", true
 	case r.MaybeSent:

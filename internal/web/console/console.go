@@ -42,7 +42,7 @@ type Options struct {
 type console struct {
 	Options
 	routes  http.Handler
-	guesses *guard.Guesses
+	guesses *guard.Ration
 	lookups *guard.Slots
 }
 

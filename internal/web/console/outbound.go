@@ -63,6 +63,13 @@ func (c *console) receipts(ctx context.Context, query url.Values) (page, error) 
 
 func inTransit(r receipt.Receipt) bool { return r.State == store.Queued || r.State == store.Sending }
 
+// receiptAmount names what a mail holds.
 func receiptAmount(r receipt.Receipt) string {
+	switch r.Kind {
+	case receipt.LicenseKey:
+		return "Licence key"
+	case receipt.LostKey:
+		return "Replacement licence key"
+	}
 	return pricing.Format(r.Amount, strings.ToUpper(r.Currency))
 }

@@ -311,7 +311,7 @@ func receiptsView(receipts receiptList) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = heading("Receipts", "One mail for each payment, newest first.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = heading("Receipts", "One mail for each payment, and any that carry a licence key, newest first.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -21,7 +21,7 @@ const (
 // to be known, an address past its count is slowed down, and not shut out.
 type Keys struct {
 	now     func() time.Time
-	guesses *Guesses
+	guesses *Ration
 	lane    chan struct{}
 	waiting Slots
 
