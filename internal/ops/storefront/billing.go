@@ -21,8 +21,8 @@ type account struct {
 	*entitlement.Catalog
 	subject string
 	now     time.Time
-	// subscriptions are all of them, and orders only the newest.
-	subscriptions, orders []store.Object
+	// subscriptions are all of them, and orders only the newest. whole has the older ones too, once they are needed.
+	subscriptions, orders, whole []store.Object
 }
 
 // Billing returns a subject's subscriptions, purchases and trials, and one page of its payments.
@@ -107,7 +107,7 @@ func (a *account) subscription(o store.Object, rate billing.Rate) Subscription {
 		Bought: a.bought(o, nil), Status: o.State.Status,
 		Currency: orNull(rate.Currency), Interval: orNull(rate.Interval), IntervalCount: rate.Count,
 		PeriodStart: orNull(o.State.PeriodStart), PeriodEnd: orNull(o.State.PeriodEnd),
-		CancelAtPeriodEnd: o.Live() && !o.State.EndsAt.IsZero() && (o.State.PeriodEnd.IsZero() || !o.State.EndsAt.After(o.State.PeriodEnd)),
+		CancelAtPeriodEnd: o.Live() && entitlement.StopsThisPeriod(billing.State{EndsAt: o.State.EndsAt, PeriodEnd: o.State.PeriodEnd}),
 	}
 	if rate.Priced {
 		s.Amount = &rate.Amount
@@ -119,15 +119,15 @@ func (a *account) subscription(o store.Object, rate billing.Rate) Subscription {
 	return s
 }
 
-func (s Storefront) purchases(ctx context.Context, a *account) ([]OneTimePurchase, error) {
+func (s Storefront) purchases(ctx context.Context, a *account) (_ []OneTimePurchase, err error) {
 	terms := a.Terms(store.Purchases(a.orders), a.now)
 	// Terms run end to end, so each depends on all that came before.
 	if len(terms) > 0 && len(a.orders) == maxPurchases {
-		all, err := s.DB.ObjectsOfSubject(ctx, a.subject)
+		a.whole, err = s.DB.ObjectsOfSubject(ctx, a.subject)
 		if err != nil {
 			return nil, err
 		}
-		terms = a.Terms(store.Purchases(all), a.now)
+		terms = a.Terms(store.Purchases(a.whole), a.now)
 	}
 	purchases := []OneTimePurchase{}
 	for _, o := range a.orders {
