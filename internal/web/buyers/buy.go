@@ -102,7 +102,7 @@ func priceOf(o storefront.Offer) string {
 			return ""
 		}
 		amount := pricing.Format(*price.Amount, strings.ToUpper(price.Currency))
-		if price.PerUnit {
+		if price.PerUnit && price.MinQuantity > 1 {
 			amount += " each"
 		}
 		amounts = append(amounts, amount)

@@ -1452,6 +1452,8 @@ export interface components {
             grants: components["schemas"]["GrantAccount"][];
             /** @description Each limit that has holders; absent for a past moment. */
             holders?: components["schemas"]["HoldersAccount"][] | null;
+            /** @description The latest 50 mails of licence keys, oldest first; absent for a past moment. */
+            key_mails?: components["schemas"]["KeyMailAccount"][] | null;
             /** @description Each meter of the catalog. */
             meters?: components["schemas"]["MeterAccount"][] | null;
             /** @description The latest 50, oldest first; absent for a past moment. */
@@ -1706,6 +1708,13 @@ export interface components {
             last_used_at?: string;
             name: string;
             scope: string;
+        };
+        KeyMailAccount: {
+            /** @description Its id among the receipts. */
+            id: string;
+            /** @enum {string} */
+            state: "queued" | "sending" | "sent" | "unknown" | "refused" | "skipped";
+            text: string;
         };
         LicenseKey: {
             /** Format: date-time */
@@ -2441,10 +2450,17 @@ export interface components {
             customer_id?: string;
             error?: string;
             id: string;
+            /**
+             * @description The last two mail a licence key, and have no amount.
+             * @enum {string}
+             */
+            kind: "receipt" | "license_key" | "lost_key";
             /** @description A try may have gone out, so another may be a second copy. */
             maybe_sent?: boolean;
-            /** @description The provider's id for the payment. */
+            /** @description The provider's id for the payment, or for a licence key's purchase. */
             payment_id: string;
+            /** @description The purchase whose licence key is mailed. */
+            purchase?: string;
             /** Format: date-time */
             sent_at?: string;
             /** @enum {string} */
