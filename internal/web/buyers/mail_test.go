@@ -75,7 +75,7 @@ func TestOldAndRefundedPurchasesMailNothing(t *testing.T) {
 			w.Config.Plans["team"] = team
 		}
 	}
-	onBoth(t, func(t *testing.T, s shop) {
+	onBoth(t, func(_ *testing.T, s shop) {
 		s.sold("before@example.com", books.Lifetime)
 		upgraded := s.sold(ada, books.Solo)
 		s.Shop = s.Restart(licensed(true))
@@ -104,7 +104,7 @@ func TestOldAndRefundedPurchasesMailNothing(t *testing.T) {
 }
 
 func TestAKeysMailWaitsForAnAddress(t *testing.T) {
-	onBoth(t, func(t *testing.T, s shop) {
+	onBoth(t, func(_ *testing.T, s shop) {
 		_, events := s.sell(ada, books.Lifetime)
 		for _, e := range events {
 			e.Body = bytes.ReplaceAll(e.Body, []byte(`"`+ada+`"`), []byte("null"))
