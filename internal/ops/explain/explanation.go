@@ -26,10 +26,11 @@ type Explanation struct {
 	Alerts    []alert.Alert     `json:"alerts,omitempty" doc:"The open alerts about the subject, these purchases and their payments; absent for a past moment."`
 	Notices   []NoticeAccount   `json:"notices,omitempty" doc:"The latest 50, oldest first; absent for a past moment."`
 
-	Keys      []KeyAccount   `json:"license_keys,omitempty" doc:"The newest 50, oldest first, and the one that was asked for."`
-	OtherKeys int            `json:"other_license_keys,omitempty" doc:"How many older keys are left out."`
-	FoundKey  string         `json:"found_license_key,omitempty" doc:"The key's id, where the subject was found by a licence key or by that id."`
-	Devices   []usage.Holder `json:"devices,omitempty" doc:"The oldest 50; absent for a past moment."`
+	Keys      []KeyAccount     `json:"license_keys,omitempty" doc:"The newest 50, oldest first, and the one that was asked for."`
+	OtherKeys int              `json:"other_license_keys,omitempty" doc:"How many older keys are left out."`
+	FoundKey  string           `json:"found_license_key,omitempty" doc:"The key's id, where the subject was found by a licence key or by that id."`
+	Devices   []usage.Holder   `json:"devices,omitempty" doc:"The oldest 50; absent for a past moment."`
+	KeyMails  []KeyMailAccount `json:"key_mails,omitempty" doc:"The latest 50 mails of licence keys, oldest first; absent for a past moment."`
 
 	Timeline []Moment `json:"timeline" nullable:"false" doc:"Oldest first; at most the latest 500."`
 	Omitted  int      `json:"omitted" doc:"How many earlier moments the timeline leaves out."`

@@ -1448,16 +1448,12 @@ export interface components {
             alerts?: components["schemas"]["Alert"][] | null;
             /** Format: date-time */
             at: string;
-            /** @description The oldest 50; absent for a past moment. */
-            devices?: components["schemas"]["Holder"][] | null;
             features: components["schemas"]["FeatureAccount"][];
-            /** @description The key's id, where the subject was found by a licence key or by that id. */
-            found_license_key?: string;
             grants: components["schemas"]["GrantAccount"][];
             /** @description Each limit that has holders; absent for a past moment. */
             holders?: components["schemas"]["HoldersAccount"][] | null;
-            /** @description The newest 50, oldest first, and the one that was asked for. */
-            license_keys?: components["schemas"]["KeyAccount"][] | null;
+            /** @description The latest 50 mails of licence keys, oldest first; absent for a past moment. */
+            key_mails?: components["schemas"]["KeyMailAccount"][] | null;
             /** @description Each meter of the catalog. */
             meters?: components["schemas"]["MeterAccount"][] | null;
             /** @description The latest 50, oldest first; absent for a past moment. */
@@ -1467,11 +1463,6 @@ export interface components {
              * @description How many earlier moments the timeline leaves out.
              */
             omitted: number;
-            /**
-             * Format: int64
-             * @description How many older keys are left out.
-             */
-            other_license_keys?: number;
             plans: string[];
             /** @description The subject's, and those of the same buyer that have no subject. */
             purchases: components["schemas"]["PurchaseAccount"][];
@@ -1718,24 +1709,12 @@ export interface components {
             name: string;
             scope: string;
         };
-        KeyAccount: {
-            /** Format: date-time */
-            created_at: string;
-            created_by: string;
+        KeyMailAccount: {
+            /** @description Its id among the receipts. */
             id: string;
-            /** @description Set for a key that came with a purchase, and follows it to a new owner. */
-            purchase?: string;
-            reason?: string;
-            revoke_reason?: string;
-            /** Format: date-time */
-            revoked_at?: string;
-            revoked_by?: string;
             /** @enum {string} */
-            state: "active" | "revoked";
-            subject: string;
+            state: "queued" | "sending" | "sent" | "unknown" | "refused" | "skipped";
             text: string;
-            /** @description Whether a program can use it, on a device that has a place. */
-            works: boolean;
         };
         LicenseKey: {
             /** Format: date-time */
@@ -1801,8 +1780,6 @@ export interface components {
             unpriced: number;
         };
         Match: {
-            /** @description The key's id, where a licence key or that id was searched for. */
-            license_key?: string;
             /** @description Set for a purchase that has no subject. */
             purchase?: string;
             /** @description Absent for a purchase that has none. */
@@ -1859,7 +1836,7 @@ export interface components {
         Moment: {
             /** Format: date-time */
             at: string;
-            /** @description Whether it changed a purchase, a grant, a licence key or the entitlements. */
+            /** @description Whether it changed a purchase, a grant or the entitlements. */
             changed: boolean;
             /** @description Paidup's id for the stored event. */
             event?: string;
@@ -2473,10 +2450,17 @@ export interface components {
             customer_id?: string;
             error?: string;
             id: string;
+            /**
+             * @description The last two mail a licence key, and have no amount.
+             * @enum {string}
+             */
+            kind: "receipt" | "license_key" | "lost_key";
             /** @description A try may have gone out, so another may be a second copy. */
             maybe_sent?: boolean;
-            /** @description The provider's id for the payment. */
+            /** @description The provider's id for the payment, or for a licence key's purchase. */
             payment_id: string;
+            /** @description The purchase whose licence key is mailed. */
+            purchase?: string;
             /** Format: date-time */
             sent_at?: string;
             /** @enum {string} */
@@ -4259,7 +4243,7 @@ export interface operations {
     search: {
         parameters: {
             query: {
-                /** @description A whole subject, email, id or licence key. */
+                /** @description A whole subject, email or id. */
                 q: string;
             };
             header?: never;
