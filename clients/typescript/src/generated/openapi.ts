@@ -1448,12 +1448,18 @@ export interface components {
             alerts?: components["schemas"]["Alert"][] | null;
             /** Format: date-time */
             at: string;
+            /** @description The oldest 50; absent for a past moment. */
+            devices?: components["schemas"]["Holder"][] | null;
             features: components["schemas"]["FeatureAccount"][];
+            /** @description The key's id, where the subject was found by a licence key or by that id. */
+            found_license_key?: string;
             grants: components["schemas"]["GrantAccount"][];
             /** @description Each limit that has holders; absent for a past moment. */
             holders?: components["schemas"]["HoldersAccount"][] | null;
             /** @description The latest 50 mails of licence keys, oldest first; absent for a past moment. */
             key_mails?: components["schemas"]["KeyMailAccount"][] | null;
+            /** @description The newest 50, oldest first, and the one that was asked for. */
+            license_keys?: components["schemas"]["KeyAccount"][] | null;
             /** @description Each meter of the catalog. */
             meters?: components["schemas"]["MeterAccount"][] | null;
             /** @description The latest 50, oldest first; absent for a past moment. */
@@ -1463,6 +1469,11 @@ export interface components {
              * @description How many earlier moments the timeline leaves out.
              */
             omitted: number;
+            /**
+             * Format: int64
+             * @description How many older keys are left out.
+             */
+            other_license_keys?: number;
             plans: string[];
             /** @description The subject's, and those of the same buyer that have no subject. */
             purchases: components["schemas"]["PurchaseAccount"][];
@@ -1709,6 +1720,25 @@ export interface components {
             name: string;
             scope: string;
         };
+        KeyAccount: {
+            /** Format: date-time */
+            created_at: string;
+            created_by: string;
+            id: string;
+            /** @description Set for a key that came with a purchase, and follows it to a new owner. */
+            purchase?: string;
+            reason?: string;
+            revoke_reason?: string;
+            /** Format: date-time */
+            revoked_at?: string;
+            revoked_by?: string;
+            /** @enum {string} */
+            state: "active" | "revoked";
+            subject: string;
+            text: string;
+            /** @description Whether a program can use it, on a device that has a place. */
+            works: boolean;
+        };
         KeyMailAccount: {
             /** @description Its id among the receipts. */
             id: string;
@@ -1780,6 +1810,8 @@ export interface components {
             unpriced: number;
         };
         Match: {
+            /** @description The key's id, where a licence key or that id was searched for. */
+            license_key?: string;
             /** @description Set for a purchase that has no subject. */
             purchase?: string;
             /** @description Absent for a purchase that has none. */
@@ -1836,7 +1868,7 @@ export interface components {
         Moment: {
             /** Format: date-time */
             at: string;
-            /** @description Whether it changed a purchase, a grant or the entitlements. */
+            /** @description Whether it changed a purchase, a grant, a licence key or the entitlements. */
             changed: boolean;
             /** @description Paidup's id for the stored event. */
             event?: string;
@@ -4243,7 +4275,7 @@ export interface operations {
     search: {
         parameters: {
             query: {
-                /** @description A whole subject, email or id. */
+                /** @description A whole subject, email, id or licence key. */
                 q: string;
             };
             header?: never;
