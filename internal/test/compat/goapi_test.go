@@ -11,6 +11,7 @@ import (
 	"golang.org/x/tools/go/packages"
 
 	// The test cache sees imports, and not what a test loads.
+	_ "github.com/paidup-dev/paidup/license"
 	_ "github.com/paidup-dev/paidup/paiduptest"
 )
 
@@ -26,7 +27,7 @@ type surface struct {
 }
 
 func TestTheGoAPIKeepsWhatItPromised(t *testing.T) {
-	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedTypes}, module, module+"/paiduptest", module+"/webhook")
+	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedTypes}, module, module+"/paiduptest", module+"/webhook", module+"/license")
 	must(t, err)
 	s := surface{t: t, names: map[types.Type]string{}, seen: map[*types.Named]bool{}}
 	exported := map[string]types.Object{}

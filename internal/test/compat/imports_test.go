@@ -10,7 +10,7 @@ import (
 
 // layers are the top folders. A package imports only from its own and from earlier ones.
 var layers = []string{
-	"webhook", "core", "config", "store", "jobs", "provider", "ledger", "intake", "checkout", "usage", "outbound", "ops", "web", "app",
+	"webhook", "license", "core", "config", "store", "jobs", "provider", "ledger", "intake", "checkout", "usage", "outbound", "ops", "web", "app",
 	"paidup", "sandbox", "paiduptest", "cli", "cmd", "test", "tools", "clients", "examples",
 }
 
@@ -38,6 +38,8 @@ func TestImportsPointDownTheTree(t *testing.T) {
 			case standard:
 			case name == "webhook":
 				t.Errorf("webhook imports %s, and must need only the standard library", imported)
+			case name == "license" && imported != "github.com/go-jose/go-jose/v4":
+				t.Errorf("license imports %s, and must need only go-jose, since it is built into buyers' programs", imported)
 			case !strings.HasPrefix(imported, module):
 			case slices.Index(layers, toLayer) > slices.Index(layers, layer):
 				t.Errorf("%s imports %s, which is above it", name, to)
