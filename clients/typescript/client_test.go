@@ -39,8 +39,10 @@ func TestThePackedClientInASellersProject(t *testing.T) {
 
 	must(t, os.CopyFS(project, os.DirFS("test")))
 	must(t, os.WriteFile(filepath.Join(project, "package.json"), []byte(`{"type": "module"}`), 0o600))
-	// With its one dependency in place, npm needs no network. It would remove one that the client did not declare.
-	must(t, os.CopyFS(filepath.Join(modules, "standardwebhooks"), os.DirFS(tool(t, "standardwebhooks"))))
+	// With its dependencies in place, npm needs no network. It would remove one that the client did not declare.
+	for _, name := range []string{"standardwebhooks", "jose"} {
+		must(t, os.CopyFS(filepath.Join(modules, name), os.DirFS(tool(t, name))))
+	}
 	output(t, command(t, project, "npm", "install", "--offline", "--no-audit", "--cache", t.TempDir(), pack(t)))
 	for _, name := range []string{"@types", "@edge-runtime"} {
 		must(t, os.Symlink(tool(t, name), filepath.Join(modules, name)))
@@ -57,4 +59,5 @@ func TestThePackedClientInASellersProject(t *testing.T) {
 		t.Fatalf("tsc left no tests: %v", err)
 	}
 	t.Log(output(t, command(t, project, "node", append([]string{"--experimental-vm-modules", "--test", "--test-reporter=spec"}, files...)...)))
+	t.Run("a licence in a browser", func(t *testing.T) { licenseInABrowser(t, modules) })
 }
