@@ -86,8 +86,8 @@ func Open(ctx context.Context, cfg Config, options ...Option) (*Paidup, error) {
 	return p, nil
 }
 
-// Handler serves POST /webhooks/{connection}, the rest of the HTTP API, and the
-// console at /console. To mount it below a path, use [http.StripPrefix].
+// Handler serves POST /webhooks/{connection}, the rest of the HTTP API, /licenses/ for
+// buyers, and the console at /console. To mount it below a path, use [http.StripPrefix].
 //
 // Signatures cover the raw body, so nothing in front may read or change it. Routes
 // under /v1/ need one of Config.Keys; with none, they refuse everyone.

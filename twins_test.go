@@ -75,6 +75,8 @@ func TestReadsLoseNothingOnTheirWayOut(t *testing.T) {
 	staysWhole[Billing](t, filled[storefront.Billing]())
 	staysWhole[HolderPage](t, filled[usage.Holders]())
 	staysWhole[Release](t, filled[usage.Release]())
+	staysWhole[LicenseKeyPage](t, filled[ids.Page[usage.LicenseKey]]())
+	staysWhole[IssuedLicenseKey](t, filled[usage.IssuedKey]())
 	staysWhole[Stats](t, filled[overview.Stats]())
 	staysWhole[SubjectPage](t, filled[ids.Page[overview.ListedSubject]]())
 }

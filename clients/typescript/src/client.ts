@@ -118,6 +118,22 @@ export class Paidup<C extends T.AnyCatalog = T.AnyCatalog> {
     return this.#send({ method: "GET", path: pathOf(subject, `usage/${segment("feature", meter)}`) });
   }
 
+  /** Makes another licence key for a subject. It cannot be shown again. It is never retried, since each call makes one. */
+  async issueLicenseKey(subject: string, { reason }: { reason?: string } = {}): Promise<T.IssuedLicenseKey> {
+    return this.#send({ method: "POST", path: pathOf(subject, "license-keys"), body: { reason }, retries: 0 });
+  }
+
+  /** A page of a subject's licence keys, oldest first, without the keys themselves. */
+  async licenseKeys(subject: string, page: T.Page = {}): Promise<T.LicenseKeys> {
+    return this.#send({ method: "GET", path: pathOf(subject, `license-keys?${queryOf(page)}`) });
+  }
+
+  /** Ends a licence key for good, by its id, and frees no device. A repeat changes nothing. */
+  async revokeLicenseKey(id: string, { reason = "" }: { reason?: string } = {}): Promise<void> {
+    const path = `/v1/license-keys/${segment("key's id", id)}?${new URLSearchParams({ reason })}`;
+    await this.#send({ method: "DELETE", path });
+  }
+
   /** Every plan, with its features, offers and prices. */
   async plans(): Promise<T.Plan<C>[]> {
     return (await this.#send<{ items: T.Plan<C>[] }>({ method: "GET", path: "/v1/plans" })).items;

@@ -22,11 +22,16 @@ test("a licence's life at the real binary", { timeout: 120_000 }, async (t) => {
   const leaked = await paidup.issueLicenseKey(user, { reason: "first sale" });
   await assert.rejects(old.activate(leaked.key), { code: "not_entitled" });
   const success_url = "http://127.0.0.1/";
-  await emulator.pay((await paidup.checkout({ subject: user, plan: "team", offer: "monthly", quantity: 1, success_url })).id);
+  await emulator.pay(
+    (await paidup.checkout({ subject: user, plan: "team", offer: "monthly", quantity: 1, success_url })).id,
+  );
   await assert.rejects(old.activate(leaked.key, { label: "two\nlines" }), { code: "invalid_request" });
   const license = await old.activate(leaked.key, { label: "Old laptop" });
   assert.deepEqual([license.subject, license.plans, license.has("pro")], [user, ["team"], true]);
-  assert.deepEqual([license.allows("seats", 1), license.allows("seats", 2), license.allows("projects", 1e9)], [true, false, true]);
+  assert.deepEqual(
+    [license.allows("seats", 1), license.allows("seats", 2), license.allows("projects", 1e9)],
+    [true, false, true],
+  );
 
   const [place] = (await laptop.activate(leaked.key).catch((error) => error)).devices;
   assert.deepEqual([place.id, place.label], [await old.device(), "Old laptop"]);
@@ -41,7 +46,10 @@ test("a licence's life at the real binary", { timeout: 120_000 }, async (t) => {
   const rest = await paidup.licenseKeys(user, { cursor: first.next_cursor });
   assert.deepEqual(
     [...first.items, ...rest.items].map((k) => [k.id, k.state, k.reason, k.revoke_reason]),
-    [[leaked.id, "revoked", "first sale", "posted & shared"], [id, "active", undefined, undefined]],
+    [
+      [leaked.id, "revoked", "first sale", "posted & shared"],
+      [id, "active", undefined, undefined],
+    ],
   );
 
   await laptop.activate(key);

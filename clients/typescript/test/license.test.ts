@@ -35,7 +35,8 @@ async function program(t: TestContext) {
   const path = join(await mkdtemp(resolve("store-")), "acme", "license.json");
   const clock = { now: start };
   const options = { url: server.url, publicKeys, store: fileStore(path), device: "laptop", timeout: 60_000 };
-  const open = (more: Partial<LicenseOptions> = {}) => new LicenseClient({ ...options, now: () => clock.now * 1000, ...more });
+  const open = (more: Partial<LicenseOptions> = {}) =>
+    new LicenseClient({ ...options, now: () => clock.now * 1000, ...more });
   return { ...server, path, clock, open, client: open() };
 }
 

@@ -30,7 +30,8 @@ export class LicenseClient<C extends AnyCatalog = AnyCatalog> {
   #device: string | undefined;
 
   constructor({ url, publicKeys, store, device, timeout = 10_000, fetch, now = Date.now }: LicenseOptions) {
-    if (!store?.load || !store.save) throw new PaidupError("invalid_option", "store is missing; use browserStore or fileStore");
+    if (!store?.load || !store.save)
+      throw new PaidupError("invalid_option", "store is missing; use browserStore or fileStore");
     this.#server = new Server(url ? new Http(url, undefined, fetch) : undefined, wholeNumber("timeout", timeout, 1));
     this.#keys = checkKeys(publicKeys);
     this.#states = new States(store);
@@ -115,7 +116,8 @@ export class LicenseClient<C extends AnyCatalog = AnyCatalog> {
   async #fetch(action: string, call: DeviceCall) {
     const token = await this.#server.ask(action, call, "valid");
     const license = await this.#verify(token).catch(caught);
-    if (license instanceof LicenseError) throw new LicenseError("unavailable", { detail: license.message, cause: license });
+    if (license instanceof LicenseError)
+      throw new LicenseError("unavailable", { detail: license.message, cause: license });
     return { token, license };
   }
 

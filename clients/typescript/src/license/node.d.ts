@@ -4,7 +4,11 @@ declare module "node:fs/promises" {
   export function readFile(path: string, encoding: "utf8"): Promise<string>;
   export function rename(from: string, to: string): Promise<void>;
   export function rm(path: string, options: { force: true }): Promise<void>;
-  export function writeFile(path: string, text: string, options: { flag: "wx"; mode: number; flush: true }): Promise<void>;
+  export function writeFile(
+    path: string,
+    text: string,
+    options: { flag: "wx"; mode: number; flush: true },
+  ): Promise<void>;
 }
 
 declare module "node:path" {

@@ -29,7 +29,8 @@ export class Server {
       });
     if (status === 200 && typeof verdict.valid === "boolean") {
       if (verdict.code === want) return verdict.token ?? "";
-      if (!verdict.valid && isRefusal(verdict.code)) throw new LicenseError(verdict.code, { devices: verdict.devices ?? [] });
+      if (!verdict.valid && isRefusal(verdict.code))
+        throw new LicenseError(verdict.code, { devices: verdict.devices ?? [] });
     }
     throw new LicenseError("unavailable", { detail: `status ${status}, with no verdict` });
   }

@@ -10,7 +10,14 @@ const clockLeeway = 5 * 60_000;
 export type PublicKeys = { keys: { kty?: string; crv?: string; kid?: string; x?: string }[] };
 
 type Feature = Schemas["Entitlement"];
-type Claims = { sub: string; device: string; plans: string[]; features: Record<string, Feature>; iat: number; exp: number };
+type Claims = {
+  sub: string;
+  device: string;
+  plans: string[];
+  features: Record<string, Feature>;
+  iat: number;
+  exp: number;
+};
 
 /** What a verified token gave at the moment of the call. A program that runs for days should ask again now and then. */
 export class License<C extends AnyCatalog = AnyCatalog> {
@@ -78,7 +85,12 @@ async function open(token: string, keys: PublicKeys["keys"]): Promise<Claims> {
   }
 }
 
-export async function verify<C extends AnyCatalog>(token: string, keys: PublicKeys["keys"], device: string, now: number) {
+export async function verify<C extends AnyCatalog>(
+  token: string,
+  keys: PublicKeys["keys"],
+  device: string,
+  now: number,
+) {
   const claims = await open(token, keys);
   if (claims.device !== device) throw new LicenseError("other_device");
   if (now + clockLeeway < claims.iat * 1000) throw new LicenseError("clock_behind");
