@@ -23,7 +23,7 @@ const licensedPage = `<!doctype html>
     (license) => "pro " + license.has("pro") + ", " + (license.refreshError?.code ?? "fresh"),
     (error) => error.code,
   );
-  document.body.innerHTML = "<output>" + text + "</output>";
+  document.body.innerHTML = "<output id=result>" + text + "</output>";
 </script>`
 
 // licenseInABrowser runs the installed client on another origin than Paidup's.
@@ -31,6 +31,7 @@ func licenseInABrowser(t *testing.T, modules string) {
 	tab := browsertest.NewTab(browsertest.Open(t), t)
 	w := apptest.New(t, storetest.SQLite(t), apptest.WithKeys)
 	w.Buy("user_7", apptest.Monthly, 1)
+	w.Flush()
 	publicKeys, key := w.Admin(http.MethodGet, "/.well-known/jwks.json", "").Body, string(w.IssueKey("user_7").Key)
 
 	mux := http.NewServeMux()
@@ -43,7 +44,7 @@ func licenseInABrowser(t *testing.T, modules string) {
 	shows := func(query, want string) {
 		t.Helper()
 		tab.Open(site.URL + "/" + query)
-		tab.Run(chromedp.WaitVisible("output"))
+		tab.Run(chromedp.WaitVisible("#result"))
 		tab.Shows("output", want)
 	}
 
