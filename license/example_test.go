@@ -46,11 +46,11 @@ func Example() {
 
 func ExampleRefusal() {
 	paidup := httptest.NewServer(reply(http.StatusOK, `{"valid":false,"code":"limit_reached","devices":[{"id":"d1","label":"Old laptop"}]}`))
-	defer paidup.Close()
 	client, err := license.New(license.Config{URL: paidup.URL, PublicKeys: publicKeys, Store: &memory{}})
 	if err != nil {
 		log.Fatal(err)
 	}
+	defer paidup.Close()
 
 	_, err = client.Activate(context.Background(), license.ActivateRequest{Key: key})
 	if refusal, ok := errors.AsType[*license.Refusal](err); ok {
