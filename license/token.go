@@ -125,7 +125,6 @@ func (c *Client) verify(token string) (License, error) {
 
 // judge goes by the newer of the key's token and an installed one, among those that are good.
 func (c *Client) judge(s state) (own License, err error) {
-
 	switch {
 	case s.Refusal != nil:
 		err = s.Refusal
