@@ -38,10 +38,16 @@ func Initiable() map[string]provider.Factory {
 // connection, and an export knows of none.
 var Masker = sync.OnceValue(func() provider.Masker {
 	var fields []string
+	var hideKeys []func([]byte) []byte
 	for _, f := range factories {
 		fields = append(fields, f.LinkFields...)
+		if f.HideKeys != nil {
+			hideKeys = append(hideKeys, f.HideKeys)
+		}
 	}
-	return provider.NewMasker(fields...)
+	masker := provider.NewMasker(fields...)
+	masker.HideKeys = hideKeys
+	return masker
 })
 
 // connection is a configured connection with its provider. It is that

@@ -23,6 +23,9 @@ type Capabilities struct {
 	PolicyReader    PolicyReader
 	DeliveryLog     DeliveryLog
 	SettingsChecker SettingsChecker
+
+	// This serves a seller who leaves the provider.
+	LicenseLister LicenseLister
 }
 
 // Need returns the capability that pick chooses, or a fault that says why the

@@ -20,6 +20,9 @@ type Factory struct {
 	// LinkFields name the fields of its payloads whose links open a portal, an invoice
 	// or a receipt with no sign-in. Each is a regular expression with no group.
 	LinkFields []string
+	// HideKeys, unless it is nil, returns a payload without the licence keys that it held. It
+	// takes any text, and what it returns must translate the same.
+	HideKeys func(payload []byte) []byte
 	// New checks the values of Keys, and refuses a wrong or missing one with a
 	// SettingError. It makes no call.
 	New func(Settings) (Provider, error)
@@ -33,7 +36,7 @@ func (f Factory) Connect(s Settings) (Provider, error) {
 		}
 	}
 	p, err := f.New(s)
-	p.Name = f.Name
+	p.Name, p.HideKeys = f.Name, f.HideKeys
 	return p, err
 }
 

@@ -12,13 +12,17 @@ const Masked = "[masked]"
 
 // Masker hides the credentials in payloads. It works on text, so that a payload
 // that is not JSON is masked too.
-type Masker struct{ secretField *regexp.Regexp }
+type Masker struct {
+	// HideKeys holds each Factory's, for the payloads that were stored with their keys.
+	HideKeys    []func(payload []byte) []byte
+	secretField *regexp.Regexp
+}
 
 // NewMasker masks the link fields that it is given. At any provider, it also masks
 // fields named for a secret or a token, and an absolute "url", which is a checkout's.
 func NewMasker(linkFields ...string) Masker {
 	names := strings.Join(append([]string{`[a-z_]*(?:secret|token)`}, linkFields...), "|")
-	return Masker{regexp.MustCompile(`"(?:` + names + `)"\s*:\s*"((?:[^"\\]|\\.)+)"|"url"\s*:\s*"(http(?:[^"\\]|\\.)+)"`)}
+	return Masker{secretField: regexp.MustCompile(`"(?:` + names + `)"\s*:\s*"((?:[^"\\]|\\.)+)"|"url"\s*:\s*"(http(?:[^"\\]|\\.)+)"`)}
 }
 
 // minSecretBytes keeps a short value from masking unrelated text.
@@ -31,6 +35,9 @@ const maxSecrets = 100
 // masked wherever it stands, since a checkout's URL repeats its client secret.
 // A payload with too many secrets to look for is masked whole.
 func (m Masker) Mask(payload []byte) []byte {
+	for _, hide := range m.HideKeys {
+		payload = hide(payload)
+	}
 	var secrets [][]byte
 	masked := m.secretField.ReplaceAllFunc(payload, func(field []byte) []byte {
 		at := m.secretField.FindSubmatchIndex(field)

@@ -50,8 +50,9 @@ func NoteOtherMode(live bool) string {
 // Provider is one connection's adapter.
 type Provider struct {
 	Receiver
-	// Name is its Factory's.
-	Name string
+	// Name and HideKeys are its Factory's.
+	Name     string
+	HideKeys func(payload []byte) []byte
 	// Signer is nil where only the provider can sign a delivery.
 	Signer Signer
 	// ExternalIDs is true where a customer can hold the subject's id.

@@ -83,6 +83,9 @@ func (in *Inbox) Receive(ctx context.Context, v Verified) (Outcome, error) {
 	if !provider.ValidID(a.Key) {
 		a.Key = digest(a.Key, d.Body)
 	}
+	if hide := in.providers[connection].HideKeys; hide != nil {
+		a.Payload = hide(a.Payload)
+	}
 	event, repeat, err := in.ledger.Take(ctx, a)
 	if err != nil {
 		return "", fmt.Errorf("store the event: %w", err)

@@ -26,7 +26,7 @@ var storeIDFormat = regexp.MustCompile(`^[1-9]\d*$`)
 // Factory makes Lemon Squeezy connections. Its API has only one version.
 func Factory() provider.Factory {
 	return provider.Factory{
-		Name: "Lemon Squeezy", New: connect,
+		Name: "Lemon Squeezy", New: connect, HideKeys: hideKeys,
 		Keys:       []string{"webhook_secrets", "store_id", "api_token"},
 		LinkFields: []string{"customer_portal[a-z_]*", "update_payment_method", "receipt", "invoice_url"},
 	}
@@ -68,6 +68,6 @@ func connect(s provider.Settings) (provider.Provider, error) {
 	})
 	return provider.Provider{
 		Receiver: r, Signer: r, Authorized: s.APIToken != "", RateLimit: 300,
-		Supported: provider.Capabilities{Reader: c, Lister: c},
+		Supported: provider.Capabilities{Reader: c, Lister: c, LicenseLister: c},
 	}, nil
 }

@@ -63,26 +63,36 @@ func (c *client) List(ctx context.Context, l provider.Listing, cursor string) (p
 	if err != nil {
 		return page, err
 	}
-	number, _ := strconv.Atoi(cursor)
-	number = max(number, 1)
 	query.Set("filter[store_id]", string(c.store))
-	query.Set("page[number]", strconv.Itoa(number))
-	query.Set("page[size]", pageSize)
-
-	var answer listPage
-	if err := c.api.Do(ctx, get(collection, query), answer.decode); err != nil {
+	answer, next, err := c.page(ctx, collection, query, cursor)
+	if err != nil {
 		return page, err
 	}
 	// Lists are newest first. A sale during the walk adds to the later pages' count
 	// but lands on the first, so only that page's count can be held against the rows.
-	if number == 1 {
+	if pageNumber(cursor) == 1 {
 		page.Total = *answer.Meta.Page.Total
 	}
-	if number < *answer.Meta.Page.LastPage {
-		page.Next = strconv.Itoa(number + 1)
-	}
+	page.Next = next
 	page.Rows, err = c.rows(ctx, collection, &answer)
 	return page, err
+}
+
+func pageNumber(cursor string) int {
+	number, _ := strconv.Atoi(cursor)
+	return max(number, 1)
+}
+
+// page reads one page of a collection, and returns the cursor of the next, or "".
+func (c *client) page(ctx context.Context, collection string, query url.Values, cursor string) (answer listPage, next string, err error) {
+	number := pageNumber(cursor)
+	query.Set("page[number]", strconv.Itoa(number))
+	query.Set("page[size]", pageSize)
+	err = c.api.Do(ctx, get(collection, query), answer.decode)
+	if err == nil && number < *answer.Meta.Page.LastPage {
+		next = strconv.Itoa(number + 1)
+	}
+	return answer, next, err
 }
 
 func (c *client) rows(ctx context.Context, collection string, answer *listPage) ([]provider.Row, error) {

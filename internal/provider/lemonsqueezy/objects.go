@@ -17,6 +17,8 @@ const (
 	orderItems    = "order-items"
 	prices        = "prices"
 	customers     = "customers"
+	licenseKeys   = "license-keys"
+	instances     = "license-key-instances"
 )
 
 // id is an object's id, which is a string on the object itself and a number

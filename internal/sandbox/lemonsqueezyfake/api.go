@@ -58,6 +58,10 @@ func (d *dialect) rows(collection string, query url.Values, s books.State) (rows
 				rows = append(rows, row{p.N, func() resource { return invoice(s.Payments[i], s.Now) }})
 			}
 		}
+	case "license-keys":
+		rows = d.keyRows(s.Now)
+	case "license-key-instances":
+		rows = d.instanceRows()
 	case "prices":
 		for _, p := range s.Catalog {
 			rows = append(rows, row{priceBase + p.N, func() resource { return price(p) }})

@@ -25,13 +25,14 @@ const (
 )
 
 // Account is a books.Maker. Its ids are numbers, whatever the seed.
-func Account(opts books.Options) *books.Account {
-	return books.New(&dialect{notes: map[int][]note{}}, opts)
-}
+func Account(opts books.Options) *books.Account { return New(opts).Account }
 
 type dialect struct {
 	// notes holds, by a subscription's N, one for each of its revisions.
 	notes map[int][]note
+	// The id of a key or an instance is its place, from 1.
+	keys      []Key
+	instances []instance
 }
 
 // note holds a subscription's two updated_at. item is zero until the first change to it.
