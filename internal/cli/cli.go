@@ -53,6 +53,7 @@ type root struct {
 	Clone        cloneCommand        `cmd:"" help:"Move a SQLite database to PostgreSQL."`
 	Erase        eraseCommand        `cmd:"" help:"Remove a person's details, and keep their access."`
 	Grants       grantsCommand       `cmd:"" help:"Give plans and features by hand."`
+	Licenses     licensesCommand     `cmd:"" help:"Look after licence keys and their devices."`
 	Pushes       pushesCommand       `cmd:"" help:"See failing pushes, and push again."`
 	Receipts     receiptsCommand     `cmd:"" help:"See the receipts, and retry one."`
 	TestWebhook  testWebhookCommand  `cmd:"" help:"Send a made-up order, or its refund, to the running server."`

@@ -39,6 +39,16 @@ func (l *Ledger) LockRights(ctx context.Context, tx *store.Tx, subject string) (
 	return rightsOf(ctx, tx.Queries, subjects[0], revision, tx.Now)
 }
 
+// LockAllRights is LockRights for many subjects, whose locks it takes in one step.
+func (l *Ledger) LockAllRights(ctx context.Context, tx *store.Tx, names []string) (map[string]Rights, error) {
+	subjects, revision, err := l.lockSubjects(ctx, tx, names)
+	all := make(map[string]Rights, len(subjects))
+	for i := 0; i < len(subjects) && err == nil; i++ {
+		all[subjects[i].Subject], err = rightsOf(ctx, tx.Queries, subjects[i], revision, tx.Now)
+	}
+	return all, err
+}
+
 func rightsOf(ctx context.Context, q store.Queries, s store.Subject, revision *store.Revision, now time.Time) (r Rights, err error) {
 	r = Rights{Catalog: &revision.Catalog, At: resolveAt(s, now), Erased: !s.ErasedAt.IsZero()}
 	// A subject never seen holds nothing.

@@ -66,17 +66,22 @@ func CheckDevice(id string) error {
 
 // Refusal says why a key gives nothing, whatever its subject has, or is "".
 func (a Asked) Refusal() Code {
-	// The reason alone is asked for, which for an order depends on no rule and no time.
-	reason := a.Purchase.Access(billing.Rules{}, time.Time{}).Reason
 	switch {
 	case a.KeyID == 0:
 		return UnknownKey
 	case !a.RevokedAt.IsZero():
 		return RevokedKey
-	case a.Subject.Subject == "", a.Purchase.Kind == billing.Order && (reason == billing.Reason(billing.Refunded) || reason == billing.DisputeLost):
+	case a.Subject.Subject == "", TakenBack(&a.Purchase):
 		return NotEntitled
 	}
 	return ""
+}
+
+// TakenBack reports whether a purchase's keys give nothing, since its money went back.
+func TakenBack(o *store.Object) bool {
+	// The reason alone is asked for, which for an order depends on no rule and no time.
+	reason := o.Access(billing.Rules{}, time.Time{}).Reason
+	return o.Kind == billing.Order && (reason == billing.Reason(billing.Refunded) || reason == billing.DisputeLost)
 }
 
 func (s Licenses) limitOf(a Asked) store.Limit {

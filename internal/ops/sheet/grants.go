@@ -1,21 +1,13 @@
 package sheet
 
 import (
-	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 	"time"
 	"unicode"
 
 	"github.com/paidup-dev/paidup/internal/core/fault"
-)
-
-// A file is imported in one transaction, so its size is bounded.
-const (
-	MaxGrants     = 10_000
-	MaxGrantBytes = 10 << 20
 )
 
 // Grant is one row of a seller's spreadsheet of grants.
@@ -38,39 +30,14 @@ var columns = Columns{Required: []string{"subject", "plan", "until", "reason"}, 
 // ReadGrants returns every row of a file, or none and an error that names the bad rows.
 // plans are the names in the catalog.
 func ReadGrants(r io.Reader, plans []string) ([]Grant, error) {
-	content, err := io.ReadAll(io.LimitReader(r, MaxGrantBytes+1))
+	var rows []Grant
+	_, err := ReadAll(r, columns, func(cells Row) []error {
+		row, errs := parseRow(cells, plans)
+		rows = append(rows, row)
+		return errs
+	})
 	if err != nil {
 		return nil, err
-	}
-	if len(content) > MaxGrantBytes {
-		return nil, fmt.Errorf("the file is larger than %d MiB; split it, or drop the columns that are not needed", MaxGrantBytes>>20)
-	}
-	file, err := NewReader(bytes.NewReader(content), columns)
-	if err != nil {
-		return nil, err
-	}
-	var (
-		rows   []Grant
-		report Report
-		count  int
-	)
-	for cells, err := range file.Rows() {
-		count++
-		if count > MaxGrants {
-			return nil, fmt.Errorf("the file has more than %d rows; split it at line %d", MaxGrants, cells.Line)
-		}
-		if report.Add(err) {
-			continue
-		}
-		if row, errs := parseRow(cells, plans); !report.Add(errs...) {
-			rows = append(rows, row)
-		}
-	}
-	if err := report.Err(); err != nil {
-		return nil, err
-	}
-	if len(rows) == 0 {
-		return nil, errors.New("the file has a header and no rows; check that the right sheet was saved")
 	}
 	return rows, nil
 }

@@ -80,13 +80,13 @@ func TestAfterFiftyBadRowsTheRestAreCounted(t *testing.T) {
 }
 
 func TestAFileIsRefusedWholeForItsShapeOrSize(t *testing.T) {
-	full := header + strings.Repeat("a,team,,Comp\n,,,\n", sheet.MaxGrants)
-	if rows, err := sheet.ReadGrants(strings.NewReader(full), plans); len(rows) != sheet.MaxGrants {
+	full := header + strings.Repeat("a,team,,Comp\n,,,\n", sheet.MaxRows)
+	if rows, err := sheet.ReadGrants(strings.NewReader(full), plans); len(rows) != sheet.MaxRows {
 		t.Errorf("a full file gave %d rows, %v", len(rows), err)
 	}
 	for cause, text := range map[string]string{
 		"more than 10000 rows; split it at line 20002": full + "a,team,,Comp\n",
-		"larger than 10 MiB":                           header + strings.Repeat(",", sheet.MaxGrantBytes),
+		"larger than 10 MiB":                           header + strings.Repeat(",", sheet.MaxBytes),
 		"no column named until":                        "subject,plan,expires,reason\na,team,2027-01-31,Comp\n",
 		"no rows":                                      header,
 	} {

@@ -19,3 +19,10 @@ CREATE INDEX license_keys_object ON license_keys (object_id) WHERE object_id IS 
 ALTER TABLE holders ADD COLUMN object_id BIGINT;
 ALTER TABLE holders ADD COLUMN seen_at BIGINT;
 CREATE INDEX holders_object ON holders (object_id) WHERE object_id IS NOT NULL;
+
+-- Each device that an import has brought, so that a repeat does not bring back one that was freed.
+CREATE TABLE imported_devices (
+    key_id BIGINT NOT NULL,
+    device KEY_TEXT NOT NULL,
+    PRIMARY KEY (key_id, device)
+);
