@@ -45,14 +45,12 @@ type Imported struct {
 var errMoved = errors.New("a key or its purchase got another owner during the import; run the same command again")
 
 // Import stores keys and their devices in one transaction, and adds what it did to done. A repeat adds only
-// what is new: it brings back no device that was freed, and no key that was revoked.
+// what is new: it brings back no device that was freed, and no key that was revoked. Unless it is a dry run,
+// each purchase that a key Follows must have been through Ledger.KeyPurchase.
 func (s Licenses) Import(ctx context.Context, keys []OldKey, actor string, dryRun bool, done *Imported) error {
-	write := s.Usage.DB.DryRun
-	if !dryRun {
-		write = s.Usage.DB.Write
-		if err := s.markPurchases(ctx, keys); err != nil {
-			return err
-		}
+	write := s.Usage.DB.Write
+	if dryRun {
+		write = s.Usage.DB.DryRun
 	}
 	var subjects []string
 	for _, k := range keys {
@@ -76,24 +74,6 @@ func (s Licenses) Import(ctx context.Context, keys []OldKey, actor string, dryRu
 		*done = w.Imported
 	}
 	return err
-}
-
-// markPurchases gives each purchase a write of its own, since PostgreSQL has no room for the locks of
-// thousands. The mark alone gives nobody anything.
-func (s Licenses) markPurchases(ctx context.Context, keys []OldKey) error {
-	for _, k := range keys {
-		if !k.Follows {
-			continue
-		}
-		o, err := s.Usage.DB.ObjectByID(ctx, k.Purchase)
-		if err == nil && (!o.Keyed || o.Subject != k.Subject) {
-			err = s.Usage.Ledger.KeyPurchase(ctx, o.ID, func(context.Context, *store.Tx, string) error { return nil })
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 type importWrite struct {

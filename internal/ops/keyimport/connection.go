@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/entitlement"
 	"github.com/paidup-dev/paidup/internal/provider"
@@ -22,12 +21,6 @@ type Request struct {
 	// Progress is told of each step, in words for people.
 	Progress func(string)
 }
-
-const (
-	batchKeys = 100
-	// rest lets another process that waits for SQLite's one writer have its turn.
-	rest = 100 * time.Millisecond
-)
 
 // run is one import from a provider.
 type run struct {
@@ -104,7 +97,7 @@ func (r *run) store(ctx context.Context, keys []usage.OldKey) error {
 		for end < len(keys) && keys[end].Subject == keys[end-1].Subject {
 			end++
 		}
-		err := r.Licenses.Import(ctx, keys[start:end], r.Actor, r.DryRun, &r.result.Imported)
+		err := r.write(ctx, keys[start:end], r.Actor, r.DryRun, &r.result.Imported)
 		if err == nil && end < len(keys) {
 			r.Progress(fmt.Sprintf("done with %d of %d keys", end, len(keys)))
 			err = r.Sleep(ctx, rest)

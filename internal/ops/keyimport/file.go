@@ -43,7 +43,7 @@ func (im Importer) FromFile(ctx context.Context, r io.Reader, actor string, dryR
 		return Result{}, fmt.Errorf("nothing was imported: %w", err)
 	}
 	done := Result{DryRun: dryRun, IgnoredColumns: file.Others()}
-	err = im.Licenses.Import(ctx, f.keys, actor, dryRun, &done.Imported)
+	err = im.write(ctx, f.keys, actor, dryRun, &done.Imported)
 	return done, err
 }
 
