@@ -74,10 +74,12 @@ func TestPacksAreSpentByTheirEndAndThenByAge(t *testing.T) {
 	}, withCredits, withPlan("pack", func(p *config.Plan) { p.Lasts = 10 * day }))
 }
 
-func TestAPackThatTheCatalogShrinksLeavesNoDebt(t *testing.T) {
+func TestAPackThatTheCatalogShrinksLeavesAnAlertAndNoDebt(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
 		w.Deliver(buyer("acme").packs(1, nil), buyer("acme").packs(1, fields{"id": "again", "created_at": t1}))
 		spend(w, "acme", 20)
+		w.Deliver(buyer("spent").packs(1, nil))
+		spend(w, "spent", 25)
 		w.Replica(func(w *world) {
 			renamed := w.Config.Plans["pack"]
 			renamed.Features["credits"] = config.Limit(10)
@@ -85,6 +87,7 @@ func TestAPackThatTheCatalogShrinksLeavesNoDebt(t *testing.T) {
 			delete(w.Config.Plans, "pack")
 		})
 		wantBalance(w, "acme", "0 of 0 used, 10 left, packs [10]")
+		wantText(t, "the alert", w.WantAlerts("features_lost")[0].Message, "from 1 of", `"acme" (credits (left in packs) from 30 to 10)`)
 	}, withCredits)
 }
 
@@ -95,5 +98,17 @@ func TestOnlyAMeterIsGrantedAsAnAmount(t *testing.T) {
 		} {
 			want(t, what, w.Admin("POST", "/v1/grants", `{"subject":"acme","reason":"r",`+what+`}`).Field("code"), "invalid_grant")
 		}
+	}, withCredits)
+}
+
+func TestSpendingWaitsWhileAMeterIsALimit(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		w.Deliver(buyer("acme").subscribes(apptest.Solo, t0, nil), buyer("acme").packs(1, nil))
+		spend(w, "acme", 60)
+		retyped := w.Replica(func(w *world) { w.Config.Features["credits"] = config.Feature{Type: "limit"} })
+		want(t, "as a limit", spend(w, "acme", 1), "422 wrong_feature_type")
+		retyped.Stop()
+		w.Replica()
+		wantBalance(w, "acme", "50 of 50 used, 15 left, packs [15]")
 	}, withCredits)
 }
