@@ -5,6 +5,7 @@ type licensesCommand struct {
 	List       licensesListCommand       `cmd:"" help:"List a subject's keys and devices."`
 	Revoke     licensesRevokeCommand     `cmd:"" help:"End a key for good."`
 	Token      licensesTokenCommand      `cmd:"" help:"Activate a machine that is never online, and print its token."`
+	Import     licensesImportCommand     `cmd:"" help:"Bring over keys and their devices, from a CSV file or from a provider."`
 	Keygen     licensesKeygenCommand     `cmd:"" help:"Write a new signing key, and print its public key."`
 	PublicKeys licensesPublicKeysCommand `cmd:"" help:"Print the public keys that your program pins."`
 }
