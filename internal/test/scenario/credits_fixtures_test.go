@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/config"
@@ -60,11 +61,7 @@ func postUsage(w *world, subject, key, body string) apptest.Answer {
 
 // spendAs shows the answer to a spending: "true 40" is allowed with 40 left.
 func spendAs(w *world, subject, key string, amount int64, more ...string) string {
-	body := fmt.Sprintf(`{"feature":"credits","amount":%d`, amount)
-	for _, field := range more {
-		body += "," + field
-	}
-	a := postUsage(w, subject, key, body+"}")
+	a := postUsage(w, subject, key, "{"+strings.Join(append(more, fmt.Sprint(`"feature":"credits","amount":`, amount)), ",")+"}")
 	var s usage.Spending
 	if a.Status != 200 || json.Unmarshal([]byte(a.Body), &s) != nil {
 		return fmt.Sprint(a.Status, " ", a.Field("code"))
@@ -109,7 +106,7 @@ func wantBalance(w *world, subject, text string) {
 	want(w.T, subject+"'s balance", fmt.Sprintf("%d of %s used, %s left, packs %v", b.Used, orNull(b.Limit), orNull(b.Remaining), packs), text)
 }
 
-func wantReset(w *world, subject, at string) {
+func wantReset(w *world, at string) {
 	w.T.Helper()
-	want(w.T, subject+"'s reset", balanceOf(w, subject).ResetsAt.Format("2006-01-02 15:04"), at)
+	want(w.T, "acme's reset", balanceOf(w, "acme").ResetsAt.Format("2006-01-02 15:04"), at)
 }

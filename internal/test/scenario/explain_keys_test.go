@@ -18,9 +18,9 @@ import (
 	"github.com/paidup-dev/paidup/internal/usage"
 )
 
-func keysTold(w *world, who string, at time.Time) string {
+func keysTold(w *world, who string) string {
 	w.T.Helper()
-	return strings.Join(explained(w, who, at).Lines(), "\n")
+	return strings.Join(explained(w, who, time.Time{}).Lines(), "\n")
 }
 
 func TestAKeyIsFoundHoweverItIsTypedAndIsNeverRepeated(t *testing.T) {
@@ -37,7 +37,7 @@ func TestAKeyIsFoundHoweverItIsTypedAndIsNeverRepeated(t *testing.T) {
 			wantText(t, "the summary", x.Summary, "only-keys has the free plan", "The licence key that you gave is lk_1.")
 		}
 		want(t, "by its subject", len(apptest.Get[ids.Page[explain.Match]](w, "/v1/search?q=only-keys").Items), 1)
-		wantText(t, "why", keysTold(w, "only-keys", time.Time{}), "lk_1, active: It gives nothing, since the subject's limit on seats is 0.")
+		wantText(t, "why", keysTold(w, "only-keys"), "lk_1, active: It gives nothing, since the subject's limit on seats is 0.")
 
 		for _, slip := range []string{key[:28] + "00", key[1:]} {
 			a := w.Admin("GET", "/v1/subjects/"+slip+"/explanation", "")
@@ -61,7 +61,7 @@ func TestKeysAreExplainedAsTheyStoodAtEachMoment(t *testing.T) {
 		wantCode(w, leaked.Key, "activate pc label Studio", usage.Valid)
 		w.Admin("POST", "/v1/subjects/"+first+"/license-tokens", `{"device":"lab 1","until":"2030-01-01T00:00:00Z","reason":"air gap"}`)
 		issued := step()
-		wantText(t, "now", keysTold(w, first, time.Time{}), "lk_1, active: It was issued on 2 November 2026 at 10:00 UTC by test. It follows order",
+		wantText(t, "now", keysTold(w, first), "lk_1, active: It was issued on 2 November 2026 at 10:00 UTC by test. It follows order",
 			"pc (Studio): active, added on 2 November 2026 at 10:00 UTC. It was last seen within a day of 2 November 2026 at 10:00 UTC.",
 			`made an offline token for device "lab 1", to expire by 1 January 2030 at 00:00 UTC, because: air gap.`)
 		w.Admin("DELETE", "/v1/license-keys/lk_1?reason=leaked", "")
@@ -87,7 +87,7 @@ func TestKeysAreExplainedAsTheyStoodAtEachMoment(t *testing.T) {
 		want(t, "the heir, before the move", states("heir", revoked), "0 lines, 0 left out")
 		want(t, "the heir, after it", states("heir", moved), "lk_1 revoked false, lk_2 active true, 3 lines, 0 left out")
 		want(t, "devices in the past", len(explained(w, first, issued).Devices), 0)
-		wantText(t, "the heir", keysTold(w, "heir", time.Time{}), "lk_2, active: It gives nothing, since its purchase was refunded.",
+		wantText(t, "the heir", keysTold(w, "heir"), "lk_2, active: It gives nothing, since its purchase was refunded.",
 			"since it was revoked on 2 November 2026 at 11:00 UTC by key:admin, because: leaked.", "Licence key lk_1 was revoked by key:admin, because: leaked.")
 	}, apptest.WithLicenses)
 }
@@ -99,7 +99,7 @@ func TestAKeyOfAChargebackSaysSo(t *testing.T) {
 		key := s.KeyOf(order)
 		s.Send(s.Act(books.OpenDispute, order)...)
 		s.Send(s.Act(books.LoseDispute, order)...)
-		wantText(t, "why", keysTold(s.World, key.ID, time.Time{}), "since its purchase was charged back")
+		wantText(t, "why", keysTold(s.World, key.ID), "since its purchase was charged back")
 	}, apptest.WithLicenses)
 }
 

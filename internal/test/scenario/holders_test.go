@@ -16,20 +16,20 @@ func seatPath(subject, holder string) string {
 	return "/v1/subjects/" + subject + "/holders/seats/" + url.PathEscape(holder)
 }
 
-func takeSeat(w *world, subject, holder string) int {
-	return w.Do(w.Request(apptest.AppKey, "PUT", seatPath(subject, holder), "")).Status
+func takeSeat(w *world, holder string) int {
+	return w.Do(w.Request(apptest.AppKey, "PUT", seatPath("acme", holder), "")).Status
 }
 
 // roster shows the limit, how much is used, and the holders, with a dash before the inactive.
 func roster(w *world, subject string) string {
 	w.T.Helper()
 	page := apptest.Get[usage.Holders](w, "/v1/subjects/"+subject+"/holders/seats")
-	text := fmt.Sprintf("%d of %d:", page.Used, *page.Limit)
+	words := []string{fmt.Sprintf("%d of %d:", page.Used, *page.Limit)}
 	for _, h := range page.Items {
 		want(w.T, h.ID+" by itself", apptest.Get[usage.Holder](w, seatPath(subject, h.ID)), h)
-		text += map[bool]string{true: " ", false: " -"}[h.Active] + h.ID
+		words = append(words, map[bool]string{false: "-"}[h.Active]+h.ID)
 	}
-	return text
+	return strings.Join(words, " ")
 }
 
 // race makes calls at once, on two replicas in turn, and counts their results.
@@ -50,9 +50,9 @@ func race[T comparable](w *world, calls int, call func(w *world, i int) T) map[T
 func TestOneOfFiftyAtOnceWinsTheLastSeat(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
 		w.Deliver(buyer("acme").subscription("subscription.active", "s", t1, fields{"seats": 2}))
-		same := race(w, 10, func(w *world, _ int) int { return takeSeat(w, "acme", "first") })
+		same := race(w, 10, func(w *world, _ int) int { return takeSeat(w, "first") })
 		want(t, "answers for one holder", fmt.Sprint(same), "map[200:9 201:1]")
-		others := race(w, 50, func(w *world, i int) int { return takeSeat(w, "acme", fmt.Sprint("m", i)) })
+		others := race(w, 50, func(w *world, i int) int { return takeSeat(w, fmt.Sprint("m", i)) })
 		want(t, "answers for the last seat", fmt.Sprint(others), "map[201:1 409:49]")
 		wantText(t, "the roster", roster(w, "acme"), "2 of 2: first m")
 	})
@@ -63,8 +63,8 @@ func TestTheOldestHoldersStayActiveWhileTheLimitIsLow(t *testing.T) {
 		acme := buyer("acme")
 		w.Deliver(acme.subscription("subscription.active", "s", t1, nil))
 		// The clock stands still, and the ids are not in order.
-		for _, holder := range strings.Fields("j i h g f e d c b a") {
-			want(t, "a new seat", takeSeat(w, "acme", holder), 201)
+		for holder := range strings.FieldsSeq("j i h g f e d c b a") {
+			want(t, "a new seat", takeSeat(w, holder), 201)
 		}
 		w.Deliver(acme.subscription("subscription.updated", "s", t2, fields{"seats": 6}))
 		want(t, "after the fall", roster(w, "acme"), "10 of 6: j i h g f e -d -c -b -a")
@@ -88,12 +88,12 @@ func TestNoHolderIsLostBetweenTwoSubscriptions(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
 		acme := buyer("acme")
 		w.Deliver(acme.subscription("subscription.active", "monthly", t1, fields{"cancel_at_period_end": true}))
-		takeSeat(w, "acme", "a")
-		takeSeat(w, "acme", "b")
+		takeSeat(w, "a")
+		takeSeat(w, "b")
 		// No worker has yet recorded the end.
 		w.Clock.Advance(20 * day)
 		want(t, "in between", roster(w, "acme"), "2 of 0: -a -b")
-		want(t, "a newcomer", takeSeat(w, "acme", "c"), 409)
+		want(t, "a newcomer", takeSeat(w, "c"), 409)
 		w.Deliver(acme.subscription("subscription.active", "yearly", t2, fields{"product_id": apptest.Yearly}))
 		want(t, "afterwards", roster(w, "acme"), "2 of 10: a b")
 	})
@@ -110,7 +110,7 @@ func TestHoldersKeepTheirIDsAndLabelsAsGiven(t *testing.T) {
 		w.Clock.Advance(day)
 		want(t, "with none given", label(""), "<b>Ops</b>")
 		want(t, "with another", label(`{"label":"Sales"}`), "Sales")
-		takeSeat(w, "acme", "second")
+		takeSeat(w, "second")
 
 		first := apptest.Get[usage.Holders](w, "/v1/subjects/acme/holders/seats?limit=1")
 		want(t, "the first page", fmt.Sprint(first.Limit, first.Unlimited, first.Used, first.Items),
@@ -133,9 +133,9 @@ func TestTheDefaultPlansLimitNeedsNoPurchase(t *testing.T) {
 func TestAnUnlimitedLimitHasItsMostHolders(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
 		addGrant(w, `"subject":"acme","feature":"seats","unlimited":true`)
-		takeSeat(w, "acme", "a")
+		takeSeat(w, "a")
 		storetest.Exec(t, w.Config.Database, fmt.Sprint("UPDATE holder_counts SET used = ", usage.MaxHolders-1))
-		want(t, "the last", takeSeat(w, "acme", "b"), 201)
+		want(t, "the last", takeSeat(w, "b"), 201)
 		wantText(t, "one more", w.Admin("PUT", seatPath("acme", "c"), "").Field("detail"), "at most 1000000 holders")
 	})
 }
@@ -167,7 +167,7 @@ func TestABadHolderIsRefusedWithItsCause(t *testing.T) {
 		want(t, "with a key that only reads", w.Do(w.Request(apptest.ReadKey, "GET", holders+"seats", "")).Status, 403)
 
 		mend := storetest.Break(t, w.Config.Database, "holder_counts", "true")
-		want(t, "while the database fails", takeSeat(w, "acme", "a"), 503)
+		want(t, "while the database fails", takeSeat(w, "a"), 503)
 		mend()
 		want(t, "the roster", roster(w, "acme"), "0 of 5:")
 	}, withCredits)

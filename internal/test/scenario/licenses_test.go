@@ -96,7 +96,7 @@ func TestALeakedKeyIsRevokedAndThePurchaseStays(t *testing.T) {
 }
 
 func TestAKeysRightsFollowItsSubject(t *testing.T) {
-	onBoth(t, func(t *testing.T, w *world) {
+	onBoth(t, func(_ *testing.T, w *world) {
 		acme, key := buyer("acme"), w.IssueKey("acme").Key
 		wantCode(w, key, "activate a", usage.NotEntitled)
 		w.Deliver(acme.order("order.paid", t1, nil))
@@ -149,13 +149,13 @@ func TestOnlyUnknownKeysCountAgainstAnAddress(t *testing.T) {
 	refused := w.Do(w.Request("", "POST", "/licenses/validate", `{"key":"wrong","device":"a"}`))
 	want(t, "the refusal", fmt.Sprint(refused.Field("code"), refused.Header["Retry-After"], refused.Header["Access-Control-Allow-Origin"]), "rate_limited[10] [*]")
 	// An address shares its counter by chance, but three do not all.
-	var answers string
+	var answers strings.Builder
 	for i := range 3 {
 		elsewhere := w.Request("", "POST", "/licenses/validate", `{"key":"wrong","device":"a"}`)
 		elsewhere.Header.Set("X-Forwarded-For", fmt.Sprint("192.0.2.", i))
-		answers += w.Do(elsewhere).Body
+		answers.WriteString(w.Do(elsewhere).Body)
 	}
-	wantText(t, "from other addresses", answers, "unknown_key")
+	wantText(t, "from other addresses", answers.String(), "unknown_key")
 	w.Clock.Advance(time.Minute)
 	wantCode(w, key, "validate a", usage.Valid)
 }

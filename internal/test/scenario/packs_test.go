@@ -54,7 +54,7 @@ func TestWhatWasSpentOfAPackGoesWithIt(t *testing.T) {
 }
 
 func TestPacksAreSpentByTheirEndAndThenByAge(t *testing.T) {
-	onBoth(t, func(t *testing.T, w *world) {
+	onBoth(t, func(_ *testing.T, w *world) {
 		acme := buyer("acme")
 		addGrant(w, `"subject":"acme","feature":"credits","amount":7`)
 		w.Pass(time.Second)

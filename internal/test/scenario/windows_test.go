@@ -14,7 +14,7 @@ func TestAYearlyPlanGivesItsCreditsEachMonth(t *testing.T) {
 		w.Deliver(buyer("acme").subscribes(apptest.Yearly, began, fields{"current_period_end": began.AddDate(1, 0, 0)}))
 		version := w.Entitlements("acme").Version
 		for _, reset := range []string{"2026-11-30", "2026-12-31", "2027-01-31", "2027-02-28", "2027-03-31"} {
-			wantReset(w, "acme", reset+" 12:00")
+			wantReset(w, reset+" 12:00")
 			want(t, "more than a month's", spend(w, "acme", 101), "false 100")
 			want(t, "most of it", spend(w, "acme", 99), "true 1")
 			w.Clock.Advance(balanceOf(w, "acme").ResetsAt.Sub(w.Clock.Now()) - time.Microsecond)
@@ -38,13 +38,13 @@ func TestNoChangeInMidWindowResetsSpending(t *testing.T) {
 		want(t, "after an upgrade", spend(w, "acme", 30), "true 30")
 		change(apptest.Solo)
 		wantBalance(w, "acme", "70 of 50 used, 0 left, packs []")
-		wantReset(w, "acme", "2026-12-02 08:00")
+		wantReset(w, "2026-12-02 08:00")
 
 		edited := w.Replica(func(w *world) { w.Config.Plans["solo"].Features["credits"] = config.Limit(80) })
 		wantBalance(w, "acme", "70 of 80 used, 10 left, packs []")
 		edited.Replica(resetting("week"))
 		want(t, "in a window of another length", spend(w, "acme", 11), "false 10")
-		wantReset(w, "acme", "2026-11-09 08:00")
+		wantReset(w, "2026-11-09 08:00")
 	}, withCredits)
 }
 
@@ -52,12 +52,12 @@ func TestWindowsCountFromTheOldestSubscriptionOrTrial(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
 		acme := buyer("acme")
 		want(t, "on the default plan", spend(w, "acme", 4), "true 6")
-		wantReset(w, "acme", "2026-12-01 00:00")
+		wantReset(w, "2026-12-01 00:00")
 
 		w.Pass(day)
 		apptest.Call[fields](w, "POST", "/v1/subjects/acme/trials", `{"plan":"team"}`)
 		want(t, "on trial", spend(w, "acme", 30), "true 70")
-		wantReset(w, "acme", "2026-12-03 09:00")
+		wantReset(w, "2026-12-03 09:00")
 
 		w.Pass(day)
 		began := w.Clock.Now()
@@ -66,11 +66,11 @@ func TestWindowsCountFromTheOldestSubscriptionOrTrial(t *testing.T) {
 		w.Pass(day)
 		w.Deliver(acme.subscribes(packMonthly, w.Clock.Now(), fields{"seats": 2}))
 		want(t, "with an add-on that renews", spend(w, "acme", 5), "true 125")
-		wantReset(w, "acme", "2026-12-04 09:00")
+		wantReset(w, "2026-12-04 09:00")
 
 		w.Deliver(acme.subscribes(apptest.Monthly, w.Clock.Now(), merged(ended(w.Clock.Now()), fields{"started_at": began})))
 		wantBalance(w, "acme", "5 of 60 used, 55 left, packs []")
-		wantReset(w, "acme", "2026-12-05 09:00")
+		wantReset(w, "2026-12-05 09:00")
 		w.Pass(day)
 		w.Deliver(acme.subscribes(packMonthly, w.Clock.Now(), ended(w.Clock.Now())))
 		wantBalance(w, "acme", "59 of 10 used, 0 left, packs []")

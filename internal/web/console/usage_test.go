@@ -27,7 +27,7 @@ func overfill(w *apptest.World, holders int) {
 }
 
 func TestAnyHolderIsReachedAndFreedOnce(t *testing.T) {
-	onBoth(t, func(t *testing.T, o *operator) {
+	onBoth(t, func(_ *testing.T, o *operator) {
 		overfill(o.World, 55)
 		subject := o.subject("acme").shows("55 holders", "site_02 Shop 2 Active", "site_03 Shop 3 Inactive").lacks("site_10")
 		subject.press("See or search all 55").shows("site_49").lacks("site_50").press("Next page").shows("site_54")
@@ -58,7 +58,7 @@ func TestAHolderWhoCameBackIsNotFreedUnasked(t *testing.T) {
 }
 
 func TestCreditsAreGrantedOnce(t *testing.T) {
-	onBoth(t, func(t *testing.T, o *operator) {
+	onBoth(t, func(_ *testing.T, o *operator) {
 		o.ForceCredits("acme", "job", 4)
 		ask := o.get("search?q=acme").shows("Balance of credits 6 left").press("Grant credits").shows("Left now 6")
 		for _, amount := range []string{"", "0", "-1", "1.5", "unlimited", "9007199254740992"} {
@@ -79,7 +79,7 @@ func TestCreditsAreGrantedOnce(t *testing.T) {
 }
 
 func TestLabelsAreErasedWhereTheSubjectIsAnEmailWithOnlyHolders(t *testing.T) {
-	onBoth(t, func(t *testing.T, o *operator) {
+	onBoth(t, func(_ *testing.T, o *operator) {
 		o.AddHolder("jo@example.com", "projects", "site", "Jo Doe")
 		o.subject("jo@example.com").shows("Jo Doe").press("Erase").shows("Those of 1 holder").lacks("check its spelling").
 			press("Erase for good").shows("the labels of 1 holder", "site Active").lacks("Jo Doe")
