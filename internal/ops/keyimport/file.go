@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/core/entitlement"
@@ -76,8 +77,14 @@ func (f *keyFile) take(ctx context.Context, cells sheet.Row) []error {
 
 func keyIn(cells sheet.Row) (usage.Key, error) {
 	text, err := cells.Secret("key")
-	if err == nil && text == "" {
+	switch {
+	case err != nil:
+	case text == "":
 		err = cells.Problem("key", errors.New("fill it in, also on a row that only adds a device"))
+	case strings.ContainsAny(text, ",;\n"):
+		err = cells.Problem("key", errors.New("a comma, a semicolon or a line break suggests several keys; give each a row of its own"))
+	case billing.EmailIn(text) != "":
+		err = cells.Problem("key", errors.New("it is an email address; check that the header names the right columns"))
 	}
 	if err := cmp.Or(err, cells.Problem("key", checkKey(usage.Key(text)))); err != nil {
 		return "", err

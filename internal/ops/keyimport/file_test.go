@@ -63,6 +63,8 @@ func TestEachBadRowIsNamedWithoutItsKeyAndNothingIsImported(t *testing.T) {
 			{`"90,817,263,544,536,200,000",acme`, "key: a spreadsheet took this for a number"},
 			{"'" + keyB + ",acme", "key: a key has at most 1000 characters, all ASCII and none a quote"},
 			{",acme", "key is empty"},
+			{`"` + keyB + ", " + keyC + `",acme`, "key: a comma, a semicolon or a line break suggests several keys"},
+			{"john.smith@example.com," + keyB, "key: it is an email address"},
 			{taken + ",acme", "key: it is already another subject's, as lk_"},
 			{keyA + ",globex", "key: line 2 gives it to another subject"},
 			{keyA + ",acme,,,,yes", "key: line 2 differs on whether it is revoked"},
@@ -75,11 +77,12 @@ func TestEachBadRowIsNamedWithoutItsKeyAndNothingIsImported(t *testing.T) {
 			{keyB + ",acme,,1.2E+17", "device: a spreadsheet took this id for a number"},
 			{keyB + ",acme,,,Laptop", "device is empty"},
 			{keyB + ",acme,,,," + keyB, "revoked: write yes or no"},
+			{`"` + keyB + "\r\n" + keyC + `",acme`, "key: a comma, a semicolon or a line break"},
 		} {
 			text, wanted = text+tt[0]+"\n", append(wanted, fmt.Sprintf("line %d: %s", i+3, tt[1]))
 		}
 		_, err := s.file(text, false)
-		apptest.WantText(t, fmt.Sprint(err), append(wanted, "nothing was imported: 20 bad rows")...)
+		apptest.WantText(t, fmt.Sprint(err), append(wanted, "nothing was imported: 23 bad rows")...)
 		for _, key := range []string{"SECRET", "817", taken} {
 			apptest.Want(t, "a key is in the error", strings.Contains(fmt.Sprint(err), key), false)
 		}
