@@ -114,6 +114,9 @@ func showKeyImport(t *table, done keyimport.Result) {
 	t.row(dryOr(done.DryRun, "Keys to add", "Keys added"), number(done.KeysAdded))
 	t.row("Keys known before", number(done.KeysKnown))
 	t.row(dryOr(done.DryRun, "Of all those, to revoke", "Of all those, revoked now"), number(done.KeysRevoked))
+	if lines := done.UnseenLines; len(lines) > 0 {
+		t.row("Keys for a subject never seen", fmt.Sprintf("%d, the first on line %d; --json has each line", len(lines), lines[0]))
+	}
 	unlessZero("Keys left out", done.LeftOut)
 	unlessZero("Keys of another store or mode", done.Foreign)
 	t.row(dryOr(done.DryRun, "Devices to add", "Devices added"), number(done.DevicesAdded))

@@ -51,7 +51,7 @@ api_url = %q
 	}
 	imports(file, "--connection", "old").want(2, "leave out the file")
 	imports("--connection", "polar").want(2, "issue licence keys: old")
-	imports(file, "--dry-run").want(0, "Keys to add 1", "Columns ignored notes")
+	imports(file, "--dry-run").want(0, "Keys to add 1", "never seen 1, the first on line 2", "Columns ignored notes")
 	apptest.WantText(t, imports().want(1, "keys left out: 1").stdout, "no_purchase, left out", "paidup reconcile")
 
 	s.run("reconcile").want(0)

@@ -43,7 +43,7 @@ func (im Importer) FromFile(ctx context.Context, r io.Reader, actor string, dryR
 	if err := cmp.Or(f.failure, err); err != nil {
 		return Result{}, fmt.Errorf("nothing was imported: %w", err)
 	}
-	done := Result{DryRun: dryRun, IgnoredColumns: file.Others()}
+	done := Result{DryRun: dryRun, IgnoredColumns: file.Others(), UnseenLines: f.unseen}
 	err = im.write(ctx, f.keys, actor, dryRun, &done.Imported)
 	return done, err
 }
@@ -57,6 +57,7 @@ type keyFile struct {
 	first map[string]firstRow
 	// failure is the database's, and no row's fault.
 	failure error
+	unseen  []int
 }
 
 type firstRow struct{ line, place int }
@@ -171,6 +172,13 @@ func (f *keyFile) add(ctx context.Context, line int, k usage.OldKey) error {
 	f.failure = cmp.Or(f.failure, err)
 	if stored.ID != 0 && stored.Subject != k.Subject {
 		return fmt.Errorf("it is already another subject's, as %s; remove the row, and issue this subject a new key", ids.LicenseKey.Format(stored.ID))
+	}
+	if !k.Follows && !k.Revoked {
+		known, err := f.DB.Knows(ctx, k.Subject)
+		f.failure = cmp.Or(f.failure, err)
+		if !known {
+			f.unseen = append(f.unseen, line)
+		}
 	}
 	f.first[k.Key.Plain()] = firstRow{line, len(f.keys)}
 	f.keys = append(f.keys, k)

@@ -32,6 +32,7 @@ func TestAFileAsASpreadsheetSavesItIsImportedOnce(t *testing.T) {
 			s.Must(err)
 			apptest.Want(t, "counts", done.Imported, usage.Imported{KeysAdded: 3, KeysRevoked: 1, DevicesAdded: 2, DevicesInactive: 1, DevicesOfRevoked: 1})
 			apptest.Want(t, "ignored", fmt.Sprint(done.IgnoredColumns), "[Notes]")
+			apptest.Want(t, "lines with a subject never seen", fmt.Sprint(done.UnseenLines), "[8]")
 		}
 		s.wantCode(keyA, "pc-1", usage.Valid)
 		s.wantCode(keyB, "pc-3", usage.RevokedKey)
@@ -43,6 +44,7 @@ func TestAFileAsASpreadsheetSavesItIsImportedOnce(t *testing.T) {
 		done, err := s.file(strings.ReplaceAll(text, "Yes", "no"), false)
 		s.Must(err)
 		apptest.Want(t, "the repeat", done.Imported, usage.Imported{KeysKnown: 3, DevicesKnown: 2, DevicesOfRevoked: 1})
+		apptest.Want(t, "lines with a subject never seen", len(done.UnseenLines), 0)
 		s.wantLabels("heir", "Home; upstairs")
 		s.wantCode(keyB, "pc-3", usage.RevokedKey)
 	}, apptest.WithLicenses)

@@ -35,6 +35,9 @@ type Result struct {
 	usage.Imported
 	// IgnoredColumns are a file's.
 	IgnoredColumns []string `json:"ignored_columns,omitempty"`
+	// UnseenLines are those of a file whose key goes to a subject that Paidup had never seen. A key
+	// cannot be moved, so a damaged id must show in the dry run.
+	UnseenLines []int `json:"lines_with_a_subject_never_seen,omitempty"`
 	// The rest are a provider's. Foreign counts the keys of another store or of the other mode.
 	Foreign  int       `json:"keys_of_another_store_or_mode,omitempty"`
 	LeftOut  int       `json:"keys_left_out"`
