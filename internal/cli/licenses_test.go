@@ -79,6 +79,7 @@ func TestKeysOnTheCommandLine(t *testing.T) {
 	s.run("licenses", "list", "acme", "--json", "--limit", "1").want(0, `"next_cursor": "`, `"seen_at"`)
 
 	s.run("licenses", "issue").want(2, "give a subject or --purchase")
+	s.run("licenses", "issue", string(piped)).want(2, "that is licence key lk_1, and no subject")
 	s.run("licenses", "issue", "acne").want(0).shows("gives nothing now", "paidup explain lk_3")
 	s.run("entitlements", "acne").want(0, "seen only through holders, spending or keys")
 	newSite(t).run("licenses", "issue", "acme").want(1, "add [licenses]")

@@ -70,8 +70,15 @@ func (s Licenses) IssueAs(ctx context.Context, subject string, key Key, actor, r
 	if err := cmp.Or(s.Check(), ledger.CheckSubject(subject), fault.CheckOptionalReason(reason)); err != nil {
 		return IssuedKey{}, err
 	}
+	mistaken, err := s.Usage.DB.LicenseKeyByHash(ctx, Key(subject).Hash())
+	if mistaken.ID != 0 {
+		err = fault.New(fault.Invalid, "invalid_subject", "that is licence key %s, and no subject; search for it to find its subject", ids.LicenseKey.Format(mistaken.ID))
+	}
+	if err != nil {
+		return IssuedKey{}, err
+	}
 	k := store.LicenseKey{Subject: subject, CreatedBy: actor, Reason: reason}
-	err := s.Usage.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return insertKey(ctx, tx, &k, key) })
+	err = s.Usage.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return insertKey(ctx, tx, &k, key) })
 	return issued(k, key, err)
 }
 
