@@ -158,6 +158,11 @@ func (s Licenses) Offline(ctx context.Context, subject string, r OfflineRequest,
 		if !room.fits(was) {
 			return room.checkRoom()
 		}
+		erased, err := buyerErased(ctx, tx.Queries, Asked{Activation: store.Activation{Subject: store.Subject{Subject: subject}}})
+		if err != nil {
+			return err
+		}
+		room.rights.Erased = rights.Erased || erased
 		if _, err := room.take(ctx, tx, was, room.labeled(was, r.Label)); err != nil {
 			return err
 		}

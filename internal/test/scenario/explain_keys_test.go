@@ -92,6 +92,16 @@ func TestKeysAreExplainedAsTheyStoodAtEachMoment(t *testing.T) {
 	}, apptest.WithLicenses)
 }
 
+func TestAnOfflineTokenKeepsNoLabelForAnErasedBuyer(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		w.Deliver(buyer("alone").order("order.paid", t1, nil))
+		subject := purchaseOf(w, "alone-o").Subject
+		w.Admin("POST", "/v1/buyers/erase", `{"buyer":"alone@example.com"}`)
+		apptest.Call[usage.Verdict](w, "POST", "/v1/subjects/"+subject+"/license-tokens", `{"device":"lab","label":"Mine","until":"2030-01-01T00:00:00Z","reason":"air gap"}`)
+		want(t, "the label", apptest.Get[usage.Holder](w, seatPath(subject, "lab")).Label, "")
+	}, apptest.WithLicenses)
+}
+
 func TestAKeyOfAChargebackSaysSo(t *testing.T) {
 	apptest.OnBoth(t, paddlefake.Account, func(t *testing.T, s apptest.Shop) {
 		order, events := s.Sold("acme", books.Lifetime, 1)
