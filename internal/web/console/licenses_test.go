@@ -75,6 +75,8 @@ func TestASearchForAKeyPutsItInNoAddressOrPage(t *testing.T) {
 		o.subject(key).shows("Your search").lacks(part)
 		o.post("search", "q", key[1:]).shows("No licence key matches").lacks(part)
 		o.subject(key[1:]).want(http.StatusNotFound, "No licence key matches").lacks(part)
+		o.IssueKey("lk_1")
+		apptest.Want(t, "where a subject is named like the key's id", o.post("search", "q", key).url.RawQuery, "id=acme")
 		signedOut.post("search", "q", key).shows("Sign in").lacks(part)
 		apptest.Want(t, "the log holds the key", strings.Contains(o.Log(), part), false)
 	}, apptest.WithKeys)

@@ -37,7 +37,7 @@ func (c *console) find(ctx context.Context, text string) (p page, matches int, e
 	found, err := c.Explainer.Search(ctx, text)
 	p.body = searchView(text, found.Items, len(c.Reconciler.Reconcilable()) > 0)
 	if len(found.Items) == 1 {
-		p.elsewhere = matchLink(found.Items[0])
+		p.elsewhere = c.openMatch(ctx, found.Items[0])
 	}
 	if err == nil && len(found.Items) == 0 {
 		// A buyer with no purchase is no match, but their events may say what went wrong.
@@ -49,6 +49,16 @@ func (c *console) find(ctx context.Context, text string) (p page, matches int, e
 		}
 	}
 	return p, len(found.Items), err
+}
+
+// openMatch goes by a key's id, which marks the key, unless that would open a subject of the same name.
+func (c *console) openMatch(ctx context.Context, m explain.Match) string {
+	if m.LicenseKey != "" {
+		if taken, err := c.Usage.DB.Knows(ctx, m.LicenseKey); taken || err != nil {
+			m.LicenseKey = ""
+		}
+	}
+	return matchLink(m)
 }
 
 func matchLink(m explain.Match) string {
