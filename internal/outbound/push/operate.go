@@ -194,7 +194,7 @@ func (s Pushes) check(ctx context.Context, r Request) (targets []string, err err
 			known, _, err = s.DB.Subject(ctx, r.Subject)
 		}
 		if err == nil && known.Version == 0 {
-			err = fault.New(fault.NotFound, "unknown_subject", "Paidup has never seen subject %q, so there is nothing to push; check its spelling", r.Subject)
+			err = fault.New(fault.NotFound, "unknown_subject", "subject %q has no entitlements on record, so there is nothing to push; check its spelling", r.Subject)
 		}
 		if err != nil {
 			return nil, err

@@ -184,6 +184,8 @@ func TestAnOperatorCanPushAgain(t *testing.T) {
 
 		want(t, "neither", again(`{}`).Field("code"), "invalid_request")
 		want(t, "a stranger", again(`{"subject":"c"}`).Field("code"), "unknown_subject")
+		w.Hold("member", "projects", "one")
+		wantText(t, "a subject with only a holder", again(`{"subject":"member"}`).Body, "has no entitlements on record")
 		want(t, "an unknown target", again(`{"all":true,"target":"x"}`).Field("code"), "unknown_target")
 	})
 }
