@@ -18,10 +18,10 @@ func (w *write) gatherEvidence(ctx context.Context, r *row) error {
 	if err := w.findCheckout(ctx, r); err != nil {
 		return err
 	}
-	if err := w.shareCheckout(ctx, r); err != nil {
+	if err := w.shareCheckout(ctx, r); err != nil || r.Facts.ImportedFrom == "" {
 		return err
 	}
-	return w.inherit(ctx, r)
+	return w.lock(ctx, importKey(r.Facts.ImportedFrom))
 }
 
 // findCheckout looks only when there is a new lead, since a checkout is stored
@@ -66,6 +66,10 @@ func (w *write) attribute(ctx context.Context) (affected []string, subjects []st
 
 func (w *write) findOwners(ctx context.Context, revision *store.Revision) (affected []string, err error) {
 	for _, r := range w.rows {
+		r.Inherited, err = inherited(ctx, w.tx.Queries, &revision.Catalog, &r.Object)
+		if err != nil {
+			return nil, err
+		}
 		r.Subject, r.Attribution = OwnerOf(&revision.Catalog, &r.Object, w.customers[r.Facts.CustomerID].Customer)
 		if err := w.invalidateImports(ctx, r); err != nil {
 			return nil, err

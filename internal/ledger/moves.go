@@ -34,6 +34,10 @@ func Moves(ctx context.Context, q store.Queries, current, next *entitlement.Cata
 			}
 			m := Move{Object: o}
 			m.From, _ = OwnerOf(current, &o, customer.Customer)
+			o.Inherited, err = inherited(ctx, q, next, &o)
+			if err != nil {
+				return err
+			}
 			m.To, _ = OwnerOf(next, &o, customer.Customer)
 			if m.From != m.To {
 				found(m)

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/core/entitlement"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
@@ -107,35 +108,35 @@ func (w *write) shareCheckout(ctx context.Context, r *row) (err error) {
 // which belong to different connections.
 func importKey(providerID string) string { return ":imported " + providerID }
 
-// inherit finds the subject of the subscription that r was imported from. Where
+// inherited finds the subject of the subscription that o was imported from. Where
 // two connections have one of that id, and their subjects differ, there is none.
-func (w *write) inherit(ctx context.Context, r *row) error {
-	from := r.Facts.ImportedFrom
-	if from == "" {
-		return nil
+func inherited(ctx context.Context, q store.Queries, c *entitlement.Catalog, o *store.Object) (subject string, err error) {
+	if o.Facts.ImportedFrom == "" || !MayBePurchase(&o.Object) {
+		return o.Inherited, nil
 	}
-	if err := w.lock(ctx, importKey(from)); err != nil {
-		return err
-	}
-	found, err := w.tx.ObjectsByProviderID(ctx, from)
-	r.Inherited = ""
-	for _, o := range found {
+	found, err := q.ObjectsByProviderID(ctx, o.Facts.ImportedFrom)
+	for _, origin := range found {
+		owner := origin.Subject
+		if origin.Known() && Licensed(c, o) {
+			// What a buyer could steer there counts no more than it does here.
+			owner, _ = origin.Licensee(origin.Connection)
+		}
 		switch {
-		case o.Kind != billing.Subscription || o.Connection == w.connection || o.Subject == "":
-		case r.Inherited != "" && r.Inherited != o.Subject:
-			r.Inherited = ""
-			return nil
+		case origin.Kind != billing.Subscription || origin.Connection == o.Connection || owner == "":
+		case subject != "" && subject != owner:
+			return "", nil
 		default:
-			r.Inherited = o.Subject
+			subject = owner
 		}
 	}
-	return err
+	return subject, err
 }
 
 // invalidateImports has the sweep attribute again whatever was imported from a subscription
-// whose subject has changed.
+// whose subject has changed, or the evidence for it.
 func (w *write) invalidateImports(ctx context.Context, r *row) error {
-	if r.Kind != billing.Subscription || r.Subject == r.stored.Subject || len(w.ledger.connections) < 2 {
+	same := r.Subject == r.stored.Subject && r.Attribution == r.stored.Attribution && r.Known() == r.stored.Known()
+	if r.Kind != billing.Subscription || same || len(w.ledger.connections) < 2 {
 		return nil
 	}
 	if err := w.lock(ctx, importKey(r.Ref.ID)); err != nil {

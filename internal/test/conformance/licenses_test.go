@@ -1,0 +1,63 @@
+package conformance
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/paidup-dev/paidup/internal/app"
+	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
+	"github.com/paidup-dev/paidup/internal/sandbox/paddlefake"
+	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
+	"github.com/paidup-dev/paidup/internal/test/apptest"
+	"github.com/paidup-dev/paidup/internal/test/storetest"
+	"github.com/paidup-dev/paidup/internal/usage"
+)
+
+// onceMoved runs a test on a subscription whose metadata named "named", and which has since moved to another provider.
+func onceMoved(t *testing.T, p books.Product, test func(t *testing.T, s apptest.Shop, origin, moved string), options ...apptest.Option) {
+	storetest.Each(t, func(t *testing.T, newDatabase storetest.Kind) {
+		w := apptest.NewWith(t, newDatabase(t), []books.Maker{polarfake.Account, paddlefake.Account}, append(options, apptest.WithToken)...)
+		old, next := w.Shop(0), w.Shop(1)
+		origin, _ := old.Sold("named", p, 1)
+		old.Send(old.Act(books.Cancel, origin)...)
+		old.Send(old.Tick(31 * day)...)
+		moved, events := next.Sell(books.Sale{Items: p.Times(1), ImportedFrom: origin, Email: "ada@example.com"})
+		next.Send(events...)
+		next.Settle()
+		test(t, next, origin, moved)
+	})
+}
+
+func ownerOf(s apptest.Shop, purchase string) string {
+	s.T.Helper()
+	p, err := s.App.Ledger.Purchase(s.T.Context(), purchase)
+	s.Must(err)
+	return p.Subject
+}
+
+func TestALicenceDoesNotInheritASubjectThatMetadataNamed(t *testing.T) {
+	onceMoved(t, books.Solo, func(t *testing.T, s apptest.Shop, origin, moved string) {
+		apptest.Want(t, "the owner with no licence", ownerOf(s, moved), "named")
+		s.Send(s.ActNow(books.Action{Verb: books.ChangePlan, Purchase: moved, Product: books.Monthly, Quantity: 1})...)
+		key := s.KeyOf(moved).Key
+		apptest.Want(t, "the key is for a subject of its own", billing.IsLicenseSubject(s.Program("activate", key, "laptop").Entitlements.Subject), true)
+
+		s.Assign(origin, "named")
+		s.Settle()
+		apptest.Want(t, "the owner once an operator agrees", ownerOf(s, moved), "named")
+		apptest.Want(t, "the device", s.Program("validate", key, "laptop").Code, usage.Valid)
+	}, apptest.WithLicenses)
+}
+
+func TestTheCheckForLossSeesAMovedSubscription(t *testing.T) {
+	onceMoved(t, books.Monthly, func(t *testing.T, s apptest.Shop, origin, _ string) {
+		_, err := s.TryReplica(app.Options{Publish: true}, apptest.WithLicenses)
+		apptest.Want(t, "licences are refused", errors.Is(err, ledger.ErrAccessLoss), true)
+
+		s.Assign(origin, "named")
+		s.Restart(apptest.WithLicenses).Settle()
+		s.WantSeats("named", 1)
+	}, apptest.WithKeys)
+}
