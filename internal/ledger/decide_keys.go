@@ -20,8 +20,7 @@ func WorthAKey(o *billing.Object) bool {
 // keyMail decides whether a purchase's buyer is now to be mailed its key, and marks the row if so.
 func (j judge) keyMail(r *row, buyer *store.Customer) bool {
 	o, conn := &r.Object.Object, j.revision.Connections[r.Connection]
-	// A subscription that moved here from another provider was not bought again.
-	if !j.revision.MailsKeys || r.KeyMailed || !MayBePurchase(o) || !conn.IsPurchase(o) || !WorthAKey(o) || o.Facts.ImportedFrom != "" {
+	if !j.revision.MailsKeys || r.KeyMailed || !MayBePurchase(o) || !conn.IsPurchase(o) || !WorthAKey(o) {
 		return false
 	}
 	bought := j.licenseBought(r)
@@ -40,8 +39,12 @@ func (j judge) keyMail(r *row, buyer *store.Customer) bool {
 func (j judge) licenseBought(r *row) billing.Payment {
 	bought, _ := r.Payment()
 	before := &r.stored.Object
-	if r.Kind == billing.Subscription && len(before.Items()) > 0 && !j.revision.Licensed(r.Connection, before) {
+	switch {
+	case r.Kind == billing.Subscription && len(before.Items()) > 0 && !j.revision.Licensed(r.Connection, before):
 		bought.PaidAt = r.StateVersion
+	case r.Facts.ImportedFrom != "":
+		// A subscription that moved here from another provider was not bought again.
+		bought.PaidAt = time.Time{}
 	}
 	return bought
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/paidup-dev/paidup/internal/app"
+	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
@@ -61,3 +62,23 @@ func TestTheCheckForLossSeesAMovedSubscription(t *testing.T) {
 		s.WantSeats("named", 1)
 	}, apptest.WithKeys)
 }
+
+func TestAMovedSubscriptionIsMailedAKeyWhenItChangesToALicence(t *testing.T) {
+	onceMoved(t, books.Solo, func(t *testing.T, s apptest.Shop, _, moved string) {
+		s.Clock.Advance(day)
+		s.Send(s.ActNow(books.Action{Verb: books.ChangePlan, Purchase: moved, Product: books.Monthly, Quantity: 1})...)
+		s.Settle()
+		apptest.WantText(t, s.WantReceipts(1)[0].Subject, "Your licence key")
+	}, apptest.WithReceipts, withoutReceipts, apptest.WithLicenses)
+}
+
+func TestAMovedLicenceKeepsItsKeyAndIsMailedNoOther(t *testing.T) {
+	onceMoved(t, books.Monthly, func(t *testing.T, s apptest.Shop, origin, _ string) {
+		apptest.Want(t, "the old key", s.Program("activate", s.KeyOf(origin).Key, "laptop").Code, usage.Valid)
+		for _, mail := range s.Mail.Sent() {
+			apptest.Want(t, "the new provider's customer is mailed", mail.ToAddress == "ada@example.com", false)
+		}
+	}, apptest.WithReceipts, withoutReceipts, apptest.WithLicenses)
+}
+
+var withoutReceipts = apptest.Connection(func(c *config.Connection) { c.Receipts = false })
