@@ -17,6 +17,16 @@ func (c *Catalog) Licensed(connection string, o *billing.Object) bool {
 	})
 }
 
+// SellsLicenses reports whether any plan's buyers need no account.
+func (c *Catalog) SellsLicenses() bool {
+	for _, plan := range c.Plans {
+		if plan.License {
+			return true
+		}
+	}
+	return false
+}
+
 // Ends returns when each feature that a subject has now is due to end, where that is by a
 // horizon. Subscriptions are taken to renew, so lapse_after ends none.
 func (c *Catalog) Ends(purchases []Purchase, grants []Grant, now, horizon time.Time) map[string]time.Time {

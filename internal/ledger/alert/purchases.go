@@ -65,7 +65,9 @@ func OfObject(o *store.Object, readable bool, catalog *entitlement.Catalog, now 
 	switch {
 	case !access.Granted:
 	case purchase:
-		if o.Subject == "" {
+		// The items may turn out to be a licence, which needs no subject.
+		mayBeLicense := o.State.Lacks == billing.LacksItems && !noReadWillTell && catalog.SellsLicenses()
+		if o.Subject == "" && !mayBeLicense {
 			raise(NoSubject, 0, access.End, "of customer %s is paid for, but names no valid subject, so nobody has access.", o.Facts.CustomerID)
 		}
 		if o.UnknownReference() && o.Subject != "" {

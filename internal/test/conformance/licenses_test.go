@@ -82,3 +82,18 @@ func TestAMovedLicenceKeepsItsKeyAndIsMailedNoOther(t *testing.T) {
 }
 
 var withoutReceipts = apptest.Connection(func(c *config.Connection) { c.Receipts = false })
+
+func TestALicenceThatNamesNobodyRaisesNoAlert(t *testing.T) {
+	eachProvider(t, func(t *testing.T, newAccount books.Maker, newDatabase storetest.Kind) {
+		s := apptest.NewWith(t, newDatabase(t), []books.Maker{newAccount}, apptest.WithToken, apptest.WithLicenses).Shop(0)
+		for _, p := range []books.Product{books.Lifetime, books.Monthly} {
+			id, events := s.Sell(books.Sale{Items: p.Times(1)})
+			for _, e := range events {
+				s.Send(e)
+				s.WantAlerts()
+			}
+			s.Settle()
+			s.WantSeats(ownerOf(s, id), 1)
+		}
+	})
+}
