@@ -73,8 +73,8 @@ func (w *write) save(ctx context.Context, r *row, v objectVerdict) error {
 	if err == nil && v.receipt != nil {
 		err = w.tx.QueueReceipt(ctx, &r.Object, *v.receipt)
 	}
-	if err == nil && v.keyMail {
-		err = w.tx.QueueKeyMail(ctx, &r.Object, 0)
+	if err == nil {
+		err = w.saveKeyMail(ctx, r, v.keyMail)
 	}
 	if err == nil {
 		err = w.saveNotices(ctx, r, v)

@@ -58,6 +58,23 @@ func (l *Ledger) KeyPurchase(ctx context.Context, id int64, add func(ctx context
 	})
 }
 
+// importWait is how long a key's mail waits to hear that its subscription was moved here and not
+// bought. A provider may say so in an event of its own.
+const importWait = 15 * time.Second
+
+func (w *write) saveKeyMail(ctx context.Context, r *row, due bool) error {
+	mayBeImport := r.Kind == billing.Subscription && r.Minted == "" && len(w.ledger.connections) > 1
+	switch {
+	case due && mayBeImport:
+		return w.tx.QueueKeyMail(ctx, &r.Object, 0, importWait)
+	case due:
+		return w.tx.QueueKeyMail(ctx, &r.Object, 0, 0)
+	case r.KeyMailed && r.Facts.ImportedFrom != r.stored.Facts.ImportedFrom:
+		return w.tx.WithdrawKeyMail(ctx, r.ID)
+	}
+	return nil
+}
+
 // Ends returns when each of a subject's features is due to end, where that is by a horizon. It
 // reads nothing for a row that says that the clock will change nothing until then.
 func (l *Ledger) Ends(ctx context.Context, s store.Subject, newest int64, horizon time.Time) (map[string]time.Time, error) {

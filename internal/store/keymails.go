@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 )
 
 // IsKeyMail reports whether a row is the mail of a licence key.
@@ -20,12 +21,17 @@ func (r Receipt) ProviderID() string {
 }
 
 // QueueKeyMail queues the mail of a purchase's key, unless it has one for that request.
-func (tx *Tx) QueueKeyMail(ctx context.Context, o *Object, request int64) error {
+func (tx *Tx) QueueKeyMail(ctx context.Context, o *Object, request int64, wait time.Duration) error {
 	tx.news = true
 	return tx.exec(ctx, `
 		INSERT INTO receipts (connection, payment_id, customer_id, object_id, request, data, state, created_at, next_at, attempts)
-		VALUES ($1, $2, $3, $4, $5, '{}', 'queued', $6, $6, 0) ON CONFLICT (connection, payment_id) DO NOTHING`,
-		o.Connection, keyMailPrefix(o.ID, request)+o.Ref.ID, null(o.Facts.CustomerID), o.ID, null(request), micros(tx.Now))
+		VALUES ($1, $2, $3, $4, $5, '{}', 'queued', $6, $7, 0) ON CONFLICT (connection, payment_id) DO NOTHING`,
+		o.Connection, keyMailPrefix(o.ID, request)+o.Ref.ID, null(o.Facts.CustomerID), o.ID, null(request), micros(tx.Now), micros(tx.Now.Add(wait)))
+}
+
+// WithdrawKeyMail drops a purchase's first mail of a key, unless it has been tried.
+func (tx *Tx) WithdrawKeyMail(ctx context.Context, objectID int64) error {
+	return tx.exec(ctx, `DELETE FROM receipts WHERE object_id = $1 AND request IS NULL AND state = 'queued' AND attempts = 0`, objectID)
 }
 
 // KeyMails returns the mails of a purchase's keys, oldest first.

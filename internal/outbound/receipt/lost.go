@@ -52,5 +52,5 @@ func (s Receipts) queueLostKey(ctx context.Context, o *store.Object) error {
 		}
 		next = max(next, m.Request+1)
 	}
-	return s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return tx.QueueKeyMail(ctx, o, next) })
+	return s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return tx.QueueKeyMail(ctx, o, next, 0) })
 }

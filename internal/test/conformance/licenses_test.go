@@ -2,7 +2,9 @@ package conformance
 
 import (
 	"errors"
+	"regexp"
 	"testing"
+	"time"
 
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/config"
@@ -73,11 +75,23 @@ func TestAMovedSubscriptionIsMailedAKeyWhenItChangesToALicence(t *testing.T) {
 }
 
 func TestAMovedLicenceKeepsItsKeyAndIsMailedNoOther(t *testing.T) {
-	onceMoved(t, books.Monthly, func(t *testing.T, s apptest.Shop, origin, _ string) {
-		apptest.Want(t, "the old key", s.Program("activate", s.KeyOf(origin).Key, "laptop").Code, usage.Valid)
-		for _, mail := range s.Mail.Sent() {
-			apptest.Want(t, "the new provider's customer is mailed", mail.ToAddress == "ada@example.com", false)
+	eachMove(t, func(t *testing.T, old, next apptest.Shop) {
+		if !next.Account.Setup().Imports {
+			return
 		}
+		origin, _ := old.Sold("", books.Monthly, 1)
+		old.Settle()
+		key := usage.Key(regexp.MustCompile(`(\w{5}-){4}\w{6}`).FindString(old.WantReceipts(1)[0].Text))
+		old.Send(old.Act(books.Cancel, origin)...)
+		old.Send(old.Tick(31 * day)...)
+		_, events := next.Sell(books.Sale{Items: books.Monthly.Times(1), ImportedFrom: origin})
+		for _, e := range events {
+			next.Send(e)
+			next.Pass(time.Second)
+		}
+		next.Settle()
+		next.WantReceipts(1)
+		apptest.Want(t, "the old key", next.Program("activate", key, "laptop").Code, usage.Valid)
 	}, apptest.WithReceipts, withoutReceipts, apptest.WithLicenses)
 }
 
