@@ -2,7 +2,9 @@ package conformance
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
+	"slices"
 	"testing"
 	"time"
 
@@ -108,6 +110,39 @@ func TestALicenceThatNamesNobodyRaisesNoAlert(t *testing.T) {
 			}
 			s.Settle()
 			s.WantSeats(ownerOf(s, id), 1)
+		}
+	})
+}
+
+func TestAKeyEndsWithAFullRefundOrALostDispute(t *testing.T) {
+	eachProvider(t, func(t *testing.T, newAccount books.Maker, newDatabase storetest.Kind) {
+		s := apptest.NewWith(t, newDatabase(t), []books.Maker{newAccount}, apptest.WithToken, apptest.WithLicenses).Shop(0)
+		for _, tt := range []struct {
+			verbs []books.Verb
+			want  usage.Code
+		}{
+			{[]books.Verb{books.RefundHalf}, usage.Valid},
+			{[]books.Verb{books.Refund}, usage.NotEntitled},
+			{[]books.Verb{books.OpenDispute, books.WinDispute}, usage.Valid},
+			{[]books.Verb{books.OpenDispute, books.LoseDispute}, usage.NotEntitled},
+		} {
+			if !slices.Contains(s.Account.Setup().Verbs, tt.verbs[len(tt.verbs)-1]) {
+				continue
+			}
+			id, paid := s.Sold("", books.Lifetime, 1)
+			s.Settle()
+			key := s.KeyOf(id).Key
+			// The subject goes on having devices, so only the key's own purchase can refuse it.
+			other, _ := s.Sold("", books.Lifetime, 1)
+			s.Assign(other, "team")
+			s.Assign(id, "team")
+			for _, verb := range tt.verbs {
+				s.Send(s.Act(verb, id)...)
+			}
+			s.Send(paid...)
+			s.Reconcile("")
+			s.Settle()
+			apptest.Want(t, fmt.Sprint("after ", tt.verbs), s.Program("activate", key, "laptop").Code, tt.want)
 		}
 	})
 }
