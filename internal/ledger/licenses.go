@@ -29,8 +29,8 @@ func OwnerOf(c *entitlement.Catalog, o *store.Object, customer billing.Customer)
 }
 
 // KeyPurchase runs add, which stores a key of a licensed purchase, in a write that marks the
-// purchase as having keys. Add is given the purchase's owner, and may run more than once.
-func (l *Ledger) KeyPurchase(ctx context.Context, id int64, add func(ctx context.Context, tx *store.Tx, owner string) error) error {
+// purchase as having keys. Add may run more than once.
+func (l *Ledger) KeyPurchase(ctx context.Context, id int64, add func(context.Context, *store.Tx) error) error {
 	o, err := l.db.ObjectByID(ctx, id)
 	if err != nil {
 		return err
@@ -54,7 +54,7 @@ func (l *Ledger) KeyPurchase(ctx context.Context, id int64, add func(ctx context
 		if _, err := w.finish(ctx); err != nil {
 			return err
 		}
-		return add(ctx, tx, r.Subject)
+		return add(ctx, tx)
 	})
 }
 

@@ -46,3 +46,16 @@ func Moves(ctx context.Context, q store.Queries, current, next *entitlement.Cata
 	}
 	return nil
 }
+
+// relicensesAny reports whether a product's buyers would begin or stop getting keys.
+func relicensesAny(connection string, current, next entitlement.Catalog) bool {
+	for _, c := range []entitlement.Catalog{current, next} {
+		for product := range c.Connections[connection].Products {
+			was, now := current.Connections[connection].Products[product], next.Connections[connection].Products[product]
+			if current.Plans[was.Plan].License != next.Plans[now.Plan].License {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -118,7 +118,10 @@ func inherited(ctx context.Context, q store.Queries, c *entitlement.Catalog, o *
 	for _, origin := range found {
 		owner := origin.Subject
 		if origin.Known() && Licensed(c, o) {
-			// What a buyer could steer there counts no more than it does here.
+			// What a buyer could steer there, or a move before that, counts no more than it does here.
+			if !Licensed(c, &origin) {
+				origin.Inherited = ""
+			}
 			owner, _ = origin.Licensee(origin.Connection)
 		}
 		switch {

@@ -186,19 +186,6 @@ func (l *Ledger) checkOwners(ctx context.Context, current, next entitlement.Cata
 	return accessLoss(s, "Leave license as it was for these plans, keep each purchase where it is with paidup assign")
 }
 
-// relicensesAny reports whether a product's buyers would begin or stop getting keys.
-func relicensesAny(connection string, current, next entitlement.Catalog) bool {
-	for _, c := range []entitlement.Catalog{current, next} {
-		for product := range c.Connections[connection].Products {
-			was, now := current.Connections[connection].Products[product], next.Connections[connection].Products[product]
-			if current.Plans[was.Plan].License != next.Plans[now.Plan].License {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 // checkGrants refuses a catalog that drops a plan or a feature that is granted now.
 func (l *Ledger) checkGrants(ctx context.Context, current, next entitlement.Catalog) error {
 	s, now := stake{noun: "grant"}, l.db.Now()

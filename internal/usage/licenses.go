@@ -88,7 +88,7 @@ func (s Licenses) IssueFor(ctx context.Context, purchase int64, key Key, actor, 
 		return IssuedKey{}, err
 	}
 	var k store.LicenseKey
-	err := s.Usage.Ledger.KeyPurchase(ctx, purchase, func(ctx context.Context, tx *store.Tx, _ string) error {
+	err := s.Usage.Ledger.KeyPurchase(ctx, purchase, func(ctx context.Context, tx *store.Tx) error {
 		k = store.LicenseKey{ObjectID: purchase, CreatedBy: actor, Reason: reason}
 		return insertKey(ctx, tx, &k, key)
 	})

@@ -25,7 +25,7 @@ func (im Importer) write(ctx context.Context, keys []usage.OldKey, actor string,
 		o, err := u.DB.ObjectByID(ctx, k.Purchase)
 		if err == nil && (!o.Keyed || o.Subject != k.Subject) {
 			marked++
-			err = u.Ledger.KeyPurchase(ctx, o.ID, func(context.Context, *store.Tx, string) error { return nil })
+			err = u.Ledger.KeyPurchase(ctx, o.ID, func(context.Context, *store.Tx) error { return nil })
 			if err == nil && marked%batchKeys == 0 {
 				err = im.Sleep(ctx, rest)
 			}

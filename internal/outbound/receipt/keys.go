@@ -63,7 +63,7 @@ func (l *Worker) sendKey(ctx context.Context, r store.Receipt) error {
 	}
 	outcome := l.Sender.Send(ctx, message, func() error {
 		sending := l.leased(r)
-		err := l.Keys.Ledger.KeyPurchase(ctx, r.ObjectID, func(ctx context.Context, tx *store.Tx, _ string) error {
+		err := l.Keys.Ledger.KeyPurchase(ctx, r.ObjectID, func(ctx context.Context, tx *store.Tx) error {
 			_, err := tx.InsertLicenseKey(ctx, &store.LicenseKey{ObjectID: r.ObjectID, CreatedBy: "mail", Reason: keyReason(r)}, key.Hash())
 			if err != nil {
 				return err

@@ -56,6 +56,16 @@ func TestALicenceDoesNotInheritASubjectThatMetadataNamed(t *testing.T) {
 	}, apptest.WithLicenses)
 }
 
+func TestALicenceDoesNotInheritItAfterTwoMovesEither(t *testing.T) {
+	onceMoved(t, books.Solo, func(t *testing.T, s apptest.Shop, _, moved string) {
+		first := s.Shop(0)
+		back, events := first.Sell(books.Sale{Items: books.Monthly.Times(1), ImportedFrom: moved, Email: "ada@example.com"})
+		first.Send(events...)
+		first.Settle()
+		apptest.Want(t, "it has a subject of its own", billing.IsLicenseSubject(ownerOf(s, back)), true)
+	}, apptest.WithLicenses)
+}
+
 func TestTheCheckForLossSeesAMovedSubscription(t *testing.T) {
 	onceMoved(t, books.Monthly, func(t *testing.T, s apptest.Shop, origin, _ string) {
 		_, err := s.TryReplica(app.Options{Publish: true}, apptest.WithLicenses)
