@@ -25,7 +25,7 @@ type account struct {
 	// customers holds each subject's, where the provider keeps an external id.
 	customers map[string]string
 	// buyers holds the subject that made each purchase. minted marks those that only
-	// a checkout's reference or an assignment gives to it.
+	// a checkout's reference or an assignment gives to it, or whose own subject it is.
 	buyers map[string]string
 	minted map[string]bool
 	// soldAt holds when each was made.
@@ -44,6 +44,10 @@ type account struct {
 // openAccounts picks one or two of the providers.
 func (r *run) openAccounts(seed uint64) {
 	r.subjects = []string{"org-1", "org-2", "org-3"}[:pick(r, 2, 2, 3)]
+	if r.Licensed {
+		// Purchases bring the others.
+		r.subjects = r.subjects[:1]
+	}
 	for _, newAccount := range shuffled(r, fakes.All)[:pick(r, 1, 2)] {
 		fake := newAccount(books.Options{Seed: seed, Now: r.clock.Now})
 		a := &account{
@@ -84,6 +88,14 @@ type purchase struct {
 
 func (p purchase) name() string { return p.at.Provider + " " + p.ID }
 
+// orderName is empty for a subscription.
+func (p purchase) orderName() string {
+	if p.OneTime {
+		return p.name()
+	}
+	return ""
+}
+
 func (r *run) purchases() (all []purchase) {
 	for _, a := range r.accounts {
 		for _, p := range a.Purchases() {
@@ -91,6 +103,11 @@ func (r *run) purchases() (all []purchase) {
 		}
 	}
 	return all
+}
+
+// owns takes no metadata or external id for the owner of a licensed purchase.
+func (r *run) owns(subject string, p purchase) bool {
+	return p.buyer == subject && (!r.Licensed || p.at.minted[p.ID])
 }
 
 // oracle returns what a subject has truly paid for.
@@ -105,7 +122,7 @@ func (r *run) oracle(subject string) access {
 		r.countIf(misled, "failed renewals dated before a payment")
 		lapsed := r.Grace != 0 && !p.PastDueAt.IsZero() && !now.Before(p.PastDueAt.Add(r.Grace)) && !misled
 		stopped := !p.StopsAt.IsZero() && !now.Before(p.StopsAt)
-		if p.buyer == subject && (p.Subject != "" || p.at.minted[p.ID]) && (!p.OneTime || slices.Contains(p.at.Charged(), p.ID)) {
+		if r.owns(subject, p) && (p.Subject != "" || p.at.minted[p.ID]) && (!p.OneTime || slices.Contains(p.at.Charged(), p.ID)) {
 			h := r.holdingOf(p, p.Items[0].Key, int(p.Items[0].Quantity), p.at.soldAt[p.ID])
 			h.gives = p.InForce && !lapsed && !stopped
 			held = append(held, h)
@@ -134,7 +151,10 @@ func (r *run) followUp() {
 func (r *run) checkReceipts() {
 	sent := map[string]int{}
 	for _, m := range r.outside.resend.Sent() {
-		sent[m.ID]++
+		// A mail with a licence key is no receipt.
+		if !strings.HasPrefix(m.ID, "key:") {
+			sent[m.ID]++
+		}
 	}
 	for _, a := range r.accounts {
 		for _, id := range a.Charged() {

@@ -51,7 +51,7 @@ func (r *run) allowed(subject string) (answers []access) {
 func (r *run) mayHold(subject string) [][]holding {
 	sets, providers := [][]holding{nil}, map[*account]bool{}
 	for _, p := range r.purchases() {
-		if p.buyer != subject {
+		if !r.owns(subject, p) {
 			continue
 		}
 		var next [][]holding
@@ -82,10 +82,12 @@ func (r *run) mayBe(p purchase) (all []holding) {
 		}
 		bought, gives := min(p.at.owned(o), o.items, oddsOf(false, wasPaid)), r.gives(p.at, o, b)
 		for i := 0; i < len(quantities) && gives != no; i++ {
-			all = append(all, r.holdingOf(p, product, max(quantities[i], 1), o.first.madeAt))
+			h := r.holdingOf(p, product, max(quantities[i], 1), o.first.madeAt)
+			h.ends = r.endOf(b)
+			all = append(all, h)
 		}
 		if gives != yes && bought != no {
-			all = append(all, holding{plan: r.planOf(product)})
+			all = append(all, holding{plan: r.planOf(product), name: p.orderName()})
 		}
 		if bought != yes {
 			all = append(all, holding{})

@@ -55,11 +55,13 @@ type holding struct {
 	quantity int
 	// gives is false once it has ended or was taken back.
 	gives bool
-	// paidAt is set for a one-time purchase, and name orders those of one second.
+	// paidAt and name are set for a one-time purchase. The name orders those of one second.
 	paidAt time.Time
 	name   string
 	// since is when it began or was paid, as finely as its provider says.
 	since time.Time
+	// ends leaves out the term of a one-time purchase, which depends on the others.
+	ends ending
 }
 
 func (r *run) holdingOf(p purchase, product string, quantity int, since time.Time) holding {
@@ -79,7 +81,9 @@ func (r *run) giving(subject string, held []holding) []holding {
 	if t := r.trials[subject]; r.clock.Now().Before(t.EndsAt) {
 		r.countIf(boughtInGroup(held), "trials cut short by a purchase")
 		if !boughtInGroup(held) {
-			held = append(slices.Clip(held), holding{plan: t.Plan, quantity: trialSeats, gives: true, since: t.EndsAt.Add(-trialLength)})
+			held = append(slices.Clip(held), holding{
+				plan: t.Plan, quantity: trialSeats, gives: true, since: t.EndsAt.Add(-trialLength), ends: ending{t.EndsAt, t.EndsAt},
+			})
 		}
 	}
 	held = slices.DeleteFunc(slices.Clone(held), func(h holding) bool { return !h.gives })
@@ -100,6 +104,9 @@ func (r *run) accessBy(subject string, held []holding) access {
 			a.Pack = r.inTerm(h, r.PackLasts, new(time.Time)) || a.Pack
 		case "solo":
 			a.Solo, a.Projects = true, max(a.Projects, 10)
+			if r.Licensed {
+				a.Seats = max(a.Seats, soloDevices)
+			}
 		default:
 			if r.inTerm(h, r.Lasts, &planEnd) {
 				a.Team, a.Projects = true, unlimited

@@ -14,14 +14,16 @@ type move struct {
 	needsToken bool
 	// needsFull marks one for the full catalog, and needsPacks one for a catalog that sells packs.
 	needsFull, needsPacks bool
-	do                    func(*run) bool
+	// needsLicense marks one for plans with license = true.
+	needsLicense bool
+	do           func(*run) bool
 }
 
 // play makes one possible move, chosen by weight.
 func (r *run) play(moves []move) {
 	var urn []move
 	for _, m := range moves {
-		if (r.Token || !m.needsToken) && (r.Full || !m.needsFull) && (r.Packs || !m.needsPacks) {
+		if (r.Token || !m.needsToken) && (r.Full || !m.needsFull) && (r.Packs || !m.needsPacks) && (r.Licensed || !m.needsLicense) {
 			urn = append(urn, slices.Repeat([]move{m}, m.weight)...)
 		}
 	}

@@ -38,6 +38,8 @@ const (
 	Seated Check = "seated"
 	// Metered: each spending, release and balance is what a list of all spendings gives.
 	Metered Check = "metered"
+	// Keyed: each verdict on a licence key, and each token, is what the lists of keys, devices and purchases give.
+	Keyed Check = "keyed"
 	// Available: nothing fails while the database is sound, and work comes to an end.
 	Available Check = "available"
 )

@@ -25,7 +25,7 @@ var actions = []move{
 		return p.InForce && r.sell(p.at, p.buyer, pick(r, books.Subscribe, books.Buy), books.Sale{}) && r.do(p.at, books.Revoke, p.ID)
 	}),
 	onPurchase(string(books.Link), 3, books.Link, func(r *run, p purchase) bool {
-		return r.did(p.at.LinkCustomer(p.at.customers[p.buyer], p.buyer), "%s gets its external id", p.buyer)
+		return p.at.customers[p.buyer] != "" && r.did(p.at.LinkCustomer(p.at.customers[p.buyer], p.buyer), "%s gets its external id", p.buyer)
 	}),
 
 	{name: "start a trial without a card", weight: 12, needsFull: true, do: (*run).startTrial},
@@ -34,6 +34,9 @@ var actions = []move{
 
 	{name: "buy a pack", weight: 14, needsPacks: true, do: (*run).buyPack},
 	{name: "assign a pack to another subject", weight: 8, needsPacks: true, do: (*run).assignPack},
+
+	{name: "buy a licence", weight: 8, needsLicense: true, do: (*run).buyLicense},
+	{name: "refund a purchase that has a key", weight: 14, needsLicense: true, do: (*run).refundKeyed},
 
 	onPurchase("reach a period's end", 5, books.Renew, func(r *run, p purchase) bool {
 		return p.InForce && r.approach(p.PeriodEnd) && r.moveTo(p.PeriodEnd) > 0
@@ -111,6 +114,10 @@ func (r *run) sell(a *account, subject string, verb books.Verb, sale books.Sale)
 	}
 	id, err := a.Sell(sale)
 	a.buyers[id], a.soldAt[id] = subject, r.clock.Now()
+	if r.Licensed && err == nil {
+		// It needs no evidence of an owner.
+		a.object(id).owner = yes
+	}
 	return r.did(err, "%s at %s: %s is %s's", verb, a.Provider, short(id), subject)
 }
 
@@ -192,7 +199,13 @@ func (r *run) approach(moment time.Time) bool {
 	return true
 }
 
-func (r *run) seats() int64 { return 1 + r.random.Int64N(20) }
+// seats are few where they are a licence's devices, so that programs reach the limit.
+func (r *run) seats() int64 {
+	if r.Licensed {
+		return 1 + r.random.Int64N(3)
+	}
+	return 1 + r.random.Int64N(20)
+}
 
 // did reports whether a provider accepted an action, and traces it if so.
 func (r *run) did(err error, format string, args ...any) bool {

@@ -46,17 +46,23 @@ func (r *run) buyPack() bool {
 func (r *run) assignPack() bool {
 	return slices.ContainsFunc(shuffled(r, r.purchases()), func(p purchase) bool {
 		to := pick(r, r.subjects...)
-		if to == p.buyer || r.spentOf(p.name()) == 0 ||
-			!r.callWith(http.MethodPost, "/v1/purchases/"+p.ID+"/assign", fmt.Sprintf(`{"subject":%q,"reason":"a mistake"}`, to), new(json.RawMessage)) {
+		if r.spentOf(p.name()) == 0 || !r.assign(p, to) {
 			return false
 		}
-		r.tracef("the pack %s goes from %s to %s", short(p.ID), p.buyer, to)
-		p.at.buyers[p.ID], p.at.minted[p.ID] = to, true
-		r.observeAll(Justified)
 		r.checkBalance(p.buyer)
 		r.checkBalance(to)
 		return true
 	})
+}
+
+func (r *run) assign(p purchase, to string) bool {
+	if to == p.buyer || !r.callWith(http.MethodPost, "/v1/purchases/"+p.ID+"/assign", fmt.Sprintf(`{"subject":%q,"reason":"a mistake"}`, to), new(json.RawMessage)) {
+		return false
+	}
+	r.tracef("%s goes from %s to %s", short(p.ID), p.buyer, to)
+	p.at.buyers[p.ID], p.at.minted[p.ID] = to, true
+	r.observeAll(Justified)
+	return true
 }
 
 // grantPack makes no two at one instant, since neither would be the older.

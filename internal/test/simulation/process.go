@@ -58,6 +58,7 @@ func (r *run) configure(database string, seed uint64) {
 	}
 	r.configureCatalog(&cfg)
 	r.configureMeter(&cfg)
+	r.configureKeys(&cfg)
 	r.configureOutside(&cfg, seed)
 	r.paidup.config = cfg
 }

@@ -13,10 +13,33 @@ type limitOf struct{ subject, feature string }
 
 func (l limitOf) path() string { return "/v1/subjects/" + l.subject + "/holders/" + l.feature }
 
-type holder struct {
+type listedHolder struct {
 	ID     string `json:"id"`
 	Label  string `json:"label"`
 	Active bool   `json:"active"`
+}
+
+type holder struct {
+	listedHolder
+	// For a device, age orders it among all subjects', and purchase is that of the key that last activated it.
+	age      int
+	purchase string
+}
+
+// listed returns holders as Paidup should show them under a limit.
+func listed(held []holder, limit int) (all []listedHolder) {
+	for i, h := range held {
+		all = append(all, listedHolder{h.ID, h.Label, i < limit})
+	}
+	return all
+}
+
+func placeOf(held []holder, id string) int {
+	return slices.IndexFunc(held, func(h holder) bool { return h.ID == id })
+}
+
+func without(held []holder, id string) []holder {
+	return slices.DeleteFunc(held, func(h holder) bool { return h.ID == id })
 }
 
 // limits returns every value that Paidup may take a limit to have.
@@ -44,16 +67,16 @@ func (r *run) takeSeats(subject string) bool {
 
 func (r *run) takeSeat(l limitOf, limits []int) (status int) {
 	held, id, label := r.usage.holders[l], r.someHolder(), pick(r, "Ann", "Bo")
-	place := slices.IndexFunc(held, func(h holder) bool { return h.ID == id })
-	var got holder
+	place := placeOf(held, id)
+	var got listedHolder
 	status = r.answerAtLast(request{method: http.MethodPut, path: l.path() + "/" + id, body: fmt.Sprintf(`{"label":%q}`, label)},
 		&got, "holders asked for again after a 503", "holders", "holder_counts")
 	right := func(limit int) bool {
 		switch {
 		case place >= 0:
-			return status == http.StatusOK && got == holder{id, label, place < limit}
+			return status == http.StatusOK && got == listedHolder{id, label, place < limit}
 		case len(held) < limit:
-			return status == http.StatusCreated && got == holder{id, label, true}
+			return status == http.StatusCreated && got == listedHolder{id, label, true}
 		}
 		return status == http.StatusConflict
 	}
@@ -62,7 +85,7 @@ func (r *run) takeSeat(l limitOf, limits []int) (status int) {
 		r.failf(Seated, "%v has the holders %v and a limit in %v, and %s gets %d %v", l, held, limits, id, status, got)
 	case status == http.StatusCreated:
 		r.Counts["holders let in"]++
-		r.usage.holders[l] = append(held, got)
+		r.usage.holders[l] = append(held, holder{listedHolder: got})
 	case status == http.StatusOK:
 		r.Counts["holders repeated"]++
 		held[place].Label = label
@@ -85,7 +108,7 @@ func (r *run) freeSeat(subject string) bool {
 	if status != http.StatusNoContent {
 		r.failf(Seated, "%v: freeing %s gets %d", l, id, status)
 	}
-	r.usage.holders[l] = slices.DeleteFunc(held, func(h holder) bool { return h.ID == id })
+	r.usage.holders[l] = without(held, id)
 	r.checkHolders(l)
 	return true
 }
@@ -96,7 +119,7 @@ func (r *run) checkHolders(l limitOf) {
 		Limit     int
 		Unlimited bool
 		Used      int
-		Items     []holder
+		Items     []listedHolder
 	}
 	if !r.call(http.MethodGet, l.path(), &got) {
 		return
@@ -111,7 +134,7 @@ func (r *run) checkHolders(l limitOf) {
 		r.countIf(held[i].Active && !h.Active, "holders active again")
 	}
 	r.Counts["lists of holders checked"]++
-	if !slices.Contains(limits, got.Limit) || got.Used != len(held) || !slices.Equal(got.Items, held) {
+	if !slices.Contains(limits, got.Limit) || got.Used != len(held) || !slices.Equal(got.Items, listed(held, got.Limit)) {
 		r.failf(Seated, "%v lists %+v, and should list %v with a limit in %v", l, got, held, limits)
 	}
 }

@@ -64,6 +64,9 @@ type climate struct {
 	// Packs is whether the one-time product is a pack of credits, and PackLasts is its term.
 	Packs     bool
 	PackLasts time.Duration
+	// TokenLifetime is set in the runs with licence keys. Licensed is whether their plans have license = true.
+	TokenLifetime time.Duration
+	Licensed      bool
 }
 
 // run is one seed's world. Only one goroutine is in it at a time.
@@ -82,6 +85,7 @@ type run struct {
 	post     post
 	outside  outside
 	usage    usage
+	keys     []*licenseKey
 	// unchecked holds the subjects if Paidup was shown anything since their last check.
 	subjects, unchecked []string
 	// answers holds each subject's distinct answers, oldest first.
@@ -118,6 +122,7 @@ func Live(t testing.TB, seed uint64, database string) Result {
 		}
 		r.pass(pick(r, 0, 0, time.Second, 3*time.Second, 20*time.Second, 3*time.Minute, time.Hour, 2*day))
 		r.use()
+		r.useKeys()
 	}
 	r.end()
 	return r.Result
@@ -135,6 +140,7 @@ func (r *run) chooseClimate(seed uint64) {
 		r.Full, r.Lasts, r.SeatsLast = true, pick(r, 0, 4*day, 20*day), pick(r, 0, 3*day)
 	}
 	r.chooseUsage(seed)
+	r.chooseKeys(seed)
 	r.tracef("%+v", r.climate)
 	r.countIf(!r.Token, "run without a token")
 	r.countIf(r.Grace != 0, "run with past_due_grace")
@@ -160,6 +166,7 @@ func (r *run) end() {
 	}
 	r.use()
 	r.checkUsage()
+	r.checkKeys()
 	r.checkConverged()
 	r.checkFinished(Converged)
 	r.checkInbox()

@@ -42,6 +42,12 @@ var happenings = []string{
 	"releases repeated", "releases refused", "releases to a pack", "releases to a window that has ended",
 	"draws on a pack", "draws on several packs", "used packs taken back", "used packs with another owner",
 	"resets", "windows that moved", "balances with summed spending",
+	"verdicts of valid", "verdicts of unknown_key", "verdicts of revoked_key", "verdicts of not_entitled",
+	"verdicts of not_activated", "verdicts of limit_reached", "verdicts of deactivated",
+	"keys that work after a restart", "devices asked for again after a 503", "devices replaced at the limit",
+	"purchases with a subject of their own", "devices that follow their purchase", "devices that stay with their subject",
+	"refunded keys of a subject with other purchases",
+	"tokens that end with their devices", "tokens that outlast a feature", "tokens that outlast a renewal date",
 }
 
 func TestMain(m *testing.M) {
@@ -54,7 +60,7 @@ func TestMain(m *testing.M) {
 // just one answer in most of its checks: one that allowed several as a rule would catch little.
 func TestEveryLifeKeepsThePromises(t *testing.T) {
 	var wanted []string
-	for _, m := range slices.Concat(actions, faults, uses) {
+	for _, m := range slices.Concat(actions, faults, uses, keyUses) {
 		wanted = append(wanted, m.name)
 	}
 	for _, newAccount := range fakes.All {

@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
+	"strings"
 
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
@@ -85,14 +87,20 @@ func (r *run) checkUsage() {
 // A request is one of the application's. key is its Idempotency-Key, if it has one.
 type request struct{ method, path, key, body string }
 
+// untraced matches licence keys, which no seed decides, and tokens, which are long.
+var untraced = regexp.MustCompile(`"(key|token)":"[^"]*"`)
+
 // answer returns the status of a request, and decodes the body of a success.
 func (r *run) answer(q request, into any) int {
 	req, answer := adminRequest(q.method, q.path, q.body), httptest.NewRecorder()
 	if q.key != "" {
 		req.Header.Set("Idempotency-Key", q.key)
 	}
+	if strings.HasPrefix(q.path, "/licenses/") {
+		req.Header.Del("Authorization")
+	}
 	r.paidup.handler.ServeHTTP(answer, req)
-	r.tracef("APP %s %s %s %s: %d %s", q.method, q.path, q.key, q.body, answer.Code, answer.Body)
+	r.tracef("APP %s %s %s %s: %d %s", q.method, q.path, q.key, untraced.ReplaceAllString(q.body, "$1"), answer.Code, untraced.ReplaceAllString(answer.Body.String(), "$1"))
 	if answer.Code == http.StatusOK || answer.Code == http.StatusCreated {
 		r.must(json.Unmarshal(answer.Body.Bytes(), into))
 	}
