@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
 	"slices"
 	"time"
@@ -12,6 +13,8 @@ import (
 
 // An ending is when something is due to end, within bounds. A renewal is no end.
 type ending struct{ earliest, latest time.Time }
+
+func (e ending) String() string { return stamp(e.earliest) + " to " + stamp(e.latest) }
 
 // allows reports whether a time in a token is the end, or else the cutoff where that comes first.
 func (e ending) allows(at, cutoff time.Time) bool {
@@ -72,13 +75,16 @@ func (r *run) checkToken(subject, device string, v keyVerdict, sets [][]holding)
 		withDevices = append(withDevices, "solo")
 	}
 	proEnds := cmp.Or(claims.Features["pro"].Until, endOfTime)
+	var due []string
 	right := slices.ContainsFunc(sets, func(held []holding) bool {
 		giving := r.giving(subject, held)
-		return r.accessBy(subject, held) == says.access && r.lastEnd(giving, r.seatsTerm(), withDevices...).allows(expires, cutoff) &&
-			(!says.Pro || r.lastEnd(giving, r.Lasts, "team", "solo").allows(proEnds, expires))
+		has, devices, pro := r.accessBy(subject, held), r.lastEnd(giving, r.seatsTerm(), withDevices...), r.lastEnd(giving, r.Lasts, "team", "solo")
+		due = append(due, fmt.Sprintf("%v with devices until %v and pro until %v", has, devices, pro))
+		return has == says.access && devices.allows(expires, cutoff) && (!says.Pro || pro.allows(proEnds, expires))
 	})
 	if !right || expires.After(cutoff) {
-		r.failf(Keyed, "the token of %s expires at %s, with pro until %s; it may last until %s, and its purchases are one of %v", subject, stamp(expires), stamp(proEnds), stamp(cutoff), sets)
+		r.failf(Keyed, "the token of %s gives %v and expires at %s, with pro until %s; its lifetime ends at %s, and the subject has one of %q",
+			subject, says.access, stamp(expires), stamp(proEnds), stamp(cutoff), due)
 	}
 	r.countIf(expires.Unix() < cutoff.Unix(), "tokens that end with their devices")
 	r.countIf(says.Pro && proEnds.Before(expires), "tokens that outlast a feature")
