@@ -116,9 +116,9 @@ func (r *run) keyPurchase() bool {
 		if own && len(r.subjects) == maxSubjects || r.hasKey(p) && r.chance(0.97) || slices.Contains(r.mayBe(p), holding{}) {
 			return false
 		}
-		shown, err := r.paidup.app.Ledger.Purchase(r.t.Context(), p.ID)
+		row := r.rowOf(p)
+		shown, err := r.paidup.app.Ledger.Purchase(r.t.Context(), ids.Purchase.Format(row))
 		r.must(err)
-		row, _ := ids.Purchase.Parse(shown.ID)
 		issued, err := r.paidup.app.Licenses.IssueFor(r.t.Context(), row, issuer.NewKey(), "simulation", "")
 		r.must(err)
 		r.tracef("%s is %s's, and gets the key %s", short(p.ID), shown.Subject, issued.ID)

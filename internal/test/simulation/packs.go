@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/core/ids"
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
@@ -55,8 +57,20 @@ func (r *run) assignPack() bool {
 	})
 }
 
+// rowOf finds a purchase that Paidup knows. The provider's id will not do, since two fakes may share one.
+func (r *run) rowOf(p purchase) int64 {
+	ref := billing.Ref{Kind: billing.Subscription, ID: p.ID}
+	if p.OneTime {
+		ref.Kind = billing.Order
+	}
+	o, err := r.paidup.app.DB.Object(r.t.Context(), p.at.Provider, ref)
+	r.must(err)
+	return o.ID
+}
+
 func (r *run) assign(p purchase, to string) bool {
-	if to == p.buyer || !r.callWith(http.MethodPost, "/v1/purchases/"+p.ID+"/assign", fmt.Sprintf(`{"subject":%q,"reason":"a mistake"}`, to), new(json.RawMessage)) {
+	if to == p.buyer || !r.up() ||
+		!r.callWith(http.MethodPost, "/v1/purchases/"+ids.Purchase.Format(r.rowOf(p))+"/assign", fmt.Sprintf(`{"subject":%q,"reason":"a mistake"}`, to), new(json.RawMessage)) {
 		return false
 	}
 	r.tracef("%s goes from %s to %s", short(p.ID), p.buyer, to)
