@@ -129,6 +129,10 @@ func (o *Object) refundsDisagree() bool {
 		return o.refundsCover()
 	}
 	_, failed := o.refunds(Failed)
+	if o.Kind == Charge && !failed.IsZero() {
+		// A charge is dated by its read, so it can seem newer than a failure that it does not show.
+		failed = failed.Add(MaxSkew)
+	}
 	return !failed.IsZero() && !failed.Before(o.StateVersion) && !o.refundsCover()
 }
 
