@@ -1,11 +1,19 @@
 package cli
 
 type licensesCommand struct {
-	Import licensesImportCommand `cmd:"" help:"Bring over keys and their devices, from a CSV file or from a provider."`
+	Issue      licensesIssueCommand      `cmd:"" help:"Make a key for a subject, or for a licensed purchase."`
+	List       licensesListCommand       `cmd:"" help:"List a subject's keys and devices."`
+	Revoke     licensesRevokeCommand     `cmd:"" help:"End a key for good."`
+	Token      licensesTokenCommand      `cmd:"" help:"Activate a machine that is never online, and print its token."`
+	Import     licensesImportCommand     `cmd:"" help:"Bring over keys and their devices, from a CSV file or from a provider."`
+	Keygen     licensesKeygenCommand     `cmd:"" help:"Write a new signing key, and print its public key."`
+	PublicKeys licensesPublicKeysCommand `cmd:"" help:"Print the public keys that your program pins."`
 }
 
 func (*licensesCommand) Help() string {
-	return `Example:
+	return `To free a device, use "paidup holders free".
 
-	paidup licenses import keys.csv --dry-run`
+Example:
+
+	paidup licenses list org_42`
 }

@@ -48,6 +48,10 @@ func settings(c entitlement.Catalog) map[string]value {
 		}
 		// These have an entry where they are not set, since setting one can end access.
 		all[key+".group"], all[key+".lasts"] = value{text: plan.Group}, length(plan.Lasts)
+		all[key+".license"] = value{}
+		if plan.License {
+			all[key+".license"] = value{text: "on"}
+		}
 		if plan.Name != "" {
 			all[key+".name"] = value{text: plan.Name}
 		}
@@ -120,12 +124,16 @@ func Losses(ctx context.Context, view *store.View, before, after entitlement.Cat
 	if onlyGives(before, after) {
 		return nil
 	}
+	moved, err := findMoves(ctx, view, &before, &after)
+	if err != nil {
+		return err
+	}
 	names := namesIn(before.Features, after.Features)
 	for h, err := range view.Owners(ctx) {
 		if err != nil {
 			return err
 		}
-		was, now := sideOf(&before, h, view.Now), sideOf(&after, h, view.Now)
+		was, now := sideOf(&before, moved.before(h), view.Now), sideOf(&after, moved.after(h), view.Now)
 		items := compareFeatures(was.entitled.Features, now.entitled.Features)
 		for _, name := range names {
 			// With no windows, this compares only packs, which entitlements do not show.
