@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/core/ids"
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
@@ -46,17 +48,35 @@ func (r *run) buyPack() bool {
 func (r *run) assignPack() bool {
 	return slices.ContainsFunc(shuffled(r, r.purchases()), func(p purchase) bool {
 		to := pick(r, r.subjects...)
-		if to == p.buyer || r.spentOf(p.name()) == 0 ||
-			!r.callWith(http.MethodPost, "/v1/purchases/"+p.ID+"/assign", fmt.Sprintf(`{"subject":%q,"reason":"a mistake"}`, to), new(json.RawMessage)) {
+		if r.spentOf(p.name()) == 0 || !r.assign(p, to) {
 			return false
 		}
-		r.tracef("the pack %s goes from %s to %s", short(p.ID), p.buyer, to)
-		p.at.buyers[p.ID], p.at.minted[p.ID] = to, true
-		r.observeAll(Justified)
 		r.checkBalance(p.buyer)
 		r.checkBalance(to)
 		return true
 	})
+}
+
+// rowOf finds a purchase that Paidup knows. The provider's id will not do, since two fakes may share one.
+func (r *run) rowOf(p purchase) int64 {
+	ref := billing.Ref{Kind: billing.Subscription, ID: p.ID}
+	if p.OneTime {
+		ref.Kind = billing.Order
+	}
+	o, err := r.paidup.app.DB.Object(r.t.Context(), p.at.Provider, ref)
+	r.must(err)
+	return o.ID
+}
+
+func (r *run) assign(p purchase, to string) bool {
+	if to == p.buyer || !r.up() ||
+		!r.callWith(http.MethodPost, "/v1/purchases/"+ids.Purchase.Format(r.rowOf(p))+"/assign", fmt.Sprintf(`{"subject":%q,"reason":"a mistake"}`, to), new(json.RawMessage)) {
+		return false
+	}
+	r.tracef("%s goes from %s to %s", short(p.ID), p.buyer, to)
+	p.at.buyers[p.ID], p.at.minted[p.ID] = to, true
+	r.observeAll(Justified)
+	return true
 }
 
 // grantPack makes no two at one instant, since neither would be the older.
