@@ -10,7 +10,7 @@ type Activation struct {
 	// KeyID is zero for a key that is not stored.
 	KeyID     int64
 	RevokedAt time.Time
-	// Purchase has no ID for a subject's own key. Only its ID, its Connection, its Kind and its data are set.
+	// Purchase has no ID for a subject's own key. Only its ID, Connection, Kind and customer are set, and an order's data.
 	Purchase Object
 	Subject  Subject
 	Newest   int64
@@ -28,7 +28,7 @@ type ActivationKey struct {
 // The parts of the statement that finds an activation. "asked" has the place n and the fields of an ActivationKey.
 const (
 	activationColumns = `(SELECT max(id) FROM revisions), s.subject, version, s.revision, resolved_at, expires_at, entitlements, alert, erased_at, granted_at, ` +
-		holderColumns + `, used, k.id, revoked_at, ` + keyOwner + `, o.id, connection, kind, data, asked.n`
+		holderColumns + `, used, k.id, revoked_at, ` + keyOwner + `, o.id, connection, kind, customer_id, CASE kind WHEN 'order' THEN data END, asked.n`
 	activationTables = keysWithPurchases + `
 		LEFT JOIN subjects AS s ON s.subject = ` + keyOwner + `
 		LEFT JOIN holder_counts AS c ON c.subject = ` + keyOwner + ` AND c.feature = asked.feature
@@ -56,7 +56,7 @@ func (db *DB) activationsIn(ctx context.Context, q Queries, asked []ActivationKe
 	query, args := db.engine.activations(asked)
 	rows, err := many(ctx, q, func(r *row) []any {
 		return append(append(subjectFields(&r.Subject, &r.Newest), holderFields(&r.Device)...), orZero(&r.Used), &r.KeyID, timeOf(&r.RevokedAt), orZero(&r.owner),
-			orZero(&r.Purchase.ID), orZero(&r.Purchase.Connection), orZero(&r.Purchase.Kind), jsonOf(&r.Purchase), &r.n)
+			orZero(&r.Purchase.ID), orZero(&r.Purchase.Connection), orZero(&r.Purchase.Kind), orZero(&r.Purchase.Facts.CustomerID), jsonOf(&r.Purchase), &r.n)
 	}, query, args...)
 	found := make([]Activation, len(asked))
 	for i := range rows {

@@ -92,7 +92,7 @@ func (e *sqliteEngine) river() riverdriver.Driver[*sql.Tx] { return riversqlite.
 
 func (e *sqliteEngine) dialect() dialect {
 	return dialect{goose.DialectSQLite3, strings.NewReplacer(
-		"ROW_ID", "INTEGER PRIMARY KEY", "ROW_KEY", "INTEGER PRIMARY KEY", "KEY_TEXT", "TEXT", "BYTES", "BLOB")}
+		"ROW_ID", "INTEGER PRIMARY KEY", "ROW_KEY", "INTEGER PRIMARY KEY", "KEY_TEXT", "TEXT", "BYTES", "BLOB", "-- sqlite: ", "")}
 }
 
 func (e *sqliteEngine) subjects(names []string) (string, any) {

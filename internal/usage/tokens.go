@@ -4,11 +4,11 @@ import (
 	"crypto"
 	"crypto/ed25519"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"time"
 
 	"github.com/go-jose/go-jose/v4"
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/paidup-dev/paidup/internal/core/entitlement"
 )

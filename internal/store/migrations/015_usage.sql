@@ -18,7 +18,8 @@ CREATE TABLE holder_counts (
     feature KEY_TEXT NOT NULL,
     used    BIGINT NOT NULL,
     PRIMARY KEY (subject, feature)
-);
+) -- sqlite: WITHOUT ROWID
+;
 
 -- Each recent spending of a meter.
 CREATE TABLE spendings (

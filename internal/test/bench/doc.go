@@ -71,7 +71,7 @@
 // subject gets -purchases more spendings and -subjects holders. Its next ones are compared, on one connection,
 // with new subjects' first in a new database.
 //
-// "licenses" stores -subjects purchases, -purchases keys among their subscriptions, and a device for each.
+// "licenses" stores -subjects purchases, -purchases keys among those that give access, and a device for each.
 // Reads of random subjects take turns with validations of random keys. Then 100 deliveries a second, and as
 // many validations, are timed alone and beside 64 connections that send wrong keys from another address.
 //

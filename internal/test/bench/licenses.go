@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/store"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/usage"
@@ -52,7 +53,7 @@ func (r *run) licenses(e engine) {
 
 func keyNumber(n int) usage.Key { return usage.Key(fmt.Sprint("key-", n)) }
 
-// storeKeys shares the keys out among the subscriptions, and gives each of their subjects a
+// storeKeys shares the keys out among the purchases that give access, and gives each of their subjects a
 // device. It returns when those were seen.
 func (r *run) storeKeys(database string) (seen time.Time) {
 	db, err := store.Open(r.Context(), database, nil)
@@ -61,7 +62,7 @@ func (r *run) storeKeys(database string) (seen time.Time) {
 	var purchases []int64
 	var subjects []string
 	for o, err := range db.AllObjects(r.Context(), "polar") {
-		if r.must(err); o.Subject != "" && o.Live() {
+		if r.must(err); o.Subject != "" && ledger.WorthAKey(&o.Object) {
 			purchases, subjects = append(purchases, o.ID), append(subjects, o.Subject)
 		}
 	}
