@@ -81,7 +81,7 @@ func build(version, platform string) (name string, archive []byte, err error) {
 		return "", nil, fmt.Errorf("go build: %w; run this from the top of the repository", err)
 	}
 
-	files := []file{{name: filepath.Join(folder, program), mode: 0o755}, {name: "LICENSE", mode: 0o644}, {name: "README.md", mode: 0o644}}
+	files := []file{{name: filepath.Join(folder, program), mode: 0o755}, {name: "LICENSE.txt", mode: 0o644}, {name: "README.md", mode: 0o644}}
 	if system == "linux" {
 		files = append(files, file{name: "deploy/paidup.service", mode: 0o644}, file{name: "deploy/paidup.toml", mode: 0o644})
 	}

@@ -58,7 +58,7 @@ func TestInstallingFromAnArchive(t *testing.T) {
 	archive := sh(t, "../../..", nil, "go", "run", "./tools/release", "-version", "v1.2.3", "-out", dist, "-only", runtime.GOOS+"/"+runtime.GOARCH)
 	apptest.WantText(t, sh(t, dist, nil, "sha256sum", "--check", "SHA256SUMS"), filepath.Base(archive)+": OK")
 	sh(t, home, nil, "tar", "-xzf", archive)
-	sh(t, home, nil, "ls", "LICENSE", "deploy/paidup.service", "deploy/paidup.toml")
+	sh(t, home, nil, "ls", "LICENSE.txt", "deploy/paidup.service", "deploy/paidup.toml")
 	doesTheMainJob(t, filepath.Join(home, "paidup"), "v1.2.3")
 }
 
