@@ -55,7 +55,7 @@ func (s Licenses) Activate(ctx context.Context, a Asked, label *string, replace 
 		if err != nil || !r.allowed.Granted {
 			return Verdict{Code: NotEntitled}, err
 		}
-		erased, err := buyerErased(ctx, tx.Queries, a)
+		erased, err := buyerErased(ctx, tx.Queries, a.Subject.Subject, a.Purchase)
 		if err != nil {
 			return Verdict{}, err
 		}
@@ -106,11 +106,12 @@ func (r room) fits(h store.Holder) bool {
 	return r.checkRoom() == nil
 }
 
-// buyerErased reports whether the devices of a key belong to a buyer who was erased.
-func buyerErased(ctx context.Context, q store.Queries, a Asked) (erased bool, err error) {
-	purchases := []store.Object{a.Purchase}
-	if billing.IsLicenseSubject(a.Subject.Subject) {
-		purchases, err = q.ObjectsOfSubject(ctx, a.Subject.Subject)
+// buyerErased reports whether the devices of a key belong to a buyer who was erased. The purchase
+// is blank for a subject's own key.
+func buyerErased(ctx context.Context, q store.Queries, subject string, purchase store.Object) (erased bool, err error) {
+	purchases := []store.Object{purchase}
+	if billing.IsLicenseSubject(subject) {
+		purchases, err = q.ObjectsOfSubject(ctx, subject)
 	}
 	for i := 0; i < len(purchases) && err == nil && !erased; i++ {
 		var c store.Customer
@@ -158,7 +159,7 @@ func (s Licenses) Offline(ctx context.Context, subject string, r OfflineRequest,
 		if !room.fits(was) {
 			return room.checkRoom()
 		}
-		erased, err := buyerErased(ctx, tx.Queries, Asked{Activation: store.Activation{Subject: store.Subject{Subject: subject}}})
+		erased, err := buyerErased(ctx, tx.Queries, subject, store.Object{})
 		if err != nil {
 			return err
 		}

@@ -126,7 +126,7 @@ func (w *importWrite) addKey(ctx context.Context, old OldKey) (err error) {
 	case len(old.Devices) == 0:
 		return nil
 	}
-	erased, err := buyerErased(ctx, w.tx.Queries, Asked{Activation: store.Activation{Purchase: purchase, Subject: store.Subject{Subject: k.Subject}}})
+	erased, err := buyerErased(ctx, w.tx.Queries, k.Subject, purchase)
 	for _, d := range old.Devices {
 		if erased || w.rights[k.Subject].Erased {
 			d.Label = ""
