@@ -36,12 +36,14 @@ func (draws Draws) Last(amount int64) (last Draws) {
 func (m *Meter) allowanceLeft() int64 { return max(m.Allowance.Count-m.Used, 0) }
 
 // Remaining returns what can still be spent, unless the allowance is unlimited.
-func (m *Meter) Remaining() int64 {
-	remaining := m.allowanceLeft()
+func (m *Meter) Remaining() int64 { return add(m.allowanceLeft(), m.InPacks()) }
+
+// InPacks returns what is left of the packs.
+func (m *Meter) InPacks() (left int64) {
 	for _, p := range m.Packs {
-		remaining = add(remaining, p.Left())
+		left = add(left, p.Left())
 	}
-	return remaining
+	return left
 }
 
 // Allows reports whether an amount remains.

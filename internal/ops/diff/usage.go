@@ -91,7 +91,7 @@ func appendSpending(ctx context.Context, view *store.View, items []Item, u store
 	if excess(after) > excess(before) {
 		items = append(items, partItem(name, overspent, Loses, excess(before), excess(after)))
 	}
-	switch had, has := inPacks(before), inPacks(after); {
+	switch had, has := before.InPacks(), after.InPacks(); {
 	case has < had:
 		items = append(items, partItem(name, leftInPacks, Loses, had, has))
 	case has > had:
@@ -107,8 +107,6 @@ func excess(m entitlement.Meter) int64 {
 	}
 	return max(m.Used-m.Allowance.Count, 0)
 }
-
-func inPacks(m entitlement.Meter) int64 { return (&entitlement.Meter{Packs: m.Packs}).Remaining() }
 
 func partItem(feature, part string, effect Effect, before, after int64) Item {
 	return Item{Feature: feature, Part: part, Effect: effect, Before: strconv.FormatInt(before, 10), After: strconv.FormatInt(after, 10)}

@@ -86,7 +86,7 @@ func (x Explainer) meter(ctx context.Context, f *file, name string, held holding
 		a.Balance = "What had been spent by then is not kept, so no balance is shown."
 		return a, nil
 	}
-	inPacks := (&entitlement.Meter{Packs: m.Packs}).Remaining()
+	inPacks := m.InPacks()
 	a.Used, a.InPacks, a.Remaining, a.Balance = &m.Used, &inPacks, balance.Remaining, addUp(m, inPacks)
 	latest, err := f.LatestSpendings(ctx, l, maxSpendings)
 	for _, s := range latest {

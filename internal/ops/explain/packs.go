@@ -80,7 +80,7 @@ func (f *file) packs(ctx context.Context, a *MeterAccount, counting []entitlemen
 	case n > 0 && f.past:
 		a.OtherPacks = fmt.Sprintf("Not listed: %s.", count(n, "more pack"))
 	case n > 0:
-		a.OtherPacks = fmt.Sprintf("Not listed: %s, with %d left.", count(n, "more pack"), others.Remaining())
+		a.OtherPacks = fmt.Sprintf("Not listed: %s, with %d left.", count(n, "more pack"), others.InPacks())
 	}
 	return err
 }
