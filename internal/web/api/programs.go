@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
-	"strconv"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -114,7 +113,7 @@ func (s *server) admitProgram(ctx context.Context, w http.ResponseWriter, r *htt
 	case err != nil:
 		return call, asked, ProblemFor(ctx, s.Log, to.id, err)
 	case wait > 0:
-		w.Header().Set("Retry-After", strconv.Itoa(int((wait+time.Second-1)/time.Second)))
+		guard.RetryAfter(w, wait)
 		return call, asked, problem(http.StatusTooManyRequests, "rate_limited", "too many calls; this says nothing of the key, so keep any token and try again after Retry-After")
 	case !s.slots.programs.Take(0):
 		return call, asked, overloaded()

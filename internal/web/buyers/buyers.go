@@ -14,7 +14,6 @@ import (
 	"log/slog"
 	"net/http"
 	"net/netip"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -172,7 +171,7 @@ func (p *Pages) write(w http.ResponseWriter, r *http.Request, shown page) {
 		return
 	}
 	if shown.wait > 0 {
-		h.Set("Retry-After", strconv.Itoa(int((shown.wait+time.Second-1)/time.Second)))
+		guard.RetryAfter(w, shown.wait)
 	}
 	h.Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(max(shown.status, http.StatusOK))

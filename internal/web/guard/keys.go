@@ -2,7 +2,9 @@ package guard
 
 import (
 	"context"
+	"net/http"
 	"net/netip"
+	"strconv"
 	"sync"
 	"time"
 )
@@ -73,4 +75,9 @@ func (k *Keys) count(id int64) (wait time.Duration) {
 		return k.until.Sub(now)
 	}
 	return 0
+}
+
+// RetryAfter tells a client how long to wait, rounded up to whole seconds.
+func RetryAfter(w http.ResponseWriter, wait time.Duration) {
+	w.Header().Set("Retry-After", strconv.Itoa(int((wait+time.Second-1)/time.Second)))
 }
