@@ -24,9 +24,9 @@ import "github.com/paidup-dev/paidup/internal/config"
 type Config = config.Config
 
 // Connection is one provider account in one mode. The connection named NAME
-// receives on POST /webhooks/NAME. The first three fields are required.
+// receives on POST /webhooks/NAME. It needs Provider, Mode and, but at an app store, WebhookSecrets.
 //
-//	Provider             string         // "polar", "stripe", "paddle" or "lemonsqueezy"
+//	Provider             string         // "polar", "stripe", "paddle", "lemonsqueezy", "appstore" or "googleplay"
 //	Mode                 string         // "sandbox" or "live"; a database holds one mode
 //	WebhookSecrets       []string       // all are tried, so that one can be rotated
 //	StoreID              string         // required for Lemon Squeezy, and for no other
@@ -41,6 +41,19 @@ type Config = config.Config
 //	ReconcileEvery       *time.Duration // default 6 hours; 0 turns the schedule off
 //	Receipts             bool           // mails the buyer once for each payment; needs Config.Mail
 //	Tax                  string         // only for Stripe: "managed_payments", "automatic" or "none"
+//
+// The app stores have these in place of WebhookSecrets and APIToken.
+//
+//	BundleID, IssuerID, KeyID string   // App Store
+//	AppID                     int64    // App Store; required when live
+//	PrivateKey                string   // App Store; the text of the .p8 file
+//	RootCertificate           string   // App Store; PEM, in place of Apple's; refused when live
+//	PackageName               string   // Google Play
+//	ServiceAccount            string   // Google Play; the text of the key file
+//	PushAudience              string   // Google Play; the Pub/Sub subscription's audience
+//	PushServiceAccount        string   // Google Play; the address that the subscription signs as
+//	JWKSURL                   string   // Google Play; in place of Google's; refused when live
+//	TestSubjects              []string // who gets access from test purchases when live; "all" is everybody
 type Connection = config.Connection
 
 // Push is a target: one of your own URLs, which is sent every change, signed by

@@ -1,6 +1,8 @@
 package config
 
 import (
+	"slices"
+
 	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/core/entitlement"
 )
@@ -44,7 +46,7 @@ func Catalog(c Config) entitlement.Catalog {
 		catalog.Connections[name] = entitlement.Connection{
 			Provider: conn.Provider,
 			Mode:     conn.Mode,
-			Rules:    billing.Rules{PastDueGrace: conn.PastDueGrace, LapseAfter: conn.LapseAfter},
+			Rules:    billing.Rules{PastDueGrace: conn.PastDueGrace, LapseAfter: conn.LapseAfter, TestSubjects: slices.Sorted(slices.Values(conn.TestSubjects))},
 			Products: productsOf(c.Plans, name),
 			Receipts: conn.Receipts,
 		}

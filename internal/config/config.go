@@ -93,6 +93,26 @@ type Connection struct {
 	Receipts bool
 	// Tax says who sees to sales tax, at a provider that offers a choice.
 	Tax string
+
+	// BundleID and AppID name an app in the App Store. AppID is Apple's number for it.
+	BundleID string
+	AppID    int64
+	// IssuerID, KeyID and PrivateKey are an In-App Purchase key. PrivateKey is the text of its file.
+	IssuerID, KeyID, PrivateKey string
+	// RootCertificate, in PEM, is trusted in place of Apple's. A live connection refuses it.
+	RootCertificate string
+
+	// PackageName names an app in Google Play.
+	PackageName string
+	// ServiceAccount is the text of a service account's key file.
+	ServiceAccount string
+	// PushAudience and PushServiceAccount are those of the Pub/Sub subscription that pushes to Paidup.
+	PushAudience, PushServiceAccount string
+	// JWKSURL serves keys in place of Google's. A live connection refuses it.
+	JWKSURL string
+
+	// TestSubjects get access from an app store's test purchases on a live connection. "all" stands for everybody.
+	TestSubjects []string
 }
 
 // Push is a target: one of the seller's own URLs, which is sent every change, or the notices that it asks for.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/paidup-dev/paidup/internal/core/billing"
 )
 
 // ProviderKeys returns the keys that c sets, of those that only some providers take.
@@ -17,6 +19,19 @@ func ProviderKeys(c Connection) (keys []string) {
 		"api_token":       c.APIToken != "",
 		"api_version":     c.APIVersion != "",
 		"tax":             c.Tax != "",
+
+		"bundle_id":            c.BundleID != "",
+		"app_id":               c.AppID != 0,
+		"issuer_id":            c.IssuerID != "",
+		"key_id":               c.KeyID != "",
+		"private_key":          c.PrivateKey != "",
+		"root_certificate":     c.RootCertificate != "",
+		"package_name":         c.PackageName != "",
+		"service_account":      c.ServiceAccount != "",
+		"push_audience":        c.PushAudience != "",
+		"push_service_account": c.PushServiceAccount != "",
+		"jwks_url":             c.JWKSURL != "",
+		"test_subjects":        len(c.TestSubjects) > 0,
 	} {
 		if set {
 			keys = append(keys, key)
@@ -37,7 +52,19 @@ func (r *report) connection(at keyPath, c Connection) Connection {
 	}
 	c.APIToken = r.optionalSecret(at.with("api_token"), c.APIToken)
 	c.APIURL = r.apiURL(at.with("api_url"), strings.TrimSpace(c.APIURL), "api_token")
-	c.APIVersion, c.StoreID, c.Tax = strings.TrimSpace(c.APIVersion), strings.TrimSpace(c.StoreID), strings.TrimSpace(c.Tax)
+	for _, text := range []*string{
+		&c.APIVersion, &c.StoreID, &c.Tax, &c.BundleID, &c.IssuerID, &c.KeyID, &c.PackageName, &c.PushAudience, &c.PushServiceAccount, &c.JWKSURL,
+	} {
+		*text = strings.TrimSpace(*text)
+	}
+	if u, err := url.Parse(c.JWKSURL); c.JWKSURL != "" && (err != nil || !isHTTP(u)) {
+		r.addf(at.with("jwks_url"), `is not an http or https URL; write it like "https://keys.example.com/certs"`)
+	}
+	for i, subject := range c.TestSubjects {
+		if err := billing.CheckSubject(subject); err != nil {
+			r.addf(at.with("test_subjects"), "%s%v", entryOf(i, len(c.TestSubjects)), err)
+		}
+	}
 	if c.APIRequestsPerMinute < 0 {
 		r.addf(at.with("api_requests_per_minute"), "is negative; use 1 or more, or leave it out for half of the provider's limit")
 	}

@@ -69,6 +69,18 @@ func decodeConnection(t *table) Connection {
 		ReconcileEvery:       t.duration("reconcile_every"),
 		Receipts:             t.flag("receipts"),
 		Tax:                  t.text("tax"),
+		BundleID:             t.setting("bundle_id"),
+		AppID:                t.positive("app_id"),
+		IssuerID:             t.setting("issuer_id"),
+		KeyID:                t.setting("key_id"),
+		PrivateKey:           t.secretIn("private_key", readSecret),
+		RootCertificate:      t.secretIn("root_certificate", readSecret),
+		PackageName:          t.setting("package_name"),
+		ServiceAccount:       t.secretIn("service_account", readSecret),
+		PushAudience:         t.setting("push_audience"),
+		PushServiceAccount:   t.setting("push_service_account"),
+		JWKSURL:              t.text("jwks_url"),
+		TestSubjects:         t.texts("test_subjects"),
 	}
 }
 

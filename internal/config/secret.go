@@ -23,12 +23,15 @@ var (
 	variableName = regexp.MustCompile(`^([A-Z_][A-Z0-9_]*|[a-z_]+\d?|.{0,23})$`)
 )
 
-func (t *table) secret(key string) string {
+func (t *table) secret(key string) string { return t.secretIn(key, secretFromFile) }
+
+// secretIn takes a way to read one that is in a file.
+func (t *table) secretIn(key string, fromFile func(path string) (string, error)) string {
 	written, ok := typed[string](t, key, secretForms+", in quotes")
 	if !ok || t.origin.withoutSecrets {
 		return ""
 	}
-	secret, err := t.resolve(written, secretFromFile)
+	secret, err := t.resolve(written, fromFile)
 	if err != nil {
 		t.fail(key, err.Error())
 	}
@@ -37,7 +40,7 @@ func (t *table) secret(key string) string {
 
 func (t *table) secrets(key string) []string { return t.secretsIn(key, secretFromFile) }
 
-// secretsIn takes a way to read those that are in files.
+// secretsIn is secretIn for a list.
 func (t *table) secretsIn(key string, fromFile func(path string) (string, error)) []string {
 	entries := t.list(key)
 	if t.origin.withoutSecrets {

@@ -10,6 +10,8 @@ type Rules struct {
 	// LapseAfter ends access that long after a period ended with no news. It is
 	// for a provider that is closing; without it, silence never ends access.
 	LapseAfter *time.Duration `json:"lapse_after,omitempty"`
+	// TestSubjects get access from test purchases. EverySubject may stand among them.
+	TestSubjects []string `json:"test_subjects,omitempty"`
 }
 
 // Reason names the rule that gives, denies or will end access. Where the status

@@ -41,6 +41,9 @@ type Options struct {
 	RealNow func() time.Time
 	// Token, Secret, BaseURL and EndpointURL take the place of the dialect's own.
 	Token, Secret, BaseURL, EndpointURL string
+	// StoreToken asks for a subject's store token, as an app asks its server before a purchase. Without
+	// it, a sale in an app store carries none.
+	StoreToken func(subject string) string
 	// Catalog is by default Products.
 	Catalog []Product
 	// Events are the types that the endpoint gets. None means all.

@@ -18,6 +18,10 @@ type Sale struct {
 	Trial time.Duration
 	// Delayed is for a one-time order, paid by a method that takes days.
 	Delayed bool
+	// StoreToken is what the app passes to an app store. The default is Options.StoreToken of the Subject.
+	StoreToken string
+	// Shared is a family member's access to what somebody else has paid for. Prepaid is a subscription that never renews.
+	Shared, Prepaid bool
 	// ImportedFrom is another provider's id for the subscription that this one continues.
 	ImportedFrom string
 
@@ -74,6 +78,9 @@ type Buyer struct {
 // Sell opens a checkout and pays it. It returns the provider's id for the purchase: the
 // subscription if the first item recurs, and else the order.
 func (a *Account) Sell(sale Sale) (id string, err error) {
+	if ask := a.desk.opts.StoreToken; ask != nil && a.Setup().IsStore() && sale.StoreToken == "" && sale.Subject != "" {
+		sale.StoreToken = ask(sale.Subject)
+	}
 	a.Locked(func(d *Desk) {
 		var c Checkout
 		c, err = d.OpenCheckout(Checkout{Sale: sale}, "")
@@ -109,7 +116,8 @@ func (d *Desk) OpenCheckout(c Checkout, placeholder string) (Checkout, error) {
 	switch buyer, known := ByID(d.Customers, c.Customer); {
 	case len(c.Items) == 0, len(c.Items) > 1 && rules.OneItem:
 		return c, refuse("a sale cannot have %d items here", len(c.Items))
-	case c.Delayed && !slices.Contains(rules.Verbs, Clear), c.ImportedFrom != "" && !rules.Imports:
+	case c.Delayed && !slices.Contains(rules.Verbs, Clear), c.ImportedFrom != "" && !rules.Imports,
+		c.Shared && !rules.Shares, c.Prepaid && (!slices.Contains(rules.Verbs, TopUp) || c.Trial > 0):
 		return c, refuse("the provider has no such sale")
 	case c.Customer != "" && (!known || !buyer.DeletedAt.IsZero()):
 		return c, refuse("there is no such customer")
@@ -209,7 +217,7 @@ func (d *Desk) complete(c Checkout) (purchaseID string) {
 	buyer.Team = buyer.Team || c.Items[0].Pricing == PerSeat
 	p := Payment{
 		Customer: buyer, Cause: Buy, Items: c.Items, Currency: c.Currency, Metadata: c.Metadata,
-		Checkout: c.Ref, Minted: c.Minted, Delayed: c.Delayed,
+		Checkout: c.Ref, Minted: c.Minted, Delayed: c.Delayed, Shared: c.Shared,
 	}
 	sold := Occurrence{Verb: Buy, Customer: &buyer, Greets: !known, Checkout: &c, Payment: &p}
 	if c.Items[0].Months == 0 {

@@ -3,6 +3,8 @@ package books
 import (
 	"net/http"
 	"time"
+
+	"github.com/paidup-dev/paidup/internal/config"
 )
 
 // Dialect is how one provider tells of its books. Its methods are called one at a
@@ -61,6 +63,9 @@ type Setup struct {
 	// Provider is the configuration's word for it, and Name the one for people.
 	Provider, Name         string
 	Secret, Token, StoreID string
+	// StoreKeys is set for an app store, whose dialect is a Store too. It returns a connection with
+	// the keys that stand there in place of Secret and Token, given where the account's API is served.
+	StoreKeys func(apiURL string) config.Connection
 	// BaseURL starts its links. It is empty where the API makes no checkouts.
 	BaseURL string
 	// Products holds the id that an offer names, by each Product's Key.
@@ -85,6 +90,8 @@ type Rules struct {
 	Verbs []Verb
 	// Retries is how long a failed renewal is tried again, unless the seller chose otherwise.
 	Retries time.Duration
+	// Grace is for how much of that time the buyer keeps access, where the provider and not the seller decides that.
+	Grace time.Duration
 	// CheckoutLife is how long a checkout can be paid, and zero for ever.
 	CheckoutLife time.Duration
 	// VersionStep is the least time between two writes. With zero, those of one moment tie.
@@ -92,6 +99,8 @@ type Rules struct {
 
 	// Imports is true where a Sale may have ImportedFrom.
 	Imports bool
+	// Shares is true where a Sale may be Shared.
+	Shares bool
 	// Tiers is true where a price may have them.
 	Tiers bool
 	// OneItem is true where a sale has just one.

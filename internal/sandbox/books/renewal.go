@@ -35,6 +35,9 @@ func (d *Desk) due(s *Subscription) (at time.Time) {
 	if s.Live() || s.Scheduled == Cancel {
 		at = s.PeriodEnd
 	}
+	if !s.Held {
+		at = earliest(at, s.GraceUntil)
+	}
 	if s.Status == PastDue && d.opts.GivesUp {
 		at = earliest(at, s.StatusAt.Add(d.rules().Retries))
 	}
@@ -45,6 +48,9 @@ func (d *Desk) fallDue(s Subscription, due time.Time) Occurrence {
 	switch {
 	case s.Scheduled == Cancel && due.Equal(s.PeriodEnd):
 		return d.end(Expire, s, due)
+	case !s.Held && due.Equal(s.GraceUntil):
+		s.Held = true
+		return Occurrence{Verb: Hold, Subscription: &s}
 	case s.Status == PastDue:
 		return d.end(GiveUp, s, due)
 	case s.Scheduled == PauseLater:
@@ -79,6 +85,9 @@ func (d *Desk) renew(verb Verb, s Subscription) Occurrence {
 	if verb == FailRenewal || verb == FailAgain {
 		verb, s.Declines, p.Status, p.PaidAt = FailRenewal, false, PastDue, time.Time{}
 		s.become(PastDue, d.Now)
+		if grace := d.rules().Grace; grace > 0 {
+			s.GraceUntil = s.StatusAt.Add(grace)
+		}
 	} else {
 		s.become(Active, d.Now)
 	}

@@ -65,6 +65,11 @@ type Subscription struct {
 	Status   Status
 	// StatusAt is when it came into its status. PastDueAt outlasts an end for not paying.
 	StatusAt, PastDueAt time.Time
+	// GraceUntil is set while it is past due, where Rules.Grace is. Held is true once that is over.
+	GraceUntil time.Time
+	Held       bool
+	// Shared and Prepaid are the Sale's. A prepaid one is always set to end with its period.
+	Shared, Prepaid bool
 	// Items all recur. Next takes their place at the renewal, unless it is empty.
 	Items, Next  []Item
 	Currency     string
@@ -103,7 +108,7 @@ type Payment struct {
 	InvoiceURL string
 	Customer   Customer
 	Status     Status
-	// Cause is Buy, Subscribe, Renew or ChangePlan.
+	// Cause is Buy, Subscribe, Renew, TopUp or ChangePlan.
 	Cause Verb
 	// Items of a subscription's first payment include any one-time ones.
 	Items []Item
@@ -113,8 +118,8 @@ type Payment struct {
 	Metadata   Metadata
 	// A one-time order has no Subscription, and a later payment no Checkout.
 	Subscription, Checkout Ref
-	// Minted is the checkout's, and Delayed the Sale's.
-	Minted, Delayed                bool
+	// Minted is the checkout's, and Delayed and Shared are the Sale's.
+	Minted, Delayed, Shared        bool
 	PaidAt, PeriodStart, PeriodEnd time.Time
 	Refunds, Disputes              []Adjustment
 }

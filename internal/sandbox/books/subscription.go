@@ -11,7 +11,10 @@ func (d *Desk) subscribe(c Checkout, p *Payment) *Subscription {
 	s := &Subscription{
 		Record: d.record(OfSubscription), Customer: p.Customer, Currency: c.Currency, Metadata: c.Metadata,
 		Items:    slices.DeleteFunc(slices.Clone(c.Items), func(i Item) bool { return i.Months == 0 }),
-		Checkout: c.Ref, ImportedFrom: c.ImportedFrom, Status: Active, StatusAt: d.Now,
+		Checkout: c.Ref, ImportedFrom: c.ImportedFrom, Status: Active, StatusAt: d.Now, Shared: c.Shared, Prepaid: c.Prepaid,
+	}
+	if c.Prepaid {
+		s.Scheduled, s.ScheduledAt = Cancel, d.Now
 	}
 	s.restart(d.Now)
 	total := Total(c.Items)
@@ -29,7 +32,7 @@ func (s *Subscription) become(status Status, now time.Time) {
 	if s.Status == status {
 		return
 	}
-	s.Status, s.StatusAt = status, now
+	s.Status, s.StatusAt, s.GraceUntil, s.Held = status, now, time.Time{}, false
 	if status == PastDue {
 		s.PastDueAt = now
 	} else if status != Ended {
@@ -52,12 +55,16 @@ func (d *Desk) allows(a Action, s Subscription) bool {
 		return s.Renews() && !s.Declines
 	case Recover, GiveUp:
 		return s.Status == PastDue
+	case Hold:
+		return s.Status == PastDue && !s.Held
+	case TopUp:
+		return s.Prepaid && s.Live()
 	case FailAgain:
 		return s.Status == PastDue && s.Scheduled == "" && !s.PeriodEnd.After(d.Now)
 	case Cancel:
 		return s.Scheduled == "" && (s.Live() || s.Status == PastDue && d.rules().CancelsPastDue)
 	case Uncancel:
-		return s.Scheduled == Cancel
+		return s.Scheduled == Cancel && !s.Prepaid
 	case Revoke:
 		return s.Running() || s.Status == Paused
 	case Reinstate:
@@ -112,6 +119,11 @@ func (d *Desk) onSubscription(a Action) error {
 		if a.FromNow && c.Subscription.PeriodStart.After(d.Now) {
 			c.Subscription.PeriodStart, c.Payment.PeriodStart = d.Now, d.Now
 		}
+	case Hold:
+		s.GraceUntil, s.Held = earliest(s.GraceUntil, d.Now), true
+	case TopUp:
+		s.nextPeriod()
+		c.Payment = d.billSubscription(&s, TopUp, Total(s.Items))
 	case Recover:
 		s.become(Active, d.Now)
 		c.Payment = d.settle(s, Paid)

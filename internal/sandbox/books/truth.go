@@ -42,7 +42,7 @@ type Purchase struct {
 	ID, Subject string
 	OneTime     bool
 	Items       []Item
-	// InForce is true of a subscription that is trialing, active or past due, and of
+	// InForce is true of a subscription that is trialing, active, or past due and not held, and of
 	// an order that is paid, not wholly refunded, and has no lost dispute.
 	InForce bool
 	// StopsAt is a scheduled cancellation or pause.
@@ -61,7 +61,7 @@ func (a *Account) Purchases() (all []Purchase) {
 			return d.Customers[buyer.N-1].ExternalID
 		}
 		for _, s := range d.Subscriptions {
-			p := Purchase{ID: s.ID, Subject: subject(s.Metadata, s.Customer), Items: s.Items, InForce: s.Running(), PeriodEnd: s.PeriodEnd}
+			p := Purchase{ID: s.ID, Subject: subject(s.Metadata, s.Customer), Items: s.Items, InForce: s.Running() && !s.Held, PeriodEnd: s.PeriodEnd}
 			if s.Scheduled != "" {
 				p.StopsAt = s.PeriodEnd
 			}

@@ -35,6 +35,11 @@ const (
 	// FailAgain begins the next period of a subscription that is past due, once its own
 	// is over, and that payment fails too.
 	FailAgain Verb = "stay past due into a new period"
+	// Hold ends the grace of a subscription that is past due, where the provider has one of its own.
+	// It gives no access then, and can still recover. Tick does so on the day.
+	Hold Verb = "run out of grace"
+	// TopUp adds a period to a prepaid subscription.
+	TopUp Verb = "top up"
 	// GiveUp ends a subscription that is past due.
 	GiveUp   Verb = "give up"
 	Cancel   Verb = "cancel at period end"
