@@ -5,6 +5,7 @@ package app
 import (
 	"cmp"
 	"context"
+	"crypto/x509"
 	"errors"
 	"log/slog"
 	"net/http"
@@ -42,6 +43,8 @@ type Options struct {
 	Now func() time.Time
 	// Transport carries calls to providers, targets, channels and Resend; nil means the default.
 	Transport http.RoundTripper
+	// Roots are trusted in place of a provider's pinned root, so that tests can have a live connection.
+	Roots *x509.CertPool
 	// Serial makes one outside call at a time, so that a seed decides their order.
 	Serial bool
 	// NoPrices lists no products, for tests that count or fail the calls of other work.
@@ -81,7 +84,9 @@ func Open(ctx context.Context, cfg config.Config, opts Options) (*App, error) {
 	a := &App{Config: cfg, Log: cmp.Or(opts.Log, slog.Default()), leave: func() {}}
 	a.refusals = guard.NewLog(a.Log)
 	// A mistake in a connection is found before a database is created.
-	a.connections, err = connect(cfg, func(c *connection) provider.Gate { return c }, opts.Transport)
+	a.connections, err = connect(cfg, func(c *connection) provider.Settings {
+		return provider.Settings{Gate: c, Records: c, Transport: opts.Transport, Now: opts.Now, Roots: opts.Roots}
+	})
 	if err != nil {
 		return nil, err
 	}

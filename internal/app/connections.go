@@ -5,14 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/intake/budget"
 	"github.com/paidup-dev/paidup/internal/provider"
+	"github.com/paidup-dev/paidup/internal/provider/appstore"
+	"github.com/paidup-dev/paidup/internal/provider/googleplay"
 	"github.com/paidup-dev/paidup/internal/provider/lemonsqueezy"
 	"github.com/paidup-dev/paidup/internal/provider/paddle"
 	"github.com/paidup-dev/paidup/internal/provider/polar"
@@ -25,6 +28,8 @@ var factories = map[string]provider.Factory{
 	stripe.Name:       stripe.Factory(),
 	paddle.Name:       paddle.Factory(),
 	lemonsqueezy.Name: lemonsqueezy.Factory(),
+	appstore.Name:     appstore.Factory(),
+	googleplay.Name:   googleplay.Factory(),
 }
 
 // Initiable returns, by name, the providers that init can set up.
@@ -38,20 +43,18 @@ func Initiable() map[string]provider.Factory {
 // connection, and an export knows of none.
 var Masker = sync.OnceValue(func() provider.Masker {
 	var fields []string
-	var hideKeys []func([]byte) []byte
+	var first []func([]byte) []byte
 	for _, f := range factories {
 		fields = append(fields, f.LinkFields...)
-		if f.HideKeys != nil {
-			hideKeys = append(hideKeys, f.HideKeys)
-		}
+		first = append(first, f.HideKeys, f.Unwrap)
 	}
 	masker := provider.NewMasker(fields...)
-	masker.HideKeys = hideKeys
+	masker.First = slices.DeleteFunc(first, func(f func([]byte) []byte) bool { return f == nil })
 	return masker
 })
 
 // connection is a configured connection with its provider. It is that
-// provider's Gate.
+// provider's Gate and Records.
 type connection struct {
 	config.Connection
 	name     string
@@ -62,14 +65,15 @@ type connection struct {
 	app    *App
 }
 
-func connect(cfg config.Config, gate func(*connection) provider.Gate, transport http.RoundTripper) ([]*connection, error) {
+// connect takes what each provider is given besides its configuration.
+func connect(cfg config.Config, given func(*connection) provider.Settings) ([]*connection, error) {
 	var connections []*connection
 	var errs []error
 	for _, name := range slices.Sorted(maps.Keys(cfg.Connections)) {
 		c := &connection{Connection: cfg.Connections[name], name: name}
-		err := c.connect(provider.Settings{
-			Connection: c.Connection, Name: name, WithoutSecrets: !config.HasSecrets(cfg), Gate: gate(c), Transport: transport,
-		})
+		s := given(c)
+		s.Connection, s.Name, s.WithoutSecrets = c.Connection, name, !config.HasSecrets(cfg)
+		err := c.connect(s)
 		if setting, ok := errors.AsType[*provider.SettingError](err); ok {
 			err = config.Problem(cfg, setting.Message, "connections", name, setting.Key)
 		}
@@ -110,10 +114,16 @@ func (c *connection) Observe(ctx context.Context, call provider.Call) {
 	}
 }
 
+func (c *connection) Handle(ctx context.Context, ref billing.Ref) (string, error) {
+	return c.app.DB.Handle(ctx, c.name, ref)
+}
+
+func (c *connection) Now() time.Time { return c.app.DB.Now() }
+
 // Provider returns a connection's provider for a command that opens no database,
 // and so has no shared budget.
 func Provider(cfg config.Config, name string) (provider.Provider, error) {
-	connections, err := connect(cfg, func(*connection) provider.Gate { return provider.Unrationed{} }, nil)
+	connections, err := connect(cfg, func(*connection) provider.Settings { return provider.Settings{Gate: provider.Unrationed{}} })
 	if err != nil {
 		return provider.Provider{}, err
 	}

@@ -42,7 +42,7 @@ func (a *App) wire(opts Options) {
 			s.Readable = api.Reader.Readable()
 		}
 		reconciled[c.name] = reconcile.Connection{
-			Lister: api.Lister, Inspector: api.Inspector, Budget: c.budget, Every: *c.ReconcileEvery, SettleAfter: c.SettleAfter,
+			Lister: api.Lister, Reader: api.Reader, Inspector: api.Inspector, Budget: c.budget, Every: *c.ReconcileEvery, SettleAfter: c.SettleAfter,
 		}
 		providers[c.name], settings[c.name], tokens[c.name] = c.provider, s, c.provider.Authorized
 	}
@@ -55,7 +55,10 @@ func (a *App) wire(opts Options) {
 	a.Inbox.Products = a.products()
 	a.Clock = clock.Mover{Config: a.Config, Now: now, DB: a.DB, Log: a.Log}
 	a.Alerts = alert.Alerts{DB: a.DB}
-	a.Reconciler = &reconcile.Reconciler{DB: a.DB, Ledger: a.Ledger, Connections: reconciled, Log: a.Log}
+	a.Reconciler = &reconcile.Reconciler{DB: a.DB, Ledger: a.Ledger, Inbox: a.Inbox, Connections: reconciled, ReadsAtOnce: readsAtOnce, Log: a.Log}
+	if opts.Serial {
+		a.Reconciler.ReadsAtOnce = 1
+	}
 	a.jobs = jobs.New(a.DB, a.Log)
 	a.metrics = overview.NewMetrics(a.DB, a.jobs, tokens, a.Log)
 	a.DB.LookupFailed = func(err error) {
@@ -104,17 +107,14 @@ func (a *App) products() map[string]map[string]bool {
 }
 
 func (a *App) addWorkers(opts Options) {
-	atOnce := readsAtOnce
-	if opts.Serial {
-		atOnce = 1
-	}
 	a.jobs.Add("clock", ledger.Clock{Ledger: a.Ledger, Log: a.Log})
 	a.jobs.Add("repair", inbox.Repair{Inbox: a.Inbox})
 	for _, c := range a.connections {
 		api := c.provider.API()
 		if api.Reader != nil {
 			a.jobs.Add("read "+c.name, &reconcile.Reader{
-				Connection: c.name, Provider: api.Reader, Budget: c.budget, AtOnce: atOnce, DB: a.DB, Ledger: a.Ledger, Log: a.Log,
+				Connection: c.name, Provider: api.Reader, Acknowledger: api.Acknowledger, Budget: c.budget, AtOnce: a.Reconciler.ReadsAtOnce,
+				DB: a.DB, Ledger: a.Ledger, Log: a.Log,
 			})
 		}
 		if api.Catalog != nil && !opts.NoPrices {

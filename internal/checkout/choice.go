@@ -48,6 +48,9 @@ func (s *Shop) changeFor(ctx context.Context, subject string, r ChangeRequest) (
 	if err != nil {
 		return c, err
 	}
+	if err := s.checkNotInStore(c.purchase, "change subscriptions"); err != nil {
+		return c, err
+	}
 	c.changer, err = able(s, c.purchase.Connection, "change subscriptions", func(c provider.Capabilities) provider.Changer { return c.Changer })
 	if err != nil || !changesItem {
 		return c, err

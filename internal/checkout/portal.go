@@ -33,6 +33,9 @@ func (s *Shop) Portal(ctx context.Context, r PortalRequest) (session provider.Po
 	if err != nil {
 		return session, err
 	}
+	if err := s.checkNotInStore(p, "open a portal"); err != nil {
+		return session, err
+	}
 	portal, err := able(s, p.Connection, "open a portal", func(c provider.Capabilities) provider.Portal { return c.Portal })
 	if err := cmp.Or(err, s.checkSoleOwner(ctx, p)); err != nil {
 		return session, err
@@ -51,7 +54,7 @@ func (s *Shop) portalPurchase(ctx context.Context, subject, connection string) (
 		return ledger.Purchase{}, err
 	}
 	purchases := slices.DeleteFunc(held.Purchases, func(p ledger.Purchase) bool {
-		return madeUp(p) || p.CustomerID == "" || connection != "" && p.Connection != connection
+		return madeUp(p) || p.CustomerID == "" && !s.Providers[p.Connection].IsStore() || connection != "" && p.Connection != connection
 	})
 	if len(purchases) == 0 {
 		return ledger.Purchase{}, fault.New(fault.NotFound, "no_customer", "the subject has bought nothing, so there is no portal; make a checkout")

@@ -21,10 +21,10 @@ type ReturnRequest struct {
 	Subject string `json:"subject" doc:"Who is signed in to your application."`
 	// Connection is needed where there are several and Paidup did not make the checkout.
 	Connection string `json:"connection,omitempty" doc:"Needed where there are several and Paidup did not make the checkout."`
-	CheckoutID string `json:"checkout_id"`
+	CheckoutID string `json:"checkout_id,omitempty" doc:"The id that the provider put in the success URL. An app store has a proof in its place."`
 }
 
-// ErrNotPaid reports a checkout that may yet be paid.
+// ErrNotPaid reports a checkout, or a purchase in an app store, that may yet be paid.
 var ErrNotPaid = errors.New("the checkout is not paid yet; ask again in a few seconds")
 
 // errNotYours is one text for every such case, so that it tells nothing.
@@ -86,7 +86,7 @@ func (s *Shop) connectionOf(ctx context.Context, r ReturnRequest) (string, error
 			}
 		}
 	}
-	return choose("connection", cmp.Or(r.Connection, s.Connection), s.Providers)
+	return chooseOnWeb(s, cmp.Or(r.Connection, s.Connection), s.Providers)
 }
 
 // fetch asks the provider about a checkout, and stores and returns its purchase.

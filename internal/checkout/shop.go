@@ -72,6 +72,16 @@ func choose[T any](field, given string, among map[string]T) (string, error) {
 	return "", invalid("%s: name one of %s", field, strings.Join(names, ", "))
 }
 
+// chooseOnWeb chooses a connection. App stores have no checkout, so they count only where there is no other.
+func chooseOnWeb[T any](s *Shop, given string, among map[string]T) (string, error) {
+	onWeb := maps.Clone(among)
+	maps.DeleteFunc(onWeb, func(name string, _ T) bool { return name != given && s.Providers[name].IsStore() })
+	if len(onWeb) == 0 {
+		onWeb = among
+	}
+	return choose("connection", given, onWeb)
+}
+
 // offer is a product on sale.
 type offer struct{ connection, name, product string }
 
@@ -87,7 +97,7 @@ func (s *Shop) offer(ctx context.Context, plan, connection, name string) (o offe
 	if _, sells := p.Products[s.Connection]; sells {
 		connection = cmp.Or(connection, s.Connection)
 	}
-	o.connection, err = choose("connection", connection, p.Products)
+	o.connection, err = chooseOnWeb(s, connection, p.Products)
 	if err != nil {
 		return o, err
 	}

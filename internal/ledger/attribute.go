@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/core/entitlement"
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
@@ -18,10 +19,13 @@ func (w *write) gatherEvidence(ctx context.Context, r *row) error {
 	if err := w.findCheckout(ctx, r); err != nil {
 		return err
 	}
-	if err := w.shareCheckout(ctx, r); err != nil || r.Facts.ImportedFrom == "" {
+	if err := w.findStoreToken(ctx, r); err != nil {
 		return err
 	}
-	return w.lock(ctx, importKey(r.Facts.ImportedFrom))
+	if err := w.shareCheckout(ctx, r); err != nil || r.Facts.Origin() == "" {
+		return err
+	}
+	return w.lock(ctx, importKey(r.Facts.Origin()))
 }
 
 // findCheckout looks only when there is a new lead, since a checkout is stored
@@ -66,11 +70,9 @@ func (w *write) attribute(ctx context.Context) (affected []string, subjects []st
 
 func (w *write) findOwners(ctx context.Context, revision *store.Revision) (affected []string, err error) {
 	for _, r := range w.rows {
-		r.Inherited, err = inherited(ctx, w.tx.Queries, &revision.Catalog, &r.Object)
-		if err != nil {
+		if err := w.findOwner(ctx, &revision.Catalog, r, len(w.rows)); err != nil {
 			return nil, err
 		}
-		r.Subject, r.Attribution = OwnerOf(&revision.Catalog, &r.Object, w.customers[r.Facts.CustomerID].Customer)
 		if err := w.invalidateImports(ctx, r); err != nil {
 			return nil, err
 		}
@@ -79,4 +81,24 @@ func (w *write) findOwners(ctx context.Context, revision *store.Revision) (affec
 		}
 	}
 	return affected, nil
+}
+
+// findOwner begins with the subscription that a row follows, where that is in the write too.
+// depth keeps links that go round in a circle from doing harm.
+func (w *write) findOwner(ctx context.Context, c *entitlement.Catalog, r *row, depth int) (err error) {
+	if before := w.loaded(billing.Ref{Kind: r.Kind, ID: r.Facts.Follows}); before != nil && depth > 0 {
+		err = w.findOwner(ctx, c, before, depth-1)
+		r.Inherited = before.Subject
+	} else {
+		r.Inherited, err = inherited(ctx, w.tx.Queries, c, &r.Object)
+	}
+	customer := w.customers[r.Facts.CustomerID].Customer
+	// A submission takes a purchase from nobody.
+	if r.submitter != "" {
+		if owner, _ := r.Owner(customer); owner == "" || owner == r.submitter {
+			r.Submitted = r.submitter
+		}
+	}
+	r.Subject, r.Attribution = OwnerOf(c, &r.Object, customer)
+	return err
 }

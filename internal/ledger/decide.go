@@ -46,6 +46,9 @@ func (j judge) object(r *row, buyer *store.Customer) (v objectVerdict) {
 	if j.needsMore(r) {
 		r.Reads.Want(j.now)
 	}
+	if r.Facts.Store {
+		r.Reads.PlanAcknowledgement(r.Facts.Unacknowledged() && r.Subject != "" && conn.Serves(&r.Object.Object, j.now), j.now)
+	}
 	v.receipt, v.keyMail = j.receipt(r, buyer, conn), j.keyMail(r, buyer)
 	// Reads by the clock are planned even without a token, for when one is added.
 	if !billing.MadeUp(r.Ref.ID) {

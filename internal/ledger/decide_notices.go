@@ -22,7 +22,7 @@ type noticeVerdict struct {
 // notices compares a subscription's states before and after a write. What the clock will
 // bring is planned whatever the source, and again under each revision, which may have new targets.
 func (j judge) notices(r *row) (verdicts []noticeVerdict) {
-	if len(j.revision.Notices) == 0 || r.Kind != billing.Subscription {
+	if len(j.revision.Notices) == 0 || r.Kind != billing.Subscription || !r.Counts(j.revision.Connections[r.Connection].Rules) {
 		return nil
 	}
 	before, after := notice.OfSubscription(&r.stored.Object, j.now), notice.OfSubscription(&r.Object.Object, j.now)

@@ -80,3 +80,17 @@ func (l *Ledger) erased(e store.Event) []byte {
 	}
 	return strip(e.Payload)
 }
+
+// eraseStorePayloads drops those about a subject's purchases in app stores, which name no customer. They
+// hold no name or address, so those that arrive later are kept.
+func (l *Ledger) eraseStorePayloads(ctx context.Context, subject string) (erased int, err error) {
+	err = l.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+		events, err := tx.PayloadsOfStorePurchases(ctx, subject)
+		for i := 0; i < len(events) && err == nil; i++ {
+			err = tx.SetPayload(ctx, events[i].ID, l.erased(events[i]))
+		}
+		erased = len(events)
+		return err
+	})
+	return erased, err
+}

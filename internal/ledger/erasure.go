@@ -86,6 +86,11 @@ func (l *Ledger) Erase(ctx context.Context, r EraseRequest, actor string) (Erasu
 	if err != nil {
 		return e, err
 	}
+	inStores, err := l.eraseStorePayloads(ctx, r.Subject)
+	if err != nil {
+		return e, err
+	}
+	e.Payloads += inStores
 	for _, c := range customers {
 		var payloads int
 		var labels int64

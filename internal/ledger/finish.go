@@ -67,6 +67,9 @@ func (w *write) save(ctx context.Context, r *row, v objectVerdict) error {
 		return nil
 	}
 	err := w.tx.SaveObject(ctx, &r.Object, &r.stored)
+	if err == nil && r.stored.ID == 0 && r.handle != "" {
+		err = w.tx.SaveHandle(ctx, r.ID, r.handle)
+	}
 	if err == nil && r.Keyed && r.Subject != r.stored.Subject && r.Subject != "" {
 		err = w.tx.MoveDevices(ctx, r.ID, r.Subject)
 	}

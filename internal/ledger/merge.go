@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 
@@ -60,13 +61,22 @@ func (w *write) observe(ctx context.Context, s billing.Observation) (*row, error
 		return nil, nil
 	}
 	for _, c := range s.Copies[1:] {
-		r, err := w.row(ctx, c.Ref)
+		r, err := w.rowOf(ctx, c)
 		if err != nil {
 			return nil, err
 		}
 		w.mention(r, c)
 	}
-	return w.row(ctx, s.Copies[0].Ref)
+	return w.rowOf(ctx, s.Copies[0])
+}
+
+// rowOf is row for the object of a copy, and keeps the copy's handle.
+func (w *write) rowOf(ctx context.Context, c billing.Copy) (*row, error) {
+	r, err := w.row(ctx, c.Ref)
+	if err == nil {
+		r.handle = cmp.Or(r.handle, c.Handle)
+	}
+	return r, err
 }
 
 // mention merges the facts of a copy, and nothing else of it.

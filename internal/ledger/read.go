@@ -123,7 +123,7 @@ func (w *write) read(ctx context.Context, read Read) (Merged, error) {
 		r.Reads.Abandon()
 	}
 	// Listings and the reads that follow events mostly repeat what is known; only their news is history.
-	routine := w.Source == store.FromReconciliation || w.Source == store.FromRead && s.Misdated.IsZero()
+	routine := w.Source == store.FromReconciliation || (w.Source == store.FromRead || w.Source == store.FromApp) && s.Misdated.IsZero()
 	if !routine || r.learned() || merged.Effect != billing.Repeated {
 		w.record(r, entryFor(s, trust, merged.Effect))
 	}
@@ -143,6 +143,9 @@ func (w *write) trust(r *row, read Read) billing.Trust {
 		return billing.Read
 	case w.Source == store.FromChange:
 		return billing.Settled
+	case w.Source == store.FromApp && trust == billing.Overtaken && (!r.Known() || r.Unconfirmed):
+		// A store's notification and its app's submission set out together, and the buyer is waiting.
+		return billing.Read
 	case read.Late && r.Reads.Last.After(read.Began):
 		return billing.Overtaken
 	}

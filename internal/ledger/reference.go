@@ -20,7 +20,10 @@ const referencePrefix = "pu1_"
 // References makes and opens the references that checkouts carry. One is its subject,
 // encrypted: it names nobody, nobody else can make one, and it proves its subject even
 // to a database that was restored from before the checkout.
-type References struct{ cipher cipher.AEAD }
+type References struct {
+	cipher cipher.AEAD
+	secret []byte
+}
 
 // References returns those of the ledger's database.
 func (l *Ledger) References(ctx context.Context) (*References, error) {
@@ -44,7 +47,7 @@ func (l *Ledger) loadReferences(ctx context.Context, q store.Queries) (*Referenc
 	if err != nil {
 		return nil, err
 	}
-	l.references.Store(&References{aead})
+	l.references.Store(&References{aead, []byte(secret)})
 	return l.references.Load(), nil
 }
 

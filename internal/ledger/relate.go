@@ -79,6 +79,10 @@ func (w *write) tellSubscription(ctx context.Context, order *row) error {
 		return err
 	}
 	r.CountFrom(&order.Object.Object)
+	if r.Facts.Store && order.learned() {
+		// A store tells only of the payments that went back, and not what became of their subscription.
+		r.Reads.Delivered(true, billing.FactsOnly, w.tx.Now, w.settings.canRead(ref))
+	}
 	if subject := order.Facts.Metadata.Subject; subject != "" {
 		w.mention(r, billing.Copy{Ref: ref, Facts: billing.Facts{Metadata: billing.Evidence{Subject: subject}}})
 	}
@@ -108,9 +112,13 @@ func (w *write) shareCheckout(ctx context.Context, r *row) (err error) {
 // which belong to different connections.
 func importKey(providerID string) string { return ":imported " + providerID }
 
-// inherited finds the subject of the subscription that o was imported from. Where
+// inherited finds the subject of the subscription that o follows, or was imported from. Where
 // two connections have one of that id, and their subjects differ, there is none.
 func inherited(ctx context.Context, q store.Queries, c *entitlement.Catalog, o *store.Object) (subject string, err error) {
+	if o.Facts.Follows != "" {
+		before, err := q.Object(ctx, o.Connection, billing.Ref{Kind: o.Kind, ID: o.Facts.Follows})
+		return before.Subject, err
+	}
 	if o.Facts.ImportedFrom == "" || !MayBePurchase(&o.Object) {
 		return o.Inherited, nil
 	}
@@ -135,15 +143,15 @@ func inherited(ctx context.Context, q store.Queries, c *entitlement.Catalog, o *
 	return subject, err
 }
 
-// invalidateImports has the sweep attribute again whatever was imported from a subscription
+// invalidateImports has the sweep attribute again whatever continues a subscription
 // whose subject has changed, or the evidence for it.
 func (w *write) invalidateImports(ctx context.Context, r *row) error {
 	same := r.Subject == r.stored.Subject && r.Attribution == r.stored.Attribution && r.Known() == r.stored.Known()
-	if r.Kind != billing.Subscription || same || len(w.ledger.connections) < 2 {
+	if r.Kind != billing.Subscription || same || len(w.ledger.connections) < 2 && !r.Facts.Store {
 		return nil
 	}
 	if err := w.lock(ctx, importKey(r.Ref.ID)); err != nil {
 		return err
 	}
-	return w.tx.OutdateImports(ctx, w.connection, r.Ref.ID)
+	return w.tx.OutdateImports(ctx, r.Ref.ID)
 }

@@ -128,7 +128,7 @@ func (w *write) thaw(ctx context.Context, r *row) error {
 // correct replaces each copy in an object's history for which right returns another, and
 // merges the object again from its beginning. It reports whether there was any.
 func (w *write) correct(ctx context.Context, r *row, history []store.Entry, right func(store.Entry) billing.Copy) (bool, error) {
-	o := billing.Object{Ref: r.Ref, Assigned: r.Assigned, Minted: r.Minted, Inherited: r.Inherited}
+	o := billing.Object{Ref: r.Ref, Assigned: r.Assigned, Minted: r.Minted, Submitted: r.Submitted, Inherited: r.Inherited}
 	corrected := false
 	for _, e := range history {
 		if e.Copy == nil {

@@ -32,6 +32,8 @@ type Purchase struct {
 	Subject     string              `json:"subject,omitempty"`
 	Attribution billing.Attribution `json:"attribution,omitempty" doc:"The evidence that makes it this subject's."`
 	Status      billing.Status      `json:"status"`
+	Test        bool                `json:"test,omitempty" doc:"Marks an app store's test purchase on a live connection, which gives access only to test_subjects."`
+	Shared      bool                `json:"shared,omitempty" doc:"Marks a purchase that a family member pays for."`
 	Items       []Item              `json:"items" nullable:"false"`
 	Access      bool                `json:"access" doc:"Whether the purchase gives access now."`
 	Reason      billing.Reason      `json:"reason" doc:"The rule that gives or denies access."`
@@ -114,10 +116,13 @@ func ShowPurchase(o store.Object, conn entitlement.Connection, terms []entitleme
 	p := Purchase{
 		ID: ids.Purchase.Format(o.ID), Connection: o.Connection, Kind: o.Kind, ProviderID: o.Ref.ID,
 		CustomerID: o.Facts.CustomerID, CheckoutID: o.Facts.CheckoutID, Subject: o.Subject, Attribution: o.Attribution,
-		Status: o.State.Status, Items: []Item{}, Access: access.Granted, Reason: access.Reason,
+		Status: o.Status(), Test: o.Facts.Test, Shared: o.Facts.Shared, Items: []Item{}, Access: access.Granted, Reason: access.Reason,
 		StartedAt: o.State.StartedAt, PeriodEnd: o.State.PeriodEnd, EndsAt: access.End,
 	}
 	for _, item := range o.Items() {
+		if held := o.Held(); o.UnitsRefunded() > 0 && len(held) == 1 {
+			item = held[0]
+		}
 		offer, _ := conn.OfferOf(o.Kind, item)
 		p.Items = append(p.Items, Item{
 			Product: item.Product, Price: item.Price, Quantity: item.Quantity, Refunded: o.LineRefunded(item), Empty: item.Empty, Plan: offer.Plan, Offer: offer.Name,

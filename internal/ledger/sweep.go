@@ -55,14 +55,18 @@ func (s Sweep) Due(ctx context.Context) (bool, error) {
 // Step judges some of it again.
 func (s Sweep) Step(ctx context.Context) error {
 	subjects, objects, err := s.behind(ctx, sweepBatch)
-	errs := []error{err, s.refreshAll(ctx, subjects)}
+	return errors.Join(err, s.refreshAll(ctx, subjects), s.reviewAll(ctx, store.FromCatalog, objects))
+}
+
+func (l *Ledger) reviewAll(ctx context.Context, source store.Source, objects []store.Object) error {
+	var errs []error
 	byConnection := map[string][]store.Object{}
 	for _, o := range objects {
 		byConnection[o.Connection] = append(byConnection[o.Connection], o)
 	}
 	for connection, objects := range byConnection {
 		errs = append(errs, together(objects, func(some []store.Object) error {
-			return s.transact(ctx, connection, Origin{Source: store.FromCatalog}, func(ctx context.Context, w *write) error {
+			return l.transact(ctx, connection, Origin{Source: source}, func(ctx context.Context, w *write) error {
 				return w.review(ctx, some)
 			})
 		}))

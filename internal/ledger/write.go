@@ -59,6 +59,8 @@ type row struct {
 	// refundIsHistory where an import found that too old for an alert.
 	subscription    term
 	refundIsHistory bool
+	// handle is a copy's. submitter has handed in the proof of the purchase, and may not be its owner.
+	handle, submitter string
 }
 
 // entry is a line of history that waits for its object's id and owner.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/fault"
@@ -26,7 +27,9 @@ const (
 	// VersionGone is an API version that the provider no longer serves.
 	VersionGone Cause = "version_gone"
 	// Missing is the provider's word that it has no such object, at least yet.
-	Missing   Cause = "missing"
+	Missing Cause = "missing"
+	// Gone is its word that it had the object, and will never show it again.
+	Gone      Cause = "gone"
 	Malformed Cause = "malformed"
 	Refused   Cause = "refused"
 )
@@ -86,6 +89,8 @@ type Request struct {
 	Method string
 	Path   string
 	Query  url.Values
+	// Secret is a part of Path that no message may hold.
+	Secret string
 	// Body, unless it is nil, is sent as JSON, or as a form if it is url.Values.
 	Body any
 	// Header is sent as well as the client's own.
@@ -127,3 +132,10 @@ func (Unrationed) Admit(context.Context, Request) error { return nil }
 
 // Observe does nothing.
 func (Unrationed) Observe(context.Context, Call) {}
+
+func (r Request) hide(text string) string {
+	if r.Secret == "" {
+		return text
+	}
+	return strings.ReplaceAll(text, r.Secret, Masked)
+}

@@ -9,6 +9,10 @@ type Capabilities struct {
 	Lister    Lister
 	Inspector Inspector
 
+	// These are an app store's.
+	Store        Store
+	Acknowledger Acknowledger
+
 	// A buyer waits for these.
 	Seller    Seller
 	Portal    Portal
@@ -41,3 +45,6 @@ func Need[T comparable](p Provider, connection, to string, pick func(Capabilitie
 	return none, fault.New(fault.Conflict, "provider_unsupported",
 		"connection %q cannot %s: Paidup does not do that with %s; use %s's own dashboard, or another connection", connection, to, p.Name, p.Name)
 }
+
+// IsStore reports whether the provider is an app store.
+func (p Provider) IsStore() bool { return p.Supported.Store != nil }

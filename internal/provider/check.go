@@ -39,7 +39,7 @@ func CheckDated(s billing.Observation) error {
 }
 
 func copyProblem(c billing.Copy) string {
-	for _, id := range []string{c.Facts.CustomerID, c.Facts.CheckoutID, c.Facts.SubscriptionID, c.Facts.OrderID, c.Facts.ChargeID, c.Facts.ImportedFrom} {
+	for _, id := range []string{c.Facts.CustomerID, c.Facts.CheckoutID, c.Facts.SubscriptionID, c.Facts.OrderID, c.Facts.ChargeID, c.Facts.Origin(), c.Facts.StoreToken.Value} {
 		if id != "" && !ValidID(id) {
 			return "reference to another object"
 		}
@@ -47,11 +47,11 @@ func copyProblem(c billing.Copy) string {
 	switch {
 	case !ValidID(c.ID):
 		return "id"
-	case !writable(c.Version, c.Facts.FirstPaid, c.Facts.LastPaid, c.Facts.Metadata.Version):
+	case !writable(c.Version, c.Facts.FirstPaid, c.Facts.LastPaid, c.Facts.Metadata.Version, c.Facts.StoreToken.PaidAt, c.Facts.AcknowledgeBy):
 		return "time"
 	case c.State == nil:
 		return ""
-	case !writable(c.State.StartedAt, c.State.PeriodStart, c.State.PeriodEnd, c.State.EndsAt, c.State.PausesAt, c.State.PastDueAt):
+	case !writable(c.State.StartedAt, c.State.PeriodStart, c.State.PeriodEnd, c.State.EndsAt, c.State.PausesAt, c.State.PastDueAt, c.State.ServedUntil):
 		return "time"
 	case !ValidID(c.State.ProviderStatus):
 		return "status"

@@ -35,6 +35,8 @@ type Refusal struct {
 	// Cause overrides what the status alone suggests, unless it is empty.
 	Cause       Cause
 	Code, Field string
+	// Message, unless it is empty, takes the place of the usual cause and remedy.
+	Message string
 }
 
 // Service is how one provider's API is spoken to.
@@ -115,7 +117,7 @@ func (c *Client) Do(ctx context.Context, r Request, decode func([]byte) error) e
 		return ctx.Err()
 	}
 	if call.Err != nil {
-		call.Err.Message = r.Method + " " + r.Path + ": " + call.Err.Message
+		call.Err.Message = r.Method + " " + r.hide(r.Path+": "+call.Err.Message)
 	}
 	c.gate.Observe(ctx, call)
 	if call.Err != nil {
@@ -178,7 +180,7 @@ func (c *Client) do(ctx context.Context, call *Call, pinned bool, decode func([]
 		said := c.service.ReadRefusal(resp.StatusCode, body)
 		e := refusal(resp, said.Cause)
 		e.Status, e.Code, e.Field = resp.StatusCode, said.Code, said.Field
-		e.Message += e.codeNote()
+		e.Message = cmp.Or(said.Message, e.Message) + e.codeNote()
 		return e
 	case err != nil:
 		return failure(Unreachable, "the answer was cut short: %s", NetworkCause(err))
@@ -199,11 +201,13 @@ func refusal(resp *http.Response, cause Cause) *CallError {
 	switch status := resp.StatusCode; {
 	case cause == Refused:
 		return failure(Refused, "the provider refused the request (%d)", status)
+	case cause == Gone || cause == Missing || cause == Unreachable:
+		return failure(cause, "the provider answered %d", status)
 	case status == http.StatusUnauthorized || cause == TokenRefused:
 		return failure(TokenRefused, "the provider refused the API token (%d); check that api_token is current and belongs to this mode", status)
-	case status == http.StatusForbidden:
+	case status == http.StatusForbidden && cause != RateLimited:
 		return failure(ScopeMissing, "the API token may not do this (403); make a token with the scopes that the provider's page lists")
-	case status == http.StatusTooManyRequests:
+	case status == http.StatusTooManyRequests || cause == RateLimited:
 		e := failure(RateLimited, "the provider's rate limit was reached (429); if this lasts, lower api_requests_per_minute")
 		e.RetryAfter = RetryAfter(resp.Header, defaultRetryAfter)
 		return e
@@ -230,8 +234,11 @@ func RetryAfter(h http.Header, fallback time.Duration) time.Duration {
 	if seconds, err := strconv.ParseUint(value, 10, 31); err == nil {
 		return min(max(time.Duration(seconds)*time.Second, time.Second), maxRetryAfter)
 	}
-	// A date is measured on the provider's own clock.
+	// A date is measured on the provider's own clock. Apple writes it in Unix milliseconds.
 	until, errUntil := http.ParseTime(value)
+	if ms, err := strconv.ParseInt(value, 10, 64); err == nil && ms > 1e12 {
+		until, errUntil = time.UnixMilli(ms), nil
+	}
 	now, errNow := http.ParseTime(h.Get("Date"))
 	if errUntil != nil || errNow != nil {
 		return fallback

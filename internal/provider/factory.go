@@ -1,8 +1,10 @@
 package provider
 
 import (
+	"crypto/x509"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/paidup-dev/paidup/internal/config"
 )
@@ -18,11 +20,14 @@ type Factory struct {
 	// SampleProduct is the format of a made-up id that an offer could name, given a number.
 	SampleProduct string
 	// LinkFields name the fields of its payloads whose links open a portal, an invoice
-	// or a receipt with no sign-in. Each is a regular expression with no group.
+	// or a receipt with no sign-in, and any other secret ones. Each is a regular expression with no group.
 	LinkFields []string
 	// HideKeys, unless it is nil, returns a payload without the licence keys that it held. It
 	// takes any text, and what it returns must translate the same.
 	HideKeys func(payload []byte) []byte
+	// Unwrap, unless it is nil, returns a payload with its encoded parts decoded, for a person to
+	// read and for the masking to see. It takes any text, and leaves another provider's as it is.
+	Unwrap func(payload []byte) []byte
 	// New checks the values of Keys, and refuses a wrong or missing one with a
 	// SettingError. It makes no call.
 	New func(Settings) (Provider, error)
@@ -34,6 +39,9 @@ func (f Factory) Connect(s Settings) (Provider, error) {
 		if !slices.Contains(f.Keys, key) {
 			return Provider{}, &SettingError{Key: key, Message: "is not a setting for " + f.Name + "; remove the key"}
 		}
+	}
+	if s.Now == nil {
+		s.Now = time.Now
 	}
 	p, err := f.New(s)
 	p.Name, p.HideKeys = f.Name, f.HideKeys
@@ -53,6 +61,12 @@ type Settings struct {
 	Gate Gate
 	// Transport carries the API calls; nil means the default.
 	Transport http.RoundTripper
+	// Records is nil for a command that opens no database.
+	Records Records
+	// Now is this host's clock, and by default the real one.
+	Now func() time.Time
+	// Roots, for tests, are trusted in place of a root that the provider's package pins.
+	Roots *x509.CertPool
 }
 
 // Live reports whether the connection takes real money.

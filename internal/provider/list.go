@@ -42,9 +42,15 @@ type Listing struct {
 	// ID or CheckoutID makes it the listing of one object, which ListOne serves.
 	ID         string `json:"id,omitempty"`
 	CheckoutID string `json:"checkout_id,omitempty"`
+	// Running makes it a read of each known purchase that may still change, for a provider
+	// that lists none. Reconciliation serves it, and List is not asked.
+	Running bool `json:"running,omitempty"`
 	// Silent marks objects for which the provider sends no webhooks.
 	Silent bool `json:"silent,omitempty"`
 }
+
+// Events is the Kind of a listing of the deliveries that a provider has made.
+const Events billing.Kind = "event"
 
 // Page is one page of a listing.
 type Page struct {
@@ -62,6 +68,8 @@ type Row struct {
 	ID string
 	// Observation is empty for a row that is not Paidup's business, which is only counted.
 	Observation billing.Observation
+	// Delivery is set in its place, in a listing of Events. It goes through the inbox.
+	Delivery *Delivery
 	// Err says why the row could not be read. It does not spoil the others.
 	Err error
 }

@@ -13,8 +13,8 @@ const Masked = "[masked]"
 // Masker hides the credentials in payloads. It works on text, so that a payload
 // that is not JSON is masked too.
 type Masker struct {
-	// HideKeys holds each Factory's, for the payloads that were stored with their keys.
-	HideKeys    []func(payload []byte) []byte
+	// First holds each Factory's Unwrap, and its HideKeys for the payloads that were stored with their keys.
+	First       []func(payload []byte) []byte
 	secretField *regexp.Regexp
 }
 
@@ -35,8 +35,8 @@ const maxSecrets = 100
 // masked wherever it stands, since a checkout's URL repeats its client secret.
 // A payload with too many secrets to look for is masked whole.
 func (m Masker) Mask(payload []byte) []byte {
-	for _, hide := range m.HideKeys {
-		payload = hide(payload)
+	for _, prepare := range m.First {
+		payload = prepare(payload)
 	}
 	var secrets [][]byte
 	masked := m.secretField.ReplaceAllFunc(payload, func(field []byte) []byte {

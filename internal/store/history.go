@@ -13,14 +13,16 @@ type Source string
 
 // The sources.
 const (
-	FromEvent          Source = "event"
-	FromRead           Source = "read"
-	FromReconciliation Source = "reconciliation"
-	FromReturn         Source = "return"
-	FromChange         Source = "change"
-	FromOperator       Source = "operator"
-	FromClock          Source = "clock"
-	FromCatalog        Source = "catalog"
+	FromEvent           Source = "event"
+	FromRead            Source = "read"
+	FromReconciliation  Source = "reconciliation"
+	FromReturn          Source = "return"
+	FromApp             Source = "app"
+	FromChange          Source = "change"
+	FromAcknowledgement Source = "acknowledgement"
+	FromOperator        Source = "operator"
+	FromClock           Source = "clock"
+	FromCatalog         Source = "catalog"
 )
 
 // Entry is one line of history. It holds ids and no personal details.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"iter"
@@ -67,7 +68,7 @@ func (q Queries) ObjectsByProviderID(ctx context.Context, providerID string) ([]
 	return many(ctx, q, objectFields, selectObjects+`WHERE provider_id = $1 ORDER BY id`, providerID)
 }
 
-// ObjectsOfCheckout returns the purchases that a provider's checkout made.
+// ObjectsOfCheckout returns the purchases that a provider's checkout made, or that have a store token.
 func (q Queries) ObjectsOfCheckout(ctx context.Context, checkoutID string) ([]Object, error) {
 	return many(ctx, q, objectFields, selectObjects+`WHERE checkout_id = $1 ORDER BY id`, checkoutID)
 }
@@ -77,14 +78,14 @@ var objectKeys = []string{"customer_id", "subject", "attribution", "revision", "
 
 func (o *Object) keys() []any {
 	// A payment's checkout is found by its subscription.
-	checkout := o.Facts.CheckoutID
+	checkout := cmp.Or(o.Facts.CheckoutID, o.Facts.StoreToken.Value)
 	if o.Revision == 0 {
 		checkout = ""
 	}
 	paidAt, paidFor := o.paymentKeys()
 	return []any{
 		null(o.Facts.CustomerID), null(o.Subject), null(string(o.Attribution)), null(o.Revision), micros(o.ReadAt),
-		null(o.Facts.ImportedFrom), null(checkout), paidAt, paidFor,
+		null(o.Facts.Origin()), null(checkout), paidAt, paidFor,
 	}
 }
 
@@ -113,10 +114,10 @@ func (tx *Tx) SaveObject(ctx context.Context, o, was *Object) error {
 	return tx.exec(ctx, `UPDATE objects SET `+set+` WHERE id = $1`, values...)
 }
 
-// OutdateImports puts the subscriptions imported from one of a connection's behind
+// OutdateImports puts the subscriptions that continue another behind
 // every revision, so that the sweep judges them again.
-func (tx *Tx) OutdateImports(ctx context.Context, connection, providerID string) error {
-	n, err := tx.count(ctx, `UPDATE objects SET revision = 0 WHERE imported_from = $1 AND connection <> $2`, providerID, connection)
+func (tx *Tx) OutdateImports(ctx context.Context, providerID string) error {
+	n, err := tx.count(ctx, `UPDATE objects SET revision = 0 WHERE imported_from = $1`, providerID)
 	tx.news = tx.news || n > 0
 	return err
 }
@@ -141,12 +142,16 @@ func (q Queries) HasPurchases(ctx context.Context, connection string) (bool, err
 			OR EXISTS (SELECT 1 FROM events WHERE connection = $1 AND state <> 'ignored')`, connection)
 }
 
+// ObjectsAfter returns a page of a connection's objects, oldest first.
+func (q Queries) ObjectsAfter(ctx context.Context, connection string, after int64, atMost int) ([]Object, error) {
+	return many(ctx, q, objectFields, selectObjects+`WHERE connection || '' = $1 AND id > $2 ORDER BY id LIMIT $3`, connection, after, atMost)
+}
+
 // AllObjects walks a connection's objects, oldest first, a page at a time.
 func (q Queries) AllObjects(ctx context.Context, connection string) iter.Seq2[Object, error] {
 	return func(yield func(Object, error) bool) {
 		for after := int64(0); ; {
-			page, err := many(ctx, q, objectFields,
-				selectObjects+`WHERE connection || '' = $1 AND id > $2 ORDER BY id LIMIT 1000`, connection, after)
+			page, err := q.ObjectsAfter(ctx, connection, after, 1000)
 			if err != nil {
 				yield(Object{}, err)
 			}

@@ -52,6 +52,12 @@ func (q Queries) PayloadsOfCustomer(ctx context.Context, connection, customerID 
 		selectWithPayload+`WHERE customer_id = $1 AND connection || '' = $2 AND payload IS NOT NULL`, customerID, connection)
 }
 
+// PayloadsOfStorePurchases is PayloadsOfCustomer for a subject's purchases that have no customer.
+func (q Queries) PayloadsOfStorePurchases(ctx context.Context, subject string) ([]Event, error) {
+	return many(ctx, q, eventFieldsWithPayload, selectWithPayload+`WHERE payload IS NOT NULL AND id IN (
+		SELECT history.event_id FROM objects JOIN history ON object_id = objects.id WHERE objects.subject = $1 AND objects.customer_id IS NULL)`, subject)
+}
+
 // PayloadsOfNobody pages through the events that name no customer and still have
 // a payload.
 func (q Queries) PayloadsOfNobody(ctx context.Context, after int64, atMost int) ([]Event, error) {

@@ -27,6 +27,11 @@ const (
 	GraceOver   Reason = "past_due_grace"
 	Lapsed      Reason = "lapse_after"
 	DisputeLost Reason = "dispute_lost"
+	// These are for an app store.
+	ServedOut    Reason = "provider_end"
+	ProofExpired Reason = "unconfirmed_expiry"
+	Replaced     Reason = "replaced"
+	TestOnly     Reason = "test_purchase"
 	// These are for a plan that lasts for a time.
 	TermOver  Reason = "term_over"
 	TermAhead Reason = "term_ahead"
@@ -53,6 +58,10 @@ func (o *Object) Access(rules Rules, now time.Time) Access {
 		return Access{Reason: Reason(Refunded)}
 	case o.Kind == Order && o.DisputeLost():
 		return Access{Reason: DisputeLost}
+	case o.Facts.ReplacedBy != "":
+		return Access{Reason: Replaced}
+	case !o.Counts(rules):
+		return Access{Reason: TestOnly}
 	case o.Kind == Order:
 		return Access{Granted: status == Paid || status == PartiallyRefunded, Reason: Reason(status)}
 	case !o.Live():
@@ -67,7 +76,7 @@ func (o *Object) Access(rules Rules, now time.Time) Access {
 
 // Live reports whether the provider still counts a subscription as running.
 func (o *Object) Live() bool {
-	s := o.State.Status
+	s := o.Status()
 	return o.Kind == Subscription && (s == Trialing || s == Active || s == PastDue)
 }
 
@@ -82,10 +91,15 @@ func (o *Object) End(rules Rules) (end time.Time, why Reason) {
 	consider(o.State.EndsAt, Canceled)
 	consider(o.State.PausesAt, PauseBegan)
 	consider(o.StatedEnd(), EndStated)
-	// Grace is the more exact rule, so a lapse never cuts it short.
-	if rules.PastDueGrace != nil && o.State.Status == PastDue && !o.Recovered() {
+	switch {
+	case o.Unconfirmed:
+		consider(o.State.PeriodEnd, ProofExpired)
+	case o.Facts.Store:
+		consider(o.State.ServedUntil, ServedOut)
+	case rules.PastDueGrace != nil && o.State.Status == PastDue && !o.Recovered():
+		// Grace is the more exact rule, so a lapse never cuts it short.
 		consider(o.PastDueSince().Add(*rules.PastDueGrace), GraceOver)
-	} else if rules.LapseAfter != nil && !o.State.PeriodEnd.IsZero() {
+	case rules.LapseAfter != nil && !o.State.PeriodEnd.IsZero():
 		consider(o.State.PeriodEnd.Add(*rules.LapseAfter), Lapsed)
 	}
 	return end, why

@@ -11,6 +11,7 @@ type Adjustment struct {
 	Ref
 	Status  Status    `json:"status"`
 	Amount  int64     `json:"amount,omitempty"`
+	Units   int64     `json:"units,omitempty"`
 	Lines   []Line    `json:"lines,omitempty"`
 	Version time.Time `json:"version"`
 	// Overruled marks a refund that a settled read of the order contradicted.
@@ -42,7 +43,7 @@ func (o *Object) Adjust(by *Object) {
 	o.Adjustments = slices.Clone(o.Adjustments)
 	if !found {
 		o.Adjustments = slices.Insert(o.Adjustments, i, a)
-	} else if old := o.Adjustments[i]; a.Status != old.Status || a.Amount != old.Amount || !a.Version.Equal(old.Version) || !slices.Equal(a.Lines, old.Lines) {
+	} else if old := o.Adjustments[i]; a.Status != old.Status || a.Amount != old.Amount || a.Units != old.Units || !a.Version.Equal(old.Version) || !slices.Equal(a.Lines, old.Lines) {
 		o.Adjustments[i] = a
 	}
 }
@@ -51,7 +52,7 @@ func (o *Object) Adjust(by *Object) {
 // own refunds and disputes; its order knows the amount even where it does not.
 func (o *Object) asAdjustment() Adjustment {
 	if o.Kind != Charge {
-		return Adjustment{Ref: o.Ref, Status: o.State.Status, Amount: o.State.Money.Amount, Lines: o.State.Lines, Version: o.Version}
+		return Adjustment{Ref: o.Ref, Status: o.State.Status, Amount: o.State.Money.Amount, Units: o.State.Units, Lines: o.State.Lines, Version: o.Version}
 	}
 	a := Adjustment{Ref: o.Ref}
 	a.Amount, _ = o.refunds(Succeeded)
@@ -95,6 +96,17 @@ func (o *Object) LineRefunded(item Item) bool {
 		}
 	}
 	return false
+}
+
+// UnitsRefunded returns how many of an order's one item went back. The order's own total
+// and its refunds tell of the same units, so the higher counts.
+func (o *Object) UnitsRefunded() (sum int64) {
+	for _, a := range o.Adjustments {
+		if a.Status == Succeeded {
+			sum += a.Units
+		}
+	}
+	return max(sum, o.State.Units)
 }
 
 // RefundedInFull reports whether all of an order's money went back, in one go

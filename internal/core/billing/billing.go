@@ -48,6 +48,9 @@ type Copy struct {
 	// from an event that names its object without showing it.
 	State *State `json:"state,omitempty"`
 	Facts Facts  `json:"facts,omitzero"`
+	// Handle is what the provider's API knows the object by, where that is a secret and so
+	// cannot be its id. It is stored apart, and never in history.
+	Handle string `json:"-"`
 }
 
 // Customer is a provider's customer, or one copy of it. Name and Email are

@@ -1,6 +1,9 @@
 package billing
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Billing says what an order paid for.
 type Billing string
@@ -49,6 +52,8 @@ type Facts struct {
 	// MetadataInvalid marks a value under that key which is no valid subject.
 	MetadataInvalid bool `json:"metadata_invalid,omitempty"`
 
+	StoreFacts
+
 	// Title is the name of what an order sold, for its receipt.
 	Title string `json:"title,omitempty"`
 	// SeenUnpaid and FirstPaid, the version of its earliest paid copy, date an
@@ -77,6 +82,7 @@ func (f Facts) merge(g Facts) Facts {
 		PaymentsChecked:  later(f.PaymentsChecked, g.PaymentsChecked),
 		Metadata:         f.Metadata.Merge(g.Metadata),
 		MetadataInvalid:  f.MetadataInvalid || g.MetadataInvalid,
+		StoreFacts:       f.StoreFacts.merge(g.StoreFacts),
 		Title:            max(f.Title, g.Title),
 		SeenUnpaid:       f.SeenUnpaid || g.SeenUnpaid,
 		FirstPaid:        Earliest(f.FirstPaid, g.FirstPaid),
@@ -91,3 +97,6 @@ func (f Facts) Adjusts() Ref {
 	}
 	return Ref{Kind: Order, ID: f.OrderID}
 }
+
+// Origin returns the subscription that this one continues, at this provider or another, or "".
+func (f Facts) Origin() string { return cmp.Or(f.ImportedFrom, f.Follows) }

@@ -111,9 +111,14 @@ func (o *Object) Says(s State) bool { return o.filled(s).Equal(o.filled(o.State)
 // Items returns all that a purchase was for.
 func (o *Object) Items() []Item { return o.filled(o.State).Items }
 
-// Held returns the items that are neither empty nor refunded one by one.
+// Held returns the items that are neither empty nor refunded one by one, less the units that were.
 func (o *Object) Held() []Item {
 	items, gone := o.Items(), func(i Item) bool { return i.Empty || o.LineRefunded(i) }
+	if units := o.UnitsRefunded(); units > 0 && len(items) == 1 {
+		left := items[0]
+		left.Quantity, left.Empty = left.Quantity-units, left.Quantity <= units
+		items = []Item{left}
+	}
 	if !slices.ContainsFunc(items, gone) {
 		return items
 	}

@@ -18,6 +18,8 @@ const (
 	Settled Trust = "settled"
 	// Overtaken is a read during which a delivery arrived. Only its facts count.
 	Overtaken Trust = "overtaken"
+	// Submitted is a signed copy that a buyer's device held, for any length of time.
+	Submitted Trust = "submitted"
 )
 
 // Effect says what a copy did to the state of its object.
@@ -42,6 +44,8 @@ const (
 	Discarded Effect = "discarded"
 	// NotUnderstood means that the copy's status is unknown to this release.
 	NotUnderstood Effect = "not_understood"
+	// Outranked means that the copy was submitted, and something better stands.
+	Outranked Effect = "outranked"
 	// FactsOnly means that the copy was nested and has no state.
 	FactsOnly Effect = "facts_only"
 )
@@ -94,6 +98,12 @@ func (o *Object) newerCustomer(c Copy, trust Trust) (id string, asOf time.Time) 
 }
 
 func (o *Object) mergeShown(c Copy, trust Trust) Effect {
+	if trust == Submitted {
+		return o.submit(*c.State)
+	}
+	if o.Unconfirmed && trust != Overtaken && c.State.Status != Unknown {
+		o.State, o.Unconfirmed = State{}, false
+	}
 	best := o.complete()
 	// An order's items never change, so even an overtaken read may supply them.
 	if trust != Overtaken || o.Kind == Order {

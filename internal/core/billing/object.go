@@ -10,9 +10,11 @@ type Object struct {
 	Facts Facts `json:"facts,omitzero"`
 	// Assigned is the subject that an operator gave this purchase to.
 	Assigned string `json:"assigned,omitempty"`
-	// Minted is the subject that Paidup made this purchase's checkout for.
+	// Minted is the subject that Paidup made this purchase's checkout or store token for.
 	Minted string `json:"minted,omitempty"`
-	// Inherited is the subject of the subscription that this one was imported from.
+	// Submitted is the subject whose app handed in the proof of this purchase.
+	Submitted string `json:"submitted,omitempty"`
+	// Inherited is the subject of the subscription that this one was imported from, or follows.
 	Inherited string `json:"inherited,omitempty"`
 	// Adjustments are an order's refunds, disputes and charges, ordered by Ref. Each
 	// is an object of its own; they are repeated here so that one row decides access.
@@ -31,6 +33,8 @@ type Standing struct {
 	Version time.Time `json:"version,omitzero"`
 	// Settled marks a State that a settled read confirmed. It wins ties.
 	Settled bool `json:"settled,omitempty"`
+	// Unconfirmed marks a State that only a submission has shown. It has no version.
+	Unconfirmed bool `json:"unconfirmed,omitempty"`
 	// Unknown is the newest copy whose status this release does not know.
 	Unknown Stamp `json:"unknown,omitzero"`
 	// Complete stands in for what State, or a later copy, lacks.

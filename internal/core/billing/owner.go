@@ -54,11 +54,14 @@ type Attribution string
 
 // The kinds of evidence, best first.
 const (
-	ByAssignment Attribution = "assignment"
-	ByCheckout   Attribution = "checkout"
-	ByMetadata   Attribution = "metadata"
-	ByExternalID Attribution = "external_id"
-	ByImport     Attribution = "import"
+	ByAssignment  Attribution = "assignment"
+	ByCheckout    Attribution = "checkout"
+	ByStoreToken  Attribution = "store_token"
+	BySubmission  Attribution = "submission"
+	ByMetadata    Attribution = "metadata"
+	ByExternalID  Attribution = "external_id"
+	ByImport      Attribution = "import"
+	ByPredecessor Attribution = "predecessor"
 	// ByLicense is no evidence: the purchase has a subject of its own.
 	ByLicense Attribution = "license"
 )
@@ -68,14 +71,20 @@ func (o *Object) Owner(customer Customer) (string, Attribution) {
 	switch {
 	case o.Assigned != "":
 		return o.Assigned, ByAssignment
+	case o.Minted != "" && o.Facts.Store:
+		return o.Minted, ByStoreToken
 	case o.Minted != "":
 		return o.Minted, ByCheckout
+	case o.Submitted != "":
+		return o.Submitted, BySubmission
 	case o.Facts.Metadata.Subject != "":
 		return o.Facts.Metadata.Subject, ByMetadata
 	case o.Facts.MetadataInvalid:
 		// The seller meant somebody, and the customer may well be somebody else.
 	case customer.ExternalID.Subject != "":
 		return customer.ExternalID.Subject, ByExternalID
+	case o.Inherited != "" && o.Facts.Store:
+		return o.Inherited, ByPredecessor
 	case o.Inherited != "":
 		return o.Inherited, ByImport
 	}
@@ -106,7 +115,7 @@ func IsLicenseSubject(subject string) bool {
 }
 
 // UnknownReference reports whether a purchase claims to come from one of Paidup's
-// checkouts, and neither that nor an operator has said whose it is.
+// checkouts, or has a store token, and neither that nor an operator has said whose it is.
 func (o *Object) UnknownReference() bool {
-	return o.Facts.Reference != "" && o.Minted == "" && o.Assigned == ""
+	return (o.Facts.Reference != "" || o.Facts.StoreToken.Value != "") && o.Minted == "" && o.Assigned == ""
 }

@@ -37,6 +37,11 @@ type Reads struct {
 	// Failures counts the failed reads since then; RetryAt holds back the next.
 	Failures int       `json:"failures,omitempty"`
 	RetryAt  time.Time `json:"retry_at,omitzero"`
+	// NotFound marks an object that the provider denied at the last read.
+	NotFound bool `json:"not_found,omitempty"`
+	// AcknowledgeAt is when a read is due that an acknowledgement follows.
+	AcknowledgeAt       time.Time `json:"acknowledge_at,omitzero"`
+	AcknowledgeFailures int       `json:"acknowledge_failures,omitempty"`
 }
 
 // Want asks for a read. One that is already waiting serves the whole burst.
@@ -102,7 +107,7 @@ func (c Copy) NeedsRead() bool { return c.Kind == Subscription || c.State == nil
 
 // Succeeded records a read that began at began and was merged at now.
 func (r *Reads) Succeeded(trust Trust, effect Effect, began, now time.Time) {
-	r.Failures, r.RetryAt = 0, time.Time{}
+	r.Failures, r.RetryAt, r.NotFound = 0, time.Time{}, false
 	if trust == Overtaken {
 		if effect == Discarded || !r.Wanted.IsZero() {
 			r.Wanted = now.Add(ReadDelay)
@@ -126,7 +131,7 @@ func (r *Reads) Failed(now time.Time) {
 // be its replica's lag, so it is a failure like any other and removes nothing.
 func (r *Reads) Missing(now time.Time) {
 	r.Failures++
-	r.RetryAt = now.Add(backoff(r.Failures, lastMissingRetry))
+	r.RetryAt, r.NotFound = now.Add(backoff(r.Failures, lastMissingRetry)), true
 }
 
 // Next returns when the object should next be read, or zero for never.
@@ -136,6 +141,9 @@ func (r *Reads) Next(o *Object, rules Rules, settleAfter time.Duration) time.Tim
 	// that the next event of a refund usually ends.
 	if settled := r.Touched.Add(settleAfter); r.NeedsSettledRead || (o.Contested() || o.refundsDisagree()) && r.Last.Before(settled) {
 		next = Earliest(next, settled)
+	}
+	if o.Facts.Store {
+		next = Earliest(next, r.nextAtStore(o, rules, settleAfter))
 	}
 	for _, t := range checkpoints(o, rules, settleAfter) {
 		if r.Last.Before(t) {

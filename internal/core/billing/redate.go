@@ -29,7 +29,7 @@ func (r *redating) apply(versions ...*time.Time) {
 }
 
 func (f *Facts) versions() []*time.Time {
-	return []*time.Time{&f.Metadata.Version, &f.FirstPaid, &f.LastPaid, &f.PaymentsChecked}
+	return []*time.Time{&f.Metadata.Version, &f.FirstPaid, &f.LastPaid, &f.PaymentsChecked, &f.StoreToken.PaidAt}
 }
 
 // Redate gives each version that is too far ahead the time at which its event was sent.

@@ -73,6 +73,9 @@ type State struct {
 	EndsAt    time.Time `json:"ends_at,omitzero"`
 	PausesAt  time.Time `json:"pauses_at,omitzero"`
 	PastDueAt time.Time `json:"past_due_at,omitzero"`
+	// ServedUntil is where the provider itself ends access under this status, as with its own
+	// grace. It is no cancellation: the subscription can come back.
+	ServedUntil time.Time `json:"served_until,omitzero"`
 	// CollectionPaused marks a subscription that runs on without being charged. It decides nothing.
 	CollectionPaused bool `json:"collection_paused,omitempty"`
 	// Rate is a subscription's recurring amount, currency and interval.
@@ -87,6 +90,8 @@ type State struct {
 	Credit int64 `json:"credit,omitempty"`
 	// Refunded is an order's own running total of its refunds.
 	Refunded int64 `json:"refunded,omitempty"`
+	// Units counts the same by quantity, where the provider does: an order's own total, or what a refund takes back.
+	Units int64 `json:"units,omitempty"`
 	// Lines is what a refund takes back of each item, where the provider says.
 	Lines []Line `json:"lines,omitempty"`
 }
@@ -110,7 +115,9 @@ func compareContent(s, t State) int {
 		s.EndsAt.Compare(t.EndsAt),
 		s.PausesAt.Compare(t.PausesAt),
 		s.PastDueAt.Compare(t.PastDueAt),
+		s.ServedUntil.Compare(t.ServedUntil),
 		cmp.Compare(s.Refunded, t.Refunded),
+		cmp.Compare(s.Units, t.Units),
 		cmp.Compare(s.Money.Amount, t.Money.Amount),
 		cmp.Compare(s.Tax, t.Tax),
 		cmp.Compare(s.Credit, t.Credit),

@@ -165,6 +165,11 @@ func (c Connection) Plans(o *billing.Object) []string {
 	return slices.Sorted(maps.Keys(plans))
 }
 
+// Serves reports whether a purchase gives its owner a plan at a moment.
+func (c Connection) Serves(o *billing.Object, now time.Time) bool {
+	return o.Access(c.Rules, now).Granted && len(c.Plans(o)) > 0
+}
+
 // Unmapped returns the products of a purchase that no plan names.
 func (c Connection) Unmapped(o *billing.Object) []string {
 	var products []string

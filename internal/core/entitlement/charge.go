@@ -29,12 +29,32 @@ func (c Charge) equal(d Charge) bool {
 	return c.Status == d.Status && c.Rate == d.Rate && c.Connection == d.Connection && slices.Equal(c.Items, d.Items)
 }
 
-func chargeOf(p Purchase) Charge {
+// unpaidFor reports whether a purchase costs its owner nothing, whatever its price.
+func unpaidFor(o *billing.Object) bool { return o.Facts.Test || o.Facts.Shared }
+
+// offerPeriods are the lengths that an offer's name can tell.
+var offerPeriods = map[string]billing.Rate{
+	"weekly": {Interval: "week", Count: 1}, "monthly": {Interval: "month", Count: 1},
+	"quarterly": {Interval: "month", Count: 3}, "yearly": {Interval: "year", Count: 1},
+}
+
+// RateOf returns a subscription's rate. An app store tells no interval, so there the offer's name does.
+func (c Connection) RateOf(o *billing.Object) billing.Rate {
+	rate := o.State.Rate
+	if items := o.Items(); o.Facts.Store && len(items) > 0 {
+		offer, _ := c.OfferOf(o.Kind, items[0])
+		rate.Interval, rate.Count = offerPeriods[offer.Name].Interval, offerPeriods[offer.Name].Count
+	}
+	return rate
+}
+
+func (c *Catalog) chargeOf(p Purchase) Charge {
 	s := p.Object.State
+	priceUntold := p.Object.Facts.Store && s.Money.Currency == ""
 	switch {
-	case billing.MadeUp(p.Object.ID):
+	case billing.MadeUp(p.Object.ID), unpaidFor(p.Object):
 		return Charge{Status: Free}
-	case p.Object.Kind == billing.Order && (s.Money.Amount > 0 || s.Credit > 0):
+	case p.Object.Kind == billing.Order && (s.Money.Amount > 0 || s.Credit > 0 || priceUntold):
 		return Charge{Status: OneTime}
 	case p.Object.Kind == billing.Order, s.CollectionPaused:
 		return Charge{Status: Free}
@@ -43,7 +63,7 @@ func chargeOf(p Purchase) Charge {
 	case s.Rate.Priced && s.Rate.Amount == 0:
 		return Charge{Status: Free}
 	}
-	charge := Charge{Status: Active, Rate: s.Rate}
+	charge := Charge{Status: Active, Rate: c.Connections[p.Connection].RateOf(p.Object)}
 	if s.Status == billing.PastDue {
 		charge.Status = PastDue
 	} else if StopsThisPeriod(s) {
@@ -58,7 +78,7 @@ func chargeOf(p Purchase) Charge {
 // withCharge adds to a part how it is paid for, and the dates that the provider gives for that.
 func (c *Catalog) withCharge(s Part, p Purchase, now time.Time) Part {
 	if len(s.held) > 0 {
-		s.charge = chargeOf(p)
+		s.charge = c.chargeOf(p)
 	}
 	o := p.Object
 	switch {

@@ -9,9 +9,10 @@ import (
 )
 
 // Licensed reports whether an object is a purchase of a plan whose buyers need no account.
+// An app store tells no address to mail a key to, so its buyers always need one.
 func (c *Catalog) Licensed(connection string, o *billing.Object) bool {
 	conn := c.Connections[connection]
-	return conn.IsPurchase(o) && slices.ContainsFunc(o.Items(), func(item billing.Item) bool {
+	return !o.Facts.Store && conn.IsPurchase(o) && slices.ContainsFunc(o.Items(), func(item billing.Item) bool {
 		offer, _ := conn.OfferOf(o.Kind, item)
 		return c.Plans[offer.Plan].License
 	})

@@ -70,7 +70,7 @@ func (c *Catalog) Bought(purchases []Purchase, plan string) bool {
 
 func (c *Catalog) boughtIn(p Purchase) (groups []string) {
 	conn := c.Connections[p.Connection]
-	if !conn.IsPurchase(p.Object) || p.Object.State.Status.Unpaid() {
+	if !conn.IsPurchase(p.Object) || p.Object.State.Status.Unpaid() || !p.Object.Counts(conn.Rules) {
 		return nil
 	}
 	for _, item := range p.Object.Items() {

@@ -76,7 +76,7 @@ func (c *Catalog) Part(p Purchase, now time.Time) (s Part) {
 		if p.Object.Kind == billing.Order && c.Plans[h.Plan].timed() {
 			s.timed, s.paidAt = true, paidAt(p)
 		}
-		if group := c.GroupOf(h.Plan); !StopsThisPeriod(p.Object.State) && !slices.Contains(s.plans, group) {
+		if group := c.GroupOf(h.Plan); !unpaidFor(p.Object) && !StopsThisPeriod(p.Object.State) && !slices.Contains(s.plans, group) {
 			s.plans, s.renews, s.name = append(s.plans, group), p.Object.Live(), Name{p.ID, p.Object.String()}
 		}
 	}

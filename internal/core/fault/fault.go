@@ -48,7 +48,9 @@ type Error struct {
 	Class   Class
 	Code    string
 	Message string
-	cause   error
+	// ManageURL is where the buyer can do what was refused, or is empty.
+	ManageURL string
+	cause     error
 }
 
 // New returns a fault. The format may wrap a sentinel with %w.

@@ -84,6 +84,9 @@ func OfSubscription(o *billing.Object, now time.Time) States {
 	switch {
 	case o.Kind != billing.Subscription || !o.Known() || status.Unpaid():
 		return nil
+	case o.Facts.ReplacedBy != "":
+		// Its buyer has changed plans, and not left.
+		return nil
 	case status == billing.Ended || !end.IsZero() && !now.Before(end):
 		return States{Ended: {EndsAt: end}}
 	}

@@ -43,3 +43,19 @@ func decimal(minor *big.Rat, digits uint8) string {
 	fraction, _ := minor.FloatPrec()
 	return new(big.Rat).Quo(minor, big.NewRat(unit, 1)).FloatString(int(digits) + fraction)
 }
+
+// Minor returns an amount in minor units, rounded down, given in parts of which perUnit make
+// one whole unit. The currency's code is in upper case.
+func Minor(parts, perUnit int64, code string) int64 {
+	digits, known := currency.GetDigits(code)
+	if sent, differs := sentDigits[code]; differs {
+		digits = sent
+	} else if !known {
+		digits = unknownDigits
+	}
+	minor := big.NewInt(parts)
+	for range digits {
+		minor.Mul(minor, big.NewInt(10))
+	}
+	return minor.Quo(minor, big.NewInt(perUnit)).Int64()
+}

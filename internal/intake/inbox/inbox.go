@@ -79,10 +79,7 @@ func (in *Inbox) Verify(ctx context.Context, connection string, d provider.Deliv
 func (in *Inbox) Receive(ctx context.Context, v Verified) (Outcome, error) {
 	connection, d := v.connection, v.delivery
 	a := in.translate(connection, d)
-	a.Key, a.Delivered = a.Event.ID, true
-	if !provider.ValidID(a.Key) {
-		a.Key = digest(a.Key, d.Body)
-	}
+	a.Key, a.Delivered = keyOf(a.Event, d), true
 	if hide := in.providers[connection].HideKeys; hide != nil {
 		a.Payload = hide(a.Payload)
 	}
@@ -114,13 +111,16 @@ func outcomeOf(e store.Event, repeat bool) Outcome {
 	return Pending
 }
 
-// digest keys an event by the hash of an id that is unfit to be a key, or of the
-// body where there is no id.
-func digest(id string, body []byte) string {
-	if id != "" {
-		body = []byte(id)
+// keyOf returns an event's id, the hash of one that is unfit to be a key, or that of the
+// body where there is none.
+func keyOf(e provider.Event, d provider.Delivery) string {
+	if provider.ValidID(e.ID) {
+		return e.ID
 	}
-	sum := sha256.Sum256(body)
+	if e.ID != "" {
+		d.Body = []byte(e.ID)
+	}
+	sum := sha256.Sum256(d.Body)
 	return "sha256:" + hex.EncodeToString(sum[:])
 }
 

@@ -30,6 +30,10 @@ type merged struct {
 // takePage merges a page and records the step in one transaction. If that fails,
 // it leaves out the rows that fail by themselves.
 func (r *Reconciler) takePage(ctx context.Context, current run, at walk, page provider.Page, began time.Time) error {
+	recovered, err := r.recoverEvents(ctx, current, page.Rows)
+	if err != nil {
+		return err
+	}
 	merge := func(ctx context.Context, tx *store.Tx, rows []provider.Row) (merged, error) {
 		return r.mergeRows(ctx, tx, current, rows, began)
 	}
@@ -56,6 +60,7 @@ func (r *Reconciler) takePage(ctx context.Context, current run, at walk, page pr
 				}
 			}
 			next.count(at.Listing, m, r.overdue(current, began))
+			next.countEvents(recovered, r.overdue(current, began))
 			if err := next.keepLosses(ctx, tx, at.Listing, m.losses, began); err != nil {
 				return err
 			}
@@ -87,7 +92,7 @@ func (r *Reconciler) overdue(current run, began time.Time) time.Time {
 func (r *Reconciler) mergeRows(ctx context.Context, tx *store.Tx, current run, rows []provider.Row, began time.Time) (m merged, err error) {
 	var reads []ledger.Read
 	for _, row := range rows {
-		if row.Err == nil {
+		if row.Err == nil && row.Delivery == nil {
 			reads = append(reads, ledger.Read{Observation: row.Observation, Began: began})
 		}
 	}

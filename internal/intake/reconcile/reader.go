@@ -17,7 +17,9 @@ import (
 type Reader struct {
 	Connection string
 	Provider   provider.Reader
-	Budget     *budget.Budget
+	// Acknowledger is nil where the provider asks for no acknowledgement.
+	Acknowledger provider.Acknowledger
+	Budget       *budget.Budget
 	// AtOnce is how many reads may be in flight.
 	AtOnce int
 
@@ -61,13 +63,34 @@ func (r *Reader) read(ctx context.Context, o store.Object) error {
 	if errors.Is(cause, budget.ErrSpent) {
 		return nil
 	}
+	var merged []ledger.Merged
 	if cause == nil {
-		_, cause = r.Ledger.Merge(ctx, r.Connection, store.FromRead, ledger.Read{Observation: observation, Began: began})
+		merged, cause = r.Ledger.Merge(ctx, r.Connection, store.FromRead, ledger.Read{Observation: observation, Began: began})
 	}
-	if cause == nil || ctx.Err() != nil {
+	if cause == nil {
+		return r.acknowledge(ctx, merged[0].Object)
+	}
+	if ctx.Err() != nil {
 		return cause
 	}
 	r.Log.WarnContext(ctx, "provider read failed; access is unchanged, and it will be tried again",
 		"connection", r.Connection, "object", o.String(), "error", cause)
 	return r.Ledger.ReadFailed(ctx, o, cause, provider.CauseOf(cause) == provider.Missing)
+}
+
+// acknowledge comes only after a read is stored. The store hides a resubscriber's former owner once it
+// has heard, and the read shows whether a try that seemed to fail had worked.
+func (r *Reader) acknowledge(ctx context.Context, o *store.Object) error {
+	if at := o.Reads.AcknowledgeAt; at.IsZero() || at.After(r.DB.Now()) {
+		return nil
+	}
+	cause := r.Acknowledger.Acknowledge(ctx, &o.Object)
+	if errors.Is(cause, budget.ErrSpent) || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if cause != nil {
+		r.Log.WarnContext(ctx, "a purchase could not be acknowledged, and it will be tried again",
+			"connection", r.Connection, "object", o.String(), "error", cause)
+	}
+	return r.Ledger.Acknowledged(ctx, *o, cause == nil)
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/core/fault"
 	"github.com/paidup-dev/paidup/internal/core/ids"
 	"github.com/paidup-dev/paidup/internal/intake/budget"
+	"github.com/paidup-dev/paidup/internal/intake/inbox"
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/store"
@@ -27,6 +28,7 @@ import (
 type Connection struct {
 	// Lister is nil without an API token.
 	Lister provider.Lister
+	Reader provider.Reader
 	// Inspector is nil too where the API does not show endpoints.
 	Inspector provider.Inspector
 	Budget    *budget.Budget
@@ -39,7 +41,10 @@ type Connection struct {
 type Reconciler struct {
 	DB          *store.DB
 	Ledger      *ledger.Ledger
+	Inbox       *inbox.Inbox
 	Connections map[string]Connection
+	// ReadsAtOnce is how many of a run's reads may be in flight.
+	ReadsAtOnce int
 	Log         *slog.Logger
 }
 

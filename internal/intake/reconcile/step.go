@@ -46,7 +46,7 @@ func (r *Reconciler) step(ctx context.Context, current run) error {
 		return r.finish(ctx, current)
 	}
 	began := r.DB.Now()
-	page, cause := r.Connections[current.Connection].Lister.List(ctx, at.Listing, at.Cursor)
+	page, cause := r.list(ctx, current, *at)
 	switch {
 	case errors.Is(cause, budget.ErrSpent):
 		return nil

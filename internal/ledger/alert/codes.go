@@ -24,6 +24,10 @@ const (
 	FutureDate        = "future_date"
 	PayingTwice       = "paying_twice"
 
+	Unacknowledged  = "unacknowledged"
+	PurchaseMissing = "purchase_missing"
+	TermMissing     = "term_missing"
+
 	FeaturesLost = "features_lost"
 	CatalogKept  = "catalog_kept"
 	WorkStalled  = "work_stalled"
@@ -33,6 +37,7 @@ const (
 	ChatFormat      = "chat_format"
 	WrongURL        = "wrong_url"
 	BadSignature    = "bad_signature"
+	OtherApp        = "other_app"
 	BodyTooLarge    = "body_too_large"
 	NotStored       = "not_stored"
 

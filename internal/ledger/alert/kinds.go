@@ -86,6 +86,20 @@ var kinds = map[string]kind{
 		remedy:      "Cancel one of them at the provider, and consider a refund. If both are meant: " + orDismiss,
 		dismissible: true,
 	},
+	Unacknowledged: {
+		title:  "The store will refund a purchase",
+		remedy: "Give the purchase an owner and a plan if it lacks one. Otherwise see the log and run paidup doctor: Paidup keeps trying, and may lack a permission.",
+	},
+	PurchaseMissing: {
+		title:       "The store denies a purchase",
+		remedy:      "Look the purchase up in the store's console, and check that connections.{connection} names the right app. If it may stay: " + orDismiss,
+		dismissible: true,
+	},
+	TermMissing: {
+		title:       "Sold for a time, and given for good",
+		remedy:      `Give the product's plan a length, such as lasts = "30d", and restart. If it should never end: ` + orDismiss,
+		dismissible: true,
+	},
 	FeaturesLost: {
 		title:       "A catalog edit took features from payers",
 		remedy:      "If that was a mistake, put the catalog back as it was and restart. If it was meant: " + orDismiss,
@@ -124,6 +138,11 @@ var kinds = map[string]kind{
 		remedy:      "Put the endpoint's secret in connections.{connection}.webhook_secrets and restart. If it is there, check this host's clock. " + thenCatchUp,
 		dismissible: true,
 	},
+	OtherApp: {
+		title:       "A store's deliveries do not match the connection",
+		remedy:      "The log names the setting that differs. Correct it in connections.{connection} or at the store. " + thenCatchUp,
+		dismissible: true,
+	},
 	BodyTooLarge: {
 		title:       "Deliveries were too large",
 		remedy:      "Raise max_body_bytes and restart. " + thenCatchUp,
@@ -136,7 +155,7 @@ var kinds = map[string]kind{
 	},
 	TokenRefused: {
 		title:      "The API token is refused",
-		remedy:     "Make a new token with the scopes that the provider's page lists, set connections.{connection}.api_token and restart.",
+		remedy:     "Make a new token with the scopes that the provider's page lists, set connections.{connection}.api_token and restart. For an app store, run paidup doctor, which checks its key.",
 		needsToken: true,
 	},
 	RateLimited: {

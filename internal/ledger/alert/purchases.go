@@ -64,6 +64,10 @@ func OfObject(o *store.Object, readable bool, catalog *entitlement.Catalog, now 
 	unanswered := o.Incomplete() && noReadWillTell
 	switch {
 	case !access.Granted:
+	case purchase && o.Facts.Store:
+		for _, f := range ofStorePurchase(o, catalog, now) {
+			raise(f.code, 0, access.End, "%s", f.text)
+		}
 	case purchase:
 		// The items may turn out to be a licence, which needs no subject.
 		mayBeLicense := o.State.Lacks == billing.LacksItems && !noReadWillTell && catalog.SellsLicenses()
@@ -73,9 +77,6 @@ func OfObject(o *store.Object, readable bool, catalog *entitlement.Catalog, now 
 		if o.UnknownReference() && o.Subject != "" {
 			raise(UnknownReference, 0, access.End, "has a checkout's reference that this database did not make for it. It belongs to %q on weaker evidence (%s), which may be wrong.", o.Subject, o.Attribution)
 		}
-		if products := conn.Unmapped(&o.Object); len(products) > 0 {
-			raise(UnmappedProduct, 0, access.End, "is for product %s, which no plan names, so it gives nothing.", strings.Join(products, ", "))
-		}
 		if unanswered && o.State.Lacks == billing.LacksItems {
 			raise(UnknownItems, 0, access.End, "is paid for, but its events do not list all that was bought, and the rest gives nothing.")
 		}
@@ -84,6 +85,11 @@ func OfObject(o *store.Object, readable bool, catalog *entitlement.Catalog, now 
 		}
 	case unanswered && o.Facts.Billing == "":
 		raise(UnclassifiedOrder, 0, time.Time{}, "is paid, but nothing says whether it is a one-time purchase, so it gives nothing.")
+	}
+	if access.Granted && purchase {
+		if products := conn.Unmapped(&o.Object); len(products) > 0 {
+			raise(UnmappedProduct, 0, access.End, "is for product %s, which no plan names, so it gives nothing.", strings.Join(products, ", "))
+		}
 	}
 	return alerts
 }

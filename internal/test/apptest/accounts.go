@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"net/http/httptest"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -25,9 +26,9 @@ type Account struct {
 // Connection then apply to all of them.
 func NewWith(t testing.TB, database string, makers []books.Maker, options ...Option) *World {
 	t.Helper()
-	w := &World{T: t, Clock: &Clock{}, log: &syncBuffer{}, Config: ConfigWithoutConnections(storetest.Premigrate(t, database))}
+	w := &World{T: t, Clock: &Clock{}, newest: &atomic.Pointer[World]{}, log: &syncBuffer{}, Config: ConfigWithoutConnections(storetest.Premigrate(t, database))}
 	for _, newAccount := range makers {
-		a := Account{Account: newAccount(books.Options{Now: w.Clock.Now})}
+		a := Account{Account: newAccount(books.Options{Now: w.Clock.Now, StoreToken: func(subject string) string { return w.newest.Load().StoreToken(subject) }})}
 		a.Name, a.API = a.Setup().Provider, books.NewFaults(a.Account)
 		api := httptest.NewServer(a.API)
 		t.Cleanup(api.Close)
@@ -47,12 +48,14 @@ func ConfigWithoutConnections(database string) config.Config {
 	return cfg
 }
 
-// Connect adds an account's connection, with no API token, and its products.
+// Connect adds an account's connection, with no API token unless it is an app store, and its products.
 func Connect(cfg *config.Config, s books.Setup, apiURL string) {
-	cfg.Connections[s.Provider] = config.Connection{
-		Provider: s.Provider, Mode: "sandbox", WebhookSecrets: []string{s.Secret}, StoreID: s.StoreID, SubjectMetadataKey: books.SubjectKey,
-		APIURL: apiURL, APIRequestsPerMinute: 60_000, ReconcileEvery: new(time.Duration(0)),
+	c := config.Connection{WebhookSecrets: []string{s.Secret}, StoreID: s.StoreID, SubjectMetadataKey: books.SubjectKey}
+	if s.IsStore() {
+		c = s.StoreKeys(apiURL)
 	}
+	c.Provider, c.Mode, c.APIURL, c.APIRequestsPerMinute, c.ReconcileEvery = s.Provider, "sandbox", apiURL, 60_000, new(time.Duration(0))
+	cfg.Connections[s.Provider] = c
 	id := func(key string) []string { return []string{s.Products[key]} }
 	cfg.Plans["solo"].Products[s.Provider] = config.Offers{"monthly": id(Solo), "giveaway": id(Free)}
 	cfg.Plans["team"].Products[s.Provider] = config.Offers{"monthly": id(Monthly), "yearly": id(Yearly), "once": id(Lifetime)}

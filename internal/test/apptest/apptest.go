@@ -99,6 +99,8 @@ type World struct {
 
 	log    *syncBuffer
 	prices bool
+	// newest is the process that was started last, which an app asks for its store token.
+	newest *atomic.Pointer[World]
 }
 
 // Option changes a world before Paidup starts in it.
@@ -114,13 +116,13 @@ func Connection(change func(*config.Connection)) Option {
 	}
 }
 
-// WithToken gives every connection an API token.
+// WithToken gives every connection that takes one an API token.
 func WithToken(w *World) {
 	Connection(func(c *config.Connection) {
-		if i := slices.IndexFunc(w.Accounts, func(a Account) bool { return a.Name == c.Provider }); i >= 0 {
-			c.APIToken = w.Accounts[i].Setup().Token
-		} else {
+		if i := slices.IndexFunc(w.Accounts, func(a Account) bool { return a.Name == c.Provider }); i < 0 {
 			c.APIToken = w.Polar.Setup().Token
+		} else if setup := w.Accounts[i].Setup(); !setup.IsStore() {
+			c.APIToken = setup.Token
 		}
 	})(w)
 }
@@ -131,7 +133,7 @@ func WithPrices(w *World) { w.prices = true }
 // New starts Paidup on a database.
 func New(t testing.TB, database string, options ...Option) *World {
 	t.Helper()
-	w := &World{T: t, Clock: &Clock{}, log: &syncBuffer{}}
+	w := &World{T: t, Clock: &Clock{}, newest: &atomic.Pointer[World]{}, log: &syncBuffer{}}
 	w.Polar = polarfake.New(books.Options{Seed: 1, Now: w.Clock.Now, EndpointURL: "https://billing.example.com/webhooks/polar"})
 	w.API = w.Polar.API
 	api := httptest.NewServer(w.API)
@@ -169,6 +171,7 @@ func (w *World) TryReplica(opts app.Options, options ...Option) (*World, error) 
 	}
 	server := httptest.NewServer(r.App.Handler())
 	r.URL = server.URL
+	r.newest.Store(&r)
 	w.T.Cleanup(func() {
 		server.Close()
 		if err := r.App.Close(); err != nil {

@@ -31,13 +31,13 @@ func OnBoth(t *testing.T, newAccount books.Maker, test func(t *testing.T, s Shop
 // Shop returns the shop of the account at a place in Accounts.
 func (w *World) Shop(i int) Shop { return Shop{w, w.Accounts[i]} }
 
-// WithReceipts has every connection send receipts to the world's Mail.
+// WithReceipts has every connection but an app store's send receipts to the world's Mail.
 func WithReceipts(w *World) {
 	w.Mail = mailtest.NewResend("re_key", w.Clock.Now)
 	server := httptest.NewServer(w.Mail)
 	w.T.Cleanup(server.Close)
 	w.Config.Mail = config.Mail{From: "billing@example.com", ResendAPIKey: "re_key", ResendURL: server.URL}
-	Connection(func(c *config.Connection) { c.Receipts = true })(w)
+	Connection(func(c *config.Connection) { c.Receipts = len(c.WebhookSecrets) > 0 })(w)
 }
 
 // WantReceipts checks how many have been sent, and returns them.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/checkout"
 	"github.com/paidup-dev/paidup/internal/core/entitlement"
+	"github.com/paidup-dev/paidup/internal/core/fault"
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/provider"
 )
@@ -16,6 +17,27 @@ type Returned struct {
 	Paid         bool                      `json:"paid"`
 	Purchase     *ledger.Purchase          `json:"purchase,omitempty"`
 	Entitlements *entitlement.Entitlements `json:"entitlements,omitempty"`
+}
+
+// PurchaseRequest is a buyer's return from a checkout, or their app's proof of a purchase in a store.
+type PurchaseRequest struct {
+	checkout.ReturnRequest
+	provider.Submission
+}
+
+// StoreToken is what a subject's app passes to a store with a purchase.
+type StoreToken struct {
+	Token string `json:"token" doc:"A UUID: Apple's appAccountToken, or Google's obfuscated account id. It is always the same for one subject."`
+}
+
+func (s *server) purchase(ctx context.Context, r PurchaseRequest) (checkout.Result, error) {
+	switch {
+	case r.Submission == provider.Submission{}:
+		return s.Shop.Return(ctx, r.ReturnRequest)
+	case r.CheckoutID != "":
+		return checkout.Result{}, fault.New(fault.Invalid, "invalid_request", "pass checkout_id or an app store's proof, and not both")
+	}
+	return s.Shop.Submit(ctx, r.Subject, r.Connection, r.Submission)
 }
 
 // ChangeSubscriptionRequest is a change to a subscription.
@@ -50,16 +72,24 @@ func (s *server) checkoutRoutes() {
 
 	back := route{
 		id: "return-from-checkout", method: http.MethodPost, path: "/v1/purchases", scope: App,
-		summary: "The buyer is back: give access now, without waiting for the webhook",
+		summary: "The buyer is back from a checkout, or has bought in an app: give access now, without waiting for the webhook",
 	}
 	op := s.operation(back)
-	op.Responses["202"] = s.response("The checkout is not paid yet. Ask again.", "application/json", Returned{})
-	register(s, back, op, func(ctx context.Context, in *struct{ Body checkout.ReturnRequest }) (*returnedAnswer, error) {
-		result, err := s.Shop.Return(ctx, in.Body)
+	op.Responses["202"] = s.response("It is not paid yet. Ask again.", "application/json", Returned{})
+	register(s, back, op, func(ctx context.Context, in *struct{ Body PurchaseRequest }) (*returnedAnswer, error) {
+		result, err := s.purchase(ctx, in.Body)
 		if errors.Is(err, checkout.ErrNotPaid) {
 			return &returnedAnswer{Status: http.StatusAccepted}, nil
 		}
 		return &returnedAnswer{http.StatusOK, Returned{Paid: true, Purchase: &result.Purchase, Entitlements: &result.Entitlements}}, err
+	})
+
+	handle(s, route{
+		id: "create-store-token", method: http.MethodPost, path: "/v1/subjects/{subject}/store-token", scope: App,
+		summary: "The token that ties a subject's purchases in an app store to them",
+	}, func(ctx context.Context, in *struct{ SubjectPath }) (t StoreToken, err error) {
+		t.Token, err = s.Ledger.StoreToken(ctx, in.Subject.text())
+		return t, err
 	})
 
 	handle(s, route{

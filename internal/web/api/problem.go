@@ -23,6 +23,8 @@ type Problem struct {
 	Status int    `json:"status"`
 	Code   string `json:"code" doc:"Stable; programs should branch on this."`
 	Detail string `json:"detail" doc:"The cause and the remedy, for people."`
+	// ManageURL goes with the code managed_by_store.
+	ManageURL string `json:"manage_url,omitempty" doc:"With managed_by_store: where the buyer can do it."`
 }
 
 func problem(status int, code, detail string) *Problem {
@@ -34,7 +36,9 @@ func problem(status int, code, detail string) *Problem {
 // nearly always the database.
 func ProblemFor(ctx context.Context, log *slog.Logger, route string, err error) *Problem {
 	if f, ok := errors.AsType[*fault.Error](err); ok {
-		return problem(f.Class.Status(), f.Code, f.Message)
+		p := problem(f.Class.Status(), f.Code, f.Message)
+		p.ManageURL = f.ManageURL
+		return p
 	}
 	if !errors.Is(ctx.Err(), context.Canceled) {
 		log.ErrorContext(ctx, "request failed", "route", route, "error", err)

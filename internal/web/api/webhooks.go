@@ -74,8 +74,17 @@ func (s *server) answerDelivery(w http.ResponseWriter, r *http.Request, connecti
 	ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
 	defer cancel()
 	verified, err := s.Inbox.Verify(ctx, connection, provider.Delivery{Header: r.Header, Body: body})
+	if errors.Is(err, provider.ErrCannotVerify) {
+		s.Log.WarnContext(ctx, "delivery refused", "connection", connection, "step", "keys", "error", err)
+		s.Overseer.Counter.TurnedAway(connection, alert.NotStored)
+		problem(http.StatusServiceUnavailable, "unavailable", "the delivery cannot be checked just now; send it again").Write(w)
+		return overview.Unavailable
+	}
 	if err != nil {
 		s.Log.WarnContext(ctx, "delivery refused", "connection", connection, "step", verificationStep(err), "error", err)
+		if failed, ok := errors.AsType[*provider.Unverified](err); ok && failed.OtherApp {
+			s.Overseer.Counter.TurnedAway(connection, alert.OtherApp)
+		}
 		s.noticeUnverified(r, connection, alert.BadSignature, body)
 		webhook.Refuse(w)
 		return overview.Unverified
@@ -109,6 +118,9 @@ var verificationSteps = map[error]string{
 // verificationStep tells failures apart for the log's ration, so that a flood of
 // unsigned requests does not hide a wrong secret or a wrong clock.
 func verificationStep(err error) string {
+	if failed, ok := errors.AsType[*provider.Unverified](err); ok {
+		return failed.Step
+	}
 	for cause, step := range verificationSteps {
 		if errors.Is(err, cause) {
 			return step

@@ -1,0 +1,74 @@
+package googleplay
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/provider"
+)
+
+// product is a one-time purchase. It has no price, and does not say whether it is consumable.
+type product struct {
+	State struct {
+		Word string `json:"purchaseState"`
+	} `json:"purchaseStateContext"`
+	Lines []struct {
+		Product string `json:"productId"`
+		Offer   struct {
+			Quantity   int64 `json:"quantity"`
+			Refundable int64 `json:"refundableQuantity"`
+		} `json:"productOfferDetails"`
+	} `json:"productLineItem"`
+	Paid            *time.Time `json:"purchaseCompletionTime"`
+	Account         string     `json:"obfuscatedExternalAccountId"`
+	Acknowledgement string     `json:"acknowledgementState"`
+	Test            *struct{}  `json:"testPurchaseContext"`
+}
+
+var productStatuses = provider.Statuses{"PURCHASED": billing.Paid, "PENDING": billing.Pending, "CANCELLED": billing.Void}
+
+func (p *product) test() bool { return p.Test != nil }
+
+func (p *product) copies(own billing.Copy, now time.Time) []billing.Copy {
+	state := &billing.State{Status: productStatuses.Of(p.State.Word), ProviderStatus: p.State.Word, StartedAt: provider.UTC(p.Paid)}
+	for _, line := range p.Lines {
+		state.Items = append(state.Items, billing.Item{Product: line.Product, Quantity: max(line.Offer.Quantity, 1)})
+		// Google leaves out a zero, so only a void can say that nothing is left.
+		if left := line.Offer.Refundable; state.Status == billing.Paid && len(p.Lines) == 1 && left > 0 && left < line.Offer.Quantity {
+			state.Status, state.Units = billing.PartiallyRefunded, line.Offer.Quantity-left
+		}
+	}
+	if len(state.Items) == 0 {
+		state.Lacks = billing.LacksItems
+	}
+	if state.Status == billing.Void && p.Paid != nil {
+		state.Status = billing.Refunded
+	}
+	state.Final = state.Status == billing.Void
+	own.State = state
+	note(&own, p.Account, p.Acknowledgement, acknowledgeWithin, now)
+	return []billing.Copy{own}
+}
+
+const (
+	// acknowledgeWithin is how long after a payment Google refunds what is not acknowledged.
+	acknowledgeWithin     = 3 * 24 * time.Hour
+	acknowledgeTestWithin = 3 * time.Minute
+)
+
+// note adds to a purchase's copy what both kinds say alike. A token is one payer's for good, so its account needs no date.
+func note(c *billing.Copy, account, acknowledgement string, within time.Duration, now time.Time) {
+	c.Facts.StoreToken.Value = account
+	if account != "" && !provider.ValidID(account) {
+		// It is none of Paidup's, and must not make the purchase unreadable.
+		c.Facts.StoreToken.Value = idOf(account)
+	}
+	if c.Facts.Test {
+		within = acknowledgeTestWithin
+	}
+	c.Facts.Acknowledged = acknowledgement == "ACKNOWLEDGEMENT_STATE_ACKNOWLEDGED"
+	if !c.Facts.Acknowledged && !c.State.Status.Unpaid() {
+		c.Facts.AcknowledgeBy = cmp.Or(c.State.StartedAt, now).Add(within)
+	}
+}

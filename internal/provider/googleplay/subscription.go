@@ -1,0 +1,149 @@
+package googleplay
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/core/pricing"
+	"github.com/paidup-dev/paidup/internal/provider"
+)
+
+// subscription leaves out what can hold personal details: the buyer's profile, and why they cancelled.
+type subscription struct {
+	State           string     `json:"subscriptionState"`
+	Lines           []line     `json:"lineItems"`
+	Started         *time.Time `json:"startTime"`
+	Acknowledgement string     `json:"acknowledgementState"`
+	Test            *struct{}  `json:"testPurchase"`
+	Account         accountID  `json:"externalAccountIdentifiers"`
+	// Linked is the token that this one replaces.
+	Linked string `json:"linkedPurchaseToken"`
+	// Expired is the one before a resubscription in the Play Store. It shows only until the acknowledgement.
+	Expired struct {
+		Token   string    `json:"expiredPurchaseToken"`
+		Account accountID `json:"expiredExternalAccountIdentifiers"`
+	} `json:"outOfAppPurchaseContext"`
+}
+
+type accountID struct {
+	Value string `json:"obfuscatedExternalAccountId"`
+}
+
+type line struct {
+	Product string    `json:"productId"`
+	Expires time.Time `json:"expiryTime"`
+	Offer   struct {
+		BasePlan string `json:"basePlanId"`
+	} `json:"offerDetails"`
+	Phase struct {
+		Trial *struct{} `json:"freeTrial"`
+	} `json:"offerPhase"`
+	Prepaid  *struct{} `json:"prepaidPlan"`
+	Renewing struct {
+		Price struct {
+			Currency string `json:"currencyCode"`
+			Units    number `json:"units"`
+			Nanos    int64  `json:"nanos"`
+		} `json:"recurringPrice"`
+	} `json:"autoRenewingPlan"`
+}
+
+// A subscription that is cancelled runs until it expires, and one on hold is still being charged.
+var subscriptionStatuses = provider.Statuses{
+	"ACTIVE": billing.Active, "CANCELED": billing.Active, "IN_GRACE_PERIOD": billing.PastDue, "ON_HOLD": billing.PastDue,
+	"PAUSED": billing.Paused, "EXPIRED": billing.Ended, "PENDING": billing.NeverPaid, "PENDING_PURCHASE_CANCELED": billing.NeverPaid,
+}
+
+func (s *subscription) test() bool { return s.Test != nil }
+
+func (s *subscription) copies(own billing.Copy, now time.Time) []billing.Copy {
+	own.State = s.state(now)
+	within := acknowledgeWithin
+	if length := own.State.PeriodEnd.Sub(own.State.StartedAt); s.prepaid() && length > 0 && length < 7*24*time.Hour {
+		within = length / 2
+	}
+	note(&own, cmp.Or(s.Account.Value, s.Expired.Account.Value), s.Acknowledgement, within, now)
+	token := cmp.Or(s.Linked, s.Expired.Token)
+	if token == "" || token == own.Handle {
+		return []billing.Copy{own}
+	}
+	before := named(billing.Subscription, token)
+	own.Facts.Follows = before.ID
+	// A change that waits for its payment may be called off, and then the old subscription stands.
+	if status := own.State.Status; s.Linked != "" && !status.Unpaid() && status != billing.Unknown {
+		before.Facts.ReplacedBy = own.ID
+	}
+	return []billing.Copy{own, before}
+}
+
+func (s *subscription) prepaid() bool {
+	return slices.ContainsFunc(s.Lines, func(l line) bool { return l.Prepaid != nil })
+}
+
+// state ends access by the clock only where nothing will be charged again. Google goes on trying in
+// silence for days after an expiry, and its policy forbids a cut-off meanwhile.
+func (s *subscription) state(now time.Time) *billing.State {
+	word := strings.TrimPrefix(s.State, "SUBSCRIPTION_STATE_")
+	state := &billing.State{
+		Status: subscriptionStatuses.Of(word), ProviderStatus: word, Final: word == "PENDING_PURCHASE_CANCELED", StartedAt: provider.UTC(s.Started),
+	}
+	var last time.Time
+	for _, l := range s.owned(now) {
+		item := billing.Item{Product: l.Product, Quantity: 1}
+		if l.Offer.BasePlan != "" {
+			item.Price = l.Product + ":" + l.Offer.BasePlan
+		}
+		state.Items, state.PeriodEnd = append(state.Items, item), billing.Earliest(state.PeriodEnd, l.Expires.UTC())
+		if l.Expires.After(last) {
+			last = l.Expires.UTC()
+		}
+		if l.Phase.Trial != nil && state.Status == billing.Active && len(state.Items) == 1 {
+			state.Status = billing.Trialing
+		}
+		l.addPrice(&state.Rate)
+	}
+	switch {
+	case word == "ON_HOLD":
+		state.ServedUntil = pastOf(now, last, state.StartedAt)
+	case word == "CANCELED" && last.IsZero():
+		state.Status = billing.Ended
+	case word == "EXPIRED" && last.After(now):
+	case word == "EXPIRED" || word == "CANCELED" || s.prepaid():
+		state.EndsAt = last
+	}
+	return state
+}
+
+// pastOf returns the first of some times that has passed, or else now.
+func pastOf(now time.Time, times ...time.Time) time.Time {
+	for _, t := range times {
+		if !t.IsZero() && !t.After(now) {
+			return t
+		}
+	}
+	return now
+}
+
+// owned leaves out the item that a deferred change has yet to begin, and later the one that it has ended.
+func (s *subscription) owned(now time.Time) []line {
+	for _, gone := range []func(line) bool{
+		func(l line) bool { return !l.Expires.After(now) },
+		func(l line) bool { return l.Expires.IsZero() },
+	} {
+		if left := slices.DeleteFunc(slices.Clone(s.Lines), gone); len(left) > 0 {
+			return left
+		}
+	}
+	return s.Lines
+}
+
+// addPrice adds the list price. What the buyer paid, after offers and with tax, is not told.
+func (l line) addPrice(rate *billing.Rate) {
+	if price := l.Renewing.Price; price.Currency != "" {
+		rate.Amount += pricing.Minor(int64(price.Units), 1, price.Currency) + pricing.Minor(price.Nanos, 1e9, price.Currency)
+		rate.Priced, rate.Currency = true, strings.ToLower(price.Currency)
+	}
+}
