@@ -41,6 +41,8 @@ type Options struct {
 	RealNow func() time.Time
 	// Token, Secret, BaseURL and EndpointURL take the place of the dialect's own.
 	Token, Secret, BaseURL, EndpointURL string
+	// BundleID takes the place of the App Store's own.
+	BundleID string
 	// StoreToken asks for a subject's store token, as an app asks its server before a purchase. Without
 	// it, a sale in an app store carries none.
 	StoreToken func(subject string) string
@@ -125,6 +127,8 @@ func (a *Account) fail(w http.ResponseWriter, status int) {
 
 func (a *Account) answer(w http.ResponseWriter, write func(http.ResponseWriter, *Desk)) {
 	answer := httptest.NewRecorder()
+	// A dialect may have its own form of a header that Faults has set.
+	maps.Copy(answer.Header(), w.Header())
 	a.Locked(func(d *Desk) {
 		answer.Header().Set("Date", d.opts.RealNow().UTC().Format(http.TimeFormat))
 		write(answer, d)

@@ -48,6 +48,8 @@ type Product struct {
 	OtherPrices []Price
 	Visibility  Visibility
 	Archived    bool
+	// Consumable and NonRenewing are kinds of one-time product in an app store. One that is neither is for life.
+	Consumable, NonRenewing bool
 }
 
 // Tier is the price of one seat, from Min to Max inclusive. Only the last may have no Max.

@@ -54,6 +54,12 @@ func (d *Desk) Preview(s Subscription, items []Item, when Proration) Change {
 		return c
 	}
 	c.After.Items, c.After.Next = items, nil
+	if d.rules().ByPayment {
+		c.After.become(Active, d.Now)
+		c.After.restart(d.Now)
+		c.Due = Total(items)
+		return c
+	}
 	difference := s.rest(Total(items)-Total(s.Items), d.Now)
 	if !s.Running() || s.Status == Trialing {
 		return c

@@ -156,6 +156,8 @@ func (d *Desk) Annotate(c Checkout, metadata Metadata) Checkout {
 // ItemOf returns what a quantity becomes on a product.
 func (d *Desk) ItemOf(p Product, quantity int64) Item {
 	switch least, _ := p.Bounds(); {
+	case d.rules().NoSeats && !p.Consumable:
+		return Item{p, 1}
 	case !d.rules().PricingBinds:
 		return Item{p, quantity}
 	case p.Pricing == Flat:

@@ -80,7 +80,7 @@ func (d *Desk) commit(c Occurrence) {
 	}
 	d.apply(c)
 	d.past = append(d.past, c)
-	d.dialect.Tell(c, d.State, d.send)
+	d.dialect.Tell(c, d.State, d.Send)
 }
 
 func (c Occurrence) records() (touched []*Record) {

@@ -105,6 +105,11 @@ type Rules struct {
 	Tiers bool
 	// OneItem is true where a sale has just one.
 	OneItem bool
+	// NoSeats is true where only a Consumable has a quantity.
+	NoSeats bool
+	// ByPayment is true where a subscription is no more than its last payment. A change of plan
+	// or a return then bills a whole new period, and a refund of that payment ends it.
+	ByPayment bool
 	// PricingBinds is true where a flat price has no quantity, and a subscription by the
 	// seat or unit can move only to a price that counts the same.
 	PricingBinds bool

@@ -53,7 +53,8 @@ func (a *Account) DisableEndpoint() { a.Locked(func(d *Desk) { d.Endpoints[0].Di
 // EnableEndpoint records events again. Those of the gap are gone for good.
 func (a *Account) EnableEndpoint() { a.Locked(func(d *Desk) { d.Endpoints[0].Disabled = false }) }
 
-func (d *Desk) send(eventType string, write func(Record) Event) {
+// Send is the account's [Send], for an event that a request asks for.
+func (d *Desk) Send(eventType string, write func(Record) Event) {
 	if to := d.Endpoints[0]; !to.Disabled && (len(to.Events) == 0 || slices.Contains(to.Events, eventType)) {
 		d.queue = append(d.queue, write(d.record(OfEvent)))
 	}

@@ -91,11 +91,16 @@ func (d *Desk) onPayment(a Action) error {
 		c.Dispute = d.adjust(&p.Disputes, OfDispute, Open, held)
 	case a.Amount < 0 || a.Amount > p.WithoutTax(held):
 		return refuse("the order has %d cents left to refund, not %d", p.WithoutTax(held), a.Amount)
+	case d.rules().ByPayment && p.refundOf(a) < held:
+		return refuse("%s refunds only a whole payment", d.dialect.Setup().Name)
 	default:
 		c.Verb, c.Refund = Refund, d.adjust(&p.Refunds, OfRefund, Succeeded, p.refundOf(a))
 	}
 	if !ok {
 		return refuse("there is no way to %s on this order", a.Verb)
+	}
+	if d.rules().ByPayment {
+		c.Subscription = d.followRefund(c.Verb, p)
 	}
 	d.commit(c)
 	if s, ok := Nth(d.Subscriptions, p.Subscription.N); ok && s.Running() && d.rules().DisputeRevokes && moves[a.Verb][0] == Open {

@@ -77,7 +77,7 @@ func (s Subscription) NextTotal() int64 { return max(0, Total(s.NextItems())+s.B
 // renew begins and bills a subscription's next period. The period advances before the
 // card is tried.
 func (d *Desk) renew(verb Verb, s Subscription) Occurrence {
-	total := s.NextTotal()
+	total, was := s.NextTotal(), s
 	s.Items, s.Next = s.NextItems(), nil
 	s.Balance = min(0, Total(s.Items)+s.Balance)
 	s.nextPeriod()
@@ -87,6 +87,9 @@ func (d *Desk) renew(verb Verb, s Subscription) Occurrence {
 		s.become(PastDue, d.Now)
 		if grace := d.rules().Grace; grace > 0 {
 			s.GraceUntil = s.StatusAt.Add(grace)
+		}
+		if d.rules().ByPayment {
+			s.Items, s.Next = was.Items, was.Next
 		}
 	} else {
 		s.become(Active, d.Now)
@@ -99,6 +102,7 @@ func (d *Desk) billSubscription(s *Subscription, cause Verb, total int64) *Payme
 		Customer: s.Customer, Cause: cause, Items: s.Items, Currency: s.Currency, Metadata: s.Metadata,
 		Subscription: s.Ref, PeriodStart: s.PeriodStart, PeriodEnd: s.PeriodEnd,
 	}
+	p.Shared = s.Shared
 	d.bill(p, total)
 	s.LastPayment = p.Ref
 	return p

@@ -108,7 +108,7 @@ type Payment struct {
 	InvoiceURL string
 	Customer   Customer
 	Status     Status
-	// Cause is Buy, Subscribe, Renew, TopUp or ChangePlan.
+	// Cause is Buy, Subscribe, Renew, TopUp, Reinstate or ChangePlan.
 	Cause Verb
 	// Items of a subscription's first payment include any one-time ones.
 	Items []Item

@@ -125,13 +125,21 @@ func (d *Desk) onSubscription(a Action) error {
 		s.nextPeriod()
 		c.Payment = d.billSubscription(&s, TopUp, Total(s.Items))
 	case Recover:
-		s.become(Active, d.Now)
 		c.Payment = d.settle(s, Paid)
+		if d.rules().ByPayment {
+			s.takeUp(c.Payment, d.Now)
+		}
+		s.become(Active, d.Now)
 	case GiveUp, Revoke:
 		c = d.end(a.Verb, s, d.Now)
 	case Reinstate:
 		s.become(Active, d.Now)
 		s.EndedBy = ""
+		if d.rules().ByPayment {
+			s.ScheduledAt = time.Time{}
+			s.restart(d.Now)
+			c.Payment = d.billSubscription(&s, Reinstate, Total(s.Items))
+		}
 	case Cancel, PauseLater:
 		s.Scheduled, s.ScheduledAt = a.Verb, d.Now
 	case Uncancel:

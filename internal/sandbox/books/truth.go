@@ -84,7 +84,7 @@ func (a *Account) Purchases() (all []Purchase) {
 func (a *Account) Charged() (ids []string) {
 	a.Locked(func(d *Desk) {
 		for _, p := range d.Payments {
-			if p.Status == Paid && p.Total > 0 {
+			if p.Status == Paid && p.Total > 0 && !p.Shared {
 				ids = append(ids, p.ID)
 			}
 		}
