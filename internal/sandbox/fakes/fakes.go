@@ -5,7 +5,9 @@ package fakes
 import (
 	"slices"
 
+	"github.com/paidup-dev/paidup/internal/sandbox/appstorefake"
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
+	"github.com/paidup-dev/paidup/internal/sandbox/googleplayfake"
 	"github.com/paidup-dev/paidup/internal/sandbox/lemonsqueezyfake"
 	"github.com/paidup-dev/paidup/internal/sandbox/paddlefake"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
@@ -13,7 +15,13 @@ import (
 )
 
 // All has one entry for each provider.
-var All = []books.Maker{polarfake.Account, stripefake.Account, paddlefake.Account, lemonsqueezyfake.Account}
+var All = slices.Concat(Web, Stores)
+
+// Web lists the providers that have customers and receipts, and Stores the app stores.
+var (
+	Web    = []books.Maker{polarfake.Account, stripefake.Account, paddlefake.Account, lemonsqueezyfake.Account}
+	Stores = []books.Maker{appstorefake.Account, googleplayfake.Account}
+)
 
 // Setup returns what every account of a fake has in common.
 func Setup(newAccount books.Maker) books.Setup { return newAccount(books.Options{}).Setup() }
