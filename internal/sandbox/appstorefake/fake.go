@@ -73,7 +73,10 @@ var rules = books.Rules{
 }
 
 func (d *dialect) Setup() books.Setup {
-	return books.Setup{Provider: "appstore", Name: "App Store", StoreKeys: d.keys, Rules: rules, Unversioned: true}
+	return books.Setup{
+		Provider: "appstore", Name: "App Store", StoreKeys: d.keys, Rules: rules, Unversioned: true,
+		KeepsEvents: time.Duration(keptDays[d.environment]) * day,
+	}
 }
 
 func (d *dialect) keys(apiURL string) config.Connection {

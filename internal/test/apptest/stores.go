@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
+	"slices"
 
+	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
@@ -36,4 +38,31 @@ func (s Shop) Submit(subject string, proof books.Proof) Answer {
 	}{subject, s.Account.Name, proof})
 	s.Must(err)
 	return s.Do(s.Request(AppKey, http.MethodPost, "/v1/purchases", string(body)))
+}
+
+// Seats returns how many of n seats can be had: an app store sells one at most.
+func (s Shop) Seats(n int64) int64 {
+	if s.Account.Setup().IsStore() {
+		return min(n, 1)
+	}
+	return n
+}
+
+// Can reports whether a verb can happen at the provider.
+func (s Shop) Can(verb books.Verb) bool { return slices.Contains(s.Account.Setup().Verbs, verb) }
+
+// Hear is Send, and then the read where events tell nothing without one.
+func (s Shop) Hear(events ...books.Event) {
+	s.T.Helper()
+	if s.Send(events...); slices.Contains(s.Account.Setup().NeedsReads, books.Subscribe) {
+		s.Pass(billing.ReadDelay)
+	}
+}
+
+// Bought is Sold for any provider: it goes by Seats and Hear.
+func (s Shop) Bought(subject string, p books.Product, seats int64) string {
+	s.T.Helper()
+	id, events := s.Sell(books.One(subject, p, s.Seats(seats)))
+	s.Hear(events...)
+	return id
 }

@@ -34,7 +34,7 @@ func newSubscriptions(run reconcile.Run) (n int) {
 }
 
 func TestAnImportUsesListsResumesAfterAFailedPageAndMailsNobody(t *testing.T) {
-	eachShop(t, func(t *testing.T, s apptest.Shop) {
+	eachWebShop(t, func(t *testing.T, s apptest.Shop) {
 		subscribeUnheard(s, *subscribers)
 		s.Clock.Advance(8 * day)
 		pages := 0
@@ -81,20 +81,20 @@ func TestNoAnswerOfABrokenAPIRemovesAccess(t *testing.T) {
 		return func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status); fmt.Fprint(w, body) }
 	}
 	eachShop(t, func(t *testing.T, s apptest.Shop) {
-		id, _ := s.Sold("monthly", books.Monthly, 5)
-		s.Sold("for life", books.Lifetime, 3)
+		id := s.Bought("monthly", books.Monthly, 5)
+		s.Bought("for life", books.Lifetime, 3)
 		s.Settle()
 		for name, api := range map[string]http.Handler{
 			"401": answer(401, "{}"), "404": answer(404, "{}"), "429": answer(429, ""), "500": answer(500, ""),
 			"HTML": answer(200, "<html>"), "an empty object": answer(200, "{}"), "null": answer(200, `{"data":null}`),
 		} {
 			s.Account.API.Set(api)
-			s.Send(s.Act(books.Cancel, id)...)
-			s.Send(s.Act(books.Uncancel, id)...)
+			s.Hear(s.Act(books.Cancel, id)...)
+			s.Hear(s.Act(books.Uncancel, id)...)
 			s.Pass(day)
 			apptest.Want(t, "with "+name+", the run", s.Reconcile("").State, store.Incomplete)
-			s.WantSeats("monthly", 5)
-			s.WantSeats("for life", 3)
+			s.WantSeats("monthly", s.Seats(5))
+			s.WantSeats("for life", s.Seats(3))
 		}
 		s.Account.API.Set(s.Account)
 		s.Pass(day)
@@ -115,24 +115,31 @@ func TestAWrongTokenRaisesItsOwnAlert(t *testing.T) {
 	}, apptest.WithToken)
 }
 
+// alter gives a subscription nine seats or, where it cannot have them, ends it. It returns the events and the seats.
+func alter(s apptest.Shop, id string) ([]books.Event, int64) {
+	if s.Can(books.ChangeSeats) {
+		return s.ActNow(books.Action{Verb: books.ChangeSeats, Purchase: id, Quantity: 9}), 9
+	}
+	return s.ActNow(books.Action{Verb: books.Revoke, Purchase: id}), 0
+}
+
 func TestASubjectsRunFindsWhatBecameOfItsPurchasesAlone(t *testing.T) {
 	eachShop(t, func(t *testing.T, s apptest.Shop) {
-		subscription, _ := s.Sold("acme", books.Monthly, 5)
-		order, _ := s.Sold("acme", books.Lifetime, 50)
-		other, _ := s.Sold("globex", books.Monthly, 5)
+		subscription := s.Bought("acme", books.Monthly, 5)
+		order := s.Bought("acme", books.Lifetime, 50)
+		other := s.Bought("globex", books.Monthly, 5)
 		s.Settle()
 		s.Act(books.Refund, order)
-		for _, id := range []string{subscription, other} {
-			s.ActNow(books.Action{Verb: books.ChangeSeats, Purchase: id, Quantity: 9})
-		}
+		_, seats := alter(s, subscription)
+		alter(s, other)
 		apptest.Want(t, "the run", s.Reconcile(`{"subject":"acme"}`).State, store.Complete)
-		s.WantSeats("acme", 9)
-		s.WantSeats("globex", 5)
+		s.WantSeats("acme", seats)
+		s.WantSeats("globex", s.Seats(5))
 	}, apptest.WithToken)
 }
 
 func TestALateRecoveryGetsItsReceiptThoughItsFailureWasNeverTold(t *testing.T) {
-	eachShop(t, func(_ *testing.T, s apptest.Shop) {
+	eachWebShop(t, func(_ *testing.T, s apptest.Shop) {
 		id, _ := s.Sold("acme", books.Monthly, 5)
 		s.Settle()
 		s.Act(books.Decline, id)
@@ -145,7 +152,7 @@ func TestALateRecoveryGetsItsReceiptThoughItsFailureWasNeverTold(t *testing.T) {
 }
 
 func TestARecoveryThatIsFoundLateKeepsItsDateAndGetsNoReceipt(t *testing.T) {
-	eachShop(t, func(_ *testing.T, s apptest.Shop) {
+	eachWebShop(t, func(_ *testing.T, s apptest.Shop) {
 		id, _ := s.Sold("acme", books.Monthly, 5)
 		s.Settle()
 		s.Act(books.Decline, id)

@@ -37,7 +37,7 @@ func act(s apptest.Shop, verb books.Verb, purchase string) {
 }
 
 func TestBillingFollowsASubscription(t *testing.T) {
-	eachShop(t, func(t *testing.T, s apptest.Shop) {
+	eachWebShop(t, func(t *testing.T, s apptest.Shop) {
 		wantJSON(t, "a stranger", billingOf(s, "acme"),
 			`{"subject":"acme","subscriptions":[],"purchases":[],"trial":null,"trials_available":[],"payments":{"items":[],"next_cursor":null}}`)
 		id, _ := s.Sold("acme", books.Monthly, 5)
@@ -75,7 +75,7 @@ func TestBillingFollowsASubscription(t *testing.T) {
 }
 
 func TestPaymentsArePagedAndStayWithTheirSubject(t *testing.T) {
-	eachShop(t, func(t *testing.T, s apptest.Shop) {
+	eachWebShop(t, func(t *testing.T, s apptest.Shop) {
 		buyer, err := s.Account.AddCustomer(books.Customer{Email: "owner@example.com"})
 		s.Must(err)
 		sell := func(subject string, p books.Product, n int64) string {
@@ -133,7 +133,7 @@ func TestBillingShowsTrials(t *testing.T) {
 			want(subject, `[{"plan":"team","ends_at":"2026-11-16T09:00:00Z"},[]]`)
 		}
 		for _, subject := range []string{"acme", "initech"} {
-			s.Sold(subject, books.Monthly, 2)
+			s.Bought(subject, books.Monthly, 2)
 			want(subject, `[null,[]]`)
 		}
 		s.Clock.Advance(14 * apptest.Day)
@@ -142,7 +142,7 @@ func TestBillingShowsTrials(t *testing.T) {
 }
 
 func TestAnUpgradeFillsInBillingWithoutAChange(t *testing.T) {
-	eachShop(t, func(t *testing.T, s apptest.Shop) {
+	eachWebShop(t, func(t *testing.T, s apptest.Shop) {
 		s.Sold("acme", books.Monthly, 5)
 		s.Sold("acme", books.Lifetime, 1)
 		s.Settle()
@@ -174,7 +174,7 @@ func TestAnAmountThatIsNotToldIsNull(t *testing.T) {
 		"stripe": {{`"start_date"`, `"discounts":["di_1"]`}, {`"billing_scheme"`, `"transform_quantity":{"divide_by":5}`}},
 		"paddle": {{`"started_at"`, `"discount":{"id":"dsc_1"}`}, {`"unit_price"`, `"unit_price_overrides":[{"country_codes":["IN"]}]`}},
 	}
-	eachShop(t, func(t *testing.T, s apptest.Shop) {
+	eachWebShop(t, func(t *testing.T, s apptest.Shop) {
 		s.Sold("acme", books.Monthly, 5)
 		s.Settle()
 		for _, doubt := range doubts[s.Account.Name] {
@@ -188,7 +188,7 @@ func TestAnAmountThatIsNotToldIsNull(t *testing.T) {
 }
 
 func TestAnInvoiceIsFetchedOnlyForItsSubject(t *testing.T) {
-	eachShop(t, func(t *testing.T, s apptest.Shop) {
+	eachWebShop(t, func(t *testing.T, s apptest.Shop) {
 		s.Sold("acme", books.Monthly, 5)
 		s.Sold("acme", books.Lifetime, 1)
 		s.Sold("globex", books.Monthly, 5)

@@ -24,7 +24,7 @@ func refusalOf(s apptest.Shop, body string) string {
 // eachChanger gives a test a subscription of five seats, at each provider that changes them.
 // The others must say that they do not.
 func eachChanger(t *testing.T, test func(t *testing.T, s apptest.Shop, id string)) {
-	eachShop(t, func(t *testing.T, s apptest.Shop) {
+	eachWebShop(t, func(t *testing.T, s apptest.Shop) {
 		id, _ := s.Sold("acme", books.Monthly, 5)
 		s.Settle()
 		if s.App.Shop.Providers[s.Account.Name].API().Changer == nil {
@@ -160,7 +160,7 @@ func TestADryRunChangesNothingAndGuessesNothing(t *testing.T) {
 
 // Polar's subscriptions have one item, and its tests of a declined card are with its own.
 func eachItemized(t *testing.T, test func(*testing.T, apptest.Shop)) {
-	eachShop(t, func(t *testing.T, s apptest.Shop) {
+	eachWebShop(t, func(t *testing.T, s apptest.Shop) {
 		if s.App.Shop.Providers[s.Account.Name].API().Previewer != nil {
 			test(t, s)
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/core/ids"
+	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/ledger/alert"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
@@ -25,24 +26,27 @@ import (
 
 var every = flag.Int("every", 4, "try every order of a life with up to `N` events that differ")
 
-// eachProvider runs a test for each fake, on each database.
-func eachProvider(t *testing.T, test func(t *testing.T, newAccount books.Maker, newDatabase storetest.Kind)) {
+// eachOf runs a test for each of some fakes, on each database.
+func eachOf(t *testing.T, makers []books.Maker, test func(t *testing.T, newAccount books.Maker, newDatabase storetest.Kind)) {
 	t.Parallel()
-	for _, newAccount := range fakes.All {
+	for _, newAccount := range makers {
 		t.Run(fakes.Setup(newAccount).Provider, func(t *testing.T) {
 			storetest.Each(t, func(t *testing.T, newDatabase storetest.Kind) { test(t, newAccount, newDatabase) })
 		})
 	}
 }
 
-func TestLivesWithoutAToken(t *testing.T) { testLives(t, false) }
-func TestLivesWithAToken(t *testing.T)    { testLives(t, true) }
+// An app store's connection always has its API's keys.
+func TestLivesWithoutAToken(t *testing.T) { testLives(t, fakes.Web, false) }
+func TestLivesWithAToken(t *testing.T)    { testLives(t, fakes.All, true) }
 
-func testLives(t *testing.T, token bool) {
-	eachProvider(t, func(t *testing.T, newAccount books.Maker, newDatabase storetest.Kind) {
+func testLives(t *testing.T, makers []books.Maker, token bool) {
+	eachOf(t, makers, func(t *testing.T, newAccount books.Maker, newDatabase storetest.Kind) {
 		for _, l := range lives {
 			if l.fits(fakes.Setup(newAccount), token) {
-				t.Run(l.name, func(t *testing.T) { newTrial(t, newDatabase(t), newAccount, token, l).run() })
+				t.Run(l.name, func(t *testing.T) {
+					newTrial(t, newDatabase(t), newAccount, token, l.at(fakes.Setup(newAccount))).run()
+				})
 			}
 		}
 	})
@@ -52,6 +56,16 @@ func TestEveryLifeHappensSomewhere(t *testing.T) {
 	for _, l := range lives {
 		if !slices.ContainsFunc(fakes.All, func(a books.Maker) bool { return l.fits(fakes.Setup(a), true) }) {
 			t.Errorf("no provider has the verbs of %q", l.name)
+		}
+	}
+}
+
+func TestEveryProviderPlaysAtLeastHalfOfTheLives(t *testing.T) {
+	for _, newAccount := range fakes.All {
+		setup := fakes.Setup(newAccount)
+		played := slices.DeleteFunc(slices.Clone(lives), func(l life) bool { return !l.fits(setup, true) })
+		if t.Logf("%s plays %d of %d lives", setup.Name, len(played), len(lives)); 2*len(played) < len(lives) {
+			t.Errorf("%s plays too few", setup.Name)
 		}
 	}
 }
@@ -70,7 +84,9 @@ func newTrial(t *testing.T, database string, newAccount books.Maker, token bool,
 	tr := &trial{life: l, token: token}
 	tr.World = apptest.NewWith(t, database, []books.Maker{newAccount}, func(w *apptest.World) {
 		apptest.WithReceipts(w)
-		apptest.Connection(func(c *config.Connection) { c.PastDueGrace = new(grace) })(w)
+		if fakes.Setup(newAccount).Grace == 0 {
+			apptest.Connection(func(c *config.Connection) { c.PastDueGrace = new(grace) })(w)
+		}
 		if token {
 			apptest.WithToken(w)
 		}
@@ -99,12 +115,19 @@ func (tr *trial) dryRun(newAccount books.Maker) {
 func (tr *trial) run() {
 	// The orders are tried where versions alone decide. With a token the API has the
 	// last word, and PostgreSQL differs only in its locks.
+	setup := tr.account.Setup()
 	var arrivals [][]int
-	if !store.IsPostgres(tr.Config.Database) && (!tr.token || !tr.fits(tr.account.Setup(), false)) {
+	if !store.IsPostgres(tr.Config.Database) && (!tr.token || setup.IsStore() || !tr.fits(setup, false)) {
 		arrivals = orders(len(tr.telling), *every)
 	}
-	c := newCast(tr.T, tr.account.Account, tr.Clock, 4+len(arrivals))
-	prompt, unheard, backwards, atOnce, shuffled := c.customers[0], c.customers[1], c.customers[2], c.customers[3], c.customers[4:]
+	size := 4 + len(arrivals)
+	if setup.IsStore() {
+		size++
+	}
+	c := newCast(tr.T, tr.account.Account, tr.Clock, size)
+	prompt, unheard, backwards, atOnce := c.customers[0], c.customers[1], c.customers[2], c.customers[3]
+	// The events of those who submit are all lost, and their app hands in each purchase that it makes.
+	shuffled, submitting := c.customers[4:][:len(arrivals)], c.customers[4+len(arrivals):]
 
 	// old holds the payments that may be too old for a receipt when the held events came.
 	var old []string
@@ -115,9 +138,15 @@ func (tr *trial) run() {
 		}
 		tr.Send(tr.account, prompt.events...)
 		prompt.events = nil
+		if slices.Contains(madeInTheApp, s.Verb) {
+			for _, who := range submitting {
+				tr.submit(who, who.purchases[len(who.purchases)-1])
+				tr.wantAfter(s, who, fmt.Sprintf("submitted after %q", s.Verb))
+			}
+		}
 		tr.Settle()
-		if !tr.has(tr.account.Setup().Unannounced) {
-			tr.wantSeats(prompt, s.seats, fmt.Sprintf("told at once, after %q", s.Verb))
+		if !tr.has(setup.Unannounced) {
+			tr.wantAfter(s, prompt, fmt.Sprintf("told at once, after %q", s.Verb))
 		}
 	}
 
@@ -126,18 +155,22 @@ func (tr *trial) run() {
 	for i, who := range shuffled {
 		tr.sendInOrder(who.events, arrivals[i])
 	}
-	tr.Settle()
-	tr.WantFinished()
-	want := tr.steps[len(tr.steps)-1].seats
+	last := tr.steps[len(tr.steps)-1]
 	wantAll := func() {
-		tr.wantSeats(prompt, want, "told at once")
-		tr.wantSeats(backwards, want, "told backwards")
-		tr.wantSeats(atOnce, want, "told all at one moment")
+		tr.wantAfter(last, prompt, "told at once")
+		tr.wantAfter(last, backwards, "told backwards")
+		tr.wantAfter(last, atOnce, "told all at one moment")
 		for i, who := range shuffled {
-			tr.wantSeats(who, want, "told "+tr.describe(who.events, arrivals[i]))
+			tr.wantAfter(last, who, "told "+tr.describe(who.events, arrivals[i]))
 		}
 	}
-	if !tr.has(tr.account.Setup().Unannounced) {
+	if setup.IsStore() && tr.fits(setup, false) {
+		// Nothing has been read yet of those whose events were held.
+		wantAll()
+	}
+	tr.Settle()
+	tr.WantFinished()
+	if !tr.has(setup.Unannounced) {
 		wantAll()
 	}
 	tr.wantNoOtherAlert()
@@ -148,9 +181,25 @@ func (tr *trial) run() {
 		tr.reconcile(unheard)
 	}
 	tr.Settle()
-	tr.wantSeats(unheard, want, "told late or never")
+	tr.wantAfter(last, unheard, "told late or never")
+	for _, who := range submitting {
+		tr.wantAfter(last, who, "submitted, and never told")
+	}
 	wantAll()
-	tr.wantReceipts(old)
+	if !setup.IsStore() {
+		tr.wantReceipts(old)
+	}
+}
+
+// madeInTheApp lists the verbs that leave a new proof on the buyer's device.
+var madeInTheApp = []books.Verb{books.Subscribe, books.Buy, books.ChangePlan, books.TopUp, books.Reinstate}
+
+func (tr *trial) submit(who *customer, purchase string) {
+	tr.T.Helper()
+	s := tr.Shop(0)
+	if a := s.Submit(who.subject, s.Proof(purchase)); a.Status/100 != 2 {
+		tr.T.Fatalf("a submission got %d %s", a.Status, a.Body)
+	}
 }
 
 func (tr *trial) sendBackwards(events []books.Event) {
@@ -190,9 +239,15 @@ func (tr *trial) reconcile(unheard *customer) {
 	if run := tr.Reconcile(""); run.State != store.Complete {
 		tr.T.Fatalf("the reconciliation is %s: %v", run.State, run.Problems)
 	}
+	if setup := tr.account.Setup(); setup.IsStore() && tr.Clock.Now().Sub(unheard.lastEvent) >= setup.KeepsEvents {
+		// The store no longer lists anything of theirs, or never did, so it takes a restore in the app.
+		for _, id := range unheard.purchases {
+			tr.submit(unheard, id)
+		}
+	}
 	if tr.account.Setup().Unversioned && tr.steps[len(tr.steps)-1].wait == grace {
 		// Nothing says when the renewal failed, so its grace has only just begun.
-		tr.wantSeats(unheard, 10, "found past due")
+		tr.wantAfter(step{seats: 10}, unheard, "found past due")
 		tr.Pass(grace)
 	}
 	if tr.account.Setup().OwnerOnlyInEvents {
@@ -202,11 +257,19 @@ func (tr *trial) reconcile(unheard *customer) {
 	}
 }
 
-func (tr *trial) wantSeats(who *customer, want int64, how string) {
+// wantAfter checks that a customer has what a step leaves.
+func (tr *trial) wantAfter(s step, who *customer, how string) {
 	tr.T.Helper()
-	e := tr.Entitlements(who.subject)
+	e, want := tr.Entitlements(who.subject), s.seats
 	if got := *e.Features["seats"].Limit; got != want || e.Has("pro") != (want > 0) {
 		tr.T.Fatalf("%s: %d seats and plans %v, want %d seats\n%s", how, got, e.Plans, want, books.JSON(tr.Subject(who.subject).Purchases))
+	}
+	if s.offer == "" {
+		return
+	}
+	held := slices.DeleteFunc(tr.Subject(who.subject).Purchases, func(p ledger.Purchase) bool { return !p.Access })
+	if len(held) != 1 || held[0].Items[0].Offer != s.offer {
+		tr.T.Fatalf("%s: want access through offer %s alone\n%s", how, s.offer, books.JSON(held))
 	}
 }
 

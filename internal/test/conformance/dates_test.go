@@ -17,32 +17,39 @@ import (
 func TestACopyDatedFarAheadFreezesNothing(t *testing.T) {
 	eachShop(t, func(t *testing.T, s apptest.Shop) {
 		var alerts []string
+		var seats int64
 		for n := range 4 {
 			subject, wholly, reversed := fmt.Sprint("org-", n), n%2 == 1, n >= 2
-			id, _ := s.Sold(subject, books.Monthly, 5)
+			id := s.Bought(subject, books.Monthly, 5)
 			var events []books.Event
 			for _, e := range s.Act(books.Cancel, id) {
 				events = append(events, fakes.Misdate(s.Account.Name, e, wholly))
 			}
 			s.Act(books.Uncancel, id)
 			s.Clock.Advance(time.Second)
-			events = append(events, s.ActNow(books.Action{Verb: books.ChangeSeats, Purchase: id, Quantity: 9})...)
+			later, after := alter(s, id)
+			events, seats = append(events, later...), after
 			if reversed {
 				slices.Reverse(events)
 			}
-			s.Send(events...)
-			s.WantSeats(subject, 9)
+			s.Hear(events...)
+			s.WantSeats(subject, seats)
 			alerts = append(alerts, "future_date")
 		}
-		open := s.WantAlerts(alerts...)
-		apptest.Want(t, "the alert's subject", open[0].Subject, "org-0")
-		apptest.WantText(t, open[0].Message, "2999")
-		apptest.WantText(t, s.Admin(http.MethodGet, "/v1/subjects/org-0/explanation", "").Body, "2999")
+		if slices.Contains(s.Account.Setup().NeedsReads, books.Cancel) {
+			// Its events hold no copy, so there is no date to doubt.
+			s.WantAlerts()
+		} else {
+			open := s.WantAlerts(alerts...)
+			apptest.Want(t, "the alert's subject", open[0].Subject, "org-0")
+			apptest.WantText(t, open[0].Message, "2999")
+			apptest.WantText(t, s.Admin(http.MethodGet, "/v1/subjects/org-0/explanation", "").Body, "2999")
+		}
 
 		// A replay dates it as the delivery did.
 		s.Pass(40 * day)
 		s.Admin(http.MethodPost, "/v1/events/replay", "{}")
-		s.WantSeats("org-1", 9)
+		s.WantSeats("org-1", seats)
 	})
 }
 
@@ -52,7 +59,7 @@ var endFields = map[string]string{
 }
 
 func TestAStatedEndCountsUnderAnUnknownStatus(t *testing.T) {
-	eachShop(t, func(t *testing.T, s apptest.Shop) {
+	eachWebShop(t, func(t *testing.T, s apptest.Shop) {
 		id, _ := s.Sold("acme", books.Monthly, 5)
 		s.Clock.Advance(time.Minute)
 		var end any = s.Clock.Now().Add(time.Hour)
@@ -89,7 +96,7 @@ func pastDueForAMonth(s apptest.Shop, subject string) string {
 }
 
 func TestANewPeriodIsNoRecovery(t *testing.T) {
-	eachShop(t, func(_ *testing.T, s apptest.Shop) {
+	eachWebShop(t, func(_ *testing.T, s apptest.Shop) {
 		if !slices.Contains(s.Account.Setup().Verbs, books.FailAgain) {
 			return
 		}
@@ -122,7 +129,7 @@ func TestWhoeverPaidBetweenTwoFailuresGetsGraceAgain(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			eachShop(t, func(_ *testing.T, s apptest.Shop) {
+			eachWebShop(t, func(_ *testing.T, s apptest.Shop) {
 				if s.Account.Name == "polar" && name != "found by a read" {
 					// Its first event of a recovery is the subscription's own.
 					return
@@ -149,11 +156,11 @@ func TestAReadUnderAClockThatWasAheadHoldsNoLaterEventBack(t *testing.T) {
 		if !s.Account.Setup().Unversioned {
 			return
 		}
-		id, _ := s.Sold("acme", books.Monthly, 4)
+		id := s.Bought("acme", books.Monthly, 4)
 		s.Pass(365 * day)
 		s.Clock.Advance(-365 * day)
 		s.Pass(time.Hour)
-		s.Send(s.Act(books.Cancel, id)...)
+		s.Hear(s.Act(books.Cancel, id)...)
 		apptest.Want(t, "next", s.Subject("acme").Next.What, "access_ends")
 		s.WantAlerts()
 	}, apptest.WithToken)
@@ -161,9 +168,9 @@ func TestAReadUnderAClockThatWasAheadHoldsNoLaterEventBack(t *testing.T) {
 
 func TestAClockThatIsBehindSpoilsNoStoredVersion(t *testing.T) {
 	eachShop(t, func(t *testing.T, s apptest.Shop) {
-		id, _ := s.Sold("acme", books.Monthly, 4)
+		id := s.Bought("acme", books.Monthly, 4)
 		s.Pass(day)
-		s.Send(s.Act(books.Cancel, id)...)
+		s.Hear(s.Act(books.Cancel, id)...)
 		s.Pass(-365 * day)
 		s.Pass(365 * day)
 		apptest.Want(t, "next", s.Subject("acme").Next.What, "access_ends")

@@ -6,11 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/provider"
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/fakes"
-	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
 // addSeeds adds one event of each type that each provider sends, with the
@@ -18,13 +16,7 @@ import (
 func addSeeds(f *testing.F, add func(which uint8, e books.Event)) (providers []provider.Provider) {
 	for i, newAccount := range fakes.All {
 		setup := fakes.Setup(newAccount)
-		cfg := apptest.ConfigWithoutConnections("unused.db")
-		apptest.Connect(&cfg, setup, "")
-		p, err := app.Provider(cfg, setup.Provider)
-		if err != nil {
-			f.Fatal(err)
-		}
-		providers = append(providers, p)
+		providers = append(providers, adapterOf(f, newAccount))
 		var types []string
 		for _, l := range lives {
 			if !l.fits(setup, true) {
@@ -105,13 +97,12 @@ func FuzzTranslateAndStripAnyBody(f *testing.F) {
 // Most changes to a whole body only break its syntax. This sets one field.
 func FuzzTranslateAndStripAnyField(f *testing.F) {
 	type sample struct {
-		which uint8
-		event books.Event
-		paths []string
+		which  uint8
+		fields []field
 	}
 	var samples []sample
 	providers := addSeeds(f, func(which uint8, e books.Event) {
-		samples = append(samples, sample{which, e, slices.Sorted(slices.Values(paths("", e.Body)))})
+		samples = append(samples, sample{which, fieldsOf(e.Body)})
 	})
 	for i, value := range []string{
 		`-1`, `9223372036854775807`, `253402300800`, `1e400`, `""`, `"\u0000"`, `"9999-12-31T23:59:59-23:00"`, `"0000-01-01T00:00:00+23:00"`, `[null]`, `{}`,
@@ -119,8 +110,11 @@ func FuzzTranslateAndStripAnyField(f *testing.F) {
 		f.Add(uint16(i*7), uint16(i*13), value)
 	}
 	for i, s := range samples {
-		for n, path := range s.paths {
-			if strings.HasSuffix(path, "current_period_end") {
+		for n, at := range s.fields {
+			if strings.HasSuffix(at.path, "Date") || strings.HasSuffix(at.path, "Millis") {
+				f.Add(uint16(i), uint16(n), `253402300800000`)
+			}
+			if strings.HasSuffix(at.path, "current_period_end") {
 				f.Add(uint16(i), uint16(n), `253402300800`)
 				f.Add(uint16(i), uint16(n), `"9999-12-31T23:59:59-23:00"`)
 			}
@@ -131,6 +125,6 @@ func FuzzTranslateAndStripAnyField(f *testing.F) {
 			return
 		}
 		s := samples[int(event)%len(samples)]
-		checkTranslation(t, providers[s.which], s.event.With(books.Fields{s.paths[int(field)%len(s.paths)]: json.RawMessage(value)}).Body)
+		checkTranslation(t, providers[s.which], s.fields[int(field)%len(s.fields)].with(json.RawMessage(value)))
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -23,9 +24,33 @@ import (
 
 // eachShop runs a test in a new shop for each fake, on each database.
 func eachShop(t *testing.T, test func(*testing.T, apptest.Shop), options ...apptest.Option) {
-	eachProvider(t, func(t *testing.T, newAccount books.Maker, newDatabase storetest.Kind) {
+	eachShopOf(t, fakes.All, test, options...)
+}
+
+// eachWebShop is eachShop for a test of what app stores lack: seats, customers, receipts, checkouts,
+// lists of purchases, a webhook secret, the seller's own grace, or a connection with no API token.
+func eachWebShop(t *testing.T, test func(*testing.T, apptest.Shop), options ...apptest.Option) {
+	eachShopOf(t, fakes.Web, test, options...)
+}
+
+func eachShopOf(t *testing.T, makers []books.Maker, test func(*testing.T, apptest.Shop), options ...apptest.Option) {
+	eachOf(t, makers, func(t *testing.T, newAccount books.Maker, newDatabase storetest.Kind) {
 		test(t, apptest.NewWith(t, newDatabase(t), []books.Maker{newAccount}, options...).Shop(0))
 	})
+}
+
+// adapterOf returns a connection to a fake, with no Paidup around it.
+func adapterOf(t testing.TB, newAccount books.Maker) provider.Provider {
+	account := newAccount(books.Options{})
+	api := httptest.NewServer(account)
+	t.Cleanup(api.Close)
+	cfg := apptest.ConfigWithoutConnections("unused.db")
+	apptest.Connect(&cfg, account.Setup(), api.URL)
+	p, err := app.Provider(cfg, account.Setup().Provider)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
 }
 
 // eachEvent runs a test on the events of all the lives, with the adapter alone.
@@ -34,12 +59,7 @@ func eachEvent(t *testing.T, test func(*testing.T, provider.Provider, books.Even
 	for _, newAccount := range fakes.All {
 		setup := fakes.Setup(newAccount)
 		t.Run(setup.Provider, func(t *testing.T) {
-			cfg := apptest.ConfigWithoutConnections("unused.db")
-			apptest.Connect(&cfg, setup, "")
-			p, err := app.Provider(cfg, setup.Provider)
-			if err != nil {
-				t.Fatal(err)
-			}
+			p := adapterOf(t, newAccount)
 			for _, l := range lives {
 				if l.fits(setup, true) {
 					for _, e := range l.events(t, newAccount) {
@@ -51,10 +71,15 @@ func eachEvent(t *testing.T, test func(*testing.T, provider.Provider, books.Even
 	}
 }
 
+// holds reports whether a text is in any layer of a body.
+func holds(body []byte, text string) bool {
+	return slices.ContainsFunc(fakes.Layers(body), func(l fakes.Layer) bool { return bytes.Contains(l.Text, []byte(text)) })
+}
+
 func TestAStrippedPayloadHasNoPersonalDetailsAndGivesTheSameAccess(t *testing.T) {
 	eachEvent(t, func(t *testing.T, p provider.Provider, e books.Event) {
 		stripped := p.Strip(e.Body)
-		if bytes.Contains(stripped, []byte("@")) || bytes.Contains(stripped, []byte("Buyer")) {
+		if holds(stripped, "@") || holds(stripped, "Buyer") {
 			t.Fatalf("%s keeps personal details: %s", e.Type, stripped)
 		}
 		copies := func(body []byte) string {
@@ -76,8 +101,10 @@ func TestAnUnknownFieldChangesNothing(t *testing.T) {
 			translated, err := p.Translate(provider.Delivery{Body: body})
 			return fmt.Sprint(string(books.JSON(translated)), err)
 		}
-		if grown := bytes.ReplaceAll(e.Body, []byte(`{"`), []byte(`{"added_next_year":[{}],"`)); translate(grown) != translate(e.Body) {
-			t.Fatalf("%s translates to\n%s\nand with new fields to\n%s", e.Type, translate(e.Body), translate(grown))
+		for _, l := range fakes.Layers(e.Body) {
+			if grown := l.Wrap(bytes.ReplaceAll(l.Text, []byte(`{"`), []byte(`{"added_next_year":[{}],"`))); translate(grown) != translate(e.Body) {
+				t.Fatalf("%s translates to\n%s\nand with new fields to\n%s", e.Type, translate(e.Body), translate(grown))
+			}
 		}
 	})
 }
@@ -88,11 +115,11 @@ func TestABrokenFieldIsAnErrorOrAUsableCopy(t *testing.T) {
 	eachEvent(t, func(t *testing.T, p provider.Provider, e books.Event) {
 		if key := t.Name() + e.Type; !tried[key] {
 			tried[key] = true
-			for _, path := range paths("", e.Body) {
+			for _, f := range fieldsOf(e.Body) {
 				for _, value := range []any{nil, true, []int{1}} {
-					translated, err := p.Translate(provider.Delivery{Body: e.With(books.Fields{path: value}).Body})
+					translated, err := p.Translate(provider.Delivery{Body: f.with(value)})
 					if err == nil && len(translated.Observation.Copies) > 0 && provider.CheckDated(translated.Observation) != nil {
-						t.Errorf("%s with %s = %v gives the unusable %s", e.Type, path, value, books.JSON(translated.Observation))
+						t.Errorf("%s with %s = %v gives the unusable %s", e.Type, f.path, value, books.JSON(translated.Observation))
 					}
 				}
 			}
@@ -115,6 +142,23 @@ func TestAnAmountOfAnotherTypeStillLeavesTheBuyer(t *testing.T) {
 	})
 }
 
+// A field is one place in a body, in any of its layers.
+type field struct {
+	layer fakes.Layer
+	path  string
+}
+
+func (f field) with(value any) []byte { return f.layer.With(books.Fields{f.path: value}) }
+
+func fieldsOf(body []byte) (all []field) {
+	for _, l := range fakes.Layers(body) {
+		for _, path := range slices.Sorted(slices.Values(paths("", l.Text))) {
+			all = append(all, field{l, path})
+		}
+	}
+	return all
+}
+
 // paths returns the dotted path of every field of a body, five deep at most.
 func paths(prefix string, value json.RawMessage) (all []string) {
 	var fields map[string]json.RawMessage
@@ -131,7 +175,7 @@ func paths(prefix string, value json.RawMessage) (all []string) {
 }
 
 func TestAnUnknownStatusLeavesAccessAndRaisesAnAlert(t *testing.T) {
-	eachShop(t, func(t *testing.T, s apptest.Shop) {
+	eachWebShop(t, func(t *testing.T, s apptest.Shop) {
 		id, _ := s.Sold("acme", books.Monthly, 5)
 		s.Clock.Advance(time.Minute)
 		for _, e := range s.ActNow(books.Action{Verb: books.ChangeSeats, Purchase: id, Quantity: 9}) {
@@ -145,7 +189,7 @@ func TestAnUnknownStatusLeavesAccessAndRaisesAnAlert(t *testing.T) {
 }
 
 func TestAForgeryIsRefusedAndABrokenBodyIsKept(t *testing.T) {
-	eachShop(t, func(t *testing.T, s apptest.Shop) {
+	eachWebShop(t, func(t *testing.T, s apptest.Shop) {
 		_, events := s.Sell(books.One("acme", books.Monthly, 5))
 		forged := s.Request("", http.MethodPost, "/webhooks/"+s.Account.Name, string(events[0].Body)+" ")
 		forged.Header = s.Account.Request(t.Context(), s.URL, events[0]).Header
@@ -175,15 +219,15 @@ func TestLinksThatSignInAreNeverShown(t *testing.T) {
 		for _, e := range s.Events("") {
 			shown.WriteString(s.Admin(http.MethodGet, "/v1/events/"+e.ID, "").Body)
 		}
-		sent := slices.ContainsFunc(slices.Concat(first, second, refund), func(e books.Event) bool { return bytes.Contains(e.Body, []byte(books.LinkSecret)) })
-		if sent && (strings.Contains(shown.String()+s.Log(), books.LinkSecret) || !strings.Contains(shown.String(), provider.Masked)) {
+		sent := slices.ContainsFunc(slices.Concat(first, second, refund), func(e books.Event) bool { return holds(e.Body, books.LinkSecret) })
+		if sent && (holds([]byte(shown.String()+s.Log()), books.LinkSecret) || !strings.Contains(shown.String(), provider.Masked)) {
 			t.Errorf("a link is shown:\n%s", &shown)
 		}
 	}, apptest.WithToken)
 }
 
 func TestAMadeUpOrderIsPaidOnceAndRefundedWithNoCall(t *testing.T) {
-	eachShop(t, func(t *testing.T, s apptest.Shop) {
+	eachWebShop(t, func(t *testing.T, s apptest.Shop) {
 		signer, err := app.Signer(s.Config, s.Account.Name)
 		s.Must(err)
 		order := provider.TestOrder{

@@ -15,7 +15,7 @@ func TestNoSeatsGiveNothingUnlessSomethingElseIsPaidFor(t *testing.T) {
 		"stripe":       {"data.object.items.data.0.price.billing_scheme": "tiered"},
 		"lemonsqueezy": {"data.attributes.first_subscription_item.quantity": 0},
 	}
-	eachShop(t, func(t *testing.T, s apptest.Shop) {
+	eachWebShop(t, func(t *testing.T, s apptest.Shop) {
 		for subject, fields := range map[string]books.Fields{"none": perUnit[s.Account.Name], "fee": paidAnyway[s.Account.Name]} {
 			if fields == nil {
 				continue

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"testing"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
+	"github.com/paidup-dev/paidup/internal/sandbox/fakes"
 	"github.com/paidup-dev/paidup/internal/sandbox/paddlefake"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
@@ -87,7 +87,7 @@ func TestAMovedSubscriptionIsMailedAKeyWhenItChangesToALicence(t *testing.T) {
 }
 
 func TestAMovedLicenceKeepsItsKeyAndIsMailedNoOther(t *testing.T) {
-	eachMove(t, func(t *testing.T, old, next apptest.Shop) {
+	eachMove(t, fakes.Web, func(t *testing.T, old, next apptest.Shop) {
 		if !next.Account.Setup().Imports {
 			return
 		}
@@ -110,8 +110,7 @@ func TestAMovedLicenceKeepsItsKeyAndIsMailedNoOther(t *testing.T) {
 var withoutReceipts = apptest.Connection(func(c *config.Connection) { c.Receipts = false })
 
 func TestALicenceThatNamesNobodyRaisesNoAlert(t *testing.T) {
-	eachProvider(t, func(t *testing.T, newAccount books.Maker, newDatabase storetest.Kind) {
-		s := apptest.NewWith(t, newDatabase(t), []books.Maker{newAccount}, apptest.WithToken, apptest.WithLicenses).Shop(0)
+	eachShop(t, func(_ *testing.T, s apptest.Shop) {
 		for _, p := range []books.Product{books.Lifetime, books.Monthly} {
 			id, events := s.Sell(books.Sale{Items: p.Times(1)})
 			for _, e := range events {
@@ -121,12 +120,11 @@ func TestALicenceThatNamesNobodyRaisesNoAlert(t *testing.T) {
 			s.Settle()
 			s.WantSeats(ownerOf(s, id), 1)
 		}
-	})
+	}, apptest.WithToken, apptest.WithLicenses)
 }
 
 func TestAKeyEndsWithAFullRefundOrALostDispute(t *testing.T) {
-	eachProvider(t, func(t *testing.T, newAccount books.Maker, newDatabase storetest.Kind) {
-		s := apptest.NewWith(t, newDatabase(t), []books.Maker{newAccount}, apptest.WithToken, apptest.WithLicenses).Shop(0)
+	eachShop(t, func(t *testing.T, s apptest.Shop) {
 		for _, tt := range []struct {
 			verbs []books.Verb
 			want  usage.Code
@@ -136,14 +134,14 @@ func TestAKeyEndsWithAFullRefundOrALostDispute(t *testing.T) {
 			{[]books.Verb{books.OpenDispute, books.WinDispute}, usage.Valid},
 			{[]books.Verb{books.OpenDispute, books.LoseDispute}, usage.NotEntitled},
 		} {
-			if !slices.Contains(s.Account.Setup().Verbs, tt.verbs[len(tt.verbs)-1]) {
+			if !s.Can(tt.verbs[len(tt.verbs)-1]) {
 				continue
 			}
 			id, paid := s.Sold("", books.Lifetime, 1)
 			s.Settle()
 			key := s.KeyOf(id).Key
 			// The subject goes on having devices, so only the key's own purchase can refuse it.
-			other, _ := s.Sold("", books.Lifetime, 1)
+			other := s.Bought("", books.Lifetime, 1)
 			s.Assign(other, "team")
 			s.Assign(id, "team")
 			for _, verb := range tt.verbs {
@@ -154,5 +152,5 @@ func TestAKeyEndsWithAFullRefundOrALostDispute(t *testing.T) {
 			s.Settle()
 			apptest.Want(t, fmt.Sprint("after ", tt.verbs), s.Program("activate", key, "laptop").Code, tt.want)
 		}
-	})
+	}, apptest.WithToken, apptest.WithLicenses)
 }

@@ -13,9 +13,9 @@ import (
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
-// eachMove runs a test for every provider that a seller can leave for one that sells.
-func eachMove(t *testing.T, test func(t *testing.T, old, next apptest.Shop), options ...apptest.Option) {
-	eachProvider(t, func(t *testing.T, from books.Maker, newDatabase storetest.Kind) {
+// eachMove runs a test for every way to leave one of some providers for one that sells.
+func eachMove(t *testing.T, left []books.Maker, test func(t *testing.T, old, next apptest.Shop), options ...apptest.Option) {
+	eachOf(t, left, func(t *testing.T, from books.Maker, newDatabase storetest.Kind) {
 		for _, to := range fakes.All {
 			name := fakes.Setup(to).Provider
 			if fakes.Setup(to).BaseURL == "" || name == fakes.Setup(from).Provider {
@@ -41,36 +41,36 @@ func seatsSincePaying(s apptest.Shop, subject string) string {
 }
 
 func TestASubjectMovesWithNoGapAndNeverHasBothCounts(t *testing.T) {
-	eachMove(t, func(t *testing.T, old, next apptest.Shop) {
-		id, _ := old.Sold("acme", books.Monthly, 4)
+	eachMove(t, fakes.All, func(t *testing.T, old, next apptest.Shop) {
+		id := old.Bought("acme", books.Monthly, 4)
 		apptest.Want(t, "while the old one renews", mint(next, "acme", "monthly").Field("code"), "already_subscribed")
-		old.Send(old.Act(books.Cancel, id)...)
+		old.Hear(old.Act(books.Cancel, id)...)
 		old.Pass(20 * day)
 
 		made := mint(next, "acme", "monthly")
 		apptest.Want(t, "the checkout's connection", made.Field("connection"), next.Account.Name)
 		pay(next, made.Field("id"))
 		next.Flush()
-		old.Send(old.Tick(11 * day)...)
+		old.Hear(old.Tick(11 * day)...)
 		old.Settle()
-		apptest.Want(t, "seats, change by change", seatsSincePaying(old, "acme"), "[4 5]")
+		apptest.Want(t, "seats, change by change", seatsSincePaying(old, "acme"), fmt.Sprint([]int64{old.Seats(4), 5}))
 		old.WantAlerts()
 	})
 }
 
 func TestTwoProvidersThatBothGoOnChargingRaiseAnAlert(t *testing.T) {
-	eachMove(t, func(t *testing.T, old, next apptest.Shop) {
-		id, _ := old.Sold("acme", books.Monthly, 4)
-		next.Sold("acme", books.Yearly, 5)
-		old.WantSeats("acme", 9)
+	eachMove(t, fakes.All, func(t *testing.T, old, next apptest.Shop) {
+		id := old.Bought("acme", books.Monthly, 4)
+		next.Bought("acme", books.Yearly, 5)
+		old.WantSeats("acme", old.Seats(4)+5)
 		apptest.WantText(t, old.WantAlerts(alert.PayingTwice)[0].Message, id)
-		old.Send(old.Act(books.Cancel, id)...)
+		old.Hear(old.Act(books.Cancel, id)...)
 		old.WantAlerts()
 	}, func(w *apptest.World) { w.Config.Features["seats"] = config.Feature{Type: "limit", Combine: "sum"} })
 }
 
 func TestAnImportedSubscriptionInheritsTheOldOnesSubject(t *testing.T) {
-	eachMove(t, func(t *testing.T, old, next apptest.Shop) {
+	eachMove(t, fakes.Web, func(t *testing.T, old, next apptest.Shop) {
 		if !next.Account.Setup().Imports {
 			return
 		}

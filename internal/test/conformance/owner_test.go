@@ -9,6 +9,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/ops/archive"
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
+	"github.com/paidup-dev/paidup/internal/sandbox/fakes"
 	"github.com/paidup-dev/paidup/internal/store"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
@@ -16,7 +17,7 @@ import (
 
 // The backup is restored as SQLite, or cloned into PostgreSQL.
 func TestARestoreKeepsTheOwnersOfLaterSales(t *testing.T) {
-	eachProvider(t, func(t *testing.T, newAccount books.Maker, newDatabase storetest.Kind) {
+	eachOf(t, fakes.Web, func(t *testing.T, newAccount books.Maker, newDatabase storetest.Kind) {
 		s := apptest.NewWith(t, storetest.SQLite(t), []books.Maker{newAccount}, apptest.WithToken).Shop(0)
 		if s.Account.Setup().BaseURL == "" {
 			return
@@ -65,8 +66,12 @@ func TestAReferenceFromAnotherDatabaseRaisesAnAlert(t *testing.T) {
 
 func TestASubjectMayHoldTheReplacementCharacter(t *testing.T) {
 	eachShop(t, func(_ *testing.T, s apptest.Shop) {
-		s.Sold("caf\uFFFD", books.Monthly, 5)
-		s.WantSeats("caf\uFFFD", 5)
+		s.Bought("caf\uFFFD", books.Monthly, 5)
+		s.WantSeats("caf\uFFFD", s.Seats(5))
+		if s.Account.Setup().IsStore() {
+			// Its events hold a store token, and never the subject.
+			return
+		}
 
 		// Broken text decodes to the same, and must not add to that subject.
 		for _, broken := range []string{`\ud800`, "\xe9"} {
@@ -82,7 +87,7 @@ func TestASubjectMayHoldTheReplacementCharacter(t *testing.T) {
 }
 
 func TestAChargebackOfASubscriptionsPaymentRaisesAnAlert(t *testing.T) {
-	eachShop(t, func(t *testing.T, s apptest.Shop) {
+	eachWebShop(t, func(t *testing.T, s apptest.Shop) {
 		if s.Account.Name == "lemonsqueezy" {
 			// It shows no chargebacks.
 			return

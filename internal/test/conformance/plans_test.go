@@ -37,7 +37,7 @@ func wantJSON(t *testing.T, what string, got any, want string) {
 
 // eachLister is eachShop with a token, for the providers that list their products.
 func eachLister(t *testing.T, test func(*testing.T, apptest.Shop)) {
-	eachShop(t, func(t *testing.T, s apptest.Shop) {
+	eachWebShop(t, func(t *testing.T, s apptest.Shop) {
 		if s.Account.Setup().BaseURL != "" {
 			test(t, s)
 			return

@@ -17,15 +17,31 @@ func (l life) has(verbs []books.Verb) bool {
 
 // fits reports whether a life can happen at a provider, and Paidup can learn of it.
 func (l life) fits(at books.Setup, token bool) bool {
-	possible := !slices.ContainsFunc(l.steps, func(s step) bool { return s.Verb != "" && !slices.Contains(at.Verbs, s.Verb) })
-	return possible && (token || !l.has(at.Unannounced) && !l.has(at.NeedsReads))
+	possible := !slices.ContainsFunc(l.steps, func(s step) bool {
+		return s.Verb != "" && !slices.Contains(at.Verbs, s.Verb) || s.sale.Shared && !at.Shares || s.sale.Prepaid && !slices.Contains(at.Verbs, books.TopUp)
+	})
+	return possible && (l.where == nil || l.where(at)) && (token || !l.has(at.Unannounced) && !l.has(at.NeedsReads))
+}
+
+// at returns a life as it goes at a provider. An app store sells no seats, so there each sale is of one.
+func (l life) at(setup books.Setup) life {
+	l.steps = slices.Clone(l.steps)
+	for i := range l.steps {
+		if s := &l.steps[i]; setup.IsStore() {
+			s.seats = min(s.seats, 1)
+			if len(s.sale.Items) > 0 {
+				s.sale.Items = s.sale.Items[0].Times(1)
+			}
+		}
+	}
+	return l
 }
 
 // events returns all that a provider sends for one customer's life.
 func (l life) events(t testing.TB, newAccount books.Maker) []books.Event {
 	clock := &apptest.Clock{}
 	c := newCast(t, newAccount(books.Options{Now: clock.Now}), clock, 1)
-	for _, s := range l.steps {
+	for _, s := range l.at(c.account.Setup()).steps {
 		c.play(s)
 	}
 	return c.customers[0].events
@@ -36,6 +52,14 @@ type customer struct {
 	subject   string
 	purchases []string
 	events    []books.Event
+	// lastEvent is when the newest of them was sent.
+	lastEvent time.Time
+}
+
+func (who *customer) keep(events []books.Event, now time.Time) {
+	if len(events) > 0 {
+		who.events, who.lastEvent = append(who.events, events...), now
+	}
 }
 
 // A cast is several customers who live one life side by side, so that each one's
@@ -62,13 +86,15 @@ func (c *cast) play(s step) {
 	switch s.Verb {
 	case "":
 	case books.Renew, books.FailRenewal, books.Expire, books.Suspend:
-		c.reachPeriodEnd()
+		c.reach(c.account.Purchases()[0].PeriodEnd)
+	case books.Hold:
+		c.reach(c.account.NextDue())
 	default:
 		for _, who := range c.customers {
 			if err := c.act(who, s); err != nil {
 				c.t.Fatalf("%s: %v", s.Verb, err)
 			}
-			who.events = append(who.events, c.account.Take()...)
+			who.keep(c.account.Take(), c.clock.Now())
 		}
 	}
 }
@@ -87,16 +113,16 @@ func (c *cast) act(who *customer, s step) error {
 	return c.account.Do(s.Action)
 }
 
-// reachPeriodEnd shares out the events of one Tick, which takes the customers in turn.
-func (c *cast) reachPeriodEnd() {
-	c.clock.Advance(c.account.Purchases()[0].PeriodEnd.Sub(c.clock.Now()) + time.Second)
+// reach shares out the events of one Tick, which takes the customers in turn.
+func (c *cast) reach(due time.Time) {
+	c.clock.Advance(due.Sub(c.clock.Now()) + time.Second)
 	c.account.Tick()
 	events := c.account.Take()
 	each := len(events) / len(c.customers)
 	if each == 0 || len(events)%len(c.customers) != 0 {
-		c.t.Fatalf("the end of a period gave %d events for %d customers", len(events), len(c.customers))
+		c.t.Fatalf("what fell due gave %d events for %d customers", len(events), len(c.customers))
 	}
 	for i, who := range c.customers {
-		who.events = append(who.events, events[i*each:][:each]...)
+		who.keep(events[i*each:][:each], c.clock.Now())
 	}
 }

@@ -20,7 +20,7 @@ func TestAProratedChangeIsBilledOnceAndGetsItsReceipt(t *testing.T) {
 		{"next_invoice", nil, "45.00"},
 	} {
 		t.Run(tt.proration, func(t *testing.T) {
-			eachShop(t, func(t *testing.T, s apptest.Shop) {
+			eachWebShop(t, func(t *testing.T, s apptest.Shop) {
 				if s.App.Shop.Providers[s.Account.Name].API().Changer == nil {
 					t.Skip("the provider takes no changes from Paidup")
 				}

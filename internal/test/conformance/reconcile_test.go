@@ -23,7 +23,7 @@ func failing(s apptest.Shop, status int, collections ...string) {
 }
 
 func TestAFailedListingOfRefundsOrDisputesLetsNoOrderIn(t *testing.T) {
-	eachShop(t, func(t *testing.T, s apptest.Shop) {
+	eachWebShop(t, func(t *testing.T, s apptest.Shop) {
 		if s.Account.Name == "lemonsqueezy" {
 			// Its orders show all that it tells of either.
 			return
@@ -54,13 +54,13 @@ func TestAFailedListingOfRefundsOrDisputesLetsNoOrderIn(t *testing.T) {
 
 func TestAReconciliationFindsTheNewPurchaseBeforeItEndsTheOld(t *testing.T) {
 	eachShop(t, func(t *testing.T, s apptest.Shop) {
-		if s.Account.Setup().OwnerOnlyInEvents {
-			// A purchase that only a listing shows is nobody's.
+		if setup := s.Account.Setup(); setup.OwnerOnlyInEvents || setup.IsStore() && setup.KeepsEvents == 0 {
+			// No listing shows a new purchase with its owner.
 			return
 		}
-		monthly, _ := s.Sold("upgrader", books.Monthly, 5)
-		lifetime, _ := s.Sold("returner", books.Lifetime, 5)
-		leaving, _ := s.Sold("leaver", books.Monthly, 5)
+		monthly := s.Bought("upgrader", books.Monthly, 5)
+		lifetime := s.Bought("returner", books.Lifetime, 5)
+		leaving := s.Bought("leaver", books.Monthly, 5)
 		s.Settle()
 		s.Sell(books.One("upgrader", books.Lifetime, 3))
 		s.Act(books.Revoke, monthly)
@@ -71,17 +71,20 @@ func TestAReconciliationFindsTheNewPurchaseBeforeItEndsTheOld(t *testing.T) {
 
 		run := s.Reconcile("")
 		apptest.Want(t, "state", run.State, store.Complete)
-		apptest.Want(t, "changes", run.Changes, 3)
-		for subject, want := range map[string]int64{"upgrader": 3, "returner": 3, "leaver": 0} {
-			if got := s.SeatHistory(subject); !slices.Equal(got[slices.Index(got, 5):], []int64{5, want}) {
+		changes, was := int64(0), s.Seats(5)
+		for subject, now := range map[string]int64{"upgrader": s.Seats(3), "returner": s.Seats(3), "leaver": 0} {
+			want := slices.Compact([]int64{was, now})
+			changes += int64(len(want) - 1)
+			if got := s.SeatHistory(subject); !slices.Equal(got[slices.Index(got, was):], want) {
 				t.Errorf("the seats of %s went %v", subject, got)
 			}
 		}
+		apptest.Want(t, "changes", run.Changes, changes)
 	}, apptest.WithToken)
 }
 
 func TestARunThatIsCutShortStillEndsWhatItFoundEnded(t *testing.T) {
-	eachShop(t, func(t *testing.T, s apptest.Shop) {
+	eachWebShop(t, func(t *testing.T, s apptest.Shop) {
 		id, _ := s.Sold("acme", books.Monthly, 5)
 		s.Settle()
 		if s.Account.Name == "lemonsqueezy" {

@@ -30,7 +30,7 @@ func pay(s apptest.Shop, checkoutID string) {
 
 // eachSeller is eachShop for the providers that sell. The others must say that they do not.
 func eachSeller(t *testing.T, test func(*testing.T, apptest.Shop)) {
-	eachShop(t, func(t *testing.T, s apptest.Shop) {
+	eachWebShop(t, func(t *testing.T, s apptest.Shop) {
 		if s.Account.Setup().BaseURL != "" {
 			test(t, s)
 			return

@@ -24,7 +24,7 @@ func postAll(s apptest.Shop, status int, events ...books.Event) {
 }
 
 func TestAWrongSecretIsToldAndAProbeIsNot(t *testing.T) {
-	eachShop(t, func(t *testing.T, right apptest.Shop) {
+	eachWebShop(t, func(t *testing.T, right apptest.Shop) {
 		slack := apptest.NewChat(t)
 		s := right.Restart(slack.AsSlack("ops"), wrongSecret)
 		s.Pass(0)
