@@ -32,6 +32,9 @@ type Bought struct {
 	Items []BoughtItem `json:"items"`
 	// Access is whether it gives access now.
 	Access bool `json:"access"`
+	// Test and Shared are as in [Purchase].
+	Test   bool `json:"test,omitempty"`
+	Shared bool `json:"shared,omitempty"`
 	// AccessEndsAt is when access would end if nobody did anything, grace included, or
 	// when it ended. It is nil where no end is set.
 	AccessEndsAt *time.Time `json:"access_ends_at"`
@@ -58,6 +61,10 @@ type Subscription struct {
 	PeriodEnd     *time.Time `json:"period_end"`
 	// CancelAtPeriodEnd is whether it has been cancelled, and will not renew again.
 	CancelAtPeriodEnd bool `json:"cancel_at_period_end"`
+	// Provider is where it was bought and is managed, such as "polar" or "appstore".
+	Provider string `json:"provider"`
+	// ManageURL is the app store's page where the buyer changes or cancels it. It is nil on the web, which has [Paidup.Portal].
+	ManageURL *string `json:"manage_url"`
 }
 
 // OneTimePurchase is a one-time purchase as its buyer sees it.

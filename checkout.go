@@ -133,7 +133,7 @@ func (r ChangeSubscriptionRequest) internal() checkout.ChangeRequest {
 	}
 }
 
-// ErrNotPaid is what [Paidup.Return] reports of a checkout that may yet be paid.
+// ErrNotPaid is what [Paidup.Return] and [Paidup.Submit] report of a purchase that may yet be paid.
 var ErrNotPaid = checkout.ErrNotPaid
 
 // ErrorCode returns the stable code that the HTTP API would give an error, such

@@ -46,6 +46,8 @@ type PlanFeature struct {
 type PlanOffer struct {
 	Offer      string `json:"offer"`
 	Connection string `json:"connection"`
+	// StoreProduct is set at an app store, and is the id that the app buys it by.
+	StoreProduct string `json:"store_product,omitempty"`
 	// Interval is "day", "week", "month", "year" or "once", and nil where it is not known.
 	// IntervalCount of them make a period.
 	Interval      *string `json:"interval"`

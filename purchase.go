@@ -27,7 +27,10 @@ type Purchase struct {
 	Subject     string              `json:"subject,omitempty"`
 	Attribution PurchaseAttribution `json:"attribution,omitempty"`
 	Status      PurchaseStatus      `json:"status"`
-	Items       []PurchaseItem      `json:"items"`
+	// Test marks an app store's test purchase on a live connection, and Shared one that a family member pays for.
+	Test   bool           `json:"test,omitempty"`
+	Shared bool           `json:"shared,omitempty"`
+	Items  []PurchaseItem `json:"items"`
 	// Access is whether it gives access now.
 	Access    bool         `json:"access"`
 	Reason    AccessReason `json:"reason"`
@@ -63,12 +66,14 @@ type PurchaseKind string
 type PurchaseStatus string
 
 // PurchaseAttribution names the evidence of whose a purchase is:
-// "assignment", "checkout", "metadata", "external_id", "import" or "license".
+// "assignment", "checkout", "metadata", "external_id", "import" or "license" and,
+// at an app store, "store_token", "submission" or "predecessor".
 type PurchaseAttribution string
 
 // AccessReason names the rule which gives or denies access: a
 // [PurchaseStatus], "scheduled_cancellation", "scheduled_pause", "past_due_grace",
-// "lapse_after", "stated_end", "dispute_lost" or "not_seen".
+// "lapse_after", "stated_end", "dispute_lost", "term_over", "term_ahead" or "not_seen" and,
+// at an app store, "provider_end", "replaced", "test_purchase" or "unconfirmed_expiry".
 type AccessReason string
 
 // Next is what will happen if nobody does anything.
@@ -87,7 +92,7 @@ func purchaseOf(p ledger.Purchase) Purchase {
 	public := Purchase{
 		ID: p.ID, Connection: p.Connection, Kind: PurchaseKind(p.Kind),
 		ProviderID: p.ProviderID, CustomerID: p.CustomerID, CheckoutID: p.CheckoutID,
-		Subject: p.Subject, Attribution: PurchaseAttribution(p.Attribution), Status: PurchaseStatus(p.Status),
+		Subject: p.Subject, Attribution: PurchaseAttribution(p.Attribution), Status: PurchaseStatus(p.Status), Test: p.Test, Shared: p.Shared,
 		Access: p.Access, Reason: AccessReason(p.Reason), StartedAt: p.StartedAt, PeriodEnd: p.PeriodEnd, EndsAt: p.EndsAt,
 	}
 	if p.Items != nil {

@@ -188,10 +188,15 @@ func (s *Shop) check(ctx context.Context, r Request) (offer, provider.Seller, er
 		moving := p.Connection != o.connection && p.Next != nil && p.Next.What == "access_ends" && p.Next.Reason == billing.Canceled
 		return running(p) && !moving && slices.ContainsFunc(p.Items, inGroup)
 	})
-	if subscribed {
-		err = fault.New(fault.Conflict, "already_subscribed",
-			"the subject has plan %s through %s; change that with PATCH /v1/subjects/{subject}/subscription, send the buyer to the portal to mend a payment, or set allow_multiple to sell a second",
-			held.Purchase.Items[slices.IndexFunc(held.Purchase.Items, inGroup)].Plan, held.Purchase.ID)
+	if !subscribed {
+		return o, seller, err
 	}
-	return o, seller, err
+	link, remedy := s.ManageURL(held.Purchase), "change that with PATCH /v1/subjects/{subject}/subscription, send the buyer to the portal to mend a payment"
+	if link != "" {
+		remedy = "send the buyer to manage_url to change that in their app store"
+	}
+	refusal := fault.New(fault.Conflict, "already_subscribed", "the subject has plan %s through %s; %s, or set allow_multiple to sell a second",
+		held.Purchase.Items[slices.IndexFunc(held.Purchase.Items, inGroup)].Plan, held.Purchase.ID, remedy)
+	refusal.ManageURL = link
+	return o, nil, refusal
 }

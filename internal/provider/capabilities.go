@@ -39,6 +39,8 @@ func Need[T comparable](p Provider, connection, to string, pick func(Capabilitie
 	switch {
 	case pick(p.API()) != none:
 		return pick(p.API()), nil
+	case p.IsStore():
+		return none, fault.New(fault.Conflict, "provider_unsupported", "connection %q cannot %s: %s does that itself, or in the app; use another connection", connection, to, p.Name)
 	case pick(p.Supported) != none:
 		return none, fault.New(fault.Conflict, "no_api_token", "connection %q cannot %s; set its api_token", connection, to)
 	}

@@ -186,6 +186,22 @@ export class Paidup<C extends T.AnyCatalog = T.AnyCatalog> {
     });
   }
 
+  /** The UUID that the subject's app passes to the App Store or Google Play with each purchase. It never changes. */
+  async storeToken(subject: string): Promise<string> {
+    return (await this.#send<T.Schemas["StoreToken"]>({ method: "POST", path: pathOf(subject, "store-token") })).token;
+  }
+
+  /**
+   * Hands in an app's proof of a purchase or a restore, which gives access at once. Take the subject from
+   * your own session. A payment that is pending is not `paid`, and may take days.
+   */
+  async submit(subject: string, proof: T.Proof): Promise<T.Returned<C>> {
+    const body = { ...proof, subject: checkId("subject", subject) };
+    return this.#checks.after(subject, () =>
+      this.#send<T.Returned<C>>({ method: "POST", path: "/v1/purchases", body }),
+    );
+  }
+
   /** What a change would cost. It changes nothing, and what the provider cannot tell is null. */
   async preview<P extends T.PlanName<C>>(subject: string, change: T.ChangeRequest<C, P>): Promise<T.Preview> {
     return this.#send({ method: "PATCH", path: pathOf(subject, "subscription"), body: { ...change, dry_run: true } });

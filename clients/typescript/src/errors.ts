@@ -21,9 +21,12 @@ export class PaidupError extends Error {
   readonly status: number | undefined;
   /** No answer, a timeout, a 5xx or a 429: the same call may work later. */
   readonly outage: boolean;
+  /** Where an app store manages the subscription that stands in the way, as with `managed_by_store`. */
+  readonly manageUrl: string | undefined;
 
-  constructor(code: ErrorCode, message: string, status?: number) {
+  constructor(code: ErrorCode, message: string, status?: number, manageUrl?: string) {
     super(message);
+    this.manageUrl = manageUrl;
     this.code = code;
     this.status = status;
     this.outage = status === undefined ? code === "unreachable" || code === "timeout" : status >= 500 || status === 429;

@@ -125,13 +125,18 @@ export class Http {
     const whole = body && (!call.verdict || typeof body[call.verdict] === "boolean");
     if (whole && (ok || empty)) return { status, etag: headers.get("ETag"), body: body as T };
     if (typeof body?.code === "string" && typeof body.detail === "string") {
-      throw this.#error(body.code, body.detail, status);
+      throw this.#error(
+        body.code,
+        body.detail,
+        status,
+        typeof body.manage_url === "string" ? body.manage_url : undefined,
+      );
     }
     const message = `${this.#base} answered ${status}, but not as Paidup does; check the url, and any proxy before it`;
     throw this.#error("unexpected_answer", message, status);
   }
 
-  #error(code: string, message: string, status?: number): PaidupError {
-    return new PaidupError(code, this.#key ? message.replaceAll(this.#key, "[key]") : message, status);
+  #error(code: string, message: string, status?: number, manageUrl?: string): PaidupError {
+    return new PaidupError(code, this.#key ? message.replaceAll(this.#key, "[key]") : message, status, manageUrl);
   }
 }

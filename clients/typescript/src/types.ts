@@ -66,6 +66,11 @@ export type Result<C extends AnyCatalog = AnyCatalog> = Named<
   C
 >;
 export type Returned<C extends AnyCatalog = AnyCatalog> = ({ paid: true } & Result<C>) | { paid: false };
+/** What an app holds of a purchase. Name the `connection` where there are several app stores. */
+export type Proof = { connection?: string } & (
+  | { signed_transaction: string }
+  | { purchase_token: string; product_type: "subscription" | "one_time" }
+);
 
 // The plan is repeated so that TypeScript infers it, and then takes only that plan's offers.
 export type CheckoutRequest<C extends AnyCatalog = AnyCatalog, P extends PlanName<C> = PlanName<C>> = {

@@ -91,6 +91,22 @@ func (o *Object) Owner(customer Customer) (string, Attribution) {
 	return "", ""
 }
 
+// Attribute sets the evidence that copies do not hold, so that Owner answers as it once did.
+func (o *Object) Attribute(subject string, by Attribution) {
+	o.Assigned, o.Minted, o.Submitted, o.Inherited = "", "", "", ""
+	switch by {
+	case ByAssignment:
+		o.Assigned = subject
+	case ByCheckout, ByStoreToken:
+		o.Minted = subject
+	case BySubmission:
+		o.Submitted = subject
+	case ByImport, ByPredecessor:
+		o.Inherited = subject
+	default:
+	}
+}
+
 // Licensee is Owner for a purchase whose buyer is handed a key. What a buyer can steer counts for
 // nothing, since it could lead to a stranger's subject.
 func (o *Object) Licensee(connection string) (string, Attribution) {

@@ -32,10 +32,13 @@ func (c Charge) equal(d Charge) bool {
 // unpaidFor reports whether a purchase costs its owner nothing, whatever its price.
 func unpaidFor(o *billing.Object) bool { return o.Facts.Test || o.Facts.Shared }
 
-// offerPeriods are the lengths that an offer's name can tell.
-var offerPeriods = map[string]billing.Rate{
-	"weekly": {Interval: "week", Count: 1}, "monthly": {Interval: "month", Count: 1},
-	"quarterly": {Interval: "month", Count: 3}, "yearly": {Interval: "year", Count: 1},
+// PeriodOf returns the period of an offer whose name means what it says, and else nothing.
+func PeriodOf(offer string) (interval string, count int) {
+	named := map[string]billing.Rate{
+		"weekly": {Interval: "week", Count: 1}, "monthly": {Interval: "month", Count: 1}, "quarterly": {Interval: "month", Count: 3},
+		"yearly": {Interval: "year", Count: 1}, OnceOffer: {Interval: OnceOffer},
+	}[offer]
+	return named.Interval, named.Count
 }
 
 // RateOf returns a subscription's rate. An app store tells no interval, so there the offer's name does.
@@ -43,7 +46,7 @@ func (c Connection) RateOf(o *billing.Object) billing.Rate {
 	rate := o.State.Rate
 	if items := o.Items(); o.Facts.Store && len(items) > 0 {
 		offer, _ := c.OfferOf(o.Kind, items[0])
-		rate.Interval, rate.Count = offerPeriods[offer.Name].Interval, offerPeriods[offer.Name].Count
+		rate.Interval, rate.Count = PeriodOf(offer.Name)
 	}
 	return rate
 }

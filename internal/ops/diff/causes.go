@@ -58,6 +58,8 @@ func (r *run) purchase(o *store.Object) (notes []string) {
 	}
 	switch {
 	case !staysMapped:
+	case before.Reason == billing.TestOnly || after.Reason == billing.TestOnly:
+		note("is a test purchase, which counts only for test_subjects")
 	case !after.Granted:
 		note("would have ended by %s", after.Reason)
 	case !before.Granted:

@@ -76,6 +76,9 @@ func settings(c entitlement.Catalog) map[string]value {
 				all[key+rule] = value{text: d.String()}
 			}
 		}
+		for _, subject := range conn.Rules.TestSubjects {
+			all[key+".test_subjects."+subject] = value{text: "on"}
+		}
 		if conn.Receipts {
 			all[key+".receipts"] = value{text: "on"}
 		}

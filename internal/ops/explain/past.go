@@ -31,6 +31,7 @@ func (f *file) relive(each func(step)) (then objects) {
 			}
 			if namesOwner(e) {
 				o.Subject, o.Attribution = e.Subject, e.Attribution
+				o.Attribute(e.Subject, e.Attribution)
 			}
 			s.after = *o
 		}

@@ -52,7 +52,9 @@ func (f *file) purchase(o *store.Object, terms []entitlement.Term, disputed bool
 		}
 		p.Why += "."
 	}
-	if o.UnknownReference() {
+	if o.Facts.Store {
+		f.tellOfStore(&p, o)
+	} else if o.UnknownReference() {
 		p.Whose += " It also has a checkout's reference that this database did not make for it, which is no evidence."
 	}
 	if o.Reads.Failures > 0 && connected {
@@ -106,6 +108,10 @@ var rules = map[billing.Reason]string{
 	billing.PauseBegan:                        "Its pause began{end}, so it gives no access.",
 	billing.EndStated:                         "The provider says that it ended{end}, so it gives no access.",
 	billing.GraceOver:                         "Its last payment failed, and the grace for that ran out{end}, so it gives no access.",
+	billing.ServedOut:                         "Its last payment failed, and the store stopped its access{end}.",
+	billing.ProofExpired:                      "The transaction that its app submitted ran out{end}, and the store has not told of a later one, so it gives no access.",
+	billing.Replaced:                          "Another subscription has replaced it, so it gives no access.",
+	billing.TestOnly:                          "It is a test purchase, and its owner is not among the connection's test_subjects, so it gives no access.",
 	billing.TermOver:                          "It was bought for a time, which ran out{end}, so it gives no access.",
 	billing.TermAhead:                         "It is paid, and its time begins when an earlier purchase's runs out.",
 	billing.Lapsed:                            "Its period ended with no news of a renewal, and it lapsed{end}, so it gives no access.",
@@ -127,6 +133,8 @@ func (f *file) why(o *store.Object, p ledger.Purchase, disputed bool) string {
 	}
 	if gone := slices.DeleteFunc(slices.Clone(o.Items()), func(item billing.Item) bool { return !o.LineRefunded(item) }); len(gone) > 0 {
 		text = fmt.Sprintf("The part for %s was refunded, and gives nothing. The rest is paid, so it gives access.", f.named(o, gone))
+	} else if units := o.UnitsRefunded(); units > 0 {
+		text = fmt.Sprintf("Of what was bought, %s went back. The rest is paid, so it gives access.", count(int(units), "unit"))
 	} else if slices.ContainsFunc(o.Adjustments, tookMoneyBack) {
 		// Some providers leave such an order as paid.
 		text = rules[billing.Reason(billing.PartiallyRefunded)]
@@ -147,14 +155,21 @@ func (f *file) whose(o *store.Object, p ledger.Purchase) string {
 		return fmt.Sprintf("It belongs to %s because an operator assigned it.", o.Subject)
 	case billing.ByCheckout:
 		return fmt.Sprintf("It belongs to %s because its checkout was made for that subject.", o.Subject)
+	case billing.ByStoreToken:
+		return fmt.Sprintf("It belongs to %s because the app passed that subject's store token with its newest payment.", o.Subject)
+	case billing.BySubmission:
+		return fmt.Sprintf("It belongs to %s because the app submitted it for that subject.", o.Subject)
 	case billing.ByMetadata:
 		return fmt.Sprintf("It belongs to %s because its metadata names that subject.", o.Subject)
 	case billing.ByExternalID:
 		return fmt.Sprintf("It belongs to %s because that is the external id of its buyer, customer %s.", o.Subject, p.CustomerID)
 	case billing.ByLicense:
 		return fmt.Sprintf("It is a licence, so it has a subject of its own, %s. Its metadata and its buyer's external id do not count.", o.Subject)
-	case billing.ByImport:
-		return fmt.Sprintf("It belongs to %s because it continues that subject's subscription %s.", o.Subject, o.Facts.ImportedFrom)
+	case billing.ByImport, billing.ByPredecessor:
+		return fmt.Sprintf("It belongs to %s because it continues that subject's subscription %s.", o.Subject, o.Facts.Origin())
+	}
+	if o.Facts.Store {
+		return fmt.Sprintf("It belongs to nobody until the app submits it, as \"restore purchases\" does. An operator can also assign it, as %s.", p.ID)
 	}
 	if o.Facts.MetadataInvalid {
 		return fmt.Sprintf("It belongs to nobody: its metadata holds no valid subject. An operator can assign it, as %s.", p.ID)
@@ -164,12 +179,14 @@ func (f *file) whose(o *store.Object, p ledger.Purchase) string {
 
 // ends holds the sentence for each end by the clock, which takes its date.
 var ends = map[billing.Reason]string{
-	billing.Canceled:   "It is canceled, and its access ends on %s.",
-	billing.PauseBegan: "It pauses on %s, and its access ends then.",
-	billing.EndStated:  "The provider says that it ends on %s.",
-	billing.GraceOver:  "Unless the payment is made, its access ends on %s.",
-	billing.TermOver:   "It was bought for a time, which runs out on %s.",
-	billing.Lapsed:     "Unless it is renewed, its access ends on %s.",
+	billing.Canceled:     "It is canceled, and its access ends on %s.",
+	billing.PauseBegan:   "It pauses on %s, and its access ends then.",
+	billing.EndStated:    "The provider says that it ends on %s.",
+	billing.GraceOver:    "Unless the payment is made, its access ends on %s.",
+	billing.ServedOut:    "Unless the payment is made, the store ends its access on %s.",
+	billing.ProofExpired: "Unless the store confirms it, its access ends on %s.",
+	billing.TermOver:     "It was bought for a time, which runs out on %s.",
+	billing.Lapsed:       "Unless it is renewed, its access ends on %s.",
 }
 
 func then(o *store.Object, p ledger.Purchase, at time.Time) string {
@@ -182,6 +199,10 @@ func then(o *store.Object, p ledger.Purchase, at time.Time) string {
 		return fmt.Sprintf("It renews on %s.", when(p.Next.At))
 	case p.Access && o.Recovered():
 		return "Its access lasts until the provider ends it or shows it past due again."
+	case p.Reason == billing.TestOnly:
+		return "It counts once its owner is among them."
+	case p.Reason == billing.ProofExpired:
+		return "Its access returns if the store shows that it was renewed."
 	case p.Status == billing.PastDue && p.Access:
 		return "Its access lasts until the payment is made or the provider ends it."
 	case p.Status == billing.PastDue && p.Reason != billing.PauseBegan && !over(o, at):

@@ -112,8 +112,13 @@ func (s *search) byProviderID(ctx context.Context, id string) {
 	}
 	const checkout = "It is the provider's id for a checkout."
 	for _, o := range take(s, func() ([]store.Object, error) { return s.ObjectsOfCheckout(ctx, id) }) {
-		s.object(ctx, o, checkout)
+		if !o.Facts.Store {
+			s.object(ctx, o, checkout)
+		} else if o.Minted == "" {
+			s.object(ctx, o, "It is the store token of a purchase.")
+		}
 	}
+	s.add(Match{Subject: take(s, func() (string, error) { return s.StoreTokenSubject(ctx, strings.ToLower(id)) }), Why: "It is this subject's store token."})
 	revision := take(s, func() (store.Revision, error) { return s.RevisionAt(ctx, endOfTime) })
 	for _, connection := range slices.Sorted(maps.Keys(revision.Connections)) {
 		s.add(Match{Subject: take(s, func() (string, error) { return s.CheckoutSubject(ctx, connection, id, id) }), Why: checkout})

@@ -25,6 +25,12 @@ func (f *file) tell(m *Moment, s step) bool {
 	case s.Trust != "":
 		m.Text = fmt.Sprintf("%s: %s.", f.opening(s), f.shows(s))
 		m.Result, m.Changed = f.effect(s)
+	case s.Source == store.FromAcknowledgement && s.Copy != nil:
+		m.Text = fmt.Sprintf("Paidup acknowledged %s, so that the store does not refund it.", s.after.Ref)
+	case storeNews(s) != "":
+		m.Text = fmt.Sprintf("%s, which named %s.", f.opening(s), s.after.Ref)
+	case moved && s.Source == store.FromApp:
+		m.Text = fmt.Sprintf("The application said whose %s is, by a submission or by asking for its store token.", s.after.Ref)
 	case s.ObjectID != 0 && !s.Misdated.IsZero():
 		m.Text = fmt.Sprintf("Paidup merged the copies of %s again.", s.after.Ref)
 	case moved && s.Source == store.FromCatalog:
@@ -40,11 +46,15 @@ func (f *file) tell(m *Moment, s step) bool {
 	default:
 		return false
 	}
+	news := storeNews(s)
 	if moved {
+		news = strings.TrimSpace(news + " " + move(s))
+	}
+	if news != "" {
 		if why, ok := strings.CutPrefix(m.Result, nothingChanged); ok {
 			m.Result = "Its state stayed: " + why
 		}
-		m.Result, m.Changed = strings.TrimSpace(m.Result+" "+move(s)), true
+		m.Result, m.Changed = strings.TrimSpace(m.Result+" "+news), true
 	}
 	if !s.Misdated.IsZero() {
 		m.Result = strings.TrimSpace(fmt.Sprintf("%s The provider's date, %s, was too far ahead to be believed.", m.Result, when(s.Misdated)))
@@ -64,6 +74,11 @@ func (f *file) opening(s step) string {
 		return "A reconciliation read the provider's list"
 	case store.FromReturn:
 		return "The buyer came back from checkout, and Paidup asked the provider"
+	case store.FromApp:
+		if s.Trust == billing.Submitted {
+			return "The app submitted a transaction"
+		}
+		return "The app submitted a purchase, and Paidup asked the store"
 	case store.FromChange:
 		return "The application had the provider change the subscription"
 	default:
@@ -104,7 +119,7 @@ func (f *file) shows(s step) string {
 	return text
 }
 
-func stopOf(s billing.State) time.Time { return billing.Earliest(s.EndsAt, s.PausesAt) }
+func stopOf(s billing.State) time.Time { return billing.Earliest(s.EndsAt, s.PausesAt, s.ServedUntil) }
 
 const nothingChanged = "Nothing changed: "
 
@@ -116,6 +131,7 @@ var unchanged = map[billing.Effect]string{
 	billing.HeldBack:      "an order steps back only when the provider's API confirms it",
 	billing.Discarded:     "an event arrived meanwhile, so the read was repeated",
 	billing.NotUnderstood: "this release does not know that status",
+	billing.Outranked:     "what a device holds may be old, and we had better",
 	billing.FactsOnly:     "it does not show the state",
 }
 
@@ -176,6 +192,7 @@ func (f *file) effect(s step) (result string, changed bool) {
 var evidence = map[billing.Attribution]string{
 	billing.ByAssignment: "by assignment", billing.ByCheckout: "by its checkout", billing.ByMetadata: "by its metadata",
 	billing.ByExternalID: "by its buyer's external id", billing.ByImport: "by the subscription that it continues",
+	billing.ByStoreToken: "by its store token", billing.BySubmission: "by the app's submission", billing.ByPredecessor: "by the subscription that it continues",
 	billing.ByLicense: "as a licence",
 }
 

@@ -65,7 +65,7 @@ func (s Storefront) Billing(ctx context.Context, subject, cursor string, limit i
 
 func (a *account) bought(o store.Object, terms []entitlement.Term) Bought {
 	p := ledger.ShowPurchase(o, a.Connections[o.Connection], terms, a.now)
-	b := Bought{Purchase: p.ID, Connection: p.Connection, Items: []BoughtItem{}, Access: p.Access, AccessEndsAt: orNull(p.EndsAt)}
+	b := Bought{Purchase: p.ID, Connection: p.Connection, Items: []BoughtItem{}, Access: p.Access, Test: p.Test, Shared: p.Shared, AccessEndsAt: orNull(p.EndsAt)}
 	for _, addOns := range []bool{false, true} {
 		for _, item := range p.Items {
 			if item.Plan != "" && a.Plans[item.Plan].AddOn == addOns {
@@ -90,7 +90,10 @@ func (s Storefront) subscriptions(ctx context.Context, a *account) (_ []Subscrip
 		if _, loaded := lists[o.Connection]; o.State.Rate.ByList && !loaded {
 			lists[o.Connection], err = s.DB.PriceList(ctx, o.Connection)
 		}
-		switch shown := a.subscription(o, lists[o.Connection].Rate(&o.Object)); {
+		o.State.Rate = a.Connections[o.Connection].RateOf(&o.Object)
+		shown := a.subscription(o, lists[o.Connection].Rate(&o.Object))
+		shown.ManageURL = orNull(s.Shop.ManageURL(ledger.ShowPurchase(o, a.Connections[o.Connection], nil, a.now)))
+		switch {
 		case err != nil:
 			return nil, err
 		case shown.Status == billing.Ended:
@@ -104,7 +107,7 @@ func (s Storefront) subscriptions(ctx context.Context, a *account) (_ []Subscrip
 
 func (a *account) subscription(o store.Object, rate billing.Rate) Subscription {
 	s := Subscription{
-		Bought: a.bought(o, nil), Status: o.State.Status,
+		Bought: a.bought(o, nil), Status: o.Status(), Provider: a.Connections[o.Connection].Provider,
 		Currency: orNull(rate.Currency), Interval: orNull(rate.Interval), IntervalCount: rate.Count,
 		PeriodStart: orNull(o.State.PeriodStart), PeriodEnd: orNull(o.State.PeriodEnd),
 		CancelAtPeriodEnd: o.Live() && entitlement.StopsThisPeriod(billing.State{EndsAt: o.State.EndsAt, PeriodEnd: o.State.PeriodEnd}),
@@ -113,7 +116,7 @@ func (a *account) subscription(o store.Object, rate billing.Rate) Subscription {
 		s.Amount = &rate.Amount
 	}
 	// A provider that tells no rate tells no start either, and its adapter only estimates one.
-	if s.Status == billing.PastDue && rate == (billing.Rate{}) {
+	if s.Status == billing.PastDue && rate == (billing.Rate{}) && !o.Facts.Store {
 		s.PeriodStart = nil
 	}
 	return s
@@ -165,7 +168,7 @@ func fateOf(order *billing.Object) string {
 		return string(billing.Refunded)
 	case order.DisputeLost():
 		return "charged_back"
-	case order.AmountRefunded() > 0:
+	case order.AmountRefunded() > 0 || order.UnitsRefunded() > 0:
 		return string(billing.PartiallyRefunded)
 	}
 	return string(order.State.Status)

@@ -62,6 +62,7 @@ type PlanFeature struct {
 type Offer struct {
 	Offer         string          `json:"offer"`
 	Connection    string          `json:"connection"`
+	StoreProduct  string          `json:"store_product,omitempty" doc:"At an app store: the id that the app buys it by."`
 	Interval      *string         `json:"interval" doc:"day, week, month, year or once. Null where neither the provider nor the offer's name has told."`
 	IntervalCount int             `json:"interval_count,omitempty" doc:"How many intervals make a period."`
 	OnSale        bool            `json:"on_sale" doc:"False where the connection makes no checkouts, or the provider does not sell the product."`
@@ -117,7 +118,7 @@ func trialOf(c *entitlement.Catalog, plan string) *PlanTrial {
 }
 
 func (s Storefront) offers(c *entitlement.Catalog, plan string, lists map[string]store.PriceList) []Offer {
-	var preferred, others []Offer
+	var preferred, others, inApps []Offer
 	products := s.Shop.Plans[plan].Products
 	for _, connection := range slices.Sorted(maps.Keys(products)) {
 		for _, name := range slices.Sorted(maps.Keys(products[connection])) {
@@ -127,24 +128,23 @@ func (s Storefront) offers(c *entitlement.Catalog, plan string, lists map[string
 			case c.Connections[connection].Products[product].Plan != plan:
 			case connection == s.Shop.Connection:
 				preferred = append(preferred, s.offer(connection, name, product, lists[connection]))
+			case s.Shop.Providers[connection].IsStore():
+				o := s.offer(connection, name, product, lists[connection])
+				o.StoreProduct = product
+				inApps = append(inApps, o)
 			default:
 				others = append(others, s.offer(connection, name, product, lists[connection]))
 			}
 		}
 	}
-	return append(append([]Offer{}, preferred...), others...)
-}
-
-// namedIntervals are those of the offers whose names mean what they say.
-var namedIntervals = map[string]store.ListedProduct{
-	"monthly": {Interval: "month", Count: 1}, "yearly": {Interval: "year", Count: 1}, entitlement.OnceOffer: {Interval: entitlement.OnceOffer},
+	return append([]Offer{}, slices.Concat(preferred, others, inApps)...)
 }
 
 func (s Storefront) offer(connection, name, product string, list store.PriceList) Offer {
 	listed, asked := list.Products[product]
 	interval := listed
 	if listed.Interval == "" {
-		interval = namedIntervals[name]
+		interval.Interval, interval.Count = entitlement.PeriodOf(name)
 	}
 	o := Offer{
 		Offer: name, Connection: connection, Interval: orNull(interval.Interval), IntervalCount: interval.Count,

@@ -27,6 +27,8 @@ type Bought struct {
 	Quantity   int64        `json:"quantity"`
 	Items      []BoughtItem `json:"items" nullable:"false" doc:"All that has a plan, add-ons last."`
 	Access     bool         `json:"access" doc:"Whether it gives access now."`
+	Test       bool         `json:"test,omitempty" doc:"Marks an app store's test purchase on a live connection."`
+	Shared     bool         `json:"shared,omitempty" doc:"Marks one that a family member pays for."`
 	// AccessEndsAt is ledger.Purchase's EndsAt.
 	AccessEndsAt *time.Time `json:"access_ends_at" doc:"When access would end if nobody did anything, grace included, or when it ended. Null where no end is set."`
 }
@@ -49,6 +51,8 @@ type Subscription struct {
 	PeriodStart       *time.Time     `json:"period_start"`
 	PeriodEnd         *time.Time     `json:"period_end"`
 	CancelAtPeriodEnd bool           `json:"cancel_at_period_end" doc:"Whether it has been cancelled, and will not renew again."`
+	Provider          string         `json:"provider" doc:"Where it was bought and is managed, such as polar or appstore."`
+	ManageURL         *string        `json:"manage_url" doc:"The app store's page where the buyer changes or cancels it. Null for one bought on the web, which has the portal."`
 }
 
 // OneTimePurchase is a one-time purchase as its buyer sees it.

@@ -31,6 +31,7 @@ var rows = []struct {
 	measure func(*run, engine)
 }{
 	{"deliveries", (*run).deliveries},
+	{"stores", (*run).stores},
 	{"growth", (*run).growth},
 	{"large", (*run).large},
 	{"burst", (*run).burst},

@@ -37,6 +37,10 @@
 // It has a pool of 20, which on two cores was no slower than 10 or 64, and one index that it
 // ships without, lest each subscription's event read a whole table.
 //
+// "stores" gives a fake Polar, App Store and Google Play a server each. New subjects subscribe, renew and cancel,
+// and each fake sends the events that it has for that. The stores' reads go on beside the intake at the default
+// rate limit, and so fall far behind it. Every event must be stored, and finished or waiting for its read.
+//
 // "growth" sends -large new subscriptions to Paidup and to the first release, and divides what
 // their tables and indexes grew by. Then one customer buys a fifth as many for one subject. Each
 // round compares the CPU time of a twentieth more with that of as many new subjects' first, on

@@ -19,12 +19,11 @@ const problemType = "application/problem+json"
 
 // Problem is an RFC 9457 error.
 type Problem struct {
-	Title  string `json:"title"`
-	Status int    `json:"status"`
-	Code   string `json:"code" doc:"Stable; programs should branch on this."`
-	Detail string `json:"detail" doc:"The cause and the remedy, for people."`
-	// ManageURL goes with the code managed_by_store.
-	ManageURL string `json:"manage_url,omitempty" doc:"With managed_by_store: where the buyer can do it."`
+	Title     string `json:"title"`
+	Status    int    `json:"status"`
+	Code      string `json:"code" doc:"Stable; programs should branch on this."`
+	Detail    string `json:"detail" doc:"The cause and the remedy, for people."`
+	ManageURL string `json:"manage_url,omitempty" doc:"Where an app store manages the subscription that stands in the way."`
 }
 
 func problem(status int, code, detail string) *Problem {

@@ -555,7 +555,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** The buyer is back: give access now, without waiting for the webhook */
+        /** The buyer is back from a checkout, or has bought in an app: give access now, without waiting for the webhook */
         post: operations["return-from-checkout"];
         delete?: never;
         options?: never;
@@ -902,6 +902,23 @@ export interface paths {
         get: operations["get-invoice"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/subjects/{subject}/store-token": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** The token that ties a subject's purchases in an app store to them */
+        post: operations["create-store-token"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1994,6 +2011,8 @@ export interface components {
             prices_as_of: string | null;
             /** @description Why they are missing or old. It is for the operator. */
             prices_error?: string;
+            /** @description At an app store: the id that the app buys it by. */
+            store_product?: string;
         };
         OneTimePurchase: {
             /** @description Whether it gives access now. */
@@ -2015,8 +2034,12 @@ export interface components {
             purchase: string;
             /** Format: int64 */
             quantity: number;
+            /** @description Marks one that a family member pays for. */
+            shared?: boolean;
             /** @description paid, partially_refunded, refunded or charged_back. */
             status: string;
+            /** @description Marks an app store's test purchase on a live connection. */
+            test?: boolean;
         };
         Overview: {
             /** Format: date-time */
@@ -2303,6 +2326,8 @@ export interface components {
             code: string;
             /** @description The cause and the remedy, for people. */
             detail: string;
+            /** @description Where an app store manages the subscription that stands in the way. */
+            manage_url?: string;
             /** Format: int64 */
             status: number;
             title: string;
@@ -2352,10 +2377,14 @@ export interface components {
             provider_id: string;
             /** @description The rule that gives or denies access. */
             reason: string;
+            /** @description Marks a purchase that a family member pays for. */
+            shared?: boolean;
             /** Format: date-time */
             started_at?: string;
             status: string;
             subject?: string;
+            /** @description Marks an app store's test purchase on a live connection, which gives access only to test_subjects. */
+            test?: boolean;
         };
         PurchaseAccount: {
             /** @description Whether the purchase gives access now. */
@@ -2384,10 +2413,14 @@ export interface components {
             provider_id: string;
             /** @description The rule that gives or denies access. */
             reason: string;
+            /** @description Marks a purchase that a family member pays for. */
+            shared?: boolean;
             /** Format: date-time */
             started_at?: string;
             status: string;
             subject?: string;
+            /** @description Marks an app store's test purchase on a live connection, which gives access only to test_subjects. */
+            test?: boolean;
             /** @description What happens next, and when. */
             then: string;
             title: string;
@@ -2409,6 +2442,20 @@ export interface components {
             quantity: number;
             /** @description Marks an item that was refunded by itself, and gives nothing. */
             refunded?: boolean;
+        };
+        PurchaseRequest: {
+            /** @description The id that the provider put in the success URL. An app store has a proof in its place. */
+            checkout_id?: string;
+            /** @description Needed where there are several and Paidup did not make the checkout. */
+            connection?: string;
+            /** @description For Google Play: subscription or one_time. */
+            product_type?: string;
+            /** @description For Google Play, together with product_type. */
+            purchase_token?: string;
+            /** @description For the App Store: the transaction's jwsRepresentation. */
+            signed_transaction?: string;
+            /** @description Who is signed in to your application. */
+            subject: string;
         };
         PurchaseResult: {
             /** @description In a dry run: the currency of both, in lower case. */
@@ -2644,13 +2691,6 @@ export interface components {
             /** Format: int64 */
             tried: number;
         };
-        ReturnRequest: {
-            checkout_id: string;
-            /** @description Needed where there are several and Paidup did not make the checkout. */
-            connection?: string;
-            /** @description Who is signed in to your application. */
-            subject: string;
-        };
         Returned: {
             entitlements?: components["schemas"]["Entitlements"];
             paid: boolean;
@@ -2766,6 +2806,10 @@ export interface components {
              */
             unpriced: number;
         };
+        StoreToken: {
+            /** @description A UUID: Apple's appAccountToken, or Google's obfuscated account id. It is always the same for one subject. */
+            token: string;
+        };
         Subject: {
             entitlements: components["schemas"]["Entitlements"];
             grants: components["schemas"]["Grant"][];
@@ -2798,6 +2842,8 @@ export interface components {
             interval_count?: number;
             /** @description All that has a plan, add-ons last. */
             items: components["schemas"]["BoughtItem"][];
+            /** @description The app store's page where the buyer changes or cancels it. Null for one bought on the web, which has the portal. */
+            manage_url: string | null;
             offer: string | null;
             /** Format: date-time */
             period_end: string | null;
@@ -2805,12 +2851,18 @@ export interface components {
             period_start: string | null;
             /** @description Null where no plan names the product. */
             plan: string | null;
+            /** @description Where it was bought and is managed, such as polar or appstore. */
+            provider: string;
             /** @description The purchase's id. */
             purchase: string;
             /** Format: int64 */
             quantity: number;
+            /** @description Marks one that a family member pays for. */
+            shared?: boolean;
             /** @description trialing, active, past_due, paused or ended. */
             status: string;
+            /** @description Marks an app store's test purchase on a live connection. */
+            test?: boolean;
         };
         Target: {
             /** @description The 50 pushes that have failed most often. */
@@ -3977,7 +4029,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["ReturnRequest"];
+                "application/json": components["schemas"]["PurchaseRequest"];
             };
         };
         responses: {
@@ -3990,7 +4042,7 @@ export interface operations {
                     "application/json": components["schemas"]["Returned"];
                 };
             };
-            /** @description The checkout is not paid yet. Ask again. */
+            /** @description It is not paid yet. Ask again. */
             202: {
                 headers: {
                     [name: string]: unknown;
@@ -4885,6 +4937,38 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Invoice"];
+                };
+            };
+            /** @description A problem, with a stable code. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "create-store-token": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description Percent-encoded; it may hold slashes. */
+                subject: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StoreToken"];
                 };
             };
             /** @description A problem, with a stable code. */
