@@ -31,7 +31,7 @@ func newAccount(keyFile string, fetcher *http.Client) (*account, error) {
 		TokenURL string `json:"token_uri"`
 	}
 	err := provider.Decode([]byte(keyFile), &file)
-	if u, errURL := url.Parse(file.TokenURL); err != nil || errURL != nil || u.Host == "" || file.Email == "" || !isRSA(file.Key) {
+	if u, errURL := url.Parse(file.TokenURL); err != nil || errURL != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" || file.Email == "" || !isRSA(file.Key) {
 		return nil, &provider.SettingError{Key: "service_account",
 			Message: `is not a service account's key, with client_email, private_key and token_uri; name the JSON file as it was downloaded, like "file:account.json"`}
 	}

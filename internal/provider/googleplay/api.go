@@ -3,6 +3,7 @@ package googleplay
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -23,6 +24,9 @@ func (c *client) about(collection, token string) provider.Request {
 	return provider.Request{Resource: "purchases", Path: c.path(collection + "/tokens/" + escaped), Secret: escaped}
 }
 
+// grantAccess is the remedy wherever Google refuses a valid key.
+const grantAccess = `Enable the Google Play Android Developer API in the account's project. In Play Console, give the account "View financial data" and "Manage orders and subscriptions", which can take 36 hours to work`
+
 func readRefusal(status int, body []byte) (r provider.Refusal) {
 	var said struct {
 		Error struct {
@@ -41,9 +45,9 @@ func readRefusal(status int, body []byte) (r provider.Refusal) {
 	case strings.Contains(reason, "quota") || strings.Contains(reason, "limitexceeded"):
 		r.Cause = provider.RateLimited
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		r.Message = `Google refused service_account; in Play Console, give it "View financial data" and "Manage orders and subscriptions". That can take 36 hours to work`
+		r.Message = "Google refused service_account. " + grantAccess
 	case status == http.StatusNotFound || status == http.StatusBadRequest:
-		r.Cause, r.Message = provider.Missing, "Google does not know this purchase; if this lasts, check package_name"
+		r.Cause, r.Message = provider.Missing, fmt.Sprintf("Google does not know what was asked for (%d); if this lasts, check package_name", status)
 	}
 	return r
 }
@@ -128,8 +132,12 @@ func (c *client) Acknowledge(ctx context.Context, o *billing.Object) error {
 	if o.Kind == billing.Subscription {
 		collection = "subscriptions/"
 	}
-	request := c.about(collection+url.PathEscape(o.Items()[0].Product), token)
+	return c.api.Do(ctx, c.acknowledgement(collection+url.PathEscape(o.Items()[0].Product), token), func([]byte) error { return nil })
+}
+
+func (c *client) acknowledgement(product, token string) provider.Request {
+	request := c.about(product, token)
 	request.Method, request.Path, request.Body = http.MethodPost, request.Path+":acknowledge", struct{}{}
 	request.Resource, request.Continues = "acknowledgements", true
-	return c.api.Do(ctx, request, func([]byte) error { return nil })
+	return request
 }

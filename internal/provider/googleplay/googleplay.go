@@ -69,7 +69,7 @@ func connect(s provider.Settings) (provider.Provider, error) {
 	}
 	return provider.Provider{
 		Receiver: r, Authorized: !s.WithoutSecrets, RateLimit: 3000,
-		Supported: provider.Capabilities{Reader: c, Lister: c, Store: c, Acknowledger: c},
+		Supported: provider.Capabilities{Reader: c, Lister: c, Store: c, Acknowledger: c, SettingsChecker: c},
 	}, nil
 }
 

@@ -46,8 +46,12 @@ func (p *product) copies(own billing.Copy, now time.Time) []billing.Copy {
 		state.Status = billing.Refunded
 	}
 	state.Final = state.Status == billing.Void
-	own.State = state
-	note(&own, p.Account, p.Acknowledgement, acknowledgeWithin, now)
+	own.State, own.Facts.StoreToken = state, storeToken(p.Account)
+	within := acknowledgeWithin
+	if p.test() {
+		within = acknowledgeTestWithin
+	}
+	noteAcknowledgement(&own, p.Acknowledgement, within, now)
 	return []billing.Copy{own}
 }
 
@@ -57,16 +61,16 @@ const (
 	acknowledgeTestWithin = 3 * time.Minute
 )
 
-// note adds to a purchase's copy what both kinds say alike. A token is one payer's for good, so its account needs no date.
-func note(c *billing.Copy, account, acknowledgement string, within time.Duration, now time.Time) {
-	c.Facts.StoreToken.Value = account
+// storeToken takes the account id that an app passed. A purchase token is one payer's for good, so it needs no date.
+func storeToken(account string) billing.StoreToken {
 	if account != "" && !provider.ValidID(account) {
 		// It is none of Paidup's, and must not make the purchase unreadable.
-		c.Facts.StoreToken.Value = idOf(account)
+		account = idOf(account)
 	}
-	if c.Facts.Test {
-		within = acknowledgeTestWithin
-	}
+	return billing.StoreToken{Value: account}
+}
+
+func noteAcknowledgement(c *billing.Copy, acknowledgement string, within time.Duration, now time.Time) {
 	c.Facts.Acknowledged = acknowledgement == "ACKNOWLEDGEMENT_STATE_ACKNOWLEDGED"
 	if !c.Facts.Acknowledged && !c.State.Status.Unpaid() {
 		c.Facts.AcknowledgeBy = cmp.Or(c.State.StartedAt, now).Add(within)

@@ -65,18 +65,30 @@ func (s *subscription) copies(own billing.Copy, now time.Time) []billing.Copy {
 	if length := own.State.PeriodEnd.Sub(own.State.StartedAt); s.prepaid() && length > 0 && length < 7*24*time.Hour {
 		within = length / 2
 	}
-	note(&own, cmp.Or(s.Account.Value, s.Expired.Account.Value), s.Acknowledgement, within, now)
+	if s.test() {
+		within = acknowledgeTestWithin
+	}
+	noteAcknowledgement(&own, s.Acknowledgement, within, now)
 	token := cmp.Or(s.Linked, s.Expired.Token)
 	if token == "" || token == own.Handle {
+		own.Facts.StoreToken = storeToken(cmp.Or(s.Account.Value, s.Expired.Account.Value))
 		return []billing.Copy{own}
 	}
 	before := named(billing.Subscription, token)
-	own.Facts.Follows = before.ID
-	// A change that waits for its payment may be called off, and then the old subscription stands.
-	if status := own.State.Status; s.Linked != "" && !status.Unpaid() && status != billing.Unknown {
+	own.Facts.Follows, own.Facts.StoreToken = before.ID, storeToken(s.Account.Value)
+	if s.Linked == "" {
+		// That account is the old purchase's. As this one's, it would undo an operator's move.
+		before.Facts.StoreToken = storeToken(s.Expired.Account.Value)
+	} else if s.paid(own.State.Status) {
+		// A change that waits for its payment may be called off, and then the old subscription stands.
 		before.Facts.ReplacedBy = own.ID
 	}
 	return []billing.Copy{own, before}
+}
+
+// paid reports whether the subscription ever began. One that was called off may read as expired, with no start.
+func (s *subscription) paid(status billing.Status) bool {
+	return !status.Unpaid() && status != billing.Unknown && (status != billing.Ended || s.Started != nil)
 }
 
 func (s *subscription) prepaid() bool {

@@ -2,6 +2,7 @@ package googleplay
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -96,7 +97,7 @@ func (c *client) List(ctx context.Context, l provider.Listing, cursor string) (p
 		request.Query.Set("token", cursor)
 	}
 	var answer struct {
-		Rows  []voided `json:"voidedPurchases"`
+		Rows  []json.RawMessage `json:"voidedPurchases"`
 		Pages struct {
 			Next string `json:"nextPageToken"`
 		} `json:"tokenPagination"`
@@ -104,13 +105,17 @@ func (c *client) List(ctx context.Context, l provider.Listing, cursor string) (p
 	err = c.api.Do(ctx, request, provider.Into(&answer))
 	page.Next, page.Rows = answer.Pages.Next, make([]provider.Row, len(answer.Rows))
 	for i := 0; i < len(answer.Rows) && err == nil; i++ {
-		page.Rows[i], err = c.rowOf(ctx, &answer.Rows[i])
+		page.Rows[i], err = c.rowOf(ctx, answer.Rows[i])
 	}
 	return page, err
 }
 
 // rowOf takes a token that is no known subscription's for a one-time purchase's, since a row does not say.
-func (c *client) rowOf(ctx context.Context, v *voided) (row provider.Row, err error) {
+func (c *client) rowOf(ctx context.Context, text []byte) (row provider.Row, err error) {
+	var v voided
+	if row.Err = provider.Decode(text, &v); row.Err != nil {
+		return row, nil //nolint:nilerr // One row's fault does not spoil the others.
+	}
 	subscription, err := c.records.Handle(ctx, named(billing.Subscription, v.Token).Ref)
 	copies := v.refund(v.Time.time())
 	if subscription != "" {
