@@ -110,7 +110,8 @@ func (r *Reads) Succeeded(trust Trust, effect Effect, began, now time.Time) {
 	r.Failures, r.RetryAt, r.NotFound = 0, time.Time{}, false
 	if trust == Overtaken {
 		if effect == Discarded || !r.Wanted.IsZero() {
-			r.Wanted = now.Add(ReadDelay)
+			// A checkpoint that has passed waits too, or it would have the read repeated with no pause.
+			r.Wanted, r.RetryAt = now.Add(ReadDelay), now.Add(ReadDelay)
 		}
 		return
 	}
