@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strconv"
 	"time"
 
@@ -75,13 +76,15 @@ func (v *voided) refund(at time.Time) []billing.Copy {
 
 // Listings has no list of purchases or of notifications to go by.
 func (*client) Listings(scope provider.Scope) []provider.Listing {
-	if scope.Subject != "" {
-		return scope.Singly()
+	voids := provider.Listing{Kind: billing.Refund, Filter: strconv.FormatInt(scope.From(voidsKept).UnixMilli(), 10)}
+	switch {
+	case scope.Subject == "":
+		return []provider.Listing{voids, {Kind: billing.Subscription, Running: true}}
+	case slices.ContainsFunc(scope.Purchases, func(ref billing.Ref) bool { return ref.Kind == billing.Order }):
+		// A product that was refunded may still read as purchased, and voids cannot be asked for by token.
+		return append(scope.Singly(), voids)
 	}
-	return []provider.Listing{
-		{Kind: billing.Refund, Filter: strconv.FormatInt(scope.From(voidsKept).UnixMilli(), 10)},
-		{Kind: billing.Subscription, Running: true},
-	}
+	return scope.Singly()
 }
 
 func (c *client) List(ctx context.Context, l provider.Listing, cursor string) (page provider.Page, err error) {
