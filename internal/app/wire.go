@@ -52,7 +52,10 @@ func (a *App) wire(opts Options) {
 	}
 	a.Ledger = ledger.New(a.DB, settings)
 	a.Inbox = inbox.New(a.DB, a.Ledger, providers, Masker(), now, a.Log)
-	a.Inbox.Products = a.products()
+	a.Inbox.Products, a.Inbox.Apps = a.products(), map[string]string{}
+	for name, c := range a.Config.Connections {
+		a.Inbox.Apps[name] = cmp.Or(c.BundleID, c.PackageName)
+	}
 	a.Clock = clock.Mover{Config: a.Config, Now: now, DB: a.DB, Log: a.Log}
 	a.Alerts = alert.Alerts{DB: a.DB}
 	a.Reconciler = &reconcile.Reconciler{DB: a.DB, Ledger: a.Ledger, Inbox: a.Inbox, Connections: reconciled, ReadsAtOnce: readsAtOnce, Log: a.Log}

@@ -32,6 +32,8 @@ const (
 type Inbox struct {
 	// Products holds the ids that each connection sells.
 	Products map[string]map[string]bool
+	// Apps holds the id of the app that a connection to an app store is for.
+	Apps map[string]string
 
 	db        *store.DB
 	ledger    *ledger.Ledger

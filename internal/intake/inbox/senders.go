@@ -3,6 +3,7 @@ package inbox
 import (
 	"bytes"
 	"context"
+	"encoding/base64"
 	"errors"
 	"maps"
 	"net/http"
@@ -33,7 +34,6 @@ func (in *Inbox) LooksSigned(ctx context.Context, connection string, header http
 // that the connection sells, or one of its checkouts' references. Nobody has vouched for
 // the body, so it is only split into words, and never parsed.
 func (in *Inbox) KnowsShop(ctx context.Context, connection string, body []byte) bool {
-	between := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '-' }
 	products := in.Products[connection]
 	// Where the key cannot be loaded, the products alone must do.
 	references, _ := in.ledger.References(ctx)
@@ -44,3 +44,20 @@ func (in *Inbox) KnowsShop(ctx context.Context, connection string, body []byte) 
 	}
 	return false
 }
+
+// NamesApp is KnowsShop for an app store, whose bodies are in base64 and name the app.
+func (in *Inbox) NamesApp(connection string, body []byte) bool {
+	app := in.Apps[connection]
+	if app == "" {
+		return false
+	}
+	for word := range bytes.FieldsFuncSeq(body, between) {
+		// A word may be cut short, and what precedes the error will do.
+		if text, _ := base64.RawURLEncoding.AppendDecode(nil, word); bytes.Contains(text, []byte(`"`+app+`"`)) {
+			return true
+		}
+	}
+	return false
+}
+
+func between(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '-' }

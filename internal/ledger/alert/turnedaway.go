@@ -11,7 +11,7 @@ var turnedAway = map[string]string{
 	WrongURL:     "Deliveries with this connection's signature come to another address than its own, and are turned away.",
 	BadSignature: "Deliveries that name your products or checkouts are turned away, since their signature does not match or is out of date.",
 	OtherApp:     "Deliveries that the store has signed are turned away, since they are for another app, audience or account than this connection names.",
-	BodyTooLarge: "Deliveries that name your products or checkouts are turned away, since they are larger than max_body_bytes.",
+	BodyTooLarge: "Deliveries that name your products, checkouts or app are turned away, since they are larger than max_body_bytes.",
 	NotStored:    "A delivery could not be taken or stored, and none has been since.",
 }
 

@@ -63,7 +63,9 @@ func (s *server) noticeUnverified(r *http.Request, connection, code string, body
 		// What arrived before an error serves as well.
 		body, _ = io.ReadAll(io.LimitReader(r.Body, maxSearchedBytes))
 	}
-	if s.Inbox.KnowsShop(ctx, connection, body[:min(len(body), maxSearchedBytes)]) {
+	// An app's name is public, so it makes no alert of a forgery.
+	body = body[:min(len(body), maxSearchedBytes)]
+	if s.Inbox.KnowsShop(ctx, connection, body) || code == alert.BodyTooLarge && s.Inbox.NamesApp(connection, body) {
 		s.Overseer.Counter.TurnedAway(connection, code)
 	}
 }
