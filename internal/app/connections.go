@@ -139,7 +139,7 @@ func Provider(cfg config.Config, name string) (provider.Provider, error) {
 func Signer(cfg config.Config, name string) (provider.Signer, error) {
 	p, err := Provider(cfg, name)
 	if err == nil && p.Signer == nil {
-		err = fmt.Errorf("connection %q cannot sign test webhooks", name)
+		err = fmt.Errorf(`connection %q cannot sign test webhooks, since only %s has the key; try a purchase with "paidup emulator", or check the connection with "paidup doctor"`, name, p.Name)
 	}
 	return p.Signer, err
 }

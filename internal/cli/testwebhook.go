@@ -62,6 +62,10 @@ func (c *testWebhookCommand) Run(ctx context.Context, e *env) error {
 	if err != nil {
 		return err
 	}
+	signer, err := app.Signer(cfg, connection)
+	if err != nil {
+		return err
+	}
 	if cfg.Connections[connection].Mode == "live" && !c.Force {
 		return fmt.Errorf("connection %q is live, so a made-up order would give real access; add --force if you mean it", connection)
 	}
@@ -70,10 +74,6 @@ func (c *testWebhookCommand) Run(ctx context.Context, e *env) error {
 		return err
 	}
 	endpoint, err := c.endpoint(cfg, connection)
-	if err != nil {
-		return err
-	}
-	signer, err := app.Signer(cfg, connection)
 	if err != nil {
 		return err
 	}

@@ -14,10 +14,10 @@ import (
 )
 
 // atEachProvider runs a test on a site whose one connection, with no API token, is
-// to that provider.
+// to that provider on the web.
 func atEachProvider(t *testing.T, test func(*testing.T, *site)) {
 	t.Parallel()
-	for _, newAccount := range fakes.All {
+	for _, newAccount := range fakes.Web {
 		setup := fakes.Setup(newAccount)
 		settings := fmt.Sprintf("provider = %q", setup.Provider)
 		if setup.StoreID != "" {
@@ -67,6 +67,29 @@ func TestTestWebhookSaysThatARefundedOrderWasNeverBought(t *testing.T) {
 		}
 		s.run("entitlements", "a").want(0, "Plans team")
 	})
+}
+
+func TestTestWebhookSaysWhatToUseForAnAppStore(t *testing.T) {
+	t.Parallel()
+	for _, newAccount := range fakes.Stores {
+		account := newAccount(books.Options{})
+		api := httptest.NewServer(account)
+		t.Cleanup(api.Close)
+		setup := account.Setup()
+		c := setup.StoreKeys(api.URL)
+		settings := fmt.Sprintf("api_url = %q\n", api.URL)
+		for key, value := range map[string]string{
+			"bundle_id": c.BundleID, "issuer_id": c.IssuerID, "key_id": c.KeyID, "private_key": c.PrivateKey, "package_name": c.PackageName,
+			"service_account": c.ServiceAccount, "push_audience": c.PushAudience, "push_service_account": c.PushServiceAccount, "jwks_url": c.JWKSURL,
+		} {
+			if value != "" {
+				settings += fmt.Sprintf("%s = %q\n", key, value)
+			}
+		}
+		s := newSite(t, `webhook_secrets = ["`+webhookSecret+`"]`, settings, `provider = "polar"`, fmt.Sprintf("provider = %q", setup.Provider),
+			"team-monthly", setup.Products[books.Monthly.Key])
+		s.run("test-webhook", "--subject", "a").want(1, "cannot sign test webhooks", setup.Name, "paidup emulator", "paidup doctor")
+	}
 }
 
 func TestTestWebhookChecksItsFlagsBeforeTheConfig(t *testing.T) {
