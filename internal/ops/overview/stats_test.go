@@ -46,8 +46,8 @@ func TestEveryProvidersSubjectsAreCountedAndListed(t *testing.T) {
 		provider := fakes.Setup(newAccount).Provider
 		t.Run(provider, func(t *testing.T) {
 			apptest.OnBoth(t, newAccount, func(t *testing.T, s apptest.Shop) {
-				s.Sold("monthly", books.Monthly, 2)
-				s.Sold("yearly", books.Yearly, 2)
+				s.Sold("monthly", books.Monthly, s.Seats(2))
+				s.Sold("yearly", books.Yearly, s.Seats(2))
 				s.Sold("once", books.Lifetime, 1)
 				leaver, _ := s.Sold("leaver", books.Solo, 1)
 				s.Send(s.Act(books.Cancel, leaver)...)
@@ -57,7 +57,10 @@ func TestEveryProvidersSubjectsAreCountedAndListed(t *testing.T) {
 				s.Settle()
 
 				before, after := "$20.00", "$14.00"
-				if provider == "lemonsqueezy" {
+				if s.Account.Setup().IsStore() {
+					// There is one seat of each, and a store's price includes its tax.
+					before, after = "$17.40", "$10.20"
+				} else if provider == "lemonsqueezy" {
 					before, after = "3 of unknown amount", "3 of unknown amount"
 				}
 				wantFigures(s, "paying 3, new 3, churned 0: "+before)
@@ -68,7 +71,7 @@ func TestEveryProvidersSubjectsAreCountedAndListed(t *testing.T) {
 				wantListed(s, "plan=solo", "Friend:granted leaver:canceling")
 
 				// The trial is new when it converts. The cancellation needs no event, and no worker.
-				s.Send(s.Tick(15 * apptest.Day)...)
+				s.Hear(s.Tick(15 * apptest.Day)...)
 				s.Clock.Advance(17 * apptest.Day)
 				wantFigures(s, "paying 3, new 1, churned 1: "+after)
 				wantListed(s, "status=new", "trial:active")
@@ -117,9 +120,9 @@ func TestChurnIsDatedByTheEndAndNotByTheChangeBeforeIt(t *testing.T) {
 		}
 		t.Run(provider, func(t *testing.T) {
 			apptest.OnBoth(t, newAccount, func(t *testing.T, s apptest.Shop) {
-				id, _ := s.Sold("acme", books.Yearly, 1)
-				s.Send(s.Tick(100 * apptest.Day)...)
-				s.Send(s.Act(books.Revoke, id)...)
+				id := s.Bought("acme", books.Yearly, 1)
+				s.Hear(s.Tick(100 * apptest.Day)...)
+				s.Hear(s.Act(books.Revoke, id)...)
 				wantFigures(s, "paying 0, new 0, churned 1: ")
 				churned := apptest.Get[ids.Page[overview.ListedSubject]](s.World, "/v1/subjects").Items[0].ChurnedAt
 				apptest.Want(t, "the day", churned.Format(time.DateOnly), s.Clock.Now().UTC().Format(time.DateOnly))

@@ -76,6 +76,8 @@ func (d *dialect) Setup() books.Setup {
 	return books.Setup{
 		Provider: "appstore", Name: "App Store", StoreKeys: d.keys, Rules: rules, Unversioned: true,
 		KeepsEvents: time.Duration(keptDays[d.environment]) * day,
+		// Only a read can undo a refund.
+		NeedsReads: []books.Verb{books.FailRefund},
 	}
 }
 

@@ -38,7 +38,11 @@ func live(t *testing.T, w *apptest.World) (subjects []string, finished books.Eve
 		disputed, _ := s.Sold(of[2], books.Lifetime, 6)
 		s.Sold("mistaken/"+a.Name, books.Yearly, 7)
 		s.Settle()
-		s.Send(slices.Concat(s.Act(books.Cancel, subscription), s.Act(books.Refund, refunded), s.Act(books.OpenDispute, disputed), s.Act(books.LoseDispute, disputed))...)
+		later := slices.Concat(s.Act(books.Cancel, subscription), s.Act(books.Refund, refunded))
+		if s.Can(books.LoseDispute) {
+			later = slices.Concat(later, s.Act(books.OpenDispute, disputed), s.Act(books.LoseDispute, disputed))
+		}
+		s.Send(later...)
 		s.Assign(s.Subject("mistaken/" + a.Name).Purchases[0].ID, of[3])
 		if i == 0 {
 			finished = events[0]

@@ -88,8 +88,13 @@ func TestAPaymentThatNeverCameUsesUpNoTrial(t *testing.T) {
 	eachShop(t, func(t *testing.T, s apptest.Shop) {
 		sale := books.One("acme", books.Lifetime, 1)
 		sale.Delayed = true
-		if _, err := s.Account.Sell(sale); err != nil {
+		id, err := s.Account.Sell(sale)
+		if err != nil {
 			return
+		}
+		if s.Account.Setup().IsStore() {
+			// It sends nothing until the payment has come.
+			s.Submit("acme", s.Proof(id))
 		}
 		s.Flush()
 		s.Settle()

@@ -173,7 +173,7 @@ func (tr *trial) run() {
 	if !tr.has(setup.Unannounced) {
 		wantAll()
 	}
-	tr.wantNoOtherAlert()
+	tr.wantNoOtherAlert(submitting)
 
 	if !tr.token {
 		tr.Send(tr.account, unheard.events...)
@@ -197,7 +197,7 @@ var madeInTheApp = []books.Verb{books.Subscribe, books.Buy, books.ChangePlan, bo
 func (tr *trial) submit(who *customer, purchase string) {
 	tr.T.Helper()
 	s := tr.Shop(0)
-	if a := s.Submit(who.subject, s.Proof(purchase)); a.Status/100 != 2 {
+	if a := s.Submit(who.subject, s.Proof(purchase)); a.Status/100 != 2 && a.Field("code") != "purchase_closed" {
 		tr.T.Fatalf("a submission got %d %s", a.Status, a.Body)
 	}
 }
@@ -273,8 +273,11 @@ func (tr *trial) wantAfter(s step, who *customer, how string) {
 	}
 }
 
-func (tr *trial) wantNoOtherAlert() {
-	open := apptest.Get[ids.Page[alert.Alert]](tr.World, "/v1/alerts").Items
+// wantNoOtherAlert leaves out those of whom Paidup has not been told all.
+func (tr *trial) wantNoOtherAlert(untold []*customer) {
+	open := slices.DeleteFunc(apptest.Get[ids.Page[alert.Alert]](tr.World, "/v1/alerts").Items, func(a alert.Alert) bool {
+		return slices.ContainsFunc(untold, func(who *customer) bool { return who.subject == a.Subject })
+	})
 	if i := slices.IndexFunc(open, func(a alert.Alert) bool { return a.Code != tr.alert }); i >= 0 {
 		tr.T.Errorf("alert %s is open: %s", open[i].Code, open[i].Message)
 	}

@@ -27,7 +27,7 @@ func eachShop(t *testing.T, test func(*testing.T, apptest.Shop), options ...appt
 	eachShopOf(t, fakes.All, test, options...)
 }
 
-// eachWebShop is eachShop for a test of what app stores lack: seats, customers, receipts, checkouts,
+// eachWebShop is eachShop for a test of what app stores lack: seats, customers, receipts, licence keys, checkouts,
 // lists of purchases, a webhook secret, the seller's own grace, or a connection with no API token.
 func eachWebShop(t *testing.T, test func(*testing.T, apptest.Shop), options ...apptest.Option) {
 	eachShopOf(t, fakes.Web, test, options...)

@@ -110,7 +110,7 @@ func TestAMovedLicenceKeepsItsKeyAndIsMailedNoOther(t *testing.T) {
 var withoutReceipts = apptest.Connection(func(c *config.Connection) { c.Receipts = false })
 
 func TestALicenceThatNamesNobodyRaisesNoAlert(t *testing.T) {
-	eachShop(t, func(_ *testing.T, s apptest.Shop) {
+	eachWebShop(t, func(_ *testing.T, s apptest.Shop) {
 		for _, p := range []books.Product{books.Lifetime, books.Monthly} {
 			id, events := s.Sell(books.Sale{Items: p.Times(1)})
 			for _, e := range events {
@@ -124,7 +124,7 @@ func TestALicenceThatNamesNobodyRaisesNoAlert(t *testing.T) {
 }
 
 func TestAKeyEndsWithAFullRefundOrALostDispute(t *testing.T) {
-	eachShop(t, func(t *testing.T, s apptest.Shop) {
+	eachWebShop(t, func(t *testing.T, s apptest.Shop) {
 		for _, tt := range []struct {
 			verbs []books.Verb
 			want  usage.Code
@@ -141,7 +141,7 @@ func TestAKeyEndsWithAFullRefundOrALostDispute(t *testing.T) {
 			s.Settle()
 			key := s.KeyOf(id).Key
 			// The subject goes on having devices, so only the key's own purchase can refuse it.
-			other := s.Bought("", books.Lifetime, 1)
+			other, _ := s.Sold("", books.Lifetime, 1)
 			s.Assign(other, "team")
 			s.Assign(id, "team")
 			for _, verb := range tt.verbs {

@@ -44,6 +44,7 @@ func (s step) through(offer string) step {
 
 func sellersGrace(at books.Setup) bool { return at.Grace == 0 }
 func ownGrace(at books.Setup) bool     { return at.Grace > 0 }
+func onTheWeb(at books.Setup) bool     { return !at.IsStore() }
 func byPayment(at books.Setup) bool    { return at.ByPayment }
 func byPeriod(at books.Setup) bool     { return !at.ByPayment }
 
@@ -94,7 +95,7 @@ var lives = []life{
 	{name: "is given up on", steps: []step{subscribes, declines, fallsDue, does(books.GiveUp, 0)}},
 	{name: "pauses at once", steps: []step{subscribes, does(books.PauseNow, 0)}},
 	{name: "pauses and resumes", steps: []step{subscribes, does(books.PauseNow, 0), does(books.Resume, 10)}},
-	{name: "pauses at the period's end", steps: []step{subscribes, does(books.PauseLater, 10), waits(30*day, 0)}},
+	{name: "pauses at the period's end", steps: []step{subscribes, does(books.PauseLater, 10), waits(30*day, 0)}, where: onTheWeb},
 	{name: "comes back from a scheduled pause", steps: []step{subscribes, does(books.PauseLater, 10), does(books.Suspend, 0), does(books.Resume, 10)}},
 	{name: "has a month refunded", steps: []step{subscribes, does(books.Renew, 10), does(books.RefundPayment, 10)}, where: byPeriod, alert: alert.RefundedPayment},
 	{name: "replaces a subscription", steps: []step{subscribes, sells(books.Subscribe, 10, books.One("", books.Yearly, 4)), endsTheOlder(4).through("yearly")}},

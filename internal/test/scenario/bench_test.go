@@ -134,7 +134,8 @@ func BenchmarkEachProvider(b *testing.B) {
 
 func compareProviders(b *testing.B, newDatabase storetest.Kind, token bool, callers int) {
 	var all []*providerBench
-	for _, newAccount := range fakes.All {
+	// The app stores are measured in internal/test/bench, since their deliveries are of another kind.
+	for _, newAccount := range fakes.Web {
 		all = append(all, newProviderBench(b, newDatabase(b), newAccount(books.Options{}), token))
 	}
 	ratios := make([][]float64, len(all))

@@ -53,7 +53,11 @@ func TestAPurchaseIsFollowedOnlyUntilItMovesAway(t *testing.T) {
 		moved := explained(s.World, "acme", time.Time{}).Timeline
 
 		s.Pass(time.Minute)
-		s.Send(s.ActNow(books.Action{Verb: books.ChangeSeats, Purchase: id, Quantity: 77})...)
+		change := books.Action{Verb: books.ChangeSeats, Purchase: id, Quantity: 77}
+		if !s.Can(change.Verb) {
+			change.Verb, change.Product = books.ChangePlan, books.Solo
+		}
+		s.Send(s.ActNow(change)...)
 		s.Send(s.Tick(32 * day)...)
 		s.Settle()
 		if now := explained(s.World, "acme", time.Time{}).Timeline; !slices.Equal(now, moved) {
@@ -106,7 +110,7 @@ func TestEveryProvidersPastIsExplainedAsItWasThen(t *testing.T) {
 			if slices.Contains(books.OrderVerbs, verb) {
 				id = order
 			}
-			if !slices.Contains(s.Account.Setup().Verbs, verb) {
+			if !s.Can(verb) || id == subscription && s.Account.Subscription(id).Status == books.Ended {
 				continue
 			}
 			s.Send(s.Act(verb, id)...)

@@ -95,15 +95,22 @@ func TestAnEmailOrAnyIDFindsTheSubject(t *testing.T) {
 
 				var all []string
 				for _, p := range s.Subject("acme").Purchases {
+					if all = append(all, p.ID, p.ProviderID); s.Account.Setup().IsStore() {
+						continue
+					}
 					customer, err := s.App.DB.Customer(t.Context(), p.Connection, p.CustomerID)
 					s.Must(err)
-					all = append(all, p.ID, p.ProviderID, p.CustomerID, p.CheckoutID, " "+strings.ToUpper(customer.Email)+" ")
+					all = append(all, p.CustomerID, p.CheckoutID, " "+strings.ToUpper(customer.Email)+" ")
 				}
 				for _, m := range explained(s.World, "acme", time.Time{}).Timeline {
 					all = append(all, m.Event, m.EventProviderID)
 				}
-				// Of the payments, the first is the other subject's.
-				for _, id := range append(all, s.Account.Charged()[1:]...) {
+				// Of the payments, the first is the other subject's. A store tells of none but a purchase.
+				if !s.Account.Setup().IsStore() {
+					all = append(all, s.Account.Charged()[1:]...)
+				}
+				apptest.Want(t, "purchases", len(s.Subject("acme").Purchases), 2)
+				for _, id := range all {
 					if id == "" {
 						continue
 					}

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -23,19 +24,35 @@ func lifetimeAsPack(w *world) {
 	}
 }
 
+// consumable has that product be one that an app store sells several of.
+func consumable(newAccount books.Maker) books.Maker {
+	return func(o books.Options) *books.Account {
+		o.Catalog = slices.Clone(books.Products)
+		o.Catalog[slices.IndexFunc(o.Catalog, func(p books.Product) bool { return p.Key == books.Lifetime.Key })].Consumable = true
+		return newAccount(o)
+	}
+}
+
 func TestAPackIsTheSameAtEachProvider(t *testing.T) {
 	for _, newAccount := range fakes.All {
 		t.Run(fakes.Setup(newAccount).Provider, func(t *testing.T) {
-			s := newShop(t, newAccount, apptest.WithToken, lifetimeAsPack)
+			s := newShop(t, consumable(newAccount), apptest.WithToken, lifetimeAsPack)
 			s.Sold("acme", books.Monthly, 1)
 			order, _ := s.Sold("acme", books.Lifetime, 4)
 			s.Settle()
 			want(t, "past the allowance", spend(s.World, "acme", 130), "true 70")
 
 			s.Send(s.Tick(32 * day)...)
-			s.Send(s.Act(books.RefundHalf, order)...)
+			if s.Can(books.RefundHalf) {
+				s.Send(s.Act(books.RefundHalf, order)...)
+			}
 			s.Settle()
-			wantBalance(s.World, "acme", "0 of 100 used, 170 left, packs [70]")
+			if s.Can(books.RefundHalf) && s.Account.Setup().IsStore() {
+				// There it is two of the four packs that go back, and not a sum of money.
+				wantBalance(s.World, "acme", "0 of 100 used, 120 left, packs [20]")
+			} else {
+				wantBalance(s.World, "acme", "0 of 100 used, 170 left, packs [70]")
+			}
 
 			s.Pass(time.Minute)
 			s.Send(s.Act(books.Refund, order)...)

@@ -27,7 +27,8 @@ func (s shop) subjectOf(purchase string) string {
 }
 
 func TestEachPurchaseMailsOneKey(t *testing.T) {
-	for _, newAccount := range fakes.All {
+	// An app store tells no address.
+	for _, newAccount := range fakes.Web {
 		t.Run(fakes.Setup(newAccount).Provider, func(t *testing.T) {
 			onBothAt(t, newAccount, func(t *testing.T, s shop) {
 				for i, sale := range []books.Sale{
