@@ -21,7 +21,7 @@ type ReturnRequest struct {
 	Subject string `json:"subject" doc:"Who is signed in to your application."`
 	// Connection is needed where there are several and Paidup did not make the checkout.
 	Connection string `json:"connection,omitempty" doc:"Needed where there are several and Paidup did not make the checkout."`
-	CheckoutID string `json:"checkout_id,omitempty" doc:"The id that the provider put in the success URL. An app store has a proof in its place."`
+	CheckoutID string `json:"checkout_id" required:"false" doc:"The id that the provider put in the success URL. An app store has a proof in its place."`
 }
 
 // ErrNotPaid reports a checkout, or a purchase in an app store, that may yet be paid.

@@ -10,8 +10,8 @@ import (
 )
 
 // date gives a read of an object with no version the time that the read began.
-// What a listing only repeats keeps the version that it has, or every
-// reconciliation would rewrite every row.
+// What a listing or a submission only repeats keeps the version that it has, or every
+// reconciliation would rewrite every row, and every start of an app add to history.
 func (w *write) date(ctx context.Context, s billing.Observation, began time.Time) (billing.Observation, error) {
 	if len(s.Copies) == 0 {
 		return s, nil
@@ -42,7 +42,7 @@ func (w *write) date(ctx context.Context, s billing.Observation, began time.Time
 	if last := c.State.LastDate(began); last.After(r.Version) {
 		r.happened = last
 	}
-	if w.Source == store.FromReconciliation && r.Says(*c.State) && !r.Recovered() {
+	if (w.Source == store.FromReconciliation || w.Source == store.FromApp) && r.Says(*c.State) && !r.Recovered() && !r.Unconfirmed {
 		c.Version = r.StateVersion
 	} else if w.Source == store.FromReconciliation && c.State.ProviderStatus == r.UnknownStatus() {
 		c.Version = r.Unknown.Version

@@ -16,6 +16,8 @@ describe("calls", { concurrency: true }, () => {
     return: (paidup) => paidup.return("org", "checkout"),
     preview: (paidup) => paidup.preview("org", { quantity: 2 }),
     portal: (paidup) => paidup.portal("org"),
+    storeToken: (paidup) => paidup.storeToken("org"),
+    submit: (paidup) => paidup.submit("org", { signed_transaction: "a.b.c" }),
   };
   for (const [name, call] of Object.entries(repeatable)) {
     test(`${name} is retried, as the same request`, async (t) => {
@@ -26,6 +28,19 @@ describe("calls", { concurrency: true }, () => {
       assert.deepEqual(second, first);
     });
   }
+
+  test("an app's proof goes to its subject, and a store's refusal says where to go", async (t) => {
+    const server = await stub(t);
+    const manage_url = "https://store.example.com/subscriptions";
+    server.queue(json(200, { token: "t" }), json(202, { paid: false }));
+    server.queue(json(409, { code: "managed_by_store", detail: "in the store", manage_url }));
+    const paidup = server.client();
+    assert.equal(await paidup.storeToken("org"), "t");
+    const proof = { purchase_token: "p", product_type: "one_time", subject: "the app's own idea" } as const;
+    assert.deepEqual(await paidup.submit("org", proof), { paid: false });
+    assert.deepEqual(JSON.parse(String(server.asked[1]?.body)), { ...proof, subject: "org" });
+    await assert.rejects(paidup.cancel("org"), { code: "managed_by_store", manageUrl: manage_url });
+  });
 
   test("each checkout has an idempotency key of its own, unless it is given one", async (t) => {
     const server = await stub(t);

@@ -57,7 +57,7 @@ func (o *Object) beginSpell() {
 }
 
 func (o *Object) undatedPastDue() bool {
-	return o.Kind == Subscription && o.State.Status == PastDue && o.State.PastDueAt.IsZero()
+	return o.Kind == Subscription && !o.Unconfirmed && o.State.Status == PastDue && o.State.PastDueAt.IsZero()
 }
 
 // PastDueSince is when grace starts to count. It is zero after a recovery.

@@ -74,14 +74,13 @@ func (o *Object) Status() Status {
 // until the store itself has said anything. Of two, the later payment's stands, and of one
 // payment, the one that knows of its refund.
 func (o *Object) submit(s State) Effect {
+	rank := cmp.Or(s.PeriodStart.Compare(o.State.PeriodStart), cmp.Compare(generosity(o.State.Status), generosity(s.Status)), breakTie(s, o.State))
 	switch {
 	case !o.Known():
-	case !o.Unconfirmed:
+	case !o.Unconfirmed || rank < 0:
 		return Outranked
-	case o.Says(s):
+	case rank == 0:
 		return Repeated
-	case cmp.Or(s.PeriodStart.Compare(o.State.PeriodStart), cmp.Compare(generosity(o.State.Status), generosity(s.Status)), compareContent(s, o.State)) < 0:
-		return Outranked
 	}
 	o.State, o.Unconfirmed = s, true
 	return Applied

@@ -53,7 +53,7 @@ var kinds = map[string]kind{
 	},
 	RefundedPayment: {
 		title:       "Refunded, and still subscribed",
-		remedy:      "If access should end, revoke the subscription at the provider, which clears this. Otherwise: " + orDismiss,
+		remedy:      "If access should end, revoke the subscription at the provider, which clears this. Otherwise, or where only the store can: " + orDismiss,
 		dismissible: true,
 	},
 	DisputedPayment: {

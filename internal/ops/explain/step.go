@@ -166,6 +166,8 @@ func (f *file) effect(s step) (result string, changed bool) {
 	case !now.Live() || stop.Equal(stopOf(was.State)):
 	case stop.IsZero():
 		parts = append(parts, "it is no longer set to stop")
+	case stop.Equal(now.State.ServedUntil) && !stop.After(s.At):
+		parts = append(parts, "the store stopped its access on "+when(stop))
 	default:
 		parts = append(parts, "it is now set to stop on "+when(stop))
 	}
