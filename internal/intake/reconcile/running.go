@@ -55,6 +55,8 @@ func (r *Reconciler) readRow(ctx context.Context, current run, o store.Object) (
 	switch cause := provider.CauseOf(err); {
 	case err == nil:
 		row.Observation = seen
+	case cause != "" && o.Facts.Test:
+		// A store's sandbox may be down by itself, and must not keep the real purchases from being read.
 	case cause == provider.Missing && !current.DryRun:
 		// Its own alert says so. As the run's problem, it would keep every run incomplete.
 		return row, r.Ledger.ReadFailed(ctx, o, err, true)
