@@ -43,7 +43,11 @@ func newAPIs(s provider.Settings) (map[string]*provider.Client, error) {
 	}
 	apis := map[string]*provider.Client{}
 	for environment, host := range hosts {
-		apis[environment] = provider.NewClient(s, provider.Service{
+		settings := s
+		if s.Live() && environment == sandbox {
+			settings.Gate = &sandboxGate{Gate: s.Gate, now: s.Now}
+		}
+		apis[environment] = provider.NewClient(settings, provider.Service{
 			Host: host, Header: http.Header{}, Authorize: authorize,
 			ReadRefusal: func(status int, body []byte) provider.Refusal { return readRefusal(environment, status, body) },
 		})
@@ -81,6 +85,8 @@ func readRefusal(environment string, status int, body []byte) (r provider.Refusa
 		r.Message = "Apple's sandbox refused the key (401); check issuer_id, key_id, private_key and bundle_id"
 	case slices.Contains(passing, said.Code):
 		r.Cause = provider.Unreachable
+	case status == http.StatusBadRequest:
+		r.Message = "Apple refused the request (400); check bundle_id and this host's clock"
 	case status == http.StatusNotFound:
 		r.Message = "Apple has no such purchase yet (404); if this lasts, check bundle_id"
 	}

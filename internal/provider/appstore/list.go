@@ -13,8 +13,9 @@ import (
 	"github.com/paidup-dev/paidup/internal/provider"
 )
 
-// historyKept is how long Apple keeps its notifications.
-var historyKept = map[string]time.Duration{production: 180 * 24 * time.Hour, sandbox: 30 * 24 * time.Hour}
+// historyKept is a day less than Apple keeps its notifications. It refuses a start that is
+// older, and every page repeats the start, however long the run has taken.
+var historyKept = map[string]time.Duration{production: 179 * 24 * time.Hour, sandbox: 29 * 24 * time.Hour}
 
 // Listings has no list of purchases to go by. It asks for all notifications, and not only those that
 // failed: a database that was restored has lost some that it had acknowledged.

@@ -38,6 +38,8 @@ func (s snapshot) notified(reversal bool) []billing.Copy {
 	switch {
 	case s.Type != autoRenewable || s.latest():
 		return []billing.Copy{s.shown()}
+	case s.test || s.Ownership == familyShared:
+		// Nobody paid, so no money has gone back.
 	case (s.Revoked != 0 || reversal) && !s.Upgraded && s.renewal != nil:
 		return s.payment()
 	}
@@ -45,10 +47,16 @@ func (s snapshot) notified(reversal bool) []billing.Copy {
 }
 
 func (s snapshot) latest() bool {
-	if s.renewal == nil || s.status == 0 || s.Upgraded {
+	switch {
+	case s.status == 0 || s.Upgraded:
 		return false
+	case s.renewal != nil && s.renewal.Date != 0:
+		return s.renewal.Date == s.Expires
+	case s.Revoked != 0:
+		return s.status == revoked
 	}
-	return s.renewal.Date == s.Expires || s.renewal.Date == 0 && (s.Revoked == 0 || s.status == revoked)
+	// Without renewal info, it would undo a cancellation.
+	return s.renewal != nil
 }
 
 // subscription never sets Final, since one that has ended can come back under its id.

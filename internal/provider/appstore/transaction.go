@@ -48,6 +48,8 @@ const (
 	consumable    = "Consumable"
 )
 
+const familyShared = "FAMILY_SHARED"
+
 // testPrefix starts the id of a sandbox purchase on a live connection. The id then says which host
 // to ask, and cannot be that of a real one.
 const testPrefix = "sandbox:"
@@ -93,7 +95,7 @@ func (s snapshot) idOf(id string) string {
 // own, so the purchase has that of its first transaction.
 func (s snapshot) facts() billing.Copy {
 	c := billing.Copy{Ref: billing.Ref{Kind: billing.Subscription, ID: s.idOf(s.OriginalID)}}
-	c.Facts.StoreFacts = billing.StoreFacts{Store: true, Test: s.test, Shared: s.Ownership == "FAMILY_SHARED", ForATime: s.Type == nonRenewing}
+	c.Facts.StoreFacts = billing.StoreFacts{Store: true, Test: s.test, Shared: s.Ownership == familyShared, ForATime: s.Type == nonRenewing}
 	if s.Token != "" {
 		// A renewal is paid up to a day before the period that it is dated by.
 		c.Facts.StoreToken = billing.StoreToken{Value: strings.ToLower(s.Token), PaidAt: billing.Earliest(provider.Millis(s.Bought), s.at)}

@@ -46,7 +46,11 @@ func (n *notification) origin() origin {
 func (r *receiver) Translate(d provider.Delivery) (provider.Event, error) {
 	var body envelope
 	var n notification
-	if err := cmp.Or(provider.Decode(d.Body, &body), decode(body.SignedPayload, &n)); err != nil {
+	err := provider.Decode(d.Body, &body)
+	if err == nil {
+		err = decode(body.SignedPayload, &n)
+	}
+	if err != nil {
 		return provider.Event{}, fmt.Errorf("the notification cannot be read: %w", err)
 	}
 	e := provider.Event{ID: n.UUID, Type: strings.TrimSuffix(n.Type+"."+n.Subtype, "."), Sent: n.signedAt()}
