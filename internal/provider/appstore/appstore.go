@@ -46,6 +46,8 @@ type receiver struct {
 // client calls its API, in both environments.
 type client struct {
 	*receiver
+	// name is the connection's.
+	name string
 	apis map[string]*provider.Client
 	now  func() time.Time
 }
@@ -59,7 +61,7 @@ func connect(s provider.Settings) (provider.Provider, error) {
 		return provider.Provider{}, err
 	}
 	r := &receiver{chains: newChains(roots), bundleID: s.BundleID, appID: s.AppID, live: s.Live()}
-	c := &client{receiver: r, now: s.Now}
+	c := &client{receiver: r, name: s.Name, now: s.Now}
 	if !s.WithoutSecrets {
 		if c.apis, err = newAPIs(s); err != nil {
 			return provider.Provider{}, err
@@ -72,7 +74,7 @@ func connect(s provider.Settings) (provider.Provider, error) {
 	}
 	return provider.Provider{
 		Receiver: r, Authorized: !s.WithoutSecrets, RateLimit: limit,
-		Supported: provider.Capabilities{Reader: c, Lister: c, Store: c},
+		Supported: provider.Capabilities{Reader: c, Lister: c, Store: c, SettingsChecker: c},
 	}, nil
 }
 

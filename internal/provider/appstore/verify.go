@@ -56,8 +56,12 @@ func (r *receiver) Verify(_ context.Context, d provider.Delivery, now time.Time)
 	if provider.TooDeep(d.Body) || provider.Decode(d.Body, &body) != nil || body.SignedPayload == "" {
 		return unverified("malformed", "the body has no signedPayload; choose Version 2 for the notifications in App Store Connect")
 	}
+	return r.verifyNotification(body.SignedPayload, now)
+}
+
+func (r *receiver) verifyNotification(signedPayload string, now time.Time) error {
 	var n notification
-	if err := r.open(body.SignedPayload, now, &n); err != nil {
+	if err := r.open(signedPayload, now, &n); err != nil {
 		return err
 	}
 	from := n.origin()
