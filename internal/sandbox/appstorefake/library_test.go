@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -67,7 +68,7 @@ func TestApplesOwnLibraryVerifiesWhatTheFakeSignsAndReadsItsAPI(t *testing.T) {
 			fake.DisableEndpoint()
 			ok(t, fake.Act(books.Cancel, in.Subscription))
 			fake.EnableEndpoint()
-			want.History = append(append(want.History, want.Delivered...), "DID_CHANGE_RENEWAL_STATUS")
+			want.History = slices.Concat(want.Delivered, []string{"DID_CHANGE_RENEWAL_STATUS"})
 
 			n := fake.Snapshot(in.Order, "forged")
 			for fault, signer := range appstorefake.Forgeries(now) {

@@ -8,6 +8,7 @@ import (
 	"encoding/asn1"
 	"encoding/base64"
 	"math/big"
+	"slices"
 	"sync"
 
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
@@ -67,7 +68,7 @@ func (s Signer) Sign(payload any) string {
 	if !s.ASN1 {
 		var parts struct{ R, S *big.Int }
 		must(asn1.Unmarshal(signature, &parts))
-		signature = append(parts.R.FillBytes(make([]byte, 32)), parts.S.FillBytes(make([]byte, 32))...)
+		signature = slices.Concat(parts.R.FillBytes(make([]byte, 32)), parts.S.FillBytes(make([]byte, 32)))
 	}
 	return signed + "." + encode(signature)
 }
