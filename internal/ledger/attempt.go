@@ -28,6 +28,16 @@ type Attempt struct {
 	Delivered, Replay bool
 	// Awaits is set in place of a payload that was erased after it was applied.
 	Awaits billing.Ref
+	// Recovery is set for an event that a reconciliation found in the provider's log.
+	Recovery *Recovery
+}
+
+// Recovery is what a reconciliation knows of an event that it found, and learns of it.
+type Recovery struct {
+	// History marks one from before the connection's first reconciliation, which is no news.
+	History bool
+	// Changes is set to the number that it made to entitlements.
+	Changes int
 }
 
 // Take stores an event and its effects in one transaction. Where that fails, it
@@ -43,7 +53,7 @@ func (l *Ledger) Take(ctx context.Context, a Attempt) (e store.Event, repeat boo
 		received.Compressed = store.Compress(a.Payload)
 	}
 	take := func(ctx context.Context, tx *store.Tx) (err error) {
-		e, repeat, err = l.begin(tx, a.Connection, Origin{Source: store.FromEvent}).take(ctx, a, received)
+		e, repeat, err = l.begin(tx, a.Connection, Origin{Source: store.FromEvent, Import: a.Recovery != nil && a.Recovery.History}).take(ctx, a, received)
 		return err
 	}
 	whole := func(ctx context.Context, tx *store.Tx) error {
@@ -108,8 +118,12 @@ func (w *write) takeFirst(ctx context.Context, a Attempt, e *store.Event) error 
 		e.Progress = a.progress(*e, awaits, w.tx.Now)
 		err = w.tx.UpdateEvent(ctx, e)
 	}
-	if err == nil {
-		_, err = w.finish(ctx)
+	if err != nil {
+		return err
+	}
+	changes, err := w.finish(ctx)
+	if a.Recovery != nil {
+		a.Recovery.Changes = len(changes)
 	}
 	return err
 }

@@ -48,7 +48,10 @@ func (j judge) notices(r *row) (verdicts []noticeVerdict) {
 // isNews reports whether a state that a write has brought about is worth a notice now.
 func (j judge) isNews(r *row, t notice.Type, before, after notice.States) bool {
 	switch {
-	case j.replay || j.Source == store.FromCatalog:
+	case j.replay || j.Source == store.FromCatalog || j.Source == store.FromEvent && j.Import:
+		return false
+	case r.Facts.Store && j.longOver(after[t]):
+		// A store's past comes event by event, and a read may be the first to tell how it ended.
 		return false
 	case t == notice.Recovered:
 		// Some providers show a cancelled subscription as active, paid or not.
@@ -59,14 +62,18 @@ func (j judge) isNews(r *row, t notice.Type, before, after notice.States) bool {
 		return t != notice.Ended || len(before) > 0
 	}
 	// With nothing to compare, only dates tell news from history.
-	happened, end := cmp.Or(r.happened, r.StateVersion), after[t].EndsAt
+	happened := cmp.Or(r.happened, r.StateVersion)
 	switch {
-	case !end.IsZero() && j.now.Sub(end) > notice.Life:
+	case j.longOver(after[t]):
 		return false
 	case j.Source == store.FromReconciliation:
 		return !j.Import && happened.After(j.HistoryBefore)
 	}
 	return j.realNow.Sub(happened) <= notice.Life
+}
+
+func (j judge) longOver(s notice.State) bool {
+	return !s.EndsAt.IsZero() && j.now.Sub(s.EndsAt) > notice.Life
 }
 
 // trialNotice decides on the reminder of a trial that needs no provider. It is the

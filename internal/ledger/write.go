@@ -19,7 +19,7 @@ type Origin struct {
 	// HistoryBefore is set in a reconciliation. A refund or a dispute older than that, of an
 	// order that it is the first to find, raises no alert.
 	HistoryBefore time.Time
-	// Import marks a connection's first reconciliation.
+	// Import marks a connection's first reconciliation, and an event from before it that was recovered.
 	Import  bool
 	Caution Caution
 	// replay marks an event that was finished before.

@@ -79,9 +79,13 @@ func (in *Inbox) Verify(ctx context.Context, connection string, d provider.Deliv
 // fails is no error: providers give up, and disable the endpoint, much sooner than
 // repair does.
 func (in *Inbox) Receive(ctx context.Context, v Verified) (Outcome, error) {
+	return in.receive(ctx, v, nil)
+}
+
+func (in *Inbox) receive(ctx context.Context, v Verified, recovery *ledger.Recovery) (Outcome, error) {
 	connection, d := v.connection, v.delivery
 	a := in.translate(connection, d)
-	a.Key, a.Delivered = keyOf(a.Event, d), true
+	a.Key, a.Delivered, a.Recovery = keyOf(a.Event, d), true, recovery
 	if hide := in.providers[connection].HideKeys; hide != nil {
 		a.Payload = hide(a.Payload)
 	}

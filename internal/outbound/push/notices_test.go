@@ -6,7 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
+	"github.com/paidup-dev/paidup/internal/sandbox/fakes"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
@@ -86,6 +88,10 @@ func TestAPaymentAloneIsARecovery(t *testing.T) {
 
 func TestAnImportSendsNothingAndALaterReconciliationSendsNews(t *testing.T) {
 	atEach(t, func(t *testing.T, s shop) {
+		if setup := s.Account.Setup(); setup.IsStore() && setup.KeepsEvents == 0 {
+			// It lists nothing to import.
+			return
+		}
 		sold := map[books.Verb]string{}
 		for _, verb := range []books.Verb{books.FailRenewal, books.Cancel, books.Revoke} {
 			sold[verb], _ = s.subscribe("acme", 0)
@@ -93,6 +99,7 @@ func TestAnImportSendsNothingAndALaterReconciliationSendsNews(t *testing.T) {
 				s.Act(verb, sold[verb])
 			}
 		}
+		s.Clock.Advance(time.Second)
 		s = s.restart(apptest.WithToken)
 		s.Reconcile(`{}`)
 		// Lemon Squeezy's listings name no subject.
@@ -115,6 +122,21 @@ func TestAnImportSendsNothingAndALaterReconciliationSendsNews(t *testing.T) {
 		s.Settle()
 		s.want(pastDue)
 	})
+}
+
+func TestAnEndInAStoreThatIsFoundLongAfterSendsNothing(t *testing.T) {
+	for _, newAccount := range fakes.Stores {
+		t.Run(fakes.Setup(newAccount).Provider, func(t *testing.T) {
+			at(t, newAccount, func(t *testing.T, s shop) {
+				id, first := s.subscribe("acme", 0)
+				s.Act(books.Cancel, id)
+				s.Tick(40 * day)
+				s.deliver(first)
+				apptest.Want(t, "status", s.Subject("acme").Purchases[0].Status, billing.Ended)
+				s.want()
+			})
+		})
+	}
 }
 
 func TestAFirstEventIsNewsOnlyWhileItIsFresh(t *testing.T) {

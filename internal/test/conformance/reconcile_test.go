@@ -79,12 +79,7 @@ func TestAReconciliationFindsTheNewPurchaseBeforeItEndsTheOld(t *testing.T) {
 				t.Errorf("the seats of %s went %v", subject, got)
 			}
 		}
-		if s.Account.Setup().IsStore() {
-			// Its run recovers events, and reports those.
-			apptest.Want(t, "missed events", run.Missed, 5)
-		} else {
-			apptest.Want(t, "changes", run.Changes, changes)
-		}
+		apptest.Want(t, "changes", run.Changes, changes)
 	}, apptest.WithToken)
 }
 
