@@ -41,11 +41,25 @@ func wantListed(s apptest.Shop, query, want string) {
 	apptest.Want(s.T, "the list of "+query, strings.Join(listed, " "), want)
 }
 
+// untaxedInAStore spares a test the difference between stores, whose one price may include tax or not.
+func untaxedInAStore(newAccount books.Maker) books.Maker {
+	if !fakes.Setup(newAccount).IsStore() {
+		return newAccount
+	}
+	return func(o books.Options) *books.Account {
+		for _, p := range books.Products {
+			p.TaxPercent = 0
+			o.Catalog = append(o.Catalog, p)
+		}
+		return newAccount(o)
+	}
+}
+
 func TestEveryProvidersSubjectsAreCountedAndListed(t *testing.T) {
 	for _, newAccount := range fakes.All {
 		provider := fakes.Setup(newAccount).Provider
 		t.Run(provider, func(t *testing.T) {
-			apptest.OnBoth(t, newAccount, func(t *testing.T, s apptest.Shop) {
+			apptest.OnBoth(t, untaxedInAStore(newAccount), func(t *testing.T, s apptest.Shop) {
 				s.Sold("monthly", books.Monthly, s.Seats(2))
 				s.Sold("yearly", books.Yearly, s.Seats(2))
 				s.Sold("once", books.Lifetime, 1)
@@ -58,8 +72,8 @@ func TestEveryProvidersSubjectsAreCountedAndListed(t *testing.T) {
 
 				before, after := "$20.00", "$14.00"
 				if s.Account.Setup().IsStore() {
-					// There is one seat of each, and a store's price includes its tax.
-					before, after = "$17.40", "$10.20"
+					// There is one seat of each.
+					before, after = "$14.50", "$8.50"
 				} else if provider == "lemonsqueezy" {
 					before, after = "3 of unknown amount", "3 of unknown amount"
 				}

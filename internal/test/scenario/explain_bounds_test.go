@@ -55,7 +55,7 @@ func TestAPurchaseIsFollowedOnlyUntilItMovesAway(t *testing.T) {
 		s.Pass(time.Minute)
 		change := books.Action{Verb: books.ChangeSeats, Purchase: id, Quantity: 77}
 		if !s.Can(change.Verb) {
-			change.Verb, change.Product = books.ChangePlan, books.Solo
+			change.Verb = books.Cancel
 		}
 		s.Send(s.ActNow(change)...)
 		s.Send(s.Tick(32 * day)...)
@@ -122,6 +122,8 @@ func TestEveryProvidersPastIsExplainedAsItWasThen(t *testing.T) {
 			present.Alerts = nil
 			then[s.Clock.Now()] = strings.Join(present.Lines(), "\n")
 			switch text := then[s.Clock.Now()]; {
+			case verb == books.RefundHalf && s.Account.Setup().IsStore():
+				apptest.WantText(t, text, "12 units went back")
 			case verb == books.RefundHalf:
 				apptest.WantText(t, text, "Only a part of it was refunded")
 			case strings.Contains(text, " is open, ") && verb == books.OpenDispute:

@@ -8,11 +8,12 @@ import (
 	"testing"
 
 	"github.com/paidup-dev/paidup/internal/app"
+	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/ledger/alert"
 	"github.com/paidup-dev/paidup/internal/sandbox/appstorefake"
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/fakes"
-	"github.com/paidup-dev/paidup/internal/sandbox/stripefake"
+	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
@@ -26,7 +27,7 @@ func onWebAndInStores(t *testing.T, stores []books.Maker, options ...apptest.Opt
 			w.Config.Plans[name] = plan
 		}
 	}
-	return apptest.NewWith(t, storetest.SQLite(t), append([]books.Maker{stripefake.Account}, stores...), append(options, apptest.WithToken, grouped)...)
+	return apptest.NewWith(t, storetest.SQLite(t), append([]books.Maker{polarfake.Account}, stores...), append(options, apptest.WithToken, grouped)...)
 }
 
 func besideEachStore(t *testing.T, test func(t *testing.T, web, inApp apptest.Shop)) {
@@ -88,8 +89,9 @@ func TestATestPurchaseIsNoSecondPayment(t *testing.T) {
 			sandbox, roots := onWebAndInStores(t, []books.Maker{newAccount}), x509.NewCertPool()
 			roots.AddCert(appstorefake.Root())
 			w, err := sandbox.TryReplica(app.Options{Publish: true, Roots: roots, Transport: standIn{sandbox.Accounts[1]}}, func(w *world) {
+				apptest.Connection(func(c *config.Connection) { c.Mode = "live" })(w)
 				c := w.Config.Connections[name]
-				c.Mode, c.TestSubjects, c.RootCertificate, c.JWKSURL = "live", []string{"acme"}, "", ""
+				c.TestSubjects, c.RootCertificate, c.JWKSURL = []string{"acme"}, "", ""
 				if c.BundleID != "" {
 					c.AppID = appstorefake.AppAppleID
 				}
