@@ -35,7 +35,7 @@ var factories = map[string]provider.Factory{
 // Initiable returns, by name, the providers that init can set up.
 func Initiable() map[string]provider.Factory {
 	some := maps.Clone(factories)
-	maps.DeleteFunc(some, func(_ string, f provider.Factory) bool { return f.TokenVariable == "" })
+	maps.DeleteFunc(some, func(_ string, f provider.Factory) bool { return f.SampleProduct == "" })
 	return some
 }
 

@@ -28,7 +28,7 @@ type emulatorCommand struct {
 }
 
 func (*emulatorCommand) Help() string {
-	return `It imitates Polar, Stripe and Paddle for your own catalog, with a checkout page, a portal, and controls to renew, cancel, refund and move time on.
+	return `It imitates Polar, Stripe, Paddle, the App Store and Google Play for your own catalog, with a checkout page, a portal, and controls to buy in an app, renew, cancel, refund and move time on.
 A connection's api_url must point at loopback, and its mode be sandbox. The emulator keeps its customers in Paidup's database.
 
 Example:

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -13,12 +14,13 @@ import (
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/ops/doctor"
+	"github.com/paidup-dev/paidup/internal/sandbox/emulator"
 )
 
 const maxTokenBytes = 4 << 10
 
 type initCommand struct {
-	Provider  string `default:"polar" placeholder:"NAME" help:"polar, which is the default, stripe or paddle."`
+	Provider  string `default:"polar" placeholder:"NAME" help:"polar, which is the default, stripe, paddle, appstore or googleplay."`
 	TokenFile string `placeholder:"FILE" help:"A file that holds the API token, in place of the provider's variable."`
 	Mode      string `enum:"sandbox,live" default:"sandbox" help:"The token's mode: sandbox or live."`
 	PublicURL string `placeholder:"URL" help:"Where the provider can reach this server. An endpoint is registered for it."`
@@ -30,10 +32,12 @@ func (*initCommand) Help() string {
 	return `Writes paidup.toml, and fresh keys in a .paidup folder that Git ignores. It asks nothing and overwrites nothing.
 
 Without a token, the catalog is a sample for "paidup emulator". With one, in a file or in POLAR_ACCESS_TOKEN, STRIPE_API_KEY or PADDLE_API_KEY, it is drafted from your products.
+An app store gets only the sample, with comments that show what to fill in for the real one.
 
 Example:
 
 	paidup init
+	paidup init --provider appstore
 	paidup init --provider stripe --token-file ~/stripe.key --public-url https://billing.example.com`
 }
 
@@ -50,6 +54,14 @@ func (c *initCommand) Run(ctx context.Context, e *env) (err error) {
 	o := doctor.InitOptions{
 		Path: e.configPath(), Provider: c.Provider, Mode: c.Mode, Listen: c.Listen, APIURL: c.APIURL,
 		SampleProduct: factories[c.Provider].SampleProduct, Connect: app.Provider,
+	}
+	sample := config.Connection{Provider: c.Provider, Mode: c.Mode, APIURL: cmp.Or(strings.TrimRight(c.APIURL, "/"), doctor.EmulatorURL)}
+	if store, ok := emulator.WithStoreKeys(sample); ok {
+		if c.Mode == "live" || c.PublicURL != "" || c.TokenFile != "" {
+			return usagef("%s has no API that lists products or registers an endpoint, so init writes only a sample for it; "+
+				"leave out --mode, --public-url and --token-file, and fill in the file as its comments say", factories[c.Provider].Name)
+		}
+		o.Store, o.RealSettings = &store, factories[c.Provider].RealSettings
 	}
 	o.Token, o.TokenRef, err = c.token(tokenVariable)
 	if err != nil {
@@ -117,6 +129,9 @@ func showSetup(t *table, o doctor.InitOptions, r doctor.InitResult) {
 		t.row("  paidup serve")
 		t.row()
 		t.row("Your application's key is in " + filepath.Join(folder, "app.key") + ".")
+		if o.Store != nil {
+			t.row("Buy as an app would at " + o.Store.APIURL + ". The file's comments show what to fill in for the real store.")
+		}
 		return
 	}
 	t.row(fmt.Sprintf("Products found: %d. Plans drafted: %d. Edit the file to say what each plan gives.", r.Products, r.Plans))

@@ -17,8 +17,10 @@ type Factory struct {
 	Keys []string
 	// TokenVariable is where init looks for an API token. It is empty where init can do nothing with one.
 	TokenVariable string
-	// SampleProduct is the format of a made-up id that an offer could name, given a number.
+	// SampleProduct is the format of a made-up id that an offer could name, given a number. It is empty where init has no sample.
 	SampleProduct string
+	// RealSettings is what init shows of an app store's connection, whose values no API tells.
+	RealSettings string
 	// LinkFields name the fields of its payloads whose links open a portal, an invoice
 	// or a receipt with no sign-in, and any other secret ones. Each is a regular expression with no group.
 	LinkFields []string

@@ -35,7 +35,7 @@ type Mover struct {
 // Verify checks a request's raw bytes. The scheme is the same for every provider,
 // since some of their own sign no time.
 func (m Mover) Verify(connection string, header http.Header, body []byte) error {
-	verifier, err := webhook.NewVerifier(webhook.Polar(), m.Config.Connections[connection].WebhookSecrets...)
+	verifier, err := webhook.NewVerifier(webhook.Polar(), config.ClockSecrets(m.Config.Connections[connection])...)
 	if err != nil {
 		return err
 	}

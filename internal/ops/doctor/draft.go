@@ -10,20 +10,23 @@ import (
 	"text/template"
 	"unicode"
 
+	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/provider"
 )
 
 //go:embed paidup.toml.tmpl
 var configText string
 
-var configTemplate = template.Must(template.New("").Funcs(template.FuncMap{"text": tomlText}).Parse(configText))
+var configTemplate = template.Must(template.New("").Funcs(template.FuncMap{"text": tomlText, "comment": comment}).Parse(configText))
 
 // draft is what the template shows.
 type draft struct {
 	InitOptions
 	Folder string
 	Sample bool
-	Plans  []*plan
+	// StoreKeys are the emulator's.
+	StoreKeys []config.StoreKey
+	Plans     []*plan
 	// LeftOut are not on sale, and have no successor that is.
 	LeftOut []provider.Product
 }
@@ -105,6 +108,11 @@ func unused(taken map[string]bool, base string) string {
 	}
 	taken[name] = true
 	return name
+}
+
+// comment has each line of a text begin with a #.
+func comment(text string) string {
+	return strings.ReplaceAll("# "+strings.ReplaceAll(text, "\n", "\n# "), "# \n", "#\n")
 }
 
 // tomlText quotes s so that it is one harmless line, as a value or in a comment.

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/core/fault"
@@ -23,8 +24,10 @@ const (
 	// SecretFile is the file in Folder that holds the endpoint's secret.
 	SecretFile = "webhook.secret"
 
-	emulatorURL = "http://127.0.0.1:9000"
-	tokenFile   = "api.token"
+	// EmulatorURL is the sample's api_url, unless another is given.
+	EmulatorURL = "http://127.0.0.1:9000"
+
+	tokenFile = "api.token"
 )
 
 // InitOptions say what to write.
@@ -39,6 +42,10 @@ type InitOptions struct {
 	Token, TokenRef string
 	// SampleProduct is the format of the sample catalog's ids.
 	SampleProduct string
+	// Store is set for an app store, which has only a sample: the connection to the emulator.
+	// RealSettings is then shown beside it.
+	Store        *config.Connection
+	RealSettings string
 	// EndpointURL, unless it is empty, is registered with the provider.
 	EndpointURL string
 	// Connect returns the provider of a connection.
@@ -64,15 +71,9 @@ func Init(ctx context.Context, o InitOptions) (InitResult, error) {
 			return InitResult{}, fmt.Errorf("%s exists, and init overwrites nothing; move it away, or run init in another folder", path)
 		}
 	}
-	secrets := map[string]string{"app.key": "paidup_app_" + rand.Text(), "admin.key": "paidup_admin_" + rand.Text(), SecretFile: webhookSecret()}
+	secrets := map[string]string{"app.key": "paidup_app_" + rand.Text(), "admin.key": "paidup_admin_" + rand.Text()}
 	d := draft{InitOptions: o, Folder: Folder, Sample: o.Token == ""}
-	if d.Sample {
-		d.APIURL, d.TokenRef = cmp.Or(o.APIURL, emulatorURL), "file:"+Folder+"/"+tokenFile
-		secrets[tokenFile] = "emulator_" + rand.Text()
-	} else if o.TokenRef == "" {
-		d.TokenRef, secrets[tokenFile] = "file:"+Folder+"/"+tokenFile, o.Token
-	}
-	p, err := d.connect(secrets[SecretFile])
+	p, err := d.connect(d.credentials(secrets))
 	if err != nil {
 		return InitResult{}, err
 	}
@@ -97,11 +98,30 @@ func Init(ctx context.Context, o InitOptions) (InitResult, error) {
 	return result, nil
 }
 
+// credentials adds the connection's to the secrets that are to be written, and returns the connection.
+func (d *draft) credentials(secrets map[string]string) config.Connection {
+	switch {
+	case d.Store != nil:
+		d.APIURL, d.StoreKeys = d.Store.APIURL, config.StoreKeys(*d.Store)
+		for _, k := range d.StoreKeys {
+			if k.File != "" {
+				secrets[k.File] = strings.TrimSpace(k.Value)
+			}
+		}
+		return *d.Store
+	case d.Sample:
+		d.APIURL, d.TokenRef = cmp.Or(d.APIURL, EmulatorURL), "file:"+Folder+"/"+tokenFile
+		secrets[tokenFile] = "emulator_" + rand.Text()
+	case d.TokenRef == "":
+		d.TokenRef, secrets[tokenFile] = "file:"+Folder+"/"+tokenFile, d.Token
+	}
+	secrets[SecretFile] = webhookSecret()
+	return config.Connection{Provider: d.Provider, Mode: d.Mode, WebhookSecrets: []string{secrets[SecretFile]}, APIToken: d.Token, APIURL: d.APIURL}
+}
+
 // connect checks the options as the file will be checked.
-func (d draft) connect(secret string) (provider.Provider, error) {
-	cfg, err := config.Check(config.Config{Listen: d.Listen, Connections: map[string]config.Connection{
-		d.Provider: {Provider: d.Provider, Mode: d.Mode, WebhookSecrets: []string{secret}, APIToken: d.Token, APIURL: d.APIURL},
-	}})
+func (d *draft) connect(c config.Connection) (provider.Provider, error) {
+	cfg, err := config.Check(config.Config{Listen: d.Listen, Connections: map[string]config.Connection{d.Provider: c}})
 	if err != nil {
 		return provider.Provider{}, fault.New(fault.Invalid, "wrong_usage", "%v", err)
 	}
@@ -109,7 +129,7 @@ func (d draft) connect(secret string) (provider.Provider, error) {
 }
 
 // write creates the files. Even with an error, undo removes just what it created.
-func (d draft) write(folder string, secrets map[string]string) (undo func() error, err error) {
+func (d *draft) write(folder string, secrets map[string]string) (undo func() error, err error) {
 	var made []string
 	undo = func() (err error) {
 		for _, path := range made {

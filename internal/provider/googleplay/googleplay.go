@@ -30,7 +30,7 @@ const (
 // Factory makes Google Play connections.
 func Factory() provider.Factory {
 	return provider.Factory{
-		Name: "Google Play", New: connect, Unwrap: unwrap,
+		Name: "Google Play", New: connect, Unwrap: unwrap, SampleProduct: "sample_%d", RealSettings: realSettings,
 		Keys:       []string{"package_name", "service_account", "push_audience", "push_service_account", "jwks_url", "test_subjects"},
 		LinkFields: []string{"[a-z][A-Za-z]*Token"},
 	}

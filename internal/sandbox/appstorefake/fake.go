@@ -73,7 +73,7 @@ var rules = books.Rules{
 }
 
 func (d *dialect) Setup() books.Setup {
-	return books.Setup{Provider: "appstore", Name: "App Store", StoreKeys: d.keys, Rules: rules, Unversioned: true}
+	return books.Setup{Provider: "appstore", Name: "App Store", StoreKeys: d.keys, Paths: []string{"/inApps/"}, Rules: rules, Unversioned: true}
 }
 
 func (d *dialect) keys(apiURL string) config.Connection {

@@ -41,8 +41,8 @@ type Options struct {
 	RealNow func() time.Time
 	// Token, Secret, BaseURL and EndpointURL take the place of the dialect's own.
 	Token, Secret, BaseURL, EndpointURL string
-	// BundleID takes the place of the App Store's own.
-	BundleID string
+	// BundleID takes the place of the App Store's own, and the others that of Google Play's.
+	BundleID, PackageName, PushAudience, PushServiceAccount string
 	// StoreToken asks for a subject's store token, as an app asks its server before a purchase. Without
 	// it, a sale in an app store carries none.
 	StoreToken func(subject string) string

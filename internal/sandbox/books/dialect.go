@@ -66,6 +66,8 @@ type Setup struct {
 	// StoreKeys is set for an app store, whose dialect is a Store too. It returns a connection with
 	// the keys that stand there in place of Secret and Token, given where the account's API is served.
 	StoreKeys func(apiURL string) config.Connection
+	// Paths begin every path that an app store serves, whose callers have no one token to be known by.
+	Paths []string
 	// BaseURL starts its links. It is empty where the API makes no checkouts.
 	BaseURL string
 	// Products holds the id that an offer names, by each Product's Key.

@@ -15,15 +15,18 @@ const flatPrice = 20_00
 var seatPrices = []books.Tier{{Min: 1, Max: 10, Amount: 10_00}, {Min: 11, Max: 100, Amount: 8_00}, {Min: 101, Amount: 6_00}}
 
 // productsOf returns a product for every id that the catalog maps on a connection.
-func productsOf(cfg config.Config, connection string, tiered bool) []books.Product {
+func productsOf(cfg config.Config, connection string, setup books.Setup) []books.Product {
 	products := []books.Product{}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Plans)) {
 		plan := cfg.Plans[name]
-		perSeat := slices.Contains(slices.Collect(maps.Values(plan.Features)), config.Quantity())
+		perSeat := !setup.IsStore() && slices.Contains(slices.Collect(maps.Values(plan.Features)), config.Quantity())
 		offers := plan.Products[connection]
 		for _, offer := range slices.Sorted(maps.Keys(offers)) {
 			for i, id := range offers[offer] {
-				p := priced(offer, perSeat, plan.AddOn, tiered)
+				p := priced(offer, perSeat, plan.AddOn, setup.Tiers)
+				if setup.IsStore() && p.Months == 0 {
+					p.Consumable, p.NonRenewing = plan.AddOn, plan.Lasts > 0
+				}
 				// Only an offer's first id is sold.
 				p.ID, p.Name, p.Archived = id, name+", "+offer, i > 0
 				products = append(products, p)

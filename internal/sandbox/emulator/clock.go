@@ -83,7 +83,7 @@ func (o *outbox) tellTime(ctx context.Context, ahead time.Duration) (err error) 
 	r, err := http.NewRequestWithContext(ctx, http.MethodPost, a.WebhookURL, bytes.NewReader(body))
 	if err == nil {
 		r.URL = r.URL.JoinPath("clock")
-		r.Header, err = webhook.Sign(webhook.Polar(), webhook.Message{ID: rand.Text(), Time: time.Now(), Body: body}, a.setup.Secret)
+		r.Header, err = webhook.Sign(webhook.Polar(), webhook.Message{ID: rand.Text(), Time: time.Now(), Body: body}, a.clockSecret)
 	}
 	if err != nil {
 		return err

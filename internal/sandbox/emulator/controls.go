@@ -2,6 +2,7 @@ package emulator
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -15,7 +16,10 @@ type Outcome struct {
 	// Order is the one acted on, or a subscription's latest.
 	Order        *Order        `json:"order,omitempty"`
 	Subscription *Subscription `json:"subscription,omitempty"`
-	Webhooks     Webhooks      `json:"webhooks"`
+	// Proof and Submission follow a purchase or a restore in an app store.
+	Proof      *books.Proof `json:"proof,omitempty"`
+	Submission *Submission  `json:"submission,omitempty"`
+	Webhooks   Webhooks     `json:"webhooks"`
 	// Now is the emulator's time.
 	Now time.Time `json:"now"`
 }
@@ -33,6 +37,11 @@ const (
 	Revoke      Action = "revoke"
 )
 
+// storeVerbs are the actions that only an app store has.
+var storeVerbs = map[Action]books.Verb{
+	"hold": books.Hold, "pause": books.PauseLater, "resume": books.Resume, "top-up": books.TopUp, "resubscribe": books.Reinstate,
+}
+
 var verbs = map[Action]books.Verb{
 	Renew: books.Renew, FailPayment: books.FailRenewal, Recover: books.Recover, Cancel: books.Cancel, Uncancel: books.Uncancel, Revoke: books.Revoke,
 }
@@ -44,10 +53,14 @@ func (e *Emulator) Pay(ctx context.Context, checkoutID string, buyer books.Buyer
 
 // Act does something to a subscription.
 func (e *Emulator) Act(ctx context.Context, subscriptionID string, action Action) (Outcome, error) {
+	if verb := storeVerbs[action]; verb != "" {
+		return e.inStore(ctx, books.OfSubscription, subscriptionID, books.Action{Verb: verb})
+	}
 	if verbs[action] == "" {
 		return Outcome{}, fault.New(fault.NotFound, "unknown_control",
-			"a subscription has no control %q; use renew, fail-payment, recover, cancel, uncancel or revoke", action)
+			"a subscription has no control %q; use renew, fail-payment, recover, cancel, uncancel or revoke, or in an app store change, hold, pause, resume, top-up or resubscribe", action)
 	}
+	subscriptionID = e.firstID(subscriptionID)
 	// No provider is past due for a period that is yet to begin, and Paidup would raise alerts about one.
 	act := books.Action{Verb: verbs[action], Purchase: subscriptionID, FromNow: action == FailPayment}
 	return e.on(ctx, books.OfSubscription, subscriptionID, func(a *account) (string, error) { return subscriptionID, a.Do(act) })
@@ -72,6 +85,9 @@ func (e *Emulator) Dispute(ctx context.Context, orderID string, outcome books.St
 		return Outcome{}, invalid(`outcome is "won" or "lost"`)
 	}
 	return e.on(ctx, books.OfPayment, orderID, func(a *account) (string, error) {
+		if !slices.Contains(a.setup.Verbs, verb) {
+			return "", fmt.Errorf("%s has no way to %s", a.setup.Name, verb)
+		}
 		if err := a.Act(books.OpenDispute, orderID); err != nil {
 			return "", err
 		}
@@ -115,30 +131,35 @@ func (e *Emulator) on(ctx context.Context, kind books.Kind, id string, do func(*
 		concerned, err := do(a)
 		a.used.Store(e.clock.now().Unix())
 		if err != nil {
-			return Outcome{}, fault.New(fault.Conflict, "refused", "%s", strings.TrimPrefix(err.Error(), books.ErrRefused.Error()+": "))
+			return Outcome{}, refused(err)
 		}
-		outcome, v := e.outcome(ctx), view{a, a.State()}
-		p, isOrder := books.ByID(v.Payments, concerned)
-		if isOrder {
-			concerned = p.Subscription.ID
-		}
-		if s, ok := books.ByID(v.Subscriptions, concerned); ok {
-			outcome.Subscription = new(v.subscription(s))
-			if !isOrder {
-				p = v.Payments[s.LastPayment.N-1]
-			}
-		}
-		outcome.Order = new(v.order(p))
+		outcome := e.outcome(ctx)
+		outcome.show(view{a, a.State()}, concerned, kind == books.OfPayment)
 		return outcome, nil
 	}
-	return Outcome{}, fault.New(fault.NotFound, "not_found", "the emulator has no %s with the id %q; it takes the provider's ids", kind, id)
+	return Outcome{}, notFound(string(kind), id)
+}
+
+// show adds a subscription or an order. In the App Store a subscription has the id of its first order, so isOrder says which is meant.
+func (o *Outcome) show(v view, id string, isOrder bool) {
+	p, _ := books.ByID(v.Payments, id)
+	if isOrder {
+		id = p.Subscription.ID
+	}
+	if s, ok := books.ByID(v.Subscriptions, id); ok {
+		o.Subscription = new(v.subscription(s))
+		if !isOrder {
+			p = v.Payments[s.LastPayment.N-1]
+		}
+	}
+	o.Order = new(v.order(p))
 }
 
 // awaitNewSecond is for a provider whose events are dated in whole seconds, and by nothing
 // else. Paidup could order two of one second only by a later read, which a script would
 // have to wait for.
 func (e *Emulator) awaitNewSecond(a *account) {
-	if now := e.clock.now(); a.setup.Unversioned && now.Unix() == a.used.Load() {
+	if now := e.clock.now(); a.setup.Unversioned && !a.setup.IsStore() && now.Unix() == a.used.Load() {
 		time.Sleep(now.Truncate(time.Second).Add(time.Second).Sub(now))
 	}
 }
@@ -157,4 +178,12 @@ func (v view) has(kind books.Kind, id string) (ok bool) {
 
 func invalid(format string, args ...any) error {
 	return fault.New(fault.Invalid, "invalid_request", format, args...)
+}
+
+func refused(err error) error {
+	return fault.New(fault.Conflict, "refused", "%s", strings.TrimPrefix(err.Error(), books.ErrRefused.Error()+": "))
+}
+
+func notFound(what, id string) error {
+	return fault.New(fault.NotFound, "not_found", "the emulator has no %s with the id %q; it takes the provider's ids", what, id)
 }

@@ -1,5 +1,6 @@
 // Package emulator serves the fake providers for a seller's own catalog: their APIs, a
-// checkout page, a portal, and controls that make things happen to purchases.
+// checkout page, a portal, an app that buys in the stores, and controls that make things
+// happen to purchases.
 //
 // Its controls ask for no credentials, so it talks to this machine only.
 package emulator
@@ -27,13 +28,13 @@ import (
 
 // Options say what to emulate.
 type Options struct {
-	// Config has been checked. The emulator takes its catalog, and the token and first
-	// webhook secret of each of Connections.
+	// Config has been checked. The emulator takes its catalog, the token and first webhook
+	// secret of each of Connections or the names of its app, and a key to call Paidup with.
 	Config      config.Config
 	Connections []Connection
 	// Keeper holds the emulator's state from one run to the next. Without one it is in memory.
 	Keeper Keeper
-	// Client sends the webhooks. The default follows no redirect.
+	// Client sends the webhooks, and an app's calls to Paidup. The default follows no redirect.
 	Client *http.Client
 	// Log gets a line per delivery. The default discards them.
 	Log *slog.Logger
@@ -42,7 +43,7 @@ type Options struct {
 // A Connection is one of the Config's, and where to serve it.
 type Connection struct {
 	Name string
-	// Listener may be another's too, if their tokens differ.
+	// Listener may be another's too, if their tokens or stores differ.
 	Listener net.Listener
 	// WebhookURL is on loopback.
 	WebhookURL string
@@ -56,6 +57,8 @@ type account struct {
 	*books.Account
 	Connection
 	setup books.Setup
+	// clockSecret signs a move of time.
+	clockSecret string
 	// saved is what the Keeper has.
 	saved string
 	// used is the Unix second, on the emulator's clock, of the last control or call to the API.
@@ -70,11 +73,11 @@ type Emulator struct {
 	outbox   *outbox
 }
 
-// Imitates reports whether there is an emulator of a provider. That takes an API that
-// makes checkouts.
+// Imitates reports whether there is an emulator of a provider. That takes an app store,
+// or an API that makes checkouts.
 func Imitates(provider string) bool {
 	newAccount := fakes.Of(provider)
-	return newAccount != nil && fakes.Setup(newAccount).BaseURL != ""
+	return newAccount != nil && (fakes.Setup(newAccount).BaseURL != "" || fakes.Setup(newAccount).IsStore())
 }
 
 // Check reports why a connection cannot be emulated.
@@ -82,11 +85,13 @@ func Check(cfg config.Config, connection string) error {
 	problem := func(key, message string) error { return config.Problem(cfg, message, "connections", connection, key) }
 	switch c := cfg.Connections[connection]; {
 	case !Imitates(c.Provider):
-		return problem("provider", `the emulator imitates "polar", "stripe" and "paddle"; choose such a connection`)
+		return problem("provider", `the emulator imitates "polar", "stripe", "paddle", "appstore" and "googleplay"; choose such a connection`)
 	case c.Mode != "sandbox":
 		return problem("mode", `the emulator's purchases must never give real access; use a configuration whose mode is "sandbox"`)
 	case !isLoopbackURL(c.APIURL, "http"):
 		return problem("api_url", `must point at the emulator, by http on loopback; write it like "http://127.0.0.1:9000"`)
+	case fakes.Setup(fakes.Of(c.Provider)).IsStore():
+		return checkStoreKeys(cfg, connection)
 	case c.APIToken == "":
 		return problem("api_token", "is missing; set it to any text, which the emulator will then accept")
 	case len(c.WebhookSecrets) == 0:
@@ -123,17 +128,21 @@ func (e *Emulator) open(c Connection) error {
 			"the emulator sends webhooks to loopback only, with no password; write --webhook-url like http://127.0.0.1:8080/webhooks/%s", c.Name)
 	}
 	settings := e.config.Connections[c.Name]
-	if slices.ContainsFunc(e.accounts, func(a *account) bool { return a.Listener == c.Listener && a.setup.Token == settings.APIToken }) {
-		return config.Problem(e.config, "is that of another connection with the same api_url; give it another token or port", "connections", c.Name, "api_token")
+	for _, other := range e.accounts {
+		switch {
+		case other.Listener != c.Listener:
+		case other.setup.IsStore() && other.setup.Provider == settings.Provider:
+			return config.Problem(e.config, "is that of another connection to "+other.setup.Name+"; give it another port", "connections", c.Name, "api_url")
+		case settings.APIToken != "" && other.setup.Token == settings.APIToken:
+			return config.Problem(e.config, "is that of another connection with the same api_url; give it another token or port", "connections", c.Name, "api_token")
+		}
 	}
-	newAccount := fakes.Of(settings.Provider)
-	a := newAccount(books.Options{
-		// With a fixed seed, a second run's events would be taken for repeats of the first's.
-		Seed: 1 + uint64(rand.Uint32()), Now: e.clock.now, RealNow: time.Now, GivesUp: true,
-		Token: settings.APIToken, Secret: settings.WebhookSecrets[0], BaseURL: c.URL(), EndpointURL: c.WebhookURL,
-		Catalog: productsOf(e.config, c.Name, fakes.Setup(newAccount).Tiers),
-	})
-	e.accounts = append(e.accounts, &account{Account: a, Connection: c, setup: a.Setup()})
+	newAccount, opts := fakes.Of(settings.Provider), optionsOf(settings)
+	// With a fixed seed, a second run's events would be taken for repeats of the first's.
+	opts.Seed, opts.Now, opts.RealNow, opts.GivesUp = 1+uint64(rand.Uint32()), e.clock.now, time.Now, true
+	opts.BaseURL, opts.EndpointURL, opts.Catalog = c.URL(), c.WebhookURL, productsOf(e.config, c.Name, fakes.Setup(newAccount))
+	a := newAccount(opts)
+	e.accounts = append(e.accounts, &account{Account: a, Connection: c, setup: a.Setup(), clockSecret: config.ClockSecrets(settings)[0]})
 	return nil
 }
 
@@ -168,8 +177,7 @@ func (e *Emulator) handler(listener net.Listener) http.Handler {
 	here := slices.DeleteFunc(slices.Clone(e.accounts), func(a *account) bool { return a.Listener != listener })
 	mux := http.NewServeMux()
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		i := slices.IndexFunc(here, func(a *account) bool { return strings.HasSuffix(r.Header.Get("Authorization"), " "+a.setup.Token) })
-		a := here[max(i, 0)]
+		a := addressee(here, r)
 		a.ServeHTTP(w, r)
 		a.used.Store(e.clock.now().Unix())
 		// As at a provider, the caller does not wait for the webhooks: it may be their receiver.
@@ -180,4 +188,20 @@ func (e *Emulator) handler(listener net.Listener) http.Handler {
 	e.addControls(mux)
 	e.addPages(mux)
 	return localOnly(mux)
+}
+
+// addressee knows a store by its paths, and any other account by its token. One that has tokens refuses a wrong one.
+func addressee(here []*account, r *http.Request) *account {
+	for _, meant := range []func(*account) bool{
+		func(a *account) bool {
+			return slices.ContainsFunc(a.setup.Paths, func(path string) bool { return strings.HasPrefix(r.URL.Path, path) })
+		},
+		func(a *account) bool { return strings.HasSuffix(r.Header.Get("Authorization"), " "+a.setup.Token) },
+		func(a *account) bool { return !a.setup.IsStore() },
+	} {
+		if i := slices.IndexFunc(here, meant); i >= 0 {
+			return here[i]
+		}
+	}
+	return here[0]
 }

@@ -3,6 +3,7 @@ package emulator
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -23,6 +24,7 @@ type kept struct {
 	Provider string
 	Ahead    time.Duration
 	Books    json.RawMessage
+	Memory   json.RawMessage `json:",omitempty"`
 	// Waiting are the events that Paidup has not taken yet.
 	Waiting []books.Event
 }
@@ -41,7 +43,7 @@ func (o *outbox) restore(ctx context.Context) error {
 			err = json.Unmarshal(text, &k)
 		}
 		if err == nil && k.Provider == a.setup.Provider {
-			err = a.Restore(k.Books)
+			err = errors.Join(a.Restore(k.Books), a.Recall(k.Memory))
 			o.held = append(o.held, deliveriesOf(a, k.Waiting)...)
 		}
 		if err != nil {
@@ -62,7 +64,7 @@ func (o *outbox) keep(ctx context.Context) {
 		state := a.State()
 		// The time alone is no change.
 		state.Now = time.Time{}
-		k := kept{Provider: a.setup.Provider, Ahead: o.clock.offset(), Books: books.JSON(state)}
+		k := kept{Provider: a.setup.Provider, Ahead: o.clock.offset(), Books: books.JSON(state), Memory: a.Memory()}
 		for _, d := range o.waiting() {
 			if d.to == a {
 				k.Waiting = append(k.Waiting, d.event)

@@ -1,6 +1,7 @@
 package emulator
 
 import (
+	"cmp"
 	"fmt"
 	"html/template"
 	"net/url"
@@ -19,15 +20,19 @@ func (e *Emulator) pageFuncs() template.FuncMap {
 		"decimal": func(cents int64) string { return fmt.Sprintf("%d.%02d", cents/100, cents%100) },
 		"held":    func(o Order) int64 { return o.Amount - o.RefundedAmount },
 		// A date stays on one line.
-		"date":      func(t time.Time) string { return t.UTC().Format("2\u00a0Jan\u00a02006") },
-		"count":     count,
-		"host":      hostOf,
-		"modes":     func() []Mode { return modes },
-		"trialDays": func() int { return offeredTrialDays },
-		"several":   func() bool { return len(e.accounts) > 1 },
-		"providers": e.providers,
-		"provider":  e.providerOf,
-		"head":      e.head,
+		"date":         func(t time.Time) string { return t.UTC().Format("2\u00a0Jan\u00a02006") },
+		"count":        count,
+		"host":         hostOf,
+		"modes":        func() []Mode { return modes },
+		"trialDays":    func() int { return offeredTrialDays },
+		"several":      func() bool { return len(e.accounts) > 1 },
+		"providers":    func() []providerFacts { return e.providers(false) },
+		"stores":       func() []providerFacts { return e.providers(true) },
+		"shelves":      e.shelves,
+		"alternatives": e.alternatives,
+		"isSet":        func(b *bool) bool { return *b },
+		"provider":     e.providerOf,
+		"head":         e.head,
 	}
 }
 
@@ -51,21 +56,52 @@ func hostOf(link string) string {
 // A providerFacts is what the pages say of a provider.
 type providerFacts struct {
 	books.Rules
-	Name      string
-	RetryDays int
+	Name                 string
+	IsStore              bool
+	RetryDays, GraceDays int
 	// SilentLoss is true where no webhook tells of a lost dispute.
 	SilentLoss bool
 }
 
-func (e *Emulator) providerOf(connection string) providerFacts {
-	setup := e.accounts[slices.IndexFunc(e.accounts, func(a *account) bool { return a.Name == connection })].setup
-	return providerFacts{setup.Rules, setup.Name, int(setup.Retries.Hours() / 24), slices.Contains(setup.Unannounced, books.LoseDispute)}
+func (e *Emulator) account(connection string) *account {
+	return e.accounts[slices.IndexFunc(e.accounts, func(a *account) bool { return a.Name == connection })]
 }
 
-// providers lists each once.
-func (e *Emulator) providers() (all []providerFacts) {
+func (e *Emulator) providerOf(connection string) providerFacts {
+	setup := e.account(connection).setup
+	return providerFacts{setup.Rules, setup.Name, setup.IsStore(), int(setup.Retries.Hours() / 24), int(setup.Grace.Hours() / 24), slices.Contains(setup.Unannounced, books.LoseDispute)}
+}
+
+// Has reports whether a store has a control beyond those of every one.
+func (p providerFacts) Has(control string) bool {
+	verb := cmp.Or(map[string]books.Verb{"reverse-refund": books.FailRefund, "dispute": books.LoseDispute}[control], storeVerbs[Action(control)])
+	return slices.Contains(p.Verbs, verb)
+}
+
+// A shelf is what one connection to a store has on sale.
+type shelf struct {
+	Connection string
+	Products   []books.Product
+}
+
+func (e *Emulator) shelves() (all []shelf) {
 	for _, a := range e.accounts {
-		if !slices.ContainsFunc(all, func(p providerFacts) bool { return p.Name == a.setup.Name }) {
+		if products := a.onSale(); len(products) > 0 {
+			all = append(all, shelf{a.Name, products})
+		}
+	}
+	return all
+}
+
+// alternatives returns the products that a subscription in a store could change to.
+func (e *Emulator) alternatives(s Subscription) []books.Product {
+	return slices.DeleteFunc(e.account(s.Connection).onSale(), func(p books.Product) bool { return p.Months == 0 || p.ID == s.ProductID })
+}
+
+// providers lists once each of the app stores, or each of the others.
+func (e *Emulator) providers(stores bool) (all []providerFacts) {
+	for _, a := range e.accounts {
+		if a.setup.IsStore() == stores && !slices.ContainsFunc(all, func(p providerFacts) bool { return p.Name == a.setup.Name }) {
 			all = append(all, e.providerOf(a.Name))
 		}
 	}
@@ -80,7 +116,7 @@ type pageHead struct {
 // head names the provider of a connection or, given none, all of them.
 func (e *Emulator) head(title, connection string) pageHead {
 	var names []string
-	for _, p := range e.providers() {
+	for _, p := range append(e.providers(false), e.providers(true)...) {
 		if connection == "" || p.Name == e.providerOf(connection).Name {
 			names = append(names, p.Name)
 		}

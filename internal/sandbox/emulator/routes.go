@@ -27,6 +27,13 @@ type (
 		Quantity  int64  `json:"quantity"`
 		TrialDays int    `json:"trial_days"`
 	}
+	restoreBody struct {
+		Subject string `json:"subject"`
+	}
+	changeBody struct {
+		ProductID string `json:"product_id"`
+		AtRenewal bool   `json:"at_renewal"`
+	}
 	refundBody struct {
 		Amount *int64 `json:"amount"`
 	}
@@ -51,11 +58,23 @@ func (e *Emulator) addControls(mux *http.ServeMux) {
 		}
 		return e.Pay(r.Context(), r.PathValue("id"), books.Buyer{Email: in.Email, Name: in.Name, Quantity: in.Quantity, Trial: time.Duration(in.TrialDays) * 24 * time.Hour})
 	}))
+	mux.Handle("POST /emulator/purchases", control(func(r *http.Request, in Purchase) (Outcome, error) {
+		return e.Buy(r.Context(), in)
+	}))
+	mux.Handle("POST /emulator/purchases/{id}/restore", control(func(r *http.Request, in restoreBody) (Outcome, error) {
+		return e.Restore(r.Context(), r.PathValue("id"), in.Subject)
+	}))
+	mux.Handle("POST /emulator/subscriptions/{id}/change", control(func(r *http.Request, in changeBody) (Outcome, error) {
+		return e.Change(r.Context(), r.PathValue("id"), in.ProductID, in.AtRenewal)
+	}))
 	mux.Handle("POST /emulator/subscriptions/{id}/{action}", control(func(r *http.Request, _ struct{}) (Outcome, error) {
 		return e.Act(r.Context(), r.PathValue("id"), Action(r.PathValue("action")))
 	}))
 	mux.Handle("POST /emulator/orders/{id}/refund", control(func(r *http.Request, in refundBody) (Outcome, error) {
 		return e.Refund(r.Context(), r.PathValue("id"), in.Amount)
+	}))
+	mux.Handle("POST /emulator/orders/{id}/reverse-refund", control(func(r *http.Request, _ struct{}) (Outcome, error) {
+		return e.ReverseRefund(r.Context(), r.PathValue("id"))
 	}))
 	mux.Handle("POST /emulator/orders/{id}/dispute", control(func(r *http.Request, in disputeBody) (Outcome, error) {
 		return e.Dispute(r.Context(), r.PathValue("id"), in.Outcome)

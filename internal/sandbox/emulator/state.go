@@ -33,6 +33,10 @@ type Sale struct {
 	Email              string `json:"email,omitempty"`
 	// Months is the product's interval, and zero for a one-time product.
 	Months int `json:"interval_months,omitempty"`
+	// FamilyShared marks what a relative has paid for.
+	FamilyShared bool `json:"family_shared,omitempty"`
+	// Acknowledged is there for a subscription or a one-time order, in a store that wants to hear of its delivery.
+	Acknowledged *bool `json:"acknowledged,omitempty"`
 }
 
 // A Checkout is paid on the page at URL, or by [Emulator.Pay].
@@ -44,7 +48,7 @@ type Checkout struct {
 	TrialDays int   `json:"trial_days,omitempty"`
 }
 
-// A Subscription is trialing, active, past_due or canceled.
+// A Subscription is trialing, active, past_due, paused or canceled.
 type Subscription struct {
 	Sale
 	// Amount is a period's price, in US cents.
@@ -54,13 +58,21 @@ type Subscription struct {
 	// RetriesUntil is when one that is past due will end, unless it is paid.
 	RetriesUntil time.Time `json:"retries_until,omitzero"`
 	EndedAt      time.Time `json:"ended_at,omitzero"`
+
+	// The rest is for app stores. One that is past due gives access until GraceUntil, and is OnHold from then.
+	GraceUntil       time.Time `json:"grace_until,omitzero"`
+	OnHold           bool      `json:"on_hold,omitempty"`
+	PauseAtPeriodEnd bool      `json:"pause_at_period_end,omitempty"`
+	Prepaid          bool      `json:"prepaid,omitempty"`
+	// NextProductID is that of a change which waits for the renewal.
+	NextProductID string `json:"next_product_id,omitempty"`
 }
 
 // An Order is one payment. Its amounts are in US cents.
 type Order struct {
 	Sale
 	SubscriptionID string `json:"subscription_id,omitempty"`
-	// Reason is "purchase", "subscription", "renewal" or "change".
+	// Reason is "purchase", "subscription", "renewal", "change", "top_up" or "resubscription".
 	Reason         string `json:"reason"`
 	Amount         int64  `json:"amount"`
 	RefundedAmount int64  `json:"refunded_amount"`
@@ -77,7 +89,10 @@ func (e *Emulator) State() State {
 	for _, a := range e.accounts {
 		v := view{a, a.State()}
 		for _, c := range v.Checkouts {
-			state.Checkouts = append(state.Checkouts, v.checkout(c))
+			// The books have one behind each sale in a store too.
+			if !a.setup.IsStore() {
+				state.Checkouts = append(state.Checkouts, v.checkout(c))
+			}
 		}
 		for _, s := range v.Subscriptions {
 			state.Subscriptions = append(state.Subscriptions, v.subscription(s))
@@ -100,7 +115,18 @@ func (v view) sale(r books.Record, status string, item books.Item, customerID st
 	if item.Pricing == books.Flat && item.Quantity == 1 {
 		item.Quantity = 0
 	}
-	return Sale{r.ID, v.account.Name, r.Created, status, item.ID, item.Name, item.Quantity, buyer.ID, buyer.ExternalID, buyer.Email, item.Months}
+	sale := Sale{
+		ID: r.ID, Connection: v.account.Name, CreatedAt: r.Created, Status: status, ProductID: item.ID, ProductName: item.Name, Quantity: item.Quantity,
+		CustomerID: buyer.ID, ExternalCustomerID: buyer.ExternalID, Email: buyer.Email, Months: item.Months,
+	}
+	if v.account.setup.IsStore() {
+		// A store tells no address.
+		sale.Email = ""
+	}
+	if ids, acknowledged := v.account.Succession(r.ID); len(ids) > 0 {
+		sale.Acknowledged = &acknowledged
+	}
+	return sale
 }
 
 func (v view) checkout(c books.Checkout) Checkout {
@@ -114,6 +140,11 @@ func (v view) subscription(s books.Subscription) Subscription {
 		Sale:      v.sale(s.Record, string(s.Status), s.Items[0], s.Customer.ID),
 		Amount:    books.Total(s.Items),
 		PeriodEnd: s.PeriodEnd, CancelAtPeriodEnd: s.Scheduled == books.Cancel || s.EndedBy == books.Expire,
+		GraceUntil: s.GraceUntil, OnHold: s.Held, PauseAtPeriodEnd: s.Scheduled == books.PauseLater, Prepaid: s.Prepaid && s.Scheduled == books.Cancel,
+	}
+	shown.FamilyShared = s.Shared
+	if next := s.NextItems()[0]; v.account.setup.IsStore() && next.ID != shown.ProductID {
+		shown.NextProductID = next.ID
 	}
 	switch s.Status {
 	case books.PastDue:
@@ -125,12 +156,17 @@ func (v view) subscription(s books.Subscription) Subscription {
 	return shown
 }
 
-var reasons = map[books.Verb]string{books.Buy: "purchase", books.Subscribe: "subscription", books.Renew: "renewal", books.ChangePlan: "change"}
+var reasons = map[books.Verb]string{
+	books.Buy: "purchase", books.Subscribe: "subscription", books.Renew: "renewal", books.ChangePlan: "change",
+	books.TopUp: "top_up", books.Reinstate: "resubscription",
+}
 
 func (v view) order(p books.Payment) Order {
 	latest, _ := books.Nth(p.Disputes, len(p.Disputes))
-	return Order{
+	shown := Order{
 		Sale: v.sale(p.Record, p.Standing(), p.Items[0], p.Customer.ID), SubscriptionID: p.Subscription.ID, Reason: reasons[p.Cause],
 		Amount: p.Total, RefundedAmount: p.Refunded(), Dispute: latest.Status, PeriodStart: p.PeriodStart, PeriodEnd: p.PeriodEnd,
 	}
+	shown.FamilyShared = p.Shared
+	return shown
 }

@@ -43,15 +43,18 @@ func (p *Play) SetAnswer(purchaseToken string, status int, body []byte) {
 
 // Tokens returns those of a purchase, oldest first, given the id that Sell returned.
 func (p *Play) Tokens(purchase string) (tokens []string) {
-	p.Locked(func(desk *books.Desk) {
-		if sub, ok := books.ByID(desk.Subscriptions, purchase); ok {
-			for nth := range 1 + len(p.d.successionsOf(desk.State, sub)) {
-				tokens = append(tokens, token(subscription, sub.Record, nth))
-			}
-		} else if proof, ok := p.d.Proof(desk.State, purchase); ok {
-			tokens = []string{proof.PurchaseToken}
+	p.Locked(func(desk *books.Desk) { tokens = p.d.tokens(desk.State, purchase) })
+	return tokens
+}
+
+func (d *dialect) tokens(s books.State, purchase string) (tokens []string) {
+	if sub, ok := books.ByID(s.Subscriptions, purchase); ok {
+		for nth := range 1 + len(d.successionsOf(s, sub)) {
+			tokens = append(tokens, token(subscription, sub.Record, nth))
 		}
-	})
+	} else if proof, ok := d.Proof(s, purchase); ok {
+		tokens = []string{proof.PurchaseToken}
+	}
 	return tokens
 }
 

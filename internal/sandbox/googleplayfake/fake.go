@@ -29,9 +29,9 @@ func (app App) Account(opts books.Options) *books.Account { return app.New(opts)
 
 // New returns an account with the controls that only Google Play has.
 func (app App) New(opts books.Options) *Play {
-	app.PackageName = cmp.Or(app.PackageName, "com.example.app")
-	app.PushAudience = cmp.Or(app.PushAudience, "https://paidup.example.com/webhooks/android")
-	app.PushServiceAccount = cmp.Or(app.PushServiceAccount, "push@example-project.iam.gserviceaccount.com")
+	app.PackageName = cmp.Or(app.PackageName, opts.PackageName, "com.example.app")
+	app.PushAudience = cmp.Or(app.PushAudience, opts.PushAudience, "https://paidup.example.com/webhooks/android")
+	app.PushServiceAccount = cmp.Or(app.PushServiceAccount, opts.PushServiceAccount, "push@example-project.iam.gserviceaccount.com")
 	d := &dialect{
 		App: app, setup: setup,
 		last: map[int]books.Subscription{}, successions: map[int][]succession{},
@@ -64,7 +64,7 @@ type dialect struct {
 }
 
 var setup = books.Setup{
-	Provider: "googleplay", Name: "Google Play", Token: "ya29.fake-google-play-access-token",
+	Provider: "googleplay", Name: "Google Play", Token: "ya29.fake-google-play-access-token", Paths: []string{APIPath, TokenPath, KeysPath},
 	Rules: books.Rules{
 		Verbs: append([]books.Verb{books.OpenDispute}, announced...),
 		Grace: 7 * day, Retries: 60 * day, OneItem: true, CancelsPastDue: true, DisputeRevokes: true,

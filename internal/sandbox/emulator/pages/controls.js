@@ -34,9 +34,10 @@ async function press(button) {
     return button.form?.requestSubmit(button);
   }
   const answer = await fetch(button.dataset.post, { method: "POST", body: JSON.stringify(bodyOf(button)) });
+  /** @type {{code: string, detail: string, submission?: {detail?: string}}} */
+  const { code, detail, submission } = await answer.json();
+  if (submission?.detail) return `The store has the purchase, but its submission failed: ${submission.detail}`;
   if (answer.ok) return location.reload();
-  /** @type {{code: string, detail: string}} */
-  const { code, detail } = await answer.json();
   if (code === "not_found")
     return "Nothing was done: this page is out of date, and the emulator no longer has that row.";
   if (code === "refused") return `Nothing was done: ${detail}. This page may be out of date.`;
@@ -45,6 +46,8 @@ async function press(button) {
 
 /** @param {HTMLButtonElement} button */
 function bodyOf({ form, name, value }) {
-  if (form) return { amount: Math.round(form.dollars.valueAsNumber * 100) };
-  return name ? { [name]: Number(value) || value } : {};
+  if (form?.dollars) return { amount: Math.round(form.dollars.valueAsNumber * 100) };
+  const inputs = /** @type {HTMLInputElement[]} */ ([...(form?.querySelectorAll("input, select") ?? [])]);
+  const fields = inputs.map((input) => [input.name, input.type === "checkbox" ? input.checked : input.value]);
+  return Object.fromEntries(name ? [...fields, [name, value === "true" || Number(value) || value]] : fields);
 }
