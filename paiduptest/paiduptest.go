@@ -1,5 +1,5 @@
-// Package paiduptest runs Paidup's emulator of Polar, Stripe or Paddle for a Go
-// application's tests, with no account and no network beyond loopback.
+// Package paiduptest runs Paidup's emulator of Polar, Stripe, Paddle or an app store
+// for a Go application's tests, with no account and no network beyond loopback.
 //
 // [Start] it, open Paidup with the Config that it returns, and name Paidup's
 // handler with [Emulator.DeliverTo]. Each control returns once its webhooks have
@@ -33,7 +33,7 @@ type Emulator struct {
 
 // Start emulates a connection of cfg, which must be in sandbox mode, and
 // puts the catalog's products on sale. It returns a copy of cfg in which that
-// connection has the emulator's URL, token and webhook secret. The copy's
+// connection has the emulator's URL, and its token and secret or a store's keys. The copy's
 // Database is still cfg's, so give each test its own.
 func Start(cfg paidup.Config, connection string) (*Emulator, paidup.Config, error) {
 	c, ok := cfg.Connections[connection]
@@ -44,7 +44,10 @@ func Start(cfg paidup.Config, connection string) (*Emulator, paidup.Config, erro
 	if err != nil {
 		return nil, paidup.Config{}, err
 	}
-	c.APIURL, c.APIToken, c.WebhookSecrets = "http://"+listener.Addr().String(), "emulator_"+rand.Text(), []string{rand.Text()}
+	c.APIURL = "http://" + listener.Addr().String()
+	if c, ok = emulator.WithStoreKeys(c); !ok {
+		c.APIToken, c.WebhookSecrets = "emulator_"+rand.Text(), []string{rand.Text()}
+	}
 	// The emulator has no rate limit, and the sandbox's would have tests wait.
 	c.APIRequestsPerMinute = cmp.Or(c.APIRequestsPerMinute, 60_000)
 	cfg.Connections = maps.Clone(cfg.Connections)
@@ -129,7 +132,7 @@ func (e *Emulator) Revoke(subscriptionID string) error {
 	return errorOf(e.account.Act(e.open, subscriptionID, emulator.Revoke))
 }
 
-// Refund returns all of an order's money. No refund ends a subscription.
+// Refund returns all of an order's money. Only at the App Store does that end a subscription.
 func (e *Emulator) Refund(orderID string) error {
 	return errorOf(e.account.Refund(e.open, orderID, nil))
 }

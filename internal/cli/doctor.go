@@ -19,7 +19,7 @@ type doctorCommand struct {
 }
 
 func (*doctorCommand) Help() string {
-	return `Checks the token, the products and their tiers, the account's settings and the endpoint. It changes nothing. The exit code is 1 if it finds a problem, and 0 if it finds only warnings.
+	return `Checks the token, the products and their tiers, the account's settings and the endpoint. At an app store it checks the keys, and has Apple send a test notification. It changes nothing else. The exit code is 1 if it finds a problem, and 0 if it finds only warnings.
 
 Example:
 
@@ -76,6 +76,12 @@ func showReport(t *table, r doctor.Report) {
 		}
 		t.row()
 	}
+	for _, p := range r.Passed {
+		t.row(fmt.Sprintf("passed, on %s: %s", p.Connection, p.Check))
+	}
+	if len(r.Passed) > 0 {
+		t.row()
+	}
 	for _, f := range r.Findings {
 		t.row(fmt.Sprintf("%s %s, on %s", f.Severity, f.Code, f.Connection))
 		t.row("  Cause", f.Cause)
@@ -88,6 +94,7 @@ type (
 	doctorJSON struct {
 		Products []productJSON    `json:"products"`
 		Findings []doctor.Finding `json:"findings"`
+		Passed   []doctor.Pass    `json:"passed,omitempty"`
 	}
 	productJSON struct {
 		Connection string      `json:"connection"`
@@ -109,7 +116,7 @@ type (
 )
 
 func reportJSON(r doctor.Report) doctorJSON {
-	shown := doctorJSON{Products: []productJSON{}, Findings: append([]doctor.Finding{}, r.Findings...)}
+	shown := doctorJSON{Products: []productJSON{}, Findings: append([]doctor.Finding{}, r.Findings...), Passed: r.Passed}
 	for _, p := range r.Products {
 		prices := []priceJSON{}
 		for _, price := range p.Prices {

@@ -56,7 +56,7 @@ func TestInitSaysWhatAProviderNeeds(t *testing.T) {
 	t.Setenv("STRIPE_API_KEY", "")
 	path := filepath.Join(t.TempDir(), "paidup.toml")
 	run(t, "--config", path, "init", "--provider", "Stripe", "--mode", "live").want(2, "STRIPE_API_KEY")
-	run(t, "--config", path, "init", "--provider", "lemonsqueezy").want(2, "paddle, polar, stripe")
+	run(t, "--config", path, "init", "--provider", "lemonsqueezy").want(2, "appstore, googleplay, paddle, polar, stripe")
 }
 
 func TestQuoteCountsATiersFlatFeeAndGuessesNoPackage(t *testing.T) {

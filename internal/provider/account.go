@@ -115,6 +115,12 @@ type SettingsChecker interface {
 	Findings(ctx context.Context) ([]Finding, error)
 }
 
+// Voucher is a SettingsChecker that can say what it has shown.
+type Voucher interface {
+	// Passed returns what has happened when Findings gives neither a finding nor an error.
+	Passed() []string
+}
+
 // Finding is a dangerous setting, in doctor's terms. It holds no secret.
 type Finding struct {
 	// Problem marks what loses money or access; anything else is a warning.

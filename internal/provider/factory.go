@@ -21,6 +21,8 @@ type Factory struct {
 	SampleProduct string
 	// RealSettings is what init shows of an app store's connection, whose values no API tells.
 	RealSettings string
+	// ReviewBuys is true of an app store whose reviewers make test purchases in the live app.
+	ReviewBuys bool
 	// LinkFields name the fields of its payloads whose links open a portal, an invoice
 	// or a receipt with no sign-in, and any other secret ones. Each is a regular expression with no group.
 	LinkFields []string
@@ -46,7 +48,7 @@ func (f Factory) Connect(s Settings) (Provider, error) {
 		s.Now = time.Now
 	}
 	p, err := f.New(s)
-	p.Name, p.HideKeys = f.Name, f.HideKeys
+	p.Name, p.HideKeys, p.ReviewBuys = f.Name, f.HideKeys, f.ReviewBuys
 	return p, err
 }
 

@@ -50,9 +50,10 @@ func NoteOtherMode(live bool) string {
 // Provider is one connection's adapter.
 type Provider struct {
 	Receiver
-	// Name and HideKeys are its Factory's.
-	Name     string
-	HideKeys func(payload []byte) []byte
+	// Name, HideKeys and ReviewBuys are its Factory's.
+	Name       string
+	HideKeys   func(payload []byte) []byte
+	ReviewBuys bool
 	// Signer is nil where only the provider can sign a delivery.
 	Signer Signer
 	// ExternalIDs is true where a customer can hold the subject's id.

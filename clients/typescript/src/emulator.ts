@@ -1,5 +1,6 @@
 import type { components } from "./generated/emulator.js";
 import { type Call, Http, segment } from "./http.js";
+import type { Proof } from "./types.js";
 
 export type State = components["schemas"]["State"];
 export type Outcome = components["schemas"]["Outcome"];
@@ -7,6 +8,24 @@ export type Paid = Outcome & Required<Pick<Outcome, "order">>;
 export type Acted = Outcome & Required<Pick<Outcome, "order" | "subscription">>;
 export type WebhookMode = "on" | "held" | "dropped" | "repeated" | "shuffled";
 export type Buyer = { email?: string; name?: string; quantity?: number; trial_days?: number };
+export type Proved = Paid & { proof: Proof };
+
+/** What an app buys in a store. */
+export type Purchase = {
+  product_id: string;
+  /** Who is signed in. It is needed unless Paidup is neither asked for a store token nor given the proof. */
+  subject?: string;
+  /** Needed where several stores sell the product. */
+  connection?: string;
+  quantity?: number;
+  trial_days?: number;
+  prepaid?: boolean;
+  family_shared?: boolean;
+  /** One that you got yourself. */
+  store_token?: string;
+  skip_store_token?: boolean;
+  skip_submit?: boolean;
+};
 
 /** A move of years renews every subscription many times, and waits for each webhook. */
 const timeout = 120_000;
@@ -73,6 +92,51 @@ export class Emulator {
     return this.#post(`orders/${segment("order", orderId)}/dispute`, { outcome });
   }
 
+  /** As an app does: gets the subject's store token, buys in a store, and submits the proof. */
+  buy(purchase: Purchase): Promise<Proved> {
+    return this.#post("purchases", purchase);
+  }
+
+  /** The present proof of a subscription or a one-time order in a store. Given a subject, it is submitted too. */
+  async restore(purchaseId: string, subject?: string): Promise<Proved> {
+    return this.#post(`purchases/${segment("purchase", purchaseId)}/restore`, { subject });
+  }
+
+  /** In a store, the buyer moves to another product, now or with the next renewal. */
+  change(subscriptionId: string, to: { product_id: string; at_renewal?: boolean }): Promise<Acted> {
+    return this.#act(subscriptionId, "change", to);
+  }
+
+  /** A store's grace after a failed payment ends now. */
+  hold(subscriptionId: string): Promise<Acted> {
+    return this.#act(subscriptionId, "hold");
+  }
+
+  /** At Google Play, the subscription is set to pause when its period ends. */
+  pause(subscriptionId: string): Promise<Acted> {
+    return this.#act(subscriptionId, "pause");
+  }
+
+  /** A paused subscription goes on. */
+  resume(subscriptionId: string): Promise<Acted> {
+    return this.#act(subscriptionId, "resume");
+  }
+
+  /** A prepaid subscription gains a period. */
+  topUp(subscriptionId: string): Promise<Acted> {
+    return this.#act(subscriptionId, "top-up");
+  }
+
+  /** One that has ended is bought again in the store, outside the app. */
+  resubscribe(subscriptionId: string): Promise<Acted> {
+    return this.#act(subscriptionId, "resubscribe");
+  }
+
+  /** The App Store takes a refund back. */
+  async reverseRefund(orderId: string): Promise<Paid> {
+    return this.#post(`orders/${segment("order", orderId)}/reverse-refund`, {});
+  }
+
   /** Moves the emulator's clock and Paidup's on, by a duration such as "31d". */
   advance(by: string): Promise<Outcome> {
     return this.#post("time", { advance: by });
@@ -83,8 +147,8 @@ export class Emulator {
     return this.#post("webhooks", { mode });
   }
 
-  async #act(subscriptionId: string, action: string): Promise<Acted> {
-    return this.#post(`subscriptions/${segment("subscription", subscriptionId)}/${action}`, {});
+  async #act(subscriptionId: string, action: string, body: object = {}): Promise<Acted> {
+    return this.#post(`subscriptions/${segment("subscription", subscriptionId)}/${action}`, body);
   }
 
   #post<Body>(control: string, body: object): Promise<Body> {

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { execFile, spawn } from "node:child_process";
 import { randomInt } from "node:crypto";
 import { once } from "node:events";
-import { mkdtemp, readFile, writeFile } from "node:fs/promises";
+import { appendFile, mkdtemp, readFile } from "node:fs/promises";
 import { createServer } from "node:net";
 import { join, resolve } from "node:path";
 import type { TestContext } from "node:test";
@@ -52,14 +52,10 @@ async function start(t: TestContext, cwd: string, command: string, url: string) 
 /** The real server and emulator, on the sample of `paidup init` and any further configuration. */
 export async function site(t: TestContext, provider: string, more = "") {
   const cwd = await mkdtemp(resolve("site-"));
-  await promisify(execFile)(binary, ["init", "--provider", provider], { cwd, env: {} });
   const [server, controls] = [await freeAddress(), await freeAddress()];
-  const sample = await readFile(join(cwd, "paidup.toml"), "utf8");
-  const config = sample
-    .replace(/^listen = .*/m, `listen = "${server}"`)
-    .replace(/^api_url = .*/m, `api_url = "http://${controls}"`);
-  assert.ok(config.includes(server) && config.includes(controls), sample);
-  await writeFile(join(cwd, "paidup.toml"), config + more);
+  const init = ["init", "--provider", provider, "--listen", server, "--api-url", `http://${controls}`];
+  await promisify(execFile)(binary, init, { cwd, env: {} });
+  await appendFile(join(cwd, "paidup.toml"), more);
 
   const url = `http://${server}`;
   const key = await readFile(join(cwd, ".paidup/app.key"), "utf8");

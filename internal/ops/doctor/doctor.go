@@ -46,6 +46,8 @@ type Mapped struct {
 type Report struct {
 	Products []Mapped
 	Findings []Finding
+	// Passed is for app stores, which have no products to show.
+	Passed []Pass
 }
 
 // Count returns the number of findings of a severity.
@@ -70,6 +72,10 @@ type exam struct {
 // Examine adds what it finds on a connection to the report.
 func (r *Report) Examine(ctx context.Context, cfg config.Config, connection string, p provider.Provider, now func() time.Time) {
 	e := &exam{Connection: cfg.Connections[connection], name: connection, cfg: cfg, now: now, report: r}
+	if p.IsStore() {
+		e.store(ctx, p)
+		return
+	}
 	e.groups()
 	e.licenses()
 	api := p.API()

@@ -27,7 +27,7 @@ var appleRoot []byte
 // Factory makes App Store connections.
 func Factory() provider.Factory {
 	return provider.Factory{
-		Name: "App Store", New: connect, Unwrap: unwrap, SampleProduct: "sample_%d", RealSettings: realSettings,
+		Name: "App Store", New: connect, Unwrap: unwrap, SampleProduct: "sample_%d", RealSettings: realSettings, ReviewBuys: true,
 		Keys: []string{"bundle_id", "app_id", "issuer_id", "key_id", "private_key", "root_certificate", "test_subjects"},
 		// What is signed and could not be unwrapped may still serve as a proof.
 		LinkFields: []string{"appAccountToken", "signed[A-Z][A-Za-z]*"},

@@ -51,6 +51,12 @@ func TestThePagesInABrowser(t *testing.T) {
 	step("missed and waiting webhooks", testWebhookNotices, "paddle")
 	step("a stale tab and a stopped emulator", testStaleTab, "polar")
 	step("several connections", testSeveralConnections, shopProviders...)
+	for store, test := range map[string]func(tab, *storefront){"appstore": testAppStorePage, "googleplay": testGooglePlayPage} {
+		t.Run(store, func(t *testing.T) {
+			s := newStorefront(t, store)
+			test(tab{s.shop, browsertest.NewTab(browser, t)}, s)
+		})
+	}
 }
 
 func testTrials(b tab) {

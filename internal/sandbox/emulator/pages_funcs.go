@@ -61,6 +61,8 @@ type providerFacts struct {
 	RetryDays, GraceDays int
 	// SilentLoss is true where no webhook tells of a lost dispute.
 	SilentLoss bool
+	// NeedsReads is true where a notification of a purchase is only a reason to ask.
+	NeedsReads bool
 }
 
 func (e *Emulator) account(connection string) *account {
@@ -69,7 +71,10 @@ func (e *Emulator) account(connection string) *account {
 
 func (e *Emulator) providerOf(connection string) providerFacts {
 	setup := e.account(connection).setup
-	return providerFacts{setup.Rules, setup.Name, setup.IsStore(), int(setup.Retries.Hours() / 24), int(setup.Grace.Hours() / 24), slices.Contains(setup.Unannounced, books.LoseDispute)}
+	return providerFacts{
+		Rules: setup.Rules, Name: setup.Name, IsStore: setup.IsStore(), RetryDays: int(setup.Retries.Hours() / 24), GraceDays: int(setup.Grace.Hours() / 24),
+		SilentLoss: slices.Contains(setup.Unannounced, books.LoseDispute), NeedsReads: slices.Contains(setup.NeedsReads, books.Subscribe),
+	}
 }
 
 // Has reports whether a store has a control beyond those of every one.

@@ -26,6 +26,8 @@ type Purchase struct {
 	Prepaid   bool   `json:"prepaid"`
 	// FamilyShared is what a relative has paid for, which carries no store token of the subject's.
 	FamilyShared bool `json:"family_shared"`
+	// StoreToken is passed in place of the one that Paidup would be asked for.
+	StoreToken string `json:"store_token"`
 	// SkipStoreToken and SkipSubmit leave out the app's calls to Paidup before and after.
 	SkipStoreToken bool `json:"skip_store_token"`
 	SkipSubmit     bool `json:"skip_submit"`
@@ -41,7 +43,7 @@ func (e *Emulator) Buy(ctx context.Context, p Purchase) (Outcome, error) {
 		return Outcome{}, err
 	}
 	sale := books.Sale{
-		ExternalID: p.Subject, Items: product.Times(max(p.Quantity, 1)),
+		ExternalID: p.Subject, StoreToken: p.StoreToken, Items: product.Times(max(p.Quantity, 1)),
 		Trial: time.Duration(p.TrialDays) * 24 * time.Hour, Shared: p.FamilyShared, Prepaid: p.Prepaid,
 	}
 	if p.asksForToken() {
@@ -59,12 +61,16 @@ func (e *Emulator) Buy(ctx context.Context, p Purchase) (Outcome, error) {
 	return e.prove(ctx, a, id, p.Subject)
 }
 
-func (p Purchase) asksForToken() bool { return !p.SkipStoreToken && !p.FamilyShared }
+func (p Purchase) asksForToken() bool {
+	return p.StoreToken == "" && !p.SkipStoreToken && !p.FamilyShared
+}
 
 func (p Purchase) check(store books.Setup, product books.Product) error {
 	switch {
 	case p.Subject == "" && (p.asksForToken() || !p.SkipSubmit):
 		return invalid("subject is missing; name who is signed in to the app")
+	case p.StoreToken != "" && (p.SkipStoreToken || p.FamilyShared):
+		return invalid("with skip_store_token or family_shared, a purchase has no store_token; leave one of them out")
 	case p.Quantity < 0 || p.Quantity > maxPacks || p.Quantity > 1 && !product.Consumable:
 		return invalid("quantity is from 1 to %d for a pack, and 1 for anything else, since a store sells no seats", maxPacks)
 	case p.TrialDays < 0 || p.TrialDays > maxTrialDays:

@@ -9,3 +9,14 @@ test_subjects = ["reviewer"] # when live: who gets access from a test purchase, 
 
 Then, under App Information, have App Store Server Notifications of version 2
 sent to https://<your host>/webhooks/appstore.`
+
+func (c *client) Passed() []string {
+	environments := "the sandbox"
+	if c.live {
+		environments = "production and the sandbox"
+	}
+	return []string{
+		"The App Store took the In-App Purchase key, in " + environments + ".",
+		"It delivered a test notification from " + environments + ", signed as this connection expects, and was answered with success.",
+	}
+}

@@ -8,3 +8,10 @@ test_subjects = ["tester"] # when live: who gets access from a licence tester's 
 
 Then name a Pub/Sub topic for real-time developer notifications in Play Console, and give it
 a push subscription to that audience, which authenticates as push_service_account.`
+
+func (c *client) Passed() []string {
+	return []string{
+		"The keys that sign notifications were fetched. No notification was sent: Play Console has a button for that.",
+		"Google Play let the service account list the voided purchases of " + c.packageName + ", and did not deny it the right to acknowledge.",
+	}
+}
