@@ -143,6 +143,8 @@ func TestANotificationThatWasDroppedBeforeARestartIsStillRecovered(t *testing.T)
 	s := newSample(t, "appstore")
 	s.serve()
 	stop := s.emulate()
+	// This finishes the run that the server's start began, which looks no later than that.
+	s.run("reconcile").want(0)
 	s.control("webhooks", `{"mode":"dropped"}`)
 	s.control("purchases", `{"subject":"u","product_id":"sample_3","skip_submit":true}`)
 	stop()

@@ -37,7 +37,7 @@ describe("the emulator's app stores", { concurrency: true, timeout: 120_000 }, (
     assert.equal(await client().has(subject, "pro"), false);
     assert.equal((await emulator.resume(id)).subscription.status, "active");
     await emulator.revoke(id);
-    assert.equal((await emulator.resubscribe(id)).order.reason, "resubscription");
+    assert.equal((await emulator.resubscribe(id)).subscription.status, "active");
     const prepaid = await emulator.buy({ subject: "another", product_id: "sample_1", prepaid: true });
     assert.equal((await emulator.topUp(prepaid.subscription?.id ?? "")).order.reason, "top_up");
   });

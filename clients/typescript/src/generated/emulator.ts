@@ -5,6 +5,7 @@ export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
         Checkout: {
+            acknowledged?: boolean;
             /** Format: int64 */
             amount: number;
             connection: string;
@@ -13,6 +14,7 @@ export interface components {
             customer_id?: string;
             email?: string;
             external_customer_id?: string;
+            family_shared?: boolean;
             id: string;
             /** Format: int64 */
             interval_months?: number;
@@ -26,6 +28,7 @@ export interface components {
             url: string;
         };
         Order: {
+            acknowledged?: boolean;
             /** Format: int64 */
             amount: number;
             connection: string;
@@ -35,6 +38,7 @@ export interface components {
             dispute?: string;
             email?: string;
             external_customer_id?: string;
+            family_shared?: boolean;
             id: string;
             /** Format: int64 */
             interval_months?: number;
@@ -56,8 +60,15 @@ export interface components {
             /** Format: date-time */
             now: string;
             order?: components["schemas"]["Order"];
+            proof?: components["schemas"]["Proof"];
+            submission?: components["schemas"]["Submission"];
             subscription?: components["schemas"]["Subscription"];
             webhooks: components["schemas"]["Webhooks"];
+        };
+        Proof: {
+            product_type?: string;
+            purchase_token?: string;
+            signed_transaction?: string;
         };
         State: {
             checkouts: components["schemas"]["Checkout"][];
@@ -67,7 +78,14 @@ export interface components {
             subscriptions: components["schemas"]["Subscription"][];
             webhooks: components["schemas"]["Webhooks"];
         };
+        Submission: {
+            code?: string;
+            detail?: string;
+            /** Format: int64 */
+            status: number;
+        };
         Subscription: {
+            acknowledged?: boolean;
             /** Format: int64 */
             amount: number;
             cancel_at_period_end: boolean;
@@ -81,9 +99,16 @@ export interface components {
             /** Format: date-time */
             ended_at?: string;
             external_customer_id?: string;
+            family_shared?: boolean;
+            /** Format: date-time */
+            grace_until?: string;
             id: string;
             /** Format: int64 */
             interval_months?: number;
+            next_product_id?: string;
+            on_hold?: boolean;
+            pause_at_period_end?: boolean;
+            prepaid?: boolean;
             product_id: string;
             product_name: string;
             /** Format: int64 */
