@@ -92,6 +92,8 @@ type shelf struct {
 func (e *Emulator) shelves() (all []shelf) {
 	for _, a := range e.accounts {
 		if products := a.onSale(); len(products) > 0 {
+			// Subscriptions come first, since every button of the form suits them.
+			slices.SortStableFunc(products, func(a, b books.Product) int { return cmp.Compare(min(b.Months, 1), min(a.Months, 1)) })
 			all = append(all, shelf{a.Name, products})
 		}
 	}
