@@ -17,11 +17,13 @@ type term struct {
 	until time.Time
 }
 
-func termOf(s billing.State) term {
-	if s.Status == billing.Ended || s.EndsAt.Year() > 9999 {
-		return term{over: s.Status == billing.Ended}
+func termOf(o *billing.Object) term {
+	// A sandbox hears of an app store's real subscriptions too, and never comes to know them.
+	over := o.Status() == billing.Ended || o.Facts.Store && !o.Known()
+	if over || o.State.EndsAt.Year() > 9999 {
+		return term{over: over}
 	}
-	return term{until: s.EndsAt}
+	return term{until: o.State.EndsAt}
 }
 
 // relateRefunded tells each refunded payment how long its subscription lasts. The
@@ -44,7 +46,7 @@ func (w *write) relateRefunded(ctx context.Context) error {
 		if !slices.Contains(subscription.RefundedOrders, r.Ref.ID) {
 			subscription.RefundedOrders = slices.Concat(subscription.RefundedOrders, []string{r.Ref.ID})
 		}
-		r.subscription = termOf(subscription.State)
+		r.subscription = termOf(&subscription.Object.Object)
 		if r.stored.Alerts[alert.RefundedPayment] == "" {
 			continue
 		}
@@ -59,7 +61,7 @@ func (w *write) relateRefunded(ctx context.Context) error {
 
 // recallRefunded brings in the refunded payments of a subscription whose term has changed.
 func (w *write) recallRefunded(ctx context.Context, r *row) error {
-	now, before := termOf(r.State), termOf(r.stored.State)
+	now, before := termOf(&r.Object.Object), termOf(&r.stored.Object)
 	if now.over == before.over && now.until.Equal(before.until) {
 		return nil
 	}

@@ -179,6 +179,7 @@ func TestASandboxConnectionLeavesARealPurchaseAlone(t *testing.T) {
 		wantAnswer(t, s.Submit("ann", s.Proof(id)), http.StatusConflict, "other_mode")
 		s.wantAcknowledged(s.token(id), false)
 	}
+	s.do(books.RefundPayment, s.buy(solo("ann")))
 	s.wantPlans("ann", "")
 	s.WantFinished()
 	s.WantAlerts()

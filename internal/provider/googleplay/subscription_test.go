@@ -159,6 +159,15 @@ func TestAVoidedPaymentRaisesAnAlertAndASettledReadDecides(t *testing.T) {
 	s.WantAlerts()
 }
 
+func TestTheAlertOfAVoidWaitsForItsSubscriptionAndEndsWhenThatIsReplaced(t *testing.T) {
+	s := newShop(t)
+	id, _ := s.Sell(solo("ann"))
+	s.do(books.RefundPayment, id)
+	s.WantAlerts(alert.RefundedPayment)
+	s.tell(s.changePlan(id, books.Monthly, books.BillNow)...)
+	s.WantAlerts()
+}
+
 func TestAKnownPurchaseThatGoogleDeniesKeepsItsAccessAndRaisesAnAlert(t *testing.T) {
 	s := newShop(t)
 	token := s.token(s.buy(solo("ann")))
