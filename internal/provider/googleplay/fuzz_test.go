@@ -81,6 +81,7 @@ func FuzzANotificationNeverGivesAccess(f *testing.F) {
 		f.Add(push.Message.Data)
 		f.Add(e.Body)
 	}
+	f.Add([]byte(`{"eventTimeMillis":999999999999999999,"testNotification":{}}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, body := range [][]byte{data, books.JSON(map[string]map[string][]byte{"message": {"data": data}})} {
 			e, _ := p.Translate(provider.Delivery{Body: body})

@@ -36,7 +36,13 @@ func (n *number) UnmarshalJSON(text []byte) error {
 	return err
 }
 
-func (n number) time() time.Time { return provider.Millis(int64(n)) }
+// time is zero for a number of milliseconds that is no date which could be stored.
+func (n number) time() time.Time {
+	if t := provider.Millis(int64(n)); n > 0 && t.Year() <= 9999 {
+		return t
+	}
+	return time.Time{}
+}
 
 // notification has one of its last four fields, unless it is of a newer kind.
 type notification struct {
