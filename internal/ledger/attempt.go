@@ -30,34 +30,43 @@ type Attempt struct {
 	Awaits billing.Ref
 }
 
+// Taken is what an attempt did.
+type Taken struct {
+	store.Event
+	// Repeat reports that the event was finished already and was left alone.
+	Repeat bool
+	// Changes counts the subjects whose entitlements it changed.
+	Changes int
+}
+
 // Take stores an event and its effects in one transaction. Where that fails, it
 // stores the event alone, with the error. There is no separate claim on the
 // event: a claim that outlived its handler would answer "duplicate" to the one
 // retry that could have saved it.
-//
-// repeat reports that the event was finished already and was left alone.
-func (l *Ledger) Take(ctx context.Context, a Attempt) (e store.Event, repeat bool, err error) {
+func (l *Ledger) Take(ctx context.Context, a Attempt) (t Taken, err error) {
 	received := store.Event{Connection: a.Connection, ProviderID: a.Key, Payload: a.Payload}
 	if a.Delivered {
 		// Any other attempt finds its event stored.
 		received.Compressed = store.Compress(a.Payload)
 	}
 	take := func(ctx context.Context, tx *store.Tx) (err error) {
-		e, repeat, err = l.begin(tx, a.Connection, Origin{Source: store.FromEvent}).take(ctx, a, received)
+		w := l.begin(tx, a.Connection, Origin{Source: store.FromEvent})
+		t.Event, t.Repeat, err = w.take(ctx, a, received)
+		t.Changes = w.changes
 		return err
 	}
 	whole := func(ctx context.Context, tx *store.Tx) error {
-		if err := take(ctx, tx); err != nil || repeat || a.Err == nil {
+		if err := take(ctx, tx); err != nil || t.Repeat || a.Err == nil {
 			return err
 		}
-		return l.begin(tx, a.Connection, Origin{Source: store.FromEvent}).noteUnreadable(ctx, a, e)
+		return l.begin(tx, a.Connection, Origin{Source: store.FromEvent}).noteUnreadable(ctx, a, t.Event)
 	}
 	err = l.turns.during(ctx, buyerIn(a.Event.Observation), func() error { return l.db.Share(ctx, whole) })
 	if err != nil && !a.Replay && ctx.Err() == nil {
 		a.Err = cmp.Or(a.Err, err)
 		err = l.db.Write(ctx, take)
 	}
-	return e, repeat, err
+	return t, err
 }
 
 func (w *write) take(ctx context.Context, a Attempt, e store.Event) (_ store.Event, repeat bool, err error) {
@@ -109,7 +118,7 @@ func (w *write) takeFirst(ctx context.Context, a Attempt, e *store.Event) error 
 		err = w.tx.UpdateEvent(ctx, e)
 	}
 	if err == nil {
-		_, err = w.finish(ctx)
+		err = w.finish(ctx)
 	}
 	return err
 }
@@ -128,7 +137,7 @@ func (w *write) takeAgain(ctx context.Context, a Attempt, e *store.Event) (err e
 		err = w.recount(ctx, a, e, awaits)
 	}
 	if err == nil && a.Err == nil {
-		_, err = w.finish(ctx)
+		err = w.finish(ctx)
 	}
 	return err
 }

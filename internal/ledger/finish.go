@@ -9,37 +9,38 @@ import (
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
-// finish attributes and stores all that was merged, resolves every subject that
-// it may affect, and returns the changes that this recorded.
-func (w *write) finish(ctx context.Context) ([]store.Change, error) {
+// finish attributes and stores all that was merged, and resolves every subject that it may affect.
+func (w *write) finish(ctx context.Context) error {
 	if err := w.relate(ctx); err != nil {
-		return nil, err
+		return err
 	}
 	for _, r := range w.rows {
 		if err := w.gatherEvidence(ctx, r); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	affected, subjects, revision, err := w.attribute(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	j := judge{Origin: w.Origin, settings: w.settings, revision: revision, now: w.tx.Now, realNow: w.tx.RealNow}
 	for _, r := range w.rows {
 		if err := w.save(ctx, r, j.object(r, w.customers[r.Facts.CustomerID])); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	for _, e := range w.entries {
 		if err := w.saveEntry(ctx, e); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if err := w.eraseNewcomers(ctx, subjects); err != nil {
-		return nil, err
+		return err
 	}
 	subjects = slices.DeleteFunc(subjects, func(s store.Subject) bool { return !slices.Contains(affected, s.Subject) })
-	return resolveAll(ctx, w.tx, subjects, j, w.rows...)
+	recorded, err := resolveAll(ctx, w.tx, subjects, j, w.rows...)
+	w.changes = len(recorded)
+	return err
 }
 
 func (w *write) saveEntry(ctx context.Context, e entry) error {

@@ -51,7 +51,7 @@ func (l *Ledger) KeyPurchase(ctx context.Context, id int64, add func(context.Con
 		}
 		r.Keyed = true
 		// The sweep may not have come to it yet, so it gets its owner first.
-		if _, err := w.finish(ctx); err != nil {
+		if err := w.finish(ctx); err != nil {
 			return err
 		}
 		return add(ctx, tx)

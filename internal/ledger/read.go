@@ -48,8 +48,8 @@ func (l *Ledger) MergeTx(ctx context.Context, tx *store.Tx, connection string, o
 	if err != nil {
 		return nil, 0, err
 	}
-	recorded, err := w.finish(ctx)
-	return merged, len(recorded), err
+	err = w.finish(ctx)
+	return merged, w.changes, err
 }
 
 // ReadFailed records that the provider gave no answer about an object. Access

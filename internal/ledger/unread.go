@@ -20,7 +20,7 @@ func (w *write) noteUnreadable(ctx context.Context, a Attempt, e store.Event) er
 		if err := w.noteBuyer(ctx, a); err != nil {
 			return err
 		}
-		if _, err := w.finish(ctx); err != nil {
+		if err := w.finish(ctx); err != nil {
 			return err
 		}
 	}

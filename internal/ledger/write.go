@@ -47,6 +47,8 @@ type write struct {
 	linked  []string
 	rows    []*row
 	entries []entry
+	// changes counts those to entitlements that finish has recorded.
+	changes int
 }
 
 // row is an object being written, beside what is stored.
@@ -81,8 +83,7 @@ func (l *Ledger) transact(ctx context.Context, connection string, origin Origin,
 		if err := work(ctx, w); err != nil {
 			return err
 		}
-		_, err := w.finish(ctx)
-		return err
+		return w.finish(ctx)
 	})
 }
 

@@ -77,17 +77,25 @@ func (in *Inbox) Verify(ctx context.Context, connection string, d provider.Deliv
 // fails is no error: providers give up, and disable the endpoint, much sooner than
 // repair does.
 func (in *Inbox) Receive(ctx context.Context, v Verified) (Outcome, error) {
+	taken, err := in.receive(ctx, v)
+	if err != nil {
+		return "", err
+	}
+	return outcomeOf(taken), nil
+}
+
+func (in *Inbox) receive(ctx context.Context, v Verified) (ledger.Taken, error) {
 	connection, d := v.connection, v.delivery
 	a := in.translate(connection, d)
 	a.Key, a.Delivered = keyOf(a.Event, d), true
 	if hide := in.providers[connection].HideKeys; hide != nil {
 		a.Payload = hide(a.Payload)
 	}
-	event, repeat, err := in.ledger.Take(ctx, a)
+	event, err := in.ledger.Take(ctx, a)
 	if err != nil {
-		return "", fmt.Errorf("store the event: %w", err)
+		return event, fmt.Errorf("store the event: %w", err)
 	}
-	outcome, level := outcomeOf(event, repeat), slog.LevelInfo
+	outcome, level := outcomeOf(event), slog.LevelInfo
 	attrs := []slog.Attr{
 		slog.String("connection", connection), slog.String("event", ids.Event.Format(event.ID)),
 		slog.String("provider_id", event.ProviderID), slog.String("type", event.Type), slog.String("outcome", string(outcome)),
@@ -96,12 +104,12 @@ func (in *Inbox) Receive(ctx context.Context, v Verified) (Outcome, error) {
 		attrs, level = append(attrs, slog.String("error", event.Error)), slog.LevelWarn
 	}
 	in.log.LogAttrs(ctx, level, "delivery received", attrs...)
-	return outcome, nil
+	return event, nil
 }
 
-func outcomeOf(e store.Event, repeat bool) Outcome {
+func outcomeOf(e ledger.Taken) Outcome {
 	switch {
-	case repeat:
+	case e.Repeat:
 		return Duplicate
 	case e.State == store.Processed:
 		return Processed

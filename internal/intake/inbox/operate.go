@@ -63,8 +63,8 @@ func (in *Inbox) replay(ctx context.Context, e store.Event) (store.Event, error)
 	if a.Err != nil {
 		return e, fault.New(fault.Conflict, "replay_failed", "%s was left as it is: %v", id, a.Err)
 	}
-	e, _, err := in.ledger.Take(ctx, a)
-	return e, err
+	taken, err := in.ledger.Take(ctx, a)
+	return taken.Event, err
 }
 
 // Batch is the result of retrying or replaying one page of events.

@@ -45,8 +45,8 @@ func (r Repair) repair(ctx context.Context, id int64) error {
 }
 
 func (in *Inbox) retry(ctx context.Context, e store.Event) (store.Event, error) {
-	e, _, err := in.ledger.Take(ctx, in.again(e))
-	return e, err
+	taken, err := in.ledger.Take(ctx, in.again(e))
+	return taken.Event, err
 }
 
 // again translates a stored event for another attempt.

@@ -5,12 +5,13 @@ import (
 	"errors"
 	"time"
 
+	"github.com/paidup-dev/paidup/internal/intake/inbox"
 	"github.com/paidup-dev/paidup/internal/provider"
 )
 
 // recoverEvents hands the deliveries among some rows to the inbox, and returns the events that it
 // lacked. They are old, so they must not be merged as reads, which can overrule what is newer.
-func (r *Reconciler) recoverEvents(ctx context.Context, current run, rows []provider.Row) (recovered []provider.Event, err error) {
+func (r *Reconciler) recoverEvents(ctx context.Context, current run, rows []provider.Row) (recovered []inbox.Recovered, err error) {
 	for i, row := range rows {
 		if row.Delivery == nil {
 			continue
@@ -29,9 +30,10 @@ func (r *Reconciler) recoverEvents(ctx context.Context, current run, rows []prov
 }
 
 // countEvents adds recovered events to the report.
-func (r *run) countEvents(recovered []provider.Event, overdue time.Time) {
+func (r *run) countEvents(recovered []inbox.Recovered, overdue time.Time) {
 	for _, e := range recovered {
 		r.tally(provider.Events).New++
+		r.Changes += int64(e.Changes)
 		if e.Note == "" && !e.Sent.Before(r.HistoryBefore) && e.Sent.Before(overdue) {
 			r.Missed++
 		}

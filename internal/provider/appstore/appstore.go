@@ -47,9 +47,10 @@ type receiver struct {
 type client struct {
 	*receiver
 	// name is the connection's.
-	name string
-	apis map[string]*provider.Client
-	now  func() time.Time
+	name    string
+	apis    map[string]*provider.Client
+	now     func() time.Time
+	records provider.Records
 }
 
 func connect(s provider.Settings) (provider.Provider, error) {
@@ -61,7 +62,7 @@ func connect(s provider.Settings) (provider.Provider, error) {
 		return provider.Provider{}, err
 	}
 	r := &receiver{chains: newChains(roots), bundleID: s.BundleID, appID: s.AppID, live: s.Live()}
-	c := &client{receiver: r, name: s.Name, now: s.Now}
+	c := &client{receiver: r, name: s.Name, now: s.Now, records: s.Records}
 	if !s.WithoutSecrets {
 		if c.apis, err = newAPIs(s); err != nil {
 			return provider.Provider{}, err

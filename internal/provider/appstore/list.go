@@ -1,12 +1,14 @@
 package appstore
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
@@ -23,17 +25,22 @@ func (c *client) Listings(scope provider.Scope) []provider.Listing {
 	if scope.Subject != "" {
 		return scope.Singly()
 	}
-	span := fmt.Sprintf(`{"startDate":%d,"endDate":%d}`, scope.From(historyKept[c.own()]).UnixMilli(), scope.Began.UnixMilli())
-	return []provider.Listing{{Kind: provider.Events, Filter: span}, {Kind: billing.Subscription, Running: true}}
+	start := strconv.FormatInt(scope.From(historyKept[c.own()]).UnixMilli(), 10)
+	return []provider.Listing{{Kind: provider.Events, Filter: start}, {Kind: billing.Subscription, Running: true}}
 }
 
 func (c *client) List(ctx context.Context, l provider.Listing, cursor string) (page provider.Page, err error) {
 	if l.Single() {
 		return provider.ListOne(ctx, l, c, nil)
 	}
-	request := provider.Request{Resource: "notifications", Method: http.MethodPost, Path: "/inApps/v1/notifications/history", Body: json.RawMessage(l.Filter)}
-	if cursor != "" {
-		request.Query = url.Values{"paginationToken": {cursor}}
+	// Every page repeats the first one's end, which may be long after the run began.
+	end, token, _ := strings.Cut(cmp.Or(cursor, strconv.FormatInt(c.records.Now().UnixMilli(), 10)), " ")
+	request := provider.Request{
+		Resource: "notifications", Method: http.MethodPost, Path: "/inApps/v1/notifications/history",
+		Body: map[string]json.Number{"startDate": json.Number(l.Filter), "endDate": json.Number(end)},
+	}
+	if token != "" {
+		request.Query = url.Values{"paginationToken": {token}}
 	}
 	var answer struct {
 		History []envelope `json:"notificationHistory"`
@@ -51,7 +58,7 @@ func (c *client) List(ctx context.Context, l provider.Listing, cursor string) (p
 		return page, err
 	}
 	if *answer.More {
-		page.Next = answer.Next
+		page.Next = end + " " + answer.Next
 	}
 	for _, sent := range answer.History {
 		page.Rows = append(page.Rows, rowOf(sent))

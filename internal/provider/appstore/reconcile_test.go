@@ -56,7 +56,8 @@ func TestHistoryBringsEveryLostNotificationOnce(t *testing.T) {
 		apptest.Want(t, "what a dry run misses", s.Reconcile(`{"dry_run":true}`).Missed, 22)
 		apptest.Want(t, "pages", s.Account.API.Count("/inApps/v1/notifications/history"), 2)
 		s.wantPro("refunded", true)
-		s.reconcileFully()
+		// Only the first of acme's purchases changes anything.
+		apptest.Want(t, "changes", s.Reconcile("").Changes, 3)
 		s.wantOnly("refunded", billing.Refunded, false)
 		s.wantSettled("globex", billing.Active, true)
 		apptest.Want(t, "purchases", len(s.Subject("acme").Purchases), 20)
