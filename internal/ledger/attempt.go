@@ -28,15 +28,16 @@ type Attempt struct {
 	Delivered, Replay bool
 	// Awaits is set in place of a payload that was erased after it was applied.
 	Awaits billing.Ref
-	// Recovery is set for an event that a reconciliation found in the provider's log.
-	Recovery *Recovery
+	// History marks a recovered event from before the connection's first reconciliation, which is no news.
+	History bool
 }
 
-// Recovery is what a reconciliation knows of an event that it found, and learns of it.
-type Recovery struct {
-	// History marks one from before the connection's first reconciliation, which is no news.
-	History bool
-	// Changes is set to the number that it made to entitlements.
+// Taken is what an attempt did.
+type Taken struct {
+	store.Event
+	// Repeat reports that the event was finished already and was left alone.
+	Repeat bool
+	// Changes counts the subjects whose entitlements it changed.
 	Changes int
 }
 
@@ -44,30 +45,30 @@ type Recovery struct {
 // stores the event alone, with the error. There is no separate claim on the
 // event: a claim that outlived its handler would answer "duplicate" to the one
 // retry that could have saved it.
-//
-// repeat reports that the event was finished already and was left alone.
-func (l *Ledger) Take(ctx context.Context, a Attempt) (e store.Event, repeat bool, err error) {
+func (l *Ledger) Take(ctx context.Context, a Attempt) (t Taken, err error) {
 	received := store.Event{Connection: a.Connection, ProviderID: a.Key, Payload: a.Payload}
 	if a.Delivered {
 		// Any other attempt finds its event stored.
 		received.Compressed = store.Compress(a.Payload)
 	}
 	take := func(ctx context.Context, tx *store.Tx) (err error) {
-		e, repeat, err = l.begin(tx, a.Connection, Origin{Source: store.FromEvent, Import: a.Recovery != nil && a.Recovery.History}).take(ctx, a, received)
+		w := l.begin(tx, a.Connection, Origin{Source: store.FromEvent, Import: a.History})
+		t.Event, t.Repeat, err = w.take(ctx, a, received)
+		t.Changes = w.changes
 		return err
 	}
 	whole := func(ctx context.Context, tx *store.Tx) error {
-		if err := take(ctx, tx); err != nil || repeat || a.Err == nil {
+		if err := take(ctx, tx); err != nil || t.Repeat || a.Err == nil {
 			return err
 		}
-		return l.begin(tx, a.Connection, Origin{Source: store.FromEvent}).noteUnreadable(ctx, a, e)
+		return l.begin(tx, a.Connection, Origin{Source: store.FromEvent}).noteUnreadable(ctx, a, t.Event)
 	}
 	err = l.turns.during(ctx, buyerIn(a.Event.Observation), func() error { return l.db.Share(ctx, whole) })
 	if err != nil && !a.Replay && ctx.Err() == nil {
 		a.Err = cmp.Or(a.Err, err)
 		err = l.db.Write(ctx, take)
 	}
-	return e, repeat, err
+	return t, err
 }
 
 func (w *write) take(ctx context.Context, a Attempt, e store.Event) (_ store.Event, repeat bool, err error) {
@@ -118,12 +119,8 @@ func (w *write) takeFirst(ctx context.Context, a Attempt, e *store.Event) error 
 		e.Progress = a.progress(*e, awaits, w.tx.Now)
 		err = w.tx.UpdateEvent(ctx, e)
 	}
-	if err != nil {
-		return err
-	}
-	changes, err := w.finish(ctx)
-	if a.Recovery != nil {
-		a.Recovery.Changes = len(changes)
+	if err == nil {
+		err = w.finish(ctx)
 	}
 	return err
 }
@@ -142,7 +139,7 @@ func (w *write) takeAgain(ctx context.Context, a Attempt, e *store.Event) (err e
 		err = w.recount(ctx, a, e, awaits)
 	}
 	if err == nil && a.Err == nil {
-		_, err = w.finish(ctx)
+		err = w.finish(ctx)
 	}
 	return err
 }

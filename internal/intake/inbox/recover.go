@@ -13,20 +13,21 @@ import (
 // Recovered is an event that was missing.
 type Recovered struct {
 	provider.Event
-	ledger.Recovery
+	// Changes counts the subjects whose entitlements it changed.
+	Changes int
 }
 
-// Recover takes a delivery that a provider's own log lists, unless its event is stored. It returns
-// the event if it was missing. A dry run only looks.
-func (in *Inbox) Recover(ctx context.Context, connection string, d provider.Delivery, historyBefore time.Time, dryRun bool) (missing *Recovered, err error) {
+// Recover takes a delivery that a provider's own log lists. It returns nil where its event
+// is stored already. A dry run only looks.
+func (in *Inbox) Recover(ctx context.Context, connection string, d provider.Delivery, historyBefore time.Time, dryRun bool) (*Recovered, error) {
 	a := in.translate(connection, d)
 	if _, err := in.db.EventByKey(ctx, connection, keyOf(a.Event, d)); !errors.Is(err, store.ErrNotFound) {
 		return nil, err
 	}
-	missing = &Recovered{a.Event, ledger.Recovery{History: a.Event.Sent.Before(historyBefore)}}
 	verified, err := in.Verify(ctx, connection, d)
+	var taken ledger.Taken
 	if err == nil && !dryRun {
-		_, err = in.receive(ctx, verified, &missing.Recovery)
+		taken, err = in.receive(ctx, verified, a.Event.Sent.Before(historyBefore))
 	}
-	return missing, err
+	return &Recovered{a.Event, taken.Changes}, err
 }

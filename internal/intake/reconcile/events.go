@@ -34,7 +34,7 @@ func (r *run) countEvents(recovered []inbox.Recovered, overdue time.Time) {
 	for _, e := range recovered {
 		r.tally(provider.Events).New++
 		r.Changes += int64(e.Changes)
-		if e.Note == "" && !e.History && e.Sent.Before(overdue) {
+		if e.Note == "" && !e.Sent.Before(r.HistoryBefore) && e.Sent.Before(overdue) {
 			r.Missed++
 		}
 	}
