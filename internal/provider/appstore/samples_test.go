@@ -131,8 +131,8 @@ func TestApplesAnswersAreRead(t *testing.T) {
 	answering := func(status int, body string) provider.Capabilities {
 		return forSamples(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { books.Answer(w, status, json.RawMessage(body)) })).API()
 	}
-	page := must(answering(200, sample(t, "api.notification-history.json")).Lister.List(t.Context(), provider.Listing{Kind: provider.Events, Filter: "{}"}, ""))
-	apptest.Want(t, "page", fmt.Sprint(len(page.Rows), " ", page.Next), "2 57715481-805a-4283-8499-1c19b5d6b20a")
+	page := must(answering(200, sample(t, "api.notification-history.json")).Lister.List(t.Context(), provider.Listing{Kind: provider.Events, Filter: "1"}, ""))
+	apptest.Want(t, "page", fmt.Sprint(len(page.Rows), " ", page.Next), fmt.Sprint("2 ", apptest.Start.UnixMilli(), " 57715481-805a-4283-8499-1c19b5d6b20a"))
 	apptest.Want(t, "delivery", string(page.Rows[1].Delivery.Body), `{"signedPayload":"signed_payload_two"}`)
 
 	ref := billing.Ref{Kind: billing.Subscription, ID: "3413453"}

@@ -24,7 +24,7 @@ func must[T any](value T, err error) T {
 }
 
 func tryConnect(fake appstorefake.Fake, change func(*provider.Settings)) (provider.Provider, error) {
-	s := provider.Settings{Connection: fake.Setup().StoreKeys(""), Name: "ios", Gate: provider.Unrationed{}, Transport: appleOf(fake, fake)}
+	s := provider.Settings{Connection: fake.Setup().StoreKeys(""), Name: "ios", Gate: provider.Unrationed{}, Records: noRecords{}, Transport: appleOf(fake, fake)}
 	if change != nil {
 		change(&s)
 	}
@@ -125,3 +125,8 @@ func TestDoctorWaitsForATestNotificationOnlySoLong(t *testing.T) {
 		t.Errorf("found %+v", findings)
 	}
 }
+
+// noRecords stands in for the database.
+type noRecords struct{ provider.Records }
+
+func (noRecords) Now() time.Time { return apptest.Start }

@@ -1,14 +1,9 @@
 package appstorefake_test
 
 import (
-	"bytes"
-	stdcmp "cmp"
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -18,24 +13,8 @@ import (
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/sandbox/appstorefake"
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
+	"github.com/paidup-dev/paidup/internal/test/sdktest"
 )
-
-const sdkFolder, script = "../emulator/testdata/sdk", "appstore.js"
-
-func needNode(t *testing.T) {
-	t.Helper()
-	_, missing := exec.LookPath("node")
-	// The test cache sees the files that the test opens, and not those that node does.
-	for _, name := range []string{"node_modules/@apple", "package-lock.json", script} {
-		_, err := os.Stat(filepath.Join(sdkFolder, name))
-		missing = stdcmp.Or(missing, err)
-	}
-	if missing != nil && os.Getenv("CI") == "true" {
-		t.Fatal(missing)
-	} else if missing != nil {
-		t.Skipf("install Node, and run npm ci in internal/sandbox/emulator/testdata/sdk: %v", missing)
-	}
-}
 
 type libraryInput struct {
 	Keys                             config.Connection
@@ -53,7 +32,6 @@ type libraryFindings struct {
 }
 
 func TestApplesOwnLibraryVerifiesWhatTheFakeSignsAndReadsItsAPI(t *testing.T) {
-	needNode(t)
 	for _, environment := range []string{appstorefake.Sandbox, appstorefake.Production} {
 		t.Run(environment, func(t *testing.T) {
 			t.Parallel()
@@ -83,12 +61,8 @@ func TestApplesOwnLibraryVerifiesWhatTheFakeSignsAndReadsItsAPI(t *testing.T) {
 			defer api.Close()
 			in.Keys = fake.Setup().StoreKeys(api.URL)
 
-			node := exec.CommandContext(t.Context(), "node", script)
-			node.Dir, node.Stdin, node.Stderr = sdkFolder, bytes.NewReader(books.JSON(in)), t.Output()
-			output, err := node.Output()
-			ok(t, err)
 			var got libraryFindings
-			ok(t, json.Unmarshal(output, &got))
+			ok(t, json.Unmarshal([]byte(sdktest.Run(t, "appstore.js", in)), &got))
 			if diff := cmp.Diff(want, got); diff != "" {
 				t.Errorf("the library found (-want +got):\n%s", diff)
 			}

@@ -1,42 +1,13 @@
 package emulator_test
 
 import (
-	"bytes"
-	"cmp"
-	"encoding/json"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/paidup-dev/paidup/internal/test/sdktest"
 )
-
-const sdkFolder = "testdata/sdk"
-
-// runSDK runs a script that uses a provider's own SDK, and returns what it printed.
-func runSDK(t *testing.T, script string, input any) string {
-	t.Helper()
-	_, missing := exec.LookPath("node")
-	// The test cache sees the files that the test opens, and not those that node does.
-	for _, name := range []string{"node_modules", "package-lock.json", "emulator.js", script} {
-		_, err := os.Stat(filepath.Join(sdkFolder, name))
-		missing = cmp.Or(missing, err)
-	}
-	if missing != nil && os.Getenv("CI") == "true" {
-		t.Fatal(missing)
-	} else if missing != nil {
-		t.Skipf("install Node, and run npm ci in internal/sandbox/emulator/%s: %v", sdkFolder, missing)
-	}
-	node := exec.CommandContext(t.Context(), "node", script)
-	node.Dir, node.Stdin, node.Stderr = sdkFolder, bytes.NewReader(must(json.Marshal(input))), t.Output()
-	output, err := node.Output()
-	if err != nil {
-		t.Fatalf("%s: %v", script, err)
-	}
-	return string(output)
-}
 
 func TestPolarsOwnSDKSellsThroughTheEmulatorAndVerifiesItsWebhooks(t *testing.T) {
 	for name, secret := range map[string]string{"standard key": secret, "whole key": "a secret that the seller chose"} {
@@ -61,7 +32,7 @@ func TestPaddlesOwnSDKSellsThroughTheEmulatorAndVerifiesItsWebhooks(t *testing.T
 // has the SDK verify every webhook.
 func (b *bench) liveBySDK(provider, secret, wantTypes string) {
 	since := time.Now().Unix()
-	orderID := strings.TrimSpace(runSDK(b.t, provider+".js", struct{ URL, Token string }{b.url, token}))
+	orderID := strings.TrimSpace(sdktest.Run(b.t, provider+".js", struct{ URL, Token string }{b.url, token}))
 	subscriptionID := b.control("orders/"+orderID+"/refund", `{"amount":1000}`).Subscription.ID
 	b.control("time", `{"advance":"366d"}`)
 	b.control("subscriptions/"+subscriptionID+"/fail-payment", "")
@@ -69,7 +40,7 @@ func (b *bench) liveBySDK(provider, secret, wantTypes string) {
 	b.control("time", `{"advance":"31d"}`)
 
 	webhooks := b.take()
-	types := strings.Fields(runSDK(b.t, "verify.js", struct {
+	types := strings.Fields(sdktest.Run(b.t, "verify.js", struct {
 		Provider, URL, Secret string
 		Since                 int64
 		Webhooks              []webhook
