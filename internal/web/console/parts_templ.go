@@ -126,10 +126,10 @@ func prose(text string) templ.Component {
 	})
 }
 
-// uuid takes the punctuation after one too, which must stay on its line.
-var uuid = regexp.MustCompile(`([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})([.,;:]?)`)
+// longID is a UUID or a SHA-256. It takes the punctuation after one too, which must stay on its line.
+var longID = regexp.MustCompile(`([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\b[0-9a-f]{64}\b)([.,;:]?)`)
 
-// told sets an operation's sentence. A UUID would drown it, so only its start
+// told sets an operation's sentence. A long id would drown it, so only its start
 // shows; all of it is there to copy and to search for.
 func told(text string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
@@ -148,8 +148,8 @@ func told(text string) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		found := uuid.FindAllStringSubmatch(text, -1)
-		for i, part := range uuid.Split(text, -1) {
+		found := longID.FindAllStringSubmatch(text, -1)
+		for i, part := range longID.Split(text, -1) {
 			if i > 0 {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "<span class=\"whole\"><span class=\"id clipped\" title=\"")
 				if templ_7745c5c3_Err != nil {

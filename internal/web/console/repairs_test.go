@@ -25,3 +25,15 @@ func TestEveryAlertHasATitleAndTheButtonThatItsAdviceNames(t *testing.T) {
 		}
 	}
 }
+
+func TestALongIdInASentenceIsClipped(t *testing.T) {
+	for id, clipped := range map[string]bool{"7c886c64-549e-4781-809b-848d00000001": true, strings.Repeat("5f", 32): true, "2000000123456789": false} {
+		var page strings.Builder
+		if err := told("It is replaced by subscription "+id+".").Render(t.Context(), &page); err != nil {
+			t.Fatal(err)
+		}
+		if got := page.String(); !strings.Contains(got, id) || strings.Contains(got, `clipped" title="`+id+`"`) != clipped {
+			t.Errorf("%s is set as %s", id, got)
+		}
+	}
+}
