@@ -135,10 +135,10 @@ func (s Alerts) review(ctx context.Context) error {
 // Observe updates the alerts that follow from one call to a provider.
 func (s Alerts) Observe(ctx context.Context, connection string, call provider.Call) error {
 	return s.apply(ctx, func(_ []store.Alert, u *Update) error {
-		noScope := About(connection, TokenRefused, fmt.Sprintf("The API token lacks the scope for %s (403).", call.Resource))
+		noScope := About(connection, TokenRefused, fmt.Sprintf("The API token or key lacks the permission for %s.", call.Resource))
 		noScope.About = call.Resource
 		for cause, a := range map[provider.Cause]store.Alert{
-			provider.TokenRefused: About(connection, TokenRefused, "The provider refuses the API token (401)."),
+			provider.TokenRefused: About(connection, TokenRefused, "The provider refuses the API token or key."),
 			provider.RateLimited:  About(connection, RateLimited, "The provider answers that its rate limit is reached (429)."),
 			provider.VersionGone:  About(connection, APIVersionGone, "The provider does not serve the API version that Paidup asks for (404)."),
 			provider.ScopeMissing: noScope,

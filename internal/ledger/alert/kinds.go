@@ -13,8 +13,9 @@ type kind struct {
 }
 
 const (
-	orDismiss   = `paidup alerts dismiss {id} --reason "…"`
-	thenCatchUp = "Then run paidup reconcile; this alert clears when that is done and a delivery has got in. Or have the provider resend, and then: " + orDismiss
+	orDismiss     = `paidup alerts dismiss {id} --reason "…"`
+	thenReconcile = "Then run paidup reconcile; this alert clears when that is done and a delivery has got in. "
+	thenCatchUp   = thenReconcile + "Or have the provider resend, and then: " + orDismiss
 )
 
 var kinds = map[string]kind{
@@ -83,16 +84,17 @@ var kinds = map[string]kind{
 	},
 	PayingTwice: {
 		title:       "Paying twice for one plan",
-		remedy:      "Cancel one of them at the provider, and consider a refund. If both are meant: " + orDismiss,
+		remedy:      "Cancel one of them at the provider, and consider a refund. In an app store, ask the buyer to cancel. If both are meant: " + orDismiss,
 		dismissible: true,
 	},
 	Unacknowledged: {
-		title:  "The store will refund a purchase",
-		remedy: "Give the purchase an owner and a plan if it lacks one. Otherwise see the log and run paidup doctor: Paidup keeps trying, and may lack a permission.",
+		title: "The store will refund a purchase",
+		remedy: `If it has no owner: paidup assign {purchase} SUBJECT --reason "…". If no plan names its product, add it under products.{connection} and restart. ` +
+			"Otherwise Paidup keeps trying: see the log, and run paidup doctor to check its permissions.",
 	},
 	PurchaseMissing: {
 		title:       "The store denies a purchase",
-		remedy:      "Look the purchase up in the store's console, and check that connections.{connection} names the right app. If it may stay: " + orDismiss,
+		remedy:      "Check that connections.{connection} names the right app, and run paidup doctor. If the purchase may stay: " + orDismiss,
 		dismissible: true,
 	},
 	TermMissing: {
@@ -140,7 +142,7 @@ var kinds = map[string]kind{
 	},
 	OtherApp: {
 		title:       "A store's deliveries do not match the connection",
-		remedy:      "The log names the setting that differs. Correct it in connections.{connection} or at the store. " + thenCatchUp,
+		remedy:      "The log names the setting that differs. Correct it in connections.{connection} or at the store. " + thenReconcile + "If the deliveries were not meant for this server: " + orDismiss,
 		dismissible: true,
 	},
 	BodyTooLarge: {
@@ -154,8 +156,8 @@ var kinds = map[string]kind{
 		dismissible: true,
 	},
 	TokenRefused: {
-		title:      "The API token is refused",
-		remedy:     "Make a new token with the scopes that the provider's page lists, set connections.{connection}.api_token and restart. For an app store, run paidup doctor, which checks its key.",
+		title:      "The API token or key is refused",
+		remedy:     "For an app store, run paidup doctor, which says what its key lacks. Elsewhere, make a new token with the scopes that the provider's page lists, set connections.{connection}.api_token and restart.",
 		needsToken: true,
 	},
 	RateLimited: {

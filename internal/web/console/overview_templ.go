@@ -16,7 +16,7 @@ import (
 )
 
 var turningAway = map[string]string{
-	overview.Unverified:  "had a bad signature. If it was the provider's, `webhook_secrets` is wrong, or this host's clock is.",
+	overview.Unverified:  "had a bad signature. If it was the provider's, `webhook_secrets` is wrong, or this host's clock is. For an app store, see the log instead.",
 	overview.Refused:     "was too large or cut short. The log says which; `max_body_bytes` sets the limit.",
 	overview.Unavailable: "could not be stored, so the provider will send it again. The log has the cause.",
 	overview.Misdirected: "was rightly signed, but came to a wrong address and was turned away. Correct the endpoint's URL at the provider.",

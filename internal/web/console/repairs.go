@@ -33,7 +33,10 @@ const (
 	offerReceipt
 )
 
-const thenCatchUp = "Then reconcile; this alert clears when that is done and a delivery has got in. Or have the provider resend, and dismiss this."
+const (
+	thenReconcile = "Then reconcile; this alert clears when that is done and a delivery has got in. "
+	thenCatchUp   = thenReconcile + "Or have the provider resend, and dismiss this."
+)
 
 var repairs = map[string]repair{
 	alert.NoSubject: {urgent: true, advice: "Find this buyer in your application, and assign the purchase to their subject."},
@@ -49,7 +52,7 @@ var repairs = map[string]repair{
 		advice: "With `connections.{connection}.api_token` set, reconciling lets the provider decide. Or look at the order there, and dismiss this if Paidup is right."},
 	alert.UnknownStatus: {
 		advice: "Upgrade Paidup if there is a newer release, and run `paidup events replay --all`. If the last known state is right, dismiss this."},
-	alert.RefundedPayment: {advice: "If access should end, revoke the subscription at the provider, which clears this. Otherwise dismiss it."},
+	alert.RefundedPayment: {advice: "If access should end, revoke the subscription at the provider, which clears this. Otherwise, or where only the store can, dismiss it."},
 	alert.DisputedPayment: {advice: "If the subscription still runs and access should end, revoke it at the provider. Then dismiss this."},
 	alert.UntracedPayment: {offers: []offer{offerReconcile},
 		advice: "With `connections.{connection}.api_token` set, reconciling finds the purchase. Or look at the provider, and dismiss this if no access should end."},
@@ -59,7 +62,15 @@ var repairs = map[string]repair{
 		advice: "Find this buyer in your application, and assign the purchase to their subject. If it has the right owner, dismiss this."},
 	alert.FutureDate: {
 		advice: "If the clock of Paidup's database is behind, correct it and run `paidup events replay --all`. Compare the purchase with the provider's, and dismiss this if Paidup is right."},
-	alert.PayingTwice: {advice: "Cancel one of them at the provider, and consider a refund. If both are meant, dismiss this."},
+	alert.PayingTwice: {advice: "Cancel one of them at the provider, and consider a refund. In an app store, ask the buyer to cancel. If both are meant, dismiss this."},
+
+	alert.Unacknowledged: {urgent: true,
+		advice: "If it has no owner, assign it. If no plan names its product, add it under `products.{connection}` in `paidup.toml` and restart. " +
+			"Otherwise Paidup keeps trying: see the log, and run `paidup doctor` to check its permissions."},
+	alert.PurchaseMissing: {
+		advice: "Check that `connections.{connection}` names the right app, and run `paidup doctor`. If the purchase may stay, dismiss this."},
+	alert.TermMissing: {
+		advice: "In `paidup.toml`, give the product's plan a length, such as `lasts = \"30d\"`, and restart. If it should never end, dismiss this."},
 
 	alert.FeaturesLost: {urgent: true,
 		advice: "If that was a mistake, put `paidup.toml` back as it was and restart. If it was meant, dismiss this."},
@@ -75,12 +86,15 @@ var repairs = map[string]repair{
 		advice: "At the provider, make the endpoint's URL end in `/webhooks/{connection}`, in the same letter case. " + thenCatchUp},
 	alert.BadSignature: {urgent: true, offers: []offer{offerReconcile},
 		advice: "Put the endpoint's secret in `connections.{connection}.webhook_secrets` and restart. If it is there, check this host's clock. " + thenCatchUp},
+	alert.OtherApp: {urgent: true, offers: []offer{offerReconcile},
+		advice: "The log names the setting that differs. Correct it in `connections.{connection}` or at the store. " + thenReconcile +
+			"If the deliveries were not meant for this server, dismiss this."},
 	alert.BodyTooLarge: {urgent: true, offers: []offer{offerReconcile}, advice: "Raise `max_body_bytes` and restart. " + thenCatchUp},
 	alert.NotStored: {urgent: true, offers: []offer{offerReconcile},
 		advice: "The log has the cause; check the database. The provider's next try clears this alert. If it has given up, reconcile, and dismiss this."},
 
 	alert.TokenRefused: {urgent: true,
-		advice: "Make a new token with the scopes that Paidup's page on the provider lists, set `connections.{connection}.api_token` and restart."},
+		advice: "For an app store, run `paidup doctor`, which says what its key lacks. Elsewhere, make a new token with the scopes that Paidup's page on the provider lists, set `connections.{connection}.api_token` and restart."},
 	alert.APIVersionGone: {urgent: true},
 	alert.APIVersionReplaced: {
 		advice: "Upgrade Paidup if there is a newer release. If not, check with `paidup doctor` that all still works, then dismiss this."},
