@@ -71,7 +71,7 @@ func (c *serveCommand) Run(ctx context.Context, e *env) error {
 	for _, name := range slices.Sorted(maps.Keys(cfg.Connections)) {
 		conn := cfg.Connections[name]
 		log.Info("receiving webhooks", "connection", name, "provider", conn.Provider, "mode", conn.Mode,
-			"path", webhookPath(name), "reads_provider", conn.APIToken != "")
+			"path", webhookPath(name), "reads_provider", a.Shop.Providers[name].Authorized)
 	}
 	if len(a.Sessions.Keys) > 0 {
 		log.Info("serving the console", "url", "http://"+listener.Addr().String()+"/console")
