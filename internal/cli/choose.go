@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/config"
 )
 
@@ -29,6 +30,18 @@ func chooseConnection(cfg config.Config, given string) (string, error) {
 		return "", config.Problem(cfg, "there are none; add one, such as [connections.polar]", "connections")
 	}
 	return choose("--connection", given, "connections", slices.Sorted(maps.Keys(cfg.Connections)))
+}
+
+// chooseOnWeb is chooseConnection for what no app store does, so one is chosen only by name or for want of another.
+func chooseOnWeb(cfg config.Config, given string) (string, error) {
+	web := slices.DeleteFunc(slices.Sorted(maps.Keys(cfg.Connections)), func(name string) bool {
+		p, err := app.Provider(cfg, name)
+		return err == nil && p.IsStore()
+	})
+	if given != "" || len(web) == 0 {
+		return chooseConnection(cfg, given)
+	}
+	return choose("--connection", given, "connections", web)
 }
 
 // chooseProduct returns a plan, and one of its products on a connection.

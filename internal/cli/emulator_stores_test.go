@@ -3,6 +3,7 @@ package cli_test
 import (
 	"bufio"
 	"context"
+	"fmt"
 	"io"
 	"log/slog"
 	"net"
@@ -241,4 +242,14 @@ func TestDoctorWarnsThatALiveAppWillFailApplesReview(t *testing.T) {
 	if out := s.run("doctor").stdout; strings.Contains(out, "no_test_subjects") {
 		t.Errorf("doctor still warns:\n%s", out)
 	}
+}
+
+func TestAStoreBesideTheWebIsNoChoiceForATestWebhookOrAQuote(t *testing.T) {
+	s := newSample(t, "appstore")
+	s.edit("[features]", fmt.Sprintf("[connections.web]\nprovider = \"polar\"\nmode = \"sandbox\"\nwebhook_secrets = [%q]\n[features]", webhookSecret),
+		`products.appstore.once = "sample_3"`, `products.web.once = "lifetime"`)
+	s.serve()
+	s.run("test-webhook", "--subject", "ada").want(0, "processed")
+	s.hasPro("ada", true)
+	s.run("quote", "lifetime", "--quantity", "1").want(1, `connection "web"`, "api_token")
 }

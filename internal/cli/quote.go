@@ -53,7 +53,7 @@ func (c *quoteCommand) Run(ctx context.Context, e *env) error {
 
 // product returns what the offer sells, and fills in the flags that were left out.
 func (c *quoteCommand) product(ctx context.Context, cfg config.Config) (none provider.Product, err error) {
-	c.Connection, err = chooseConnection(cfg, cmp.Or(c.Connection, cfg.CheckoutConnection))
+	c.Connection, err = chooseOnWeb(cfg, cmp.Or(c.Connection, cfg.CheckoutConnection))
 	if err != nil {
 		return none, err
 	}

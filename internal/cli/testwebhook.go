@@ -58,7 +58,7 @@ func (c *testWebhookCommand) Run(ctx context.Context, e *env) error {
 	if err != nil {
 		return err
 	}
-	connection, err := chooseConnection(cfg, c.Connection)
+	connection, err := chooseOnWeb(cfg, c.Connection)
 	if err != nil {
 		return err
 	}
