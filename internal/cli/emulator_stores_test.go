@@ -133,6 +133,9 @@ func TestAStoresSampleSellsWithNoEditAndOutlastsARestart(t *testing.T) {
 		if got := s.control("purchases/"+id+"/restore", `{"subject":"other"}`).Submission; got.Code != "not_your_purchase" {
 			s.t.Errorf("another's restore got %+v", got)
 		}
+		if hint := s.run("erase", "a.b/ü").want(0).stderr; hint != "" {
+			s.t.Errorf("erasing a store's buyer hints: %s", hint)
+		}
 		s.control("time", `{"advance":"360d"}`)
 		s.hasPro("a.b/ü", true)
 		s.control("time", `{"advance":"7d"}`)

@@ -31,11 +31,15 @@ func (c *eraseCommand) Run(ctx context.Context, e *env) error {
 		if c.Buyer {
 			request.Subject, request.Buyer = "", c.Who
 		}
+		inStores, err := a.DB.PayloadsOfStorePurchases(ctx, request.Subject)
+		if err != nil {
+			return err
+		}
 		erased, err := a.Ledger.Erase(ctx, request, operator())
 		if err != nil {
 			return err
 		}
-		if erased.Customers == 0 && erased.Labels == 0 && !c.Buyer {
+		if erased.Customers == 0 && erased.Labels == 0 && len(inStores) == 0 && !c.Buyer {
 			fmt.Fprintln(e.stderr, "No customer is known for this subject; check its spelling. Any that turns up will be erased.")
 			fmt.Fprintln(e.stderr, "If it is a buyer's email or a purchase's id, that buyer is not erased yet: repeat this with --buyer.")
 		}

@@ -72,7 +72,7 @@ func (l *Ledger) customersOf(ctx context.Context, buyer string) ([]store.Custome
 	case err != nil:
 		return nil, err
 	case len(found) == 0:
-		return nil, fault.New(fault.NotFound, unknownBuyer, "%.80q leads to no customer; give the buyer's email, or the id of their customer or of a purchase", id)
+		return nil, fault.New(fault.NotFound, unknownBuyer, "%.80q leads to no customer; give the buyer's email, or the id of their customer or of a purchase. An app store names no customer: erase the purchase's subject", id)
 	case len(found) > 1:
 		return nil, fault.New(fault.Conflict, "ambiguous_id", "%.80q leads to several customers; give the buyer's email, or Paidup's id for their purchase", id)
 	}

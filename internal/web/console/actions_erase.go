@@ -66,6 +66,10 @@ func (c *console) lookAtErasure(ctx context.Context, form url.Values, s *screen)
 	if err != nil {
 		return err
 	}
+	inStores, err := c.Usage.DB.PayloadsOfStorePurchases(ctx, request.Subject)
+	if err != nil {
+		return err
+	}
 	s.shown = []string{"shown", ledger.Fingerprint(customers)}
 	s.tell("Subject", request.Subject)
 	for _, customer := range customers {
@@ -74,8 +78,11 @@ func (c *console) lookAtErasure(ctx context.Context, form url.Values, s *screen)
 	if labels > 0 {
 		s.tell("Labels", "Those of "+count(labels, "holder"))
 	}
+	if len(inStores) > 0 {
+		s.tell("App stores", count(len(inStores), "payload")+" about its purchases")
+	}
 	switch {
-	case len(customers) > 0 || labels > 0:
+	case len(customers) > 0 || labels > 0 || len(inStores) > 0:
 	case request.Buyer != "":
 		s.tell("Email", request.Buyer)
 		s.warn("No customer has this email. Paidup can only look for it in events that name no customer, such as unfinished checkouts, and will not remember it.")

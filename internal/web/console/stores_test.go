@@ -21,6 +21,7 @@ func TestAStoresPayloadIsShownDecodedAndWithoutItsTokens(t *testing.T) {
 					lacks(books.LinkSecret).lacks(s.StoreToken("ada")).lacks("eyJ")
 				o.subject("ada").want(http.StatusOK, "Gives access", "store token").lacks(books.LinkSecret)
 				o.get("catalog").want(http.StatusOK, s.Account.Name).lacks("grace when past due")
+				o.subject("ada").press("Erase").shows("about its purchases").lacks("check its spelling")
 			})
 		})
 	}
