@@ -256,3 +256,11 @@ func TestAStoreBesideTheWebIsNoChoiceForATestWebhookOrAQuote(t *testing.T) {
 	s.hasPro("ada", true)
 	s.run("quote", "lifetime", "--quantity", "1").want(1, `connection "web"`, "api_token")
 }
+
+func TestAPrepaidPlanIsNotExplainedAsCanceled(t *testing.T) {
+	s := newSample(t, "googleplay")
+	s.serve()
+	s.emulate()
+	s.control("purchases", `{"subject":"ada","product_id":"sample_1","prepaid":true}`)
+	s.run("explain", "ada").want(0).shows("It does not renew, and its access ends on")
+}
