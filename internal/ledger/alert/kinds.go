@@ -152,7 +152,7 @@ var kinds = map[string]kind{
 	},
 	NotStored: {
 		title:       "A delivery was not stored",
-		remedy:      "The log has the cause; check the database. The provider's next try clears this alert. If it has given up, run paidup reconcile, and then: " + orDismiss,
+		remedy:      "The log has the cause, such as the database, or a store's keys that cannot be fetched. The provider's next try clears this alert. If it has given up, run paidup reconcile, and then: " + orDismiss,
 		dismissible: true,
 	},
 	TokenRefused: {
@@ -189,7 +189,7 @@ var kinds = map[string]kind{
 	},
 	MissingWebhooks: {
 		title:       "Webhooks went missing",
-		remedy:      "Access is right again. Check the endpoint's URL, secret, events and delivery log at the provider. Then: " + orDismiss,
+		remedy:      "Access is right again. At the provider, check the endpoint's URL and its other settings, and any delivery log. Then: " + orDismiss,
 		dismissible: true,
 	},
 	RunIncomplete: {

@@ -91,7 +91,7 @@ var repairs = map[string]repair{
 			"If the deliveries were not meant for this server, dismiss this."},
 	alert.BodyTooLarge: {urgent: true, offers: []offer{offerReconcile}, advice: "Raise `max_body_bytes` and restart. " + thenCatchUp},
 	alert.NotStored: {urgent: true, offers: []offer{offerReconcile},
-		advice: "The log has the cause; check the database. The provider's next try clears this alert. If it has given up, reconcile, and dismiss this."},
+		advice: "The log has the cause, such as the database, or a store's keys that cannot be fetched. The provider's next try clears this alert. If it has given up, reconcile, and dismiss this."},
 
 	alert.TokenRefused: {urgent: true,
 		advice: "For an app store, run `paidup doctor`, which says what its key lacks. Elsewhere, make a new token with the scopes that Paidup's page on the provider lists, set `connections.{connection}.api_token` and restart."},
@@ -101,7 +101,7 @@ var repairs = map[string]repair{
 	alert.EndpointDisabled: {urgent: true, offers: []offer{offerReconcile},
 		advice: "Enable the endpoint at the provider, then reconcile: what happened meanwhile is never sent."},
 	alert.MissingWebhooks: {
-		advice: "Access is right again. Check the endpoint's URL, secret, events and delivery log at the provider, then dismiss this."},
+		advice: "Access is right again. At the provider, check the endpoint's URL and its other settings, and any delivery log, then dismiss this."},
 	alert.RunIncomplete: {offers: []offer{offerReconcile},
 		advice: "Nothing unread was changed. Fix the cause if it is yours, and reconcile again."},
 
