@@ -13,13 +13,14 @@ import (
 // gatherEvidence brings together all that can say whose a purchase is.
 func (w *write) gatherEvidence(ctx context.Context, r *row) error {
 	// A customer row for every object means that a new customer has no objects.
-	if _, err := w.observeCustomer(ctx, billing.Customer{ID: r.Facts.CustomerID}); err != nil || !MayBePurchase(&r.Object.Object) {
+	if _, err := w.observeCustomer(ctx, billing.Customer{ID: r.Facts.CustomerID}); err != nil {
+		return err
+	}
+	// A subscription that the store no longer shows still passes its owner on.
+	if err := w.findStoreToken(ctx, r); err != nil || !MayBePurchase(&r.Object.Object) {
 		return err
 	}
 	if err := w.findCheckout(ctx, r); err != nil {
-		return err
-	}
-	if err := w.findStoreToken(ctx, r); err != nil {
 		return err
 	}
 	if err := w.shareCheckout(ctx, r); err != nil || r.Facts.Origin() == "" {
@@ -88,7 +89,7 @@ func (w *write) findOwners(ctx context.Context, revision *store.Revision) (affec
 func (w *write) findOwner(ctx context.Context, c *entitlement.Catalog, r *row, depth int) (err error) {
 	if before := w.loaded(billing.Ref{Kind: r.Kind, ID: r.Facts.Follows}); before != nil && depth > 0 {
 		err = w.findOwner(ctx, c, before, depth-1)
-		r.Inherited = before.Subject
+		r.Inherited, _ = before.Owner(billing.Customer{})
 	} else {
 		r.Inherited, err = inherited(ctx, w.tx.Queries, c, &r.Object)
 	}

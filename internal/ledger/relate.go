@@ -117,7 +117,8 @@ func importKey(providerID string) string { return ":imported " + providerID }
 func inherited(ctx context.Context, q store.Queries, c *entitlement.Catalog, o *store.Object) (subject string, err error) {
 	if o.Facts.Follows != "" {
 		before, err := q.Object(ctx, o.Connection, billing.Ref{Kind: o.Kind, ID: o.Facts.Follows})
-		return before.Subject, err
+		subject, _ = before.Owner(billing.Customer{})
+		return subject, err
 	}
 	if o.Facts.ImportedFrom == "" || !MayBePurchase(&o.Object) {
 		return o.Inherited, nil

@@ -49,7 +49,7 @@ func storeTokenKey(text string) string { return ":store token " + text }
 // findStoreToken goes by the newest token alone, known or not, so that the order of arrival decides nothing.
 func (w *write) findStoreToken(ctx context.Context, r *row) (err error) {
 	token := r.Facts.StoreToken.Value
-	if token == "" || token == r.stored.Facts.StoreToken.Value && r.Minted != "" && MayBePurchase(&r.stored.Object) {
+	if token == "" || token == r.stored.Facts.StoreToken.Value && r.Minted != "" {
 		return nil
 	}
 	r.Minted, err = w.tx.StoreTokenSubject(ctx, token)

@@ -191,3 +191,15 @@ func TestRestoringAfterARenewalFindsTheSamePurchase(t *testing.T) {
 		apptest.Want(t, "the period's end", p.PeriodEnd, s.Account.Subscription(id).PeriodEnd)
 	})
 }
+
+func TestAResubscriberIsFoundEvenIfGoogleDeniesTheOldPurchase(t *testing.T) {
+	onBoth(t, func(_ *testing.T, s shop) {
+		id, _ := s.Sell(solo("ann"))
+		s.Act(books.Revoke, id)
+		s.play.SetAnswer(s.token(id), http.StatusBadRequest, []byte(`{"error":{"errors":[{"reason":"failedPrecondition"}]}}`))
+		s.do(books.Reinstate, id)
+		s.wantPlans("ann", "solo")
+		s.wantAcknowledged(s.token(id), true)
+		s.WantAlerts()
+	})
+}
