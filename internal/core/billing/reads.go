@@ -130,8 +130,13 @@ func (r *Reads) Failed(now time.Time) {
 // Missing records a read that the provider answered with "not found". That may
 // be its replica's lag, so it is a failure like any other and removes nothing.
 func (r *Reads) Missing(now time.Time) {
+	limit := lastMissingRetry
+	if !r.AcknowledgeAt.IsZero() {
+		// The store's deadline is running.
+		limit = lastRetry
+	}
 	r.Failures++
-	r.RetryAt, r.NotFound = now.Add(backoff(r.Failures, lastMissingRetry)), true
+	r.RetryAt, r.NotFound = now.Add(backoff(r.Failures, limit)), true
 }
 
 // Next returns when the object should next be read, or zero for never.

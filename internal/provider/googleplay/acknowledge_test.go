@@ -100,3 +100,16 @@ func TestTheAlertNamesGooglesDeadline(t *testing.T) {
 		apptest.WantText(t, s.Admin(http.MethodGet, "/v1/alerts", "").Body, "refunds it at "+deadline)
 	}
 }
+
+func TestAnAcknowledgementIsTriedEveryQuarterHourThoughGoogleDeniesThePurchase(t *testing.T) {
+	s := newShop(t)
+	id, _ := s.Sell(solo("ann"))
+	s.Submit("ann", s.Proof(id))
+	s.refuse("/tokens/", http.StatusNotFound, "purchaseTokenNotFound")
+	for range 12 {
+		s.Pass(3 * time.Hour)
+	}
+	s.heal()
+	s.Pass(15 * time.Minute)
+	s.wantAcknowledged(s.token(id), true)
+}
