@@ -118,6 +118,11 @@ func (w *write) read(ctx context.Context, read Read) (Merged, error) {
 	// An earlier release may have stored this very status without knowing it.
 	merged.Awaited = waiting || c.State != nil && r.UnknownStatus() != "" && r.UnknownStatus() == c.State.ProviderStatus
 	merged.Effect = r.Merge(c, trust)
+	shown, err := w.shownByOrder(ctx, r)
+	if err != nil {
+		return Merged{}, err
+	}
+	merged.Awaited = merged.Awaited || shown
 	r.Reads.Succeeded(trust, merged.Effect, read.Began, w.tx.Now)
 	if !w.settings.canRead(r.Ref) {
 		r.Reads.Abandon()
@@ -131,6 +136,20 @@ func (w *write) read(ctx context.Context, read Read) (Merged, error) {
 		err = w.tx.FinishAwaiting(ctx, w.connection, r.Ref)
 	}
 	return merged, err
+}
+
+// shownByOrder reports whether a row is a refund of units that its order's own total counts already.
+func (w *write) shownByOrder(ctx context.Context, r *row) (bool, error) {
+	if r.Kind != billing.Refund || r.State.Units == 0 {
+		return false, nil
+	}
+	order, err := w.row(ctx, r.Facts.Adjusts())
+	if err != nil {
+		return false, err
+	}
+	after := order.Object.Object
+	after.Adjust(&r.Object.Object)
+	return after.UnitsRefunded() == order.State.Units, nil
 }
 
 // trust says how far to believe a read. The answer to a change comes from no replica, so

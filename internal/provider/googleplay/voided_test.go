@@ -109,3 +109,15 @@ func TestReconcilingOneSubjectReadsTheirPurchasesAlone(t *testing.T) {
 	s.wantPlans("ann", "")
 	s.wantPlans("bob", "solo")
 }
+
+func TestAListedVoidOfAPartIsMissedOnlyIfNothingToldOfIt(t *testing.T) {
+	s := newShop(t, sellingPacks)
+	s.reconcile(`{}`)
+	id := s.buy(books.One("ann", books.Lifetime, 5))
+	s.tell(s.refundUnits(id, 2)...)
+	s.Pass(day)
+	apptest.Want(t, "missed", s.Reconcile(`{}`).Missed, 0)
+	s.refundUnits(id, 1)
+	s.Pass(day)
+	apptest.Want(t, "missed once a notification is lost", s.Reconcile(`{}`).Missed, 1)
+}
