@@ -19,7 +19,8 @@ type term struct {
 
 func termOf(o *billing.Object) term {
 	// A sandbox hears of an app store's real subscriptions too, and never comes to know them.
-	over := o.Status() == billing.Ended || o.Facts.Store && !o.Known()
+	// Of a test purchase, no money has gone back.
+	over := o.Status() == billing.Ended || o.Facts.Store && !o.Known() || o.Facts.Test
 	if over || o.State.EndsAt.Year() > 9999 {
 		return term{over: over}
 	}

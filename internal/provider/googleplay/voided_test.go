@@ -121,3 +121,9 @@ func TestAListedVoidOfAPartIsMissedOnlyIfNothingToldOfIt(t *testing.T) {
 	s.Pass(day)
 	apptest.Want(t, "missed once a notification is lost", s.Reconcile(`{}`).Missed, 1)
 }
+
+func TestAVoidOfATestersPaymentNeedsNobody(t *testing.T) {
+	s := newLiveShop(t, "reviewer")
+	s.do(books.RefundPayment, s.buy(solo("reviewer")))
+	s.WantAlerts()
+}
