@@ -45,6 +45,13 @@ func (r *Reconciler) readRunning(ctx context.Context, current run, cursor string
 		reads.Go(func() { page.Rows[i], errs[i] = r.readRow(ctx, current, o) })
 	}
 	reads.Wait()
+	// Where the store answers about others, the fault is that purchase's own, and would stop every run at this page.
+	answers := slices.ContainsFunc(page.Rows, func(row provider.Row) bool { return len(row.Observation.Copies) > 0 })
+	for i, err := range errs {
+		if answers && current.Tries == pageTries-1 && provider.CauseOf(err) == provider.Unreachable {
+			page.Rows[i].Err, errs[i] = err, nil
+		}
+	}
 	return page, errors.Join(errs...)
 }
 

@@ -1,6 +1,7 @@
 package googleplay_test
 
 import (
+	"net/http"
 	"testing"
 
 	"github.com/paidup-dev/paidup/internal/config"
@@ -126,4 +127,14 @@ func TestAVoidOfATestersPaymentNeedsNobody(t *testing.T) {
 	s := newLiveShop(t, "reviewer")
 	s.do(books.RefundPayment, s.buy(solo("reviewer")))
 	s.WantAlerts()
+}
+
+func TestASubscriptionThatCannotBeReadKeepsNoOtherFromBeingRead(t *testing.T) {
+	s := newShop(t)
+	broken, revoked := s.buy(solo("ann")), s.buy(solo("bob"))
+	s.Act(books.Revoke, revoked)
+	s.play.SetAnswer(s.token(broken), http.StatusInternalServerError, nil)
+	apptest.Want(t, "problems", s.Reconcile(`{}`).ProblemCount, 1)
+	s.wantPlans("ann", "solo")
+	s.wantPlans("bob", "")
 }
