@@ -75,7 +75,7 @@ var errNoSubscription = fault.New(fault.NotFound, "no_subscription", "the subjec
 // still be cancelled.
 func subscriptionAmong(purchases []ledger.Purchase, id string) (ledger.Purchase, error) {
 	found := slices.DeleteFunc(purchases, func(p ledger.Purchase) bool {
-		return p.Kind != billing.Subscription || p.Status == billing.Ended || p.Status == billing.NeverPaid || madeUp(p) ||
+		return p.Kind != billing.Subscription || p.Status == billing.Ended || p.Status == billing.NeverPaid || unbilled(p) ||
 			id != "" && id != p.ID && id != p.ProviderID
 	})
 	switch {

@@ -54,7 +54,7 @@ func (s *Shop) portalPurchase(ctx context.Context, subject, connection string) (
 		return ledger.Purchase{}, err
 	}
 	purchases := slices.DeleteFunc(held.Purchases, func(p ledger.Purchase) bool {
-		return madeUp(p) || p.CustomerID == "" && !s.Providers[p.Connection].IsStore() || connection != "" && p.Connection != connection
+		return unbilled(p) || p.CustomerID == "" && !s.Providers[p.Connection].IsStore() || connection != "" && p.Connection != connection
 	})
 	if len(purchases) == 0 {
 		return ledger.Purchase{}, fault.New(fault.NotFound, "no_customer", "the subject has bought nothing, so there is no portal; make a checkout")

@@ -193,7 +193,10 @@ func (s *Shop) result(ctx context.Context, subject string, matches func(ledger.P
 // running reports whether a purchase is a subscription that gives access, or that
 // the provider is still trying to charge.
 func running(p ledger.Purchase) bool {
-	return p.Kind == billing.Subscription && (p.Access || p.Status == billing.PastDue) && !madeUp(p)
+	return p.Kind == billing.Subscription && (p.Access || p.Status == billing.PastDue) && !unbilled(p)
 }
 
-func madeUp(p ledger.Purchase) bool { return billing.MadeUp(p.ProviderID) }
+// unbilled reports whether a purchase is made up, or a test that does not count. Neither stands in the way of a real one.
+func unbilled(p ledger.Purchase) bool {
+	return billing.MadeUp(p.ProviderID) || p.Reason == billing.TestOnly
+}

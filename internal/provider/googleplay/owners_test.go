@@ -187,3 +187,11 @@ func TestASandboxConnectionLeavesARealPurchaseAlone(t *testing.T) {
 	s.Pass(day)
 	apptest.Want(t, "later reads", s.calls("/tokens/"), 0)
 }
+
+func TestATestPurchaseThatDoesNotCountIsNoSubscriptionToManage(t *testing.T) {
+	s := newLiveShop(t, "reviewer")
+	s.do(books.FailRenewal, s.buy(solo("ann")))
+	// On the web, it would stand in the way of a checkout, and beside a real one, of a change.
+	wantAnswer(t, s.Admin(http.MethodPatch, "/v1/subjects/ann/subscription", `{"cancel_at_period_end":true}`), http.StatusNotFound, "no_subscription")
+	wantAnswer(t, s.Admin(http.MethodPost, "/v1/portal-sessions", `{"subject":"ann"}`), http.StatusNotFound, "no_customer")
+}
