@@ -47,7 +47,7 @@ func (s *Shop) Portal(ctx context.Context, r PortalRequest) (session provider.Po
 }
 
 // portalPurchase returns a subject's newest running subscription, or else its newest
-// purchase, on one connection or, for "", on any.
+// purchase, on one connection or, for "", on any. Of each, the web's come first.
 func (s *Shop) portalPurchase(ctx context.Context, subject, connection string) (ledger.Purchase, error) {
 	held, err := s.Ledger.Subject(ctx, subject)
 	if err != nil {
@@ -60,6 +60,9 @@ func (s *Shop) portalPurchase(ctx context.Context, subject, connection string) (
 		return ledger.Purchase{}, fault.New(fault.NotFound, "no_customer", "the subject has bought nothing, so there is no portal; make a checkout")
 	}
 	slices.Reverse(purchases)
+	// Billing has the stores' links, and nothing else leads to the web's portal.
+	inStore := func(p ledger.Purchase) bool { return s.Providers[p.Connection].IsStore() }
+	purchases = slices.Concat(slices.DeleteFunc(slices.Clone(purchases), inStore), purchases)
 	return purchases[max(0, slices.IndexFunc(purchases, running))], nil
 }
 
