@@ -28,6 +28,8 @@ type Attempt struct {
 	Delivered, Replay bool
 	// Awaits is set in place of a payload that was erased after it was applied.
 	Awaits billing.Ref
+	// History marks a recovered event from before the connection's first reconciliation, which is no news.
+	History bool
 }
 
 // Taken is what an attempt did.
@@ -50,7 +52,7 @@ func (l *Ledger) Take(ctx context.Context, a Attempt) (t Taken, err error) {
 		received.Compressed = store.Compress(a.Payload)
 	}
 	take := func(ctx context.Context, tx *store.Tx) (err error) {
-		w := l.begin(tx, a.Connection, Origin{Source: store.FromEvent})
+		w := l.begin(tx, a.Connection, Origin{Source: store.FromEvent, Import: a.History})
 		t.Event, t.Repeat, err = w.take(ctx, a, received)
 		t.Changes = w.changes
 		return err

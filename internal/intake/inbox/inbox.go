@@ -32,6 +32,8 @@ const (
 type Inbox struct {
 	// Products holds the ids that each connection sells.
 	Products map[string]map[string]bool
+	// Apps holds the id of the app that a connection to an app store is for.
+	Apps map[string]string
 
 	db        *store.DB
 	ledger    *ledger.Ledger
@@ -77,17 +79,17 @@ func (in *Inbox) Verify(ctx context.Context, connection string, d provider.Deliv
 // fails is no error: providers give up, and disable the endpoint, much sooner than
 // repair does.
 func (in *Inbox) Receive(ctx context.Context, v Verified) (Outcome, error) {
-	taken, err := in.receive(ctx, v)
+	taken, err := in.receive(ctx, v, false)
 	if err != nil {
 		return "", err
 	}
 	return outcomeOf(taken), nil
 }
 
-func (in *Inbox) receive(ctx context.Context, v Verified) (ledger.Taken, error) {
+func (in *Inbox) receive(ctx context.Context, v Verified, history bool) (ledger.Taken, error) {
 	connection, d := v.connection, v.delivery
 	a := in.translate(connection, d)
-	a.Key, a.Delivered = keyOf(a.Event, d), true
+	a.Key, a.Delivered, a.History = keyOf(a.Event, d), true, history
 	if hide := in.providers[connection].HideKeys; hide != nil {
 		a.Payload = hide(a.Payload)
 	}

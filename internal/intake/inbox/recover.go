@@ -3,6 +3,7 @@ package inbox
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/provider"
@@ -18,7 +19,7 @@ type Recovered struct {
 
 // Recover takes a delivery that a provider's own log lists. It returns nil where its event
 // is stored already. A dry run only looks.
-func (in *Inbox) Recover(ctx context.Context, connection string, d provider.Delivery, dryRun bool) (*Recovered, error) {
+func (in *Inbox) Recover(ctx context.Context, connection string, d provider.Delivery, historyBefore time.Time, dryRun bool) (*Recovered, error) {
 	a := in.translate(connection, d)
 	if _, err := in.db.EventByKey(ctx, connection, keyOf(a.Event, d)); !errors.Is(err, store.ErrNotFound) {
 		return nil, err
@@ -26,7 +27,7 @@ func (in *Inbox) Recover(ctx context.Context, connection string, d provider.Deli
 	verified, err := in.Verify(ctx, connection, d)
 	var taken ledger.Taken
 	if err == nil && !dryRun {
-		taken, err = in.receive(ctx, verified)
+		taken, err = in.receive(ctx, verified, a.Event.Sent.Before(historyBefore))
 	}
 	return &Recovered{a.Event, taken.Changes}, err
 }

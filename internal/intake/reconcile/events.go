@@ -16,7 +16,7 @@ func (r *Reconciler) recoverEvents(ctx context.Context, current run, rows []prov
 		if row.Delivery == nil {
 			continue
 		}
-		missing, err := r.Inbox.Recover(ctx, current.Connection, *row.Delivery, current.DryRun)
+		missing, err := r.Inbox.Recover(ctx, current.Connection, *row.Delivery, current.HistoryBefore, current.DryRun)
 		switch _, unverified := errors.AsType[*provider.Unverified](err); {
 		case unverified:
 			rows[i].Err = err

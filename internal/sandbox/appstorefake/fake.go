@@ -73,7 +73,12 @@ var rules = books.Rules{
 }
 
 func (d *dialect) Setup() books.Setup {
-	return books.Setup{Provider: "appstore", Name: "App Store", StoreKeys: d.keys, Paths: []string{"/inApps/"}, Rules: rules, Unversioned: true}
+	return books.Setup{
+		Provider: "appstore", Name: "App Store", StoreKeys: d.keys, Paths: []string{"/inApps/"}, Rules: rules, Unversioned: true,
+		KeepsEvents: time.Duration(keptDays[d.environment]) * day,
+		// Only a read can undo a refund.
+		NeedsReads: []books.Verb{books.FailRefund},
+	}
 }
 
 func (d *dialect) keys(apiURL string) config.Connection {

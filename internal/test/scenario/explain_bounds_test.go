@@ -53,7 +53,11 @@ func TestAPurchaseIsFollowedOnlyUntilItMovesAway(t *testing.T) {
 		moved := explained(s.World, "acme", time.Time{}).Timeline
 
 		s.Pass(time.Minute)
-		s.Send(s.ActNow(books.Action{Verb: books.ChangeSeats, Purchase: id, Quantity: 77})...)
+		change := books.Action{Verb: books.ChangeSeats, Purchase: id, Quantity: 77}
+		if !s.Can(change.Verb) {
+			change.Verb = books.Cancel
+		}
+		s.Send(s.ActNow(change)...)
 		s.Send(s.Tick(32 * day)...)
 		s.Settle()
 		if now := explained(s.World, "acme", time.Time{}).Timeline; !slices.Equal(now, moved) {
@@ -106,7 +110,7 @@ func TestEveryProvidersPastIsExplainedAsItWasThen(t *testing.T) {
 			if slices.Contains(books.OrderVerbs, verb) {
 				id = order
 			}
-			if !slices.Contains(s.Account.Setup().Verbs, verb) {
+			if !s.Can(verb) || id == subscription && s.Account.Subscription(id).Status == books.Ended {
 				continue
 			}
 			s.Send(s.Act(verb, id)...)
@@ -118,6 +122,8 @@ func TestEveryProvidersPastIsExplainedAsItWasThen(t *testing.T) {
 			present.Alerts = nil
 			then[s.Clock.Now()] = strings.Join(present.Lines(), "\n")
 			switch text := then[s.Clock.Now()]; {
+			case verb == books.RefundHalf && s.Account.Setup().IsStore():
+				apptest.WantText(t, text, "12 units went back")
 			case verb == books.RefundHalf:
 				apptest.WantText(t, text, "Only a part of it was refunded")
 			case strings.Contains(text, " is open, ") && verb == books.OpenDispute:
