@@ -209,3 +209,16 @@ func TestAnAnswerThatDoesNotShowThePurchaseIsAFailedRead(t *testing.T) {
 		apptest.Want(t, fmt.Sprintf("%.30s", c.body), provider.CauseOf(err), c.want)
 	}
 }
+
+func TestARefundFromBeforeTheFirstReconciliationRaisesNoAlert(t *testing.T) {
+	s := onSQLite(t)
+	id, _ := s.Sold("acme", books.Solo, 1)
+	s.Send(s.Tick(month)...)
+	s.Act(books.Refund, id)
+	s.Pass(day)
+	s.reconcileFully()
+	s.WantAlerts()
+	s.Send(s.Act(books.Cancel, id)...)
+	s.wantSettled("acme", billing.Active, true)
+	s.WantAlerts()
+}
