@@ -39,6 +39,8 @@ type account struct {
 	unlisted map[string]bool
 	// listed is set when a reconciliation has made its last call.
 	listed bool
+
+	shopfront
 }
 
 // openAccounts picks one or two of the providers.
@@ -48,15 +50,19 @@ func (r *run) openAccounts(seed uint64) {
 		// Purchases bring the others.
 		r.subjects = r.subjects[:1]
 	}
-	for _, newAccount := range shuffled(r, fakes.All)[:pick(r, 1, 2)] {
-		fake := newAccount(books.Options{Seed: seed, Now: r.clock.Now})
+	makers := shuffled(r, fakes.Web)[:pick(r, 1, 2)]
+	if r.Stores {
+		makers = r.chooseStores()
+	}
+	for _, newAccount := range makers {
+		fake, front := r.open(newAccount, books.Options{Seed: seed, Now: r.clock.Now})
 		a := &account{
 			Account: fake, Setup: fake.Setup(), api: books.NewFaults(fake), keys: map[string]string{}, customers: map[string]string{},
 			buyers: map[string]string{}, minted: map[string]bool{}, objects: map[string]*object{}, unlisted: map[string]bool{},
-			soldAt: map[string]time.Time{},
+			soldAt: map[string]time.Time{}, shopfront: front,
 		}
 		a.wire = readers[a.Provider]
-		if a.wire.object == nil {
+		if a.wire.continues == nil {
 			r.t.Fatalf("the witness cannot read %s; add it to readers", a.Name)
 		}
 		for key, id := range a.Products {
@@ -84,6 +90,8 @@ type purchase struct {
 	books.Purchase
 	at    *account
 	buyer string
+	// token is set in a part of a purchase at Google.
+	token string
 }
 
 func (p purchase) name() string { return p.at.Provider + " " + p.ID }
@@ -99,7 +107,7 @@ func (p purchase) orderName() string {
 func (r *run) purchases() (all []purchase) {
 	for _, a := range r.accounts {
 		for _, p := range a.Purchases() {
-			all = append(all, purchase{p, a, a.buyers[p.ID]})
+			all = append(all, purchase{Purchase: p, at: a, buyer: a.buyers[p.ID]})
 		}
 	}
 	return all
@@ -110,11 +118,24 @@ func (r *run) owns(subject string, p purchase) bool {
 	return p.buyer == subject && (!r.Licensed || p.at.minted[p.ID])
 }
 
-// oracle returns what a subject has truly paid for.
-func (r *run) oracle(subject string) access {
+// oracle returns what a subject has truly paid for. That is one answer, unless a purchase is beyond repair.
+func (r *run) oracle(subject string) (answers []access) {
 	var held []holding
-	now := r.clock.Now()
+	sets, now := [][]holding{nil}, r.clock.Now()
 	for _, p := range r.purchases() {
+		switch {
+		case !r.owns(subject, p):
+			continue
+		case r.beyondRepair(p):
+			r.Counts["purchases beyond repair"]++
+			for _, part := range p.parts() {
+				sets = withEach(sets, r.mayBe(part))
+			}
+			continue
+		case p.at.IsStore():
+			held = append(held, r.truthInStore(p))
+			continue
+		}
 		// Where the provider dates a failed renewal before the last payment, Paidup takes
 		// that payment for a recovery.
 		o := p.at.object(p.ID)
@@ -122,13 +143,16 @@ func (r *run) oracle(subject string) access {
 		r.countIf(misled, "failed renewals dated before a payment")
 		lapsed := r.Grace != 0 && !p.PastDueAt.IsZero() && !now.Before(p.PastDueAt.Add(r.Grace)) && !misled
 		stopped := !p.StopsAt.IsZero() && !now.Before(p.StopsAt)
-		if r.owns(subject, p) && (p.Subject != "" || p.at.minted[p.ID]) && (!p.OneTime || slices.Contains(p.at.Charged(), p.ID)) {
+		if (p.Subject != "" || p.at.minted[p.ID]) && (!p.OneTime || slices.Contains(p.at.Charged(), p.ID)) {
 			h := r.holdingOf(p, p.Items[0].Key, int(p.Items[0].Quantity), p.at.soldAt[p.ID])
 			h.gives = p.InForce && !lapsed && !stopped
 			held = append(held, h)
 		}
 	}
-	return r.accessBy(subject, held)
+	for _, told := range sets {
+		answers = append(answers, r.accessBy(subject, slices.Concat(held, told)))
+	}
+	return distinct(answers)
 }
 
 // followUp waits for the settled reads that the last reconciliation called for, and for
@@ -136,6 +160,9 @@ func (r *run) oracle(subject string) access {
 // owner was lost with their events.
 func (r *run) followUp() {
 	r.pass(settleAfter + time.Second)
+	if r.Stores {
+		r.restorePurchases()
+	}
 	r.pass(r.Grace)
 	for _, p := range r.purchases() {
 		o := p.at.object(p.ID)
@@ -157,6 +184,10 @@ func (r *run) checkReceipts() {
 		}
 	}
 	for _, a := range r.accounts {
+		// A store sends its own.
+		if a.IsStore() {
+			continue
+		}
 		for _, id := range a.Charged() {
 			key := "receipt:" + id + ":" + a.Provider
 			if n := sent[key]; n > 1 || n == 0 && a.object(id).receiptDue {

@@ -50,23 +50,31 @@ func (r *run) allowed(subject string) (answers []access) {
 // mayHold returns every set of purchases that Paidup may take a subject to have made.
 func (r *run) mayHold(subject string) [][]holding {
 	sets, providers := [][]holding{nil}, map[*account]bool{}
-	for _, p := range r.purchases() {
+	for _, p := range r.parts() {
 		if !r.owns(subject, p) {
 			continue
 		}
-		var next [][]holding
-		for _, h := range r.mayBe(p) {
-			if h.gives {
-				providers[p.at] = true
-			}
-			for _, held := range sets {
-				next = append(next, append(slices.Clip(held), h))
-			}
+		options := r.mayBe(p)
+		if slices.ContainsFunc(options, func(h holding) bool { return h.gives }) {
+			providers[p.at] = true
 		}
-		sets = next
+		sets = withEach(sets, options)
 	}
+	// A web provider is the last account.
+	web := r.accounts[len(r.accounts)-1]
+	r.countIf(r.Stores && !web.IsStore() && providers[web] && len(providers) > 1, "answers checked for a subject in a store and on the web")
 	r.countIf(len(providers) > 1, "answers checked for a subject with two providers")
 	return sets
+}
+
+// withEach returns each set with each of the options.
+func withEach(sets [][]holding, options []holding) (next [][]holding) {
+	for _, h := range options {
+		for _, held := range sets {
+			next = append(next, append(slices.Clip(held), h))
+		}
+	}
+	return next
 }
 
 // mayBe returns all that Paidup may take one purchase for.
@@ -77,6 +85,9 @@ func (r *run) mayBe(p purchase) (all []holding) {
 		wasPaid := b.status != "" && !strings.HasPrefix(b.status, "incomplete")
 		if p.OneTime {
 			product, quantities, wasPaid = p.Items[0].Key, []int{int(p.Items[0].Quantity)}, b.rung() >= 0
+			if p.at.IsStore() {
+				quantities = o.unitsLeft(b)
+			}
 		} else if b.quantity == 0 {
 			quantities = distinct(o.quantities)
 		}
@@ -108,7 +119,7 @@ func (r *run) gives(a *account, o *object, b belief) odds {
 			return max(oddsOf(false, b.status == refunded), money.refundsCover(b, o.first.amount))
 		})
 	}
-	return min(a.owned(o), o.items, not(back), not(money.disputeLost()), not(r.graceOver(o, b)))
+	return min(a.owned(o), o.items, not(o.isReplaced), not(back), not(money.disputeLost()), not(r.graceOver(o, b)))
 }
 
 func (a *account) owned(o *object) odds {

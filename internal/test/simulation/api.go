@@ -6,7 +6,10 @@ import (
 	"net/http/httptest"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
+
+	"github.com/paidup-dev/paidup/internal/sandbox/googleplayfake"
 )
 
 // A read is the calls that Paidup makes before it merges anything. The witness is
@@ -32,11 +35,18 @@ func (r *run) RoundTrip(req *http.Request) (*http.Response, error) {
 		return r.sendOut(req)
 	}
 	a, uri := r.accounts[port-1], req.URL.RequestURI()
+	if req.URL.Path == googleplayfake.TokenPath || req.URL.Path == googleplayfake.KeysPath {
+		return a.serveCredentials(req), nil
+	}
 	continues := a.wire.continues.MatchString(uri)
 	if !continues {
 		r.catchUp()
 		r.read = read{from: a, occasion: occasion{at: r.clock.Now(), sure: !r.broken()}}
 	}
+	if strings.HasSuffix(req.URL.Path, ":acknowledge") {
+		r.checkAcknowledgement(a, req)
+	}
+	a.reconciling = a.reconciling || a.IsStore() && a.wire.lists.MatchString(uri)
 	answer := httptest.NewRecorder()
 	a.api.ServeHTTP(answer, req)
 	r.tick()
@@ -46,12 +56,18 @@ func (r *run) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err == nil {
 		r.tracef("  %s %s: %d", req.Method, req.URL.Path, answer.Code)
 	}
-	if err != nil || answer.Code/100 != 2 {
+	switch {
+	case err != nil || answer.Code/100 != 2 && answer.Code != http.StatusGone:
 		r.Counts["API failures"]++
 		r.read.sure = false
-	} else if req.Method == http.MethodGet {
+	case a.IsStore():
+		r.hear(a, req, answer.Code, answer.Body.Bytes())
+	case req.Method == http.MethodGet:
 		r.read.copies = a.wire.answer(req.URL, answer.Body.Bytes(), r.read.copies)
 		a.listed = a.listed || !continues && a.wire.last.MatchString(uri)
+	}
+	if !r.read.sure {
+		a.failedAt = r.clock.Now()
 	}
 	if listsAdjustments.MatchString(req.URL.Path) && !continues && !req.URL.Query().Has("id") {
 		delete(a.unlisted, req.URL.Path)
@@ -65,11 +81,24 @@ func (r *run) RoundTrip(req *http.Request) (*http.Response, error) {
 	return answer.Result(), nil
 }
 
+// serveCredentials answers Paidup's own goroutines. A delivery waits for Google's keys, so they can fail
+// as any call does. The fetch of an access token can outlast a crash, so it touches nothing of the run.
+func (a *account) serveCredentials(req *http.Request) *http.Response {
+	answer := httptest.NewRecorder()
+	if req.URL.Path == googleplayfake.TokenPath {
+		a.ServeHTTP(answer, req)
+	} else {
+		a.api.ServeHTTP(answer, req)
+		a.hasKeys = a.hasKeys || answer.Code == http.StatusOK
+	}
+	return answer.Result()
+}
+
 // mishap is what may happen while an answer is on its way.
 func (r *run) mishap(req *http.Request) error {
 	switch {
 	case r.calming || r.ending:
-	case r.chance(0.005):
+	case !r.submitting && r.chance(0.005):
 		r.Counts["crashes in the middle of a call"]++
 		r.tracef("FAULT Paidup crashes during GET %s", req.URL.Path)
 		r.paidup.crash()

@@ -34,7 +34,7 @@ type terms struct {
 
 // inForce is the table of docs/access.md, but for grace, refunds and disputes.
 func (t terms) inForce(now time.Time) bool {
-	return slices.Contains([]string{"trialing", "active", pastDue, paid, partlyRefunded}, t.status) && (t.stopsAt.IsZero() || now.Before(t.stopsAt))
+	return slices.Contains([]string{"trialing", "active", pastDue, inGrace, paid, partlyRefunded}, t.status) && (t.stopsAt.IsZero() || now.Before(t.stopsAt))
 }
 
 // rung is the place of an order or a charge on the ladder. No other object has these statuses.
@@ -45,7 +45,7 @@ func (t terms) tieRank() int {
 	if t.final {
 		return 3
 	}
-	return map[string]int{"trialing": 2, "active": 2, won: 2, failed: 2, pastDue: 1, "needs_response": 1, "pending": 1}[t.status]
+	return map[string]int{"trialing": 2, "active": 2, won: 2, failed: 2, pastDue: 1, inGrace: 1, onHold: 1, "needs_response": 1, pending: 1}[t.status]
 }
 
 // differs takes a quantity that is left out for the same.
@@ -92,6 +92,7 @@ type shownCopy struct {
 	itemless, refundsApart, unreadable bool
 	// listed marks a row of a reconciliation.
 	listed bool
+	storeFacts
 	occasion
 }
 
@@ -128,6 +129,8 @@ type belief struct {
 	version, highest time.Time
 	// doubted lasts from a disagreement until a settled read.
 	settled, doubted bool
+	// unconfirmed marks a proof from a buyer's device, which any word of the store's replaces.
+	unconfirmed bool
 	// overruled counts an order's first refunds, which a settled read has summed up.
 	overruled int
 	// floor is the newest version that was not past due, and since the first to stand after it.
@@ -138,7 +141,7 @@ type belief struct {
 // not a settled read.
 func (b belief) after(s shownCopy) []belief {
 	step := cmp.Compare(s.rung(), b.rung())
-	beats := b.status == "" || s.version.After(b.version) && step >= 0
+	beats := b.status == "" || b.unconfirmed || s.version.After(b.version) && step >= 0
 	b.highest, b.doubted = latest(b.highest, s.version), b.doubted || !beats && s.differs(b.terms)
 	if s.status != pastDue {
 		b.floor = latest(b.floor, s.version)
@@ -173,7 +176,7 @@ func (b belief) taking(t terms, version time.Time) belief {
 	if t.status == pastDue && t != b.terms && !b.since.After(b.floor) {
 		b.since = version
 	}
-	b.terms, b.version, b.settled = t, version, false
+	b.terms, b.version, b.settled, b.unconfirmed = t, version, false, false
 	return b
 }
 

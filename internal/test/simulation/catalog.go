@@ -36,6 +36,8 @@ func (r *run) configureCatalog(cfg *config.Config) {
 
 func (r *run) planOf(product string) string {
 	switch {
+	case product == unplanned.Key:
+		return ""
 	case product == books.Solo.Key:
 		return "solo"
 	case product == addOn.Key && r.Full:
@@ -66,6 +68,9 @@ type holding struct {
 
 func (r *run) holdingOf(p purchase, product string, quantity int, since time.Time) holding {
 	h := holding{plan: r.planOf(product), quantity: quantity, gives: true, since: since}
+	if h.plan == "" {
+		return holding{}
+	}
 	if p.OneTime {
 		h.paidAt, h.name = since.Truncate(time.Second), p.name()
 	}

@@ -40,6 +40,12 @@ const (
 	Metered Check = "metered"
 	// Keyed: each verdict on a licence key, and each token, is what the lists of keys, devices and purchases give.
 	Keyed Check = "keyed"
+	// Owned: a submission gets the answer that the purchase's owner calls for, and a store token stays its subject's.
+	Owned Check = "owned"
+	// Acknowledged: exactly those of Google's purchases that give access are, as soon as Google can be reached.
+	Acknowledged Check = "acknowledged"
+	// Secret: no purchase token is in the log or the export.
+	Secret Check = "secret"
 	// Available: nothing fails while the database is sound, and work comes to an end.
 	Available Check = "available"
 )
@@ -126,7 +132,7 @@ func (r *run) checkFinished(check Check) {
 
 func (r *run) checkConverged() {
 	for _, subject := range r.subjects {
-		if now, ok := r.ask(subject); ok && now.access != r.oracle(subject) {
+		if now, ok := r.ask(subject); ok && !slices.Contains(r.oracle(subject), now.access) {
 			r.failf(Converged, "%s has %v, and has paid for %v", subject, now.access, r.oracle(subject))
 		}
 	}

@@ -82,7 +82,7 @@ func (r *run) skewVersions() bool {
 		a.SetSkew(skew)
 		defer a.SetSkew(0)
 	}
-	r.play(actions)
+	r.act()
 	// The run does not end while a version lies ahead, since a read at that time is news.
 	r.after(max(0, skew), func() {})
 	return true
@@ -93,7 +93,7 @@ func (r *run) tieVersions() bool {
 	for _, a := range r.accounts {
 		a.KeepNextVersion()
 	}
-	r.play(actions)
+	r.act()
 	return true
 }
 
@@ -169,8 +169,7 @@ func (r *run) calm() bool {
 	r.tracef("calm begins")
 	r.heal()
 	r.calming = true
-	// The longest pause after a failed read or a failed event is 15 minutes.
-	r.pass(16 * time.Minute)
+	r.pass(longestPause)
 	quietSince := r.clock.Now()
 	// A read may find a change, and the settled read then comes that much later.
 	r.pass(settleAfter + time.Second)

@@ -55,7 +55,7 @@ func usedWithKey(name string, weight int, do func(*run, *licenseKey) bool) move 
 
 // chooseKeys gives keys to some seeds with the full catalog, and licensed plans to some with the plain one.
 func (r *run) chooseKeys(seed uint64) {
-	r.Licensed = seed%12 == 5
+	r.Licensed = seed%12 == 5 && !r.Stores
 	if r.Licensed || seed%12 == 6 {
 		r.byLuck(func() { r.TokenLifetime = pick(r, 5*day, 45*day, 400*day) })
 	}

@@ -53,6 +53,15 @@ var actions = []move{
 	does(books.OpenDispute, 2), does(books.WinDispute, 2), does(books.LoseDispute, 5), does(books.ReverseDispute, 6),
 }
 
+// act makes one of the actions.
+func (r *run) act() {
+	if r.Stores {
+		r.play(slices.Concat(actions, storeActions))
+	} else {
+		r.play(actions)
+	}
+}
+
 // can reports whether something can happen at an account, and Paidup can learn of it.
 func (r *run) can(a *account, verb books.Verb) bool {
 	untold := slices.Contains(a.Unannounced, verb) || slices.Contains(a.NeedsReads, verb)
@@ -105,6 +114,9 @@ func (r *run) sell(a *account, subject string, verb books.Verb, sale books.Sale)
 		if verb == books.Subscribe {
 			sale.Items[0].Product = pick(r, books.Monthly, books.Monthly, books.Monthly, books.Yearly, books.Solo)
 		}
+	}
+	if a.IsStore() {
+		return r.sellInStore(a, subject, verb, sale)
 	}
 	if sale.Trial > 0 && a.TrialsLackQuantity {
 		sale.Items[0].Quantity = 1

@@ -43,6 +43,9 @@ const bodyKey = "sha256:"
 // collect takes the events that the providers have queued.
 func (r *run) collect() {
 	for _, a := range r.accounts {
+		if a.IsStore() {
+			r.noteChanges(a)
+		}
 		var last []*letter
 		for _, e := range a.Take() {
 			if slices.ContainsFunc(a.muted, func(muted string) bool { return strings.HasPrefix(e.Type, muted) }) {
@@ -62,6 +65,9 @@ func (r *run) dispatch(a *account, e books.Event) *letter {
 	r.post.sent++
 	e.ID = cmp.Or(e.ID, fmt.Sprintf("%s%x", bodyKey, sha256.Sum256(e.Body)))
 	l := &letter{Event: e, from: a, number: r.post.sent}
+	if a.IsStore() {
+		a.letters[l.ID] = l
+	}
 	if r.chance(r.Drop) {
 		r.Counts["drops"]++
 		r.tracef("  #%d %s is dropped", l.number, l.Type)
@@ -140,6 +146,9 @@ func (r *run) retry(l *letter, tries int) {
 // since, and checks what Paidup has made of all that it was shown.
 func (r *run) catchUp() {
 	r.showRead()
+	for _, a := range r.accounts {
+		r.showRecovered(a)
+	}
 	r.post.unapplied = slices.DeleteFunc(r.post.unapplied, func(l *letter) bool {
 		if !r.stored(l).applied() {
 			return false

@@ -1,11 +1,13 @@
 package simulation
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -26,6 +28,8 @@ type process struct {
 	crash context.CancelFunc
 	// looks counts Paidup's looks at the clock since that work began.
 	looks int
+	// log is kept in a run with a store, together with the answers to submissions.
+	log bytes.Buffer
 }
 
 // maxLooks is far beyond any honest backlog. It stands in for a timeout, which
@@ -47,8 +51,8 @@ func (r *run) configure(database string, seed uint64) {
 	for i, a := range r.accounts {
 		apptest.Connect(&cfg, a.Setup, "http://127.0.0.1:"+strconv.Itoa(i+1))
 		c := cfg.Connections[a.Provider]
-		c.SettleAfter, c.ReconcileEvery, c.Receipts = settleAfter, &r.Schedule, true
-		if r.Token {
+		c.SettleAfter, c.ReconcileEvery, c.Receipts = settleAfter, &r.Schedule, !a.IsStore()
+		if r.Token && !a.IsStore() {
 			c.APIToken = a.Token
 		}
 		if r.Grace != 0 {
@@ -69,8 +73,15 @@ func (r *run) start() {
 	if r.up() {
 		return
 	}
+	log := slog.DiscardHandler
+	if r.Stores {
+		log = slog.NewTextHandler(&r.paidup.log, &slog.HandlerOptions{Level: slog.LevelDebug})
+	}
+	for _, a := range r.accounts {
+		a.hasKeys = false
+	}
 	a, err := app.Open(r.t.Context(), r.paidup.config, app.Options{
-		Publish: true, Now: r.now, Transport: r, Serial: true, NoPrices: true, Log: slog.New(slog.DiscardHandler),
+		Publish: true, Now: r.now, Transport: r, Serial: true, NoPrices: true, Log: slog.New(log),
 	})
 	if r.must(err); err == nil {
 		r.paidup.app, r.paidup.handler = a, a.Handler()
@@ -99,6 +110,9 @@ func (r *run) work() {
 		if a.listed && err == nil && !r.broken() {
 			r.showLosses(a)
 		}
+		if a.IsStore() && err == nil && !r.broken() {
+			r.afterWork(a)
+		}
 		a.listed = false
 	}
 	switch {
@@ -121,7 +135,7 @@ func (r *run) must(err error) {
 }
 
 // send hands Paidup a request, and decodes a successful answer. The only excuse
-// for any other is a broken database.
+// for any other is a broken database, or that Google's keys could not be fetched.
 func (r *run) send(req *http.Request, into any) (ok bool) {
 	if !r.up() || r.Failure != nil {
 		return false
@@ -134,6 +148,10 @@ func (r *run) send(req *http.Request, into any) (ok bool) {
 		return r.Failure == nil
 	case answer.Code == http.StatusServiceUnavailable && r.broken():
 		r.Counts["failed commits"]++
+	case answer.Code == http.StatusServiceUnavailable && slices.ContainsFunc(r.accounts, func(a *account) bool {
+		return a.play != nil && !a.hasKeys && req.URL.Path == "/webhooks/"+a.Provider
+	}):
+		r.Counts["deliveries that could not be verified"]++
 	default:
 		r.failf(Available, "%s %s: %d %s", req.Method, req.URL, answer.Code, answer.Body)
 	}
@@ -161,9 +179,11 @@ type page[T any] struct {
 }
 
 type reconciliation struct {
-	ID       string   `json:"id"`
-	State    string   `json:"state"`
-	Problems []string `json:"problems"`
+	ID         string    `json:"id"`
+	State      string    `json:"state"`
+	Problems   []string  `json:"problems"`
+	Connection string    `json:"connection"`
+	FinishedAt time.Time `json:"finished_at"`
 }
 
 // startReconciliations returns one for each connection, or none where Paidup is down.

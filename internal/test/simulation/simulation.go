@@ -67,6 +67,8 @@ type climate struct {
 	// TokenLifetime is set in the runs with licence keys. Licensed is whether their plans have license = true.
 	TokenLifetime time.Duration
 	Licensed      bool
+	// Stores is whether there is an app store.
+	Stores bool
 }
 
 // run is one seed's world. Only one goroutine is in it at a time.
@@ -94,6 +96,11 @@ type run struct {
 	asked map[string][]asking
 	// trials holds each subject's trial without a card, running or not.
 	trials map[string]trial
+	// handedOut holds each subject's store token, and storeTokens whether Paidup knows whose each is.
+	handedOut   map[string]string
+	storeTokens map[string]odds
+	// submitting is set while an app waits for its answer.
+	submitting bool
 	// calming spares calls to the API their mishaps.
 	calming bool
 	// ending stops the providers' clocks, so that there is one truth to converge on.
@@ -105,7 +112,7 @@ func Live(t testing.TB, seed uint64, database string) Result {
 	r := &run{
 		Result: Result{Counts: map[string]int{}}, t: t, random: rand.New(rand.NewPCG(seed, 0)),
 		post: post{acknowledged: map[string]*letter{}}, answers: map[string][]entitlements{}, asked: map[string][]asking{},
-		trials: map[string]trial{},
+		trials: map[string]trial{}, handedOut: map[string]string{}, storeTokens: map[string]odds{},
 	}
 	r.chooseClimate(seed)
 	r.openAccounts(seed)
@@ -118,7 +125,7 @@ func Live(t testing.TB, seed uint64, database string) Result {
 		if r.chance(0.3) {
 			r.play(faults)
 		} else {
-			r.play(actions)
+			r.act()
 		}
 		r.pass(pick(r, 0, 0, time.Second, 3*time.Second, 20*time.Second, 3*time.Minute, time.Hour, 2*day))
 		r.use()
@@ -133,7 +140,9 @@ func (r *run) chooseClimate(seed uint64) {
 		Token: r.chance(0.8), Grace: pick(r, 0, 0, time.Hour, 3*day, 7*day),
 		Delay: pick(r, 0.1, 0.3, 0.6), Repeat: pick(r, 0.1, 0.3),
 	}
-	if r.Token {
+	// A store cannot do without its API.
+	r.Stores = seed >= FirstStoreSeed
+	if r.Token = r.Token || r.Stores; r.Token {
 		r.Drop, r.Schedule = pick(r, 0, 0.1, 0.4), pick(r, 0, 0, 0, 6*time.Hour)
 	}
 	if seed%3 == 0 {
@@ -175,6 +184,7 @@ func (r *run) end() {
 	r.pass(16 * time.Minute)
 	r.checkTold()
 	r.checkReceipts()
+	r.checkSecrets()
 }
 
 func (r *run) countIf(happened bool, what string) {

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"maps"
@@ -17,12 +18,15 @@ import (
 const (
 	quickSeeds    = 160
 	postgresSeeds = 8
+	// These are the seeds with an app store.
+	quickStoreSeeds    = 28
+	postgresStoreSeeds = 2
 	// tracedFailures is how many failures are printed with their trace.
 	tracedFailures = 1
 )
 
 var (
-	seeds = flag.Uint64("seeds", 0, "run seeds 1 to `N`, in place of the quick batch")
+	seeds = flag.Uint64("seeds", 0, "run the first `N` seeds, in place of the quick batch")
 	seed  = flag.Uint64("seed", 0, "run only seed `S`, and log its trace")
 )
 
@@ -50,6 +54,23 @@ var happenings = []string{
 	"tokens that end with their devices", "tokens that outlast a feature", "tokens that outlast a renewal date",
 }
 
+// storeHappenings must each occur in a quick batch with stores, as must every action of theirs.
+var storeHappenings = []string{
+	"run with a store and a web provider", "answers checked for a subject in a store and on the web", "run with a schedule", "run with past_due_grace",
+	"drops", "delays", "repeats", "deliveries out of order", "API failures", "deliveries during a call", "crashes in the middle of a call",
+	"failed commits", "restarts", "lag the API", "take the API down", "disable the endpoint", "skew versions",
+	"sales with a store token", "sales with no token", "sales with a token that was never handed out", "sales with a token that a restore forgot",
+	"purchases that a submission gave an owner", "proofs that stood alone", "old proofs of what has ended", "owners inherited",
+	"tokens replaced while they read as active", "voids notified", "voids listed", "voids of a part", "draws on a pack",
+	"acknowledgements", "acknowledgements that failed", "events recovered from a store's history",
+	"purchases that only the app could tell of", "secrets looked for",
+}
+
+// atEachStore must occur at both.
+var atEachStore = []string{
+	"submissions taken", "strangers refused", "copies in grace", "copies on hold", "consumables sold", "disagreements settled", "purchases within reach",
+}
+
 func TestMain(m *testing.M) {
 	// A run keeps little and discards much, so the default would collect without pause.
 	debug.SetGCPercent(800)
@@ -59,43 +80,58 @@ func TestMain(m *testing.M) {
 // TestEveryLifeKeepsThePromises also requires everything to happen, and the witness to allow
 // just one answer in most of its checks: one that allowed several as a rule would catch little.
 func TestEveryLifeKeepsThePromises(t *testing.T) {
-	var wanted []string
+	onWeb, inStores := slices.Clone(happenings), slices.Clone(storeHappenings)
 	for _, m := range slices.Concat(actions, faults, uses, keyUses) {
-		wanted = append(wanted, m.name)
+		onWeb = append(onWeb, m.name)
 	}
-	for _, newAccount := range fakes.All {
-		wanted = append(wanted, "disagreements settled at "+fakes.Setup(newAccount).Provider)
+	for _, newAccount := range fakes.Web {
+		onWeb = append(onWeb, "disagreements settled at "+fakes.Setup(newAccount).Provider)
+	}
+	for _, m := range storeActions {
+		inStores = append(inStores, m.name)
+	}
+	for _, newAccount := range fakes.Stores {
+		for _, what := range atEachStore {
+			inStores = append(inStores, what+" at "+fakes.Setup(newAccount).Provider)
+		}
 	}
 	t.Run("sqlite", func(t *testing.T) {
-		totals := runSeeds(t, quickSeeds, freshSQLite)
-		if t.Failed() || *seed != 0 || *seeds != 0 && *seeds < quickSeeds {
-			return
-		}
-		for _, what := range slices.Concat(happenings, wanted) {
-			if totals[what] == 0 {
-				t.Errorf("the mix has gone dull: %q never happened", what)
-			}
-		}
-		if exact, all := totals["answers checked with one allowed"], totals["answers checked"]; float64(exact) < float64(all)*0.9 {
-			t.Errorf("the witness has gone lax: it allowed just one answer in only %d of %d checks", exact, all)
-		}
+		t.Run("web", func(t *testing.T) { runQuickBatch(t, 1, quickSeeds, onWeb) })
+		t.Run("stores", func(t *testing.T) { runQuickBatch(t, FirstStoreSeed, quickStoreSeeds, inStores) })
 	})
 	t.Run("postgres", func(t *testing.T) {
 		storetest.PostgresURL(t)
-		runSeeds(t, postgresSeeds, func(t *testing.T) func() string { return func() string { return storetest.Postgres(t) } })
+		fresh := func(t *testing.T) func() string { return func() string { return storetest.Postgres(t) } }
+		t.Run("web", func(t *testing.T) { runSeeds(t, 1, postgresSeeds, fresh) })
+		t.Run("stores", func(t *testing.T) { runSeeds(t, FirstStoreSeed, postgresStoreSeeds, fresh) })
 	})
+}
+
+func runQuickBatch(t *testing.T, first, usual uint64, wanted []string) {
+	totals := runSeeds(t, first, usual, freshSQLite)
+	if t.Failed() || *seed != 0 || *seeds != 0 && *seeds < usual {
+		return
+	}
+	for _, what := range wanted {
+		if totals[what] == 0 {
+			t.Errorf("the mix has gone dull: %q never happened", what)
+		}
+	}
+	if exact, all := totals["answers checked with one allowed"], totals["answers checked"]; float64(exact) < float64(all)*0.9 {
+		t.Errorf("the witness has gone lax: it allowed just one answer in only %d of %d checks", exact, all)
+	}
 }
 
 func TestASeedDecidesTheWholeRun(t *testing.T) {
 	database := freshSQLite(t)
 	var previous []string
-	for seed := range uint64(8) {
-		first, second := Live(t, seed+1, database()).Trace, Live(t, seed+1, database()).Trace
+	for _, seed := range []uint64{1, 2, 3, 4, 5, FirstStoreSeed, FirstStoreSeed + 1, FirstStoreSeed + 2} {
+		first, second := Live(t, seed, database()).Trace, Live(t, seed, database()).Trace
 		if !slices.Equal(first, second) {
-			t.Fatalf("seed %d ran in two ways:\n%s\n\nand:\n%s", seed+1, strings.Join(first, "\n"), strings.Join(second, "\n"))
+			t.Fatalf("seed %d ran in two ways:\n%s\n\nand:\n%s", seed, strings.Join(first, "\n"), strings.Join(second, "\n"))
 		}
 		if slices.Equal(first, previous) {
-			t.Fatalf("seeds %d and %d ran alike", seed, seed+1)
+			t.Fatalf("seed %d ran as the one before it did", seed)
 		}
 		previous = first
 	}
@@ -103,12 +139,12 @@ func TestASeedDecidesTheWholeRun(t *testing.T) {
 
 // runSeeds runs the seeds that the flags ask for, or else the usual number, two at
 // a time, and returns their totals.
-func runSeeds(t *testing.T, usual uint64, fresh func(*testing.T) func() string) map[string]int {
-	first, last := uint64(1), usual
-	if *seeds != 0 {
-		last = *seeds
-	}
+func runSeeds(t *testing.T, first, usual uint64, fresh func(*testing.T) func() string) map[string]int {
+	last := first + cmp.Or(*seeds, usual) - 1
 	if *seed != 0 {
+		if (*seed >= FirstStoreSeed) != (first == FirstStoreSeed) {
+			t.Skip("the seed is one of the other batch")
+		}
 		first, last = *seed, *seed
 	}
 	var mu sync.Mutex

@@ -23,6 +23,10 @@ type reader struct {
 	spare string
 	// plain404 is true where a route that is gone looks like a missing object.
 	plain404 bool
+	// notified and answered read an app store, in place of object. lists matches the first call of its reconciliation.
+	notified func(body []byte) []shownCopy
+	answered func(u *url.URL, status int, body gjson.Result) []shownCopy
+	lists    *regexp.Regexp
 }
 
 var readers = map[string]reader{
@@ -49,10 +53,21 @@ var readers = map[string]reader{
 		spare: `subscription_created subscription_cancelled subscription_resumed subscription_expired subscription_paused
 			subscription_unpaused subscription_payment_failed subscription_payment_recovered`,
 	},
+	"appstore": {
+		notified: appleEvent, answered: appleAnswer, plain404: true,
+		continues: regexp.MustCompile(`^$`), lists: regexp.MustCompile(`/notifications/history`),
+	},
+	"googleplay": {
+		notified: googleEvent, answered: googleAnswer, plain404: true,
+		continues: regexp.MustCompile(`^$`), lists: regexp.MustCompile(`/voidedpurchases`),
+	},
 }
 
 // event returns what a delivery shows.
 func (rd reader) event(body []byte) []shownCopy {
+	if rd.notified != nil {
+		return rd.notified(body)
+	}
 	copies := rd.object(gjson.GetBytes(body, rd.data))
 	for i := range copies {
 		copies[i].sent = timeOf(gjson.GetBytes(body, rd.sent))

@@ -27,6 +27,7 @@ type object struct {
 	// quantities holds those of a subscription's copies.
 	quantities []int
 	spells
+	storeEvidence
 }
 
 func (a *account) object(id string) *object {
@@ -52,6 +53,9 @@ func (r *run) show(a *account, copies []shownCopy, when occasion) {
 		if s.kind != "" {
 			r.showState(a, o, s)
 		}
+		if a.IsStore() {
+			r.showStoreFacts(a, o, s)
+		}
 		if s.signed() {
 			o.heard = s.at
 		}
@@ -60,6 +64,12 @@ func (r *run) show(a *account, copies []shownCopy, when occasion) {
 }
 
 func (r *run) showState(a *account, o *object, s shownCopy) {
+	if s.status == gone {
+		s.product = o.first.product
+	}
+	if s.kind == order && s.madeAt.IsZero() && a.IsStore() {
+		s.madeAt = a.soldAt[s.id]
+	}
 	if o.first.kind == "" {
 		o.first = s
 		about := a.object(s.of)
@@ -121,7 +131,7 @@ func (a *account) believe(o *object, s shownCopy) {
 		if repeats {
 			next = append(next, o.merged(b, s, b.version)...)
 		}
-		if !repeats || o.items != yes || s.status == pastDue && o.mayPaid.After(b.version) {
+		if !repeats || a.IsStore() || o.items != yes || s.status == pastDue && o.mayPaid.After(b.version) {
 			next = append(next, o.merged(b, s, s.counted())...)
 		}
 	}
@@ -166,7 +176,7 @@ func (o *object) merged(b belief, s shownCopy, version time.Time) []belief {
 // checkSettled requires a settled read to have ended each disagreement about a purchase
 // that Paidup was shown, and has had the quiet to read.
 func (r *run) checkSettled(quietSince time.Time) {
-	for _, p := range r.purchases() {
+	for _, p := range r.parts() {
 		o := p.at.object(p.ID)
 		money := p.at.money(o)
 		for _, o := range slices.Concat([]*object{o, money}, money.refunds, money.disputes) {
