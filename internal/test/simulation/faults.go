@@ -120,11 +120,14 @@ func (r *run) breakDatabase() bool {
 	if r.broken() {
 		return false
 	}
-	table := pick(r, "events", "events", "objects", "history", "changes")
-	r.tracef("FAULT the database refuses new %s", table)
-	r.paidup.mend = storetest.Break(r.t, r.paidup.config.Database, table, "1 = 1")
+	r.refuseNew(pick(r, "events", "events", "objects", "history", "changes"))
 	r.after(r.within(pick(r, time.Minute, 10*time.Minute, 3*time.Hour)), r.mendDatabase)
 	return true
+}
+
+func (r *run) refuseNew(table string) {
+	r.tracef("FAULT the database refuses new %s", table)
+	r.paidup.mend = storetest.Break(r.t, r.paidup.config.Database, table, "1 = 1")
 }
 
 func (r *run) broken() bool { return r.paidup.mend != nil }

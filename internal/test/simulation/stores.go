@@ -20,12 +20,24 @@ var unplanned = books.AddOn
 var storeActions = []move{
 	sellsInStore("share with a family member", 3, books.Sale{Shared: true}, books.Monthly, books.Solo, books.Lifetime),
 	sellsInStore("buy a prepaid plan", 4, books.Sale{Prepaid: true}, books.Monthly, books.Solo),
-	sellsInStore("buy what has no plan", 1, books.Sale{}, unplanned),
+	sellsInStore("buy what has no plan", 3, books.Sale{}, unplanned),
 	sellsInStore("buy in a store", 5, books.Sale{}, books.Monthly, books.Monthly, books.Yearly, books.Solo, books.Lifetime),
 	inStore("submit a purchase", 7, func(r *run, p purchase) bool { return r.submit(p, p.buyer, r.someProof(p)) }),
 	inStore("restore somebody else's purchase", 5, (*run).restoreAsStranger),
 	{name: "ask for a store token", weight: 2, do: func(r *run) bool { return r.askForToken(pick(r, r.subjects...)) }},
 	doesInStore(books.ChangePlan, 7), doesInStore(books.TopUp, 5), doesInStore(books.Reinstate, 6), doesInStore(books.Hold, 12),
+	inStore("change plan twice, the first time unannounced", 4, (*run).changeTwice),
+	inStore("change plan with the next period, and reach it", 4, func(r *run, p purchase) bool {
+		change := books.Action{Verb: books.ChangePlan, Purchase: p.ID, Product: pick(r, books.Monthly, books.Solo), Proration: books.NextPeriod}
+		if p.OneTime || !r.did(p.at.Do(change), "change plan with the next period: %s", short(p.ID)) {
+			return false
+		}
+		r.collect()
+		r.approach(p.PeriodEnd.Add(2 * time.Minute))
+		return true
+	}),
+	inStore("refund some of the units", 6, func(r *run, p purchase) bool { return p.OneTime && r.do(p.at, books.RefundHalf, p.ID) }),
+	inStore("ask for a forgotten store token until the database takes it", 8, (*run).askAfterRefusal),
 	inStore("refund an earlier payment", 2, func(r *run, p purchase) bool {
 		s := p.at.Subscription(p.ID)
 		return s.FirstPayment != s.LastPayment && r.do(p.at, books.Refund, s.FirstPayment.ID)
@@ -151,6 +163,16 @@ func (r *run) sellInStore(a *account, subject string, verb books.Verb, sale book
 	if proof := r.someProof(p); r.chance(0.4) || r.storeTokens[sale.StoreToken] == no && r.chance(0.4) {
 		r.submit(p, subject, proof)
 	}
+	return true
+}
+
+// changeTwice leaves a token at Google that only its successor tells of.
+func (r *run) changeTwice(p purchase) bool {
+	if p.OneTime || !r.do(p.at, books.ChangePlan, p.ID) {
+		return false
+	}
+	r.tracef("  %d events are dropped", len(p.at.Take()))
+	r.do(p.at, books.ChangePlan, p.ID)
 	return true
 }
 

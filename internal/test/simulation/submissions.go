@@ -31,6 +31,18 @@ func (r *run) askForToken(subject string) bool {
 	return true
 }
 
+// askAfterRefusal has the database refuse what a forgotten token brings about, and then asks again.
+func (r *run) askAfterRefusal(p purchase) bool {
+	token := p.at.passed[p.ID]
+	if !r.up() || r.broken() || token == "" || token != r.handedOut[p.buyer] || r.storeTokens[token] == yes {
+		return false
+	}
+	r.refuseNew("changes")
+	r.askForToken(p.buyer)
+	r.mendDatabase()
+	return r.askForToken(p.buyer)
+}
+
 // tokenFor returns the one that the app has, if any. A first one may be forgotten, as it is in a
 // restore from the moment before.
 func (r *run) tokenFor(subject string) (how, token string) {
