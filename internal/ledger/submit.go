@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -25,22 +26,24 @@ func (l *Ledger) StoreToken(ctx context.Context, subject string) (string, error)
 	}
 	const randomUUID = 4
 	token := uuid.NewHash(hmac.New(sha256.New, references.secret), uuid.Nil, []byte(storeTokenKey(subject)), randomUUID).String()
-	if known, err := l.db.StoreTokenSubject(ctx, token); known != "" || err != nil {
-		return token, err
+	known, err := l.db.StoreTokenSubject(ctx, token)
+	if known == "" && err == nil {
+		err = l.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+			if err := tx.Lock(ctx, storeTokenKey(token)); err != nil {
+				return err
+			}
+			return tx.SaveStoreToken(ctx, token, subject)
+		})
 	}
-	err = l.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		if err := tx.Lock(ctx, storeTokenKey(token)); err != nil {
-			return err
-		}
-		return tx.SaveStoreToken(ctx, token, subject)
-	})
 	if err != nil {
 		return "", err
 	}
+	// An earlier call may have stored the token, and then failed.
 	waiting, err := l.db.ObjectsOfCheckout(ctx, token)
 	if err != nil {
 		return "", err
 	}
+	waiting = slices.DeleteFunc(waiting, func(o store.Object) bool { return o.Minted != "" })
 	return token, l.reviewAll(ctx, store.FromApp, waiting)
 }
 
