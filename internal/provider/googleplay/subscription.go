@@ -141,15 +141,10 @@ func pastOf(now time.Time, times ...time.Time) time.Time {
 
 // owned leaves out the item that a deferred change has yet to begin, and later the one that it has ended.
 func (s *subscription) owned(now time.Time) []line {
-	for _, gone := range []func(line) bool{
-		func(l line) bool { return !l.Expires.After(now) },
-		func(l line) bool { return l.Expires.IsZero() },
-	} {
-		if left := slices.DeleteFunc(slices.Clone(s.Lines), gone); len(left) > 0 {
-			return left
-		}
-	}
-	return s.Lines
+	// Where all have expired, as while Google renews in silence, those that ran longest stand.
+	return slices.DeleteFunc(slices.Clone(s.Lines), func(l line) bool {
+		return !l.Expires.After(now) && slices.ContainsFunc(s.Lines, func(other line) bool { return other.Expires.After(l.Expires) })
+	})
 }
 
 // addPrice adds the list price. What the buyer paid, after offers and with tax, is not told.

@@ -2,10 +2,12 @@ package scenario
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/paidup-dev/paidup/internal/sandbox/appstorefake"
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
+	"github.com/paidup-dev/paidup/internal/sandbox/googleplayfake"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
@@ -24,5 +26,25 @@ func TestAForgottenStoreTokenFindsItsPurchasesOnASecondTry(t *testing.T) {
 		mend()
 		s.StoreToken("acme")
 		s.WantSeats("acme", 1)
+	})
+}
+
+func TestAPlanThatADeferredChangeEndedDoesNotReturnWhileGoogleRenewsInSilence(t *testing.T) {
+	apptest.OnBoth(t, googleplayfake.Account, func(t *testing.T, s apptest.Shop) {
+		wantPlans := func(want string) {
+			t.Helper()
+			apptest.Want(t, "the plans", strings.Join(s.Entitlements("acme").Plans, " "), want)
+		}
+		id, _ := s.Sold("acme", books.Monthly, 1)
+		s.Send(s.ActNow(books.Action{Verb: books.ChangePlan, Purchase: id, Product: books.Solo, Proration: books.NextPeriod})...)
+		s.Settle()
+		wantPlans("team")
+		s.Send(s.Tick(32 * apptest.Day)...)
+		s.Settle()
+		wantPlans("solo")
+
+		// Both items have now expired, and the subscription still reads as active.
+		s.Pass(32 * apptest.Day)
+		wantPlans("solo")
 	})
 }
