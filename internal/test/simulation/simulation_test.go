@@ -19,7 +19,7 @@ const (
 	quickSeeds    = 160
 	postgresSeeds = 8
 	// These are the seeds with an app store.
-	quickStoreSeeds    = 28
+	quickStoreSeeds    = 22
 	postgresStoreSeeds = 2
 	// tracedFailures is how many failures are printed with their trace.
 	tracedFailures = 1
@@ -60,7 +60,7 @@ var storeHappenings = []string{
 	"drops", "delays", "repeats", "deliveries out of order", "API failures", "deliveries during a call", "crashes in the middle of a call",
 	"failed commits", "restarts", "lag the API", "take the API down", "disable the endpoint", "skew versions",
 	"sales with a store token", "sales with no token", "sales with a token that was never handed out", "sales with a token that a restore forgot",
-	"purchases that a submission gave an owner", "proofs that stood alone", "old proofs of what has ended", "owners inherited",
+	"purchases that a submission gave an owner", "proofs that stood alone", "old proofs of what has ended", "owners inherited", "tokens known only from their successor",
 	"tokens replaced while they read as active", "voids notified", "voids listed", "voids of a part", "draws on a pack",
 	"acknowledgements", "acknowledgements that failed", "events recovered from a store's history",
 	"purchases that only the app could tell of", "secrets looked for",

@@ -21,8 +21,8 @@ const inGrace, onHold, ended, pending, cancelled, gone = "grace", "hold", "ended
 type storeFacts struct {
 	// storeToken is what the app passed, and follows the purchase that this one continues.
 	storeToken, follows string
-	// replaced marks the mention of a purchase whose place a paid one has taken.
-	replaced bool
+	// followed marks the mention of a purchase that another continues, and replaced of one whose place that has taken.
+	followed, replaced bool
 	// prompts marks a notification that calls for a settled read, and stirs a mention that may put one off.
 	prompts, stirs bool
 }
@@ -165,12 +165,14 @@ func googleSubscription(c shownCopy, o gjson.Result) []shownCopy {
 		c.stopsAt = c.periodEnd
 	}
 	linked, expired := o.Get("linkedPurchaseToken").Str, o.Get("outOfAppPurchaseContext")
-	c.storeToken = cmp.Or(o.Get("externalAccountIdentifiers.obfuscatedExternalAccountId").Str, expired.Get("expiredExternalAccountIdentifiers.obfuscatedExternalAccountId").Str)
-	if before := cmp.Or(linked, expired.Get("expiredPurchaseToken").Str); before != "" {
-		c.follows = googleplayfake.PurchaseID(before)
-	}
-	if linked == "" {
+	c.storeToken = o.Get("externalAccountIdentifiers.obfuscatedExternalAccountId").Str
+	token := cmp.Or(linked, expired.Get("expiredPurchaseToken").Str)
+	if token == "" {
 		return []shownCopy{c}
 	}
-	return []shownCopy{c, {id: c.follows, storeFacts: storeFacts{replaced: true}}}
+	c.follows = googleplayfake.PurchaseID(token)
+	before := shownCopy{id: c.follows}
+	before.followed, before.replaced = true, linked != ""
+	before.storeToken = expired.Get("expiredExternalAccountIdentifiers.obfuscatedExternalAccountId").Str
+	return []shownCopy{before, c}
 }

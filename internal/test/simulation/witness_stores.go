@@ -44,6 +44,11 @@ func (r *run) showStoreFacts(a *account, o *object, s shownCopy) {
 			o.beliefs[i].doubted = true
 		}
 	}
+	if s.followed && s.sure && o.first.kind == "" && !o.beliefs[0].doubted {
+		// It must be read, since it may have replaced yet another.
+		r.Counts["tokens known only from their successor"]++
+		o.beliefs[0].doubted, o.heard = true, s.at.Add(-time.Nanosecond)
+	}
 	r.countIf(s.status == inGrace, "copies in grace at "+a.Provider)
 	r.countIf(s.status == onHold, "copies on hold at "+a.Provider)
 	r.countIf(s.status == partlyRefunded, "voids of a part")
@@ -89,7 +94,7 @@ func (r *run) hear(a *account, req *http.Request, status int, body []byte) {
 	answer := gjson.ParseBytes(body)
 	r.read.copies = a.wire.answered(req.URL, status, answer)
 	for i, c := range r.read.copies {
-		a.object(c.id).closed = c.status == gone
+		a.object(c.id).closed = a.object(c.id).closed || c.status == gone
 		// A reconciliation's reads look like any other.
 		r.read.copies[i].listed = a.reconciling && !r.submitting
 	}
