@@ -20,12 +20,34 @@ var unplanned = books.AddOn
 var storeActions = []move{
 	sellsInStore("share with a family member", 3, books.Sale{Shared: true}, books.Monthly, books.Solo, books.Lifetime),
 	sellsInStore("buy a prepaid plan", 4, books.Sale{Prepaid: true}, books.Monthly, books.Solo),
-	sellsInStore("buy what has no plan", 3, books.Sale{}, unplanned),
+	sellsInStore("buy what has no plan", 2, books.Sale{}, unplanned),
 	sellsInStore("buy in a store", 5, books.Sale{}, books.Monthly, books.Monthly, books.Yearly, books.Solo, books.Lifetime),
 	inStore("submit a purchase", 7, func(r *run, p purchase) bool { return r.submit(p, p.buyer, r.someProof(p)) }),
 	inStore("restore somebody else's purchase", 5, (*run).restoreAsStranger),
 	{name: "ask for a store token", weight: 2, do: func(r *run) bool { return r.askForToken(pick(r, r.subjects...)) }},
-	doesInStore(books.ChangePlan, 7), doesInStore(books.TopUp, 5), doesInStore(books.Reinstate, 6), doesInStore(books.Hold, 12),
+	doesInStore(books.ChangePlan, 7), doesInStore(books.TopUp, 12), doesInStore(books.Reinstate, 6), doesInStore(books.Hold, 12),
+	inStore("fail a renewal, and wait until its grace is over", 5, func(r *run, p purchase) bool {
+		if p.OneTime || p.Items[0].Months > 1 || !r.do(p.at, books.Decline, p.ID) {
+			return false
+		}
+		r.approach(p.PeriodEnd.Add(2 * time.Minute))
+		r.pass(3 * time.Minute)
+		r.pass(p.at.Grace)
+		return true
+	}),
+	inStore("get a refund, and then submit the old proof", 6, func(r *run, p purchase) bool {
+		proof, verb := r.someProof(p), books.Revoke
+		if p.OneTime {
+			verb = books.Refund
+		}
+		if !r.did(p.at.Act(verb, p.ID), "%s: %s", verb, short(p.ID)) {
+			return false
+		}
+		r.collect()
+		r.pass(pick(r, time.Second, time.Hour))
+		r.submit(p, p.buyer, proof)
+		return true
+	}),
 	inStore("change plan twice, the first time unannounced", 4, (*run).changeTwice),
 	inStore("change plan with the next period, and reach it", 4, func(r *run, p purchase) bool {
 		change := books.Action{Verb: books.ChangePlan, Purchase: p.ID, Product: pick(r, books.Monthly, books.Solo), Proration: books.NextPeriod}
