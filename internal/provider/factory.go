@@ -17,8 +17,12 @@ type Factory struct {
 	Keys []string
 	// TokenVariable is where init looks for an API token. It is empty where init can do nothing with one.
 	TokenVariable string
-	// SampleProduct is the format of a made-up id that an offer could name, given a number.
+	// SampleProduct is the format of a made-up id that an offer could name, given a number. It is empty where init has no sample.
 	SampleProduct string
+	// RealSettings is what init shows of an app store's connection, whose values no API tells.
+	RealSettings string
+	// ReviewBuys is true of an app store whose reviewers make test purchases in the live app.
+	ReviewBuys bool
 	// LinkFields name the fields of its payloads whose links open a portal, an invoice
 	// or a receipt with no sign-in, and any other secret ones. Each is a regular expression with no group.
 	LinkFields []string
@@ -44,7 +48,7 @@ func (f Factory) Connect(s Settings) (Provider, error) {
 		s.Now = time.Now
 	}
 	p, err := f.New(s)
-	p.Name, p.HideKeys = f.Name, f.HideKeys
+	p.Name, p.HideKeys, p.ReviewBuys = f.Name, f.HideKeys, f.ReviewBuys
 	return p, err
 }
 
