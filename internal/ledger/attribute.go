@@ -87,8 +87,9 @@ func (w *write) findOwners(ctx context.Context, revision *store.Revision) (affec
 // depth keeps links that go round in a circle from doing harm.
 func (w *write) findOwner(ctx context.Context, c *entitlement.Catalog, r *row, depth int) (err error) {
 	if before := w.loaded(billing.Ref{Kind: r.Kind, ID: r.Facts.Follows}); before != nil && depth > 0 {
-		err = w.findOwner(ctx, c, before, depth-1)
-		r.Inherited = before.Subject
+		if err = w.findOwner(ctx, c, before, depth-1); err == nil {
+			r.Inherited, err = handedOn(ctx, w.tx.Queries, &before.Object)
+		}
 	} else {
 		r.Inherited, err = inherited(ctx, w.tx.Queries, c, &r.Object)
 	}

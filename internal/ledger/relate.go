@@ -117,7 +117,10 @@ func importKey(providerID string) string { return ":imported " + providerID }
 func inherited(ctx context.Context, q store.Queries, c *entitlement.Catalog, o *store.Object) (subject string, err error) {
 	if o.Facts.Follows != "" {
 		before, err := q.Object(ctx, o.Connection, billing.Ref{Kind: o.Kind, ID: o.Facts.Follows})
-		return before.Subject, err
+		if err != nil {
+			return "", err
+		}
+		return handedOn(ctx, q, &before)
 	}
 	if o.Facts.ImportedFrom == "" || !MayBePurchase(&o.Object) {
 		return o.Inherited, nil
@@ -141,6 +144,15 @@ func inherited(ctx context.Context, q store.Queries, c *entitlement.Catalog, o *
 		}
 	}
 	return subject, err
+}
+
+// handedOn returns the subject that a store's subscription leaves to the one that follows it. Until
+// it is read it has none, but its successor may have told of its store token.
+func handedOn(ctx context.Context, q store.Queries, before *store.Object) (string, error) {
+	if token := before.Facts.StoreToken.Value; token != "" && !before.Known() {
+		return q.StoreTokenSubject(ctx, token)
+	}
+	return before.Subject, nil
 }
 
 // invalidateImports has the sweep attribute again whatever continues a subscription

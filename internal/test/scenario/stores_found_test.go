@@ -48,3 +48,18 @@ func TestAPlanThatADeferredChangeEndedDoesNotReturnWhileGoogleRenewsInSilence(t 
 		wantPlans("solo")
 	})
 }
+
+func TestAResubscriptionHasItsOwnerBeforeTheOldPurchaseIsRead(t *testing.T) {
+	apptest.OnBoth(t, googleplayfake.Account, func(t *testing.T, s apptest.Shop) {
+		id, _ := s.Sell(books.One("acme", books.Monthly, 1))
+		s.Act(books.Revoke, id)
+		s.Act(books.Reinstate, id)
+		for range 2 {
+			apptest.Want(t, "a stranger's restore", s.Submit("stranger", s.Proof(id)).Status, http.StatusForbidden)
+			s.WantSeats("acme", 1)
+		}
+		s.Settle()
+		s.WantSeats("acme", 1)
+		s.WantSeats("stranger", 0)
+	})
+}
