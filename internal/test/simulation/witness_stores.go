@@ -25,7 +25,8 @@ type storeEvidence struct {
 
 func (r *run) showStoreFacts(a *account, o *object, s shownCopy) {
 	if s.storeToken != "" {
-		o.storeToken, o.hasToken = s.storeToken, max(o.hasToken, known(s.sure))
+		// A token that Paidup learns later finds a purchase only once that has been read.
+		o.storeToken, o.hasToken = s.storeToken, max(o.hasToken, known(s.sure && (!s.followed || r.storeTokens[s.storeToken] == yes)))
 	}
 	if s.follows != "" {
 		o.follows, o.hasFollows = s.follows, max(o.hasFollows, known(s.sure))
