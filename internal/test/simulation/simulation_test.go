@@ -18,7 +18,7 @@ import (
 const (
 	quickSeeds    = 160
 	postgresSeeds = 8
-	// These are the seeds with an app store.
+	// These count the seeds with an app store.
 	quickStoreSeeds    = 22
 	postgresStoreSeeds = 2
 	// tracedFailures is how many failures are printed with their trace.

@@ -25,6 +25,8 @@ type storeFacts struct {
 	followed, replaced bool
 	// prompts marks a notification that calls for a settled read, and stirs a mention that may put one off.
 	prompts, stirs bool
+	// submitted marks the read that a submission made.
+	submitted bool
 }
 
 // claimsOf returns the payload of a JWS.

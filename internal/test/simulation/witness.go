@@ -125,9 +125,9 @@ func (a *account) believe(o *object, s shownCopy) {
 		if !s.sure {
 			next = append(next, b)
 		}
-		// A row with no version of its own that repeats what stands keeps that one's,
-		// unless it brings the items or follows a payment.
-		repeats := s.listed && s.version.IsZero() && s.terms == b.terms
+		// A row or a submission with no version of its own that repeats what stands keeps that one's,
+		// unless it brings the items or follows a payment. A store's may differ in what the witness does not read.
+		repeats := (s.listed || s.submitted) && s.version.IsZero() && s.terms == b.terms
 		if repeats {
 			next = append(next, o.merged(b, s, b.version)...)
 		}

@@ -97,7 +97,7 @@ func (r *run) hear(a *account, req *http.Request, status int, body []byte) {
 	for i, c := range r.read.copies {
 		a.object(c.id).closed = a.object(c.id).closed || c.status == gone
 		// A reconciliation's reads look like any other.
-		r.read.copies[i].listed = a.reconciling && !r.submitting
+		r.read.copies[i].listed, r.read.copies[i].submitted = a.reconciling && !r.submitting, r.submitting
 	}
 	for _, payload := range answer.Get("notificationHistory.#.signedPayload").Array() {
 		n := claimsOf(payload.Str)
