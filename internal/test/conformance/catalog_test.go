@@ -47,16 +47,16 @@ func TestATrialGivesWayToAPurchaseInItsGroup(t *testing.T) {
 	eachShop(t, func(t *testing.T, s apptest.Shop) {
 		apptest.Want(t, "the start", startTrial(s, "acme", "team").Status, http.StatusCreated)
 		s.WantSeats("acme", 5)
-		id, _ := s.Sold("acme", books.Monthly, 2)
-		s.WantSeats("acme", 2)
+		id := s.Bought("acme", books.Monthly, 2)
+		s.WantSeats("acme", s.Seats(2))
 		apptest.WantText(t, explained(s), "A trial of plan team × 5 began", "has since bought in its group")
 		apptest.Want(t, "a repeat", startTrial(s, "acme", "team").Field("code"), "trial_used")
 
 		// Nor does the trial come back when the purchase ends, though it does if that was another's.
-		s.Send(s.Act(books.Cancel, id)...)
+		s.Hear(s.Act(books.Cancel, id)...)
 		s.Assign(id, "globex")
 		s.WantSeats("acme", 5)
-		s.Send(s.Tick(40 * day)...)
+		s.Hear(s.Tick(40 * day)...)
 		apptest.Want(t, "after a purchase that has ended", startTrial(s, "globex", "team").Field("code"), "trial_used")
 	}, teamTrial, summed)
 }
@@ -68,14 +68,14 @@ func TestAnOldPurchaseThatIsFoundEndsATrial(t *testing.T) {
 		ended := s.Tick(40 * day)
 		startTrial(s, "acme", "team")
 		s.WantSeats("acme", 5)
-		s.Send(ended...)
+		s.Hear(ended...)
 		s.WantSeats("acme", 0)
 	}, teamTrial, oneGroup)
 }
 
 func TestATrialLeavesAnotherGroupsPlanAlone(t *testing.T) {
 	eachShop(t, func(t *testing.T, s apptest.Shop) {
-		s.Sold("acme", books.Solo, 1)
+		s.Bought("acme", books.Solo, 1)
 		apptest.Want(t, "the start", startTrial(s, "acme", "team").Status, http.StatusCreated)
 		apptest.Want(t, "plans", fmt.Sprint(s.Entitlements("acme").Plans), "[solo team]")
 		s.Pass(14 * day)
@@ -88,8 +88,13 @@ func TestAPaymentThatNeverCameUsesUpNoTrial(t *testing.T) {
 	eachShop(t, func(t *testing.T, s apptest.Shop) {
 		sale := books.One("acme", books.Lifetime, 1)
 		sale.Delayed = true
-		if _, err := s.Account.Sell(sale); err != nil {
+		id, err := s.Account.Sell(sale)
+		if err != nil {
 			return
+		}
+		if s.Account.Setup().IsStore() {
+			// It sends nothing until the payment has come.
+			s.Submit("acme", s.Proof(id))
 		}
 		s.Flush()
 		s.Settle()
@@ -130,14 +135,15 @@ func TestAnAddOnAddsToThePlanAndThenStops(t *testing.T) {
 			e := s.Entitlements("acme")
 			apptest.Want(t, "plans and projects", fmt.Sprint(e.Plans, *e.Features["projects"].Limit), want)
 		}
-		more, _ := s.Sold("acme", books.Monthly, 2)
-		holds("[free more] 23")
-		apptest.WantText(t, explained(s), "projects: 23. From the default plan, free. On top of that: 20 from add-on more")
-		s.Sold("acme", books.Solo, 1)
-		holds("[more solo] 30")
+		more := s.Bought("acme", books.Monthly, 2)
+		added := 10 * s.Seats(2)
+		holds(fmt.Sprint("[free more] ", 3+added))
+		apptest.WantText(t, explained(s), fmt.Sprintf("projects: %d. From the default plan, free. On top of that: %d from add-on more", 3+added, added))
+		s.Bought("acme", books.Solo, 1)
+		holds(fmt.Sprint("[more solo] ", 10+added))
 		s.WantAlerts()
-		s.Send(s.Act(books.Cancel, more)...)
-		s.Send(s.Tick(40 * day)...)
+		s.Hear(s.Act(books.Cancel, more)...)
+		s.Hear(s.Tick(40 * day)...)
 		holds("[solo] 10")
 	}, addOn, oneGroup)
 }
@@ -172,19 +178,19 @@ func TestAFeatureThatLastsShowsItsEndUntilARefund(t *testing.T) {
 			e := s.Entitlements("acme")
 			apptest.Want(t, when, fmt.Sprint(e.Has("pro"), e.Features["pro"].Until, e.Has("updates"), e.Features["updates"].Until), fmt.Sprint(pro, time.Time{}, updates, until))
 		}
-		order, _ := s.Sold("acme", books.Lifetime, 1)
+		order := s.Bought("acme", books.Lifetime, 1)
 		end := apptest.Start.Add(year)
 		holds("at first", true, true, end)
 		s.Pass(year + 30*day)
 		holds("after 13 months", true, false, end)
 		apptest.WantText(t, explained(s), "It gave updates only until 2 November 2027", "It lasted until 2 November 2027")
 
-		subscription, _ := s.Sold("acme", books.Monthly, 1)
+		subscription := s.Bought("acme", books.Monthly, 1)
 		holds("beside a subscription", true, true, time.Time{})
-		s.Send(s.Act(books.Cancel, subscription)...)
-		s.Send(s.Tick(40 * day)...)
+		s.Hear(s.Act(books.Cancel, subscription)...)
+		s.Hear(s.Tick(40 * day)...)
 		holds("after it", true, false, end)
-		s.Send(s.Act(books.Refund, order)...)
+		s.Hear(s.Act(books.Refund, order)...)
 		holds("after a refund", false, false, time.Time{})
 	}, updates, apptest.WithToken)
 }
@@ -195,22 +201,22 @@ func TestPurchasesOfAPlanThatLastsRunEndToEnd(t *testing.T) {
 			s.Settle()
 			return s.Entitlements("acme").Features["pro"].Until.Sub(apptest.Start)
 		}
-		first, early := s.Sell(books.One("acme", books.Lifetime, 3))
+		first, early := s.Sell(books.One("acme", books.Lifetime, s.Seats(3)))
 		s.Clock.Advance(10 * day)
 		// The second arrives first.
-		s.Sold("acme", books.Lifetime, 8)
+		s.Bought("acme", books.Lifetime, 8)
 		apptest.Want(t, "with the second alone", until(), year+10*day)
-		s.Send(early...)
+		s.Hear(early...)
 		apptest.Want(t, "with both", until(), 2*year)
-		s.WantSeats("acme", 3)
+		s.WantSeats("acme", s.Seats(3))
 		apptest.Want(t, "the next end", s.Subject("acme").Next.At, apptest.Start.Add(2*year))
 		apptest.WantText(t, explained(s), "a later purchase goes on from there", "its time begins when an earlier purchase's runs out",
 			"pro from on until 12 November 2027 at 09:00 UTC to on until 1 November 2028 at 09:00 UTC")
 		s.WantAlerts()
 
 		s.Pass(year)
-		s.WantSeats("acme", 8)
-		s.Send(s.Act(books.Refund, first)...)
+		s.WantSeats("acme", s.Seats(8))
+		s.Hear(s.Act(books.Refund, first)...)
 		apptest.Want(t, "after the first's refund", until(), year+10*day)
 		s.WantSeats("acme", 0)
 		apptest.Want(t, "why", s.Subject("acme").Purchases[0].Reason, "term_over")
