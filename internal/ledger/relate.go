@@ -147,7 +147,7 @@ func inherited(ctx context.Context, q store.Queries, c *entitlement.Catalog, o *
 // invalidateImports has the sweep attribute again whatever continues a subscription
 // whose subject has changed, or the evidence for it.
 func (w *write) invalidateImports(ctx context.Context, r *row) error {
-	same := r.Subject == r.stored.Subject && r.Attribution == r.stored.Attribution && r.Known() == r.stored.Known()
+	same := r.Subject == r.stored.Subject && r.Minted == r.stored.Minted && r.Attribution == r.stored.Attribution && r.Known() == r.stored.Known()
 	if r.Kind != billing.Subscription || same || len(w.ledger.connections) < 2 && !r.Facts.Store {
 		return nil
 	}

@@ -28,7 +28,7 @@ type Purchase struct {
 	Kind        billing.Kind        `json:"kind" enum:"subscription,order"`
 	ProviderID  string              `json:"provider_id"`
 	CustomerID  string              `json:"customer_id,omitempty" doc:"The provider's id for the buyer."`
-	CheckoutID  string              `json:"checkout_id,omitempty" doc:"The provider's id for the checkout that made it."`
+	CheckoutID  string              `json:"checkout_id,omitempty" doc:"The provider's id for the checkout that made it. At Google Play, the number of its first order."`
 	Subject     string              `json:"subject,omitempty"`
 	Attribution billing.Attribution `json:"attribution,omitempty" doc:"The evidence that makes it this subject's."`
 	Status      billing.Status      `json:"status"`

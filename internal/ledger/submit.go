@@ -25,19 +25,20 @@ func (l *Ledger) StoreToken(ctx context.Context, subject string) (string, error)
 	}
 	const randomUUID = 4
 	token := uuid.NewHash(hmac.New(sha256.New, references.secret), uuid.Nil, []byte(storeTokenKey(subject)), randomUUID).String()
-	if known, err := l.db.StoreTokenSubject(ctx, token); known != "" || err != nil {
-		return token, err
+	known, err := l.db.StoreTokenSubject(ctx, token)
+	if known == "" && err == nil {
+		err = l.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+			if err := tx.Lock(ctx, storeTokenKey(token)); err != nil {
+				return err
+			}
+			return tx.SaveStoreToken(ctx, token, subject)
+		})
 	}
-	err = l.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		if err := tx.Lock(ctx, storeTokenKey(token)); err != nil {
-			return err
-		}
-		return tx.SaveStoreToken(ctx, token, subject)
-	})
 	if err != nil {
 		return "", err
 	}
-	waiting, err := l.db.ObjectsOfCheckout(ctx, token)
+	// An earlier call may have stored the token, and then failed.
+	waiting, err := l.db.ObjectsAwaiting(ctx, token)
 	if err != nil {
 		return "", err
 	}

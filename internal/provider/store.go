@@ -57,8 +57,8 @@ type Records interface {
 type Unverified struct {
 	// Step is one word for the log, and Cause holds nothing of the delivery.
 	Step, Cause string
-	// OtherApp marks one that the store did sign, for somebody whom the settings do not name.
-	OtherApp bool
+	// Genuine marks one that the store did sign, for another app, account or time than this connection expects.
+	Genuine bool
 }
 
 func (e *Unverified) Error() string { return e.Cause }

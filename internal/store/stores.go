@@ -17,7 +17,12 @@ func (tx *Tx) SaveStoreToken(ctx context.Context, token, subject string) error {
 	if err := tx.exec(ctx, `INSERT INTO store_tokens (token, subject) VALUES ($1, $2) ON CONFLICT (token) DO NOTHING`, token, subject); err != nil {
 		return err
 	}
-	return tx.exec(ctx, `UPDATE objects SET revision = 0 WHERE checkout_id = $1`, token)
+	return tx.exec(ctx, `UPDATE objects SET revision = 0 WHERE unknown_token = $1`, token)
+}
+
+// ObjectsAwaiting returns those that have a store token, and do not know yet whose it is.
+func (q Queries) ObjectsAwaiting(ctx context.Context, token string) ([]Object, error) {
+	return many(ctx, q, objectFields, selectObjects+`WHERE unknown_token = $1 ORDER BY id`, token)
 }
 
 // SaveHandle stores a new object's handle.

@@ -34,6 +34,9 @@ func (r *run) countEvents(recovered []inbox.Recovered, overdue time.Time) {
 	for _, e := range recovered {
 		r.tally(provider.Events).New++
 		r.Changes += int64(e.Changes)
+		if copies := e.Observation.Copies; len(copies) > 0 && copies[0].State != nil && len(r.Findings) < maxFindings {
+			r.Findings = append(r.Findings, Finding{Kind: copies[0].Kind, ProviderID: copies[0].ID, Status: copies[0].State.Status, Changed: "by the lost event " + e.Type})
+		}
 		if e.Note == "" && !e.Sent.Before(r.HistoryBefore) && e.Sent.Before(overdue) {
 			r.Missed++
 		}

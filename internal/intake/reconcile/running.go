@@ -1,8 +1,8 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strconv"
 	"sync"
@@ -52,7 +52,7 @@ func (r *Reconciler) readRunning(ctx context.Context, current run, cursor string
 			page.Rows[i].Err, errs[i] = err, nil
 		}
 	}
-	return page, errors.Join(errs...)
+	return page, cmp.Or(errs...)
 }
 
 // readRow returns an error only where the other purchases would fare no better.

@@ -37,7 +37,7 @@ const (
 	ChatFormat      = "chat_format"
 	WrongURL        = "wrong_url"
 	BadSignature    = "bad_signature"
-	OtherApp        = "other_app"
+	Mismatched      = "mismatched_delivery"
 	BodyTooLarge    = "body_too_large"
 	NotStored       = "not_stored"
 

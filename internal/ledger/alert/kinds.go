@@ -140,9 +140,9 @@ var kinds = map[string]kind{
 		remedy:      "Put the endpoint's secret in connections.{connection}.webhook_secrets and restart. If it is there, check this host's clock. " + thenCatchUp,
 		dismissible: true,
 	},
-	OtherApp: {
+	Mismatched: {
 		title:       "A store's deliveries do not match the connection",
-		remedy:      "The log names the setting that differs. Correct it in connections.{connection} or at the store. " + thenReconcile + "If the deliveries were not meant for this server: " + orDismiss,
+		remedy:      "The log names what differs. Correct it in connections.{connection} or at the store, or correct this host's clock. " + thenReconcile + "If the deliveries were not meant for this server: " + orDismiss,
 		dismissible: true,
 	},
 	BodyTooLarge: {

@@ -35,9 +35,9 @@ func ofStorePurchase(o *store.Object, catalog *entitlement.Catalog, now time.Tim
 	switch {
 	case !o.Facts.Unacknowledged():
 	case o.Subject == "" || len(plans) == 0:
-		add(Unacknowledged, "is not acknowledged, since it lacks an owner or a plan. The store refunds it at %s.", deadline)
+		add(Unacknowledged, "is not acknowledged, since it lacks an owner or a plan. The store's deadline is %s.", deadline)
 	case overdue && o.Reads.Failures+o.Reads.AcknowledgeFailures > 0:
-		add(Unacknowledged, "is not acknowledged, since the calls to the store fail. The store refunds it at %s.", deadline)
+		add(Unacknowledged, "is not acknowledged, since the calls to the store fail. Its deadline is %s.", deadline)
 	}
 	// Testers can clear their purchases.
 	if o.Reads.NotFound && overdue && !o.Facts.Test {

@@ -23,6 +23,9 @@ func (f *file) tellOfStore(p *PurchaseAccount, o *store.Object) {
 	if o.Facts.Test && p.Reason != billing.TestOnly {
 		p.Why += " It is a test purchase, made with no money."
 	}
+	if number := o.Facts.CheckoutID; number != "" {
+		p.Title += ", with order number " + number
+	}
 	if o.Facts.Shared {
 		p.Why += " A family member pays for it."
 	}

@@ -97,7 +97,7 @@ func TestTheAlertNamesGooglesDeadline(t *testing.T) {
 		s.play.SetAnswer(token, http.StatusOK, []byte(`{"subscriptionState":"SUBSCRIPTION_STATE_ACTIVE","startTime":`+s.from(0)+`,`+
 			tt.fields+`"productId":"solo_monthly","expiryTime":`+s.from(tt.lasts)+`}]}`))
 		s.tell(s.mention(4, token))
-		apptest.WantText(t, s.Admin(http.MethodGet, "/v1/alerts", "").Body, "refunds it at "+deadline)
+		apptest.WantText(t, s.Admin(http.MethodGet, "/v1/alerts", "").Body, "deadline is "+deadline)
 	}
 }
 

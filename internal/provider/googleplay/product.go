@@ -2,6 +2,7 @@ package googleplay
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
@@ -20,6 +21,7 @@ type product struct {
 			Refundable int64 `json:"refundableQuantity"`
 		} `json:"productOfferDetails"`
 	} `json:"productLineItem"`
+	Order           string     `json:"orderId"`
 	Paid            *time.Time `json:"purchaseCompletionTime"`
 	Account         string     `json:"obfuscatedExternalAccountId"`
 	Acknowledgement string     `json:"acknowledgementState"`
@@ -46,7 +48,7 @@ func (p *product) copies(own billing.Copy, now time.Time) []billing.Copy {
 		state.Status = billing.Refunded
 	}
 	state.Final = state.Status == billing.Void
-	own.State, own.Facts.StoreToken = state, storeToken(p.Account)
+	own.State, own.Facts.StoreToken, own.Facts.CheckoutID = state, storeToken(p.Account), firstOrder(p.Order)
 	within := acknowledgeWithin
 	if p.test() {
 		within = acknowledgeTestWithin
@@ -75,4 +77,12 @@ func noteAcknowledgement(c *billing.Copy, acknowledgement string, within time.Du
 	if !c.Facts.Acknowledged && !c.State.Status.Unpaid() {
 		c.Facts.AcknowledgeBy = cmp.Or(c.State.StartedAt, now).Add(within)
 	}
+}
+
+// firstOrder returns the number by which a buyer's receipt and Play Console know a purchase, or "". A renewal's adds ".." and a count.
+func firstOrder(number string) string {
+	if first, _, _ := strings.Cut(number, ".."); provider.ValidID(first) {
+		return first
+	}
+	return ""
 }

@@ -35,6 +35,7 @@ type accountID struct {
 type line struct {
 	Product string    `json:"productId"`
 	Expires time.Time `json:"expiryTime"`
+	Order   string    `json:"latestSuccessfulOrderId"`
 	Offer   struct {
 		BasePlan string `json:"basePlanId"`
 	} `json:"offerDetails"`
@@ -61,6 +62,9 @@ func (s *subscription) test() bool { return s.Test != nil }
 
 func (s *subscription) copies(own billing.Copy, now time.Time) []billing.Copy {
 	own.State = s.state(now)
+	for _, l := range s.Lines {
+		own.Facts.CheckoutID = cmp.Or(own.Facts.CheckoutID, firstOrder(l.Order))
+	}
 	within := acknowledgeWithin
 	if length := own.State.PeriodEnd.Sub(own.State.StartedAt); s.prepaid() && length > 0 && length < 7*24*time.Hour {
 		within = length / 2
@@ -141,15 +145,10 @@ func pastOf(now time.Time, times ...time.Time) time.Time {
 
 // owned leaves out the item that a deferred change has yet to begin, and later the one that it has ended.
 func (s *subscription) owned(now time.Time) []line {
-	for _, gone := range []func(line) bool{
-		func(l line) bool { return !l.Expires.After(now) },
-		func(l line) bool { return l.Expires.IsZero() },
-	} {
-		if left := slices.DeleteFunc(slices.Clone(s.Lines), gone); len(left) > 0 {
-			return left
-		}
-	}
-	return s.Lines
+	// Where all have expired, as while Google renews in silence, those that ran longest stand.
+	return slices.DeleteFunc(slices.Clone(s.Lines), func(l line) bool {
+		return !l.Expires.After(now) && slices.ContainsFunc(s.Lines, func(other line) bool { return other.Expires.After(l.Expires) })
+	})
 }
 
 // addPrice adds the list price. What the buyer paid, after offers and with tax, is not told.

@@ -60,7 +60,7 @@ func TestEveryWrongTokenGetsTheSameAnswerAndTheLogNamesTheStep(t *testing.T) {
 	}
 	apptest.Want(t, "stored events", len(s.Events("")), 0)
 	s.Pass(time.Minute)
-	s.WantAlerts(alert.OtherApp)
+	s.WantAlerts(alert.Mismatched)
 }
 
 func TestATokenMayBeAnHourOldAndNameGoogleEitherWay(t *testing.T) {

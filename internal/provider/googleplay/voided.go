@@ -29,8 +29,8 @@ const (
 	ofSubscription = 1
 	ofOneTime      = 2
 	partOfQuantity = 2
-	// voidsKept is how far back Google lists them.
-	voidsKept = 30 * 24 * time.Hour
+	// voidsKept is half a day less than Google lists them for. It refuses an older start, however long a run has taken.
+	voidsKept = 59 * 12 * time.Hour
 )
 
 func (v *voided) notified(at time.Time) ([]billing.Copy, error) {

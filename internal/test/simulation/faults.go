@@ -82,7 +82,7 @@ func (r *run) skewVersions() bool {
 		a.SetSkew(skew)
 		defer a.SetSkew(0)
 	}
-	r.play(actions)
+	r.act()
 	// The run does not end while a version lies ahead, since a read at that time is news.
 	r.after(max(0, skew), func() {})
 	return true
@@ -93,7 +93,7 @@ func (r *run) tieVersions() bool {
 	for _, a := range r.accounts {
 		a.KeepNextVersion()
 	}
-	r.play(actions)
+	r.act()
 	return true
 }
 
@@ -120,11 +120,14 @@ func (r *run) breakDatabase() bool {
 	if r.broken() {
 		return false
 	}
-	table := pick(r, "events", "events", "objects", "history", "changes")
-	r.tracef("FAULT the database refuses new %s", table)
-	r.paidup.mend = storetest.Break(r.t, r.paidup.config.Database, table, "1 = 1")
+	r.refuseNew(pick(r, "events", "events", "objects", "history", "changes"))
 	r.after(r.within(pick(r, time.Minute, 10*time.Minute, 3*time.Hour)), r.mendDatabase)
 	return true
+}
+
+func (r *run) refuseNew(table string) {
+	r.tracef("FAULT the database refuses new %s", table)
+	r.paidup.mend = storetest.Break(r.t, r.paidup.config.Database, table, "1 = 1")
 }
 
 func (r *run) broken() bool { return r.paidup.mend != nil }
@@ -169,8 +172,7 @@ func (r *run) calm() bool {
 	r.tracef("calm begins")
 	r.heal()
 	r.calming = true
-	// The longest pause after a failed read or a failed event is 15 minutes.
-	r.pass(16 * time.Minute)
+	r.pass(longestPause)
 	quietSince := r.clock.Now()
 	// A read may find a change, and the settled read then comes that much later.
 	r.pass(settleAfter + time.Second)
