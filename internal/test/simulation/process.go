@@ -14,6 +14,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/store"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
@@ -22,6 +23,8 @@ type process struct {
 	config  config.Config
 	app     *app.App // nil while it is down
 	handler http.Handler
+	// revision is the catalog that totals were last counted by.
+	revision store.Revision
 	// mend is set while the database is broken.
 	mend func()
 	// crash cuts off the background work in progress.

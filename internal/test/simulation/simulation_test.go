@@ -1,14 +1,9 @@
 package simulation
 
 import (
-	"cmp"
-	"flag"
-	"fmt"
-	"maps"
 	"runtime/debug"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/paidup-dev/paidup/internal/sandbox/fakes"
@@ -21,13 +16,6 @@ const (
 	// These count the seeds with an app store.
 	quickStoreSeeds    = 22
 	postgresStoreSeeds = 2
-	// tracedFailures is how many failures are printed with their trace.
-	tracedFailures = 1
-)
-
-var (
-	seeds = flag.Uint64("seeds", 0, "run the first `N` seeds, in place of the quick batch")
-	seed  = flag.Uint64("seed", 0, "run only seed `S`, and log its trace")
 )
 
 // happenings must each occur in a quick batch, as must every action and fault.
@@ -96,20 +84,26 @@ func TestEveryLifeKeepsThePromises(t *testing.T) {
 		}
 	}
 	t.Run("sqlite", func(t *testing.T) {
+		if runAskedFor(t, freshSQLite) {
+			return
+		}
 		t.Run("web", func(t *testing.T) { runQuickBatch(t, 1, quickSeeds, onWeb) })
 		t.Run("stores", func(t *testing.T) { runQuickBatch(t, FirstStoreSeed, quickStoreSeeds, inStores) })
 	})
 	t.Run("postgres", func(t *testing.T) {
 		storetest.PostgresURL(t)
 		fresh := func(t *testing.T) func() string { return func() string { return storetest.Postgres(t) } }
+		if runAskedFor(t, fresh) {
+			return
+		}
 		t.Run("web", func(t *testing.T) { runSeeds(t, 1, postgresSeeds, fresh) })
 		t.Run("stores", func(t *testing.T) { runSeeds(t, FirstStoreSeed, postgresStoreSeeds, fresh) })
 	})
 }
 
-func runQuickBatch(t *testing.T, first, usual uint64, wanted []string) {
-	totals := runSeeds(t, first, usual, freshSQLite)
-	if t.Failed() || *seed != 0 || *seeds != 0 && *seeds < usual {
+func runQuickBatch(t *testing.T, first, count uint64, wanted []string) {
+	totals := runSeeds(t, first, count, freshSQLite)
+	if t.Failed() {
 		return
 	}
 	for _, what := range wanted {
@@ -134,61 +128,5 @@ func TestASeedDecidesTheWholeRun(t *testing.T) {
 			t.Fatalf("seed %d ran as the one before it did", seed)
 		}
 		previous = first
-	}
-}
-
-// runSeeds runs the seeds that the flags ask for, or else the usual number, two at
-// a time, and returns their totals.
-func runSeeds(t *testing.T, first, usual uint64, fresh func(*testing.T) func() string) map[string]int {
-	last := first + cmp.Or(*seeds, usual) - 1
-	if *seed != 0 {
-		if (*seed >= FirstStoreSeed) != (first == FirstStoreSeed) {
-			t.Skip("the seed is one of the other batch")
-		}
-		first, last = *seed, *seed
-	}
-	var mu sync.Mutex
-	totals, failures, name := map[string]int{}, 0, t.Name()
-	note := func(t *testing.T, s uint64, result Result) {
-		mu.Lock()
-		defer mu.Unlock()
-		for what, n := range result.Counts {
-			totals[what] += n
-		}
-		if result.Failure != nil {
-			failures++
-		}
-		if *seed != 0 || result.Failure != nil && failures <= tracedFailures {
-			t.Logf("trace of seed %d:\n%s", s, strings.Join(result.Trace, "\n"))
-		}
-		if result.Failure != nil {
-			t.Errorf("seed %d fails check %q: %s\nreplay: go test ./internal/test/simulation -v -run %s -seed %d", s, result.Failure.Check, result.Failure.Detail, name, s)
-		}
-	}
-	t.Run("seeds", func(t *testing.T) {
-		for half := range uint64(2) {
-			t.Run("half", func(t *testing.T) {
-				t.Parallel()
-				database := fresh(t)
-				for s := first + half; s <= last; s += 2 {
-					note(t, s, Live(t, s, database()))
-				}
-			})
-		}
-	})
-	var table strings.Builder
-	for _, what := range slices.Sorted(maps.Keys(totals)) {
-		fmt.Fprintf(&table, "\n%9d  %s", totals[what], what)
-	}
-	t.Logf("seeds %d to %d, of which %d failed:%s", first, last, failures, &table)
-	return totals
-}
-
-// freshSQLite returns a function that puts an empty database in place of the last.
-func freshSQLite(t *testing.T) func() string {
-	path := storetest.SQLite(t)
-	return func() string {
-		storetest.ResetSQLite(t, path)
-		return path
 	}
 }

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"context"
 	"encoding/json"
 	"maps"
 	"math"
@@ -13,14 +14,15 @@ import (
 // checkTotals holds a subject's stored totals to a new count. An answer alone would hide
 // a plan that is counted twice, until its purchase ends.
 func (r *run) checkTotals(subject string) {
-	ctx, db := r.t.Context(), r.paidup.app.DB
+	// A context that can end costs each query two goroutines.
+	ctx, db := context.Background(), r.paidup.app.DB
 	s, newest, err := db.SubjectWithTotals(ctx, subject)
 	if r.must(err); err != nil || s.Revision != newest {
 		return
 	}
-	revisions, err := db.Revisions(ctx)
-	if r.must(err); err != nil {
-		return
+	if r.paidup.revision.ID != newest {
+		r.paidup.revision, err = db.Revision(ctx, newest)
+		r.must(err)
 	}
 	objects, err := db.ObjectsOfSubject(ctx, subject)
 	r.must(err)
@@ -32,7 +34,7 @@ func (r *run) checkTotals(subject string) {
 	}
 	var stored entitlement.Totals
 	r.must(json.Unmarshal([]byte(s.Totals), &stored))
-	counted := revisions[len(revisions)-1].Tally(store.Purchases(objects), grants, s.ResolvedAt).Totals
+	counted := r.paidup.revision.Tally(store.Purchases(objects), grants, s.ResolvedAt).Totals
 	samePayers := func(a, b entitlement.Paid) bool { return a.Count == b.Count && a.Renewing == b.Renewing }
 	if !maps.Equal(timesHeld(stored), timesHeld(counted)) || !maps.EqualFunc(stored.Paid, counted.Paid, samePayers) ||
 		!maps.EqualFunc(stored.Lasts, counted.Lasts, time.Time.Equal) || stored.OnTrial != counted.OnTrial {
