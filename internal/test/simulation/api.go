@@ -94,6 +94,8 @@ func (a *account) serveCredentials(req *http.Request) *http.Response {
 	return answer.Result()
 }
 
+func (a *account) lacksKeys() bool { return a.play != nil && !a.hasKeys }
+
 // mishap is what may happen while an answer is on its way.
 func (r *run) mishap(req *http.Request) error {
 	switch {
@@ -115,11 +117,11 @@ func (r *run) mishap(req *http.Request) error {
 
 // overtake makes the next delivery arrive now, if it is nearly due.
 func (r *run) overtake() bool {
-	if len(r.agenda) == 0 || !r.agenda[0].delivery || r.agenda[0].at.Sub(r.clock.Now()) > time.Minute {
+	if len(r.agenda) == 0 || r.agenda[0].delivery == nil || r.agenda[0].at.Sub(r.clock.Now()) > time.Minute {
 		return false
 	}
 	next := r.agenda[0]
 	r.agenda = r.agenda[1:]
-	next.do()
+	r.deliver(next.delivery)
 	return true
 }

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"math/rand/v2"
 	"slices"
 	"time"
 )
@@ -36,6 +37,14 @@ func (r *run) play(moves []move) {
 		}
 		urn = slices.DeleteFunc(urn, func(other move) bool { return other.name == m.name })
 	}
+}
+
+// with does something by other chances than the run's own.
+func (r *run) with(luck *rand.Rand, do func()) {
+	own := r.random
+	r.random = luck
+	do()
+	r.random = own
 }
 
 func pick[T any](r *run, from ...T) T { return from[r.random.IntN(len(from))] }

@@ -22,6 +22,8 @@ const (
 	// Once: exactly the repeats of a finished event are duplicates, and the inbox
 	// holds each acknowledged event once.
 	Once Check = "once"
+	// Shared: of deliveries that share a commit, each is applied unless the database refuses that very one.
+	Shared Check = "shared"
 	// Settled: reads alone end a disagreement, and finish the waiting events.
 	Settled Check = "settled"
 	// Told: in the end each target and the feed have every subject's last answer.

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +20,8 @@ var retries = []time.Duration{10 * time.Second, 2 * time.Minute, 12 * time.Minut
 
 // post carries the providers' events to Paidup, badly.
 type post struct {
+	// luck decides which deliveries share a commit.
+	luck *rand.Rand
 	// sent counts the events, and latest is the highest number delivered.
 	sent, latest int
 	// acknowledged holds the events that got a 200, by id.
@@ -85,22 +89,44 @@ func (r *run) dispatch(a *account, e books.Event) *letter {
 	return l
 }
 
-func (r *run) deliverAfter(d time.Duration, l *letter, tries int) {
-	r.book(appointment{at: r.clock.Now().Add(d), do: func() { r.deliver(l, tries) }, delivery: true})
+// A delivery is one try to hand Paidup a letter.
+type delivery struct {
+	*letter
+	// tries counts those before it.
+	tries int
+	// wasFinished is whether the inbox had finished the event beforehand.
+	wasFinished bool
 }
 
-// deliver makes one delivery, checks its answer, and tells the witness.
-func (r *run) deliver(l *letter, tries int) {
+func (r *run) deliverAfter(d time.Duration, l *letter, tries int) {
+	r.book(appointment{at: r.clock.Now().Add(d), delivery: &delivery{letter: l, tries: tries}})
+}
+
+func (r *run) deliver(d *delivery) {
+	req := r.prepare(d)
+	if r.answered(d, req, r.serve(req)) {
+		r.observeShown()
+		r.tick()
+	}
+}
+
+func (r *run) prepare(d *delivery) *http.Request {
 	r.tick()
-	repeat := !l.received.IsZero()
-	finished := l.finished || repeat && r.up() && r.stored(l).finished()
+	d.wasFinished = d.finished || !d.received.IsZero() && r.up() && r.stored(d.letter).finished()
+	r.countIf(r.up(), "deliveries")
+	return d.from.Request(r.t.Context(), "http://127.0.0.1/webhooks/"+d.from.Provider, d.Event)
+}
+
+// answered checks the answer to a delivery, tells the witness, and reports whether it was taken.
+func (r *run) answered(d *delivery, req *http.Request, response *httptest.ResponseRecorder) bool {
+	l := d.letter
+	repeat, finished := !l.received.IsZero(), l.finished || d.wasFinished
 	var answer struct {
 		Outcome string `json:"outcome"`
 	}
-	r.countIf(r.up(), "deliveries")
-	if !r.send(l.from.Request(r.t.Context(), "http://127.0.0.1/webhooks/"+l.from.Provider, l.Event), &answer) {
-		r.retry(l, tries)
-		return
+	if !r.decode(req, response, &answer) {
+		r.retry(l, d.tries)
+		return false
 	}
 	r.tracef("  #%d %s: %s", l.number, l.Type, answer.Outcome)
 	if (answer.Outcome == "duplicate") != finished {
@@ -126,8 +152,7 @@ func (r *run) deliver(l *letter, tries int) {
 	default:
 		r.witnessEvent(l)
 	}
-	r.observeShown()
-	r.tick()
+	return true
 }
 
 // retry never gives up where there is no token, since nothing would make up for it.

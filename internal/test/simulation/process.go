@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/app"
@@ -30,7 +31,7 @@ type process struct {
 	// crash cuts off the background work in progress.
 	crash context.CancelFunc
 	// looks counts Paidup's looks at the clock since that work began.
-	looks int
+	looks atomic.Int64
 	// log is kept in a run with a store, together with the answers to submissions.
 	log bytes.Buffer
 }
@@ -41,8 +42,7 @@ const maxLooks = 10_000
 
 // now is Paidup's clock.
 func (r *run) now() time.Time {
-	r.paidup.looks++
-	if r.paidup.looks > maxLooks && r.paidup.crash != nil {
+	if r.paidup.looks.Add(1) > maxLooks && r.paidup.crash != nil {
 		r.paidup.crash()
 	}
 	return r.clock.Now()
@@ -71,6 +71,8 @@ func (r *run) configure(database string, seed uint64) {
 }
 
 func (r *run) up() bool { return r.paidup.app != nil }
+
+func (r *run) onSQLite() bool { return !store.IsPostgres(r.paidup.config.Database) }
 
 func (r *run) start() {
 	if r.up() {
@@ -106,7 +108,8 @@ func (r *run) work() {
 	}
 	ctx, crash := context.WithCancel(r.t.Context())
 	defer crash()
-	r.paidup.crash, r.paidup.looks = crash, 0
+	r.paidup.crash = crash
+	r.paidup.looks.Store(0)
 	err := r.paidup.app.Drain(ctx)
 	r.catchUp()
 	for _, a := range r.accounts {
@@ -119,7 +122,7 @@ func (r *run) work() {
 		a.listed = false
 	}
 	switch {
-	case r.paidup.looks > maxLooks:
+	case r.paidup.looks.Load() > maxLooks:
 		r.failf(Available, "background work goes in circles")
 	case ctx.Err() != nil:
 		r.goDown()
@@ -137,22 +140,28 @@ func (r *run) must(err error) {
 	}
 }
 
-// send hands Paidup a request, and decodes a successful answer. The only excuse
-// for any other is a broken database, or that Google's keys could not be fetched.
-func (r *run) send(req *http.Request, into any) (ok bool) {
+// serve hands Paidup a request. There is no answer while it is down.
+func (r *run) serve(req *http.Request) *httptest.ResponseRecorder {
 	if !r.up() || r.Failure != nil {
-		return false
+		return nil
 	}
 	answer := httptest.NewRecorder()
 	r.paidup.handler.ServeHTTP(answer, req)
+	return answer
+}
+
+// decode decodes a successful answer. The only excuse for any other is a broken
+// database, or that Google's keys could not be fetched.
+func (r *run) decode(req *http.Request, answer *httptest.ResponseRecorder, into any) (ok bool) {
 	switch {
+	case answer == nil:
 	case answer.Code/100 == 2:
 		r.must(json.Unmarshal(answer.Body.Bytes(), into))
 		return r.Failure == nil
 	case answer.Code == http.StatusServiceUnavailable && r.broken():
 		r.Counts["failed commits"]++
 	case answer.Code == http.StatusServiceUnavailable && slices.ContainsFunc(r.accounts, func(a *account) bool {
-		return a.play != nil && !a.hasKeys && req.URL.Path == "/webhooks/"+a.Provider
+		return a.lacksKeys() && req.URL.Path == "/webhooks/"+a.Provider
 	}):
 		r.Counts["deliveries that could not be verified"]++
 	default:
@@ -166,7 +175,8 @@ func (r *run) call(method, path string, into any) (ok bool) {
 }
 
 func (r *run) callWith(method, path, body string, into any) (ok bool) {
-	return r.send(adminRequest(method, path, body), into)
+	req := adminRequest(method, path, body)
+	return r.decode(req, r.serve(req), into)
 }
 
 func adminRequest(method, path, body string) *http.Request {

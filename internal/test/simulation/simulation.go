@@ -71,7 +71,7 @@ type climate struct {
 	Stores bool
 }
 
-// run is one seed's world. Only one goroutine is in it at a time.
+// run is one seed's world. Only one goroutine is in it at a time, but for Paidup's looks at the clock.
 type run struct {
 	Result
 	climate
@@ -111,7 +111,8 @@ type run struct {
 func Live(t testing.TB, seed uint64, database string) Result {
 	r := &run{
 		Result: Result{Counts: map[string]int{}}, t: t, random: rand.New(rand.NewPCG(seed, 0)),
-		post: post{acknowledged: map[string]*letter{}}, answers: map[string][]entitlements{}, asked: map[string][]asking{},
+		post:    post{luck: rand.New(rand.NewPCG(seed, 3)), acknowledged: map[string]*letter{}},
+		answers: map[string][]entitlements{}, asked: map[string][]asking{},
 		trials: map[string]trial{}, handedOut: map[string]string{}, storeTokens: map[string]odds{},
 	}
 	r.chooseClimate(seed)

@@ -24,6 +24,7 @@ var happenings = []string{
 	"answers checked for a subject with two providers", "purchases assigned",
 	"deliveries", "drops", "delays", "deliveries out of order", "deliveries retried", "deliveries given up",
 	"repeats", "repeats of an unfinished event", "repeats over a week later",
+	"shared commits", "shared commits that failed", "deliveries beside one that failed", "repeats within a shared commit",
 	"API calls", "API failures", "deliveries during a call", "crashes in the middle of a call",
 	"pushes", "push failures", "receipts", "mail failures",
 	"failed commits", "events repaired", "restarts", "losses of access", "past moments explained", "totals counted anew",
@@ -46,7 +47,7 @@ var happenings = []string{
 var storeHappenings = []string{
 	"run with a store and a web provider", "answers checked for a subject in a store and on the web", "run with a schedule", "run with past_due_grace",
 	"drops", "delays", "repeats", "deliveries out of order", "API failures", "deliveries during a call", "crashes in the middle of a call",
-	"failed commits", "restarts", "lag the API", "take the API down", "disable the endpoint", "skew versions",
+	"shared commits", "shared commits that failed", "failed commits", "restarts", "lag the API", "take the API down", "disable the endpoint", "skew versions",
 	"sales with a store token", "sales with no token", "sales with a token that was never handed out", "sales with a token that a restore forgot",
 	"purchases that a submission gave an owner", "proofs that stood alone", "old proofs of what has ended", "owners inherited", "tokens known only from their successor",
 	"tokens replaced while they read as active", "voids notified", "voids listed", "voids of a part", "draws on a pack",

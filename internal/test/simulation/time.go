@@ -10,8 +10,8 @@ import (
 type appointment struct {
 	at time.Time
 	do func()
-	// delivery marks what can happen even in the middle of Paidup's own work.
-	delivery bool
+	// delivery is set in place of do. It can happen even in the middle of Paidup's own work.
+	delivery *delivery
 }
 
 func (r *run) after(d time.Duration, do func()) {
@@ -36,7 +36,13 @@ func (r *run) pass(d time.Duration) {
 		if gap >= time.Second && r.chance(0.5) {
 			r.work()
 		}
-		next.do()
+		if next.delivery == nil {
+			next.do()
+		} else if group := r.company(next.delivery); len(group) > 1 {
+			r.deliverTogether(group)
+		} else {
+			r.deliver(next.delivery)
+		}
 	}
 	r.moveTo(end)
 	r.work()

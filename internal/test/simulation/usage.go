@@ -40,12 +40,7 @@ func usedBy(name string, weight int, do func(r *run, subject string) bool) move 
 }
 
 // byLuck does something with the chances of usage.
-func (r *run) byLuck(do func()) {
-	own := r.random
-	r.random = r.usage.luck
-	do()
-	r.random = own
-}
+func (r *run) byLuck(do func()) { r.with(r.usage.luck, do) }
 
 // chooseUsage gives a meter to the seeds with the full catalog, and to those that sell packs.
 func (r *run) chooseUsage(seed uint64) {
