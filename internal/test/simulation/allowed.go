@@ -2,7 +2,6 @@ package simulation
 
 import (
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -82,7 +81,7 @@ func (r *run) mayBe(p purchase) (all []holding) {
 	o := p.at.object(p.ID)
 	for _, b := range o.beliefs {
 		product, quantities := p.at.keys[b.product], []int{b.quantity}
-		wasPaid := b.status != "" && !strings.HasPrefix(b.status, "incomplete")
+		wasPaid := b.began()
 		if p.OneTime {
 			product, quantities, wasPaid = p.Items[0].Key, []int{int(p.Items[0].Quantity)}, b.rung() >= 0
 			if p.at.IsStore() {

@@ -30,6 +30,8 @@ type terms struct {
 	quantity int
 	// stopsAt is a scheduled cancellation or pause.
 	periodStart, periodEnd, stopsAt, pastDueAt time.Time
+	// pauses is set where stopsAt is no cancellation.
+	pauses bool
 }
 
 // inForce is the table of docs/access.md, but for grace, refunds and disputes.

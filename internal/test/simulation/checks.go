@@ -28,6 +28,8 @@ const (
 	Settled Check = "settled"
 	// Told: in the end each target and the feed have every subject's last answer.
 	Told Check = "told"
+	// Noticed: a notice is true when it is sent, and each occurrence that stays true gets just one.
+	Noticed Check = "noticed"
 	// Mailed: a payment gets one receipt.
 	Mailed Check = "mailed"
 	// Tried: a subject gets one trial in a group, and none once it has bought there.

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 
 	"github.com/paidup-dev/paidup/internal/config"
@@ -37,11 +38,17 @@ func (r *run) configureOutside(cfg *config.Config, seed uint64) {
 	for name := range targets {
 		cfg.Pushes[name] = config.Push{URL: "http://127.0.0.1/" + name, Secrets: []string{pushSecret}}
 	}
+	if r.Notices {
+		target := cfg.Pushes[noticeTarget]
+		target.Events = append(topicNames[:], "entitlements.changed")
+		cfg.Pushes[noticeTarget] = target
+		r.notices = notices{sequences: map[string]int64{}, taken: map[string]bool{}, reminded: map[reminder]bool{}}
+	}
 }
 
 func (r *run) unlucky(p float64) bool { return !r.ending && r.outside.luck.Float64() < p }
 
-// sendOut takes a receipt or a push.
+// sendOut takes a receipt, a notice or a push.
 func (r *run) sendOut(req *http.Request) (*http.Response, error) {
 	name := strings.TrimPrefix(req.URL.Path, "/")
 	if name == "emails" {
@@ -54,16 +61,25 @@ func (r *run) sendOut(req *http.Request) (*http.Response, error) {
 	}
 
 	answer := httptest.NewRecorder()
+	var body struct {
+		Type string
+		Data json.RawMessage
+	}
+	r.must(json.NewDecoder(req.Body).Decode(&body))
+	if i := slices.Index(topicNames[:], body.Type); i >= 0 {
+		answer.Code = r.takeNotice(req.Header.Get("webhook-id"), topic(i), body.Data)
+		return answer.Result(), nil
+	}
 	if r.unlucky(targets[name]) {
 		r.Counts["push failures"]++
 		answer.Code = http.StatusBadGateway
 		return answer.Result(), nil
 	}
-	var push struct{ Data change }
-	r.must(json.NewDecoder(req.Body).Decode(&push))
+	var push change
+	r.must(json.Unmarshal(body.Data, &push))
 	r.Counts["pushes"]++
-	if key := [2]string{name, push.Data.subject}; push.Data.version > r.outside.pushed[key].version {
-		r.outside.pushed[key] = push.Data.entitlements
+	if key := [2]string{name, push.subject}; push.version > r.outside.pushed[key].version {
+		r.outside.pushed[key] = push.entitlements
 	}
 	return answer.Result(), nil
 }

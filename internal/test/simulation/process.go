@@ -121,6 +121,9 @@ func (r *run) work() {
 		}
 		a.listed = false
 	}
+	if err == nil && !r.broken() {
+		r.checkNoticesOwed()
+	}
 	switch {
 	case r.paidup.looks.Load() > maxLooks:
 		r.failf(Available, "background work goes in circles")

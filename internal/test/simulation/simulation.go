@@ -69,6 +69,8 @@ type climate struct {
 	Licensed      bool
 	// Stores is whether there is an app store.
 	Stores bool
+	// Notices is whether a target asks for them.
+	Notices bool
 }
 
 // run is one seed's world. Only one goroutine is in it at a time, but for Paidup's looks at the clock.
@@ -86,6 +88,7 @@ type run struct {
 	paidup   process
 	post     post
 	outside  outside
+	notices  notices
 	usage    usage
 	keys     []*licenseKey
 	// unchecked holds the subjects if Paidup was shown anything since their last check.
@@ -149,6 +152,7 @@ func (r *run) chooseClimate(seed uint64) {
 	if seed%3 == 0 {
 		r.Full, r.Lasts, r.SeatsLast = true, pick(r, 0, 4*day, 20*day), pick(r, 0, 3*day)
 	}
+	r.Notices = seed%5 < 3
 	r.chooseUsage(seed)
 	r.chooseKeys(seed)
 	r.tracef("%+v", r.climate)

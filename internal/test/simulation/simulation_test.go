@@ -27,6 +27,7 @@ var happenings = []string{
 	"shared commits", "shared commits that failed", "deliveries beside one that failed", "repeats within a shared commit",
 	"API calls", "API failures", "deliveries during a call", "crashes in the middle of a call",
 	"pushes", "push failures", "receipts", "mail failures",
+	"notice failures", "notices repeated with their id", "notices of a trial without a card",
 	"failed commits", "events repaired", "restarts", "losses of access", "past moments explained", "totals counted anew",
 	"trials refused", "trials repeated", "trials cut short by a purchase", "add-ons on top of a plan", "terms that wait for another", "terms that are over",
 	"holders let in", "holders refused", "holders repeated", "inactive holders", "holders active again", "holders asked for again after a 503",
@@ -52,7 +53,7 @@ var storeHappenings = []string{
 	"purchases that a submission gave an owner", "proofs that stood alone", "old proofs of what has ended", "owners inherited", "tokens known only from their successor",
 	"tokens replaced while they read as active", "voids notified", "voids listed", "voids of a part", "draws on a pack",
 	"acknowledgements", "acknowledgements that failed", "events recovered from a store's history",
-	"purchases that only the app could tell of", "secrets looked for",
+	"purchases that only the app could tell of", "secrets looked for", "notices of a store's subscription",
 }
 
 // atEachStore must occur at both.
@@ -72,6 +73,9 @@ func TestEveryLifeKeepsThePromises(t *testing.T) {
 	onWeb, inStores := slices.Clone(happenings), slices.Clone(storeHappenings)
 	for _, m := range slices.Concat(actions, faults, uses, keyUses) {
 		onWeb = append(onWeb, m.name)
+	}
+	for _, name := range topicNames {
+		onWeb = append(onWeb, "notices of "+name)
 	}
 	for _, newAccount := range fakes.Web {
 		onWeb = append(onWeb, "disagreements settled at "+fakes.Setup(newAccount).Provider)

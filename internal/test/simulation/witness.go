@@ -26,6 +26,7 @@ type object struct {
 	receiptDue bool
 	// quantities holds those of a subscription's copies.
 	quantities []int
+	news       [topics]news
 	spells
 	storeEvidence
 }
@@ -41,6 +42,7 @@ func (a *account) object(id string) *object {
 func (r *run) show(a *account, copies []shownCopy, when occasion) {
 	for _, s := range copies {
 		o := a.object(s.id)
+		r.noteNews(a, o)
 		s.occasion, s.mayLag = when, a.IsStore()
 		// With no list of refunds or disputes, a reconciliation lets no new order in.
 		s.sure = s.sure && (!s.listed || s.kind != order || len(a.unlisted) == 0)
@@ -59,6 +61,7 @@ func (r *run) show(a *account, copies []shownCopy, when occasion) {
 		if s.signed() {
 			o.heard = s.at
 		}
+		r.noteNews(a, o)
 		r.unchecked = r.subjects
 	}
 }
@@ -117,6 +120,7 @@ func (r *run) showLosses(a *account) {
 	for _, o := range a.objects {
 		if o.loss != nil && o.loss.at.After(o.heard) && r.clock.Now().Sub(o.loss.at) < 15*time.Minute {
 			a.believe(o, *o.loss)
+			r.noteNews(a, o)
 		}
 		o.loss = nil
 	}
