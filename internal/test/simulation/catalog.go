@@ -108,13 +108,13 @@ func (r *run) accessBy(subject string, held []holding) access {
 		case "pack":
 			a.Pack = r.inTerm(h, r.PackLasts, new(time.Time)) || a.Pack
 		case "solo":
-			a.Solo, a.Projects = true, max(a.Projects, 10)
+			a.Solo, a.Projects = true, max(a.Projects, r.operator.inForce.solo)
 			if r.Licensed {
 				a.Seats = max(a.Seats, soloDevices)
 			}
 		default:
 			if r.inTerm(h, r.Lasts, &planEnd) {
-				a.Team, a.Projects = true, unlimited
+				a.Team, a.Projects = true, max(a.Projects, r.operator.inForce.team)
 			}
 			if r.inTerm(h, r.seatsTerm(), &seatsEnd) {
 				a.Seats = max(a.Seats, h.quantity)

@@ -34,6 +34,8 @@ const (
 	Mailed Check = "mailed"
 	// Tried: a subject gets one trial in a group, and none once it has bought there.
 	Tried Check = "tried"
+	// Deployed: answers go by the newest catalog of a running process.
+	Deployed Check = "deployed"
 	// Explained: the explanation of a past moment has the answer that was given then.
 	Explained Check = "explained"
 	// Counted: a subject's stored totals are what a new count of its purchases and grants gives.

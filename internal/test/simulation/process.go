@@ -85,7 +85,7 @@ func (r *run) start() {
 	for _, a := range r.accounts {
 		a.hasKeys = false
 	}
-	a, err := app.Open(r.t.Context(), r.paidup.config, app.Options{
+	a, err := app.Open(r.t.Context(), r.operator.file.of(r.paidup.config), app.Options{
 		Publish: true, Now: r.now, Transport: r, Serial: true, NoPrices: true, Log: slog.New(log),
 	})
 	if r.must(err); err == nil {

@@ -71,6 +71,8 @@ type climate struct {
 	Stores bool
 	// Notices is whether a target asks for them.
 	Notices bool
+	// Deploys is whether the catalog changes.
+	Deploys bool
 }
 
 // run is one seed's world. Only one goroutine is in it at a time, but for Paidup's looks at the clock.
@@ -90,6 +92,7 @@ type run struct {
 	outside  outside
 	notices  notices
 	usage    usage
+	operator operator
 	keys     []*licenseKey
 	// unchecked holds the subjects if Paidup was shown anything since their last check.
 	subjects, unchecked []string
@@ -134,6 +137,7 @@ func Live(t testing.TB, seed uint64, database string) Result {
 		r.pass(pick(r, 0, 0, time.Second, 3*time.Second, 20*time.Second, 3*time.Minute, time.Hour, 2*day))
 		r.use()
 		r.useKeys()
+		r.operate()
 	}
 	r.end()
 	return r.Result
@@ -155,6 +159,7 @@ func (r *run) chooseClimate(seed uint64) {
 	r.Notices = seed%5 < 3
 	r.chooseUsage(seed)
 	r.chooseKeys(seed)
+	r.chooseOperations(seed)
 	r.tracef("%+v", r.climate)
 	r.countIf(!r.Token, "run without a token")
 	r.countIf(r.Grace != 0, "run with past_due_grace")

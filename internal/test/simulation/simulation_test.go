@@ -71,7 +71,7 @@ func TestMain(m *testing.M) {
 // just one answer in most of its checks: one that allowed several as a rule would catch little.
 func TestEveryLifeKeepsThePromises(t *testing.T) {
 	onWeb, inStores := slices.Clone(happenings), slices.Clone(storeHappenings)
-	for _, m := range slices.Concat(actions, faults, uses, keyUses) {
+	for _, m := range slices.Concat(actions, faults, uses, keyUses, operations) {
 		onWeb = append(onWeb, m.name)
 	}
 	for _, name := range topicNames {
