@@ -174,7 +174,7 @@ func (r *run) followUp() {
 	}
 }
 
-// checkReceipts allows no payment two receipts, and none for money not taken.
+// checkReceipts allows no payment two receipts unless a restore forgot one, and none for money not taken.
 func (r *run) checkReceipts() {
 	sent := map[string]int{}
 	for _, m := range r.outside.resend.Sent() {
@@ -190,7 +190,7 @@ func (r *run) checkReceipts() {
 		}
 		for _, id := range a.Charged() {
 			key := "receipt:" + id + ":" + a.Provider
-			if n := sent[key]; n > 1 || n == 0 && a.object(id).receiptDue {
+			if n := sent[key]; n > 1+r.restores.forgotten[key] || n == 0 && a.object(id).receiptDue {
 				r.failf(Mailed, "%s was sent %d times", key, n)
 			}
 			r.Counts["receipts"] += sent[key]

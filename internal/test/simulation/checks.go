@@ -36,6 +36,8 @@ const (
 	Tried Check = "tried"
 	// Deployed: answers go by the newest catalog of a running process.
 	Deployed Check = "deployed"
+	// Restored: after a restore, answers go by what the backup held.
+	Restored Check = "restored"
 	// Explained: the explanation of a past moment has the answer that was given then.
 	Explained Check = "explained"
 	// Counted: a subject's stored totals are what a new count of its purchases and grants gives.
@@ -90,6 +92,11 @@ func (r *run) ask(subject string) (now entitlements, ok bool) {
 		r.countIf(!now.covers(last.access), "losses of access")
 		if now.version <= last.version {
 			r.failf(Versions, "%s had %v at version %d, and now has %v at version %d", subject, last.access, last.version, now.access, now.version)
+		}
+		given := r.restores.given[subject]
+		r.countIf(given > last.version, "changes after a version that a restore lost")
+		if now.version <= given {
+			r.failf(Versions, "%s had version %d before a restore, and now changes to version %d", subject, given, now.version)
 		}
 	}
 	return now, true

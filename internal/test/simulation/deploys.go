@@ -35,12 +35,18 @@ type operator struct {
 func (r *run) chooseOperations(seed uint64) {
 	r.operator = operator{luck: rand.New(rand.NewPCG(seed, 4)), file: editions[0], inForce: editions[0], used: []edition{editions[0]}}
 	r.Deploys = seed%7 < 2
+	// The judges cannot take back what the application has recorded, and only a web provider lists all that was lost.
+	r.Restores = seed%2 == 0 && r.Token && !r.Stores && r.Resets == "" && r.TokenLifetime == 0
 }
 
 func (r *run) operate() {
 	r.with(r.operator.luck, func() {
-		if r.Deploys && r.up() && !r.broken() && r.chance(0.12) {
+		switch {
+		case !r.up() || r.broken() || r.Failure != nil:
+		case r.Deploys && r.chance(0.12):
 			r.play(operations)
+		case r.Restores && r.onSQLite() && r.chance(0.12):
+			r.backUpOrRestore()
 		}
 	})
 }

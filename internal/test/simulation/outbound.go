@@ -111,14 +111,15 @@ func (r *run) checkTold() {
 	}
 	for _, subject := range r.subjects {
 		var now entitlements
-		if !r.call(http.MethodGet, "/v1/subjects/"+subject+"/entitlements", &now) || now.version == 0 {
+		if !r.call(http.MethodGet, "/v1/subjects/"+subject+"/entitlements", &now) {
 			continue
 		}
 		for who, last := range map[string]entitlements{
 			"the feed": fed[subject], "the steady target": r.outside.pushed[[2]string{"steady", subject}],
 			"the flaky target": r.outside.pushed[[2]string{"flaky", subject}],
 		} {
-			if last != now {
+			// Of a subject that Paidup has never seen, there is nothing to tell.
+			if last != now && (now.version != 0 || last.version != 0 && last.access != now.access) {
 				r.failf(Told, "%s has %v at version %d, but %s ends with %v at %d", subject, now.access, now.version, who, last.access, last.version)
 			}
 		}

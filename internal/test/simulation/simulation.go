@@ -71,8 +71,8 @@ type climate struct {
 	Stores bool
 	// Notices is whether a target asks for them.
 	Notices bool
-	// Deploys is whether the catalog changes.
-	Deploys bool
+	// Deploys is whether the catalog changes, and Restores whether the database goes back to a backup.
+	Deploys, Restores bool
 }
 
 // run is one seed's world. Only one goroutine is in it at a time, but for Paidup's looks at the clock.
@@ -93,6 +93,7 @@ type run struct {
 	notices  notices
 	usage    usage
 	operator operator
+	restores restores
 	keys     []*licenseKey
 	// unchecked holds the subjects if Paidup was shown anything since their last check.
 	subjects, unchecked []string
@@ -182,6 +183,7 @@ func (r *run) end() {
 	if r.Token {
 		r.reconcileToTheEnd()
 		r.followUp()
+		r.pushAgain()
 	}
 	r.use()
 	r.checkUsage()
