@@ -96,6 +96,12 @@ func (r *run) serveTogether(requests []*http.Request) (answers []*httptest.Respo
 		answer, name := httptest.NewRecorder(), make(chan []byte)
 		answers = append(answers, answer)
 		all.Go(func() {
+			// As a server does, since a panic here would end the whole batch.
+			defer func() {
+				if p := recover(); p != nil {
+					answer.Code, answer.Body = http.StatusInternalServerError, bytes.NewBufferString(fmt.Sprint("panic: ", p))
+				}
+			}()
 			name <- goroutineName()
 			r.paidup.handler.ServeHTTP(answer, req)
 		})
