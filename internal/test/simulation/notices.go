@@ -39,6 +39,8 @@ type sentNotice struct {
 // takeNotice holds each try to the witness. The target may fail before it has acted, or after.
 func (r *run) takeNotice(id string, t topic, data json.RawMessage) (status int) {
 	r.catchUp()
+	// Otherwise the work that follows could change, in the same instant, an answer that was just asked for.
+	defer r.tick()
 	var n sentNotice
 	r.must(json.Unmarshal(data, &n))
 	r.tracef("NOTICE %v of %s %s", t, n.Subject, n.Purchase)

@@ -95,7 +95,7 @@ func (r *run) restore() {
 	r.beat(rollout.Patience)
 	o.inForce = o.file
 	r.observeAll(Restored)
-	if r.chance(0.5) {
+	if !r.ending && r.chance(0.5) {
 		r.reconcile()
 	}
 }
@@ -132,11 +132,25 @@ func (r *run) forgetSince(b *backup) {
 	r.paidup.revision = store.Revision{}
 }
 
+// restoreLast leaves the healing to the last reconciliation alone, with no later event to help.
+func (r *run) restoreLast() {
+	r.with(r.operator.luck, func() {
+		if r.restores.backup != nil && r.Failure == nil && r.chance(0.5) {
+			r.restore()
+		}
+	})
+}
+
 // pushAgain is the operator's last step after a restore, once all else is right.
 func (r *run) pushAgain() {
-	if r.restores.given != nil {
-		r.callWith(http.MethodPost, "/v1/pushes", `{"all":true,"new_version":true}`, new(json.RawMessage))
+	if r.restores.given == nil {
+		return
 	}
+	for _, subject := range r.subjects {
+		now, ok := r.ask(subject)
+		r.countIf(ok && r.outside.pushed[[2]string{"steady", subject}].version > now.version, "targets left ahead by a restore")
+	}
+	r.callWith(http.MethodPost, "/v1/pushes", `{"all":true,"new_version":true}`, new(json.RawMessage))
 }
 
 func (n notices) clone() notices {

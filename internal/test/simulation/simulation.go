@@ -181,6 +181,7 @@ func (r *run) end() {
 	r.calm()
 	r.checkFinished(Settled)
 	if r.Token {
+		r.restoreLast()
 		r.reconcileToTheEnd()
 		r.followUp()
 		r.pushAgain()

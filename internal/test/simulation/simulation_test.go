@@ -27,7 +27,7 @@ var happenings = []string{
 	"shared commits", "shared commits that failed", "deliveries beside one that failed", "repeats within a shared commit",
 	"API calls", "API failures", "deliveries during a call", "crashes in the middle of a call",
 	"pushes", "push failures", "receipts", "mail failures",
-	"restores that lose events", "restores of another catalog", "changes after a version that a restore lost",
+	"restores that lose events", "restores of another catalog", "targets left ahead by a restore", "changes after a version that a restore lost",
 	"notice failures", "notices repeated with their id", "notices of a trial without a card",
 	"failed commits", "events repaired", "restarts", "losses of access", "past moments explained", "totals counted anew",
 	"trials refused", "trials repeated", "trials cut short by a purchase", "add-ons on top of a plan", "terms that wait for another", "terms that are over",
