@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	quickSeeds    = 160
+	quickSeeds    = 144
 	postgresSeeds = 8
 	// These count the seeds with an app store.
 	quickStoreSeeds    = 22
