@@ -10,6 +10,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/fakes"
+	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
@@ -76,16 +77,7 @@ func TestTestWebhookSaysWhatToUseForAnAppStore(t *testing.T) {
 		api := httptest.NewServer(account)
 		t.Cleanup(api.Close)
 		setup := account.Setup()
-		c := setup.StoreKeys(api.URL)
-		settings := fmt.Sprintf("api_url = %q\n", api.URL)
-		for key, value := range map[string]string{
-			"bundle_id": c.BundleID, "issuer_id": c.IssuerID, "key_id": c.KeyID, "private_key": c.PrivateKey, "package_name": c.PackageName,
-			"service_account": c.ServiceAccount, "push_audience": c.PushAudience, "push_service_account": c.PushServiceAccount, "jwks_url": c.JWKSURL,
-		} {
-			if value != "" {
-				settings += fmt.Sprintf("%s = %q\n", key, value)
-			}
-		}
+		settings := fmt.Sprintf("api_url = %q\n", api.URL) + apptest.StoreSettings(setup, api.URL)
 		s := newSite(t, `webhook_secrets = ["`+webhookSecret+`"]`, settings, `provider = "polar"`, fmt.Sprintf("provider = %q", setup.Provider),
 			"team-monthly", setup.Products[books.Monthly.Key])
 		s.run("test-webhook", "--subject", "a").want(1, "cannot sign test webhooks", setup.Name, "paidup emulator", "paidup doctor")

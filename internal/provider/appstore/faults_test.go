@@ -59,7 +59,7 @@ func TestAnOldTransactionPassesAfterItsLeafHasExpired(t *testing.T) {
 }
 
 func TestTheEndOfAnOldSubscriptionLeavesANewOneAlone(t *testing.T) {
-	onBoth(t, func(t *testing.T, s shop) {
+	onBoth(t, func(_ *testing.T, s shop) {
 		old, _ := s.Sold("acme", books.Solo, 1)
 		s.Act(books.Decline, old)
 		s.Send(s.Tick(month)...)
@@ -78,7 +78,7 @@ func TestTheEndOfAnOldSubscriptionLeavesANewOneAlone(t *testing.T) {
 func second(_ string, events []books.Event) []books.Event { return events }
 
 func TestTheNewestPaymentsTokenGivesOneOwnerInAnyOrder(t *testing.T) {
-	onBoth(t, func(t *testing.T, s shop) {
+	onBoth(t, func(_ *testing.T, s shop) {
 		for n, order := range [][]int{{0, 1, 2}, {0, 2, 1}, {1, 0, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}} {
 			first, next := fmt.Sprint("first", n), fmt.Sprint("next", n)
 			id, events := s.Sell(books.One(first, books.Solo, 1))

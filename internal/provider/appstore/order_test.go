@@ -44,7 +44,7 @@ func TestEachConsumableIsAPackThatCountsOnceUntilItIsRefunded(t *testing.T) {
 }
 
 func TestANonRenewingSubscriptionLastsAsLongAsItsPlanSays(t *testing.T) {
-	onBoth(t, func(t *testing.T, s shop) {
+	onBoth(t, func(_ *testing.T, s shop) {
 		id, _ := s.Sold("acme", pass, 1)
 		s.Pass(30*day - time.Minute)
 		s.wantPro("acme", true)

@@ -68,7 +68,7 @@ func TestHistoryBringsEveryLostNotificationOnce(t *testing.T) {
 }
 
 func TestASubscriptionThatRunsIsReadWhereHistoryHasForgotten(t *testing.T) {
-	onBoth(t, func(t *testing.T, s shop) {
+	onBoth(t, func(_ *testing.T, s shop) {
 		refunded, _ := s.Sold("refunded", books.Yearly, 1)
 		recovered, _ := s.Sold("recovered", books.Yearly, 1)
 		s.Send(s.Act(books.FailRenewal, recovered)...)

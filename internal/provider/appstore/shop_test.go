@@ -90,7 +90,9 @@ func fakeRoots() *x509.CertPool {
 func openLive(t *testing.T, database string, testSubjects ...string) (production, sandbox shop) {
 	sandbox = open(t, storetest.SQLite(t))
 	production = sandbox
-	production.fake = newFake(books.Options{Now: sandbox.Clock.Now, StoreToken: func(subject string) string { return production.StoreToken(subject) }}, appstorefake.Production)
+	// Its world is replaced below.
+	ask := func(subject string) string { return production.In(t).StoreToken(subject) }
+	production.fake = newFake(books.Options{Now: sandbox.Clock.Now, StoreToken: ask}, appstorefake.Production)
 	production.Account.Account, production.Account.API = production.fake.Account, books.NewFaults(production.fake.Account)
 	w, err := sandbox.TryReplica(
 		app.Options{Publish: true, Roots: fakeRoots(), Transport: appleOf(production.Account.API, sandbox.Account.API)},

@@ -35,7 +35,7 @@ func TestASubmissionGivesAccessAtOnceAndOnlyToTheOwner(t *testing.T) {
 }
 
 func TestAnOldProofRestoresWhatAppleSaysNow(t *testing.T) {
-	onBoth(t, func(t *testing.T, s shop) {
+	onBoth(t, func(_ *testing.T, s shop) {
 		proofs := map[string]books.Proof{}
 		sell := func(subject string, p books.Product) string {
 			id, _ := s.Sell(tokenless(p))
@@ -82,7 +82,7 @@ func TestWithTheAPIDownAProofCountsOnlyUnrevokedAndUntilItsExpiry(t *testing.T) 
 }
 
 func TestAProofNeverOverridesAStatusThatAppleHasTold(t *testing.T) {
-	onBoth(t, func(t *testing.T, s shop) {
+	onBoth(t, func(_ *testing.T, s shop) {
 		s.apiDown()
 		for status, product := range map[billing.Status]books.Product{billing.Ended: books.Solo, billing.Refunded: books.Lifetime} {
 			id, _ := s.Sold(product.Key, product, 1)
@@ -98,7 +98,7 @@ func TestAProofNeverOverridesAStatusThatAppleHasTold(t *testing.T) {
 }
 
 func TestAResubscriberHasAccessBeforeTheNotificationArrives(t *testing.T) {
-	onBoth(t, func(t *testing.T, s shop) {
+	onBoth(t, func(_ *testing.T, s shop) {
 		id, _ := s.Sold("acme", books.Solo, 1)
 		s.Send(s.Act(books.Cancel, id)...)
 		s.Send(s.Tick(month)...)

@@ -138,7 +138,7 @@ func TestARefundWithNoRenewalInfoEndsAccessOnlyIfItsStatusSaysSo(t *testing.T) {
 }
 
 func TestAReversedRefundGivesAccessBack(t *testing.T) {
-	onBoth(t, func(t *testing.T, s shop) {
+	onBoth(t, func(_ *testing.T, s shop) {
 		for status, product := range map[billing.Status]books.Product{billing.Active: books.Solo, billing.Paid: books.Lifetime} {
 			id, _ := s.Sold(product.Key, product, 1)
 			s.Send(s.Act(books.Refund, id)...)
@@ -185,7 +185,7 @@ func TestWhatThisReleaseDoesNotKnowTakesNoAccessAndGivesNoSeats(t *testing.T) {
 }
 
 func TestAReadThatLagsDoesNotUndoANotification(t *testing.T) {
-	onBoth(t, func(t *testing.T, s shop) {
+	onBoth(t, func(_ *testing.T, s shop) {
 		id, _ := s.Sold("acme", books.Solo, 1)
 		s.Send(s.Act(books.FailRenewal, id)...)
 		s.Send(s.Act(books.Hold, id)...)

@@ -26,11 +26,11 @@ func (s shop) refundUnits(purchase string, units int64) []books.Event {
 	return s.ActNow(books.Action{Verb: books.Refund, Purchase: purchase, Amount: units * books.Lifetime.Amount})
 }
 
-func (s shop) wantPacks(subject string, want int64) {
+func (s shop) wantPacks(want int64) {
 	s.T.Helper()
-	balance, err := s.App.Usage.Balance(s.T.Context(), store.Limit{Subject: subject, Feature: "credits"})
+	balance, err := s.App.Usage.Balance(s.T.Context(), store.Limit{Subject: "ann", Feature: "credits"})
 	s.Must(err)
-	apptest.Want(s.T, subject+"'s credits", *balance.Remaining, 100+500*want)
+	apptest.Want(s.T, "ann's credits", *balance.Remaining, 100+500*want)
 }
 
 func (s shop) reconcile(body string) {
@@ -43,23 +43,23 @@ func (s shop) reconcile(body string) {
 func TestAVoidOfPartOfTheQuantityTakesBackThoseUnitsOnce(t *testing.T) {
 	onBoth(t, func(_ *testing.T, s shop) {
 		id := s.buy(books.One("ann", books.Lifetime, 5))
-		s.wantPacks("ann", 5)
+		s.wantPacks(5)
 		s.tell(s.refundUnits(id, 2)...)
-		s.wantPacks("ann", 3)
+		s.wantPacks(3)
 		s.reconcile(`{}`)
-		s.wantPacks("ann", 3)
+		s.wantPacks(3)
 
 		s.refundUnits(id, 1)
 		s.reconcile(`{}`)
-		s.wantPacks("ann", 2)
+		s.wantPacks(2)
 
 		s.tell(s.refundUnits(id, 2)...)
-		s.wantPacks("ann", 0)
+		s.wantPacks(0)
 		// The read now has no refundable quantity at all.
 		s.Submit("ann", s.Proof(id))
 		s.Settle()
 		s.reconcile(`{}`)
-		s.wantPacks("ann", 0)
+		s.wantPacks(0)
 		s.WantAlerts()
 	}, sellingPacks)
 }

@@ -2,10 +2,13 @@ package apptest
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 
+	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
@@ -65,4 +68,13 @@ func (s Shop) Bought(subject string, p books.Product, seats int64) string {
 	id, events := s.Sell(books.One(subject, p, s.Seats(seats)))
 	s.Hear(events...)
 	return id
+}
+
+// StoreSettings returns the lines of a configuration that connect to a fake app store.
+func StoreSettings(s books.Setup, apiURL string) string {
+	var text strings.Builder
+	for _, key := range config.StoreKeys(s.StoreKeys(apiURL)) {
+		fmt.Fprintf(&text, "%s = %q\n", key.Name, key.Value)
+	}
+	return text.String()
 }

@@ -47,7 +47,7 @@ func (r *run) stores(e engine) {
 		}
 	}, servers...)
 	for _, store := range all[1:] {
-		r.judge(store.name+" × Polar", store.over(all[0]), atLeast(1.0/3))
+		r.judge(store.name+" × Polar", store.over(all[0]), atLeast(0.333))
 	}
 }
 
@@ -56,24 +56,14 @@ func (r *run) startFaked(e engine, newAccount books.Maker) *fakedShop {
 	shop.account.Store(newAccount(books.Options{}))
 	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) { shop.account.Load().ServeHTTP(w, req) }))
 	r.Cleanup(api.Close)
-	keys := map[string]string{"webhook_secrets": setup.Secret, "subject_metadata_key": books.SubjectKey}
+	keys := fmt.Sprintf("webhook_secrets = %q\nsubject_metadata_key = %q\n", setup.Secret, books.SubjectKey)
 	if setup.IsStore() {
-		c := setup.StoreKeys(api.URL)
-		keys = map[string]string{
-			"bundle_id": c.BundleID, "issuer_id": c.IssuerID, "key_id": c.KeyID, "private_key": c.PrivateKey, "root_certificate": c.RootCertificate,
-			"package_name": c.PackageName, "service_account": c.ServiceAccount, "push_audience": c.PushAudience,
-			"push_service_account": c.PushServiceAccount, "jwks_url": c.JWKSURL,
-		}
+		keys = apptest.StoreSettings(setup, api.URL)
 	}
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s\n[plans.faked]\nfeatures = { pro = true }\nproducts.faked = { monthly = %q }\n", configuration, setup.Products[books.Solo.Key])
 	fmt.Fprintf(&text, "[connections.faked]\nprovider = %q\nmode = \"sandbox\"\napi_url = %q\nreconcile_every = \"0\"\n", setup.Provider, api.URL)
-	for key, value := range keys {
-		if value != "" {
-			fmt.Fprintf(&text, "%s = %q\n", key, value)
-		}
-	}
-	shop.server = r.startWith(setup.Name, e.empty(r), text.String())
+	shop.server = r.startWith(setup.Name, e.empty(r), text.String()+keys)
 	return shop
 }
 

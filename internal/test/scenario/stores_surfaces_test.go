@@ -140,7 +140,7 @@ func TestErasureDropsAStorePurchasesPayloadsAndKeepsItsAccess(t *testing.T) {
 		}
 		kept := 0
 		for _, e := range s.Events("") {
-			kept += strings.Count(string(s.Admin(http.MethodGet, "/v1/events/"+e.ID, "").Body), `"payload":`)
+			kept += strings.Count(s.Admin(http.MethodGet, "/v1/events/"+e.ID, "").Body, `"payload":`)
 		}
 		if kept != 1 || !s.Entitlements("ada").Has("pro") {
 			t.Errorf("%d payloads are left, and ada has %+v", kept, s.Entitlements("ada"))

@@ -19,7 +19,7 @@ import (
 )
 
 // onWebAndInStores sells two plans of one group at one provider on the web, and in some app stores.
-func onWebAndInStores(t *testing.T, stores []books.Maker, options ...apptest.Option) *world {
+func onWebAndInStores(t *testing.T, stores []books.Maker) *world {
 	grouped := func(w *world) {
 		for _, name := range []string{"solo", "team"} {
 			plan := w.Config.Plans[name]
@@ -27,7 +27,7 @@ func onWebAndInStores(t *testing.T, stores []books.Maker, options ...apptest.Opt
 			w.Config.Plans[name] = plan
 		}
 	}
-	return apptest.NewWith(t, storetest.SQLite(t), append([]books.Maker{polarfake.Account}, stores...), append(options, apptest.WithToken, grouped)...)
+	return apptest.NewWith(t, storetest.SQLite(t), append([]books.Maker{polarfake.Account}, stores...), apptest.WithToken, grouped)
 }
 
 func besideEachStore(t *testing.T, test func(t *testing.T, web, inApp apptest.Shop)) {
@@ -39,8 +39,8 @@ func besideEachStore(t *testing.T, test func(t *testing.T, web, inApp apptest.Sh
 	}
 }
 
-func checkOutTeam(w *world, subject string) apptest.Answer {
-	return w.Admin(http.MethodPost, "/v1/checkouts", `{"subject":"`+subject+`","plan":"team","offer":"monthly","quantity":5,"success_url":"https://example.com/"}`)
+func checkOutTeam(w *world) apptest.Answer {
+	return w.Admin(http.MethodPost, "/v1/checkouts", `{"subject":"acme","plan":"team","offer":"monthly","quantity":5,"success_url":"https://example.com/"}`)
 }
 
 func TestWhoeverPaysOnTheWebAndInAStoreGetsOneAnswerAndAnAlert(t *testing.T) {
@@ -119,24 +119,24 @@ func (s standIn) RoundTrip(r *http.Request) (*http.Response, error) {
 func TestTheWebSellsNoSecondSubscriptionWhileAStoresRuns(t *testing.T) {
 	besideEachStore(t, func(t *testing.T, web, inApp apptest.Shop) {
 		id := inApp.Bought("acme", books.Solo, 1)
-		want(t, "while it renews", verdict(checkOutTeam(web.World, "acme")), "409 already_subscribed")
+		want(t, "while it renews", verdict(checkOutTeam(web.World)), "409 already_subscribed")
 
 		// On hold it gives nothing, but the store still tries to charge.
 		inApp.Act(books.Decline, id)
 		inApp.Hear(inApp.Tick(30 * day)...)
 		inApp.Hear(inApp.Tick(inApp.Account.Setup().Grace)...)
 		want(t, "plans on hold", fmt.Sprint(web.Entitlements("acme").Plans), "[free]")
-		want(t, "on hold", verdict(checkOutTeam(web.World, "acme")), "409 already_subscribed")
+		want(t, "on hold", verdict(checkOutTeam(web.World)), "409 already_subscribed")
 
 		inApp.Hear(inApp.Act(books.Recover, id)...)
 		inApp.Hear(inApp.Act(books.Cancel, id)...)
-		want(t, "once it is cancelled", checkOutTeam(web.World, "acme").Status, http.StatusCreated)
+		want(t, "once it is cancelled", checkOutTeam(web.World).Status, http.StatusCreated)
 	})
 }
 
 func TestAPlanThatBothStoresSellTooChecksOutWithNoConnectionNamed(t *testing.T) {
 	web := onWebAndInStores(t, fakes.Stores).Shop(0)
-	made := checkOutTeam(web.World, "acme")
+	made := checkOutTeam(web.World)
 	want(t, "the connection", made.Field("connection"), web.Account.Name)
 	_, err := web.Account.Pay(made.Field("id"), books.Buyer{})
 	web.Must(err)

@@ -2357,7 +2357,7 @@ export interface components {
             access: boolean;
             /** @description The evidence that makes it this subject's. */
             attribution?: string;
-            /** @description The provider's id for the checkout that made it. */
+            /** @description The provider's id for the checkout that made it. At Google Play, the number of its first order. */
             checkout_id?: string;
             connection: string;
             /** @description The provider's id for the buyer. */
@@ -2391,7 +2391,7 @@ export interface components {
             access: boolean;
             /** @description The evidence that makes it this subject's. */
             attribution?: string;
-            /** @description The provider's id for the checkout that made it. */
+            /** @description The provider's id for the checkout that made it. At Google Play, the number of its first order. */
             checkout_id?: string;
             connection: string;
             /** @description The provider's id for the buyer. */
