@@ -48,6 +48,15 @@ func Checked(s billing.Observation) (billing.Observation, error) {
 	return s, CheckObservation(s)
 }
 
+// Observe returns the checked observation of copies that come with no customer. With an error it is empty.
+func Observe(copies ...billing.Copy) (billing.Observation, error) {
+	s := billing.Observation{Copies: copies}
+	if err := CheckObservation(s); err != nil {
+		return billing.Observation{}, err
+	}
+	return s, nil
+}
+
 // Statuses maps a provider's words for a status to Paidup's.
 type Statuses map[string]billing.Status
 

@@ -62,6 +62,17 @@ func (f Feature) Type() string {
 	return SwitchType
 }
 
+// Describe returns the type in words, with a meter's period.
+func (f Feature) Describe() string {
+	switch {
+	case f.Resets == Never:
+		return "meter that never resets"
+	case f.IsMeter():
+		return "meter that resets each " + string(f.Resets)
+	}
+	return f.Type()
+}
+
 // Plan gives features.
 type Plan struct {
 	Features map[string]Value `json:"features"`

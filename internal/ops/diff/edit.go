@@ -34,7 +34,7 @@ func (v value) orNone() string {
 func settings(c entitlement.Catalog) map[string]value {
 	all := map[string]value{"default plan": {text: c.Default}}
 	for name, f := range c.Features {
-		kind := typeOf(f)
+		kind := f.Describe()
 		if f.Sum {
 			kind = "summed " + kind
 		}

@@ -115,19 +115,9 @@ func partItem(feature, part string, effect Effect, before, after int64) Item {
 // retyped lists the features that both catalogs have, with another type or another window.
 func retyped(before, after *entitlement.Catalog) (items []Item) {
 	for _, name := range slices.Sorted(maps.Keys(before.Features)) {
-		if next, kept := after.Features[name]; kept && typeOf(next) != typeOf(before.Features[name]) {
-			items = append(items, Item{Feature: name, Effect: Changes, Before: typeOf(before.Features[name]), After: typeOf(next)})
+		if next, kept := after.Features[name]; kept && next.Describe() != before.Features[name].Describe() {
+			items = append(items, Item{Feature: name, Effect: Changes, Before: before.Features[name].Describe(), After: next.Describe()})
 		}
 	}
 	return items
-}
-
-func typeOf(f entitlement.Feature) string {
-	switch {
-	case f.Resets == entitlement.Never:
-		return "meter that never resets"
-	case f.IsMeter():
-		return "meter that resets each " + string(f.Resets)
-	}
-	return f.Type()
 }

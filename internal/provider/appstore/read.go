@@ -89,7 +89,7 @@ func (c *client) observe(ref billing.Ref, p purchase, environment string) (billi
 	if copies[0].Ref != ref {
 		return billing.Observation{}, provider.ErrOtherObject
 	}
-	return checked(copies...)
+	return provider.Observe(copies...)
 }
 
 // confirmWait is how long a buyer waits for a read that their proof can do without.
@@ -113,7 +113,7 @@ func (c *client) Submit(ctx context.Context, in provider.Submission) (provider.S
 		s.status = expired
 	}
 	submitted := provider.Submitted{Proof: s.shown()}
-	if _, err := checked(submitted.Proof); err != nil {
+	if _, err := provider.Observe(submitted.Proof); err != nil {
 		return provider.Submitted{}, provider.InvalidProof("signed_transaction: %v", err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, confirmWait)

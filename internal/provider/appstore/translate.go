@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/provider"
 )
 
@@ -68,19 +67,11 @@ func (r *receiver) Translate(d provider.Delivery) (provider.Event, error) {
 	}
 	copies := s.notified(n.Type == "REFUND_REVERSED")
 	copies[0].Version = e.Sent
-	e.Observation, err = checked(copies...)
+	e.Observation, err = provider.Observe(copies...)
 	if err == nil && e.Sent.IsZero() {
 		return provider.Event{ID: e.ID, Type: e.Type}, errors.New("the notification has no signedDate")
 	}
 	return e, err
-}
-
-func checked(copies ...billing.Copy) (billing.Observation, error) {
-	s := billing.Observation{Copies: copies}
-	if err := provider.CheckObservation(s); err != nil {
-		return billing.Observation{}, err
-	}
-	return s, nil
 }
 
 // Strip changes nothing: Apple tells no name or address.

@@ -124,14 +124,10 @@ func decodeData(data string, into any) error {
 }
 
 func checked(copies ...billing.Copy) (billing.Observation, error) {
-	s := billing.Observation{Copies: copies}
 	if slices.ContainsFunc(copies, func(c billing.Copy) bool { return c.Facts.Store && !validToken(c.Handle) }) {
 		return billing.Observation{}, errors.New("it has no usable purchase token")
 	}
-	if err := provider.CheckObservation(s); err != nil {
-		return billing.Observation{}, err
-	}
-	return s, nil
+	return provider.Observe(copies...)
 }
 
 // Strip changes nothing: a notification holds no name or address.

@@ -135,7 +135,7 @@ func (c *client) readCharge(ctx context.Context, ref billing.Ref) (billing.Obser
 		}
 	}
 	read.State, read.Facts.OrderID = chargeState(paid, refunded), orderID
-	return provider.Checked(billing.Observation{Copies: []billing.Copy{read}})
+	return provider.Observe(read)
 }
 
 // trace returns the session or the invoice that a PaymentIntent paid, or "".

@@ -95,6 +95,21 @@ func TestExplainTellsAStorePurchasesLife(t *testing.T) {
 	})
 }
 
+func TestExplainShowsTheRefundOfAStoresEarlierPayment(t *testing.T) {
+	inEachStore(t, func(t *testing.T, s apptest.Shop) {
+		id, _ := s.Sold("ada", books.Solo, 1)
+		s.Send(s.Act(books.Renew, id)...)
+		earlier := s.Account.Subscription(id).LastPayment.ID
+		s.Send(s.Act(books.Renew, id)...)
+		s.Settle()
+		s.Send(s.Act(books.Refund, earlier)...)
+		s.Settle()
+		if told := s.Admin(http.MethodGet, "/v1/subjects/ada/explanation", "").Body; !strings.Contains(told, earlier+" is refunded") {
+			t.Errorf("the refund is missing from %s", told)
+		}
+	})
+}
+
 func TestGooglesOrderNumberFindsItsBuyer(t *testing.T) {
 	apptest.OnBoth(t, googleplayfake.Account, func(t *testing.T, s apptest.Shop) {
 		id, _ := s.Sold("ada", books.Solo, 1)

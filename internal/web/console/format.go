@@ -132,12 +132,7 @@ func gives(g ledger.Grant) string {
 }
 
 func featureKind(f entitlement.Feature) string {
-	kind := f.Type()
-	if f.Resets == entitlement.Never {
-		kind += ", never resets"
-	} else if f.IsMeter() {
-		kind += ", resets each " + string(f.Resets)
-	}
+	kind := f.Describe()
 	if f.Sum {
 		kind += ", adds up"
 	}

@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"net/http"
 	"path"
-	"strconv"
 	"strings"
 	"time"
 
@@ -96,8 +94,7 @@ func (c *console) admit(w http.ResponseWriter, r *http.Request, start func(conte
 	client := guard.ClientOf(r, c.Proxies)
 	// The right key waits too, or the answer would still tell a guesser that it is right.
 	if wait := c.guesses.Take(client, c.Sessions.DB.RealNow()); wait > 0 {
-		seconds := int64(math.Ceil(wait.Seconds()))
-		w.Header().Set("Retry-After", strconv.FormatInt(seconds, 10))
+		seconds := guard.RetryAfter(w, wait)
 		c.signInForm(w, r, http.StatusTooManyRequests, fmt.Sprintf("There have been too many wrong keys. Try again in %s.", count(seconds, "second")))
 		return
 	}

@@ -65,7 +65,7 @@ func TestCreditsAreGrantedOnce(t *testing.T) {
 			ask.press("Grant", "amount", amount, "reason", "outage").want(http.StatusUnprocessableEntity, "A pack needs an amount")
 		}
 		ask.press("Grant", "amount", "5").want(http.StatusUnprocessableEntity, "eason")
-		general := o.get("grant?subject=acme").shows("Pack of credits", "Allowance of credits (meter, resets each month)").lacks("never seen")
+		general := o.get("grant?subject=acme").shows("Pack of credits", "Allowance of credits (meter that resets each month)").lacks("never seen")
 		for range 2 {
 			ask.press("Grant", "amount", "2000", "until", "2026-11-30", "reason", "outage").
 				shows("Granted a pack of 2,000 credits", "2,006 left", "It ends on 1 December 2026")
@@ -74,7 +74,7 @@ func TestCreditsAreGrantedOnce(t *testing.T) {
 		general.press("Grant", "what", "feature:credits", "amount", "20", "reason", "more").shows("Granted an allowance of 20 credits", "2,020 left").
 			press("Revoke").shows("A pack of 2,000 credits")
 		o.get("grant-pack?subject=acme&what=plan:team").want(http.StatusUnprocessableEntity, "names no meter")
-		o.get("catalog").shows("credits meter, resets each month", "500 a pack, if bought once")
+		o.get("catalog").shows("credits meter that resets each month", "500 a pack, if bought once")
 	}, apptest.SellingPacks)
 }
 

@@ -77,7 +77,9 @@ func (k *Keys) count(id int64) (wait time.Duration) {
 	return 0
 }
 
-// RetryAfter tells a client how long to wait, rounded up to whole seconds.
-func RetryAfter(w http.ResponseWriter, wait time.Duration) {
-	w.Header().Set("Retry-After", strconv.Itoa(int((wait+time.Second-1)/time.Second)))
+// RetryAfter tells a client how long to wait, rounded up to whole seconds, and returns those.
+func RetryAfter(w http.ResponseWriter, wait time.Duration) (seconds int64) {
+	seconds = int64((wait + time.Second - 1) / time.Second)
+	w.Header().Set("Retry-After", strconv.FormatInt(seconds, 10))
+	return seconds
 }
