@@ -19,8 +19,9 @@ type Returned struct {
 	Entitlements *entitlement.Entitlements `json:"entitlements,omitempty"`
 }
 
-// PurchaseRequest is a buyer's return from a checkout, or their app's proof of a purchase in a store.
-type PurchaseRequest struct {
+// ReturnRequest is a buyer's return from a checkout, or their app's proof of a purchase in a store.
+// Generated clients have its name from the first release.
+type ReturnRequest struct {
 	checkout.ReturnRequest
 	provider.Submission
 }
@@ -30,7 +31,7 @@ type StoreToken struct {
 	Token string `json:"token" doc:"A UUID: Apple's appAccountToken, or Google's obfuscated account id. It is always the same for one subject."`
 }
 
-func (s *server) purchase(ctx context.Context, r PurchaseRequest) (checkout.Result, error) {
+func (s *server) purchase(ctx context.Context, r ReturnRequest) (checkout.Result, error) {
 	switch {
 	case r.Submission == provider.Submission{}:
 		return s.Shop.Return(ctx, r.ReturnRequest)
@@ -76,7 +77,7 @@ func (s *server) checkoutRoutes() {
 	}
 	op := s.operation(back)
 	op.Responses["202"] = s.response("It is not paid yet. Ask again.", "application/json", Returned{})
-	register(s, back, op, func(ctx context.Context, in *struct{ Body PurchaseRequest }) (*returnedAnswer, error) {
+	register(s, back, op, func(ctx context.Context, in *struct{ Body ReturnRequest }) (*returnedAnswer, error) {
 		result, err := s.purchase(ctx, in.Body)
 		if errors.Is(err, checkout.ErrNotPaid) {
 			return &returnedAnswer{Status: http.StatusAccepted}, nil

@@ -2443,20 +2443,6 @@ export interface components {
             /** @description Marks an item that was refunded by itself, and gives nothing. */
             refunded?: boolean;
         };
-        PurchaseRequest: {
-            /** @description The id that the provider put in the success URL. An app store has a proof in its place. */
-            checkout_id?: string;
-            /** @description Needed where there are several and Paidup did not make the checkout. */
-            connection?: string;
-            /** @description For Google Play: subscription or one_time. */
-            product_type?: string;
-            /** @description For Google Play, together with product_type. */
-            purchase_token?: string;
-            /** @description For the App Store: the transaction's jwsRepresentation. */
-            signed_transaction?: string;
-            /** @description Who is signed in to your application. */
-            subject: string;
-        };
         PurchaseResult: {
             /** @description In a dry run: the currency of both, in lower case. */
             currency?: string | null;
@@ -2690,6 +2676,20 @@ export interface components {
             skipped: number;
             /** Format: int64 */
             tried: number;
+        };
+        ReturnRequest: {
+            /** @description The id that the provider put in the success URL. An app store has a proof in its place. */
+            checkout_id?: string;
+            /** @description Needed where there are several and Paidup did not make the checkout. */
+            connection?: string;
+            /** @description For Google Play: subscription or one_time. */
+            product_type?: string;
+            /** @description For Google Play, together with product_type. */
+            purchase_token?: string;
+            /** @description For the App Store: the transaction's jwsRepresentation. */
+            signed_transaction?: string;
+            /** @description Who is signed in to your application. */
+            subject: string;
         };
         Returned: {
             entitlements?: components["schemas"]["Entitlements"];
@@ -4029,7 +4029,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["PurchaseRequest"];
+                "application/json": components["schemas"]["ReturnRequest"];
             };
         };
         responses: {
