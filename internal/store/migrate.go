@@ -17,6 +17,17 @@ import (
 //go:embed migrations/*.sql
 var migrationFiles embed.FS
 
+// migrationTries is generous, since a try that deadlocks has done no work yet.
+const migrationTries = 30
+
+// SchemaVersion is the number of this release's newest migration.
+func SchemaVersion() int64 {
+	// The folder is embedded, and migrationsFor refuses a name with no number.
+	files, _ := migrationFiles.ReadDir("migrations")
+	version, _ := goose.NumericComponent(files[len(files)-1].Name())
+	return version
+}
+
 // dialect is how one database reads the migrations.
 type dialect struct {
 	goose goose.Dialect
@@ -43,7 +54,15 @@ func migrate(ctx context.Context, e engine) error {
 	if current > newest {
 		return fmt.Errorf("the database has schema version %d, and this release knows only %d; upgrade Paidup", current, newest)
 	}
-	if _, err := ours.Up(ctx); err != nil {
+	for range migrationTries {
+		if _, err = ours.Up(ctx); !isDeadlock(err) {
+			break
+		}
+	}
+	if isDeadlock(err) {
+		return fmt.Errorf("migrate the database: %w; stop the processes of the older release, and start this one again", err)
+	}
+	if err != nil {
 		return fmt.Errorf("migrate the database: %w; Paidup needs a database or a schema (search_path) of its own, and the right to create tables there", err)
 	}
 
@@ -73,9 +92,29 @@ func migrationsFor(d dialect) ([]*goose.Migration, error) {
 			return nil, err
 		}
 		up := func(ctx context.Context, tx *sql.Tx) error {
-			return on(tx).exec(ctx, strings.ReplaceAll(d.spelling.Replace(string(text)), "RANDOM_SECRET", rand.Text()+rand.Text()))
+			statements := strings.ReplaceAll(d.spelling.Replace(string(text)), "RANDOM_SECRET", rand.Text()+rand.Text())
+			if d.goose == goose.DialectPostgres {
+				if err := lockAltered(ctx, on(tx), statements); err != nil {
+					return err
+				}
+			}
+			return on(tx).exec(ctx, statements)
 		}
 		migrations = append(migrations, goose.NewGoMigration(version, &goose.GoFunc{RunTx: up}, nil))
 	}
 	return migrations, nil
+}
+
+// lockAltered locks the tables that a migration alters, before it does any work. An older release
+// that still runs takes them in another order. Were they locked one by one, each try could
+// deadlock after a long index build, and none would ever finish.
+func lockAltered(ctx context.Context, q Queries, statements string) error {
+	tables, err := many(ctx, q, value[string], `
+		SELECT quote_ident(tablename) FROM pg_tables
+		WHERE schemaname = current_schema() AND tablename = ANY (SELECT (regexp_matches($1, '(?:ALTER TABLE| ON) (\w+)', 'g'))[1])
+		ORDER BY tablename`, statements)
+	if err != nil || len(tables) == 0 {
+		return err
+	}
+	return q.exec(ctx, `LOCK TABLE `+strings.Join(tables, ", "))
 }

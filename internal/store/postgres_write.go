@@ -84,9 +84,7 @@ func (e *postgresEngine) transact(ctx context.Context, runs []func(writer) error
 			p.batch.Queue(e.settings)
 		}
 		err := p.commit(ctx, runs)
-		const deadlock = "40P01"
-		refusal, refused := errors.AsType[*pgconn.PgError](err)
-		again = refused && refusal.Code == deadlock || err != nil && !p.begun && p.conn.IsClosed()
+		again = isDeadlock(err) || err != nil && !p.begun && p.conn.IsClosed()
 		if p.conn.PgConn().TxStatus() != 'I' {
 			if _, failed := p.conn.Exec(ctx, `ROLLBACK`); failed != nil {
 				// Closing rolls back too.
@@ -96,4 +94,9 @@ func (e *postgresEngine) transact(ctx context.Context, runs []func(writer) error
 		return err
 	})
 	return again, err
+}
+
+func isDeadlock(err error) bool {
+	refusal, refused := errors.AsType[*pgconn.PgError](err)
+	return refused && refusal.Code == "40P01"
 }

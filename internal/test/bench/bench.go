@@ -42,6 +42,7 @@ var rows = []struct {
 	{"usage", (*run).usage},
 	{"licenses", (*run).licenses},
 	{"reconcile", (*run).reconcile},
+	{"upgrade", (*run).upgrade},
 }
 
 // engine is a kind of database.

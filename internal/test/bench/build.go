@@ -6,10 +6,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-)
 
-// firstRelease is the commit that deliveries are compared with.
-const firstRelease = "e38bac3a87fc25ebe35c37166b1a522d7465c589"
+	"github.com/paidup-dev/paidup/internal/test/releasetest"
+)
 
 // build compiles Paidup and the floor. With profiles, the binary stays beside them.
 func (r *run) build() {
@@ -27,22 +26,12 @@ func (r *run) build() {
 	r.execute("go", append(args, "../../../cmd/paidup", "./floor")...)
 }
 
-// buildCommit compiles an earlier Paidup from the repository's history, unless that has
-// been done. It returns the program, or "" if the history lacks the commit.
+// buildCommit returns an earlier Paidup, or says that the history lacks it and returns "".
 func (r *run) buildCommit(commit string) string {
-	program := filepath.Join(r.binaries, commit)
-	if _, err := os.Stat(program); err == nil {
-		return program
+	program := releasetest.Build(r, commit, r.binaries)
+	if program == "" {
+		r.printf("\nSkipping what needs commit %.7s, which git does not find here; %s", commit, releasetest.Remedy)
 	}
-	if r.command(nil, "git", "cat-file", "-e", commit).Run() != nil {
-		r.printf("\nSkipping the comparison with commit %.7s, which git does not find here; use a full clone, or run git fetch --unshallow", commit)
-		return ""
-	}
-	source := r.TempDir()
-	archive := filepath.Join(source, "source.tar")
-	r.execute("git", "-C", "../../..", "archive", "--output", archive, commit)
-	r.execute("tar", "-xf", archive, "-C", source)
-	r.execute("go", "build", "-C", source, "-buildvcs=false", "-ldflags=-w", "-o", program, "./cmd/paidup")
 	return program
 }
 

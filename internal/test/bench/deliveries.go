@@ -1,6 +1,10 @@
 package bench
 
-import "time"
+import (
+	"time"
+
+	"github.com/paidup-dev/paidup/internal/test/releasetest"
+)
 
 // fastestIntake sizes a round's supply of deliveries, in deliveries a second. A
 // faster server only ends its turn early.
@@ -10,7 +14,7 @@ const fastestIntake = 8000
 // release and the peer.
 func (r *run) deliveries(e engine) {
 	servers := []*server{r.startPaidup("Paidup", e.empty(r), ""), r.startFloor("floor", e.empty(r))}
-	if program := r.buildCommit(firstRelease); program != "" {
+	if program := r.buildCommit(releasetest.First); program != "" {
 		servers = append(servers, r.startRelease(program, "first release", e.empty(r), configuration))
 	}
 	compare := func(title string, connections int, targets map[string]target) series {

@@ -85,6 +85,10 @@
 // "reconcile" times "paidup reconcile" on a fake Polar account of -subjects subscriptions, and
 // on a tenth of it. A command runs once in each round; its times are means, and its peak the highest.
 //
+// "upgrade" has the first release make its tables, and fills their columns from a database of -purchases,
+// leaving out the payloads. Once, it times the command that migrates them, and then a server until every
+// subject and purchase has been judged again.
+//
 // # Profiles
 //
 // With -profiles, the build lays one more file over cmd/paidup, and each of Paidup's turns

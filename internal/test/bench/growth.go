@@ -14,6 +14,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/ops/explain"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
+	"github.com/paidup-dev/paidup/internal/test/releasetest"
 )
 
 // growth measures what could grow with the data: the disk, and the work for one large subject.
@@ -49,7 +50,7 @@ func (r *run) disk(e engine) {
 	}
 	ours := each(r.startPaidup("Paidup", e.empty(r), ""))
 	r.judge("disk for a new subscription, bytes", spread{ours}, target{})
-	if program := r.buildCommit(firstRelease); program != "" {
+	if program := r.buildCommit(releasetest.First); program != "" {
 		r.judge("× the first release", spread{ours / each(r.startRelease(program, "first release", e.empty(r), configuration))}, atMost(0.5))
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/paidup-dev/paidup/internal/test/releasetest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
@@ -26,7 +27,7 @@ func TestSmoke(t *testing.T) {
 	opts.Profiles = t.TempDir()
 	built := newRun(t, opts, t.Output())
 	// This release stands in for the first, which would take a build of its own.
-	built.must(os.Symlink("paidup", filepath.Join(built.binaries, firstRelease)))
+	built.must(os.Symlink("paidup", filepath.Join(built.binaries, releasetest.First)))
 	sub := func(name string, test func(*testing.T, *run)) {
 		t.Run(name, func(t *testing.T) { t.Parallel(); test(t, built.within(t)) })
 	}
@@ -34,7 +35,7 @@ func TestSmoke(t *testing.T) {
 	for _, row := range rows {
 		for _, e := range engines {
 			// The other rows do the same on both.
-			if e.isPostgres() && row.name != "deliveries" && row.name != "large" && row.name != "growth" {
+			if e.isPostgres() && row.name != "deliveries" && row.name != "large" && row.name != "growth" && row.name != "upgrade" {
 				continue
 			}
 			sub(row.name+" on "+e.name, func(t *testing.T, r *run) {

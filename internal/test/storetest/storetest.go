@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,8 +13,9 @@ import (
 	"sync"
 	"testing"
 
-	_ "github.com/jackc/pgx/v5/stdlib" // the driver for Exec on PostgreSQL
-	_ "modernc.org/sqlite"             // and on SQLite
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+	_ "modernc.org/sqlite" // the driver for Exec on SQLite
 
 	"github.com/paidup-dev/paidup/internal/store"
 )
@@ -93,16 +95,19 @@ func PostgresURL(t testing.TB) string {
 // Connect opens a database beside Paidup, as an administrator would.
 func Connect(t testing.TB, database string) *sql.DB {
 	t.Helper()
-	driver, source := "sqlite", database+"?_pragma=busy_timeout(30000)"
-	if store.IsPostgres(database) {
-		driver, source = "pgx", database
-		neverReuse(database)
+	if !store.IsPostgres(database) {
+		db, err := sql.Open("sqlite", database+"?_pragma=busy_timeout(30000)")
+		must(t, err)
+		return db
 	}
-	db, err := sql.Open(driver, source)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return db
+	neverReuse(database)
+	config, err := pgx.ParseConfig(database)
+	must(t, err)
+	return stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+		// Without this, it would be taken for the first release, and could not write.
+		_, err := conn.Exec(ctx, fmt.Sprint("SET paidup.schema = ", store.SchemaVersion()))
+		return err
+	}))
 }
 
 // Exec runs SQL beside Paidup.
