@@ -32,14 +32,33 @@ type stored struct {
 	Answers map[string]json.RawMessage
 	// Finished is an event of Polar's that it had taken.
 	Finished books.Event
+	// Usage is absent from the first release's record.
+	Usage *used
+}
+
+// start opens the database with the catalog and the time of the record.
+func (s stored) start(t *testing.T, database string, options ...apptest.Option) *apptest.World {
+	if s.Usage != nil {
+		options = append(options, withUsage)
+	}
+	return start(t, database, append(options, func(w *apptest.World) { w.Clock.Advance(s.At.Sub(w.Clock.Now())) })...)
+}
+
+// Otherwise, a record that cannot be made or passed would show only on the day of a release.
+func TestWhatThisReleaseStoresCanBeRecorded(t *testing.T) {
+	t.Parallel()
+	unpack(t, pack(t, recordDatabase(t, storetest.SQLite(t)))).check(t, storetest.SQLite)
+}
+
+func (s stored) check(t *testing.T, newDatabase storetest.Kind) {
+	opensWhole(t, s.restore(t, newDatabase(t)), s)
+	tellsOnlyOfOpenAlerts(t, s.restore(t, newDatabase(t)), s)
 }
 
 func TestWhatAReleaseStoredOpensWhole(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, newDatabase storetest.Kind) {
 		eachRecord(t, path.Base(t.Name())+".json.gz", func() []byte { return pack(t, recordDatabase(t, newDatabase(t))) }, func(t *testing.T, file string) {
-			was := unpack(t, read(t, file))
-			opensWhole(t, was.restore(t, newDatabase(t)), was)
-			tellsOnlyOfOpenAlerts(t, was.restore(t, newDatabase(t)), was)
+			unpack(t, read(t, file)).check(t, newDatabase)
 		})
 	})
 }
@@ -57,8 +76,12 @@ func tellsOnlyOfOpenAlerts(t *testing.T, database string, was stored) {
 	storetest.Exec(t, database, `
 		INSERT INTO alerts (connection, code, about, message, mark, opened_at, expires_at, closed_at)
 		VALUES ('polar', 'closed_long_ago', '', 'Old.', 0, 1, NULL, 2), ('polar', 'expired_long_ago', '', 'Old.', 0, 1, 2, NULL)`)
+	if _, logs := was.Rows["notifications"]; logs {
+		// A release that tells of alerts would have told of their end.
+		storetest.Exec(t, database, `UPDATE alerts SET logged = 'closed' WHERE code LIKE '%long_ago'`)
+	}
 	slack := apptest.NewChat(t)
-	w := start(t, database, slack.AsSlack("ops"), func(w *apptest.World) { w.Clock.Advance(was.At.Sub(w.Clock.Now())) })
+	w := was.start(t, database, slack.AsSlack("ops"))
 	w.Pass(0)
 	w.Pass(5 * time.Second)
 	if said := slack.WantOne("Opened: ").Text + w.Log(); strings.Contains(said, "long_ago") {
@@ -67,7 +90,7 @@ func tellsOnlyOfOpenAlerts(t *testing.T, database string, was stored) {
 }
 
 func opensWhole(t *testing.T, database string, was stored) {
-	w := start(t, database, func(w *apptest.World) { w.Clock.Advance(was.At.Sub(w.Clock.Now())) })
+	w := was.start(t, database)
 	rows := countRows(t, w)
 	for table, n := range was.Rows {
 		if rows[table] < n {
@@ -88,6 +111,9 @@ func opensWhole(t *testing.T, database string, was stored) {
 
 	// It also goes on from where it was.
 	apptest.Want(t, "a redelivery", w.Shop(0).Send(was.Finished), "duplicate")
+	if was.Usage != nil {
+		was.Usage.goesOn(t, w)
+	}
 	w.WantSeats("unapplied", 0)
 	w.Pass(time.Hour)
 	w.WantSeats("unapplied", 9)
@@ -135,14 +161,25 @@ func countRows(t *testing.T, w *apptest.World) (rows map[string]int64) {
 	return rows
 }
 
+// mayBeEmpty are the tables that the record's life does not reach. A new table belongs in that life.
+var mayBeEmpty = []string{
+	"reconciliation_rows", "reconciliation_losses", "sessions", "key_uses", "channels", "notifications", "emulated", "spent_days", "imported_devices",
+}
+
 func recordDatabase(t *testing.T, database string) stored {
-	w := start(t, database)
+	w := start(t, database, withUsage)
+	usage := use(w)
 	subjects, finished := live(t, w)
-	s := stored{At: w.Clock.Now(), Answers: map[string]json.RawMessage{}, Finished: finished}
-	for _, question := range paths(subjects) {
+	s := stored{At: w.Clock.Now(), Answers: map[string]json.RawMessage{}, Finished: finished, Usage: &usage}
+	for _, question := range append(paths(subjects), usagePaths...) {
 		s.Answers[question] = apptest.Get[json.RawMessage](w, question)
 	}
 	s.Rows = countRows(t, w)
+	for table, n := range s.Rows {
+		if n == 0 && !slices.Contains(mayBeEmpty, table) {
+			t.Errorf("the record would hold no row of %s; add one to its life", table)
+		}
+	}
 	must(t, w.App.Close())
 	if store.IsPostgres(database) {
 		s.Content = dump(t, database)

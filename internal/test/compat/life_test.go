@@ -21,9 +21,10 @@ const pushSecret = "whsec_cmVjb3JkZWQtcHVzaC1zZWNyZXQtMDAwMDAwMDAwMDA="
 func start(t *testing.T, database string, options ...apptest.Option) *apptest.World {
 	down := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) }))
 	t.Cleanup(down.Close)
-	return apptest.NewWith(t, database, fakes.All, append(options, apptest.WithToken, apptest.WithReceipts, func(w *apptest.World) {
+	withTarget := func(w *apptest.World) {
 		w.Config.Pushes = map[string]config.Push{"licensing": {URL: down.URL, Secrets: []string{pushSecret}}}
-	})...)
+	}
+	return apptest.NewWith(t, database, fakes.All, slices.Concat([]apptest.Option{withTarget}, options, []apptest.Option{apptest.WithToken, apptest.WithReceipts})...)
 }
 
 // live leaves every kind of row, and work that is unfinished. It returns the subjects,

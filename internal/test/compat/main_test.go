@@ -49,6 +49,9 @@ func TestARecordIsNeverOverwritten(t *testing.T) {
 	}
 }
 
+// laterFiles are those that the first record lacks.
+var laterFiles = []string{"json.txt", "emulator.txt", "typescript.txt"}
+
 // eachRecord runs a check on one file of every release's record. With -record, it
 // first writes that file from what is current.
 func eachRecord(t *testing.T, name string, current func() []byte, check func(t *testing.T, path string)) {
@@ -61,7 +64,13 @@ func eachRecord(t *testing.T, name string, current func() []byte, check func(t *
 		t.Fatal("there is no record of a release")
 	}
 	for _, release := range releases {
-		t.Run(filepath.Base(release), func(t *testing.T) { check(t, filepath.Join(release, name)) })
+		t.Run(filepath.Base(release), func(t *testing.T) {
+			path := filepath.Join(release, name)
+			if _, err := os.Stat(path); err != nil && slices.Contains(laterFiles, name) {
+				t.Skipf("that release has no %s", name)
+			}
+			check(t, path)
+		})
 	}
 }
 
