@@ -31,6 +31,7 @@ const maxChains = 64
 // certificate was revoked, which would put Apple's availability inside a delivery; a read follows instead.
 type chains struct {
 	roots *x509.CertPool
+	line  line
 
 	mu    sync.RWMutex
 	known map[string]chain
@@ -42,7 +43,16 @@ type chain struct {
 	from, until time.Time
 }
 
-func newChains(roots *x509.CertPool) *chains { return &chains{roots: roots, known: map[string]chain{}} }
+func newChains(roots *x509.CertPool) *chains {
+	return &chains{roots: roots, line: newLine(), known: map[string]chain{}}
+}
+
+func (c *chains) find(header string) (found chain, known bool) {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	found, known = c.known[header]
+	return found, known
+}
 
 func unverified(step, cause string) error { return &provider.Unverified{Step: step, Cause: cause} }
 
@@ -50,9 +60,7 @@ var errValidity = unverified("validity", "a certificate was not valid at the pay
 
 // verify judges certificates as of the signing, since an app may hold a transaction for years.
 func (c *chains) verify(signed jws, at time.Time) (err error) {
-	c.mu.RLock()
-	found, known := c.known[signed.header]
-	c.mu.RUnlock()
+	found, known := c.find(signed.header)
 	if !known {
 		if found, err = c.verifyHeader(signed.header, at); err != nil {
 			return err

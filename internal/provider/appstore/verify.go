@@ -47,7 +47,7 @@ func (r *receiver) open(compact string, now time.Time, into dated) error {
 }
 
 // Verify sets no limit on a notification's age: a retry keeps its date, and the newest wins anyway.
-func (r *receiver) Verify(_ context.Context, d provider.Delivery, now time.Time) error {
+func (r *receiver) Verify(ctx context.Context, d provider.Delivery, now time.Time) error {
 	if d.Body == nil && strings.Contains(d.Header.Get("Content-Type"), "json") {
 		// Nothing but the body can tell a notification.
 		return webhook.ErrNoMatch
@@ -56,7 +56,12 @@ func (r *receiver) Verify(_ context.Context, d provider.Delivery, now time.Time)
 	if provider.TooDeep(d.Body) || provider.Decode(d.Body, &body) != nil || body.SignedPayload == "" {
 		return unverified("malformed", "the body has no signedPayload; choose Version 2 for the notifications in App Store Connect")
 	}
-	return r.verifyNotification(body.SignedPayload, now)
+	check := func() error { return r.verifyNotification(body.SignedPayload, now) }
+	header, _, _ := strings.Cut(body.SignedPayload, ".")
+	if _, known := r.find(header); !known {
+		return r.line.take(ctx, len(d.Body), check)
+	}
+	return check()
 }
 
 func (r *receiver) verifyNotification(signedPayload string, now time.Time) error {

@@ -2,6 +2,7 @@ package apptest
 
 import (
 	"encoding/json"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -65,4 +66,16 @@ func (s Shop) Bought(subject string, p books.Product, seats int64) string {
 	id, events := s.Sell(books.One(subject, p, s.Seats(seats)))
 	s.Hear(events...)
 	return id
+}
+
+// StoreSettings returns the keys of an app store's connection, as paidup.toml names them.
+func StoreSettings(s books.Setup, apiURL string) map[string]string {
+	c := s.StoreKeys(apiURL)
+	settings := map[string]string{
+		"bundle_id": c.BundleID, "issuer_id": c.IssuerID, "key_id": c.KeyID, "private_key": c.PrivateKey, "root_certificate": c.RootCertificate,
+		"package_name": c.PackageName, "service_account": c.ServiceAccount, "push_audience": c.PushAudience,
+		"push_service_account": c.PushServiceAccount, "jwks_url": c.JWKSURL,
+	}
+	maps.DeleteFunc(settings, func(_, value string) bool { return value == "" })
+	return settings
 }

@@ -58,12 +58,7 @@ func (r *run) startFaked(e engine, newAccount books.Maker) *fakedShop {
 	r.Cleanup(api.Close)
 	keys := map[string]string{"webhook_secrets": setup.Secret, "subject_metadata_key": books.SubjectKey}
 	if setup.IsStore() {
-		c := setup.StoreKeys(api.URL)
-		keys = map[string]string{
-			"bundle_id": c.BundleID, "issuer_id": c.IssuerID, "key_id": c.KeyID, "private_key": c.PrivateKey, "root_certificate": c.RootCertificate,
-			"package_name": c.PackageName, "service_account": c.ServiceAccount, "push_audience": c.PushAudience,
-			"push_service_account": c.PushServiceAccount, "jwks_url": c.JWKSURL,
-		}
+		keys = apptest.StoreSettings(setup, api.URL)
 	}
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s\n[plans.faked]\nfeatures = { pro = true }\nproducts.faked = { monthly = %q }\n", configuration, setup.Products[books.Solo.Key])

@@ -17,20 +17,26 @@ import (
 	"github.com/paidup-dev/paidup/internal/web/guard"
 )
 
-func TestSlowAndSilentClientsStarveNobody(t *testing.T) {
-	t.Parallel()
-	mostOfABody := strings.Repeat("a", 1<<20-1)
-	for _, tt := range []struct {
-		name, sends string
-		clients     int
-	}{
+// A stall is what a client sends before it goes silent, and how many such clients are too many.
+type stall struct {
+	name, sends string
+	clients     int
+}
+
+func stalls() []stall {
+	return []stall{
 		{"silent", "", guard.MaxStrangers + 200},
 		{"idle", head("GET", "/healthz", "", 0), guard.MaxStrangers + 200},
 		{"half a header", "GET / HTTP/1.1\r\nCookie: " + strings.Repeat("a", 15<<10) + "\r\n" + tinyHeaders(1000), guard.MaxStrangers + 200},
 		{"a long header and no body", head("POST", "/webhooks/polar", "Cookie: "+strings.Repeat("a", 15<<10)+"\r\n", 32<<10), guard.MaxStrangers + 200},
-		{"most of a delivery", head("POST", "/webhooks/polar", "", 1<<20) + mostOfABody, 300},
+		{"most of a delivery", head("POST", "/webhooks/polar", "", 1<<20) + strings.Repeat("a", 1<<20-1), 300},
 		{"most of a call, with a key", head("POST", "/v1/entitlements/batch", withKey, 100) + "{", 600},
-	} {
+	}
+}
+
+func TestSlowAndSilentClientsStarveNobody(t *testing.T) {
+	t.Parallel()
+	for _, tt := range stalls() {
 		t.Run(tt.name, func(t *testing.T) {
 			s, polar := serveCapped(t, storetest.SQLite(t)), newPolar(t)
 			for range tt.clients {

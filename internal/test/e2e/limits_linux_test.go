@@ -20,12 +20,14 @@ import (
 
 // serveCapped starts a server that must stay under 200 MB. Well past that, the
 // kernel refuses it memory, so that a failing test cannot take the machine along.
-func serveCapped(t *testing.T, database string) *server {
-	s := newSite(t, database).serve()
-	if err := unix.Prlimit(s.cmd.Process.Pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: 1 << 30, Max: 1 << 30}, nil); err != nil {
-		t.Fatal(err)
+func serveCapped(t *testing.T, database string) *server { return newSite(t, database).serveCapped() }
+
+func (s *site) serveCapped() *server {
+	capped := s.serve()
+	if err := unix.Prlimit(capped.cmd.Process.Pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: 1 << 30, Max: 1 << 30}, nil); err != nil {
+		s.t.Fatal(err)
 	}
-	return s
+	return capped
 }
 
 func (s *server) wantSmall() {
@@ -40,15 +42,23 @@ func (s *server) wantSmall() {
 // send opens a connection, and writes a text that need not be a whole request.
 func (s *server) send(text string) net.Conn {
 	s.t.Helper()
-	conn, err := net.DialTimeout("tcp", s.address, patience)
+	conn, err := s.trySend(text)
 	if err != nil {
 		s.t.Fatal(err)
+	}
+	return conn
+}
+
+func (s *server) trySend(text string) (net.Conn, error) {
+	conn, err := net.DialTimeout("tcp", s.address, patience)
+	if err != nil {
+		return nil, err
 	}
 	s.t.Cleanup(func() { conn.Close() })
 	_ = conn.SetDeadline(time.Now().Add(patience))
 	// The server may refuse before it has read everything.
 	_, _ = io.WriteString(conn, text)
-	return conn
+	return conn, nil
 }
 
 func answerOn(conn net.Conn) string {

@@ -71,6 +71,11 @@ func (c call) refused() bool {
 // spend has ever new teams spend credits and take desks. onAllowed gets the count of what was allowed.
 // A spender keeps to one server, and stops when that gives no answer. stop returns each team's calls.
 func (s *shop) spend(onAllowed func(int64), servers ...*server) (stop func() map[string][]call) {
+	return s.spendAtOnce(spenders, onAllowed, servers...)
+}
+
+// spendAtOnce is spend with any number of spenders.
+func (s *shop) spendAtOnce(spenders int, onAllowed func(int64), servers ...*server) (stop func() map[string][]call) {
 	var (
 		stopped atomic.Bool
 		allowed atomic.Int64

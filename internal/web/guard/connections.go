@@ -17,6 +17,9 @@ const (
 	// strangerGrace is how long each of them has at least. Without it, a burst of
 	// honest connections would push out its own first ones unread.
 	strangerGrace = 500 * time.Millisecond
+	// maxEnding bounds those that were put out, and hold memory until their goroutines have
+	// had a turn. On a busy processor, they would pile up.
+	maxEnding = 128
 	// MaxKnown bounds the other connections that are kept open between requests.
 	MaxKnown = 1024
 	// MaxHeaderLines is needed beside a limit on bytes: parsed, a tiny line takes
@@ -70,9 +73,9 @@ func Prolong(w http.ResponseWriter, deadline time.Time) {
 
 type listener struct {
 	net.Listener
-	log       *slog.Logger
-	strangers room
-	known     atomic.Int64
+	log           *slog.Logger
+	strangers     room
+	known, ending atomic.Int64
 }
 
 func (l *listener) Accept() (net.Conn, error) {
@@ -81,13 +84,17 @@ func (l *listener) Accept() (net.Conn, error) {
 		return nil, err
 	}
 	// Meanwhile the others wait in the kernel's queue, where they cost us nothing.
-	for l.strangers.fullOfNewcomers(strangerGrace) {
+	for l.strangers.fullOfNewcomers(strangerGrace) || l.ending.Load() >= maxEnding {
 		time.Sleep(time.Millisecond)
 	}
-	return &conn{Conn: inner, from: l, occupant: l.strangers.enter(1, func() {
+	c := &conn{Conn: inner, from: l}
+	c.occupant = l.strangers.enter(1, func() {
+		c.ending.Store(true)
+		l.ending.Add(1)
 		_ = inner.Close() // Its client may have closed it first.
 		l.log.Warn("connection closed to make room", "step", "too_many_connections", "limit", MaxStrangers)
-	})}, nil
+	})
+	return c, nil
 }
 
 type connKey struct{}
@@ -97,10 +104,10 @@ const pastHeader = -1
 
 type conn struct {
 	net.Conn
-	from     *listener
-	occupant *occupant
-	known    atomic.Bool
-	lines    atomic.Int64
+	from          *listener
+	occupant      *occupant
+	known, ending atomic.Bool
+	lines         atomic.Int64
 }
 
 // Read counts lines without parsing: if the server wants more before it has called
@@ -131,6 +138,9 @@ func (c *conn) CloseWrite() error {
 
 func (c *conn) Close() error {
 	c.from.strangers.leave(c.occupant)
+	if c.ending.Swap(false) {
+		c.from.ending.Add(-1)
+	}
 	if c.known.Swap(false) {
 		c.from.known.Add(-1)
 	}

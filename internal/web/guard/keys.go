@@ -41,7 +41,8 @@ func NewKeys(now func() time.Time) *Keys {
 // Admit calls look, which returns a key's id or zero for an unknown one. Where the
 // request is past its ration, it returns how long to wait, and look may not have run.
 func (k *Keys) Admit(ctx context.Context, client netip.Addr, look func() (int64, error)) (wait time.Duration, err error) {
-	if k.guesses.Spent(client, k.now()) {
+	slowed := k.guesses.Spent(client, k.now())
+	if slowed {
 		if !k.waiting.Take(0) {
 			return guessEvery, nil
 		}
@@ -54,6 +55,9 @@ func (k *Keys) Admit(ctx context.Context, client netip.Addr, look func() (int64,
 		}
 	}
 	switch id, err := look(); {
+	case err != nil && slowed && ctx.Err() != nil:
+		// Its time ran out in the lane, which is no fault of the database.
+		return guessEvery, nil
 	case err != nil:
 		return 0, err
 	case id == 0:

@@ -1,7 +1,7 @@
 package guard
 
 import (
-	"container/list"
+	"container/ring"
 	"sync"
 	"time"
 )
@@ -11,26 +11,30 @@ import (
 type room struct {
 	capacity int64
 
-	mu        sync.Mutex
-	used      int64
-	occupants list.List
+	// Nothing is allocated under mu. In a flood that can mean waiting for the collector,
+	// and every request would pile up behind it.
+	mu   sync.Mutex
+	used int64
+	// door is followed by the oldest occupant, and follows the newest.
+	door ring.Ring
 }
 
 type occupant struct {
 	since  time.Time
 	weight int64
 	// place is nil once the occupant has left or was put out.
-	place   *list.Element
+	place   *ring.Ring
 	evict   func()
 	evicted bool
 }
 
 // enter never calls evict once leave has returned.
 func (r *room) enter(weight int64, evict func()) *occupant {
-	s := &occupant{since: time.Now(), evict: evict}
+	s := &occupant{since: time.Now(), evict: evict, place: ring.New(1)}
+	s.place.Value = s
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s.place = r.occupants.PushBack(s)
+	r.door.Prev().Link(s.place)
 	r.weigh(s, weight)
 	return s
 }
@@ -72,9 +76,9 @@ func (r *room) weigh(s *occupant, weight int64) {
 	}
 }
 
-func (r *room) oldest() *occupant { return r.occupants.Front().Value.(*occupant) }
+func (r *room) oldest() *occupant { return r.door.Next().Value.(*occupant) }
 
 func (r *room) remove(s *occupant) {
-	r.occupants.Remove(s.place)
+	s.place.Prev().Unlink(1)
 	r.used, s.place = r.used-s.weight, nil
 }
