@@ -3,6 +3,7 @@ package cli_test
 import (
 	"bufio"
 	"context"
+	"fmt"
 	"io"
 	"log/slog"
 	"net"
@@ -132,6 +133,9 @@ func TestAStoresSampleSellsWithNoEditAndOutlastsARestart(t *testing.T) {
 		if got := s.control("purchases/"+id+"/restore", `{"subject":"other"}`).Submission; got.Code != "not_your_purchase" {
 			s.t.Errorf("another's restore got %+v", got)
 		}
+		if hint := s.run("erase", "a.b/ü").want(0).stderr; hint != "" {
+			s.t.Errorf("erasing a store's buyer hints: %s", hint)
+		}
 		s.control("time", `{"advance":"360d"}`)
 		s.hasPro("a.b/ü", true)
 		s.control("time", `{"advance":"7d"}`)
@@ -241,4 +245,22 @@ func TestDoctorWarnsThatALiveAppWillFailApplesReview(t *testing.T) {
 	if out := s.run("doctor").stdout; strings.Contains(out, "no_test_subjects") {
 		t.Errorf("doctor still warns:\n%s", out)
 	}
+}
+
+func TestAStoreBesideTheWebIsNoChoiceForATestWebhookOrAQuote(t *testing.T) {
+	s := newSample(t, "appstore")
+	s.edit("[features]", fmt.Sprintf("[connections.web]\nprovider = \"polar\"\nmode = \"sandbox\"\nwebhook_secrets = [%q]\n[features]", webhookSecret),
+		`products.appstore.once = "sample_3"`, `products.web.once = "lifetime"`)
+	s.serve()
+	s.run("test-webhook", "--subject", "ada").want(0, "processed")
+	s.hasPro("ada", true)
+	s.run("quote", "lifetime", "--quantity", "1").want(1, `connection "web"`, "api_token")
+}
+
+func TestAPrepaidPlanIsNotExplainedAsCanceled(t *testing.T) {
+	s := newSample(t, "googleplay")
+	s.serve()
+	s.emulate()
+	s.control("purchases", `{"subject":"ada","product_id":"sample_1","prepaid":true}`)
+	s.run("explain", "ada").want(0).shows("It does not renew, and its access ends on")
 }

@@ -1,6 +1,7 @@
 package googleplay_test
 
 import (
+	"net/http"
 	"testing"
 
 	"github.com/paidup-dev/paidup/internal/config"
@@ -108,4 +109,32 @@ func TestReconcilingOneSubjectReadsTheirPurchasesAlone(t *testing.T) {
 	s.reconcile(`{"subject":"ann"}`)
 	s.wantPlans("ann", "")
 	s.wantPlans("bob", "solo")
+}
+
+func TestAListedVoidOfAPartIsMissedOnlyIfNothingToldOfIt(t *testing.T) {
+	s := newShop(t, sellingPacks)
+	s.reconcile(`{}`)
+	id := s.buy(books.One("ann", books.Lifetime, 5))
+	s.tell(s.refundUnits(id, 2)...)
+	s.Pass(day)
+	apptest.Want(t, "missed", s.Reconcile(`{}`).Missed, 0)
+	s.refundUnits(id, 1)
+	s.Pass(day)
+	apptest.Want(t, "missed once a notification is lost", s.Reconcile(`{}`).Missed, 1)
+}
+
+func TestAVoidOfATestersPaymentNeedsNobody(t *testing.T) {
+	s := newLiveShop(t, "reviewer")
+	s.do(books.RefundPayment, s.buy(solo("reviewer")))
+	s.WantAlerts()
+}
+
+func TestASubscriptionThatCannotBeReadKeepsNoOtherFromBeingRead(t *testing.T) {
+	s := newShop(t)
+	broken, revoked := s.buy(solo("ann")), s.buy(solo("bob"))
+	s.Act(books.Revoke, revoked)
+	s.play.SetAnswer(s.token(broken), http.StatusInternalServerError, nil)
+	apptest.Want(t, "problems", s.Reconcile(`{}`).ProblemCount, 1)
+	s.wantPlans("ann", "solo")
+	s.wantPlans("bob", "")
 }
