@@ -20,8 +20,8 @@ var migrationFiles embed.FS
 // migrationTries is generous, since a try that deadlocks has done no work yet.
 const migrationTries = 30
 
-// SchemaVersion is the number of this release's newest migration.
-func SchemaVersion() int64 {
+// NewestSchema is the number of this release's newest migration.
+func NewestSchema() int64 {
 	// The folder is embedded, and migrationsFor refuses a name with no number.
 	files, _ := migrationFiles.ReadDir("migrations")
 	version, _ := goose.NumericComponent(files[len(files)-1].Name())

@@ -115,7 +115,7 @@ func (s *session) settingsFor(quotedPath string) string {
 	// No commit may be acknowledged before it is on disk. To wait for more is allowed.
 	settings := []string{`CASE current_setting('synchronous_commit') WHEN 'off' THEN ` + set("synchronous_commit", `'on'`) + ` END`}
 	// The database refuses the writes of a release that is too old for it.
-	settings = append(settings, set("paidup.schema", fmt.Sprintf("'%d'", SchemaVersion())))
+	settings = append(settings, set("paidup.schema", fmt.Sprintf("'%d'", NewestSchema())))
 	// Without this, a transaction whose connection has gone silent holds its locks
 	// until TCP gives up on it.
 	if _, given := s.config.RuntimeParams["idle_in_transaction_session_timeout"]; !given {

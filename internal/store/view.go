@@ -47,7 +47,7 @@ func Inspect(ctx context.Context, database string, work func(*View) error) (err 
 
 func checkCurrent(ctx context.Context, e engine) error {
 	stored, err := schemaVersion(ctx, on(e.reader()))
-	if known := SchemaVersion(); err == nil && stored != known {
+	if known := NewestSchema(); err == nil && stored != known {
 		err = fmt.Errorf("the database has schema version %d, and this release has %d; use the release that serves it, or upgrade the server first", stored, known)
 	}
 	return err

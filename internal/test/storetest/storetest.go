@@ -105,7 +105,7 @@ func Connect(t testing.TB, database string) *sql.DB {
 	must(t, err)
 	return stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
 		// Without this, it would be taken for the first release, and could not write.
-		_, err := conn.Exec(ctx, fmt.Sprint("SET paidup.schema = ", store.SchemaVersion()))
+		_, err := conn.Exec(ctx, fmt.Sprint("SET paidup.schema = ", store.NewestSchema()))
 		return err
 	}))
 }
