@@ -39,6 +39,10 @@ func (w *write) date(ctx context.Context, s billing.Observation, began time.Time
 		return s, nil
 	}
 	c.Version, r.happened = began, began
+	if c.Facts.Store || r.Facts.Store {
+		// A store's API may lag by this much, and must not undo a fresher notification. A settled read wins anyway.
+		c.Version = began.Add(-w.settings.SettleAfter)
+	}
 	if last := c.State.LastDate(began); last.After(r.Version) {
 		r.happened = last
 	}

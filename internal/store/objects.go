@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"iter"
@@ -68,24 +67,28 @@ func (q Queries) ObjectsByProviderID(ctx context.Context, providerID string) ([]
 	return many(ctx, q, objectFields, selectObjects+`WHERE provider_id = $1 ORDER BY id`, providerID)
 }
 
-// ObjectsOfCheckout returns the purchases that a provider's checkout made, or that have a store token.
+// ObjectsOfCheckout returns the purchases that a provider's checkout made.
 func (q Queries) ObjectsOfCheckout(ctx context.Context, checkoutID string) ([]Object, error) {
 	return many(ctx, q, objectFields, selectObjects+`WHERE checkout_id = $1 ORDER BY id`, checkoutID)
 }
 
 // objectKeys are the columns beside an object's data that can change, and keys are their values.
-var objectKeys = []string{"customer_id", "subject", "attribution", "revision", "read_at", "imported_from", "checkout_id", "paid_at", "paid_for"}
+var objectKeys = []string{"customer_id", "subject", "attribution", "revision", "read_at", "imported_from", "checkout_id", "paid_at", "paid_for", "unknown_token"}
 
 func (o *Object) keys() []any {
 	// A payment's checkout is found by its subscription.
-	checkout := cmp.Or(o.Facts.CheckoutID, o.Facts.StoreToken.Value)
+	checkout := o.Facts.CheckoutID
 	if o.Revision == 0 {
 		checkout = ""
+	}
+	token := o.Facts.StoreToken.Value
+	if o.Minted != "" {
+		token = ""
 	}
 	paidAt, paidFor := o.paymentKeys()
 	return []any{
 		null(o.Facts.CustomerID), null(o.Subject), null(string(o.Attribution)), null(o.Revision), micros(o.ReadAt),
-		null(o.Facts.Origin()), null(checkout), paidAt, paidFor,
+		null(o.Facts.Origin()), null(checkout), paidAt, paidFor, null(token),
 	}
 }
 
@@ -97,8 +100,9 @@ func (tx *Tx) SaveObject(ctx context.Context, o, was *Object) error {
 	}
 	if o.ID == 0 {
 		o.ID, err = tx.writer.insert(ctx, `
-			INSERT INTO objects (customer_id, subject, attribution, revision, read_at, imported_from, checkout_id, paid_at, paid_for, data, connection, kind, provider_id)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)`,
+			INSERT INTO objects (customer_id, subject, attribution, revision, read_at, imported_from, checkout_id, paid_at, paid_for, unknown_token,
+				data, connection, kind, provider_id)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`,
 			append(o.keys(), string(data), o.Connection, string(o.Kind), o.Ref.ID)...)
 		return err
 	}

@@ -111,14 +111,20 @@ func (s *search) byProviderID(ctx context.Context, id string) {
 		s.object(ctx, o, fmt.Sprintf("It is the provider's id for %s.", withArticle(string(o.Kind))))
 	}
 	const checkout = "It is the provider's id for a checkout."
-	for _, o := range take(s, func() ([]store.Object, error) { return s.ObjectsOfCheckout(ctx, id) }) {
-		if !o.Facts.Store {
+	// The number of a renewal's order is that of the first, with ".." and a count.
+	first, _, _ := strings.Cut(id, "..")
+	for _, o := range take(s, func() ([]store.Object, error) { return s.ObjectsOfCheckout(ctx, first) }) {
+		if o.Facts.Store {
+			s.object(ctx, o, "It is the store's number for an order.")
+		} else if first == id {
 			s.object(ctx, o, checkout)
-		} else if o.Minted == "" {
-			s.object(ctx, o, "It is the store token of a purchase.")
 		}
 	}
-	s.add(Match{Subject: take(s, func() (string, error) { return s.StoreTokenSubject(ctx, strings.ToLower(id)) }), Why: "It is this subject's store token."})
+	token := strings.ToLower(id)
+	s.add(Match{Subject: take(s, func() (string, error) { return s.StoreTokenSubject(ctx, token) }), Why: "It is this subject's store token."})
+	for _, o := range take(s, func() ([]store.Object, error) { return s.ObjectsAwaiting(ctx, token) }) {
+		s.object(ctx, o, "It is the store token of a purchase.")
+	}
 	revision := take(s, func() (store.Revision, error) { return s.RevisionAt(ctx, endOfTime) })
 	for _, connection := range slices.Sorted(maps.Keys(revision.Connections)) {
 		s.add(Match{Subject: take(s, func() (string, error) { return s.CheckoutSubject(ctx, connection, id, id) }), Why: checkout})

@@ -183,3 +183,18 @@ func TestWhatThisReleaseDoesNotKnowTakesNoAccessAndGivesNoSeats(t *testing.T) {
 	s.Send(s.tell(id, "SUBSCRIBED", func(n *appstorefake.Notification) { n.Transaction.Type = "Rental" }))
 	apptest.WantText(t, s.Events("")[0].Error, "a type of product that this release does not know")
 }
+
+func TestAReadThatLagsDoesNotUndoANotification(t *testing.T) {
+	onBoth(t, func(t *testing.T, s shop) {
+		id, _ := s.Sold("acme", books.Solo, 1)
+		s.Send(s.Act(books.FailRenewal, id)...)
+		s.Send(s.Act(books.Hold, id)...)
+		s.wantSettled("acme", billing.PastDue, false)
+		s.Account.SetLag(time.Minute)
+		s.Send(s.Act(books.Recover, id)...)
+		s.Pass(2 * time.Second)
+		s.wantPro("acme", true)
+		s.wantSettled("acme", billing.Active, true)
+		s.WantFinished()
+	})
+}

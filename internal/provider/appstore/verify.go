@@ -74,7 +74,7 @@ func (r *receiver) verifyNotification(signedPayload string, now time.Time) error
 		return err
 	}
 	if from.Environment == production && r.appID != 0 && from.AppID != r.appID {
-		return &provider.Unverified{Step: "app_id", Cause: "it is for another app than app_id names", OtherApp: true}
+		return &provider.Unverified{Step: "app_id", Cause: "it is for another app than app_id names", Genuine: true}
 	}
 	return r.verifyPurchase(n.Data.purchase, from.Environment, now)
 }
@@ -82,7 +82,7 @@ func (r *receiver) verifyNotification(signedPayload string, now time.Time) error
 func (r *receiver) checkApp(o origin) error {
 	switch {
 	case o.BundleID != r.bundleID:
-		return &provider.Unverified{Step: "bundle", Cause: "it is for another app than bundle_id names", OtherApp: true}
+		return &provider.Unverified{Step: "bundle", Cause: "it is for another app than bundle_id names", Genuine: true}
 	case o.Environment != production && o.Environment != sandbox:
 		return unverified("environment", "its environment is neither Production nor Sandbox")
 	}

@@ -33,12 +33,12 @@ func (r *receiver) Verify(ctx context.Context, d provider.Delivery, now time.Tim
 		return err
 	case claims.Issuer != "https://accounts.google.com" && claims.Issuer != "accounts.google.com":
 		return unverified("issuer", "the token's issuer is not Google")
-	case claims.Expiry == nil || claims.IssuedAt == nil || claims.ValidateWithLeeway(jwt.Expected{Time: now}, skew) != nil:
-		return unverified("expiry", "the token is out of date, or dated ahead; check this host's clock")
 	case !claims.EmailVerified || !strings.EqualFold(claims.Email, r.account):
-		return &provider.Unverified{Step: "service_account", Cause: "the token is another account's than push_service_account names", OtherApp: true}
+		return &provider.Unverified{Step: "service_account", Cause: "the token is another account's than push_service_account names", Genuine: true}
 	case !claims.Audience.Contains(r.audience):
-		return &provider.Unverified{Step: "audience", Cause: "the token is for another audience than push_audience names", OtherApp: true}
+		return &provider.Unverified{Step: "audience", Cause: "the token is for another audience than push_audience names", Genuine: true}
+	case claims.Expiry == nil || claims.IssuedAt == nil || claims.ValidateWithLeeway(jwt.Expected{Time: now}, skew) != nil:
+		return &provider.Unverified{Step: "expiry", Cause: "the token is out of date, or dated ahead; check this host's clock", Genuine: true}
 	case d.Body == nil:
 		// That is how the inbox asks whether a request looks like one of this connection's.
 		return webhook.ErrNoMatch

@@ -11,6 +11,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/ops/storefront"
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/fakes"
+	"github.com/paidup-dev/paidup/internal/sandbox/googleplayfake"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
@@ -90,6 +91,24 @@ func TestExplainTellsAStorePurchasesLife(t *testing.T) {
 		then := apptest.Get[explain.Explanation](s.World, "/v1/subjects/"+s.StoreToken("ada")+"/explanation?at="+paid.Format(time.RFC3339))
 		if p := then.Purchases[0]; !p.Access || p.Subject != "ada" {
 			t.Errorf("found by the store token, and before the renewal, it is %+v", p)
+		}
+	})
+}
+
+func TestGooglesOrderNumberFindsItsBuyer(t *testing.T) {
+	apptest.OnBoth(t, googleplayfake.Account, func(t *testing.T, s apptest.Shop) {
+		id, _ := s.Sold("ada", books.Solo, 1)
+		s.Sold("bo", books.Lifetime, 1)
+		s.Send(s.Act(books.Renew, id)...)
+		s.Settle()
+		for subject, suffixes := range map[string][]string{"ada": {"", "..0"}, "bo": {""}} {
+			number := s.Subject(subject).Purchases[0].CheckoutID
+			for _, suffix := range suffixes {
+				found := apptest.Get[explain.Explanation](s.World, "/v1/subjects/"+number+suffix+"/explanation")
+				if found.Subject != subject || !strings.Contains(found.Purchases[0].Title, "order number GPA.") {
+					t.Errorf("%q finds %+v, want %s", number+suffix, found, subject)
+				}
+			}
 		}
 	})
 }

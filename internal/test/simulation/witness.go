@@ -27,6 +27,7 @@ type object struct {
 	// quantities holds those of a subscription's copies.
 	quantities []int
 	spells
+	storeEvidence
 }
 
 func (a *account) object(id string) *object {
@@ -40,7 +41,7 @@ func (a *account) object(id string) *object {
 func (r *run) show(a *account, copies []shownCopy, when occasion) {
 	for _, s := range copies {
 		o := a.object(s.id)
-		s.occasion = when
+		s.occasion, s.mayLag = when, a.IsStore()
 		// With no list of refunds or disputes, a reconciliation lets no new order in.
 		s.sure = s.sure && (!s.listed || s.kind != order || len(a.unlisted) == 0)
 		if s.named {
@@ -52,6 +53,9 @@ func (r *run) show(a *account, copies []shownCopy, when occasion) {
 		if s.kind != "" {
 			r.showState(a, o, s)
 		}
+		if a.IsStore() {
+			r.showStoreFacts(a, o, s)
+		}
 		if s.signed() {
 			o.heard = s.at
 		}
@@ -60,6 +64,12 @@ func (r *run) show(a *account, copies []shownCopy, when occasion) {
 }
 
 func (r *run) showState(a *account, o *object, s shownCopy) {
+	if s.status == gone {
+		s.product = o.first.product
+	}
+	if s.kind == order && s.madeAt.IsZero() && a.IsStore() {
+		s.madeAt = a.soldAt[s.id]
+	}
 	if o.first.kind == "" {
 		o.first = s
 		about := a.object(s.of)
@@ -91,10 +101,13 @@ func (r *run) showState(a *account, o *object, s shownCopy) {
 }
 
 // counted is the version that a copy counts at. With none of its own, that is the time of
-// its event, or when its read began.
+// its event, or when its read began. An app store's read counts as of settleAfter before that.
 func (s shownCopy) counted() time.Time {
 	if s.signed() {
 		return s.dated(s.version)
+	}
+	if s.mayLag {
+		return s.dated(cmp.Or(s.version, s.at.Add(-settleAfter)))
 	}
 	return s.dated(cmp.Or(s.version, s.at))
 }
@@ -115,13 +128,13 @@ func (a *account) believe(o *object, s shownCopy) {
 		if !s.sure {
 			next = append(next, b)
 		}
-		// A row with no version of its own that repeats what stands keeps that one's,
-		// unless it brings the items or follows a payment.
-		repeats := s.listed && s.version.IsZero() && s.terms == b.terms
+		// A row or a submission with no version of its own that repeats what stands keeps that one's,
+		// unless it brings the items or follows a payment. A store's may differ in what the witness does not read.
+		repeats := (s.listed || s.submitted) && s.version.IsZero() && s.terms == b.terms
 		if repeats {
 			next = append(next, o.merged(b, s, b.version)...)
 		}
-		if !repeats || o.items != yes || s.status == pastDue && o.mayPaid.After(b.version) {
+		if !repeats || a.IsStore() || o.items != yes || s.status == pastDue && o.mayPaid.After(b.version) {
 			next = append(next, o.merged(b, s, s.counted())...)
 		}
 	}
@@ -166,7 +179,7 @@ func (o *object) merged(b belief, s shownCopy, version time.Time) []belief {
 // checkSettled requires a settled read to have ended each disagreement about a purchase
 // that Paidup was shown, and has had the quiet to read.
 func (r *run) checkSettled(quietSince time.Time) {
-	for _, p := range r.purchases() {
+	for _, p := range r.parts() {
 		o := p.at.object(p.ID)
 		money := p.at.money(o)
 		for _, o := range slices.Concat([]*object{o, money}, money.refunds, money.disputes) {

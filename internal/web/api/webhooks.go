@@ -82,8 +82,8 @@ func (s *server) answerDelivery(w http.ResponseWriter, r *http.Request, connecti
 	}
 	if err != nil {
 		s.Log.WarnContext(ctx, "delivery refused", "connection", connection, "step", verificationStep(err), "error", err)
-		if failed, ok := errors.AsType[*provider.Unverified](err); ok && failed.OtherApp {
-			s.Overseer.Counter.TurnedAway(connection, alert.OtherApp)
+		if failed, ok := errors.AsType[*provider.Unverified](err); ok && failed.Genuine {
+			s.Overseer.Counter.TurnedAway(connection, alert.Mismatched)
 		}
 		s.noticeUnverified(r, connection, alert.BadSignature, body)
 		webhook.Refuse(w)

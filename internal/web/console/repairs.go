@@ -86,7 +86,7 @@ var repairs = map[string]repair{
 		advice: "At the provider, make the endpoint's URL end in `/webhooks/{connection}`, in the same letter case. " + thenCatchUp},
 	alert.BadSignature: {urgent: true, offers: []offer{offerReconcile},
 		advice: "Put the endpoint's secret in `connections.{connection}.webhook_secrets` and restart. If it is there, check this host's clock. " + thenCatchUp},
-	alert.OtherApp: {urgent: true, offers: []offer{offerReconcile},
+	alert.Mismatched: {urgent: true, offers: []offer{offerReconcile},
 		advice: "The log names the setting that differs. Correct it in `connections.{connection}` or at the store. " + thenReconcile +
 			"If the deliveries were not meant for this server, dismiss this."},
 	alert.BodyTooLarge: {urgent: true, offers: []offer{offerReconcile}, advice: "Raise `max_body_bytes` and restart. " + thenCatchUp},
