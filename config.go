@@ -77,7 +77,7 @@ type Push = config.Push
 type Channel = config.Channel
 
 // Mail says how mail is sent. It needs From, and exactly one of SMTPURL and
-// ResendAPIKey. The templates are text, not paths; docs/configuration.md lists
+// ResendAPIKey. The templates are text, not paths; docs/reference/configuration.md lists
 // their fields.
 //
 //	From            string // such as "Acme <billing@example.com>"

@@ -8,7 +8,7 @@ import (
 )
 
 // Stats count subjects by how they pay. Trials and grants are not paying. Its JSON is
-// that of the HTTP API, and docs/stats.md defines each figure.
+// that of the HTTP API, and docs/operations/stats.md defines each figure.
 type Stats struct {
 	// CountedAt is up to five minutes ago in a large database.
 	CountedAt time.Time `json:"counted_at"`

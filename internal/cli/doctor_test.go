@@ -165,7 +165,7 @@ var setupFindings = []finding{
 }
 
 func TestDoctorFindsEachDangerAndNothingElse(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/doctor.md")
+	manual, err := os.ReadFile("../../docs/operations/doctor.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -13,7 +13,7 @@ import (
 // environment set.
 func manual(t *testing.T) (page, example string) {
 	t.Helper()
-	return pageWithExample(t, "configuration.md")
+	return pageWithExample(t, "reference/configuration.md")
 }
 
 func pageWithExample(t *testing.T, name string) (page, example string) {
@@ -39,7 +39,7 @@ func TestManualsExampleLoads(t *testing.T) {
 }
 
 func TestHostingRecipeLoads(t *testing.T) {
-	_, example := pageWithExample(t, "install.md")
+	_, example := pageWithExample(t, "operations/install.md")
 	for name, value := range map[string]string{
 		config.Variable: example, "PORT": "10000", "DATABASE_URL": "postgres://db.example.com/paidup",
 		"PUBLIC_URL": "https://example.com", "POLAR_MODE": "live", "SLACK_URL": "https://hooks.example.com/x",

@@ -22,7 +22,7 @@ func licensed(t *testing.T) (example, key string) {
 	if err != nil || os.WriteFile(path, []byte(strings.ReplaceAll(key, "\n", "\r\n")), 0o600) != nil {
 		t.Fatal("no key was written")
 	}
-	_, example = pageWithExample(t, "licenses.md")
+	_, example = pageWithExample(t, "guides/licenses.md")
 	t.Setenv("LICENSE_KEY", key)
 	return strings.Replace(example, `"file:license.pem"`, strconv.Quote("file:"+path)+`, "env:LICENSE_KEY"`, 1) +
 		"[connections.polar]\nprovider = \"polar\"\nmode = \"sandbox\"\nwebhook_secrets = \"whsec_x\"\n", key

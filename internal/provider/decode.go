@@ -6,7 +6,7 @@ import (
 	"time"
 
 	// It does what encoding/json does, and saves about a tenth of a delivery's
-	// instructions; see docs/performance.md.
+	// instructions; see docs/reference/performance.md.
 	json "github.com/go-json-experiment/json/v1"
 )
 

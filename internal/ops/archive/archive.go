@@ -14,7 +14,7 @@ import (
 // Backup copies a SQLite database into a new file, as CreateFile makes it.
 func Backup(ctx context.Context, database, path string) error {
 	if store.IsPostgres(database) {
-		return errors.New("backup copies a SQLite file, and this database is PostgreSQL; use pg_dump, as docs/data.md shows")
+		return errors.New("backup copies a SQLite file, and this database is PostgreSQL; use pg_dump, as docs/operations/data.md shows")
 	}
 	return CreateFile(path, func(f *os.File) error { return store.CopySQLite(ctx, database, f.Name()) })
 }
@@ -23,7 +23,7 @@ func Backup(ctx context.Context, database, path string) error {
 // returns the number of rows in each table. It reports each table as it begins.
 func Clone(ctx context.Context, from, to string, progress func(table string, rows int64)) (counts map[string]int64, err error) {
 	if store.IsPostgres(from) {
-		return nil, errors.New("clone moves a SQLite database, and this one is PostgreSQL already; use pg_dump and pg_restore, as docs/data.md shows")
+		return nil, errors.New("clone moves a SQLite database, and this one is PostgreSQL already; use pg_dump and pg_restore, as docs/operations/data.md shows")
 	}
 	if !store.IsPostgres(to) {
 		return nil, errors.New("the target is not PostgreSQL; write postgres://user:password@host:5432/name")

@@ -156,7 +156,7 @@ func TestMistakeThatNoSampleReachesFailsTheRender(t *testing.T) {
 
 // A mistake lists the fields, so it tells which ones the page has to cover.
 func TestManualShowsEveryField(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/configuration.md")
+	page, err := os.ReadFile("../../../docs/reference/configuration.md")
 	if err != nil {
 		t.Fatal(err)
 	}

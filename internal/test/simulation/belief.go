@@ -32,7 +32,7 @@ type terms struct {
 	periodStart, periodEnd, stopsAt, pastDueAt time.Time
 }
 
-// inForce is the table of docs/access.md, but for grace, refunds and disputes.
+// inForce is the table of docs/reference/access.md, but for grace, refunds and disputes.
 func (t terms) inForce(now time.Time) bool {
 	return slices.Contains([]string{"trialing", "active", pastDue, inGrace, paid, partlyRefunded}, t.status) && (t.stopsAt.IsZero() || now.Before(t.stopsAt))
 }

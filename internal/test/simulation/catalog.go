@@ -96,7 +96,7 @@ func (r *run) giving(subject string, held []holding) []holding {
 	return held
 }
 
-// accessBy is docs/plans.md: what a subject has now by some purchases, and by its trial.
+// accessBy is docs/guides/plans.md: what a subject has now by some purchases, and by its trial.
 func (r *run) accessBy(subject string, held []holding) access {
 	a, added, endless := nothingHeld, 0, false
 	var planEnd, seatsEnd time.Time

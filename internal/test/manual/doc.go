@@ -1,0 +1,2 @@
+// Package manual tests the documentation.
+package manual
