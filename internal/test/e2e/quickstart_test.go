@@ -5,7 +5,6 @@ package e2e
 import (
 	"fmt"
 	"html"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -21,16 +20,6 @@ import (
 	"github.com/paidup-dev/paidup/internal/ops/storefront"
 	"github.com/paidup-dev/paidup/internal/test/browsertest"
 )
-
-// freeAddress is for programs that must know each other's port before they start.
-func freeAddress(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return listener.Addr().String()
-}
 
 // TestTheQuickStart is the README's path, as a new user walks it.
 func TestTheQuickStart(t *testing.T) {

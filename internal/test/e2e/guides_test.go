@@ -1,0 +1,143 @@
+//go:build unix
+
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+// notRun has the commands that cannot run here, by their page and their first words.
+var notRun = []struct{ page, command, reason string }{
+	{"README.md", "go run ./cmd/paidup demo", "needs the clone, and serves until Ctrl-C; the demo has its own tests"},
+	{"README.md", "go test", "is this suite"},
+	{"README.md", "go install", "the built binary is on PATH instead"},
+}
+
+// notConverted has the pages whose commands do not run yet.
+var notConverted = []string{
+	"billing.md", "checkout.md", "emulator.md", "integration.md", "plans.md", "pushes.md", "usage.md", "web-app.md",
+
+	"adoption.md",
+	"desktop.md",
+	"going-live.md",
+	"grants.md",
+	"importing-keys.md",
+	"licenses.md",
+	"moving.md",
+}
+
+// TestTheGuidesCommandsRun follows each page as its reader would. CONTRIBUTING.md has the rules.
+func TestTheGuidesCommandsRun(t *testing.T) {
+	t.Parallel()
+	for _, program := range []string{"bash", "curl", "jq", "openssl"} {
+		if _, err := exec.LookPath(program); err != nil && os.Getenv("CI") == "true" {
+			t.Fatal(err)
+		} else if err != nil {
+			t.Skip(err)
+		}
+	}
+	pages, err := filepath.Glob("../../../docs/guides/*.md")
+	if err != nil || len(pages) == 0 {
+		t.Fatalf("no guides: %v", err)
+	}
+	for _, path := range append(pages, "../../../README.md") {
+		if name := filepath.Base(path); !slices.Contains(notConverted, name) {
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				follow(t, path)
+			})
+		}
+	}
+}
+
+// freeAddress is for programs that must know each other's port before they start.
+func freeAddress(t *testing.T) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	return listener.Addr().String()
+}
+
+// prelude stops at the first failure, and ends what the page left running.
+const prelude = `set -eEo pipefail
+trap 'echo "FAILED: $BASH_COMMAND" >&2' ERR
+trap 'kill $(jobs -p) 2>/dev/null || true; wait' EXIT
+listening() { until curl -o /dev/null --no-fail-with-body "$1/healthz" 2>/dev/null; do kill -0 $!; sleep 0.05; done; }
+eventually() { for _ in {1..300}; do "$@" && return; sleep 0.1; done; false; }
+`
+
+// shim is the paidup on PATH. It has init write the free ports.
+const shim = `#!/bin/sh
+if [ "$1" = init ]; then shift; set -- init --listen %s --api-url http://%s "$@"; fi
+exec '%s' "$@"
+`
+
+func follow(t *testing.T, path string) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	server, emulator := freeAddress(t), freeAddress(t)
+	port := func(address string) string { return address[strings.Index(address, ":"):] }
+	page := strings.NewReplacer(":8080", port(server), ":9000", port(emulator), "\r\n", "\n").Replace(string(text))
+	g := guide{addresses: map[string]string{"serve": server, "emulator": emulator}, skipped: map[string]bool{}}
+	for _, entry := range notRun {
+		if entry.page == filepath.Base(path) {
+			g.skipped[entry.command] = false
+		}
+	}
+	g.read(page)
+	for command, met := range g.skipped {
+		if !met {
+			t.Errorf("notRun has %q, which the page lacks", command)
+		}
+	}
+
+	home := t.TempDir()
+	folder := filepath.Join(home, "start")
+	if err := os.Mkdir(folder, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	for name, content := range map[string]string{
+		"paidup":  fmt.Sprintf(shim, server, emulator, binary),
+		".curlrc": "fail-with-body\nsilent\nshow-error\n",
+	} {
+		// Through sh, since a file that this process has open for writing may be busy when it is run.
+		if out, err := exec.Command("sh", "-c", `printf %s "$1" >"$0" && chmod +x "$0"`, filepath.Join(home, name), content).CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, out)
+		}
+	}
+
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	var stdout, stderr transcript
+	bash := exec.CommandContext(ctx, "bash", "-c", prelude+g.script.String())
+	bash.Dir, bash.Stdout, bash.Stderr = folder, &stdout, &stderr
+	bash.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	bash.Cancel = func() error { return syscall.Kill(-bash.Process.Pid, syscall.SIGKILL) }
+	// Whatever is not for loopback goes to a proxy that is not there.
+	nowhere := "http://" + freeAddress(t)
+	bash.Env = []string{"HOME=" + home, "TMPDIR=" + home, "PATH=" + home + ":" + os.Getenv("PATH"),
+		"http_proxy=" + nowhere, "https_proxy=" + nowhere, "no_proxy=localhost,127.0.0.1"}
+	if err := bash.Run(); err != nil {
+		t.Fatalf("%v\nstdout:\n%s\nstderr:\n%s", err, &stdout, &stderr)
+	}
+	t.Log(&stdout)
+	printed := strings.Split(stdout.String(), endOfBlock)
+	for i, shown := range g.outputs {
+		if !shown.matches(printed[i]) {
+			t.Errorf("the page shows:\n%s\nbut the commands printed:\n%s", shown.text, printed[i])
+		}
+	}
+}
