@@ -90,7 +90,7 @@ func (e *Emulator) addControls(mux *http.ServeMux) {
 		return e.SetWebhooks(r.Context(), in.Mode)
 	}))
 	mux.HandleFunc("/emulator/", func(w http.ResponseWriter, r *http.Request) {
-		writeProblem(w, fault.New(fault.NotFound, "unknown_control", "there is no control %s %s; docs/guides/emulator.md lists them", r.Method, r.URL.Path))
+		writeProblem(w, fault.New(fault.NotFound, "unknown_control", "there is no control %s %s; docs/reference/emulator.md lists them", r.Method, r.URL.Path))
 	})
 }
 
@@ -100,7 +100,7 @@ func control[T any](do func(*http.Request, T) (Outcome, error)) http.HandlerFunc
 	return func(w http.ResponseWriter, r *http.Request) {
 		var in T
 		if cause := read(http.MaxBytesReader(w, r.Body, maxBodyBytes), &in); cause != "" {
-			writeProblem(w, invalid("%s; send a JSON object with the fields that docs/guides/emulator.md lists", cause))
+			writeProblem(w, invalid("%s; send a JSON object with the fields that docs/reference/emulator.md lists", cause))
 			return
 		}
 		outcome, err := do(r, in)

@@ -5,6 +5,7 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,7 +25,7 @@ var (
 
 // guide is a page as a script.
 type guide struct {
-	addresses map[string]string // where each command listens
+	addresses map[string]string // where each program listens
 	skipped   map[string]bool   // whether each command that is not run was met
 	script    strings.Builder
 	outputs   []output // one for each block of commands
@@ -47,6 +48,8 @@ func (g *guide) read(page string) {
 		switch redirect := map[string]string{"file": ">", "append": ">>"}[verb]; {
 		case redirect != "":
 			fmt.Fprintf(&g.script, "cat %s%s <<'END_OF_FILE'\n%sEND_OF_FILE\n", redirect, file, text)
+		case verb == "received":
+			fmt.Fprintf(&g.script, "eventually curl '%s/?shown=%s'\n", g.addresses["application"], url.QueryEscape(text))
 		case hidden != "":
 			g.script.WriteString("{\n")
 			g.add(hidden)

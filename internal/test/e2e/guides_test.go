@@ -5,7 +5,10 @@ package e2e
 import (
 	"context"
 	"fmt"
+	"io"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,14 +21,13 @@ import (
 // notRun has the commands that cannot run here, by their page and their first words.
 var notRun = []struct{ page, command, reason string }{
 	{"README.md", "go run ./cmd/paidup demo", "needs the clone, and serves until Ctrl-C; the demo has its own tests"},
+	{"pushes.md", "PUSH_SECRET=", "needs the packed npm client; the test receives the pushes itself"},
 	{"README.md", "go test", "is this suite"},
 	{"README.md", "go install", "the built binary is on PATH instead"},
 }
 
 // notConverted has the pages whose commands do not run yet.
 var notConverted = []string{
-	"billing.md", "checkout.md", "emulator.md", "integration.md", "plans.md", "pushes.md", "usage.md", "web-app.md",
-
 	"adoption.md",
 	"desktop.md",
 	"going-live.md",
@@ -71,7 +73,7 @@ func freeAddress(t *testing.T) string {
 
 // prelude stops at the first failure, and ends what the page left running.
 const prelude = `set -eEo pipefail
-trap 'echo "FAILED: $BASH_COMMAND" >&2' ERR
+trap 'echo "FAILED: $BASH_COMMAND" >&2; tail -n 20 ./*.log >&2 || true' ERR
 trap 'kill $(jobs -p) 2>/dev/null || true; wait' EXIT
 listening() { until curl -o /dev/null --no-fail-with-body "$1/healthz" 2>/dev/null; do kill -0 $!; sleep 0.05; done; }
 eventually() { for _ in {1..300}; do "$@" && return; sleep 0.1; done; false; }
@@ -83,15 +85,31 @@ if [ "$1" = init ]; then shift; set -- init --listen %s --api-url http://%s "$@"
 exec '%s' "$@"
 `
 
+// startApplication stands in for the reader's own, and returns its address. It takes any post.
+// Asked about a JSON value that a page shows, it answers 404 until it has been posted one like it.
+func startApplication(t *testing.T) string {
+	var received transcript
+	application := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body) // A body that is cut short matches nothing.
+		_, _ = received.Write(body)
+		if shown := r.URL.Query().Get("shown"); shown != "" && !(output{"json", shown}).matches(received.String()) {
+			w.WriteHeader(http.StatusNotFound)
+		}
+	}))
+	t.Cleanup(application.Close)
+	return application.Listener.Addr().String()
+}
+
 func follow(t *testing.T, path string) {
 	text, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
 	server, emulator := freeAddress(t), freeAddress(t)
+	application := startApplication(t)
 	port := func(address string) string { return address[strings.Index(address, ":"):] }
-	page := strings.NewReplacer(":8080", port(server), ":9000", port(emulator), "\r\n", "\n").Replace(string(text))
-	g := guide{addresses: map[string]string{"serve": server, "emulator": emulator}, skipped: map[string]bool{}}
+	page := strings.NewReplacer(":8080", port(server), ":9000", port(emulator), ":3000", port(application), "\r\n", "\n").Replace(string(text))
+	g := guide{addresses: map[string]string{"serve": server, "emulator": emulator, "application": application}, skipped: map[string]bool{}}
 	for _, entry := range notRun {
 		if entry.page == filepath.Base(path) {
 			g.skipped[entry.command] = false

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// This file is docs/guides/usage.md, done the slow way: it keeps no sum, and counts every balance
+// This file is docs/reference/usage.md, done the slow way: it keeps no sum, and counts every balance
 // from the list of all spendings.
 
 // The credits of each plan. Those of an add-on and of a pack are for each unit.

@@ -21,15 +21,15 @@ import (
 	"github.com/paidup-dev/paidup/internal/test/browsertest"
 )
 
-// TestTheQuickStart is the README's path, as a new user walks it.
-func TestTheQuickStart(t *testing.T) {
+// The guides' test has no browser, and follows most pages at one provider.
+func TestAFirstPurchaseInABrowserOutlastsARestart(t *testing.T) {
 	t.Parallel()
 	for _, provider := range []string{"polar", "stripe", "paddle"} {
-		t.Run(provider, func(t *testing.T) { walkTheQuickStart(t, provider) })
+		t.Run(provider, func(t *testing.T) { buyInABrowser(t, provider) })
 	}
 }
 
-func walkTheQuickStart(t *testing.T, provider string) {
+func buyInABrowser(t *testing.T, provider string) {
 	page := browsertest.Open(t)
 	site := &site{t: t, folder: t.TempDir()}
 	apiAddress := freeAddress(t)
@@ -91,17 +91,7 @@ func walkTheQuickStart(t *testing.T, provider string) {
 		t.Fatalf("%d purchases, want 1", len(purchases))
 	}
 
-	call(paidup, "PUT", "/v1/subjects/org_42/holders/seats/user_7", `{"label":"Ada"}`, 201)
-	spend := paidup.request("POST", "/v1/subjects/org_42/usage", header.Clone(), `{"feature":"credits","amount":25}`)
-	spend.Header.Set("Idempotency-Key", "job_1")
-	wantText(t, paidup.do(spend, 200), `"remaining":975`)
-
-	paidup.until("prices", func() bool { return strings.Contains(call(paidup, "GET", "/v1/plans", "", 200), `"currency":"usd"`) })
-	wantText(t, site.run("plans"), "$400.00", "$10.00 ")
 	bill := decode[storefront.Billing](t, call(paidup, "GET", "/v1/subjects/org_42/billing", "", 200))
-	if amount := bill.Subscriptions[0].Amount; amount == nil || *amount != bill.Payments.Items[0].Amount {
-		t.Fatalf("the subscription costs otherwise than was paid: %+v", bill)
-	}
 	invoice := decode[checkout.Invoice](t, call(paidup, "GET", "/v1/subjects/org_42/payments/"+bill.Payments.Items[0].ID+"/invoice", "", 200))
 	if err := chromedp.Do(page, chromedp.Navigate(invoice.URL), chromedp.WaitVisible("#total")); err != nil {
 		t.Fatal(err)
