@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -14,6 +15,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 )
@@ -61,14 +63,23 @@ func TestTheGuidesCommandsRun(t *testing.T) {
 	}
 }
 
-// freeAddress is for programs that must know each other's port before they start.
+var (
+	firstPort  = 10000 + rand.Int32N(20000)
+	portsTried atomic.Int32
+)
+
+// freeAddress is for programs that must know each other's port before they start. The port
+// is below those that the system hands out, so that no other test is given it meanwhile.
 func freeAddress(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
+	for range 100 {
+		address := fmt.Sprintf("127.0.0.1:%d", firstPort+portsTried.Add(1))
+		if listener, err := net.Listen("tcp", address); err == nil {
+			listener.Close()
+			return address
+		}
 	}
-	defer listener.Close()
-	return listener.Addr().String()
+	t.Fatal("no port is free")
+	return ""
 }
 
 // prelude stops at the first failure, and ends what the page left running.
