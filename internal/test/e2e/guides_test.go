@@ -86,7 +86,7 @@ func freeAddress(t *testing.T) string {
 const prelude = `set -eEo pipefail
 trap 'echo "FAILED: $BASH_COMMAND" >&2; tail -n 20 ./*.log >&2 || true' ERR
 trap 'kill $(jobs -p) 2>/dev/null || true; wait' EXIT
-listening() { until curl -o /dev/null --no-fail-with-body "$1/healthz" 2>/dev/null; do kill -0 $!; sleep 0.05; done; }
+listening() { until (: <"/dev/tcp/${1%:*}/${1#*:}") 2>/dev/null; do kill -0 $!; sleep 0.1; done; }
 eventually() { for _ in {1..300}; do "$@" && return; sleep 0.1; done; false; }
 `
 
