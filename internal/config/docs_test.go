@@ -23,7 +23,8 @@ func pageWithExample(t *testing.T, name string) (page, example string) {
 		t.Fatal(err)
 	}
 	page = strings.ReplaceAll(string(raw), "\r\n", "\n")
-	_, example, _ = strings.Cut(page, "```toml\n")
+	_, example, _ = strings.Cut(page, "```toml")
+	_, example, _ = strings.Cut(example, "\n")
 	example, _, _ = strings.Cut(example, "```")
 	for _, variable := range regexp.MustCompile(`env:(\w+)`).FindAllStringSubmatch(example, -1) {
 		t.Setenv(variable[1], secret+variable[1])

@@ -22,10 +22,9 @@ func licensed(t *testing.T) (example, key string) {
 	if err != nil || os.WriteFile(path, []byte(strings.ReplaceAll(key, "\n", "\r\n")), 0o600) != nil {
 		t.Fatal("no key was written")
 	}
-	_, example = pageWithExample(t, "guides/licenses.md")
+	_, example = pageWithExample(t, "guides/desktop.md")
 	t.Setenv("LICENSE_KEY", key)
-	return strings.Replace(example, `"file:license.pem"`, strconv.Quote("file:"+path)+`, "env:LICENSE_KEY"`, 1) +
-		"[connections.polar]\nprovider = \"polar\"\nmode = \"sandbox\"\nwebhook_secrets = \"whsec_x\"\n", key
+	return strings.NewReplacer(`"file:.paidup/license.pem"`, strconv.Quote("file:"+path)+`, "env:LICENSE_KEY"`, "file:.paidup/", "whsec_").Replace(example), key
 }
 
 func TestASigningKeyHasManyLines(t *testing.T) {

@@ -20,19 +20,17 @@ var notRun = []struct{ page, command, reason string }{
 	{"README.md", "go run ./cmd/paidup demo", "needs the clone, and serves until Ctrl-C; the demo has its own tests"},
 	{"README.md", "go test", "is this suite"},
 	{"README.md", "go install", "the built binary is on PATH instead"},
+
+	{"desktop.md", "cp jwks.json ~/paidup", "needs the clone"},
+	{"desktop.md", "go -C ~/paidup run", "needs the clone; the example has its own tests"},
+	{"going-live.md", "read -rs", "asks for a real token"},
+	{"going-live.md", "paidup init --mode live", "needs a real account"},
+	{"importing-keys.md", "paidup licenses import --connection", "needs Lemon Squeezy, which the emulator does not serve"},
 }
 
 // notConverted has the pages whose commands do not run yet.
 var notConverted = []string{
 	"billing.md", "checkout.md", "emulator.md", "integration.md", "plans.md", "pushes.md", "usage.md", "web-app.md",
-
-	"adoption.md",
-	"desktop.md",
-	"going-live.md",
-	"grants.md",
-	"importing-keys.md",
-	"licenses.md",
-	"moving.md",
 }
 
 // TestTheGuidesCommandsRun follows each page as its reader would. CONTRIBUTING.md has the rules.

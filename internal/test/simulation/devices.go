@@ -94,7 +94,7 @@ func (r *run) program(k *licenseKey, c call) bool {
 	return true
 }
 
-// judge is docs/guides/licenses.md: the verdict on a call, and the subject's devices after it.
+// judge is docs/reference/licenses.md: the verdict on a call, and the subject's devices after it.
 func (r *run) judge(k *licenseKey, c call, held []holding, limit int, devices []holder) (code string, after []holder) {
 	place := placeOf(devices, c.Device)
 	switch {
