@@ -13,8 +13,9 @@ type demoCommand struct {
 }
 
 func (*demoCommand) Help() string {
-	return `It runs the real server against an imitation of Polar, on a temporary database,
-and then prints commands to try. It reads no configuration and uses no network.
+	return `It runs the real server against imitations of Polar and the App Store, on a
+temporary database, and then prints commands to try. It reads no configuration
+and uses no network.
 
 Example:
 

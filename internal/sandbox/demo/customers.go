@@ -17,6 +17,8 @@ type company string
 
 func (c company) subject() string { return strings.ReplaceAll(strings.ToLower(string(c)), " ", "-") }
 
+func (c company) email() string { return c.subject() + "@example.com" }
+
 func companies(random *rand.Rand) []company {
 	var all []company
 	for first := range strings.FieldsSeq(`Alder Basalt Canopy Cobalt Driftwood Ember Fjord Glacier Harbor Indigo
@@ -37,7 +39,7 @@ func (m *month) nextCompany() company {
 
 // customer registers a company at Polar, under the application's id for it or under none.
 func (m *month) customer(c company, externalID string) string {
-	added, err := m.polar.AddCustomer(books.Customer{ExternalID: externalID, Name: string(c), Email: c.subject() + "@example.com"})
+	added, err := m.polar.AddCustomer(books.Customer{ExternalID: externalID, Name: string(c), Email: c.email()})
 	m.must(err)
 	return added.ID
 }

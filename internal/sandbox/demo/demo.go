@@ -1,4 +1,4 @@
-// Package demo runs the real server against the fake Polar, and tells what
+// Package demo runs the real server against a fake Polar and App Store, and tells what
 // happens, after a made-up month that gives the database a past. Every result
 // that it prints is an answer from that server, and one that contradicts the
 // story ends it with an error.
@@ -20,11 +20,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/paidup-dev/paidup/internal/app"
-	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/core/fault"
-	"github.com/paidup-dev/paidup/internal/sandbox/books"
-	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
 )
 
 // AnyPort is a free port on loopback.
@@ -55,14 +51,14 @@ func Run(ctx context.Context, opts Options) (err error) {
 
 	s := &story{
 		out: opts.Stdout, client: &http.Client{Timeout: 10 * time.Second, Transport: &http.Transport{}},
-		url: "http://" + listener.Addr().String(), key: "demo_" + strings.ToLower(rand.Text()),
+		api:        api{url: "http://" + listener.Addr().String(), key: "demo_" + strings.ToLower(rand.Text())},
 		configPath: filepath.Join(folder, "paidup.toml"), clock: &clock{},
 	}
 	// The fake's own time never steps back, so it must begin before the earliest customer.
 	s.clock.advance(time.Now().UTC().Add(-2 * monthDays * day))
-	s.polar = newPolar(s.webhookURL(), s.clock.Now)
+	s.polar, s.store = newPolar(s.webhookURL(), s.clock.Now), newStore(s.clock.Now)
 	var others http.Handler
-	if s.outside, others, err = newOutside(s.polar, s.clock.Now); err != nil {
+	if s.outside, others, err = newOutside(s.polar, s.store, s.clock.Now); err != nil {
 		return err
 	}
 	othersListener, err := listen(AnyPort)
@@ -115,90 +111,4 @@ func listen(address string) (net.Listener, error) {
 		return nil, fmt.Errorf("%w; leave out --listen to get a free port", err)
 	}
 	return listener, nil
-}
-
-// The products, by their ids at the fake Polar.
-const (
-	monthly  = "team-monthly"
-	yearly   = "team-yearly"
-	lifetime = "lifetime"
-	// No plan names this one.
-	onboarding = "onboarding-call"
-)
-
-func newPolar(endpoint string, now func() time.Time) *polarfake.Fake {
-	return polarfake.New(books.Options{Seed: seed, Now: now, EndpointURL: endpoint, Events: []string{
-		"subscription.created", "subscription.active", "subscription.updated", "subscription.canceled", "subscription.revoked",
-		"order.created", "order.paid", "order.refunded", checkoutCreated,
-	}, Catalog: []books.Product{
-		{ID: monthly, Name: "Team, monthly", Months: 1, Pricing: books.PerSeat, Amount: 10_00},
-		{ID: yearly, Name: "Team, yearly", Months: 12, Pricing: books.PerSeat, Amount: 100_00},
-		{ID: lifetime, Name: "Lifetime", Amount: 199_00},
-		{ID: onboarding, Name: "Onboarding call", Amount: 149_00},
-	}})
-}
-
-// keyName is the admin key below.
-const keyName = "demo"
-
-const configFormat = `listen = %q
-database = "paidup.db"
-
-[keys.demo]
-secret = %q
-scope = "admin"
-
-[connections.polar]
-provider = "polar"
-mode = "sandbox"
-webhook_secrets = [%q]
-api_token = %q
-api_url = "http://%s"
-settle_after = "3s" # the fake's API never lags
-reconcile_every = "48h"
-api_requests_per_minute = 6000
-receipts = true
-
-[mail]
-from = "Acme <billing@example.com>"
-resend_api_key = %q
-resend_url = "http://%s"
-
-[pushes.licensing]
-url = "http://%s/licensing"
-secrets = [%q]
-
-[features]
-pro = { type = "switch" }
-projects = { type = "limit" }
-seats = { type = "limit" }
-
-[plans.free]
-default = true
-features = { projects = 3, seats = 1 }
-
-[plans.team]
-features = { pro = true, projects = "unlimited", seats = "quantity" }
-products.polar = { monthly = %q, yearly = %q }
-
-[plans.lifetime]
-features = { pro = true, projects = 20 }
-products.polar = { once = %q }
-`
-
-// open starts from a real file, so that the suggested commands can use it too.
-func (s *story) open(ctx context.Context, server, others net.Addr, log *slog.Logger) (*app.App, error) {
-	text := fmt.Sprintf(configFormat, server, s.key, s.polar.Setup().Secret, s.polar.Setup().Token, others,
-		resendKey, others, others, s.outside.pushSecret, monthly, yearly, lifetime)
-	if err := os.WriteFile(s.configPath, []byte(text), 0o600); err != nil {
-		return nil, err
-	}
-	cfg, err := config.Load(s.configPath)
-	if err != nil {
-		return nil, err
-	}
-	if err := s.liveMonth(ctx, cfg); err != nil {
-		return nil, err
-	}
-	return app.Open(ctx, cfg, app.Options{Publish: true, Log: log})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -31,6 +32,9 @@ func TestTellsEveryStep(t *testing.T) {
 			t.Errorf("the story lacks %q", step.title)
 		}
 	}
+	if words := len(regexp.MustCompile(`\S*\w\S*`).FindAllString(story, -1)); words > 300 {
+		t.Errorf("the story has %d words, too many for a minute:\n%s", words, story)
+	}
 }
 
 func TestFailsWhereTheServerContradictsTheStory(t *testing.T) {
@@ -38,14 +42,14 @@ func TestFailsWhereTheServerContradictsTheStory(t *testing.T) {
 	t.Cleanup(func() { steps = told })
 	steps = []step{{"A lost webhook", func(ctx context.Context, s *story) {
 		s.subscribe(subscriber, monthly, 5)
-		s.expect(ctx, subscriber, "team", 5)
-		s.say("All is well.")
+		s.expect(ctx, subscriber, "team", "seats 5")
+		s.printf("All is well.")
 	}}}
 	story, err := run(t.Context(), t, AnyPort)
-	if err == nil || !strings.Contains(err.Error(), "org_42 has plan team with 5 seats, and it is not so") {
+	if err == nil || !strings.Contains(err.Error(), "org_42 has plan team: seats 5, and it is not so") {
 		t.Errorf("Run = %v", err)
 	}
-	if !strings.HasSuffix(story, "= org_42 has plan free: pro off, projects 3, seats 1\n") {
+	if !strings.HasSuffix(story, "= org_42 has plan free: seats 1\n") {
 		t.Errorf("the story should end with the real answer:\n%s", story)
 	}
 }

@@ -3,6 +3,7 @@ package demo
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -48,10 +49,13 @@ func (c *clock) advance(to time.Time) {
 func (c *clock) release() { c.fixed.Store(nil) }
 
 // month is the thirty days before the story, lived on a set clock. It writes
-// nothing itself: all of it arrives as webhooks, reads and operator actions.
+// nothing itself: all of it arrives as webhooks, reads, API calls and operator actions.
 type month struct {
 	clock      *clock
 	polar      *polarfake.Fake
+	store      *books.Account
+	outside    *outside
+	api        api
 	app        *app.App
 	handler    http.Handler
 	random     *rand.Rand
@@ -71,7 +75,7 @@ func (s *story) liveMonth(ctx context.Context, cfg config.Config) (err error) {
 	defer s.clock.release()
 	now := time.Now().UTC()
 	m := &month{
-		clock: s.clock, polar: s.polar, random: rand.New(rand.NewPCG(seed, 0)),
+		clock: s.clock, polar: s.polar, store: s.store, outside: s.outside, api: s.api, random: rand.New(rand.NewPCG(seed, 0)),
 		start: now.Add(-monthDays * day), end: now.Add(-10 * time.Minute),
 	}
 	m.companies = companies(m.random)
@@ -85,6 +89,7 @@ func (s *story) liveMonth(ctx context.Context, cfg config.Config) (err error) {
 	defer func() { err = errors.Join(err, m.app.Close()) }()
 	m.handler = m.app.Handler()
 	m.newCustomers()
+	m.usersMonth()
 	m.operatorsMonth()
 	// A real server runs on quiet days too, and records their figures.
 	for evening := m.start.Truncate(day).Add(day - time.Second - settling); evening.Before(m.end); evening = evening.Add(day) {
@@ -119,7 +124,7 @@ func (m *month) live(ctx context.Context) {
 	m.agenda = append(m.agenda, happening{m.end, func(context.Context) {}})
 	for len(m.agenda) > 0 && m.err == nil {
 		next := m.agenda[0]
-		if due := m.polar.NextDue(); !due.IsZero() && due.Before(next.at) {
+		if due := m.nextDue(); !due.IsZero() && due.Before(next.at) {
 			m.clock.advance(due)
 		} else {
 			m.agenda = m.agenda[1:]
@@ -128,8 +133,21 @@ func (m *month) live(ctx context.Context) {
 		}
 		m.polar.Tick()
 		m.send(ctx, m.polar.Take())
+		m.store.Tick()
+		for _, event := range m.store.Take() {
+			m.serve(m.store.Request(ctx, storeWebhookPath, event), http.StatusOK)
+		}
 		m.settle(ctx)
 	}
+}
+
+// nextDue is when a period next ends at either provider, or zero.
+func (m *month) nextDue() time.Time {
+	polar, store := m.polar.NextDue(), m.store.NextDue()
+	if polar.IsZero() || !store.IsZero() && store.Before(polar) {
+		return store
+	}
+	return polar
 }
 
 // settle does the background work of the next few seconds.
@@ -159,15 +177,23 @@ func (m *month) send(ctx context.Context, events []books.Event) {
 }
 
 func (m *month) deliver(ctx context.Context, event books.Event) {
-	m.post(m.polar.Request(ctx, webhookPath, event), http.StatusOK)
+	m.serve(m.polar.Request(ctx, webhookPath, event), http.StatusOK)
 }
 
-func (m *month) post(request *http.Request, want int) {
+// call reads the answer into body, unless that is nil.
+func (m *month) call(ctx context.Context, c call, want int, body any) {
+	if answer := m.serve(m.api.request(ctx, c), want); body != nil {
+		m.must(json.Unmarshal(answer, body))
+	}
+}
+
+func (m *month) serve(request *http.Request, want int) []byte {
 	m.clock.advance(m.clock.Now().Add(20*time.Millisecond + m.upTo(200*time.Millisecond)))
 	answer := httptest.NewRecorder()
 	if m.handler.ServeHTTP(answer, request); answer.Code != want {
-		m.must(fmt.Errorf("a delivery was answered with %d, not %d: %s", answer.Code, want, answer.Body))
+		m.must(fmt.Errorf("%s was answered with %d, not %d: %s", request.URL.Path, answer.Code, want, answer.Body))
 	}
+	return answer.Body.Bytes()
 }
 
 func (m *month) upTo(d time.Duration) time.Duration { return time.Duration(m.random.Int64N(int64(d))) }

@@ -11,6 +11,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/intake/inbox"
 	"github.com/paidup-dev/paidup/internal/ledger/alert"
 	"github.com/paidup-dev/paidup/internal/ops/overview"
+	"github.com/paidup-dev/paidup/internal/usage"
 )
 
 func TestTheMonthLeavesFourThingsToDoAndEveryPayerWithAccess(t *testing.T) {
@@ -42,8 +43,37 @@ func TestTheMonthLeavesFourThingsToDoAndEveryPayerWithAccess(t *testing.T) {
 				t.Errorf("%s has %+v at Polar, and %+v here", subject, p, s.entitlements(ctx, subject))
 			}
 		}
+		wantEveryKindOfCustomer(ctx, t, s)
 	}}}
 	if _, err := run(t.Context(), t, AnyPort); err != nil {
 		t.Fatal(err)
+	}
+}
+
+func wantEveryKindOfCustomer(ctx context.Context, t *testing.T, s *story) {
+	t.Helper()
+	holding := func(plan string, want int) (paths []string) {
+		var page ids.Page[struct{ Subject string }]
+		if s.get(ctx, "/v1/subjects?plan="+plan, &page); len(page.Items) != want {
+			t.Errorf("%d subjects have %s, want %d", len(page.Items), plan, want)
+		}
+		for _, item := range page.Items {
+			paths = append(paths, subjectPath(item.Subject))
+		}
+		return paths
+	}
+	holding("sync", 5)
+	var holders usage.Holders
+	for _, path := range holding("desktop", 3) {
+		if s.get(ctx, path+"/holders/devices", &holders); holders.Used != 2 {
+			t.Errorf("%s has %d devices", path, holders.Used)
+		}
+	}
+	for _, path := range holding("credit_pack", 2) {
+		var balance usage.Balance
+		s.get(ctx, path+"/usage/credits", &balance)
+		if s.get(ctx, path+"/holders/seats", &holders); holders.Used != 3 || len(balance.Packs) != 1 || balance.Packs[0].Remaining != 350 {
+			t.Errorf("%s has %d members and %+v", path, holders.Used, balance)
+		}
 	}
 }

@@ -69,5 +69,5 @@ func (m *month) unreadableEvent(ctx context.Context) {
 func (m *month) badSignature(ctx context.Context) {
 	request := m.polar.Request(ctx, webhookPath, books.Event{ID: "forged", Body: []byte(`{"type":"order.paid"}`)})
 	request.Header.Set("webhook-signature", "v1,bm90IHRoZSBzaWduYXR1cmUgb2YgdGhpcyBib2R5ISE=")
-	m.post(request, http.StatusUnauthorized)
+	m.serve(request, http.StatusUnauthorized)
 }

@@ -8,12 +8,11 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/entitlement"
-	"github.com/paidup-dev/paidup/internal/ledger"
 	"github.com/paidup-dev/paidup/internal/ops/explain"
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/polarfake"
@@ -27,31 +26,23 @@ type step struct {
 // story is what the steps act on. After the first failure its methods send and
 // print nothing, so that a step reads as a story and not as error handling.
 type story struct {
+	api
 	out        io.Writer
 	client     *http.Client
-	url, key   string
 	configPath string
 	clock      *clock
 	polar      *polarfake.Fake
+	store      *books.Account
 	outside    *outside
 	err        error
-
-	// These are what later steps use of earlier ones.
-	subscription  books.Subscription
-	paid, updated books.Event
 }
 
-const webhookPath = "/webhooks/polar"
+const (
+	webhookPath      = "/webhooks/polar"
+	storeWebhookPath = "/webhooks/ios"
+)
 
 func (s *story) webhookURL() string { return s.url + webhookPath }
-
-// checkoutCreated is a type that Paidup stores and ignores.
-const checkoutCreated = "checkout.created"
-
-// take returns the events that Polar has queued, but for those that would only lengthen the story.
-func (s *story) take() []books.Event {
-	return slices.DeleteFunc(s.polar.Take(), func(e books.Event) bool { return e.Type == checkoutCreated })
-}
 
 func (s *story) tell(ctx context.Context, steps []step) error {
 	s.printf("%s\n", introduction)
@@ -72,11 +63,6 @@ func (s *story) printf(format string, args ...any) {
 	if s.err == nil {
 		_, s.err = fmt.Fprintf(s.out, format, args...)
 	}
-}
-
-// say prints narration.
-func (s *story) say(format string, args ...any) {
-	s.printf("   %s\n", strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", "\n   "))
 }
 
 // must ends the story at an error, and reports whether it goes on.
@@ -108,8 +94,15 @@ func (s *story) holdBack(events []books.Event, eventType string) (held books.Eve
 	return events[i], slices.Concat(events[:i], events[i+1:])
 }
 
-// deliver signs and sends events, which must all be accepted.
+// deliver sends Polar's events, which must all be accepted. It prints none, to keep the story short.
 func (s *story) deliver(ctx context.Context, events ...books.Event) {
+	for _, event := range events {
+		s.check(s.do(s.polar.Request(ctx, s.webhookURL(), event), nil) == http.StatusOK, event.Type+" is accepted")
+	}
+}
+
+// show is deliver for the events that the story is about.
+func (s *story) show(ctx context.Context, events ...books.Event) {
 	for _, event := range events {
 		answer := s.post(s.polar.Request(ctx, s.webhookURL(), event), event.Type)
 		s.check(answer == "200 processed" || answer == "200 pending", event.Type+" is accepted")
@@ -117,14 +110,24 @@ func (s *story) deliver(ctx context.Context, events ...books.Event) {
 }
 
 // post sends one delivery, and prints and returns its status with its outcome or code.
-func (s *story) post(request *http.Request, eventType string) string {
+func (s *story) post(request *http.Request, what string) string {
 	var body struct{ Outcome, Code string }
 	status := s.do(request, &body)
-	answer := fmt.Sprintf("%d %s", status, cmp.Or(body.Outcome, body.Code))
-	s.printf("     > %-22s %s\n", eventType, answer)
+	return s.printAnswer(what, status, cmp.Or(body.Outcome, body.Code))
+}
+
+func (s *story) printAnswer(what string, status int, detail string) string {
+	answer := strings.TrimSpace(fmt.Sprintf("%d %s", status, detail))
+	s.printf("   > %-27s %s\n", what, answer)
 	return answer
 }
 
+// answered prints an answer, which must be the one that the story wants.
+func (s *story) answered(what string, status int, detail, want string) {
+	s.check(s.printAnswer(what, status, detail) == want, fmt.Sprintf("%q is answered with %q", what, want))
+}
+
+// do sends a request, and reads the answer into body unless that is nil.
 func (s *story) do(request *http.Request, body any) (status int) {
 	if s.err != nil {
 		return 0
@@ -134,35 +137,48 @@ func (s *story) do(request *http.Request, body any) (status int) {
 		return 0
 	}
 	defer response.Body.Close()
+	if body == nil {
+		body = new(json.RawMessage)
+	}
 	s.must(json.NewDecoder(response.Body).Decode(body))
 	return response.StatusCode
 }
 
-// get asks as an application would.
-func (s *story) get(ctx context.Context, path string, body any) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.url+path, nil)
-	if s.must(err) {
-		request.Header.Set("Authorization", "Bearer "+s.key)
-		s.check(s.do(request, body) == http.StatusOK, "GET "+path+" is answered")
-	}
+func (s *story) call(ctx context.Context, c call, body any) (status int) {
+	return s.do(s.request(ctx, c), body)
 }
 
-func (s *story) subject(ctx context.Context, subject string) (found ledger.Subject) {
-	s.get(ctx, "/v1/subjects/"+url.PathEscape(subject), &found)
-	return found
+func (s *story) get(ctx context.Context, path string, body any) {
+	s.check(s.call(ctx, call{http.MethodGet, path, nil}, body) == http.StatusOK, "GET "+path+" is answered")
 }
 
 func (s *story) entitlements(ctx context.Context, subject string) (e entitlement.Entitlements) {
-	s.get(ctx, "/v1/subjects/"+url.PathEscape(subject)+"/entitlements", &e)
+	s.get(ctx, subjectPath(subject)+"/entitlements", &e)
 	return e
 }
 
-// expect prints a subject's entitlements, which must be one plan with so many seats.
-func (s *story) expect(ctx context.Context, subject, plan string, seats int64) entitlement.Entitlements {
+// expect prints a subject's plans and some of its features. They must be as given, such as "seats 5".
+func (s *story) expect(ctx context.Context, subject, plans string, features ...string) {
 	e := s.entitlements(ctx, subject)
-	s.printf("     = %s has plan %s: pro %s, projects %s, seats %s\n", subject, strings.Join(e.Plans, " and "),
-		explain.Value(e.Features["pro"]), explain.Value(e.Features["projects"]), explain.Value(e.Features["seats"]))
-	s.check(slices.Equal(e.Plans, []string{plan}) && e.Allows("seats", seats) && !e.Allows("seats", seats+1) && e.Has("pro") == (plan != "free"),
-		fmt.Sprintf("%s has plan %s with %d seats", subject, plan, seats))
-	return e
+	var values []string
+	for _, feature := range features {
+		name, _, _ := strings.Cut(feature, " ")
+		values = append(values, name+" "+explain.Value(e.Features[name]))
+	}
+	sentence := func(plans string, values []string) string {
+		return fmt.Sprintf("%s has plan %s: %s", subject, plans, strings.Join(values, ", "))
+	}
+	got, want := sentence(strings.Join(e.Plans, " and "), values), sentence(plans, features)
+	s.printf("   = %s\n", got)
+	s.check(got == want, want)
+}
+
+// await waits for the server's background work to bring something about.
+func (s *story) await(ctx context.Context, claim string, holds func() bool) {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	for s.err == nil && ctx.Err() == nil && !holds() {
+		time.Sleep(10 * time.Millisecond)
+	}
+	s.check(holds(), claim)
 }

@@ -22,14 +22,15 @@ func (s *story) suggest(program, linkToken string) {
 	}{
 		{"Ask as your application would", []string{
 			curl + "/v1/subjects/" + subscriber + "/entitlements",
-			curl + "/v1/subjects/" + upgrader,
+			curl + "/v1/subjects/" + person,
 		}},
 		{"Buy 12 seats for a customer of your own, then refund them", []string{
 			paidup + " test-webhook --subject me --plan team --quantity 12 --order mine",
 			paidup + " entitlements me",
 			paidup + " test-webhook --subject me --plan team --order mine --refund",
 		}},
-		{"See what arrived", []string{
+		{"See why a customer has what they have, and what arrived", []string{
+			paidup + " explain " + subscriber,
 			paidup + " events list",
 			paidup + " events show ev_1",
 		}},
