@@ -6,7 +6,8 @@ import (
 	"time"
 
 	// It does what encoding/json does, and saves about a tenth of a delivery's
-	// instructions; see docs/reference/performance.md.
+	// instructions: 1.58 million against 1.78 in BenchmarkDelivery/sqlite/callers=64,
+	// counted by cachegrind on an i7-4910MQ as a long run less a short one.
 	json "github.com/go-json-experiment/json/v1"
 )
 

@@ -18,6 +18,7 @@
 // offers them the same requests, and starts with the next server. A ratio is the median of
 // the rounds' own ratios, shown with their range, and a p99 is over all rounds. CPU time is
 // the server's for each request, with that of its PostgreSQL backends where they are local.
+// The published figures are from five rounds, and from seven of two seconds for deliveries.
 //
 // Deliveries are Stripe events of 5 to 6 KB with random ids, in equal thirds: a new
 // customer's customer.subscription.created, its invoice.paid, and a
@@ -73,14 +74,17 @@
 // of one credit under random keys, by random subjects and then by one. The stored sums must grow by just what
 // was allowed. Next, 100 deliveries a second are timed, each from when it was due, beside full spending. Last, one
 // subject gets -purchases more spendings and -subjects holders. Its next ones are compared, on one connection,
-// with new subjects' first in a new database.
+// with new subjects' first in a new database. On PostgreSQL one subject's spendings wait for each other, at two
+// round trips each, so they only just reach half of the rate of many subjects'.
 //
 // "licenses" stores -subjects purchases, -purchases keys among those that give access, and a device for each.
 // Reads of random subjects take turns with validations of random keys. Then 100 deliveries a second, and as
 // many validations, are timed alone and beside 64 connections that send wrong keys from another address.
 //
 // "inspect" stores -subjects purchases with all their events. It times "paidup diff", and
-// explanations that are served by the benchmark's own process.
+// explanations that are served by the benchmark's own process. Two hundred customers live for
+// up to 83 days through the real delivery path, and their rows are copied with new ids: 100,000
+// purchases have 1,032,000 events. The published figures are from -rounds 3.
 //
 // "reconcile" times "paidup reconcile" on a fake Polar account of -subjects subscriptions, and
 // on a tenth of it. A command runs once in each round; its times are means, and its peak the highest.
@@ -91,4 +95,47 @@
 // in a comparison leaves a CPU profile in that folder. Take final figures without it.
 //
 //	go tool pprof -top /tmp/profiles/deliveries-sqlite-64-*.pprof
+//
+// No one step dominates a delivery. These are shares of Paidup's CPU time, from two rounds on
+// two AMD EPYC cores and a fast disk, by database and number of connections:
+//
+//	                                     SQLite, 64   SQLite, 1   PostgreSQL, 64
+//	the transaction                      56%          64%         41%
+//	  merging, deciding and their SQL    40%          29%         24%
+//	  committing, or the round trips     16%          28%         15%
+//	decoding the body                    14%          9%          17%
+//	compressing it                       5%           4%          8%
+//	HTTP, the signature and the log      19%          15%         23%
+//
+// On SQLite the one writer is the limit, and on PostgreSQL the two cores. The floor writes one
+// row, where a new subscription takes ten statements. Sharing a commit saves only the sync, so
+// Paidup beats the floor where a sync is slow. On one connection the floor makes 2,123 commits
+// a second on the fast disk, and 621 on the slow one, where the first release ran at 1.33
+// times the floor with 64 connections. Compression costs about what the smaller writes save.
+// Of a delivery's 4.8 KB on SQLite, the payload takes 2.0, the purchase 0.8, its history 0.7,
+// and the subject with its change 0.6. PostgreSQL compressed payloads by itself already.
+//
+// # Tunings that gained nothing
+//
+// None of these made a difference that could be measured: larger pages, inserts of many rows,
+// more committers, smaller groups, rarer checkpoints, less frequent garbage collection, a commit
+// in the caller's own goroutine, another JSON encoder, and WITHOUT ROWID tables with the sweep's
+// indexes dropped. zstd gives the same size as S2 with its dictionary, and cost a tenth of the
+// rate on one connection. Four times as many pushes and reads at once as 16 and 8 gained a tenth.
+//
+// # Slower cases that no row measures
+//
+// A delivery costs more with each different quantity that its subject holds. A grant, an end by
+// the clock or an edit of the catalog reads all of a subject's purchases once. Billing reads all
+// of a subject's orders if it has 100 or more one-time purchases, and either they last for a time
+// or it may still have a trial. Validating the key of a one-time purchase also reads its order
+// for refunds, and a subject with an end in sight costs more too.
+//
+// # Benchmarks in other packages
+//
+// EachProvider, in test/scenario, was run with -benchtime 11x. Each provider has its own database,
+// and takes 256 deliveries in each round. A delivery is a new customer's subscription, padded to
+// 5 KB. With a token it queues a read, which is not made. PushLatency was run with 7x, and
+// IntakeBehindADeadTarget with 5x. Pages, in web/console, was run with 50x on the database of
+// "inspect", with 500 open alerts. Stats is in ops/overview.
 package bench
