@@ -13,7 +13,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -34,11 +33,6 @@ var notRun = []struct{ page, command, reason string }{
 	{"importing-keys.md", "paidup licenses import --connection", "needs Lemon Squeezy, which the emulator does not serve"},
 }
 
-// notConverted has the pages whose commands do not run yet.
-var notConverted = []string{
-	"billing.md", "checkout.md", "emulator.md", "integration.md", "plans.md", "pushes.md", "usage.md", "web-app.md",
-}
-
 // TestTheGuidesCommandsRun follows each page as its reader would. CONTRIBUTING.md has the rules.
 func TestTheGuidesCommandsRun(t *testing.T) {
 	t.Parallel()
@@ -54,12 +48,10 @@ func TestTheGuidesCommandsRun(t *testing.T) {
 		t.Fatalf("no guides: %v", err)
 	}
 	for _, path := range append(pages, "../../../README.md") {
-		if name := filepath.Base(path); !slices.Contains(notConverted, name) {
-			t.Run(name, func(t *testing.T) {
-				t.Parallel()
-				follow(t, path)
-			})
-		}
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			t.Parallel()
+			follow(t, path)
+		})
 	}
 }
 
