@@ -113,7 +113,8 @@ func (w *write) thaw(ctx context.Context, r *row) error {
 		s := billing.Observation{Copies: []billing.Copy{*e.Copy}}.Redate(e.At, sent)
 		if !s.Misdated.IsZero() {
 			claimed = s.Misdated
-		} else if e.Trust != billing.Signed && e.At.Sub(e.Copy.Version) < longestRead {
+		} else if e.Trust != billing.Signed && (r.Facts.Store || e.At.Sub(e.Copy.Version) < longestRead) {
+			// This server's clock dated it, as it does every read of a store.
 			s = s.Redate(w.tx.Now, time.Time{})
 		}
 		return s.Copies[0]

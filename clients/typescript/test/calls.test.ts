@@ -32,7 +32,7 @@ describe("calls", { concurrency: true }, () => {
   test("an app's proof goes to its subject, and a store's refusal says where to go", async (t) => {
     const server = await stub(t);
     const manage_url = "https://store.example.com/subscriptions";
-    server.queue(json(200, { token: "t" }), json(202, { paid: false }));
+    server.queue(json(200, { token: "t" }), json(202, { paid: false }), json(200, entitlements(1, false)));
     server.queue(json(409, { code: "managed_by_store", detail: "in the store", manage_url }));
     const paidup = server.client();
     assert.equal(await paidup.storeToken("org"), "t");
