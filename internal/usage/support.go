@@ -2,11 +2,7 @@ package usage
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"time"
-
-	"github.com/go-jose/go-jose/v4"
 
 	"github.com/paidup-dev/paidup/internal/core/fault"
 	"github.com/paidup-dev/paidup/internal/core/ids"
@@ -46,7 +42,7 @@ type LongToken struct {
 	Shortened bool `json:"shortened"`
 }
 
-// LongToken is Offline for people. It reads the expiry from the token, so the two cannot differ.
+// LongToken is Offline for people.
 func (s Licenses) LongToken(ctx context.Context, subject string, r OfflineRequest, actor string) (LongToken, error) {
 	v, err := s.Offline(ctx, subject, r, actor)
 	if err != nil {
@@ -55,17 +51,8 @@ func (s Licenses) LongToken(ctx context.Context, subject string, r OfflineReques
 	if !v.Valid {
 		return LongToken{}, fault.New(fault.Conflict, "limit_reached", "the subject's limit on %s fell just now, so no token was made; look at its devices, and try again", s.Devices)
 	}
-	var c claims
-	signed, err := jose.ParseSignedCompact(v.Token, []jose.SignatureAlgorithm{jose.EdDSA})
-	if err == nil {
-		err = json.Unmarshal(signed.UnsafePayloadWithoutVerification(), &c)
-	}
-	if err != nil {
-		return LongToken{}, fmt.Errorf("read the new token: %w", err)
-	}
-	expires := time.Unix(c.Expires, 0).UTC()
 	// A token has whole seconds, by the real clock.
-	return LongToken{Verdict: v, ExpiresAt: expires, Shortened: r.Until.Sub(expires.Add(s.Usage.DB.Ahead())) > 2*time.Second}, nil
+	return LongToken{Verdict: v, ExpiresAt: v.expires, Shortened: r.Until.Sub(v.expires.Add(s.Usage.DB.Ahead())) > 2*time.Second}, nil
 }
 
 // checkSigner refuses before a device takes a place for a token that cannot be made.

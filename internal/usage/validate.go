@@ -35,6 +35,8 @@ type Verdict struct {
 	Entitlements *entitlement.Entitlements `json:"entitlements,omitempty" doc:"Only where it is valid."`
 	Token        string                    `json:"token,omitempty" doc:"A JWT that lets the program work offline. Only where it is valid."`
 	Devices      []Holder                  `json:"devices,omitempty" doc:"The oldest 100, with limit_reached. Activate with one of them as replace."`
+	// expires is the token's, by the real clock.
+	expires time.Time
 }
 
 // Asked is a key and a device that have been looked up.
@@ -130,11 +132,7 @@ func (s Licenses) judge(ctx context.Context, a store.Activation, lifetime time.D
 	if !r.show(a.Device).Active {
 		return r.full(ctx, s.Usage.DB.Queries)
 	}
-	token, err := s.token(ctx, a, e, lifetime)
-	if err != nil {
-		return Verdict{}, err
-	}
-	return Verdict{Valid: true, Code: Valid, Entitlements: &e, Token: token}, nil
+	return s.valid(ctx, a, e, lifetime)
 }
 
 // full is the verdict where there is no room.
@@ -147,13 +145,13 @@ func (r room) full(ctx context.Context, q store.Queries) (Verdict, error) {
 	return v, err
 }
 
-// token is dated by the real clock, which is the one that a program has.
-func (s Licenses) token(ctx context.Context, a store.Activation, e entitlement.Entitlements, lifetime time.Duration) (string, error) {
+// valid is the verdict with a token, which is dated by the real clock: the one that a program has.
+func (s Licenses) valid(ctx context.Context, a store.Activation, e entitlement.Entitlements, lifetime time.Duration) (Verdict, error) {
 	issued, ahead := s.Usage.DB.RealNow(), s.Usage.DB.Ahead()
 	expires := issued.Add(ahead + lifetime)
 	ends, err := s.Usage.Ledger.Ends(ctx, a.Subject, a.Newest, expires)
 	if err != nil {
-		return "", err
+		return Verdict{}, err
 	}
 	expires = billing.Earliest(expires, ends[s.Devices])
 	features := maps.Clone(e.Features)
@@ -163,8 +161,13 @@ func (s Licenses) token(ctx context.Context, a store.Activation, e entitlement.E
 			features[name] = f
 		}
 	}
-	return s.Tokens.sign(claims{
+	expires = expires.Add(-ahead).Truncate(time.Second).UTC()
+	token, err := s.Tokens.sign(claims{
 		Subject: e.Subject, Device: a.Device.ID, Plans: e.Plans, Features: features, Version: e.Version,
-		IssuedAt: issued.Unix(), Expires: expires.Add(-ahead).Unix(),
+		IssuedAt: issued.Unix(), Expires: expires.Unix(),
 	})
+	if err != nil {
+		return Verdict{}, err
+	}
+	return Verdict{Valid: true, Code: Valid, Entitlements: &e, Token: token, expires: expires}, nil
 }
