@@ -10,7 +10,8 @@ import (
 func TestUnknownChainsAreCheckedOneAtATimeAndFewWait(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l, release, checked := newLine(), make(chan struct{}), 0
-		check := func() error { checked++; <-release; return nil }
+		errForged := errors.New("forged")
+		check := func() error { checked++; <-release; return errForged }
 		for range lineBytes / placeBytes {
 			go func() { _ = l.take(context.Background(), 1, check) }()
 		}
@@ -21,7 +22,7 @@ func TestUnknownChainsAreCheckedOneAtATimeAndFewWait(t *testing.T) {
 		close(release)
 		synctest.Wait()
 		// Even a body that is larger than the line has its turn.
-		if err := l.take(t.Context(), 2*lineBytes, check); err != nil || checked != lineBytes/placeBytes+1 {
+		if err := l.take(t.Context(), 2*lineBytes, check); !errors.Is(err, errForged) || checked != lineBytes/placeBytes+1 {
 			t.Errorf("%d were checked in all, and the last gets %v", checked, err)
 		}
 	})

@@ -110,7 +110,7 @@ func follow(t *testing.T, path string) {
 	}
 	server, emulator := freeAddress(t), freeAddress(t)
 	application := startApplication(t)
-	port := func(address string) string { return address[strings.Index(address, ":"):] }
+	port := func(address string) string { return strings.TrimPrefix(address, "127.0.0.1") }
 	page := strings.NewReplacer(":8080", port(server), ":9000", port(emulator), ":3000", port(application), "\r\n", "\n").Replace(string(text))
 	g := guide{addresses: map[string]string{"serve": server, "emulator": emulator, "application": application}, skipped: map[string]bool{}}
 	for _, entry := range notRun {
