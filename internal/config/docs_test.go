@@ -13,7 +13,7 @@ import (
 // environment set.
 func manual(t *testing.T) (page, example string) {
 	t.Helper()
-	return pageWithExample(t, "configuration.md")
+	return pageWithExample(t, "reference/configuration.md")
 }
 
 func pageWithExample(t *testing.T, name string) (page, example string) {
@@ -23,7 +23,8 @@ func pageWithExample(t *testing.T, name string) (page, example string) {
 		t.Fatal(err)
 	}
 	page = strings.ReplaceAll(string(raw), "\r\n", "\n")
-	_, example, _ = strings.Cut(page, "```toml\n")
+	_, example, _ = strings.Cut(page, "```toml")
+	_, example, _ = strings.Cut(example, "\n")
 	example, _, _ = strings.Cut(example, "```")
 	for _, variable := range regexp.MustCompile(`env:(\w+)`).FindAllStringSubmatch(example, -1) {
 		t.Setenv(variable[1], secret+variable[1])
@@ -39,7 +40,7 @@ func TestManualsExampleLoads(t *testing.T) {
 }
 
 func TestHostingRecipeLoads(t *testing.T) {
-	_, example := pageWithExample(t, "install.md")
+	_, example := pageWithExample(t, "operations/install.md")
 	for name, value := range map[string]string{
 		config.Variable: example, "PORT": "10000", "DATABASE_URL": "postgres://db.example.com/paidup",
 		"PUBLIC_URL": "https://example.com", "POLAR_MODE": "live", "SLACK_URL": "https://hooks.example.com/x",

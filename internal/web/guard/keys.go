@@ -41,7 +41,8 @@ func NewKeys(now func() time.Time) *Keys {
 // Admit calls look, which returns a key's id or zero for an unknown one. Where the
 // request is past its ration, it returns how long to wait, and look may not have run.
 func (k *Keys) Admit(ctx context.Context, client netip.Addr, look func() (int64, error)) (wait time.Duration, err error) {
-	if k.guesses.Spent(client, k.now()) {
+	slowed := k.guesses.Spent(client, k.now())
+	if slowed {
 		if !k.waiting.Take(0) {
 			return guessEvery, nil
 		}
@@ -54,6 +55,9 @@ func (k *Keys) Admit(ctx context.Context, client netip.Addr, look func() (int64,
 		}
 	}
 	switch id, err := look(); {
+	case err != nil && slowed && ctx.Err() != nil:
+		// Its time ran out in the lane, which is no fault of the database.
+		return guessEvery, nil
 	case err != nil:
 		return 0, err
 	case id == 0:
@@ -77,7 +81,9 @@ func (k *Keys) count(id int64) (wait time.Duration) {
 	return 0
 }
 
-// RetryAfter tells a client how long to wait, rounded up to whole seconds.
-func RetryAfter(w http.ResponseWriter, wait time.Duration) {
-	w.Header().Set("Retry-After", strconv.Itoa(int((wait+time.Second-1)/time.Second)))
+// RetryAfter tells a client how long to wait, rounded up to whole seconds, and returns those.
+func RetryAfter(w http.ResponseWriter, wait time.Duration) (seconds int64) {
+	seconds = int64((wait + time.Second - 1) / time.Second)
+	w.Header().Set("Retry-After", strconv.FormatInt(seconds, 10))
+	return seconds
 }

@@ -2357,7 +2357,7 @@ export interface components {
             access: boolean;
             /** @description The evidence that makes it this subject's. */
             attribution?: string;
-            /** @description The provider's id for the checkout that made it. */
+            /** @description The provider's id for the checkout that made it. At Google Play, the number of its first order. */
             checkout_id?: string;
             connection: string;
             /** @description The provider's id for the buyer. */
@@ -2391,7 +2391,7 @@ export interface components {
             access: boolean;
             /** @description The evidence that makes it this subject's. */
             attribution?: string;
-            /** @description The provider's id for the checkout that made it. */
+            /** @description The provider's id for the checkout that made it. At Google Play, the number of its first order. */
             checkout_id?: string;
             connection: string;
             /** @description The provider's id for the buyer. */
@@ -2442,20 +2442,6 @@ export interface components {
             quantity: number;
             /** @description Marks an item that was refunded by itself, and gives nothing. */
             refunded?: boolean;
-        };
-        PurchaseRequest: {
-            /** @description The id that the provider put in the success URL. An app store has a proof in its place. */
-            checkout_id?: string;
-            /** @description Needed where there are several and Paidup did not make the checkout. */
-            connection?: string;
-            /** @description For Google Play: subscription or one_time. */
-            product_type?: string;
-            /** @description For Google Play, together with product_type. */
-            purchase_token?: string;
-            /** @description For the App Store: the transaction's jwsRepresentation. */
-            signed_transaction?: string;
-            /** @description Who is signed in to your application. */
-            subject: string;
         };
         PurchaseResult: {
             /** @description In a dry run: the currency of both, in lower case. */
@@ -2690,6 +2676,20 @@ export interface components {
             skipped: number;
             /** Format: int64 */
             tried: number;
+        };
+        ReturnRequest: {
+            /** @description The id that the provider put in the success URL. An app store has a proof in its place. */
+            checkout_id?: string;
+            /** @description Needed where there are several and Paidup did not make the checkout. */
+            connection?: string;
+            /** @description For Google Play: subscription or one_time. */
+            product_type?: string;
+            /** @description For Google Play, together with product_type. */
+            purchase_token?: string;
+            /** @description For the App Store: the transaction's jwsRepresentation. */
+            signed_transaction?: string;
+            /** @description Who is signed in to your application. */
+            subject: string;
         };
         Returned: {
             entitlements?: components["schemas"]["Entitlements"];
@@ -4029,7 +4029,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["PurchaseRequest"];
+                "application/json": components["schemas"]["ReturnRequest"];
             };
         };
         responses: {
