@@ -33,7 +33,7 @@ type news struct {
 	untrueAt time.Time
 }
 
-// says is the table of notices in docs/pushes.md, for one belief.
+// says is the table of notices in docs/reference/pushes.md, for one belief.
 func (r *run) says(a *account, o *object, b belief, t topic) odds {
 	now := r.clock.Now()
 	cancels := !b.stopsAt.IsZero() && !b.pauses && b.status != inGrace

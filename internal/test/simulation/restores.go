@@ -69,7 +69,7 @@ func (r *run) backUp() {
 	r.restores.backup = b
 }
 
-// restore follows the steps in docs/data.md.
+// restore follows the steps in docs/operations/data.md.
 func (r *run) restore() {
 	b, database := r.restores.backup, r.paidup.config.Database
 	r.tracef("OPERATOR restores the backup of %s", stamp(b.at))
