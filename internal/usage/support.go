@@ -52,7 +52,7 @@ func (s Licenses) LongToken(ctx context.Context, subject string, r OfflineReques
 		return LongToken{}, fault.New(fault.Conflict, "limit_reached", "the subject's limit on %s fell just now, so no token was made; look at its devices, and try again", s.Devices)
 	}
 	// A token has whole seconds, by the real clock.
-	return LongToken{Verdict: v, ExpiresAt: v.expires, Shortened: r.Until.Sub(v.expires.Add(s.Usage.DB.Ahead())) > 2*time.Second}, nil
+	return LongToken{Verdict: v, ExpiresAt: v.Expires, Shortened: r.Until.Sub(v.Expires.Add(s.Usage.DB.Ahead())) > 2*time.Second}, nil
 }
 
 // checkSigner refuses before a device takes a place for a token that cannot be made.

@@ -35,8 +35,8 @@ type Verdict struct {
 	Entitlements *entitlement.Entitlements `json:"entitlements,omitempty" doc:"Only where it is valid."`
 	Token        string                    `json:"token,omitempty" doc:"A JWT that lets the program work offline. Only where it is valid."`
 	Devices      []Holder                  `json:"devices,omitempty" doc:"The oldest 100, with limit_reached. Activate with one of them as replace."`
-	// expires is the token's, by the real clock.
-	expires time.Time
+	// Expires is the token's, by the real clock.
+	Expires time.Time `json:"-"`
 }
 
 // Asked is a key and a device that have been looked up.
@@ -169,5 +169,5 @@ func (s Licenses) valid(ctx context.Context, a store.Activation, e entitlement.E
 	if err != nil {
 		return Verdict{}, err
 	}
-	return Verdict{Valid: true, Code: Valid, Entitlements: &e, Token: token, expires: expires}, nil
+	return Verdict{Valid: true, Code: Valid, Entitlements: &e, Token: token, Expires: expires}, nil
 }
