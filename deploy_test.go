@@ -19,7 +19,10 @@ func TestANewerProgramKeepsItsCatalogUntilItCloses(t *testing.T) {
 		if err := open(t, teamConfig(database)).Close(); err != nil {
 			t.Fatal(err)
 		}
-		newer, older := open(t, edited), open(t, teamConfig(database))
+		newer := open(t, edited)
+		// With beats at the same instants, either might come first each time.
+		time.Sleep(time.Second)
+		older := open(t, teamConfig(database))
 		wantNewer := func(after time.Duration, want bool) {
 			t.Helper()
 			time.Sleep(after)
