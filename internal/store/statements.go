@@ -4,12 +4,17 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
+	"regexp"
 
 	"modernc.org/sqlite"
 )
 
 // maxPrepared is several times the number of our statements and River's.
 const maxPrepared = 500
+
+// boundLimit matches a limit that is a bare parameter. SQLite plans by the value of
+// such a one, and so parses the statement again each time that it runs.
+var boundLimit = regexp.MustCompile(`LIMIT (\$\d+)`)
 
 // openPrepared opens SQLite with connections that prepare each statement once. The
 // driver keeps no such cache, and parsing costs more than most of our statements do.
@@ -58,7 +63,7 @@ func (c *preparingConn) statement(query string) (sqliteStmt, error) {
 		// database/sql then prepares it for this one use.
 		return nil, driver.ErrSkip
 	}
-	stmt, err := c.Prepare(query)
+	stmt, err := c.Prepare(boundLimit.ReplaceAllString(query, "LIMIT CAST($1 AS INTEGER)"))
 	if err != nil {
 		return nil, err
 	}
