@@ -104,11 +104,14 @@ func (r *run) ask(subject string) (now entitlements, ok bool) {
 
 // observe holds a subject's entitlements to the witness.
 func (r *run) observe(subject string, check Check) {
+	changes := len(r.answers[subject])
 	now, ok := r.ask(subject)
 	if !ok {
 		return
 	}
-	r.checkTotals(subject)
+	if len(r.answers[subject]) != changes || slices.Contains(r.unchecked, subject) {
+		r.checkTotals(subject)
+	}
 	allowed := r.allowed(subject)
 	r.Counts["answers checked"]++
 	r.countIf(len(allowed) == 1, "answers checked with one allowed")
@@ -123,10 +126,10 @@ func (r *run) observe(subject string, check Check) {
 }
 
 func (r *run) observeAll(check Check) {
-	r.unchecked = nil
 	for _, subject := range r.subjects {
 		r.observe(subject, check)
 	}
+	r.unchecked = nil
 }
 
 // observeShown checks after every copy, so that no wrong answer is too brief to see.
@@ -148,6 +151,7 @@ func (r *run) checkConverged() {
 		if now, ok := r.ask(subject); ok && !slices.Contains(r.oracle(subject), now.access) {
 			r.failf(Converged, "%s has %v, and has paid for %v", subject, now.access, r.oracle(subject))
 		}
+		r.checkTotals(subject)
 	}
 }
 

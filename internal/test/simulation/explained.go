@@ -12,8 +12,8 @@ type asking struct {
 	access
 }
 
-// checkExplained asks for the explanation of the moments on both sides of each
-// change in a subject's answers.
+// checkExplained asks for the explanation of moments on either side of a change in a
+// subject's answers. It takes a quarter of them, since each costs as much as several deliveries.
 func (r *run) checkExplained() {
 	for _, subject := range r.subjects {
 		// Of one instant, only the last answer stands.
@@ -21,7 +21,7 @@ func (r *run) checkExplained() {
 		slices.Reverse(asked)
 		asked = slices.CompactFunc(asked, func(a, b asking) bool { return a.at.Equal(b.at) })
 		for i, a := range asked {
-			if i > 0 && i+1 < len(asked) && asked[i-1].access == a.access && asked[i+1].access == a.access {
+			if i > 0 && i+1 < len(asked) && asked[i-1].access == a.access && asked[i+1].access == a.access || !r.chance(0.25) {
 				continue
 			}
 			if told, ok := r.explain(subject, a.at); ok && told != a.access {

@@ -65,6 +65,7 @@ var atEachStore = []string{
 func TestMain(m *testing.M) {
 	// A run keeps little and discards much, so the default would collect without pause.
 	debug.SetGCPercent(800)
+	keepLocksInProcess()
 	m.Run()
 }
 
