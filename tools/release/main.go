@@ -2,6 +2,8 @@
 // top of the repository:
 //
 //	go run ./tools/release -version v1.0.0
+//
+// It first runs .ci/mutants, which takes too long for every commit.
 package main
 
 import (
@@ -26,7 +28,7 @@ var versionForm = regexp.MustCompile(`^v\d+\.\d+\.\d+(-[0-9A-Za-z.-]+)?$`)
 func main() {
 	version := flag.String("version", "", "the version to stamp, such as v1.0.0")
 	out := flag.String("out", "dist", "the `folder` for the archives")
-	only := flag.String("only", "", "build just this `platform`, such as linux/amd64")
+	only := flag.String("only", "", "build just this `platform`, such as linux/amd64, to try it out; skips the mutants")
 	flag.Parse()
 	if err := release(*version, *out, *only); err != nil {
 		fmt.Fprintln(os.Stderr, "release:", err)
@@ -43,6 +45,10 @@ func release(version, out, only string) error {
 		wanted = []string{only}
 	case only != "":
 		return fmt.Errorf("-only must be one of %s", strings.Join(platforms, ", "))
+	default:
+		if err := runMutants(); err != nil {
+			return err
+		}
 	}
 	if err := os.MkdirAll(out, 0o750); err != nil {
 		return err
@@ -60,6 +66,15 @@ func release(version, out, only string) error {
 		fmt.Println(filepath.Join(out, name))
 	}
 	return os.WriteFile(filepath.Join(out, "SHA256SUMS"), sums.Bytes(), 0o600)
+}
+
+func runMutants() error {
+	mutants := exec.Command("bash", ".ci/mutants")
+	mutants.Stdout, mutants.Stderr = os.Stderr, os.Stderr
+	if err := mutants.Run(); err != nil {
+		return fmt.Errorf(".ci/mutants: %w, so nothing was built; mend what it reports, and run this from the top of the repository", err)
+	}
+	return nil
 }
 
 func build(version, platform string) (name string, archive []byte, err error) {
@@ -81,7 +96,7 @@ func build(version, platform string) (name string, archive []byte, err error) {
 		return "", nil, fmt.Errorf("go build: %w; run this from the top of the repository", err)
 	}
 
-	files := []file{{name: filepath.Join(folder, program), mode: 0o755}, {name: "LICENSE.txt", mode: 0o644}, {name: "README.md", mode: 0o644}}
+	files := []file{{name: filepath.Join(folder, program), mode: 0o755}, {name: "LICENSE.txt", mode: 0o644}, {name: "README.md", mode: 0o644}, {name: "CHANGELOG.md", mode: 0o644}}
 	if system == "linux" {
 		files = append(files, file{name: "deploy/paidup.service", mode: 0o644}, file{name: "deploy/paidup.toml", mode: 0o644})
 	}
