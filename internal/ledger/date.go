@@ -9,7 +9,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/store"
 )
 
-// date gives a read of an object with no version the time that the read began.
+// date gives a read of an object with no version the time that the read began, and marks it so.
 // What a listing or a submission only repeats keeps the version that it has, or every
 // reconciliation would rewrite every row, and every start of an app add to history.
 func (w *write) date(ctx context.Context, s billing.Observation, began time.Time) (billing.Observation, error) {
@@ -38,7 +38,11 @@ func (w *write) date(ctx context.Context, s billing.Observation, began time.Time
 	if !c.Version.IsZero() || c.State == nil {
 		return s, nil
 	}
-	c.Version, r.happened = began, began
+	c.Version, c.DatedByRead, r.happened = began, true, began
+	if w.Source == store.FromChange && !r.Reads.Last.Before(began) {
+		// A read that began during the change may have come before it.
+		c.Version = r.Reads.Last.Add(time.Microsecond)
+	}
 	if c.Facts.Store || r.Facts.Store {
 		// A store's API may lag by this much, and must not undo a fresher notification. A settled read wins anyway.
 		c.Version = began.Add(-w.settings.SettleAfter)

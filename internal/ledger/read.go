@@ -124,6 +124,10 @@ func (w *write) read(ctx context.Context, read Read) (Merged, error) {
 	}
 	merged.Awaited = merged.Awaited || shown
 	r.Reads.Succeeded(trust, merged.Effect, read.Began, w.tx.Now)
+	if w.Source == store.FromChange && trust == billing.Read && c.DatedByRead {
+		// With no versions, only a read can tell whether what overtook the answer came after the change.
+		r.Reads.Want(w.tx.Now)
+	}
 	if !w.settings.canRead(r.Ref) {
 		r.Reads.Abandon()
 	}

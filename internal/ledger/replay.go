@@ -102,7 +102,6 @@ func (w *write) thaw(ctx context.Context, r *row) error {
 	if err != nil {
 		return err
 	}
-	const longestRead = time.Minute
 	var claimed time.Time
 	corrected, err := w.correct(ctx, r, history, func(e store.Entry) billing.Copy {
 		var sent time.Time
@@ -113,8 +112,7 @@ func (w *write) thaw(ctx context.Context, r *row) error {
 		s := billing.Observation{Copies: []billing.Copy{*e.Copy}}.Redate(e.At, sent)
 		if !s.Misdated.IsZero() {
 			claimed = s.Misdated
-		} else if e.Trust != billing.Signed && (r.Facts.Store || e.At.Sub(e.Copy.Version) < longestRead) {
-			// This server's clock dated it, as it does every read of a store.
+		} else if e.Copy.DatedByRead {
 			s = s.Redate(w.tx.Now, time.Time{})
 		}
 		return s.Copies[0]

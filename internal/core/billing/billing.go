@@ -44,6 +44,8 @@ type Copy struct {
 	// Version is the provider's own; where it has none, the event's time. A read
 	// then leaves it zero, and the ledger dates it by when the read began.
 	Version time.Time `json:"version,omitzero"`
+	// DatedByRead marks such a read's copy, whose Version is only as good as Paidup's clock was.
+	DatedByRead bool `json:"dated_by_read,omitempty"`
 	// State is nil in a copy that only adds facts: one nested in another object, or
 	// from an event that names its object without showing it.
 	State *State `json:"state,omitempty"`

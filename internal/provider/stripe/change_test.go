@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"net/http"
 	"testing"
+	"time"
 
+	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/stripefake"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
@@ -58,4 +60,43 @@ func TestAChangeWithNoCardToChargeIsAFailedPayment(t *testing.T) {
 		return r.Method == http.MethodPost
 	})
 	apptest.Want(t, "code", s.Admin(http.MethodPatch, subscriptionPath, `{"offer":"yearly"}`).Field("code"), "payment_failed")
+}
+
+func TestAChangesAnswerOutranksAReadThatBeganDuringIt(t *testing.T) {
+	t.Parallel()
+	s := apptest.NewWith(t, storetest.SQLite(t), []books.Maker{stripefake.Account}, apptest.WithToken).Shop(0)
+	_, events := s.Sold("acme", books.Monthly, 5)
+	late := books.Named(events, "customer.subscription.created").With(books.Fields{"id": "evt_late"})
+	s.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+		if r.Method == http.MethodPost {
+			s.Clock.Advance(time.Millisecond)
+			s.Send(late)
+			s.Pass(billing.ReadDelay)
+		}
+		return false
+	})
+	s.Admin(http.MethodPatch, subscriptionPath, `{"quantity":9}`)
+	s.WantSeats("acme", 9)
+}
+
+// Stripe dates an event in whole seconds, so only a read can tell which of the two came last.
+func TestAnEventThatOvertakesAChangesAnswerStillGetsItsRead(t *testing.T) {
+	t.Parallel()
+	s := apptest.NewWith(t, storetest.SQLite(t), []books.Maker{stripefake.Account}, apptest.WithToken).Shop(0)
+	id, _ := s.Sold("acme", books.Monthly, 5)
+	s.Settle()
+	s.Clock.Advance(100 * time.Millisecond)
+	s.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+		if r.Method == http.MethodPost {
+			s.Account.ServeHTTP(w, r)
+			s.Account.Take()
+			s.Clock.Advance(time.Millisecond)
+			s.Send(s.ActNow(books.Action{Verb: books.Revoke, Purchase: id})...)
+		}
+		return r.Method == http.MethodPost
+	})
+	s.Admin(http.MethodPatch, subscriptionPath, `{"quantity":9}`)
+	s.Settle()
+	s.WantSeats("acme", 0)
+	s.WantFinished()
 }

@@ -103,9 +103,7 @@ func buyInABrowser(t *testing.T, provider string) {
 	emulator.process = site.start("emulator")
 	emulator.await("Emulating")
 	paidup = site.serve()
-	// At Stripe, a read that began during the change outranks its answer, until the next read.
-	change(`{"quantity":60}`)
-	paidup.until("60 seats", func() bool { return *subject().Entitlements.Features["seats"].Limit == 60 })
+	wantSeats(change(`{"quantity":60}`).Entitlements, 60)
 	wantSeats(change(`{"cancel_at_period_end":true}`).Entitlements, 60)
 	site.run("grants", "add", "pilot", "--plan", "lifetime", "--until", "10d", "--reason", "a pilot")
 	call(emulator, "POST", "/emulator/time", `{"advance":"32d"}`, 200)
