@@ -1,6 +1,9 @@
 package appstore_test
 
 import (
+	"net/http"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -85,4 +88,53 @@ func TestAPriceInThousandthsBecomesMinorUnits(t *testing.T) {
 		e := must(p.Translate(provider.Delivery{Body: signer.Event(n).Body}))
 		apptest.Want(t, c.currency, e.Observation.Copies[0].State.Money, c.want)
 	}
+}
+
+// Whether Apple keeps the original id is unconfirmed, so the fake does not, and the test plays its history.
+func TestAPurchaseForLifeThatIsBoughtAgainUnderItsIDGivesAccessUntilItsOwnRefund(t *testing.T) {
+	s := onSQLite(t)
+	id, _ := s.Sold("acme", books.Lifetime, 1)
+	s.Clock.Advance(time.Hour)
+	restored := s.fake.Snapshot(id, "").Transaction
+	restored.ID, restored.PurchaseDate = "777", s.Clock.Now().UnixMilli()
+	history := []*appstorefake.Transaction{restored}
+	s.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+		if !strings.HasPrefix(r.URL.Path, "/inApps/v2/history/") {
+			return false
+		}
+		n, _ := strconv.Atoi(r.URL.Query().Get("revision"))
+		books.Answer(w, http.StatusOK, books.Fields{
+			"signedTransactions": []string{signer.Sign(history[n])}, "revision": strconv.Itoa(n + 1), "hasMore": n+1 < len(history),
+		})
+		return true
+	})
+	s.Send(s.Act(books.Refund, id)...)
+	s.wantSettled("acme", billing.Refunded, false)
+
+	s.Clock.Advance(day)
+	again, another := *restored, *restored
+	again.ID, again.PurchaseDate = "778", s.Clock.Now().UnixMilli()
+	another.ID, another.OriginalID, another.PurchaseDate = "779", "779", again.PurchaseDate
+	history = append(history, &another)
+	s.submit("acme", books.Proof{SignedTransaction: signer.Sign(restored)}, "OK")
+	s.wantSettled("acme", billing.Refunded, false)
+
+	history = append(history, &again)
+	tell := func(what string) {
+		s.Send(s.tell(id, what, func(n *appstorefake.Notification) { n.Transaction = &again }))
+		s.Settle()
+	}
+	tell("ONE_TIME_CHARGE")
+	s.wantOnly("acme", billing.Paid, true)
+
+	// A restore of the second payment does not outlast that payment's refund.
+	restoredAgain := again
+	restoredAgain.ID, restoredAgain.PurchaseDate = "780", s.Clock.Now().UnixMilli()
+	history = append(history, &restoredAgain)
+	s.Clock.Advance(day)
+	again.RevocationDate = s.Clock.Now().UnixMilli()
+	tell("REFUND")
+	s.wantOnly("acme", billing.Refunded, false)
+	s.WantFinished()
+	s.WantAlerts()
 }

@@ -32,16 +32,25 @@ func (c *client) Read(ctx context.Context, ref billing.Ref) (s billing.Observati
 		request, pick = provider.Request{Resource: "subscriptions", Path: "/inApps/v1/subscriptions/"}, amongStatuses
 	}
 	request.Path += url.PathEscape(id)
-	listed := true
+	var found snapshot
 	err = c.apis[environment].Do(ctx, request, func(body []byte) error {
 		p, err := pick(body, id)
-		if listed = p.SignedTransaction != ""; err == nil && listed {
-			s, err = c.observe(ref, p, environment)
+		if err != nil || p.SignedTransaction == "" {
+			return err
+		}
+		if found, err = c.verified(p, environment); err == nil {
+			s, err = found.observe(ref)
 		}
 		return err
 	})
-	if err == nil && !listed {
+	switch {
+	case err != nil:
+	case len(s.Copies) == 0:
 		err = &provider.CallError{Cause: provider.Missing, Message: "GET " + request.Path + ": the answer does not list the purchase yet"}
+	case found.Type == nonConsumable && found.Revoked != 0:
+		if found, err = c.standing(ctx, found); err == nil {
+			return found.observe(ref)
+		}
 	}
 	return s, err
 }
@@ -74,14 +83,15 @@ func amongStatuses(body []byte, id string) (purchase, error) {
 	return purchase{}, err
 }
 
-func (c *client) observe(ref billing.Ref, p purchase, environment string) (billing.Observation, error) {
+func (c *client) verified(p purchase, environment string) (snapshot, error) {
 	if err := c.verifyPurchase(p, environment, c.now()); err != nil {
-		return billing.Observation{}, err
+		return snapshot{}, err
 	}
-	s, err := c.snapshot(p, time.Time{})
-	if err != nil {
-		return billing.Observation{}, err
-	}
+	return c.snapshot(p, time.Time{})
+}
+
+// observe returns what a snapshot shows of the object that was asked for.
+func (s snapshot) observe(ref billing.Ref) (billing.Observation, error) {
 	copies := []billing.Copy{s.shown()}
 	if s.Type == autoRenewable && ref.Kind == billing.Order {
 		copies = s.payment()

@@ -37,6 +37,8 @@ func (d *dialect) Serve(w http.ResponseWriter, r *http.Request, s books.State, d
 		answer = withPayment(s, id, d.statuses)
 	} else if id, ok := strings.CutPrefix(call, "GET /inApps/v1/transactions/"); ok {
 		answer = withPayment(s, id, d.transactionInfo)
+	} else if id, ok := strings.CutPrefix(call, "GET /inApps/v2/history/"); ok {
+		answer = withPayment(s, id, func(s books.State, p books.Payment) any { return d.transactions(s, p, r.URL.Query().Get("productId")) })
 	} else if token, ok := strings.CutPrefix(call, "GET /inApps/v1/notifications/test/"); ok {
 		answer = d.testStatus(s, token)
 	} else if call == "POST /inApps/v1/notifications/test" {
@@ -110,6 +112,22 @@ func (d *dialect) transactionInfo(s books.State, p books.Payment) any {
 	return struct {
 		Signed string `json:"signedTransactionInfo"`
 	}{usual().Sign(d.transaction(s, p, s.Now))}
+}
+
+// transactions shows the customer's, of one product or of all, on one page.
+func (d *dialect) transactions(s books.State, of books.Payment, product string) any {
+	signed := []string{}
+	for _, p := range s.Payments {
+		if p.Customer.N == of.Customer.N && p.Status == books.Paid && (product == "" || p.Items[0].ID == product) {
+			signed = append(signed, usual().Sign(d.transaction(s, p, s.Now)))
+		}
+	}
+	return struct {
+		Data
+		Signed   []string `json:"signedTransactions"`
+		Revision string   `json:"revision"`
+		More     bool     `json:"hasMore"`
+	}{d.envelope(s.Now).Data, signed, "last", false}
 }
 
 // statuses shows all of the customer's subscriptions, so the one asked about need not be first.

@@ -55,7 +55,7 @@ var readers = map[string]reader{
 	},
 	"appstore": {
 		notified: appleEvent, answered: appleAnswer, plain404: true,
-		continues: regexp.MustCompile(`^$`), lists: regexp.MustCompile(`/notifications/history`),
+		continues: regexp.MustCompile(`/v2/history/`), lists: regexp.MustCompile(`/notifications/history`),
 	},
 	"googleplay": {
 		notified: googleEvent, answered: googleAnswer, plain404: true,

@@ -92,6 +92,10 @@ func (o *object) unitsLeft(b belief) (all []int) {
 
 // hear takes note of a store's answer.
 func (r *run) hear(a *account, req *http.Request, status int, body []byte) {
+	if strings.Contains(req.URL.Path, "/v2/history/") {
+		// It completes the read of a refunded order, and the fake sells none again under its id.
+		return
+	}
 	answer := gjson.ParseBytes(body)
 	r.read.copies = a.wire.answered(req.URL, status, answer)
 	for i, c := range r.read.copies {

@@ -66,7 +66,10 @@ for (let page = { hasMore: true }; page.hasMore; found.Pages++) {
 const [last] = (await client.getAllSubscriptionStatuses(given.Subscription)).data[0].lastTransactions;
 found.Status = last.status;
 found.Subscription = (await purchase(last)).originalTransactionId;
-found.Order = (await purchase(await client.getTransactionInfo(given.Order))).transactionId;
+const order = await purchase(await client.getTransactionInfo(given.Order));
+const history = await client.getTransactionHistory(given.Order, null, { productIds: [order.productId] }, "v2");
+found.Order = (await purchase({ signedTransactionInfo: history.signedTransactions[0] })).transactionId;
+assert.equal(found.Order, order.transactionId);
 
 const { testNotificationToken } = await client.requestTestNotification();
 const test = await client.getTestNotificationStatus(testNotificationToken);
