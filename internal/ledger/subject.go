@@ -131,6 +131,8 @@ func ShowPurchase(o store.Object, conn entitlement.Connection, terms []entitleme
 
 	periodRuns := o.State.PeriodEnd.After(now) && (access.End.IsZero() || o.State.PeriodEnd.Before(access.End))
 	switch {
+	case p.Status != o.State.Status:
+		// It was replaced before the end that its state has.
 	case !o.Live():
 		p.EndsAt = o.State.EndsAt
 		p.showTerm(o.ID, terms, now)

@@ -70,7 +70,9 @@ type State struct {
 	PeriodStart time.Time `json:"period_start,omitzero"`
 	PeriodEnd   time.Time `json:"period_end,omitzero"`
 	// EndsAt is a scheduled cancellation, or when an ended subscription ended.
-	EndsAt    time.Time `json:"ends_at,omitzero"`
+	EndsAt time.Time `json:"ends_at,omitzero"`
+	// RunsOut marks an EndsAt that nobody asked for, such as a prepaid plan's.
+	RunsOut   bool      `json:"runs_out,omitempty"`
 	PausesAt  time.Time `json:"pauses_at,omitzero"`
 	PastDueAt time.Time `json:"past_due_at,omitzero"`
 	// ServedUntil is where the provider itself ends access under this status, as with its own
@@ -113,6 +115,7 @@ func compareContent(s, t State) int {
 		s.PeriodStart.Compare(t.PeriodStart),
 		s.StartedAt.Compare(t.StartedAt),
 		s.EndsAt.Compare(t.EndsAt),
+		compareBool(s.RunsOut, t.RunsOut),
 		s.PausesAt.Compare(t.PausesAt),
 		s.PastDueAt.Compare(t.PastDueAt),
 		s.ServedUntil.Compare(t.ServedUntil),

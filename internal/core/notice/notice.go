@@ -95,7 +95,10 @@ func OfSubscription(o *billing.Object, now time.Time) States {
 		states = OfTrial(o.State.PeriodEnd, now)
 	}
 	if !end.IsZero() {
-		states[CancelScheduled], states[Ended] = State{EndsAt: end}, State{From: end, EndsAt: end}
+		states[Ended] = State{From: end, EndsAt: end}
+	}
+	if !end.IsZero() && !o.State.RunsOut {
+		states[CancelScheduled] = State{EndsAt: end}
 	}
 	if status == billing.PastDue && !o.Recovered() {
 		states[PastDue] = State{}

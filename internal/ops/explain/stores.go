@@ -17,6 +17,9 @@ func (f *file) tellOfStore(p *PurchaseAccount, o *store.Object) {
 	if o.Facts.Store && p.Next != nil && p.Next.Reason == billing.Canceled {
 		p.Then = fmt.Sprintf("It does not renew, and its access ends on %s.", when(p.Next.At))
 	}
+	if o.State.RunsOut && p.Reason == billing.Canceled {
+		p.Why = fmt.Sprintf("It did not renew, and its access ended on %s.", when(p.EndsAt))
+	}
 	if o.Unconfirmed {
 		p.Why += " Only the app has shown it so far, and the store is being asked."
 	}

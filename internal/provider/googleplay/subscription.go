@@ -11,7 +11,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/provider"
 )
 
-// subscription leaves out what can hold personal details: the buyer's profile, and why they cancelled.
+// subscription leaves out what can hold personal details: the buyer's profile, and their answers to the survey on cancelling.
 type subscription struct {
 	State           string     `json:"subscriptionState"`
 	Lines           []line     `json:"lineItems"`
@@ -19,6 +19,9 @@ type subscription struct {
 	Acknowledgement string     `json:"acknowledgementState"`
 	Test            *struct{}  `json:"testPurchase"`
 	Account         accountID  `json:"externalAccountIdentifiers"`
+	Canceled        struct {
+		Replaced *struct{} `json:"replacementCancellation"`
+	} `json:"canceledStateContext"`
 	// Linked is the token that this one replaces.
 	Linked string `json:"linkedPurchaseToken"`
 	// Expired is the one before a resubscription in the Play Store. It shows only until the acknowledgement.
@@ -121,14 +124,18 @@ func (s *subscription) state(now time.Time) *billing.State {
 		}
 		l.addPrice(&state.Rate)
 	}
-	switch {
+	switch bridged := last.Add(acknowledgeWithin); {
+	case (word == "EXPIRED" || word == "CANCELED") && s.Canceled.Replaced != nil && now.Before(bridged):
+		// Its buyer pays under a new token, which this one does not name. It stands in until that is known, or
+		// until Google would have refunded that for want of an acknowledgement.
+		state.Status, state.EndsAt, state.RunsOut = billing.Active, bridged, true
 	case word == "ON_HOLD":
 		state.ServedUntil = pastOf(now, last, state.StartedAt)
 	case word == "CANCELED" && last.IsZero():
 		state.Status = billing.Ended
 	case word == "EXPIRED" && last.After(now):
 	case word == "EXPIRED" || word == "CANCELED" || s.prepaid():
-		state.EndsAt = last
+		state.EndsAt, state.RunsOut = last, s.prepaid()
 	}
 	return state
 }

@@ -89,6 +89,7 @@ func TestAPrepaidPlanEndsByTheClockAndATopUpExtendsIt(t *testing.T) {
 	s.wantPlans("ann", "solo")
 	s.Pass(time.Second)
 	s.wantPlans("ann", "")
+	apptest.WantText(t, s.Admin(http.MethodGet, "/v1/subjects/ann/explanation", "").Body, "It did not renew, and its access ended on")
 }
 
 func TestADeferredChangeKeepsTheOldPlanUntilTheRenewal(t *testing.T) {

@@ -32,6 +32,8 @@ type terms struct {
 	periodStart, periodEnd, stopsAt, pastDueAt time.Time
 	// pauses is set where stopsAt is no cancellation.
 	pauses bool
+	// runsOut is set where it is an end that nobody asked for.
+	runsOut bool
 }
 
 // inForce is the table of docs/reference/access.md, but for grace, refunds and disputes.

@@ -51,7 +51,7 @@ func (r *run) says(a *account, o *object, b belief, t topic) odds {
 	case t == recovered:
 		return max(oddsOf(false, b.status == "active" || b.status == "trialing"), paidSince)
 	case t == cancelScheduled:
-		return oddsOf(false, cancels)
+		return oddsOf(false, cancels && !b.runsOut)
 	}
 	soon := now.Before(b.periodEnd) && !now.Before(b.periodEnd.Add(-trialWarning)) && (!cancels || b.stopsAt.After(b.periodEnd))
 	// The witness does not read whether a store's subscription is on trial.

@@ -164,7 +164,10 @@ func googleSubscription(c shownCopy, o gjson.Result) []shownCopy {
 		}
 	}
 	if word == "CANCELED" || o.Get("lineItems.0.prepaidPlan").Exists() {
-		c.stopsAt = c.periodEnd
+		c.stopsAt, c.runsOut = c.periodEnd, o.Get("lineItems.0.prepaidPlan").Exists()
+	}
+	if o.Get("canceledStateContext.replacementCancellation").Exists() {
+		c.status, c.stopsAt, c.runsOut = "active", c.periodEnd.Add(3*day), true
 	}
 	linked, expired := o.Get("linkedPurchaseToken").Str, o.Get("outOfAppPurchaseContext")
 	c.storeToken = o.Get("externalAccountIdentifiers.obfuscatedExternalAccountId").Str
