@@ -103,7 +103,7 @@ func (j judge) alerts(r *row, alerts []store.Alert) (u alert.Update) {
 			r.Alerts = map[string]string{}
 		}
 		r.Alerts[a.Code] = alert.Digest(a)
-		early := r.happened.Before(j.HistoryBefore) || j.Source == store.FromEvent && j.Import
+		early := r.happened.Before(j.HistoryBefore) || j.importsEvent()
 		history := early && !r.stored.Known() && (refund || a.Code == alert.DisputedPayment) || refund && r.refundIsHistory
 		if !history && r.Alerts[a.Code] != r.stored.Alerts[a.Code] {
 			u.Raise = append(u.Raise, a)

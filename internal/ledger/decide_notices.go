@@ -48,11 +48,14 @@ func (j judge) notices(r *row) (verdicts []noticeVerdict) {
 // isNews reports whether a state that a write has brought about is worth a notice now.
 func (j judge) isNews(r *row, t notice.Type, before, after notice.States) bool {
 	switch {
-	case j.replay || j.Source == store.FromCatalog || j.Source == store.FromEvent && j.Import:
+	case j.replay || j.Source == store.FromCatalog || j.importsEvent():
 		return false
 	case r.Facts.Store && j.longOver(after[t]):
 		// A store's past comes event by event, and a read may be the first to tell how it ended.
 		return false
+	case t == notice.Recovered && j.Import && r.State.Equal(r.stored.State):
+		// An import may list a payment after the subscription that it paid for.
+		return before.Holds(notice.PastDue, j.now) && r.Facts.LastPaid.After(j.HistoryBefore)
 	case t == notice.Recovered:
 		// Some providers show a cancelled subscription as active, paid or not.
 		cancelled := after.Holds(notice.CancelScheduled, j.now) && !before.Holds(notice.CancelScheduled, j.now)

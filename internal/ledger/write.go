@@ -26,6 +26,9 @@ type Origin struct {
 	replay bool
 }
 
+// importsEvent reports whether the write is for an event from before the first reconciliation.
+func (o Origin) importsEvent() bool { return o.Source == store.FromEvent && o.Import }
+
 // A write is one pass through the write path, for one connection.
 //
 // It locks objects and then subjects, each in order of name, so that two writes wait

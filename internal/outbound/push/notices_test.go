@@ -1,14 +1,18 @@
 package push_test
 
 import (
+	"io"
 	"net/http"
+	"net/http/httptest"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/fakes"
+	"github.com/paidup-dev/paidup/internal/sandbox/lemonsqueezyfake"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
@@ -121,6 +125,33 @@ func TestAnImportSendsNothingAndALaterReconciliationSendsNews(t *testing.T) {
 		s.Assign(unseen, "globex")
 		s.Settle()
 		s.want(pastDue)
+	})
+}
+
+func TestAnImportedPaymentIsNoRecovery(t *testing.T) {
+	at(t, lemonsqueezyfake.Account, func(_ *testing.T, s shop) {
+		id, _ := s.subscribe("acme", 0)
+		s.Act(books.FailRenewal, id)
+		s.Act(books.Recover, id)
+		// The subscription has yet to show its payment.
+		paid := s.Clock.Now()
+		s.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+			if !strings.HasPrefix(r.URL.Path, "/v1/subscriptions") {
+				return false
+			}
+			answer := httptest.NewRecorder()
+			s.Account.ServeHTTP(answer, r)
+			body := strings.ReplaceAll(answer.Body.String(), `"status":"active"`, `"status":"past_due"`)
+			_, _ = io.WriteString(w, strings.ReplaceAll(body, paid.Format(time.TimeOnly), paid.Add(-time.Second).Format(time.TimeOnly)))
+			return true
+		})
+		s.Clock.Advance(time.Second)
+		s = s.restart(apptest.WithToken)
+		s.Reconcile(`{}`)
+		s.Assign(id, "acme")
+		s.Pass(0)
+		apptest.Want(s.T, "the status", s.Subject("acme").Purchases[0].Status, billing.PastDue)
+		s.want()
 	})
 }
 
