@@ -2,8 +2,8 @@
 // its API.
 //
 // A transaction is Paidup's order, and its checkout too. A buyer's browser can
-// overwrite a transaction's custom data, so Paidup puts no reference there: a
-// purchase is tied to its subject by the transaction's id alone.
+// overwrite a transaction's custom data, so the reference that Paidup puts there
+// counts only together with the transaction's id.
 package paddle
 
 import (
