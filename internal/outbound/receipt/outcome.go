@@ -21,6 +21,8 @@ func (l *Worker) record(ctx context.Context, r store.Receipt, began time.Time, o
 	switch {
 	case errors.Is(outcome, errTaken):
 		return nil
+	case failed != nil && failed.Outcome == mail.Unknown:
+		l.Log.WarnContext(ctx, "receipt may have been sent", "receipt", ids.Receipt.Format(r.ID), "error", failed)
 	case failed != nil:
 		l.Log.WarnContext(ctx, "receipt not sent", "receipt", ids.Receipt.Format(r.ID), "error", failed)
 	case outcome != nil && !skipped:

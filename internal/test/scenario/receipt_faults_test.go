@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -59,6 +60,8 @@ func TestAnUnknownSMTPOutcomeRaisesAnAlertAndIsNotRepeated(t *testing.T) {
 		want(t, "mails", len(box.Sent()), 1)
 		want(t, "state", receiptStates(w), "unknown")
 		wantText(t, "the remedy", w.WantAlerts("receipt_unknown")[0].Remedy, "paidup receipts retry rcp_1")
+		want(t, "tries logged as not sent, and as in doubt",
+			fmt.Sprint(strings.Count(w.Log(), "receipt not sent"), strings.Count(w.Log(), "receipt may have been sent")), "1 1")
 
 		w.Admin("POST", "/v1/receipts/rcp_1/retry", "")
 		w.Pass(0)
