@@ -50,17 +50,17 @@ type buyer struct{ connection, id string }
 func buyerOf(o *store.Object) buyer { return buyer{o.Connection, o.Facts.CustomerID} }
 
 // gather takes all but the history.
-func (f *file) gather(ctx context.Context, found *search) error {
+func (f *file) gather(ctx context.Context, found *search) (err error) {
 	f.objects, f.buyers, f.events, f.elsewhere = newObjects(), map[buyer]bool{}, map[int64]store.Event{}, map[int64]bool{}
 	if f.subject == "" {
 		f.buyers, f.events = found.buyers, found.events
 	}
-	moment := endOfTime
+	f.catalog = found.catalog
 	if f.past {
-		moment = f.at
+		var then store.Revision
+		then, err = f.RevisionAt(ctx, f.at)
+		f.catalog = then.Catalog
 	}
-	revision, err := f.RevisionAt(ctx, moment)
-	f.catalog = revision.Catalog
 	for _, o := range found.orphans {
 		f.objects.add(&o)
 	}

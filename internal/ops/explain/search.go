@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/paidup-dev/paidup/internal/core/billing"
+	"github.com/paidup-dev/paidup/internal/core/entitlement"
 	"github.com/paidup-dev/paidup/internal/core/fault"
 	"github.com/paidup-dev/paidup/internal/core/ids"
 	"github.com/paidup-dev/paidup/internal/ledger"
@@ -34,6 +35,8 @@ func (x Explainer) Search(ctx context.Context, text string) (ids.Page[Match], er
 // search is one search. Its methods do nothing after the first error.
 type search struct {
 	store.Queries
+	// catalog is the one in force.
+	catalog entitlement.Catalog
 	matches []Match
 	orphans []store.Object
 	// buyers and events are those that were met on the way, for when they lead nowhere.
@@ -47,6 +50,11 @@ type search struct {
 
 func (x Explainer) find(ctx context.Context, text string) (*search, error) {
 	s := &search{Queries: x.DB.Queries, matches: []Match{}, buyers: map[buyer]bool{}, events: map[int64]store.Event{}}
+	revision, err := x.Ledger.Catalog(ctx)
+	if err != nil {
+		return s, err
+	}
+	s.catalog = revision.Catalog
 	if s.byKey(ctx, text) {
 		return s, s.err
 	}
@@ -92,8 +100,10 @@ func (s *search) add(m Match) {
 }
 
 func (s *search) byOwnID(ctx context.Context, id string) {
-	if row, ok := ids.Purchase.Parse(id); ok {
-		s.object(ctx, take(s, func() (store.Object, error) { return s.ObjectByID(ctx, row) }), "It is Paidup's id for a purchase or a payment.")
+	for _, prefix := range []ids.Prefix{ids.Purchase, ids.Payment} {
+		if row, ok := prefix.Parse(id); ok {
+			s.object(ctx, take(s, func() (store.Object, error) { return s.ObjectByID(ctx, row) }), "It is Paidup's id for a purchase or a payment.")
+		}
 	}
 	if row, ok := ids.Event.Parse(id); ok {
 		s.event(ctx, take(s, func() (store.Event, error) { return s.Event(ctx, row) }))
@@ -125,8 +135,7 @@ func (s *search) byProviderID(ctx context.Context, id string) {
 	for _, o := range take(s, func() ([]store.Object, error) { return s.ObjectsAwaiting(ctx, token) }) {
 		s.object(ctx, o, "It is the store token of a purchase.")
 	}
-	revision := take(s, func() (store.Revision, error) { return s.RevisionAt(ctx, endOfTime) })
-	for _, connection := range slices.Sorted(maps.Keys(revision.Connections)) {
+	for _, connection := range slices.Sorted(maps.Keys(s.catalog.Connections)) {
 		s.add(Match{Subject: take(s, func() (string, error) { return s.CheckoutSubject(ctx, connection, id, id) }), Why: checkout})
 		s.event(ctx, take(s, func() (store.Event, error) { return s.EventByKey(ctx, connection, id) }))
 		// A customer whose only event failed has no row.

@@ -14,7 +14,7 @@ func (f *file) tellOfStore(p *PurchaseAccount, o *store.Object) {
 		p.Then = fmt.Sprintf("Its place is taken by subscription %s.", o.Facts.ReplacedBy)
 	}
 	// A prepaid plan has an end too, which nobody asked for.
-	if o.Facts.Store && p.Next != nil && p.Next.Reason == billing.Canceled {
+	if p.Next != nil && p.Next.Reason == billing.Canceled {
 		p.Then = fmt.Sprintf("It does not renew, and its access ends on %s.", when(p.Next.At))
 	}
 	if o.Unconfirmed {

@@ -57,6 +57,7 @@ func TestBillingFollowsASubscription(t *testing.T) {
 			`[1,0,1800,300,"usd","paid","Team"]`)
 		apptest.Want(t, "what it paid for", payment.Purchase, s.Subject("acme").Purchases[0].ID)
 		apptest.Want(t, "the purchase", sub.Purchase, payment.Purchase)
+		apptest.Want(t, "whom its id leads to", s.Admin(http.MethodGet, "/v1/subjects/"+payment.ID+"/explanation", "").Field("subject"), "acme")
 
 		act(s, books.Cancel, id)
 		sub = billingOf(s, "acme").Subscriptions[0]
