@@ -14,19 +14,27 @@ var sentDigits = map[string]uint8{"ISK": 2, "UGX": 2, "MGA": 0}
 
 const unknownDigits = 2
 
+// digitsOf returns how many decimals a currency's minor unit stands for.
+func digitsOf(code string) uint8 {
+	if sent, differs := sentDigits[code]; differs {
+		return sent
+	}
+	if usual, known := currency.GetDigits(code); known {
+		return usual
+	}
+	return unknownDigits
+}
+
 // Format writes an amount in minor units, given its currency's code in upper
 // case. It never rounds.
 func Format(minor int64, code string) string { return FormatExact(big.NewRat(minor, 1), code) }
 
 // FormatExact is Format for a decimal that may hold a fraction of the minor unit.
 func FormatExact(minor *big.Rat, code string) string {
+	sent := digitsOf(code)
 	usual, known := currency.GetDigits(code)
 	if !known {
-		return strings.TrimSpace(code + "\u00a0" + decimal(minor, unknownDigits))
-	}
-	sent, differs := sentDigits[code]
-	if !differs {
-		sent = usual
+		return strings.TrimSpace(code + "\u00a0" + decimal(minor, sent))
 	}
 	amount, _ := currency.NewAmount(decimal(minor, sent), code) // The number and the code are both valid.
 	formatter := currency.NewFormatter(currency.NewLocale("en"))
@@ -47,14 +55,8 @@ func decimal(minor *big.Rat, digits uint8) string {
 // Minor returns an amount in minor units, rounded down, given in parts of which perUnit make
 // one whole unit. The currency's code is in upper case.
 func Minor(parts, perUnit int64, code string) int64 {
-	digits, known := currency.GetDigits(code)
-	if sent, differs := sentDigits[code]; differs {
-		digits = sent
-	} else if !known {
-		digits = unknownDigits
-	}
 	minor := big.NewInt(parts)
-	for range digits {
+	for range digitsOf(code) {
 		minor.Mul(minor, big.NewInt(10))
 	}
 	return minor.Quo(minor, big.NewInt(perUnit)).Int64()
