@@ -3,6 +3,7 @@
 package entitlement
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -174,6 +175,25 @@ func (c Connection) Plans(o *billing.Object) []string {
 		}
 	}
 	return slices.Sorted(maps.Keys(plans))
+}
+
+// MainPlan returns the plan of a purchase's first item that is no add-on, or else that of its
+// first add-on. It is empty where no plan names any item.
+func (c *Catalog) MainPlan(connection string, o *billing.Object) (main string) {
+	for _, item := range o.Held() {
+		offer, ok := c.Connections[connection].OfferOf(o.Kind, item)
+		if ok && !c.Plans[offer.Plan].AddOn {
+			return offer.Plan
+		}
+		main = cmp.Or(main, offer.Plan)
+	}
+	return main
+}
+
+// Runs reports whether an object is a purchase that would give access at a moment, if it had
+// an owner and a plan.
+func (c Connection) Runs(o *billing.Object, now time.Time) bool {
+	return c.IsPurchase(o) && o.Access(c.Rules, now).Granted
 }
 
 // Serves reports whether a purchase gives its owner a plan at a moment.

@@ -40,3 +40,9 @@ func (c *Catalog) Declares(g Grant) bool {
 
 // Runs reports whether a grant's end is still to come.
 func (g Grant) Runs(now time.Time) bool { return g.Until.IsZero() || now.Before(g.Until) }
+
+// Counts reports whether a grant that has not been revoked gives anything now, to a subject
+// with these purchases. A trial gives way to any purchase in its group.
+func (c *Catalog) Counts(g Grant, purchases []Purchase, now time.Time) bool {
+	return c.Declares(g) && g.Runs(now) && (!g.Trial || !c.Bought(purchases, g.Plan))
+}

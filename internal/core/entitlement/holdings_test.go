@@ -74,6 +74,42 @@ func TestItemsSplitIntoPlansAndUnmappedProducts(t *testing.T) {
 	}
 }
 
+func TestTheMainPlanIsNoAddOnWhereThereIsAnother(t *testing.T) {
+	c := catalog()
+	c.Plans["pack"] = entitlement.Plan{AddOn: true}
+	for want, items := range map[string][]billing.Item{
+		"team": {item("typo", 1), item("pack", 1), item("monthly", 1)},
+		"pack": {item("typo", 1), item("pack", 1), {Product: "monthly", Empty: true}},
+		"":     {item("typo", 1)},
+	} {
+		if got := c.MainPlan("shop", subscription(billing.Active, items...).Object); got != want {
+			t.Errorf("the main plan of %v is %q, want %q", items, got, want)
+		}
+	}
+}
+
+func TestAGrantCountsExactlyWhereTheTallyHoldsIt(t *testing.T) {
+	c, bought := catalog(), purchases{subscription(billing.Ended, item("monthly", 1))}
+	for _, tt := range []struct {
+		name        string
+		plan        string
+		trial, want bool
+		until       time.Time
+	}{
+		{"a trial in another group", "solo", true, true, day(11)},
+		{"a trial that has ended", "solo", true, false, day(10)},
+		{"a trial of what was bought", "team", true, false, day(11)},
+		{"a trial of a plan that is gone", "gone", true, false, day(11)},
+		{"a grant of what was bought", "team", false, true, day(11)},
+	} {
+		g := entitlement.Grant{Holding: entitlement.Holding{Plan: tt.plan, Quantity: 1, Trial: tt.trial}, Until: tt.until}
+		counts, held := c.Counts(g, bought, day(10)), len(c.Tally(bought, []entitlement.Grant{g}, day(10)).Sources) > 0
+		if counts != tt.want || held != tt.want {
+			t.Errorf("%s: counts %t and is held %t, want %t", tt.name, counts, held, tt.want)
+		}
+	}
+}
+
 func heldBy(c *entitlement.Catalog, ps purchases, now time.Time) (held []entitlement.Holding, until time.Time) {
 	t := c.Tally(ps, nil, now)
 	for _, s := range t.Sources {

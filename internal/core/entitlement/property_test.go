@@ -64,7 +64,7 @@ func TestAddedPurchaseNeverLowersAFeature(t *testing.T) {
 			before, _ := resolve(c, ps[:i], day(2))
 			after, _ := resolve(c, ps[:i+1], day(2))
 			for name, had := range before.Features {
-				if had.Granted && !after.Has(name) || had.Unlimited && !after.Features[name].Unlimited || had.Limit != nil && !after.Allows(name, *had.Limit) {
+				if had.Granted && !after.Has(name) || had.Unlimited && !after.Features[name].Unlimited || had.Limit != nil && !after.Features[name].Allows(*had.Limit) {
 					t.Fatalf("purchase %d lowered %s:\n%s", i, name, cmp.Diff(had, after.Features[name]))
 				}
 			}

@@ -35,9 +35,6 @@ type Entitlement struct {
 // Has reports whether a switch is on or a limit is above zero.
 func (e Entitlements) Has(feature string) bool { return e.Features[feature].Granted }
 
-// Allows reports whether the subject may have n of a limit.
-func (e Entitlements) Allows(feature string, n int64) bool { return e.Features[feature].Allows(n) }
-
 // Allows reports whether n is within the limit.
 func (e Entitlement) Allows(n int64) bool { return e.Unlimited || e.Limit != nil && n <= *e.Limit }
 

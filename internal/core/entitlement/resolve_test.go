@@ -80,11 +80,11 @@ func TestHasAndAllowsAnswerForEveryKindOfFeature(t *testing.T) {
 		"lacks a switch":              {free.Has("pro"), false},
 		"lacks a limit":               {free.Has("seats"), false},
 		"lacks the undeclared":        {team.Has("typo"), false},
-		"allows up to the limit":      {team.Allows("seats", 5), true},
-		"allows no more":              {team.Allows("seats", 6), false},
-		"allows any if unlimited":     {team.Allows("projects", math.MaxInt64), true},
-		"allows no count of a switch": {team.Allows("pro", 1), false},
-		"allows none undeclared":      {team.Allows("typo", 1), false},
+		"allows up to the limit":      {team.Features["seats"].Allows(5), true},
+		"allows no more":              {team.Features["seats"].Allows(6), false},
+		"allows any if unlimited":     {team.Features["projects"].Allows(math.MaxInt64), true},
+		"allows no count of a switch": {team.Features["pro"].Allows(1), false},
+		"allows none undeclared":      {team.Features["typo"].Allows(1), false},
 	} {
 		if tt.got != tt.want {
 			t.Errorf("%s: got %t", name, tt.got)

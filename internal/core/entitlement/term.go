@@ -43,14 +43,27 @@ func paidAt(p Purchase) time.Time {
 // Terms lays the purchases of each plan end to end, oldest first, so that one who renews
 // early loses no days. A refunded purchase drops out, and the later ones move up.
 func (c *Catalog) Terms(purchases []Purchase, now time.Time) (terms []Term) {
-	orders := slices.DeleteFunc(slices.Clone(purchases), func(p Purchase) bool { return p.Object.Kind != billing.Order || !c.Part(p, now).timed })
-	slices.SortFunc(orders, func(a, b Purchase) int {
-		return cmp.Or(paidAt(a).Compare(paidAt(b)), cmp.Compare(a.Connection, b.Connection), cmp.Compare(a.Object.ID, b.Object.ID))
+	type order struct {
+		Purchase
+		held []Holding
+	}
+	var orders []order
+	for _, p := range purchases {
+		if p.Object.Kind != billing.Order {
+			continue
+		}
+		if held, _ := c.holdings(p, now); slices.ContainsFunc(held, func(h Holding) bool { return c.Plans[h.Plan].timed() }) {
+			orders = append(orders, order{p, held})
+		}
+	}
+	slices.SortFunc(orders, func(a, b order) int {
+		return cmp.Or(paidAt(a.Purchase).Compare(paidAt(b.Purchase)), cmp.Compare(a.Connection, b.Connection), cmp.Compare(a.Object.ID, b.Object.ID))
 	})
 	type chain struct{ plan, feature string }
 	ends := map[chain]time.Time{}
-	for _, p := range orders {
-		for _, h := range c.Part(p, now).held {
+	for _, o := range orders {
+		p := o.Purchase
+		for _, h := range o.held {
 			lengths := c.Plans[h.Plan].lengths()
 			for _, feature := range slices.Sorted(maps.Keys(lengths)) {
 				t := Term{Purchase: p.ID, Holding: h}

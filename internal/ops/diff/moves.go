@@ -102,6 +102,5 @@ func (r *run) countMoves() {
 
 // running reports whether an object is a purchase that would give access on the second side.
 func (r *run) running(o *store.Object) bool {
-	conn := r.After().Connections[o.Connection]
-	return conn.IsPurchase(&o.Object) && o.Access(conn.Rules, r.now).Granted
+	return r.After().Connections[o.Connection].Runs(&o.Object, r.now)
 }

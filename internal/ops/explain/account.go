@@ -60,7 +60,7 @@ func (f *file) account(e *Explanation, standing objects) holdings {
 	disputed, paid := standing.disputed(), standing.payments()
 	for _, id := range shown {
 		o := standing.byID[id]
-		if conn := f.catalog.Connections[o.Connection]; o.Subject == "" && conn.IsPurchase(&o.Object) && o.Access(conn.Rules, f.at).Granted {
+		if o.Subject == "" && f.catalog.Connections[o.Connection].Runs(&o.Object, f.at) {
 			orphans++
 		}
 		p := f.purchase(o, tally.Terms, disputed[id])

@@ -103,7 +103,7 @@ func (s Grants) Add(ctx context.Context, r Request, actor, idempotencyKey string
 			switch {
 			case err == nil && !added:
 				g, err = repeatOf(ctx, tx, g)
-			case err == nil && !g.Until.IsZero() && !g.Until.After(tx.Now):
+			case err == nil && !g.Runs(tx.Now):
 				err = invalid("the end has passed, on %s; give a later one, or leave it out for no end", g.Until.Format("2 January 2006 at 15:04 UTC"))
 			}
 			shown = ledger.ShowGrant(g, &revision.Catalog, tx.Now)

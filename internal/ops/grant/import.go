@@ -58,7 +58,7 @@ func (s Grants) Import(ctx context.Context, file io.Reader, actor string, dryRun
 				if err != nil {
 					return err
 				}
-				done.count(added, !g.Until.IsZero() && !g.Until.After(tx.Now))
+				done.count(added, !g.Runs(tx.Now))
 			}
 			return nil
 		})

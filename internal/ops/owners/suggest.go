@@ -53,7 +53,7 @@ func (s Owners) newSearch(ctx context.Context) (*search, error) {
 
 func (s *search) givesAccess(o *store.Object) bool {
 	conn, configured := s.revision.Connections[o.Connection]
-	return configured && conn.IsPurchase(&o.Object) && o.Access(conn.Rules, s.now).Granted
+	return configured && conn.Runs(&o.Object, s.now)
 }
 
 // suggest asks the email only where the old id leads nowhere.

@@ -25,6 +25,17 @@ type account struct {
 	subscriptions, orders, whole []store.Object
 }
 
+// known returns the purchases that have been read so far.
+func (a *account) known() []entitlement.Purchase {
+	if a.whole != nil {
+		return store.Purchases(a.whole)
+	}
+	return store.Purchases(slices.Concat(a.subscriptions, a.orders))
+}
+
+// partial reports whether there may be older orders than those that have been read.
+func (a *account) partial() bool { return a.whole == nil && len(a.orders) == maxPurchases }
+
 // Billing returns a subject's subscriptions, purchases and trials, and one page of its payments.
 func (s Storefront) Billing(ctx context.Context, subject, cursor string, limit int) (Billing, error) {
 	b := Billing{Subject: subject}
@@ -123,14 +134,14 @@ func (a *account) subscription(o store.Object, rate billing.Rate) Subscription {
 }
 
 func (s Storefront) purchases(ctx context.Context, a *account) (_ []OneTimePurchase, err error) {
-	terms := a.Terms(store.Purchases(a.orders), a.now)
+	terms := a.Terms(a.known(), a.now)
 	// Terms run end to end, so each depends on all that came before.
-	if len(terms) > 0 && len(a.orders) == maxPurchases {
+	if len(terms) > 0 && a.partial() {
 		a.whole, err = s.DB.ObjectsOfSubject(ctx, a.subject)
 		if err != nil {
 			return nil, err
 		}
-		terms = a.Terms(store.Purchases(a.whole), a.now)
+		terms = a.Terms(a.known(), a.now)
 	}
 	purchases := []OneTimePurchase{}
 	for _, o := range a.orders {
@@ -151,12 +162,10 @@ func (a *account) payment(order store.Object) (int64, Payment) {
 		purchase = a.subscriptions[i]
 	}
 	paid, _ := order.Payment()
-	if plans := a.Connections[order.Connection].Plans(&purchase.Object); len(plans) > 0 {
-		paid.Title = cmp.Or(paid.Title, a.Plans[plans[0]].Name, plans[0])
-	}
+	plan := a.MainPlan(order.Connection, &purchase.Object)
 	return order.ID, Payment{
 		ID: ids.Payment.Format(order.ID), Purchase: ids.Purchase.Format(purchase.ID), Connection: order.Connection, PaidAt: paid.PaidAt,
-		Amount: paid.Amount, Currency: paid.Currency, Tax: paid.Tax, Description: paid.Title,
+		Amount: paid.Amount, Currency: paid.Currency, Tax: paid.Tax, Description: cmp.Or(paid.Title, a.Plans[plan].Name, plan),
 		Status: fateOf(&order.Object), AmountRefunded: order.AmountRefunded(),
 	}
 }

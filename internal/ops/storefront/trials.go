@@ -16,26 +16,28 @@ func (s Storefront) trials(ctx context.Context, a *account) (running *grant.Tria
 	if err != nil {
 		return nil, nil, err
 	}
-	purchases := store.Purchases(slices.Concat(a.subscriptions, a.orders, a.whole))
-	// The older orders are read only where the newer ones leave the question open.
-	bought := func(plan string) bool {
-		if err == nil && a.whole == nil && len(a.orders) == maxPurchases && !a.Bought(purchases, plan) {
-			a.whole, err = s.DB.ObjectsOfSubject(ctx, a.subject)
-			purchases = store.Purchases(a.whole)
-		}
-		return a.Bought(purchases, plan)
+	running, available = a.trials(grants)
+	// An older order can only take a trial away.
+	if a.partial() && (running != nil || len(available) > 0) {
+		a.whole, err = s.DB.ObjectsOfSubject(ctx, a.subject)
+		running, available = a.trials(grants)
 	}
+	return running, available, err
+}
+
+func (a *account) trials(grants []store.Grant) (running *grant.Trial, available []PlanTrial) {
+	purchases := a.known()
 	for _, g := range grants {
-		if g.Trial && g.RevokedAt.IsZero() && g.Runs(a.now) && a.Declares(g.Grant) && !bought(g.Plan) && (running == nil || g.Until.Before(running.EndsAt)) {
+		if g.Trial && g.RevokedAt.IsZero() && a.Counts(g.Grant, purchases, a.now) && (running == nil || g.Until.Before(running.EndsAt)) {
 			running = &grant.Trial{Plan: g.Plan, EndsAt: g.Until}
 		}
 	}
 	available = []PlanTrial{}
 	for _, plan := range slices.Sorted(maps.Keys(a.Plans)) {
 		trial := trialOf(a.Catalog, plan)
-		if _, had := grant.TrialIn(a.Catalog, grants, plan); trial != nil && !had && !bought(plan) {
+		if _, had := grant.TrialIn(a.Catalog, grants, plan); trial != nil && !had && !a.Bought(purchases, plan) {
 			available = append(available, *trial)
 		}
 	}
-	return running, available, err
+	return running, available
 }

@@ -39,7 +39,7 @@ func describe(ctx context.Context, tx *store.Tx, revision *store.Revision, n sto
 	if id, ok := ids.Purchase.Parse(n.About); ok {
 		o, err := tx.ObjectByID(ctx, id)
 		states := notice.OfSubscription(&o.Object, tx.Now)
-		d = NoticeData{Subject: o.Subject, Purchase: n.About, Plan: mainPlan(revision, o), Connection: o.Connection, EndsAt: states[n.Type].EndsAt}
+		d = NoticeData{Subject: o.Subject, Purchase: n.About, Plan: revision.MainPlan(o.Connection, &o.Object), Connection: o.Connection, EndsAt: states[n.Type].EndsAt}
 		return d, o.Subject != "" && states.Holds(n.Type, tx.Now), err
 	}
 	if id, ok := ids.Grant.Parse(n.About); ok {
@@ -48,7 +48,7 @@ func describe(ctx context.Context, tx *store.Tx, revision *store.Revision, n sto
 			return d, false, err
 		}
 		objects, err := tx.ObjectsOfSubject(ctx, g.Subject)
-		gives := g.RevokedAt.IsZero() && !revision.Bought(store.Purchases(objects), g.Plan)
+		gives := g.RevokedAt.IsZero() && revision.Counts(g.Grant, store.Purchases(objects), tx.Now)
 		return NoticeData{Subject: g.Subject, Plan: g.Plan, EndsAt: g.Until}, gives && notice.OfTrial(g.Until, tx.Now).Holds(n.Type, tx.Now), err
 	}
 	id, _ := ids.Alert.Parse(n.About)
@@ -57,14 +57,4 @@ func describe(ctx context.Context, tx *store.Tx, revision *store.Revision, n sto
 	shown := alert.Outline(a)
 	d = NoticeData{Subject: a.Subject, Purchase: shown.Purchase, Connection: a.Connection, Alert: n.About, Code: a.Code, Remedy: shown.Remedy}
 	return d, a.Open(tx.Now) == (n.Type == notice.AlertOpened), err
-}
-
-// mainPlan prefers a plan that is no add-on.
-func mainPlan(revision *store.Revision, o store.Object) (main string) {
-	for _, plan := range revision.Connections[o.Connection].Plans(&o.Object) {
-		if main == "" || revision.Plans[main].AddOn && !revision.Plans[plan].AddOn {
-			main = plan
-		}
-	}
-	return main
 }

@@ -32,7 +32,7 @@ func TestTestWebhookGivesAccessOnceAndItsRefundRemovesIt(t *testing.T) {
 
 		wantText(t, site.run(buy...), "processed", "paidup_test_first")
 		wantText(t, site.run(buy...), "duplicate")
-		if e := held(); !e.Has("pro") || !e.Allows("seats", 7) || e.Allows("seats", 8) {
+		if e := held(); !e.Has("pro") || !e.Features["seats"].Allows(7) || e.Features["seats"].Allows(8) {
 			t.Errorf("after the purchase: %+v", e)
 		}
 		wantText(t, site.run(append(buy, "--refund")...), "processed")

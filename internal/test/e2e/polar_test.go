@@ -42,7 +42,7 @@ func TestReadsFinishASubscriptionsEvents(t *testing.T) {
 		s.deliver(polar, events)
 		s.await("outcome=pending")
 		s.awaitFinished()
-		if e := get[entitlement.Entitlements](s, "/v1/subjects/org_42/entitlements"); !e.Allows("seats", 9) {
+		if e := get[entitlement.Entitlements](s, "/v1/subjects/org_42/entitlements"); !e.Features["seats"].Allows(9) {
 			t.Errorf("after %d reads: %+v", polar.API.Count("/v1/subscriptions/"), e)
 		}
 	})

@@ -205,7 +205,7 @@ func (s *providerBench) round(b *testing.B, callers int) time.Duration {
 	began := time.Now()
 	s.run(b, callers, deliveries, func(_ *bench, i int64) (*http.Request, string) { return requests[i-1], s.outcome })
 	took := time.Since(began)
-	if e, err := s.app.Ledger.Entitlements(b.Context(), subject); err != nil || !e.Allows("seats", seats) {
+	if e, err := s.app.Ledger.Entitlements(b.Context(), subject); err != nil || !e.Features["seats"].Allows(seats) {
 		b.Fatalf("the last subscription gave %+v, %v", e, err)
 	}
 	return took
