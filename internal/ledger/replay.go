@@ -112,7 +112,7 @@ func (w *write) thaw(ctx context.Context, r *row) error {
 		s := billing.Observation{Copies: []billing.Copy{*e.Copy}}.Redate(e.At, sent)
 		if !s.Misdated.IsZero() {
 			claimed = s.Misdated
-		} else if e.Copy.DatedByRead {
+		} else if datedByRead(e) {
 			s = s.Redate(w.tx.Now, time.Time{})
 		}
 		return s.Copies[0]
@@ -167,4 +167,10 @@ func (w *write) hurry(ctx context.Context, ref billing.Ref) (billing.Ref, error)
 func sameCopy(a, b billing.Copy) bool {
 	sameState := a.State == b.State || a.State != nil && b.State != nil && a.State.Equal(*b.State)
 	return sameState && a.Version.Equal(b.Version) && reflect.DeepEqual(a.Facts, b.Facts)
+}
+
+// datedByRead reports whether this server's clock dated an entry's copy. The first release
+// left no mark, but such a copy is no older than a read can take.
+func datedByRead(e store.Entry) bool {
+	return e.Copy.DatedByRead || e.Trust != billing.Signed && e.At.Sub(e.Copy.Version) < time.Minute
 }

@@ -156,7 +156,7 @@ func (l *Ledger) atStake(ctx context.Context, connection string, was, next entit
 		if err != nil {
 			return s, err
 		}
-		if o.Subject == "" || !was.IsPurchase(&o.Object) || !o.Access(was.Rules, now).Granted {
+		if o.Subject == "" || !was.Runs(&o.Object, now) {
 			continue
 		}
 		for _, item := range o.Held() {

@@ -95,7 +95,7 @@ func (l *Ledger) Subject(ctx context.Context, subject string) (Subject, error) {
 	for _, stored := range grants {
 		g := ShowGrant(stored, &revision.Catalog, now)
 		s.Grants = append(s.Grants, g)
-		if g.State == "active" && !g.Until.IsZero() && (!g.Trial || !revision.Bought(purchases, g.Plan)) {
+		if stored.RevokedAt.IsZero() && !g.Until.IsZero() && revision.Counts(stored.Grant, purchases, now) {
 			s.expect(&Next{What: "grant_ends", At: g.Until, Grant: g.ID})
 		}
 	}
@@ -119,10 +119,11 @@ func ShowPurchase(o store.Object, conn entitlement.Connection, terms []entitleme
 		Status: o.Status(), Test: o.Facts.Test, Shared: o.Facts.Shared, Items: []Item{}, Access: access.Granted, Reason: access.Reason,
 		StartedAt: o.State.StartedAt, PeriodEnd: o.State.PeriodEnd, EndsAt: access.End,
 	}
-	for _, item := range o.Items() {
-		if held := o.Held(); o.UnitsRefunded() > 0 && len(held) == 1 {
-			item = held[0]
-		}
+	items := o.Items()
+	if held := o.Held(); o.UnitsRefunded() > 0 && len(held) == 1 {
+		items = held
+	}
+	for _, item := range items {
 		offer, _ := conn.OfferOf(o.Kind, item)
 		p.Items = append(p.Items, Item{
 			Product: item.Product, Price: item.Price, Quantity: item.Quantity, Refunded: o.LineRefunded(item), Empty: item.Empty, Plan: offer.Plan, Offer: offer.Name,

@@ -12,6 +12,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/fakes"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
+	"github.com/paidup-dev/paidup/internal/test/storetest"
 )
 
 func TestACopyDatedFarAheadFreezesNothing(t *testing.T) {
@@ -156,12 +157,20 @@ func TestAReadUnderAClockThatWasAheadHoldsNoLaterEventBack(t *testing.T) {
 		if !s.Account.Setup().Unversioned {
 			return
 		}
-		id := s.Bought("acme", books.Monthly, 4)
+		bought := map[string]string{"acme": s.Bought("acme", books.Monthly, 4)}
+		if !s.Account.Setup().IsStore() {
+			bought["earlier"] = s.Bought("earlier", books.Monthly, 4)
+		}
 		s.Pass(365 * day)
+		// The first release, which had no stores, did not mark the copies that it dated.
+		storetest.Exec(t, s.Config.Database, `UPDATE history SET data = replace(data, '"dated_by_read"', '"unused"')
+			WHERE object_id IN (SELECT id FROM objects WHERE subject = 'earlier')`)
 		s.Clock.Advance(-365 * day)
 		s.Pass(time.Hour)
-		s.Hear(s.Act(books.Cancel, id)...)
-		apptest.Want(t, "next", s.Subject("acme").Next.What, "access_ends")
+		for subject, id := range bought {
+			s.Hear(s.Act(books.Cancel, id)...)
+			apptest.Want(t, "next for "+subject, s.Subject(subject).Next.What, "access_ends")
+		}
 		s.WantAlerts()
 	}, apptest.WithToken)
 }
