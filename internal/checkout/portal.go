@@ -60,10 +60,19 @@ func (s *Shop) portalPurchase(ctx context.Context, subject, connection string) (
 		return ledger.Purchase{}, fault.New(fault.NotFound, "no_customer", "the subject has bought nothing, so there is no portal; make a checkout")
 	}
 	slices.Reverse(purchases)
-	// Billing has the stores' links, and nothing else leads to the web's portal.
-	inStore := func(p ledger.Purchase) bool { return s.Providers[p.Connection].IsStore() }
-	purchases = slices.Concat(slices.DeleteFunc(slices.Clone(purchases), inStore), purchases)
-	return purchases[max(0, slices.IndexFunc(purchases, running))], nil
+	return slices.MaxFunc(purchases, func(a, b ledger.Purchase) int { return s.portalRank(a) - s.portalRank(b) }), nil
+}
+
+// portalRank puts a running subscription first, and then the web before a store: billing
+// has the stores' links, and nothing else leads to the web's portal.
+func (s *Shop) portalRank(p ledger.Purchase) (rank int) {
+	if running(p) {
+		rank += 2
+	}
+	if !s.Providers[p.Connection].IsStore() {
+		rank++
+	}
+	return rank
 }
 
 // checkSoleOwner guards the portal, which shows a customer's invoices and cards
