@@ -119,10 +119,12 @@ func ShowPurchase(o store.Object, conn entitlement.Connection, terms []entitleme
 		Status: o.Status(), Test: o.Facts.Test, Shared: o.Facts.Shared, Items: []Item{}, Access: access.Granted, Reason: access.Reason,
 		StartedAt: o.State.StartedAt, PeriodEnd: o.State.PeriodEnd, EndsAt: access.End,
 	}
-	for _, item := range o.Items() {
-		if held := o.Held(); o.UnitsRefunded() > 0 && len(held) == 1 {
-			item = held[0]
-		}
+	items := o.Items()
+	if held := o.Held(); len(items) == 1 && len(held) == 1 {
+		// Some of its units may have been refunded.
+		items = held
+	}
+	for _, item := range items {
 		offer, _ := conn.OfferOf(o.Kind, item)
 		p.Items = append(p.Items, Item{
 			Product: item.Product, Price: item.Price, Quantity: item.Quantity, Refunded: o.LineRefunded(item), Empty: item.Empty, Plan: offer.Plan, Offer: offer.Name,
