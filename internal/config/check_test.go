@@ -70,6 +70,13 @@ func TestCheckSharesNothingWithItsInput(t *testing.T) {
 	if diff := cmp.Diff(inGo(), input, sameSettings); diff != "" {
 		t.Errorf("(-before +after):\n%s", diff)
 	}
+
+	reviewers := []string{"reviewer"}
+	input.Connections["ios"] = config.Connection{Provider: "appstore", Mode: input.Connections["polar"].Mode, TestSubjects: reviewers}
+	mustCheck(t, input).Connections["ios"].TestSubjects[0] = "all"
+	if reviewers[0] != "reviewer" {
+		t.Errorf("the input's test subjects became %q", reviewers)
+	}
 }
 
 func TestCheckRefusesWhatOnlyGoCanSay(t *testing.T) {

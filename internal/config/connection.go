@@ -60,6 +60,7 @@ func (r *report) connection(at keyPath, c Connection) Connection {
 	if u, err := url.Parse(c.JWKSURL); c.JWKSURL != "" && (err != nil || !isHTTP(u)) {
 		r.addf(at.with("jwks_url"), `is not an http or https URL; write it like "https://keys.example.com/certs"`)
 	}
+	c.TestSubjects = slices.Clone(c.TestSubjects)
 	for i, subject := range c.TestSubjects {
 		if err := billing.CheckSubject(subject); err != nil {
 			r.addf(at.with("test_subjects"), "%s%v", entryOf(i, len(c.TestSubjects)), err)
