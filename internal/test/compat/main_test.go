@@ -66,7 +66,7 @@ func eachRecord(t *testing.T, name string, current func() []byte, check func(t *
 	for _, release := range releases {
 		t.Run(filepath.Base(release), func(t *testing.T) {
 			path := filepath.Join(release, name)
-			if _, err := os.Stat(path); err != nil && slices.Contains(laterFiles, name) {
+			if filepath.Base(release) == "first" && slices.Contains(laterFiles, name) {
 				t.Skipf("that release has no %s", name)
 			}
 			check(t, path)

@@ -26,6 +26,8 @@ type document struct {
 		RequestBody *body
 		Responses   map[string]body
 	}
+	// Webhooks are the requests that Paidup makes.
+	Webhooks   map[string]struct{ Post struct{ RequestBody body } }
 	Components struct{ Schemas map[string]*schema }
 }
 
@@ -42,6 +44,7 @@ type schema struct {
 	Required   []string
 	Properties map[string]*schema
 	Items      *schema
+	AnyOf      []*schema
 	Pattern    string
 
 	Maximum, ExclusiveMaximum, MaxLength, MaxItems, MaxProperties *float64
@@ -87,6 +90,12 @@ func contractOf(t *testing.T, text []byte) *contract {
 					c.walk(route+" "+status+" "+media+" ", content.Schema, false)
 				}
 			}
+		}
+	}
+	// A target relies on what it is sent, as a client does on an answer.
+	for name, sent := range c.Webhooks {
+		for media, content := range sent.Post.RequestBody.Content {
+			c.walk("webhook "+name+" "+media+" ", content.Schema, false)
 		}
 	}
 	return c
@@ -140,6 +149,9 @@ func (c *contract) walk(at string, s *schema, request bool) {
 		c.walk(at+"."+name, property, request)
 	}
 	c.walk(at+"[]", s.Items, request)
+	for _, choice := range s.AnyOf {
+		c.walk(at, choice, request)
+	}
 	if bytes.HasPrefix(s.AdditionalProperties, []byte("{")) {
 		var values schema
 		must(c.t, json.Unmarshal(s.AdditionalProperties, &values))
@@ -185,6 +197,7 @@ func TestEachKindOfBreakInTheRoutesIsSeen(t *testing.T) {
 		"requestBody":{"content":{"j":{"schema":{"required":["x"],"properties":{"x":{"type":"string"},"y":{"enum":["one","two"]},
 			"list":{"maxItems":9,"items":{"$ref":"#/components/schemas/Word"}}}}}}},
 		"responses":{"200":{"content":{"j":{"schema":{"required":["n"],"properties":{"n":{"type":"integer"}}}}}}}}}},
+		"webhooks":{"push":{"post":{"requestBody":{"content":{"j":{"schema":{"required":["data"],"properties":{"data":{"anyOf":[{"properties":{"plans":{}}}]}}}}}}}}},
 		"components":{"schemas":{"Word":{"maxLength":255,"pattern":"^a"}}}}`
 	for _, tt := range []struct {
 		from, to string
@@ -197,6 +210,8 @@ func TestEachKindOfBreakInTheRoutesIsSeen(t *testing.T) {
 		{`"integer"`, `"string"`, true},
 		{`["n"]`, `[]`, true},
 		{`"add"`, `"create"`, true},
+		{`["data"]`, `[]`, true},
+		{`"plans"`, `"tiers"`, true},
 		{`Word`, `Term`, true},
 		{`"maximum":500`, `"maximum":499`, true},
 		{`"minimum":1`, `"minimum":2`, true},
