@@ -11,8 +11,8 @@ type Billing struct {
 	Subject string `json:"subject"`
 	// Subscriptions start with those that have not ended, and then go by the newest.
 	Subscriptions []Subscription `json:"subscriptions"`
-	// Purchases are the newest 100 one-time purchases.
-	Purchases []OneTimePurchase `json:"purchases"`
+	// OneTimePurchases are the newest 100.
+	OneTimePurchases []OneTimePurchase `json:"one_time_purchases"`
 	// Trial is nil where none runs. Of several, it is the first to end.
 	Trial           *RunningTrial `json:"trial"`
 	TrialsAvailable []PlanTrial   `json:"trials_available"`
@@ -86,6 +86,8 @@ type PaymentPage struct {
 
 // Payment is money that a buyer paid once.
 type Payment struct {
+	_ [0]func()
+
 	ID string `json:"id"`
 	// Purchase is the ID of the subscription or the one-time purchase that it paid for.
 	Purchase   string    `json:"purchase"`

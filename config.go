@@ -11,7 +11,7 @@ import "github.com/paidup-dev/paidup/internal/config"
 //	Features     map[string]Feature
 //	Plans        map[string]Plan
 //	Pushes       map[string]Push
-//	Mail         Mail           // only for receipts, and notifications by mail
+//	Mail         Mail           // only for receipts, licence keys and notifications by mail
 //	Notify       map[string]Channel
 //	Licenses     Licenses       // only for licence keys
 //	PublicURL    string         // where Handler is mounted, for notifications and the buyers' pages

@@ -9,6 +9,8 @@ import (
 
 // Holder takes one unit of a limit: a member's seat, or a device. Its JSON is that of the HTTP API.
 type Holder struct {
+	_ [0]func()
+
 	ID    string    `json:"id"`
 	Label string    `json:"label"`
 	Since time.Time `json:"since"`
@@ -20,6 +22,8 @@ type Holder struct {
 
 // TakeRequest asks for one unit of a limit.
 type TakeRequest struct {
+	_ [0]func()
+
 	Feature string
 	// Holder is your own id for the member or the device, under the rule for subjects.
 	Holder string

@@ -7,6 +7,8 @@ import (
 
 // LicenseKey is what is known of a licence key, which is never the key itself. Its JSON is that of the HTTP API.
 type LicenseKey struct {
+	_ [0]func()
+
 	ID      string `json:"id"`
 	Subject string `json:"subject"`
 	// Purchase is set for a key that came with a purchase, and follows it to a new owner.

@@ -10,6 +10,8 @@ import (
 
 // SpendRequest asks to spend some of a meter.
 type SpendRequest struct {
+	_ [0]func()
+
 	// IdempotencyKey is required, and is the same for each retry of one piece of work.
 	// A repeat gets the first answer, for 35 days.
 	IdempotencyKey string `json:"-"`
@@ -22,6 +24,8 @@ type SpendRequest struct {
 
 // Spending is the answer to a [SpendRequest]. Its JSON is that of the HTTP API.
 type Spending struct {
+	_ [0]func()
+
 	// Allowed is false where too little remains. Nothing was spent then, and the key can be used again.
 	Allowed bool `json:"allowed"`
 	// Remaining is what is left afterwards, packs included. It is nil for an unlimited allowance.
@@ -32,6 +36,8 @@ type Spending struct {
 
 // ReleaseRequest asks to give a spending back.
 type ReleaseRequest struct {
+	_ [0]func()
+
 	// IdempotencyKey is the spending's.
 	IdempotencyKey string `json:"idempotency_key"`
 	// Amount is nil for all of it.
@@ -75,8 +81,8 @@ type Pack struct {
 // Allowed. After an error with no [ErrorCode], the amount may have been spent or not:
 // call again with the same key.
 func (p *Paidup) Spend(ctx context.Context, subject string, r SpendRequest) (Spending, error) {
-	spending, err := p.app.Usage.Spend(ctx, subject, r.IdempotencyKey, r.internal())
-	return Spending(spending), err
+	s, err := p.app.Usage.Spend(ctx, subject, r.IdempotencyKey, r.internal())
+	return Spending{Allowed: s.Allowed, Remaining: s.Remaining, ResetsAt: s.ResetsAt}, err
 }
 
 func (r SpendRequest) internal() usage.SpendRequest {

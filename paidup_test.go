@@ -70,7 +70,7 @@ func TestPlansAndBillingAreReadInProcess(t *testing.T) {
 	p := open(t, teamConfig(storetest.SQLite(t)))
 	buy(t, p, "org_42")
 	plans, b := must(p.Plans(t.Context())), must(p.Billing(t.Context(), "org_42", paidup.Page{}))
-	if team := plans[len(plans)-1]; team.Plan != "team" || len(team.Offers) == 0 || len(b.Purchases) != 1 || *b.Purchases[0].Plan != "team" {
+	if team := plans[len(plans)-1]; team.Plan != "team" || len(team.Offers) == 0 || len(b.OneTimePurchases) != 1 || *b.OneTimePurchases[0].Plan != "team" {
 		t.Errorf("plans %+v, billing %+v", plans, b)
 	}
 	if _, err := p.InvoiceURL(t.Context(), "org_42", "pay_99"); paidup.ErrorCode(err) != "unknown_payment" {

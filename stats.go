@@ -69,6 +69,8 @@ type ListedSubject struct {
 
 // SubjectFilter picks subjects. The zero SubjectFilter picks all.
 type SubjectFilter struct {
+	_ [0]func()
+
 	Plan string
 	// Status is that of a [ListedSubject], or "paying", "new" or "churned".
 	Status string

@@ -84,6 +84,9 @@ func (c *Client) Device() string { return c.device }
 
 // ActivateRequest asks for a place for this device.
 type ActivateRequest struct {
+	// A struct that callers may compare with == could never gain a map or a slice.
+	_ [0]func()
+
 	// Key is what the buyer entered. If it is empty, the stored key is used.
 	Key string
 	// Label helps the buyer tell devices apart: one line, such as the host's name.

@@ -94,8 +94,8 @@ func (e *Emulator) Pay(checkoutID string) (Order, error) {
 	return orderOf(e.account.Pay(e.open, checkoutID, books.Buyer{}))
 }
 
-// StartTrial is Pay for a subscription whose price begins with a free trial.
-func (e *Emulator) StartTrial(checkoutID string, length time.Duration) (Order, error) {
+// PayWithTrial is Pay for a subscription that begins with the provider's own free trial.
+func (e *Emulator) PayWithTrial(checkoutID string, length time.Duration) (Order, error) {
 	if length <= 0 {
 		return Order{}, fmt.Errorf("paiduptest: a trial cannot last %v; give it a length", length)
 	}

@@ -128,12 +128,12 @@ func TestPacksAddUpAndARefundTakesWhatIsLeftOfOne(t *testing.T) {
 func TestATrialConvertsOrEnds(t *testing.T) {
 	eachProvider(t, func(t *testing.T, s shop) {
 		s.DeliverTo(s.paidup.Handler())
-		s.after(s.Cancel(must(s.StartTrial(s.checkout("team"), 14*day)).SubscriptionID), true)
+		s.after(s.Cancel(must(s.PayWithTrial(s.checkout("team"), 14*day)).SubscriptionID), true)
 		s.after(s.Advance(13*day), true)
 		s.after(s.Advance(day), false)
-		must(s.StartTrial(s.checkout("team"), 14*day))
+		must(s.PayWithTrial(s.checkout("team"), 14*day))
 		s.after(s.Advance(20*day), true)
-		if _, err := s.StartTrial(s.checkout("lifetime"), day); err == nil {
+		if _, err := s.PayWithTrial(s.checkout("lifetime"), day); err == nil {
 			t.Error("a one-time purchase had a trial")
 		}
 	})

@@ -1,6 +1,7 @@
 package typescript_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -93,9 +95,32 @@ func TestGeneratedCodesAreThoseOfTheServer(t *testing.T) {
 		}
 		return nil
 	}))
+	for _, code := range neverSent {
+		if !codes[strconv.Quote(code)] {
+			t.Errorf("no error has the code %s; take it off neverSent", code)
+		}
+		delete(codes, strconv.Quote(code))
+	}
 	union := strings.Join(slices.Sorted(maps.Keys(codes)), "\n  | ")
 	wantGenerated(t, "codes.ts", fmt.Sprintf("export type ServerCode =\n  | %s;\n", union))
+
+	pages, err := filepath.Glob("../../docs/*/*.md")
+	must(t, err)
+	for _, page := range pages {
+		text, err := os.ReadFile(page)
+		must(t, err)
+		maps.DeleteFunc(codes, func(code string, _ bool) bool {
+			return bytes.Contains(text, []byte(strings.ReplaceAll(code, `"`, "`")))
+		})
+	}
+	for code := range codes {
+		t.Errorf("no page names the code %s; add it to one, or to neverSent", code)
+	}
 }
+
+// neverSent are the codes of errors that only the console or a command can meet. Those show
+// the message alone, so the codes are not promised.
+var neverSent = []string{"alert_changed", "buyers_changed", "invalid_listen", "invalid_webhook_url", "not_licensed", "receipt_changed", "wrong_usage"}
 
 // makers holds the function with which a package makes errors of its own, besides fault.New.
 var makers = map[string]string{"api": "problem", "fault": "New"}

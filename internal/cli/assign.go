@@ -9,11 +9,11 @@ import (
 )
 
 type assignCommand struct {
-	Purchase  string  `arg:"" optional:"" help:"Paidup's id for the purchase, or the provider's."`
-	Subject   string  `arg:"" optional:"" help:"Who should have it."`
-	Reason    string  `required:"" help:"Why; it is kept in history."`
-	From      *string `placeholder:"SUBJECT" help:"Refuse unless this subject holds it; \"\" is nobody."`
-	KeepBuyer bool    `help:"Refuse a subject that was erased, which has the buyer erased too."`
+	Purchase     string  `arg:"" optional:"" help:"Paidup's id for the purchase, or the provider's."`
+	Subject      string  `arg:"" optional:"" help:"Who should have it."`
+	Reason       string  `required:"" help:"Why; it is kept in history."`
+	From         *string `placeholder:"SUBJECT" help:"Refuse unless this subject holds it; \"\" is nobody."`
+	UnlessErased bool    `help:"Refuse if the subject was erased. Without this, the purchase's buyer is then erased too."`
 	assignFile
 	output
 }
@@ -39,7 +39,7 @@ func (c *assignCommand) Run(ctx context.Context, e *env) error {
 		if err != nil {
 			return err
 		}
-		p, err := a.Ledger.Assign(ctx, ledger.Assignment{Purchase: c.Purchase, Subject: c.Subject, Reason: c.Reason, From: c.From, KeepBuyer: c.KeepBuyer}, operator())
+		p, err := a.Ledger.Assign(ctx, ledger.Assignment{Purchase: c.Purchase, Subject: c.Subject, Reason: c.Reason, From: c.From, UnlessErased: c.UnlessErased}, operator())
 		if err != nil {
 			return err
 		}

@@ -41,7 +41,7 @@ func TestEraseTakesASubjectWhateverItLooksLike(t *testing.T) {
 	s.ownerless("a@example.com")
 	for _, subject := range []string{"new@example.com", "pur_1"} {
 		s.run("erase", subject).want(0).shows("Subject "+subject, "Customers erased 0", "--buyer")
-		s.run("assign", "pur_1", subject, "--keep-buyer", "--reason", "x").want(1).shows("was erased")
+		s.run("assign", "pur_1", subject, "--unless-erased", "--reason", "x").want(1).shows("was erased")
 	}
 	s.run("assign", "pur_1", "e@example.com", "--reason", "x").want(0).shows("looks like a buyer")
 }
@@ -52,7 +52,7 @@ func TestCorrectionsSayWhatElseTheyDid(t *testing.T) {
 	s.run("assign", "pur_1", "acme", "--from=", "--reason", "x").want(0)
 	s.run("assign", "pur_1", "beta", "--from=", "--reason", "x").want(1).shows("now belongs to acme, so nothing was done")
 	s.run("erase", "gone").want(0)
-	s.run("assign", "pur_1", "gone", "--keep-buyer", "--reason", "x").want(1).shows("would erase the purchase's buyer")
+	s.run("assign", "pur_1", "gone", "--unless-erased", "--reason", "x").want(1).shows("would erase the purchase's buyer")
 	s.run("assign", "pur_1", "gone", "--reason", "x").want(0).shows(`taken from "acme"`, "now erased too")
 
 	s.run("grants", "add", "z@example.com", "--plan", "team", "--reason", "x").want(0).shows("looks like a buyer", "revoke gr_1")

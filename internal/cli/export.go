@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"io"
-	"os"
 
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/ops/archive"
@@ -28,16 +27,12 @@ func (c *exportCommand) Run(ctx context.Context, e *env) error {
 		return usagef("--output is empty; name a file, or leave the flag out")
 	}
 	return e.copying(ctx, func(database string) error {
-		export := func(w io.Writer) error {
+		return e.create(c.Output, func(w io.Writer) error {
 			buffered := bufio.NewWriterSize(w, 64<<10)
 			if err := archive.Export(ctx, database, app.Masker(), printableJSON{buffered}); err != nil {
 				return err
 			}
 			return buffered.Flush()
-		}
-		if c.Output == "-" {
-			return export(e.stdout)
-		}
-		return archive.CreateFile(c.Output, func(f *os.File) error { return export(f) })
+		})
 	})
 }

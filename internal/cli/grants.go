@@ -15,11 +15,11 @@ import (
 )
 
 type grantsCommand struct {
-	Add    grantsAddCommand    `cmd:"" help:"Give a subject a plan or a feature."`
-	List   grantsListCommand   `cmd:"" help:"List grants, oldest first."`
-	Move   grantsMoveCommand   `cmd:"" help:"Give a grant or a trial another end."`
-	Revoke grantsRevokeCommand `cmd:"" help:"End a grant now."`
-	Import grantsImportCommand `cmd:"" help:"Add the grants in a CSV file, all or none."`
+	Add     grantsAddCommand     `cmd:"" help:"Give a subject a plan or a feature."`
+	List    grantsListCommand    `cmd:"" help:"List grants, oldest first."`
+	MoveEnd grantsMoveEndCommand `cmd:"" help:"Give a grant or a trial another end."`
+	Revoke  grantsRevokeCommand  `cmd:"" help:"End a grant now."`
+	Import  grantsImportCommand  `cmd:"" help:"Add the grants in a CSV file, all or none."`
 }
 
 func (*grantsCommand) Help() string {
@@ -144,7 +144,7 @@ func (c *grantsListCommand) Run(ctx context.Context, e *env) error {
 	})
 }
 
-type grantsMoveCommand struct {
+type grantsMoveEndCommand struct {
 	ID     string  `arg:"" help:"The id of the grant or trial."`
 	Until  *string `xor:"end" required:"" placeholder:"WHEN" help:"The last day (UTC), a time, or a length from now such as 30d."`
 	NoEnd  bool    `xor:"end" required:"" help:"Let it last for good."`
@@ -152,15 +152,15 @@ type grantsMoveCommand struct {
 	output
 }
 
-func (*grantsMoveCommand) Help() string {
+func (*grantsMoveEndCommand) Help() string {
 	return `One that has expired runs again.
 
 Example:
 
-	paidup grants move gr_3 --until 7d --reason "needs another week"`
+	paidup grants move-end gr_3 --until 7d --reason "needs another week"`
 }
 
-func (c *grantsMoveCommand) Run(ctx context.Context, e *env) error {
+func (c *grantsMoveEndCommand) Run(ctx context.Context, e *env) error {
 	until, err := endOf(c.Until)
 	if err != nil {
 		return err

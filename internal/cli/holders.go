@@ -14,8 +14,8 @@ import (
 
 type holdersCommand struct {
 	List holdersListCommand `cmd:"" help:"List who holds a subject's seats, oldest first."`
-	Add  holdersAddCommand  `cmd:"" help:"Give a holder a seat, if there is room."`
-	Free holdersFreeCommand `cmd:"" help:"Take a holder's seat away."`
+	Take holdersTakeCommand `cmd:"" help:"Give a holder a seat, if there is room."`
+	Free holdersFreeCommand `cmd:"" help:"Free a holder's seat."`
 }
 
 func (*holdersCommand) Help() string {
@@ -106,22 +106,22 @@ func showHolders(t *table, holders ...usage.Holder) {
 	}
 }
 
-type holdersAddCommand struct {
+type holdersTakeCommand struct {
 	featureOf
 	Holder string  `arg:"" help:"Your application's id for the member or the device."`
 	Label  *string `placeholder:"TEXT" help:"A name for people. It replaces an earlier one."`
 	output
 }
 
-func (*holdersAddCommand) Help() string {
+func (*holdersTakeCommand) Help() string {
 	return `It exits 1 if every seat is taken. A repeat takes no second seat.
 
 Example:
 
-	paidup holders add org_42 seats user_7 --label Jo`
+	paidup holders take org_42 seats user_7 --label Jo`
 }
 
-func (c *holdersAddCommand) Run(ctx context.Context, e *env) error {
+func (c *holdersTakeCommand) Run(ctx context.Context, e *env) error {
 	return e.withDatabase(ctx, func(a *app.App) error {
 		h, added, err := a.Usage.Take(ctx, c.limit(), c.Holder, c.Label)
 		if err != nil {

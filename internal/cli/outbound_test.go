@@ -26,9 +26,9 @@ func TestGrantsAreAddedListedAndRevoked(t *testing.T) {
 	add("--plan", "team", "--until", "01/02/2999").want(2).shows("01/02/2999")
 	add("--plan", "team", "--until", "").want(2).shows("leave it out")
 
-	s.run("grants", "move", "gr_1", "--until", "1 Mar 2999", "--reason", "longer").want(0).shows("2999-03-02T00:00:00Z")
-	s.run("grants", "move", "gr_1", "--no-end", "--reason", "for good").want(0).shows("active - cli")
-	s.run("grants", "move", "gr_1", "--reason", "which end?").want(2).shows("--until")
+	s.run("grants", "move-end", "gr_1", "--until", "1 Mar 2999", "--reason", "longer").want(0).shows("2999-03-02T00:00:00Z")
+	s.run("grants", "move-end", "gr_1", "--no-end", "--reason", "for good").want(0).shows("active - cli")
+	s.run("grants", "move-end", "gr_1", "--reason", "which end?").want(2).shows("--until")
 	s.run("grants", "revoke", "gr_2").want(0).shows("revoked")
 	s.run("entitlements", "acme").want(0).shows("seats 40")
 	s.run("grants", "list", "acme").want(0).shows("gr_1", "gr_2", "gr_3")

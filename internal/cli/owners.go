@@ -11,8 +11,8 @@ import (
 )
 
 type ownersCommand struct {
-	With *string `placeholder:"FILE" help:"A CSV of what the provider did not say: purchase, and old_id or email. - is standard input."`
-	CSV  *string `placeholder:"FILE" help:"Write the list to a new file, to review and give to assign --file. - is standard output."`
+	Evidence *string `placeholder:"FILE" help:"More to match by, such as the provider's import report: a CSV with the columns purchase, and old_id or email. - is standard input."`
+	CSV      *string `placeholder:"FILE" help:"Write the list to a new file, to review and give to assign --file. - is standard output."`
 	output
 }
 
@@ -23,11 +23,11 @@ from, or from the same email at another connection. Anybody can type any email, 
 Example:
 
 	paidup owners
-	paidup owners --with imported.csv --csv owners.csv`
+	paidup owners --evidence imported.csv --csv owners.csv`
 }
 
 func (c *ownersCommand) Run(ctx context.Context, e *env) error {
-	if c.With != nil && *c.With == "" {
+	if c.Evidence != nil && *c.Evidence == "" {
 		return errEmptyName
 	}
 	if err := checkCSV(c.CSV, c.output); err != nil {
@@ -50,10 +50,10 @@ func (c *ownersCommand) Run(ctx context.Context, e *env) error {
 }
 
 func (c *ownersCommand) clues(ctx context.Context, e *env, s owners.Owners) (owners.Clues, error) {
-	if c.With == nil {
+	if c.Evidence == nil {
 		return nil, nil
 	}
-	file, err := e.open(*c.With)
+	file, err := e.open(*c.Evidence)
 	if err != nil {
 		return nil, err
 	}

@@ -115,13 +115,13 @@ func TestOwnersSuggestsByOldID(t *testing.T) {
 
 		list := m.listed("owners")
 		wantSuggestion(t, list[lost], owners.None, "", "email is not known")
-		list = m.listed("owners", "--with", m.file(fmt.Sprintf("Purchase;Old ID;Email\n%s;%s;\n%s;;BUYER2@example.com\n", list[atStripe].Purchase, acme, lost)))
+		list = m.listed("owners", "--evidence", m.file(fmt.Sprintf("Purchase;Old ID;Email\n%s;%s;\n%s;;BUYER2@example.com\n", list[atStripe].Purchase, acme, lost)))
 		wantSuggestion(t, list[atStripe], owners.ByOldID, "acme", "old id "+acme)
 		wantSuggestion(t, list[waiting], owners.None, "", list[nobodys].Purchase+" at lemonsqueezy (no subject)")
 		wantSuggestion(t, list[lost], owners.ByEmail, "acme", "No other connection has a subscription with its old id 404")
-		m.run("owners", "--with", m.file("purchase,old_id\n"+lost+",2.0\n")).want(1, "took this id for a number")
-		m.run("owners", "--with", m.file("purchase,old\n")).want(1, "old_id or email")
-		m.run("owners", "--with", m.file("purchase,email\nsub_0,a@example.com\npur_1,nobody\n")).want(1, "2 bad rows", "no purchase", "one address")
+		m.run("owners", "--evidence", m.file("purchase,old_id\n"+lost+",2.0\n")).want(1, "took this id for a number")
+		m.run("owners", "--evidence", m.file("purchase,old\n")).want(1, "old_id or email")
+		m.run("owners", "--evidence", m.file("purchase,email\nsub_0,a@example.com\npur_1,nobody\n")).want(1, "2 bad rows", "no purchase", "one address")
 
 		m.assign("purchase,subject\n" + list[nobodys].Purchase + ",beta\n").want(0)
 		m.old.Settle()

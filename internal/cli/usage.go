@@ -84,9 +84,9 @@ func perWindow(f entitlement.Feature) string {
 
 type usageSpendCommand struct {
 	featureOf
-	Amount int64  `arg:"" help:"A whole number, 1 or more."`
-	Key    string `required:"" help:"The idempotency key, such as your job's id. A repeat with it spends nothing more."`
-	Force  bool   `help:"Record work that is done already, even past the limit."`
+	Amount         int64  `arg:"" help:"A whole number, 1 or more."`
+	IdempotencyKey string `required:"" placeholder:"KEY" help:"Names this spending, as your job's id would. A repeat with it spends nothing more."`
+	Force          bool   `help:"Record work that is done already, even past the limit."`
 	output
 }
 
@@ -96,12 +96,12 @@ may or may not be stored, so run it again with the same key.
 
 Example:
 
-	paidup usage spend org_42 credits 25 --key job_81`
+	paidup usage spend org_42 credits 25 --idempotency-key job_81`
 }
 
 func (c *usageSpendCommand) Run(ctx context.Context, e *env) error {
 	return e.withDatabase(ctx, func(a *app.App) error {
-		s, err := a.Usage.Spend(ctx, c.Subject, c.Key, usage.SpendRequest{Feature: c.Feature, Amount: c.Amount, Force: c.Force})
+		s, err := a.Usage.Spend(ctx, c.Subject, c.IdempotencyKey, usage.SpendRequest{Feature: c.Feature, Amount: c.Amount, Force: c.Force})
 		if err != nil {
 			return err
 		}
@@ -117,9 +117,9 @@ func (c *usageSpendCommand) Run(ctx context.Context, e *env) error {
 }
 
 type usageReleaseCommand struct {
-	Subject string `arg:"" help:"Whose spending it was."`
-	Key     string `required:"" help:"The spending's idempotency key."`
-	Amount  *int64 `placeholder:"N" help:"How much to give back; the default is all of it."`
+	Subject        string `arg:"" help:"Whose spending it was."`
+	IdempotencyKey string `required:"" placeholder:"KEY" help:"The one that the spending was made with."`
+	Amount         *int64 `placeholder:"N" help:"How much to give back; the default is all of it."`
 	output
 }
 
@@ -128,12 +128,12 @@ func (*usageReleaseCommand) Help() string {
 
 Example:
 
-	paidup usage release org_42 --key job_81 --amount 10`
+	paidup usage release org_42 --idempotency-key job_81 --amount 10`
 }
 
 func (c *usageReleaseCommand) Run(ctx context.Context, e *env) error {
 	return e.withDatabase(ctx, func(a *app.App) error {
-		done, err := a.Usage.Release(ctx, c.Subject, usage.ReleaseRequest{Key: c.Key, Amount: c.Amount})
+		done, err := a.Usage.Release(ctx, c.Subject, usage.ReleaseRequest{Key: c.IdempotencyKey, Amount: c.Amount})
 		if err != nil {
 			return err
 		}

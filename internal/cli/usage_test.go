@@ -32,10 +32,10 @@ func TestHoldersAreAddedListedAndFreed(t *testing.T) {
 	s.line("holders list org projects").want(0, "Limit 3 Holders 0")
 	s.line("grants add org --feature projects=4 --reason pilot").want(0)
 	for _, id := range []string{"a", "b", "c", "d"} {
-		s.line("holders add org projects", id).want(0, id+" active")
+		s.line("holders take org projects", id).want(0, id+" active")
 	}
-	apptest.WantText(t, s.line("holders add org projects a --label Jo").want(0, "Jo").stderr, "a holder already")
-	s.line("holders add org projects e").want(1, "the limit on projects is 4")
+	apptest.WantText(t, s.line("holders take org projects a --label Jo").want(0, "Jo").stderr, "a holder already")
+	s.line("holders take org projects e").want(1, "the limit on projects is 4")
 	s.line("grants revoke gr_1").want(0)
 	s.line("holders list org projects").want(0, "Limit 3 Holders 4", "c active", "d inactive")
 	apptest.WantText(t, s.line("holders list org projects --limit 1").want(0).stderr, "--cursor")
@@ -55,38 +55,38 @@ func TestHoldersAreAddedListedAndFreed(t *testing.T) {
 
 func TestALabelStaysTextUntilItIsErased(t *testing.T) {
 	s := newMeteredSite(t)
-	s.line("holders add org projects a --label", "=1+1,\u202eJo").want(0, `=1+1,\u202eJo`)
-	s.line("holders add org projects b --label", "\x1b[2J").want(2, "one line")
-	s.line("holders add org projects @b").want(0)
+	s.line("holders take org projects a --label", "=1+1,\u202eJo").want(0, `=1+1,\u202eJo`)
+	s.line("holders take org projects b --label", "\x1b[2J").want(2, "one line")
+	s.line("holders take org projects @b").want(0)
 	s.line("holders list org projects --json").want(0, `\u202eJo`)
 	file := s.line("holders list org projects --limit 1 --csv -").want(0).stdout
 	apptest.Want(t, "the CSV", regexp.MustCompile(`\d{4}-\S{15}`).ReplaceAllString(file, "T"),
 		"holder,active,since,label\na,true,T,\"'=1+1,\\u202eJo\"\n'@b,true,T,\n")
 
 	apptest.Want(t, "doubts", s.line("erase org").want(0, "Labels erased 1").stderr, "")
-	apptest.WantText(t, s.line("holders add org projects a --label Jo --json").want(0, `"label": ""`).stderr, "was not kept")
+	apptest.WantText(t, s.line("holders take org projects a --label Jo --json").want(0, `"label": ""`).stderr, "was not kept")
 }
 
 func TestARefusedSpendingHasItsOwnExitCode(t *testing.T) {
 	s := newMeteredSite(t)
 	for range 2 {
-		s.line("usage spend org credits 70 --key a").want(0, "Allowed yes Remaining 30 Resets never")
+		s.line("usage spend org credits 70 --idempotency-key a").want(0, "Allowed yes Remaining 30 Resets never")
 	}
-	refused := s.line("usage spend org credits 31 --key b --json").want(3, "nothing was spent")
+	refused := s.line("usage spend org credits 31 --idempotency-key b --json").want(3, "nothing was spent")
 	if got := decode[usage.Spending](t, refused.stdout); got.Allowed || *got.Remaining != 30 {
 		t.Errorf("the refusal is %s", refused.stdout)
 	}
-	s.line("usage spend org credits 1").want(2, "--key")
-	s.line("usage spend org credits 1 --key", "").want(2, "Idempotency-Key")
-	s.line("usage spend org credits 0 --key c").want(2, "whole number")
-	s.line("usage spend org credits 1.5 --key c").want(2)
-	s.line("usage spend org credits 1 --key a").want(2, "use a new key")
-	s.line("usage spend org projects 1 --key c").want(2, "is a limit")
+	s.line("usage spend org credits 1").want(2, "--idempotency-key")
+	s.line("usage spend org credits 1 --idempotency-key", "").want(2, "Idempotency-Key")
+	s.line("usage spend org credits 0 --idempotency-key c").want(2, "whole number")
+	s.line("usage spend org credits 1.5 --idempotency-key c").want(2)
+	s.line("usage spend org credits 1 --idempotency-key a").want(2, "use a new key")
+	s.line("usage spend org projects 1 --idempotency-key c").want(2, "is a limit")
 
-	s.line("usage spend org credits 31 --key b --force").want(0, "Remaining 0")
-	s.line("usage release org --key a --amount 20").want(0, "Released 20 credits", "Used of it 81 Remaining 19")
-	s.line("usage release org --key b --json").want(0, `"released": 31`, `"remaining": 50`)
-	s.line("usage release org --key c").want(1, "no spending with that key")
+	s.line("usage spend org credits 31 --idempotency-key b --force").want(0, "Remaining 0")
+	s.line("usage release org --idempotency-key a --amount 20").want(0, "Released 20 credits", "Used of it 81 Remaining 19")
+	s.line("usage release org --idempotency-key b --json").want(0, `"released": 31`, `"remaining": 50`)
+	s.line("usage release org --idempotency-key c").want(1, "no spending with that key")
 }
 
 func TestAGrantSaysWhetherItIsAPackOrAnAllowance(t *testing.T) {
@@ -108,9 +108,9 @@ func TestAGrantSaysWhetherItIsAPackOrAnAllowance(t *testing.T) {
 
 func TestDiffTellsOfHoldersSpendingAndTypes(t *testing.T) {
 	s := newMeteredSite(t)
-	s.line("holders add org projects a").want(0)
-	s.line("holders add org projects b").want(0)
-	s.line("usage spend org credits 70 --key a").want(0)
+	s.line("holders take org projects a").want(0)
+	s.line("holders take org projects b").want(0)
+	s.line("usage spend org credits 70 --idempotency-key a").want(0)
 	text, err := os.ReadFile(s.path)
 	edited := filepath.Join(t.TempDir(), "new.toml")
 	if err == nil {

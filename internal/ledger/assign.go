@@ -15,8 +15,8 @@ type Assignment struct {
 	Purchase, Subject, Reason string
 	// From, where set, is whom the operator takes to hold the purchase; "" is nobody.
 	From *string
-	// KeepBuyer refuses an erased subject, who would have the buyer erased too.
-	KeepBuyer bool
+	// UnlessErased refuses an erased subject, who would have the buyer erased too.
+	UnlessErased bool
 }
 
 // Assigned is what an assignment did.
@@ -94,7 +94,7 @@ func (a Assignment) check(would Assigned) error {
 		return fault.New(fault.Conflict, OwnerChanged, "the purchase now belongs to nobody, so nothing was done; look at it again")
 	case moved:
 		return fault.New(fault.Conflict, OwnerChanged, "the purchase now belongs to %s, so nothing was done; to move it, name that subject as its owner", would.Former)
-	case a.KeepBuyer && would.BuyerErased:
+	case a.UnlessErased && would.BuyerErased:
 		return fault.New(fault.Conflict, SubjectErased, "%s was erased, and this would erase the purchase's buyer too, so nothing was done; check the subject", a.Subject)
 	}
 	return nil

@@ -54,7 +54,7 @@ export class Paidup<C extends T.AnyCatalog = T.AnyCatalog> {
     if (typeof n !== "number" || Number.isNaN(n)) throw new PaidupError("invalid_request", "n must be a number");
     const { unlimited, limit } = await this.#feature(subject, feature);
     if (unlimited) return true;
-    if (limit === undefined) throw new PaidupError("not_a_limit", `"${feature}" is not a limit; ask with has`);
+    if (limit === undefined) throw new PaidupError("wrong_feature_type", `"${feature}" is not a limit; ask with has`);
     return n <= limit;
   }
 
@@ -203,7 +203,7 @@ export class Paidup<C extends T.AnyCatalog = T.AnyCatalog> {
   }
 
   /** What a change would cost. It changes nothing, and what the provider cannot tell is null. */
-  async preview<P extends T.PlanName<C>>(subject: string, change: T.ChangeRequest<C, P>): Promise<T.Preview> {
+  async preview<P extends T.PlanName<C>>(subject: string, change: T.ChangeRequest<C, P>): Promise<T.ChangePreview> {
     return this.#send({ method: "PATCH", path: pathOf(subject, "subscription"), body: { ...change, dry_run: true } });
   }
 
@@ -212,21 +212,21 @@ export class Paidup<C extends T.AnyCatalog = T.AnyCatalog> {
     subject: string,
     change: T.ChangeRequest<C, P>,
     { idempotencyKey }: { idempotencyKey?: string } = {},
-  ): Promise<T.Result<C>> {
+  ): Promise<T.PurchaseResult<C>> {
     const path = pathOf(subject, "subscription");
     const headers = idempotencyKey === undefined ? {} : keyed(idempotencyKey);
     return this.#checks.after(subject, () =>
-      this.#send<T.Result<C>>({ method: "PATCH", path, headers, body: change, retries: 0 }),
+      this.#send<T.PurchaseResult<C>>({ method: "PATCH", path, headers, body: change, retries: 0 }),
     );
   }
 
   /** Sets a subscription to end with its period. Name the `purchase` where the subject has several. */
-  cancel(subject: string, which: { purchase?: string } = {}): Promise<T.Result<C>> {
+  cancel(subject: string, which: { purchase?: string } = {}): Promise<T.PurchaseResult<C>> {
     return this.change(subject, { ...which, cancel_at_period_end: true });
   }
 
   /** Undoes `cancel`. */
-  uncancel(subject: string, which: { purchase?: string } = {}): Promise<T.Result<C>> {
+  uncancel(subject: string, which: { purchase?: string } = {}): Promise<T.PurchaseResult<C>> {
     return this.change(subject, { ...which, cancel_at_period_end: false });
   }
 

@@ -2,13 +2,7 @@ import type { ServerCode } from "./generated/codes.js";
 
 /** The codes that this release knows: the server's, and the client's own. */
 export type KnownCode =
-  | ServerCode
-  | "webhook_unverified"
-  | "unreachable"
-  | "timeout"
-  | "unexpected_answer"
-  | "invalid_option"
-  | "not_a_limit";
+  ServerCode | "webhook_unverified" | "unreachable" | "timeout" | "unexpected_answer" | "invalid_option";
 
 /** A later server may send a code that is not known yet. */
 export type ErrorCode = KnownCode | (string & {});

@@ -1,4 +1,5 @@
 import type { components } from "./generated/openapi.js";
+import type { Named } from "./named.js";
 
 /** Every shape of the HTTP API, by its name in the OpenAPI document. */
 export type Schemas = components["schemas"];
@@ -17,23 +18,6 @@ export type LimitName<C extends AnyCatalog> = NameOfType<C, "limit">;
 export type MeterName<C extends AnyCatalog> = NameOfType<C, "meter">;
 export type PlanName<C extends AnyCatalog> = keyof C["plans"] & string;
 export type OfferName<C extends AnyCatalog, P extends PlanName<C> = PlanName<C>> = C["plans"][P]["offer"];
-
-/** A shape of the API with the catalog's names in place of strings, at any depth. */
-export type Named<T, C extends AnyCatalog, P extends PlanName<C> = PlanName<C>> = T extends object
-  ? { [K in keyof T]: NamedField<K, T[K], C, P> }
-  : T;
-
-type NamedField<K, V, C extends AnyCatalog, P extends PlanName<C>> = K extends "plan"
-  ? P | Exclude<V, string>
-  : K extends "from_plan"
-    ? PlanName<C>
-    : K extends "plans"
-      ? PlanName<C>[]
-      : K extends "offer"
-        ? OfferName<C, P> | Exclude<V, string>
-        : K extends "features"
-          ? Record<FeatureName<C>, V[keyof V]>
-          : Named<V, C, P>;
 
 export type Entitlements<C extends AnyCatalog = AnyCatalog> = Named<Schemas["Entitlements"], C> & {
   /** Paidup is out, and this is the last answer that it gave. */
@@ -58,14 +42,14 @@ export type IssuedLicenseKey = Schemas["IssuedLicenseKey"];
 export type Page = { cursor?: string | null; limit?: number };
 export type Checkout = Schemas["Checkout"];
 export type PortalSession = Schemas["PortalSession"];
-export type Preview = Required<Omit<Schemas["PurchaseResult"], "purchase" | "entitlements">>;
+export type ChangePreview = Required<Omit<Schemas["PurchaseResult"], "purchase" | "entitlements">>;
 
 /** A purchase, and its subject's entitlements with it. */
-export type Result<C extends AnyCatalog = AnyCatalog> = Named<
+export type PurchaseResult<C extends AnyCatalog = AnyCatalog> = Named<
   Pick<Schemas["PurchaseResult"], "purchase" | "entitlements">,
   C
 >;
-export type Returned<C extends AnyCatalog = AnyCatalog> = ({ paid: true } & Result<C>) | { paid: false };
+export type Returned<C extends AnyCatalog = AnyCatalog> = ({ paid: true } & PurchaseResult<C>) | { paid: false };
 /** What an app holds of a purchase. Name the `connection` where there are several app stores. */
 export type Proof = { connection?: string } & (
   | { signed_transaction: string }

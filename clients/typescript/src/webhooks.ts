@@ -1,6 +1,7 @@
 import { Webhook } from "standardwebhooks";
 import { PaidupError } from "./errors.js";
-import type { AnyCatalog, Named, Schemas } from "./types.js";
+import type { Named } from "./named.js";
+import type { AnyCatalog, Schemas } from "./types.js";
 
 /** A subject's whole entitlements, after a change. Keep each subject's highest version, and drop the rest. */
 export type Push<C extends AnyCatalog = AnyCatalog> = Named<Schemas["PushBody"], C>;

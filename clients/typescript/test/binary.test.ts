@@ -106,7 +106,7 @@ describe("the real binary", { concurrency: true, timeout: 120_000 }, () => {
 
     await assert.rejects(client({ key: "wrong" }).has("trial", "pro"), { code: "unauthorized", outage: false });
     await assert.rejects(paidup.has("trial", "constructor" as "pro"), { code: "unknown_feature" });
-    await assert.rejects(paidup.allows("trial", "pro" as "seats", 1), { code: "not_a_limit" });
+    await assert.rejects(paidup.allows("trial", "pro" as "seats", 1), { code: "wrong_feature_type" });
     await assert.rejects(paidup.allows("trial", "seats", Number.NaN), { code: "invalid_request" });
   });
 

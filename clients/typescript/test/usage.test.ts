@@ -29,9 +29,9 @@ describe("seats and credits", { concurrency: true, timeout: 120_000 }, () => {
 
       const pack = (await paidup.plans()).find(({ plan }) => plan === "credit_pack");
       assert.deepEqual([pack?.addon, pack?.features.credits.limit, pack?.offers[0]?.interval], [true, 500, "once"]);
-      const { subscriptions, purchases } = await paidup.billing(org);
+      const { subscriptions, one_time_purchases } = await paidup.billing(org);
       assert.deepEqual(
-        [...subscriptions, ...purchases].map(({ plan }) => plan),
+        [...subscriptions, ...one_time_purchases].map(({ plan }) => plan),
         ["team", "credit_pack", "credit_pack"],
       );
       assert.equal(second.amount, 20_00);

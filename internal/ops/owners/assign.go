@@ -66,7 +66,7 @@ func (s Owners) Assign(ctx context.Context, file io.Reader, reason, actor string
 		if dryRun || row.Outcome != Assigned {
 			continue
 		}
-		assigned, err := s.Ledger.Assign(ctx, ledger.Assignment{Purchase: row.Purchase, Subject: row.Subject, Reason: reason, From: new(""), KeepBuyer: true}, actor)
+		assigned, err := s.Ledger.Assign(ctx, ledger.Assignment{Purchase: row.Purchase, Subject: row.Subject, Reason: reason, From: new(""), UnlessErased: true}, actor)
 		f, refused := errors.AsType[*fault.Error](err)
 		switch {
 		case refused && f.Code == ledger.OwnerChanged:

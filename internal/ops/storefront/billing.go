@@ -55,7 +55,7 @@ func (s Storefront) Billing(ctx context.Context, subject, cursor string, limit i
 	if err != nil {
 		return b, err
 	}
-	b.Purchases, err = s.purchases(ctx, a)
+	b.OneTimePurchases, err = s.purchases(ctx, a)
 	if err != nil {
 		return b, err
 	}

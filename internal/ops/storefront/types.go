@@ -10,12 +10,12 @@ import (
 
 // Billing is what a subject's billing page shows.
 type Billing struct {
-	Subject         string            `json:"subject"`
-	Subscriptions   []Subscription    `json:"subscriptions" nullable:"false" doc:"Those that have not ended come first, then the newest. One that was never paid for is left out."`
-	Purchases       []OneTimePurchase `json:"purchases" nullable:"false" doc:"The newest 100 one-time purchases."`
-	Trial           *grant.Trial      `json:"trial" doc:"The running trial that needs no card, or null. Of several, it is the first to end."`
-	TrialsAvailable []PlanTrial       `json:"trials_available" nullable:"false" doc:"The trials that the subject can still start."`
-	Payments        ids.Page[Payment] `json:"payments" doc:"Newest first."`
+	Subject          string            `json:"subject"`
+	Subscriptions    []Subscription    `json:"subscriptions" nullable:"false" doc:"Those that have not ended come first, then the newest. One that was never paid for is left out."`
+	OneTimePurchases []OneTimePurchase `json:"one_time_purchases" nullable:"false" doc:"The newest 100 one-time purchases."`
+	Trial            *grant.Trial      `json:"trial" doc:"The running trial that needs no card, or null. Of several, it is the first to end."`
+	TrialsAvailable  []PlanTrial       `json:"trials_available" nullable:"false" doc:"The trials that the subject can still start."`
+	Payments         ids.Page[Payment] `json:"payments" doc:"Newest first."`
 }
 
 // Bought is what a purchase is for. Its plan, offer and quantity are those of its main item.

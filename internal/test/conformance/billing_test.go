@@ -39,7 +39,7 @@ func act(s apptest.Shop, verb books.Verb, purchase string) {
 func TestBillingFollowsASubscription(t *testing.T) {
 	eachWebShop(t, func(t *testing.T, s apptest.Shop) {
 		wantJSON(t, "a stranger", billingOf(s, "acme"),
-			`{"subject":"acme","subscriptions":[],"purchases":[],"trial":null,"trials_available":[],"payments":{"items":[],"next_cursor":null}}`)
+			`{"subject":"acme","subscriptions":[],"one_time_purchases":[],"trial":null,"trials_available":[],"payments":{"items":[],"next_cursor":null}}`)
 		id, _ := s.Sold("acme", books.Monthly, 5)
 		s.Settle()
 		s.Account.API.Calls()
@@ -53,7 +53,7 @@ func TestBillingFollowsASubscription(t *testing.T) {
 			rate = `[1500,"usd","month","2026-11-02T09:00:00Z"]`
 		}
 		wantJSON(t, "its rate", []any{sub.Amount, sub.Currency, sub.Interval, sub.PeriodStart}, rate)
-		wantJSON(t, "its payment", []any{len(b.Payments.Items), len(b.Purchases), payment.Amount, payment.Tax, payment.Currency, payment.Status, payment.Description},
+		wantJSON(t, "its payment", []any{len(b.Payments.Items), len(b.OneTimePurchases), payment.Amount, payment.Tax, payment.Currency, payment.Status, payment.Description},
 			`[1,0,1800,300,"usd","paid","Team"]`)
 		apptest.Want(t, "what it paid for", payment.Purchase, s.Subject("acme").Purchases[0].ID)
 		apptest.Want(t, "the purchase", sub.Purchase, payment.Purchase)
@@ -105,8 +105,8 @@ func TestPaymentsArePagedAndStayWithTheirSubject(t *testing.T) {
 		wantJSON(t, "acme's payments", seen, `[360,"paid",0,10800,"partially_refunded",5400,360,"paid",0]`)
 		act(s, books.Refund, order)
 		b := billingOf(s, "acme")
-		bought := b.Purchases[0]
-		wantJSON(t, "refunded", []any{len(b.Purchases), bought.Plan, bought.Offer, bought.Status, bought.Access, b.Payments.Items[1].AmountRefunded},
+		bought := b.OneTimePurchases[0]
+		wantJSON(t, "refunded", []any{len(b.OneTimePurchases), bought.Plan, bought.Offer, bought.Status, bought.Access, b.Payments.Items[1].AmountRefunded},
 			`[1,"team","once","refunded",false,10800]`)
 
 		s.Assign(subscription, "initech")

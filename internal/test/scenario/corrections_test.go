@@ -43,7 +43,7 @@ func TestOfAssignmentsFromNobodyOnlyOneSucceeds(t *testing.T) {
 		want(t, "assignments", won.Load(), 1)
 
 		erase(w, "gone")
-		want(t, "an erased subject", verdict(w.Admin("POST", "/v1/purchases/"+id+"/assign", `{"subject":"gone","reason":"x","keep_buyer":true}`)), "409 subject_erased")
+		want(t, "an erased subject", verdict(w.Admin("POST", "/v1/purchases/"+id+"/assign", `{"subject":"gone","reason":"x","unless_erased":true}`)), "409 subject_erased")
 		wantRemembered(w, true)
 		w.WantSeats("gone", 0)
 	})

@@ -4,9 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
-	"reflect"
-
-	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/paidup-dev/paidup/internal/core/fault"
 	"github.com/paidup-dev/paidup/internal/web/guard"
@@ -16,24 +13,14 @@ import (
 // maxMoveBytes is ample for one number.
 const maxMoveBytes = 1 << 10
 
-// MovedTime is how far Paidup's clock is to be ahead, or is.
-type MovedTime struct {
-	AheadMS *int64 `json:"ahead_ms" nullable:"false" doc:"Milliseconds ahead of real time, up to 100 years. It never falls."`
+// movedTime is how far Paidup's clock is to be ahead of real time, or is.
+type movedTime struct {
+	AheadMS *int64 `json:"ahead_ms"`
 }
 
 // clockRoute is below the webhooks, so that whatever lets those through lets it through.
-func (s *server) clockRoute() {
-	op := s.operation(route{
-		id: "move-time", method: http.MethodPost, path: "/webhooks/{connection}/clock",
-		summary: "Move a sandbox's time on, for the emulator",
-	})
-	schema := s.huma.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[MovedTime](), true, "")
-	op.Parameters = pathParameter("connection")
-	op.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/json": {Schema: schema}}}
-	op.Responses["200"] = s.response("The clock is this far ahead.", "application/json", MovedTime{})
-	s.huma.OpenAPI().AddOperation(&op)
-	s.mux.HandleFunc(op.Method+" "+op.Path, s.moveTime)
-}
+// Only the emulator calls it, so it is not in the OpenAPI document, and may change.
+func (s *server) clockRoute() { s.mux.HandleFunc("POST /webhooks/{connection}/clock", s.moveTime) }
 
 func (s *server) moveTime(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
@@ -65,11 +52,11 @@ func (s *server) moveTime(w http.ResponseWriter, r *http.Request) {
 		ProblemFor(ctx, s.Log, "move-time", err).Write(w)
 		return
 	}
-	writeJSON(w, http.StatusOK, "application/json", MovedTime{AheadMS: &stored})
+	writeJSON(w, http.StatusOK, "application/json", movedTime{AheadMS: &stored})
 }
 
 func (s *server) move(ctx context.Context, connection string, body []byte) (int64, error) {
-	var asked MovedTime
+	var asked movedTime
 	if json.Unmarshal(body, &asked) != nil || asked.AheadMS == nil {
 		return 0, fault.New(fault.Invalid, "invalid_request", `ahead_ms: send a whole number of milliseconds, up to 100 years, like {"ahead_ms": 86400000}`)
 	}

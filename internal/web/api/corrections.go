@@ -9,10 +9,10 @@ import (
 
 // AssignRequest is the body that gives a purchase to a subject.
 type AssignRequest struct {
-	Subject   string  `json:"subject"`
-	Reason    string  `json:"reason"`
-	From      *string `json:"from,omitempty" doc:"Whom you take to hold the purchase, or an empty string for nobody. If that is wrong, the answer is 409 owner_changed."`
-	KeepBuyer bool    `json:"keep_buyer,omitempty" doc:"An erased subject has the purchase's buyer erased too. With this, the answer is 409 subject_erased instead."`
+	Subject      string  `json:"subject"`
+	Reason       string  `json:"reason"`
+	From         *string `json:"from,omitempty" doc:"Whom you take to hold the purchase, or an empty string for nobody. If that is wrong, the answer is 409 owner_changed."`
+	UnlessErased bool    `json:"unless_erased,omitempty" doc:"Answer 409 subject_erased if the subject was erased. Without this, the purchase's buyer is then erased too."`
 }
 
 // EraseBuyerRequest is the body that erases a buyer. In a path, the email would reach logs.
@@ -36,7 +36,7 @@ func (s *server) correctionRoutes() {
 	},
 	) (ledger.Purchase, error) {
 		done, err := s.Ledger.Assign(ctx, ledger.Assignment{
-			Purchase: in.ID.text(), Subject: in.Body.Subject, Reason: in.Body.Reason, From: in.Body.From, KeepBuyer: in.Body.KeepBuyer,
+			Purchase: in.ID.text(), Subject: in.Body.Subject, Reason: in.Body.Reason, From: in.Body.From, UnlessErased: in.Body.UnlessErased,
 		}, actor(ctx))
 		return done.Purchase, err
 	})

@@ -10,8 +10,8 @@ import (
 	"github.com/paidup-dev/paidup/internal/ops/grant"
 )
 
-// MoveEndRequest asks for another end of a grant.
-type MoveEndRequest struct {
+// ChangeGrantRequest gives a grant another end.
+type ChangeGrantRequest struct {
 	Until  *time.Time `json:"until" nullable:"true" doc:"The first instant without it, or null for no end."`
 	Reason string     `json:"reason"`
 }
@@ -70,11 +70,11 @@ func (s *server) grantRoutes() {
 	})
 
 	handle(s, route{
-		id: "move-grant-end", method: http.MethodPatch, path: "/v1/grants/{id}", scope: Admin,
+		id: "change-grant", method: http.MethodPatch, path: "/v1/grants/{id}", scope: Admin,
 		summary: "Give a grant or a trial another end",
 	}, func(ctx context.Context, in *struct {
 		IDPath
-		Body MoveEndRequest
+		Body ChangeGrantRequest
 	},
 	) (ledger.Grant, error) {
 		return s.Grants.MoveEnd(ctx, in.ID.text(), orZero(in.Body.Until), actor(ctx), in.Body.Reason)

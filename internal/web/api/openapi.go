@@ -16,6 +16,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/intake/inbox"
 	"github.com/paidup-dev/paidup/internal/intake/reconcile"
 	"github.com/paidup-dev/paidup/internal/ledger"
+	"github.com/paidup-dev/paidup/internal/ops/explain"
 	"github.com/paidup-dev/paidup/internal/ops/grant"
 	"github.com/paidup-dev/paidup/internal/ops/overview"
 	"github.com/paidup-dev/paidup/internal/outbound/push"
@@ -46,6 +47,9 @@ var schemaNames = map[reflect.Type]string{
 	reflect.TypeFor[ofrep.Evaluations]():       "Flags",
 	reflect.TypeFor[ofrep.Metadata]():          "FlagMetadata",
 	reflect.TypeFor[ofrep.Failure]():           "FlagFailure",
+	reflect.TypeFor[explain.KeyAccount]():      "LicenseKeyAccount",
+	reflect.TypeFor[overview.Amount]():         "Money",
+	reflect.TypeFor[overview.Day]():            "StatsDay",
 	reflect.TypeFor[overview.Period]():         "DeliveryCounts",
 	reflect.TypeFor[pricing.Shown]():           "Price",
 	reflect.TypeFor[pricing.ShownTier]():       "PriceTier",

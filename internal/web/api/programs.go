@@ -37,11 +37,11 @@ func (s *server) programRoutes() {
 	})
 
 	s.handleRaw(route{
-		id: "get-signing-keys", method: http.MethodGet, path: "/.well-known/jwks.json", summary: "The public keys of licence tokens",
-	}, "application/json", SigningKeys{}, func(w http.ResponseWriter, r *http.Request) {
+		id: "get-public-keys", method: http.MethodGet, path: "/.well-known/jwks.json", summary: "The public keys of licence tokens",
+	}, "application/json", PublicKeys{}, func(w http.ResponseWriter, r *http.Request) {
 		allowAnyOrigin(w)
 		if err := s.Licenses.Check(); err != nil {
-			ProblemFor(r.Context(), s.Log, "get-signing-keys", err).Write(w)
+			ProblemFor(r.Context(), s.Log, "get-public-keys", err).Write(w)
 			return
 		}
 		w.Header().Set("Cache-Control", "public, max-age=300")
@@ -49,8 +49,8 @@ func (s *server) programRoutes() {
 	})
 }
 
-// SigningKeys describes a JSON Web Key Set for the document.
-type SigningKeys struct {
+// PublicKeys describes a JSON Web Key Set for the document.
+type PublicKeys struct {
 	Keys []map[string]string `json:"keys" nullable:"false"`
 }
 

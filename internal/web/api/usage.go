@@ -37,7 +37,7 @@ type holderAnswer struct {
 func (s *server) holderRoutes() {
 	const holders = "/v1/subjects/{subject}/holders/{feature}"
 	take := route{
-		id: "put-holder", method: http.MethodPut, path: holders + "/{holder}", scope: App, status: http.StatusCreated,
+		id: "take-holder", method: http.MethodPut, path: holders + "/{holder}", scope: App, status: http.StatusCreated,
 		summary: "Give a holder one unit of a limit, if there is room",
 	}
 	op := s.operation(take)
@@ -62,7 +62,7 @@ func (s *server) holderRoutes() {
 	})
 
 	free := route{
-		id: "delete-holder", method: http.MethodDelete, path: take.path, scope: App, status: http.StatusNoContent,
+		id: "free-holder", method: http.MethodDelete, path: take.path, scope: App, status: http.StatusNoContent,
 		summary: "Free a holder's unit; a repeat changes nothing",
 	}
 	register(s, free, s.operation(free), func(ctx context.Context, in *HolderPath) (*struct{}, error) {

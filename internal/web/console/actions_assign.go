@@ -66,9 +66,9 @@ func (c *console) doAssign(ctx context.Context, form url.Values, actor string) (
 	}
 	// What a form showed of one purchase is no consent about another. With nothing shown,
 	// the assignment may take from nobody and erase nobody.
-	a := ledger.Assignment{Purchase: form.Get("purchase"), Subject: form.Get("subject"), Reason: form.Get("reason"), From: new(""), KeepBuyer: true}
+	a := ledger.Assignment{Purchase: form.Get("purchase"), Subject: form.Get("subject"), Reason: form.Get("reason"), From: new(""), UnlessErased: true}
 	if form.Get("shown") == a.Purchase {
-		a.From, a.KeepBuyer = new(form.Get("from")), form.Get("erases") != a.Subject
+		a.From, a.UnlessErased = new(form.Get("from")), form.Get("erases") != a.Subject
 	}
 	p, err := c.Ledger.Assign(ctx, a, actor)
 	if code := fault.CodeOf(err); code == ledger.OwnerChanged || code == ledger.SubjectErased {

@@ -9,7 +9,7 @@ export interface paths {
             cookie?: never;
         };
         /** The public keys of licence tokens */
-        get: operations["get-signing-keys"];
+        get: operations["get-public-keys"];
         put?: never;
         post?: never;
         delete?: never;
@@ -441,7 +441,7 @@ export interface paths {
         options?: never;
         head?: never;
         /** Give a grant or a trial another end */
-        patch: operations["move-grant-end"];
+        patch: operations["change-grant"];
         trace?: never;
     };
     "/v1/grants/{id}/revoke": {
@@ -847,10 +847,10 @@ export interface paths {
         /** One holder, and whether it is within the limit */
         get: operations["get-holder"];
         /** Give a holder one unit of a limit, if there is room */
-        put: operations["put-holder"];
+        put: operations["take-holder"];
         post?: never;
         /** Free a holder's unit; a repeat changes nothing */
-        delete: operations["delete-holder"];
+        delete: operations["free-holder"];
         options?: never;
         head?: never;
         patch?: never;
@@ -1027,23 +1027,6 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/webhooks/{connection}/clock": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** Move a sandbox's time on, for the emulator */
-        post: operations["move-time"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
 }
 export interface webhooks {
     notice: {
@@ -1110,22 +1093,13 @@ export interface components {
             subject?: string;
             target?: string;
         };
-        Amount: {
-            /**
-             * Format: int64
-             * @description In minor units.
-             */
-            amount: number;
-            /** @description An ISO 4217 code in lower case. */
-            currency: string;
-        };
         AssignRequest: {
             /** @description Whom you take to hold the purchase, or an empty string for nobody. If that is wrong, the answer is 409 owner_changed. */
             from?: string;
-            /** @description An erased subject has the purchase's buyer erased too. With this, the answer is 409 subject_erased instead. */
-            keep_buyer?: boolean;
             reason: string;
             subject: string;
+            /** @description Answer 409 subject_erased if the subject was erased. Without this, the purchase's buyer is then erased too. */
+            unless_erased?: boolean;
         };
         Balance: {
             /**
@@ -1157,10 +1131,10 @@ export interface components {
             subjects: string[];
         };
         Billing: {
+            /** @description The newest 100 one-time purchases. */
+            one_time_purchases: components["schemas"]["OneTimePurchase"][];
             /** @description Newest first. */
             payments: components["schemas"]["PagePayment"];
-            /** @description The newest 100 one-time purchases. */
-            purchases: components["schemas"]["OneTimePurchase"][];
             subject: string;
             /** @description Those that have not ended come first, then the newest. One that was never paid for is left out. */
             subscriptions: components["schemas"]["Subscription"][];
@@ -1191,6 +1165,14 @@ export interface components {
              * @description Rises with every change; 0 for a subject never seen, and for a change that cannot be recorded yet.
              */
             version: number;
+        };
+        ChangeGrantRequest: {
+            reason: string;
+            /**
+             * Format: date-time
+             * @description The first instant without it, or null for no end.
+             */
+            until: string | null;
         };
         ChangeSubscriptionRequest: {
             /** @description true schedules the end, and false undoes that. */
@@ -1302,24 +1284,6 @@ export interface components {
              * @enum {string}
              */
             turning_away?: "unverified" | "refused" | "unavailable" | "misdirected";
-        };
-        Day: {
-            /**
-             * Format: date
-             * @description In UTC.
-             */
-            date: string;
-            /** @description Monthly recurring revenue, by currency. Currencies are never added together. */
-            mrr: components["schemas"]["Amount"][];
-            /** Format: int64 */
-            paying: number;
-            /** Format: int64 */
-            trialing: number;
-            /**
-             * Format: int64
-             * @description Paying subscriptions that mrr leaves out, since the provider has not told their amount.
-             */
-            unpriced: number;
         };
         DeliveryCounts: {
             /** Format: int64 */
@@ -1476,7 +1440,7 @@ export interface components {
             /** @description The latest 50 mails of licence keys, oldest first; absent for a past moment. */
             key_mails?: components["schemas"]["KeyMailAccount"][] | null;
             /** @description The newest 50, oldest first, and the one that was asked for. */
-            license_keys?: components["schemas"]["KeyAccount"][] | null;
+            license_keys?: components["schemas"]["LicenseKeyAccount"][] | null;
             /** @description Each meter of the catalog. */
             meters?: components["schemas"]["MeterAccount"][] | null;
             /** @description The latest 50, oldest first; absent for a past moment. */
@@ -1737,25 +1701,6 @@ export interface components {
             name: string;
             scope: string;
         };
-        KeyAccount: {
-            /** Format: date-time */
-            created_at: string;
-            created_by: string;
-            id: string;
-            /** @description Set for a key that came with a purchase, and follows it to a new owner. */
-            purchase?: string;
-            reason?: string;
-            revoke_reason?: string;
-            /** Format: date-time */
-            revoked_at?: string;
-            revoked_by?: string;
-            /** @enum {string} */
-            state: "active" | "revoked";
-            subject: string;
-            text: string;
-            /** @description Whether a program can use it, on a device that has a place. */
-            works: boolean;
-        };
         KeyMailAccount: {
             /** @description Its id among the receipts. */
             id: string;
@@ -1778,6 +1723,25 @@ export interface components {
             /** @enum {string} */
             state: "active" | "revoked";
             subject: string;
+        };
+        LicenseKeyAccount: {
+            /** Format: date-time */
+            created_at: string;
+            created_by: string;
+            id: string;
+            /** @description Set for a key that came with a purchase, and follows it to a new owner. */
+            purchase?: string;
+            reason?: string;
+            revoke_reason?: string;
+            /** Format: date-time */
+            revoked_at?: string;
+            revoked_by?: string;
+            /** @enum {string} */
+            state: "active" | "revoked";
+            subject: string;
+            text: string;
+            /** @description Whether a program can use it, on a device that has a place. */
+            works: boolean;
         };
         LicenseTokenRequest: {
             device: string;
@@ -1812,7 +1776,7 @@ export interface components {
              */
             first_paying_at?: string;
             /** @description Monthly recurring revenue, by currency. Currencies are never added together. */
-            mrr: components["schemas"]["Amount"][];
+            mrr: components["schemas"]["Money"][];
             plans: string[];
             /**
              * @description The first of these that applies. Absent just after an upgrade.
@@ -1900,20 +1864,14 @@ export interface components {
              */
             version?: number;
         };
-        MoveEndRequest: {
-            reason: string;
-            /**
-             * Format: date-time
-             * @description The first instant without it, or null for no end.
-             */
-            until: string | null;
-        };
-        MovedTime: {
+        Money: {
             /**
              * Format: int64
-             * @description Milliseconds ahead of real time, up to 100 years. It never falls.
+             * @description In minor units.
              */
-            ahead_ms: number;
+            amount: number;
+            /** @description An ISO 4217 code in lower case. */
+            currency: string;
         };
         Next: {
             /** Format: date-time */
@@ -2352,6 +2310,11 @@ export interface components {
              */
             unfinished: number;
         };
+        PublicKeys: {
+            keys: {
+                [key: string]: string;
+            }[];
+        };
         Purchase: {
             /** @description Whether the purchase gives access now. */
             access: boolean;
@@ -2696,11 +2659,6 @@ export interface components {
             paid: boolean;
             purchase?: components["schemas"]["Purchase"];
         };
-        SigningKeys: {
-            keys: {
-                [key: string]: string;
-            }[];
-        };
         SpendRequest: {
             /**
              * Format: int64
@@ -2757,9 +2715,9 @@ export interface components {
              */
             counted_at: string;
             /** @description Oldest first. A day that was not recorded is left out. */
-            history: components["schemas"]["Day"][];
+            history: components["schemas"]["StatsDay"][];
             /** @description Monthly recurring revenue, by currency. Currencies are never added together. */
-            mrr: components["schemas"]["Amount"][];
+            mrr: components["schemas"]["Money"][];
             /**
              * Format: int64
              * @description Subjects that began to pay for the first time since period_start.
@@ -2799,6 +2757,24 @@ export interface components {
              * Format: int64
              * @description Subjects on a provider's trial or Paidup's own, and not paying.
              */
+            trialing: number;
+            /**
+             * Format: int64
+             * @description Paying subscriptions that mrr leaves out, since the provider has not told their amount.
+             */
+            unpriced: number;
+        };
+        StatsDay: {
+            /**
+             * Format: date
+             * @description In UTC.
+             */
+            date: string;
+            /** @description Monthly recurring revenue, by currency. Currencies are never added together. */
+            mrr: components["schemas"]["Money"][];
+            /** Format: int64 */
+            paying: number;
+            /** Format: int64 */
             trialing: number;
             /**
              * Format: int64
@@ -2899,7 +2875,7 @@ export interface components {
 }
 export type $defs = Record<string, never>;
 export interface operations {
-    "get-signing-keys": {
+    "get-public-keys": {
         parameters: {
             query?: never;
             header?: never;
@@ -2914,7 +2890,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["SigningKeys"];
+                    "application/json": components["schemas"]["PublicKeys"];
                 };
             };
             /** @description A problem, with a stable code. */
@@ -3799,7 +3775,7 @@ export interface operations {
             };
         };
     };
-    "move-grant-end": {
+    "change-grant": {
         parameters: {
             query?: never;
             header?: never;
@@ -3810,7 +3786,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["MoveEndRequest"];
+                "application/json": components["schemas"]["ChangeGrantRequest"];
             };
         };
         responses: {
@@ -4724,7 +4700,7 @@ export interface operations {
             };
         };
     };
-    "put-holder": {
+    "take-holder": {
         parameters: {
             query?: never;
             header?: never;
@@ -4772,7 +4748,7 @@ export interface operations {
             };
         };
     };
-    "delete-holder": {
+    "free-holder": {
         parameters: {
             query?: never;
             header?: never;
@@ -5196,41 +5172,6 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Received"];
-                };
-            };
-            /** @description A problem, with a stable code. */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    "move-time": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path: {
-                connection: string;
-            };
-            cookie?: never;
-        };
-        requestBody: {
-            content: {
-                "application/json": components["schemas"]["MovedTime"];
-            };
-        };
-        responses: {
-            /** @description The clock is this far ahead. */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["MovedTime"];
                 };
             };
             /** @description A problem, with a stable code. */

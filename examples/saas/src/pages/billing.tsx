@@ -1,4 +1,4 @@
-import type { Balance, Billing, Payment, Plan, Preview, Subscription } from "@paidup/client";
+import type { Balance, Billing, ChangePreview, Payment, Plan, Subscription } from "@paidup/client";
 import { Credits } from "./credits.js";
 import { day, money, per, seats } from "./format.js";
 import { Post } from "./layout.js";
@@ -7,7 +7,7 @@ export function BillingPage({ billing, plans, balance }: { billing: Billing; pla
   const planOf = (key: string | null) => plans.find(({ plan }) => plan === key);
   const running = billing.subscriptions.filter(({ status }) => status !== "ended");
   // Packs show in the balance.
-  const owned = billing.purchases.filter(({ access, plan }) => access && !planOf(plan)?.addon);
+  const owned = billing.one_time_purchases.filter(({ access, plan }) => access && !planOf(plan)?.addon);
   return (
     <>
       <h1>Billing</h1>
@@ -94,7 +94,7 @@ const Payments = ({ items, next_cursor }: { items: Payment[]; next_cursor?: stri
 type Change = { purchase?: string; offer?: string; quantity?: number };
 
 /** Not every provider can tell what a change costs, and the page says no more than it was told. */
-export function ConfirmPage({ change, preview }: { change: Change; preview: Preview }) {
+export function ConfirmPage({ change, preview }: { change: Change; preview: ChangePreview }) {
   const cost = (amount: number | null) =>
     amount !== null && preview.currency ? money(amount, preview.currency) : "Shown on your invoice";
   return (
