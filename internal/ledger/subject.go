@@ -120,7 +120,8 @@ func ShowPurchase(o store.Object, conn entitlement.Connection, terms []entitleme
 		StartedAt: o.State.StartedAt, PeriodEnd: o.State.PeriodEnd, EndsAt: access.End,
 	}
 	items := o.Items()
-	if held := o.Held(); o.UnitsRefunded() > 0 && len(held) == 1 {
+	if held := o.Held(); len(items) == 1 && len(held) == 1 {
+		// Some of its units may have been refunded.
 		items = held
 	}
 	for _, item := range items {
