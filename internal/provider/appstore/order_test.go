@@ -97,10 +97,14 @@ func TestAPurchaseForLifeThatIsBoughtAgainUnderItsIDGivesAccessUntilItsOwnRefund
 	s.Clock.Advance(time.Hour)
 	restored := s.fake.Snapshot(id, "").Transaction
 	restored.ID, restored.PurchaseDate = "777", s.Clock.Now().UnixMilli()
-	history := []*appstorefake.Transaction{restored}
+	history, down := []*appstorefake.Transaction{restored}, false
 	s.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
 		if !strings.HasPrefix(r.URL.Path, "/inApps/v2/history/") {
 			return false
+		}
+		if down {
+			w.WriteHeader(http.StatusInternalServerError)
+			return true
 		}
 		n, _ := strconv.Atoi(r.URL.Query().Get("revision"))
 		books.Answer(w, http.StatusOK, books.Fields{
@@ -125,6 +129,16 @@ func TestAPurchaseForLifeThatIsBoughtAgainUnderItsIDGivesAccessUntilItsOwnRefund
 		s.Settle()
 	}
 	tell("ONE_TIME_CHARGE")
+	s.wantOnly("acme", billing.Paid, true)
+
+	// The first payment's proof takes nothing away, even while the history fails. Nor, for long, does its refund.
+	for _, down = range []bool{true, false} {
+		s.submit("acme", books.Proof{SignedTransaction: signer.Sign(restored)}, "OK")
+		s.Pass(time.Hour)
+		s.wantOnly("acme", billing.Paid, true)
+	}
+	s.Send(s.tell(id, "REFUND", func(*appstorefake.Notification) {}))
+	s.Settle()
 	s.wantOnly("acme", billing.Paid, true)
 
 	// A restore of the second payment does not outlast that payment's refund.
