@@ -62,7 +62,7 @@ func (j judge) isNews(r *row, t notice.Type, before, after notice.States) bool {
 		return before.Holds(notice.PastDue, j.now) && (!cancelled || r.Facts.LastPaid.After(r.stored.Facts.LastPaid))
 	case r.stored.Known():
 		// What never began does not end.
-		return t != notice.Ended || len(before) > 0
+		return t != notice.Ended || before != nil
 	}
 	// With nothing to compare, only dates tell news from history.
 	happened := cmp.Or(r.happened, r.StateVersion)

@@ -78,7 +78,7 @@ func OfTrial(end, now time.Time) States {
 
 // OfSubscription returns a subscription's states. Recovered stands for being paid up,
 // which is news only after PastDue. A pause or the end of grace is no end, since the
-// subscription can still come back.
+// subscription can still come back. The result is nil only for one that has not begun, or was replaced.
 func OfSubscription(o *billing.Object, now time.Time) States {
 	status, end := o.State.Status, billing.Earliest(o.State.EndsAt, o.StatedEnd())
 	switch {

@@ -13,6 +13,7 @@ import (
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/fakes"
 	"github.com/paidup-dev/paidup/internal/sandbox/lemonsqueezyfake"
+	"github.com/paidup-dev/paidup/internal/sandbox/paddlefake"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 )
 
@@ -59,6 +60,16 @@ func TestAnEndThatComesEarlyIsSentOnce(t *testing.T) {
 		s.want(cancelled, ended)
 		s.Pass(40 * day)
 		s.want()
+	})
+}
+
+func TestTheEndOfAPausedSubscriptionIsSent(t *testing.T) {
+	at(t, paddlefake.Account, func(_ *testing.T, s shop) {
+		id := s.subscribed("acme", 0)
+		s.do(books.PauseNow, id)
+		s.want()
+		s.do(books.Revoke, id)
+		s.want(ended)
 	})
 }
 
