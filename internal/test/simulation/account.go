@@ -134,6 +134,7 @@ func (r *run) oracle(subject string) (answers []access) {
 			continue
 		case p.at.IsStore():
 			held = append(held, r.truthInStore(p))
+			sets = r.withEarlierTokens(sets, p)
 			continue
 		}
 		// Where the provider dates a failed renewal before the last payment, Paidup takes

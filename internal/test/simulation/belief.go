@@ -30,8 +30,8 @@ type terms struct {
 	quantity int
 	// stopsAt is a scheduled cancellation or pause.
 	periodStart, periodEnd, stopsAt, pastDueAt time.Time
-	// pauses is set where stopsAt is no cancellation.
-	pauses bool
+	// mayGoOn is set where stopsAt ends only the access, as a pause does, and not the subscription.
+	mayGoOn bool
 	// runsOut is set where it is an end that nobody asked for.
 	runsOut bool
 }

@@ -36,7 +36,7 @@ type news struct {
 // says is the table of notices in docs/reference/pushes.md, for one belief.
 func (r *run) says(a *account, o *object, b belief, t topic) odds {
 	now := r.clock.Now()
-	cancels := !b.stopsAt.IsZero() && !b.pauses && b.status != inGrace
+	cancels := !b.stopsAt.IsZero() && !b.mayGoOn
 	over := slices.Contains([]string{"canceled", "unpaid", "expired", "trial_ended", ended, gone}, b.status) || cancels && !now.Before(b.stopsAt)
 	unpaid := slices.Contains([]string{pastDue, inGrace, onHold}, b.status)
 	// Where the provider does not date the failure, a later payment ends it.

@@ -41,6 +41,20 @@ func (r *run) truthInStore(p purchase) holding {
 	return h
 }
 
+// withEarlierTokens adds what a subscription was before each change of plan, as far as Paidup was
+// told. That gives nothing, but it was a purchase, and so may have ended a trial.
+func (r *run) withEarlierTokens(sets [][]holding, p purchase) [][]holding {
+	parts := p.parts()
+	for _, part := range parts[:len(parts)-1] {
+		var was []holding
+		for _, h := range r.mayBe(part) {
+			was = append(was, holding{plan: h.plan})
+		}
+		sets = withEach(sets, distinct(was))
+	}
+	return sets
+}
+
 // withinReach reports whether Paidup can learn all of a purchase with no help from the app. No store lists its purchases.
 func (r *run) withinReach(p purchase) bool {
 	parts := p.parts()

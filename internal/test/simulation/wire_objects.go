@@ -15,7 +15,7 @@ func polarObject(o gjson.Result) []shownCopy {
 	case o.Get("current_period_end").Exists():
 		c.subscribes(o.Get("product_id"), max(o.Get("seats").Int(), 1), o.Get("started_at"), o.Get("current_period_start"), o.Get("current_period_end"))
 		if o.Get("cancel_at_period_end").Bool() || o.Get("pause_at_period_end").Bool() {
-			c.stopsAt, c.pauses = c.periodEnd, !o.Get("cancel_at_period_end").Bool()
+			c.stopsAt, c.mayGoOn = c.periodEnd, !o.Get("cancel_at_period_end").Bool()
 		}
 		if c.status == pastDue {
 			c.pastDueAt = timeOf(o.Get("past_due_at"))
@@ -93,7 +93,7 @@ func paddleObject(o gjson.Result) []shownCopy {
 	case prefix == "sub":
 		c.subscribes(o.Get("items.0.price.id"), o.Get("items.0.quantity").Int(), o.Get("started_at"), o.Get("current_billing_period.starts_at"), o.Get("current_billing_period.ends_at"))
 		c.stopsAt, c.final = timeOf(o.Get("scheduled_change.effective_at")), c.status == "canceled"
-		c.pauses = !c.stopsAt.IsZero() && o.Get("scheduled_change.action").Str != "cancel"
+		c.mayGoOn = !c.stopsAt.IsZero() && o.Get("scheduled_change.action").Str != "cancel"
 		// A reference holds only beside its transaction's id.
 		c.named = custom.Get("org_id").Exists() || custom.IsObject() && o.Get("transaction_id").Exists()
 	case prefix == "txn" && c.status != "ready" && c.status != "draft":

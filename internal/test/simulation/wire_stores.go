@@ -58,7 +58,7 @@ func appleTransaction(t gjson.Result) shownCopy {
 // appleProof counts only until its own expiry.
 func appleProof(jws string) shownCopy {
 	c := appleTransaction(claimsOf(jws))
-	c.stopsAt = c.periodEnd
+	c.stopsAt, c.mayGoOn = c.periodEnd, c.kind == subscription
 	return c
 }
 
@@ -73,7 +73,7 @@ func applePurchase(o gjson.Result) shownCopy {
 	}
 	c.status = []string{1: c.status, ended, onHold, inGrace, ended}[o.Get("status").Int()]
 	if c.status == inGrace {
-		c.stopsAt = millisOf(renewal.Get("gracePeriodExpiresDate"))
+		c.stopsAt, c.mayGoOn = millisOf(renewal.Get("gracePeriodExpiresDate")), true
 	} else if c.status == "active" && renewal.Get("autoRenewStatus").Int() == 0 {
 		c.stopsAt = c.periodEnd
 	}
