@@ -162,9 +162,7 @@ func countRows(t *testing.T, w *apptest.World) (rows map[string]int64) {
 }
 
 // mayBeEmpty are the tables that the record's life does not reach. A new table belongs in that life.
-var mayBeEmpty = []string{
-	"reconciliation_rows", "reconciliation_losses", "sessions", "key_uses", "channels", "notifications", "emulated", "spent_days", "imported_devices",
-}
+var mayBeEmpty = []string{"reconciliation_rows", "reconciliation_losses", "sessions", "key_uses", "channels", "notifications", "emulated"}
 
 func recordDatabase(t *testing.T, database string) stored {
 	w := start(t, database, withUsage)

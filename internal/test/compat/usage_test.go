@@ -7,6 +7,7 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/config"
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
+	"github.com/paidup-dev/paidup/internal/store"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/usage"
 )
@@ -28,8 +29,13 @@ type used struct {
 	StoreToken, TrialEnd string
 }
 
-// use leaves a trial, holders, spending from a pack, and licence keys with a device and a mail.
+// importedKey is in another seller's format.
+const importedKey = "38b1460a-5104-4067-a91d-77b872934d51"
+
+// use leaves spending that is summed, a trial, holders, spending from a pack, and licence keys with devices and a mail.
 func use(w *apptest.World) used {
+	w.SpendCredits("veteran", "long ago", 40)
+	w.Pass(37 * apptest.Day)
 	trial := w.Admin(http.MethodPost, "/v1/subjects/trying/trials", `{"plan":"team"}`)
 	apptest.Want(w.T, "a trial", trial.Status, http.StatusCreated)
 	w.Shop(0).Sold("", books.Solo, 1)
@@ -40,6 +46,8 @@ func use(w *apptest.World) used {
 	key, revoked := w.IssueKey("user"), w.IssueKey("user")
 	apptest.Want(w.T, "a revocation", w.Admin(http.MethodDelete, "/v1/license-keys/"+revoked.ID, "").Status, http.StatusNoContent)
 	w.Program("activate", key.Key, "laptop")
+	imported := []usage.OldKey{{Key: importedKey, Subject: "user", Devices: []store.Holder{{ID: "desktop"}}}}
+	apptest.Want(w.T, "an import of a key", w.App.Licenses.Import(w.T.Context(), imported, "test", false, &usage.Imported{}), nil)
 	w.SpendCredits("user", "first", 1200)
 	return used{string(key.Key), string(revoked.Key), w.StoreToken("user"), trial.Field("ends_at")}
 }
@@ -51,6 +59,7 @@ var usagePaths = []string{
 
 func (u used) goesOn(t *testing.T, w *apptest.World) {
 	apptest.Want(t, "the key on its device", w.Program("validate", usage.Key(u.Key), "laptop").Valid, true)
+	apptest.Want(t, "the imported key on its device", w.Program("validate", importedKey, "desktop").Valid, true)
 	apptest.Want(t, "the revoked key", w.Program("validate", usage.Key(u.RevokedKey), "laptop").Code, usage.RevokedKey)
 	apptest.Want(t, "the store token", w.StoreToken("user"), u.StoreToken)
 	apptest.Want(t, "a repeated spending", w.SpendCredits("user", "first", 1200).Allowed, true)
