@@ -32,7 +32,10 @@ func (r *Reconciler) step(ctx context.Context, current run) error {
 			next.Walked, next.Walk, next.Listings, next.Problems, next.ProblemCount = nil, nil, nil, nil, 0
 			next.Stopped, next.RefundsUnread, next.OrdersLeft = false, false, 0
 			next.Notes = []string{"It began again from the first page at " + tx.Now.Format(time.RFC3339) + ", after a long pause."}
-			return tx.ForgetRows(ctx, next.ID)
+			// The losses will be listed again, and an old copy that was merged first would overtake the new.
+			_, err := tx.TakeLosses(ctx, next.ID, next.Losses)
+			next.Losses = 0
+			return errors.Join(err, tx.ForgetRows(ctx, next.ID))
 		})
 	}
 	at, err := r.nextWalk(ctx, current)

@@ -25,6 +25,6 @@ func TestAnOrderTooOldToBeListedStillUsesUpATrial(t *testing.T) {
 	}
 	want(t, "trials after other purchases", trials(), 1)
 	w.Deliver(acme.order("order.paid", t1, fields{"id": "oldest", "created_at": t1.Add(-time.Hour)}))
-	want(t, "the oldest that is listed", apptest.Get[storefront.Billing](w, "/v1/subjects/acme/billing").Purchases[99].Plan == nil, true)
+	want(t, "the oldest that is listed", apptest.Get[storefront.Billing](w, "/v1/subjects/acme/billing").OneTimePurchases[99].Plan == nil, true)
 	want(t, "trials after one of the plan", trials(), 0)
 }

@@ -206,6 +206,23 @@ func TestARunThatPausedForLongBeginsAgain(t *testing.T) {
 	}, apptest.WithToken, apptest.Connection(func(c *config.Connection) { c.APIRequestsPerMinute = 20 }))
 }
 
+func TestALossFromBeforeALongPauseHoldsNoNewerOneBack(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		order := bought(w)
+		w.Pass(time.Hour)
+		w.Polar.DisableEndpoint()
+		w.Must(w.Polar.Act(books.OpenDispute, order))
+		w.Admin("POST", "/v1/reconciliations", "")
+		w.Pass(0)
+		want(t, "state before the outage", runs(w)[0].State, "running")
+
+		w.Must(w.Polar.Act(books.LoseDispute, order))
+		w.Clock.Advance(2 * day)
+		want(t, "changes by the run itself", w.Replica().Reconcile("").Changes, 1)
+		w.WantSeats("acme", 0)
+	}, apptest.WithToken, apptest.Connection(func(c *config.Connection) { c.APIRequestsPerMinute = 20 }))
+}
+
 func TestOnlyWhatPrecedesTheFirstRunIsHistory(t *testing.T) {
 	onBoth(t, func(_ *testing.T, w *world) {
 		refundedSubscriber := func() {
