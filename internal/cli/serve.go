@@ -16,7 +16,7 @@ import (
 )
 
 // usualMemory leaves room, below 200 MB, for the program's own code and SQLite's caches.
-const usualMemory = 112 << 20
+const usualMemory = 100 << 20
 
 type serveCommand struct {
 	AcceptAccessLoss bool       `help:"Start even if the catalog no longer maps purchases that give access."`
