@@ -39,6 +39,8 @@ type account struct {
 	unlisted map[string]bool
 	// listed is set when a reconciliation has made its last call.
 	listed bool
+	// lateAddress is set once a customer's first event was repaired so late that a receipt may have been given up.
+	lateAddress bool
 
 	shopfront
 }
@@ -191,7 +193,9 @@ func (r *run) checkReceipts() {
 		}
 		for _, id := range a.Charged() {
 			key := "receipt:" + id + ":" + a.Provider
-			if n := sent[key]; n > 1+r.restores.forgotten[key] || n == 0 && a.object(id).receiptDue {
+			o := a.object(id)
+			due := o.receiptDue && (r.Token || !o.first.partial || !a.lateAddress)
+			if n := sent[key]; n > 1+r.restores.forgotten[key] || n == 0 && due {
 				r.failf(Mailed, "%s was sent %d times", key, n)
 			}
 			r.Counts["receipts"] += sent[key]
