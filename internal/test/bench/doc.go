@@ -100,32 +100,33 @@
 //
 //	go tool pprof -top /tmp/profiles/deliveries-sqlite-64-*.pprof
 //
-// No one step dominates a delivery. These are shares of Paidup's CPU time, from two rounds on
-// two AMD EPYC cores and a fast disk, by database and number of connections:
+// No one step dominates a delivery. These are shares of Paidup's CPU time, from three or four
+// rounds on two AMD EPYC cores, by database and number of connections:
 //
 //	                                     SQLite, 64   SQLite, 1   PostgreSQL, 64
-//	the transaction                      56%          64%         41%
-//	  merging, deciding and their SQL    40%          29%         24%
-//	  committing, or the round trips     16%          28%         15%
-//	decoding the body                    14%          9%          17%
-//	compressing it                       5%           4%          8%
-//	HTTP, the signature and the log      19%          15%         23%
+//	merging, deciding and their SQL      43%          27%         27%
+//	committing, or the round trips       19%          35%         15%
+//	decoding the body                    12%          8%          17%
+//	compressing it                       3%           4%          4%
+//	HTTP, the signature and the log      16%          18%         22%
 //
 // On SQLite the one writer is the limit, and on PostgreSQL the two cores. The floor writes one
 // row, where a new subscription takes ten statements. Sharing a commit saves only the sync, so
-// Paidup beats the floor where a sync is slow. On one connection the floor makes 2,123 commits
-// a second on the fast disk, and 621 on the slow one, where the first release ran at 1.33
-// times the floor with 64 connections. Compression costs about what the smaller writes save.
-// Of a delivery's 4.8 KB on SQLite, the payload takes 2.0, the purchase 0.8, its history 0.7,
-// and the subject with its change 0.6. PostgreSQL compressed payloads by itself already.
+// Paidup beats the floor only where a sync is slow. Compression costs about what the smaller
+// writes save, and PostgreSQL compressed payloads by itself already.
+//
+// The first release has less to do for a payment. This one also notes it in its subscription,
+// with a line of history, and indexes it for the subject's billing. Each subject's row holds its
+// totals and how it pays. Of a delivery's disk on SQLite, the payload takes about two fifths.
 //
 // # Tunings that gained nothing
 //
 // None of these made a difference that could be measured: larger pages, inserts of many rows,
 // more committers, smaller groups, rarer checkpoints, less frequent garbage collection, a commit
-// in the caller's own goroutine, another JSON encoder, and WITHOUT ROWID tables with the sweep's
-// indexes dropped. zstd gives the same size as S2 with its dictionary, and cost a tenth of the
-// rate on one connection. Four times as many pushes and reads at once as 16 and 8 gained a tenth.
+// in the caller's own goroutine, another JSON encoder, fdatasync in place of fsync, a
+// profile-guided build, and WITHOUT ROWID tables with the sweep's indexes dropped. zstd gives
+// the same size as S2 with its dictionary, and cost a tenth of the rate on one connection.
+// Four times as many pushes and reads at once as 16 and 8 gained a tenth.
 //
 // # Slower cases that no row measures
 //
