@@ -7,16 +7,11 @@ import (
 	"log/slog"
 	"maps"
 	"net"
-	"os"
-	"runtime/debug"
 	"slices"
 
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/config"
 )
-
-// usualMemory leaves room, below 200 MB, for the program's own code and SQLite's caches.
-const usualMemory = 100 << 20
 
 type serveCommand struct {
 	AcceptAccessLoss bool       `help:"Start even if the catalog no longer maps purchases that give access."`
@@ -50,15 +45,9 @@ func (c *serveCommand) Run(ctx context.Context, e *env) error {
 	}
 	defer listener.Close()
 
-	// A server keeps a few megabytes and discards much, so by default it would collect
-	// garbage many times a second.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(300)
-	}
-	// Under a flood it keeps far more, and must not then let that grow fourfold.
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(usualMemory + 4*cfg.MaxBodyBytes)
-	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	manageMemory(ctx, cfg.MaxBodyBytes)
 	log := e.logger(c.LogFormat, c.LogLevel)
 	a, err := app.Open(ctx, cfg, app.Options{Publish: true, AcceptAccessLoss: c.AcceptAccessLoss, Log: log})
 	if err != nil {
