@@ -36,7 +36,9 @@ func (r *run) runPaidup(database, polar string, exitCode int, printed any, args 
 	if got := cmd.ProcessState.ExitCode(); got != exitCode {
 		r.Fatalf("%s: exit %d, want %d\n%s", cmd, got, exitCode, &stderr)
 	}
-	r.must(json.Unmarshal(stdout.Bytes(), printed))
+	if err := json.Unmarshal(stdout.Bytes(), printed); err != nil {
+		r.Fatalf("%s: %v\n%s", cmd, err, &stderr)
+	}
 	u.cpu = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	return u
 }

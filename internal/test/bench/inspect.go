@@ -58,8 +58,9 @@ func (r *run) inspect(e engine) {
 }
 
 func (r *run) diff(title string, d *largetest.Database, s stock, flags []string) {
-	args := append([]string{"diff", "--csv", filepath.Join(r.TempDir(), "differences.csv")}, flags...)
 	r.repeat(title, func() cost {
+		// The command overwrites no file, so each round needs its own.
+		args := append([]string{"diff", "--csv", filepath.Join(r.TempDir(), "differences.csv")}, flags...)
 		var got struct{ Summary diff.Summary }
 		u := r.runPaidup(d.Config.Database, "", 1, &got, args...)
 		// One life in each copy may have no subject.

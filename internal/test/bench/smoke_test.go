@@ -42,6 +42,10 @@ func TestSmoke(t *testing.T) {
 				if row.name == "deliveries" && e.isPostgres() {
 					needPeer(t)
 				}
+				if row.name == "inspect" {
+					// A second round meets what the first has left.
+					r.Rounds = 2
+				}
 				row.measure(r, e)
 			})
 		}
