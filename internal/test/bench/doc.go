@@ -84,7 +84,7 @@
 // "inspect" stores -subjects purchases with all their events. It times "paidup diff", and
 // explanations that are served by the benchmark's own process. Two hundred customers live for
 // up to 83 days through the real delivery path, and their rows are copied with new ids: 100,000
-// purchases have 1,032,000 events. The published figures are from -rounds 3.
+// purchases have 1,032,000 events. The published figures are from -rounds 2.
 //
 // "reconcile" times "paidup reconcile" on a fake Polar account of -subjects subscriptions, and
 // on a tenth of it. A command runs once in each round; its times are means, and its peak the highest.
