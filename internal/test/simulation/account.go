@@ -39,8 +39,6 @@ type account struct {
 	unlisted map[string]bool
 	// listed is set when a reconciliation has made its last call.
 	listed bool
-	// lateAddress is set once a customer's first event was repaired so late that a receipt may have been given up.
-	lateAddress bool
 
 	shopfront
 }
@@ -194,7 +192,7 @@ func (r *run) checkReceipts() {
 		for _, id := range a.Charged() {
 			key := "receipt:" + id + ":" + a.Provider
 			o := a.object(id)
-			due := o.receiptDue && (r.Token || !o.first.partial || !a.lateAddress)
+			due := o.receiptDue && (r.Token || !o.first.partial || !a.object(o.first.via).lateAddress)
 			if n := sent[key]; n > 1+r.restores.forgotten[key] || n == 0 && due {
 				r.failf(Mailed, "%s was sent %d times", key, n)
 			}

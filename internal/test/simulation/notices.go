@@ -88,8 +88,8 @@ func (r *run) checkNoticeIsTrue(t topic, n sentNotice) (about string, state *new
 	o := p.at.object(p.ID)
 	r.noteNews(p.at, o)
 	r.countIf(p.at.IsStore(), "notices of a store's subscription")
-	// A licensed purchase has a subject of Paidup's making.
-	if p.at.owned(o) == no || !r.Licensed && n.Subject != p.buyer || o.believes(func(b belief) bool {
+	// A licensed purchase has a subject of Paidup's making, even one from a checkout that Paidup has yet to link to it.
+	if !r.Licensed && (p.at.owned(o) == no || n.Subject != p.buyer) || o.believes(func(b belief) bool {
 		end := map[topic]time.Time{cancelScheduled: b.stopsAt, trialEnding: b.periodEnd}[t]
 		return r.says(p.at, o, b, t) != no && (end.IsZero() || end.Unix() == n.EndsAt.Unix())
 	}) == no {

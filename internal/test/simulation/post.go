@@ -191,7 +191,6 @@ func (r *run) witnessEvent(l *letter) {
 	if !l.applied {
 		r.show(l.from, l.from.wire.event(l.Body), occasion{at: r.clock.Now(), arrived: l.received, sure: true})
 		l.applied = true
-		l.from.lateAddress = l.from.lateAddress || l.Type == "customer.created" && r.clock.Now().Sub(l.received) > 3*day
 	}
 }
 

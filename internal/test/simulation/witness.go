@@ -24,6 +24,8 @@ type object struct {
 	// receiptDue is set once a payment was surely shown within a day, which leaves the
 	// rest of the week to the skew of versions.
 	receiptDue bool
+	// lateAddress is set once a customer's first event was repaired so late that a receipt may have been given up.
+	lateAddress bool
 	// quantities holds those of a subscription's copies.
 	quantities []int
 	news       [topics]news
@@ -59,6 +61,7 @@ func (r *run) show(a *account, copies []shownCopy, when occasion) {
 			r.showStoreFacts(a, o, s)
 		}
 		if s.signed() {
+			o.lateAddress = o.lateAddress || s.kind == "" && o.heard.IsZero() && s.at.Sub(s.arrived) > 3*day
 			o.heard = s.at
 		}
 		r.noteNews(a, o)
