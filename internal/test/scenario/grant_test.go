@@ -43,6 +43,20 @@ func TestAGrantCombinesLikeAPurchase(t *testing.T) {
 	})
 }
 
+func TestAGrantThatTheCatalogNoLongerDeclaresHasNoEndToExpect(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		w = w.Replica(func(w *world) { w.Config.Features["beta"] = config.Feature{Type: "switch"} })
+		addGrant(w, `"subject":"acme","feature":"beta","until":"2026-11-12T09:00:00Z"`)
+		want(t, "next", w.Subject("acme").Next.What, "grant_ends")
+		w, err := w.TryReplica(app.Options{Publish: true, AcceptAccessLoss: true}, func(w *world) {
+			delete(w.Config.Features, "beta")
+			w.Config.Features["gamma"] = config.Feature{Type: "switch"}
+		})
+		w.Must(err)
+		want(t, "next without the feature", w.Subject("acme").Next, (*ledger.Next)(nil))
+	})
+}
+
 func TestAGrantSaysWhoMadeAndWhoRevokedIt(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
 		id := addGrant(w, `"subject":"acme","plan":"team"`).ID
