@@ -127,17 +127,17 @@ func (a *App) handler(stopping <-chan struct{}) http.Handler {
 func (a *App) Run(ctx context.Context) error {
 	ctx, stop := context.WithCancel(store.WithCallTimeout(ctx, jobs.CallTimeout))
 	var beside sync.WaitGroup
-	beside.Go(func() { every(ctx, overview.FlushEvery, a.Overseer.Counter.Flush) })
+	beside.Go(func() { Every(ctx, overview.FlushEvery, a.Overseer.Counter.Flush) })
 	beside.Go(func() { a.Overseer.Watch.Run(ctx) })
-	beside.Go(func() { every(ctx, alert.ReviewEvery, a.alertLogger().Review) })
-	beside.Go(func() { every(ctx, keys.FlushEvery, a.KeyUses.Flush) })
+	beside.Go(func() { Every(ctx, alert.ReviewEvery, a.alertLogger().Review) })
+	beside.Go(func() { Every(ctx, keys.FlushEvery, a.KeyUses.Flush) })
 	defer beside.Wait()
 	defer stop()
 	return a.jobs.Run(ctx)
 }
 
-// every does work at intervals until ctx ends.
-func every(ctx context.Context, interval time.Duration, work func(context.Context)) {
+// Every does work at intervals until ctx ends.
+func Every(ctx context.Context, interval time.Duration, work func(context.Context)) {
 	for tick := time.Tick(interval); ; {
 		select {
 		case <-ctx.Done():

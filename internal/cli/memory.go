@@ -5,6 +5,8 @@ import (
 	"os"
 	"runtime/debug"
 	"time"
+
+	"github.com/paidup-dev/paidup/internal/app"
 )
 
 const (
@@ -26,14 +28,5 @@ func manageMemory(ctx context.Context, maxBodyBytes int64) {
 	// Otherwise it keeps a few megabytes and discards much, so by default it would collect many
 	// times a second. An idle one has no need of that room, and gives it back.
 	debug.SetGCPercent(300)
-	go func() {
-		for tick := time.Tick(releaseEvery); ; {
-			select {
-			case <-ctx.Done():
-				return
-			case <-tick:
-				debug.FreeOSMemory()
-			}
-		}
-	}()
+	go app.Every(ctx, releaseEvery, func(context.Context) { debug.FreeOSMemory() })
 }
