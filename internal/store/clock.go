@@ -48,6 +48,9 @@ var rewinds = []string{
 	`UPDATE receipts SET uncertain_at = 1 WHERE next_at IS NOT NULL AND uncertain_at > $1`,
 	`UPDATE receipts SET deferred_at = $1 WHERE next_at IS NOT NULL AND deferred_at > $1`,
 	`UPDATE receipts SET next_at = $1 WHERE next_at > $1`,
+	// The pause before the next lost key counts from here.
+	`UPDATE receipts SET created_at = $1 WHERE object_id IS NOT NULL AND request IS NOT NULL AND created_at > $1`,
+	`UPDATE holders SET seen_at = $1 WHERE seen_at > $1`,
 	`DELETE FROM budgets WHERE full_at > $1 OR blocked_until > $1`,
 	// A run lists what has changed since the last one began, so one from the future must not count.
 	`DELETE FROM reconciliation_rows WHERE reconciliation_id IN (SELECT id FROM reconciliations WHERE started_at > $1)`,
@@ -61,8 +64,11 @@ var rewinds = []string{
 	`UPDATE channels SET held_until = NULL WHERE held_until > $1`,
 	`UPDATE notifications SET changed_at = $1 WHERE changed_at > $1`,
 	`UPDATE key_uses SET used_at = $1 WHERE used_at > $1`,
-	// This mark is a time, and a dismissal holds until a higher one.
-	`UPDATE alerts SET mark = $1 WHERE code = 'abandoned_events' AND mark > $1`,
+	// A connection's alert may have a time as its mark. Its cause then ends, and so does a dismissal,
+	// only at a later one. The mark of future_date is the provider's time, and not ours.
+	`UPDATE alerts SET mark = $1 WHERE object_id IS NULL AND subject IS NULL AND code <> 'future_date' AND mark > $1`,
+	// A process whose work is still stalled raises it again.
+	`UPDATE alerts SET expires_at = $1 WHERE code = 'work_stalled' AND expires_at > $1`,
 }
 
 // Rewind ends every wait, since a clock that was ahead may have set it. At worst, some

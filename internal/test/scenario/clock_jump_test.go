@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"context"
 	"errors"
 	"log/slog"
 	"net/http"
@@ -10,11 +11,14 @@ import (
 
 	"github.com/paidup-dev/paidup/internal/app"
 	"github.com/paidup-dev/paidup/internal/config"
+	"github.com/paidup-dev/paidup/internal/ledger/alert"
 	"github.com/paidup-dev/paidup/internal/ops/overview"
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
 	"github.com/paidup-dev/paidup/internal/sandbox/mailtest"
+	"github.com/paidup-dev/paidup/internal/store"
 	"github.com/paidup-dev/paidup/internal/test/apptest"
 	"github.com/paidup-dev/paidup/internal/test/storetest"
+	"github.com/paidup-dev/paidup/internal/usage"
 	"github.com/paidup-dev/paidup/internal/web/console"
 )
 
@@ -151,4 +155,52 @@ func TestAReceiptInDoubtUnderAWrongClockIsNotSentAgain(t *testing.T) {
 		want(t, "requests", w.Mail.Requests(), 1)
 		w.WantAlerts("receipt_unknown")
 	}, apptest.WithReceipts)
+}
+
+func TestADismissalUnderAWrongClockHidesNoLaterDeliveryThatIsTurnedAway(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		misdirect := func() {
+			w.Do(w.Polar.Request(t.Context(), w.URL+"/webhooks/Polar", paidNow(w, "acme", nil)))
+			w.Pass(time.Second)
+		}
+		jump(w, func() {
+			misdirect()
+			w.Dismiss(w.WantAlerts("wrong_url")[0])
+		})
+		w.Pass(0)
+		w.Pass(time.Second)
+		w.WantAlerts()
+		misdirect()
+		w.WantAlerts("wrong_url")
+	})
+}
+
+func TestAnAlertFromAWrongClockEndsWithItsCause(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		jump(w, func() {
+			// A process leaves these behind if it is stopped to have its clock corrected.
+			w.Must(w.App.DB.Write(t.Context(), func(ctx context.Context, tx *store.Tx) error {
+				stalled := alert.About("", alert.WorkStalled, "Background work has failed.")
+				stalled.ExpiresAt = tx.Now.Add(time.Minute)
+				return errors.Join(tx.RaiseAlert(ctx, stalled), tx.RaiseAlert(ctx, alert.OfTurnedAway("polar", alert.NotStored, tx.Now)))
+			}))
+			w.WantAlerts("work_stalled", "not_stored")
+		})
+		w.Pass(0)
+		w.Deliver(paidNow(w, "acme", nil))
+		w.Pass(time.Second)
+		w.WantAlerts()
+	})
+}
+
+func TestADeviceSeenUnderAWrongClockIsDatedAgain(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		w.Deliver(buyer("acme").order("order.paid", t1, nil))
+		key := w.IssueKey("acme").Key
+		jump(w, func() { wantCode(w, key, "activate a", usage.Valid) })
+		w.Pass(0)
+		w.Pass(day)
+		wantCode(w, key, "validate a", usage.Valid)
+		want(t, "seen", apptest.Get[usage.Holder](w, seatPath("acme", "a")).SeenAt.Sub(w.Clock.Now()), 0)
+	}, apptest.WithKeys)
 }

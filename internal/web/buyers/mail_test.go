@@ -195,3 +195,21 @@ func TestALostKeyIsMailedAndAStrangerLearnsNothing(t *testing.T) {
 		apptest.Want(t, "the address is logged", strings.Contains(s.Log(), ada), false)
 	})
 }
+
+func TestAKeyAskedForUnderAWrongClockHoldsUpNoLaterOne(t *testing.T) {
+	onBoth(t, func(t *testing.T, s shop) {
+		const ahead = 30 * apptest.Day
+		s.sold(ada, books.Lifetime)
+		askAfter := func(d time.Duration) {
+			s.Pass(d)
+			s.Must(s.App.Receipts.QueueLostKeys(t.Context(), s.App.Ledger, ada))
+			s.Pass(0)
+		}
+		askAfter(ahead)
+		s.wantRows("receipts WHERE state = 'sent'", 2)
+		s.Clock.Advance(-ahead)
+		s.Pass(0)
+		askAfter(15 * time.Minute)
+		s.wantRows("receipts WHERE state = 'sent'", 3)
+	})
+}
