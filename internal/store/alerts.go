@@ -109,34 +109,6 @@ func (q Queries) ConnectionAlerts(ctx context.Context) ([]Alert, error) {
 		WHERE object_id IS NULL AND subject IS NULL AND (closed_at IS NULL OR dismissed_by IS NOT NULL)`)
 }
 
-// Tally is a count by name.
-type Tally struct {
-	Name  string
-	Count int64
-	// Time is the earliest or the latest of those counted, as the query says.
-	Time time.Time
-}
-
-// TallyOf returns the tally of a name, which is empty where there is none.
-func TallyOf(tallies []Tally, name string) Tally {
-	for _, t := range tallies {
-		if t.Name == name {
-			return t
-		}
-	}
-	return Tally{Name: name}
-}
-
-// Total adds up tallies.
-func Total(tallies []Tally) (total int64) {
-	for _, t := range tallies {
-		total += t.Count
-	}
-	return total
-}
-
-func tallyFields(t *Tally) []any { return []any{&t.Name, &t.Count, timeOf(&t.Time)} }
-
 // CountOpenAlerts counts the open alerts by code, with the earliest.
 func (q Queries) CountOpenAlerts(ctx context.Context, now time.Time) ([]Tally, error) {
 	return many(ctx, q, tallyFields,

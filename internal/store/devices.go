@@ -37,3 +37,9 @@ func (tx *Tx) MoveDevices(ctx context.Context, objectID int64, to string) error 
 func (tx *Tx) EraseDeviceLabels(ctx context.Context, objectID int64) (int64, error) {
 	return tx.count(ctx, `UPDATE holders SET label = NULL WHERE object_id = $1 AND label IS NOT NULL`, objectID)
 }
+
+// NoteImportedDevice records that an import has brought a key's device, and reports false where one had before.
+func (tx *Tx) NoteImportedDevice(ctx context.Context, keyID int64, device string) (first bool, err error) {
+	n, err := tx.count(ctx, `INSERT INTO imported_devices (key_id, device) VALUES ($1, $2) ON CONFLICT DO NOTHING`, keyID, device)
+	return n > 0, err
+}

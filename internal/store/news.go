@@ -2,8 +2,8 @@ package store
 
 import "sync"
 
-// news wakes whoever waits for this process's next commit of a change, a push or
-// a receipt. It is only a short cut: waiters poll as well, for other processes.
+// news wakes whoever waits for this process's next commit of a change, or of work
+// for a worker. It is only a short cut: waiters poll as well, for other processes.
 type news struct {
 	mu   sync.Mutex
 	next chan struct{}

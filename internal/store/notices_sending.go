@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"time"
+
+	"github.com/paidup-dev/paidup/internal/core/ids"
 )
 
 const (
@@ -21,7 +23,7 @@ func (q Queries) NoticesDue(ctx context.Context, target string, now time.Time, a
 func (q Queries) NoticesFailing(ctx context.Context, target string, attempts int, exceptCode string, atMost int) ([]Notice, error) {
 	return many(ctx, q, noticeFields, selectNotices+`
 		WHERE target = $1 AND `+failingNotices+` AND attempts >= $2
-			AND about NOT IN (SELECT 'al_' || id FROM alerts WHERE connection = '' AND code = $3)
+			AND about NOT IN (SELECT '`+string(ids.Alert)+`' || id FROM alerts WHERE connection = '' AND code = $3)
 		ORDER BY attempts DESC, id LIMIT $4`, target, attempts, exceptCode, atMost)
 }
 
@@ -31,7 +33,7 @@ func (q Queries) CountNotices(ctx context.Context, now time.Time) ([]Tally, erro
 		`SELECT target, count(*), min(due_at) FROM notices WHERE `+sendableNotices+` AND mark IS NOT NULL AND due_at <= $1 GROUP BY target`, micros(now))
 }
 
-// CountFailingNotices counts those of them that have failed.
+// CountFailingNotices counts by target the notices that have failed and are still tried, with the earliest.
 func (q Queries) CountFailingNotices(ctx context.Context) ([]Tally, error) {
 	return many(ctx, q, tallyFields, `SELECT target, count(*), min(due_at) FROM notices WHERE `+failingNotices+` GROUP BY target`)
 }

@@ -153,23 +153,7 @@ func (q Queries) ObjectsAfter(ctx context.Context, connection string, after int6
 
 // AllObjects walks a connection's objects, oldest first, a page at a time.
 func (q Queries) AllObjects(ctx context.Context, connection string) iter.Seq2[Object, error] {
-	return func(yield func(Object, error) bool) {
-		for after := int64(0); ; {
-			page, err := q.ObjectsAfter(ctx, connection, after, 1000)
-			if err != nil {
-				yield(Object{}, err)
-			}
-			if err != nil || len(page) == 0 {
-				return
-			}
-			for _, o := range page {
-				if !yield(o, nil) {
-					return
-				}
-				after = o.ID
-			}
-		}
-	}
+	return walk(func(last Object) ([]Object, error) { return q.ObjectsAfter(ctx, connection, last.ID, 1000) })
 }
 
 // ObjectsToRead returns the objects whose read is due, longest overdue first.

@@ -64,3 +64,9 @@ func (q Queries) PayloadsOfNobody(ctx context.Context, after int64, atMost int) 
 	return many(ctx, q, eventFieldsWithPayload,
 		selectWithPayload+`WHERE id > $1 AND customer_id IS NULL AND payload IS NOT NULL ORDER BY id LIMIT $2`, after, atMost)
 }
+
+// PayloadsUnapplied pages back through the events that could not be applied, with their payloads.
+func (q Queries) PayloadsUnapplied(ctx context.Context, before int64, atMost int) ([]Event, error) {
+	return many(ctx, q, eventFieldsWithPayload,
+		selectWithPayload+`WHERE processed_at IS NULL AND id < $1 AND awaits IS NULL ORDER BY id DESC LIMIT $2`, before, atMost)
+}

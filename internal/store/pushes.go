@@ -46,11 +46,6 @@ func (tx *Tx) QueuePushesAgain(ctx context.Context, target, first, last string) 
 		ON CONFLICT (target, subject) DO UPDATE SET asked_at = $4, next_at = $4`, target, first, last, micros(tx.Now))
 }
 
-// SubjectsAfter pages through the ids of all subjects.
-func (q Queries) SubjectsAfter(ctx context.Context, after string, atMost int) ([]string, error) {
-	return many(ctx, q, value[string], `SELECT subject FROM subjects WHERE subject > $1 ORDER BY subject LIMIT $2`, after, atMost)
-}
-
 // PushesDue returns a target's pushes that are due, longest waiting first.
 func (q Queries) PushesDue(ctx context.Context, target string, now time.Time, atMost int) ([]Push, error) {
 	return many(ctx, q, pushFields, selectPushes+`WHERE target = $1 AND next_at <= $2 ORDER BY next_at LIMIT $3`, target, micros(now), atMost)

@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"iter"
 	"strings"
 	"time"
 
@@ -175,4 +176,25 @@ func jsonOf(v any) sql.Scanner {
 		}
 		return json.Unmarshal(text, v)
 	})
+}
+
+// walk yields the rows of each page, until one is empty. The first page follows the zero row.
+func walk[T any](pageAfter func(last T) ([]T, error)) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		var last T
+		for {
+			page, err := pageAfter(last)
+			if err != nil {
+				yield(last, err)
+			}
+			if err != nil || len(page) == 0 {
+				return
+			}
+			for _, last = range page {
+				if !yield(last, nil) {
+					return
+				}
+			}
+		}
+	}
 }

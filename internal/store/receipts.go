@@ -133,7 +133,7 @@ func (q Queries) ReceiptDue(ctx context.Context, now time.Time) (Receipt, error)
 	return optional(ctx, q, receiptFields, selectReceipts+`WHERE next_at <= $1 ORDER BY next_at, id LIMIT 1`, micros(now))
 }
 
-// NewestWaitingReceipt returns the id of the newest that is yet to be tried, or zero.
+// NewestWaitingReceipt returns the id of the newest that is queued or being sent, or zero.
 func (q Queries) NewestWaitingReceipt(ctx context.Context) (int64, error) {
 	return one(ctx, q, value[int64], `SELECT coalesce(max(id + 0), 0) FROM receipts WHERE next_at > 0`)
 }

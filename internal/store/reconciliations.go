@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"time"
@@ -100,10 +101,7 @@ func (q Queries) RunningRuns(ctx context.Context) ([]Run, error) {
 
 // Runs lists reconciliations, newest first.
 func (q Queries) Runs(ctx context.Context, before int64, atMost int) ([]Run, error) {
-	if before == 0 {
-		before = math.MaxInt64
-	}
-	return many(ctx, q, runFields, selectRuns+`WHERE id < $1 ORDER BY id DESC LIMIT $2`, before, atMost)
+	return many(ctx, q, runFields, selectRuns+`WHERE id < $1 ORDER BY id DESC LIMIT $2`, cmp.Or(before, math.MaxInt64), atMost)
 }
 
 // CountCompleteRuns counts by connection the complete reconciliations of the

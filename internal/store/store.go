@@ -1,5 +1,5 @@
 // Package store holds Paidup's SQL and migrations. One code path serves SQLite
-// and PostgreSQL; what differs between them is in sqlite.go and postgres.go.
+// and PostgreSQL; what differs between them is behind the interface engine.
 package store
 
 import (

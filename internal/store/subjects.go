@@ -123,3 +123,8 @@ func (q Queries) SubjectsBehind(ctx context.Context, atMost int) ([]string, erro
 	return many(ctx, q, value[string],
 		`SELECT subject FROM subjects WHERE revision < (SELECT max(id) FROM revisions) ORDER BY revision LIMIT $1`, atMost)
 }
+
+// SubjectsAfter pages through the ids of all subjects.
+func (q Queries) SubjectsAfter(ctx context.Context, after string, atMost int) ([]string, error) {
+	return many(ctx, q, value[string], `SELECT subject FROM subjects WHERE subject > $1 ORDER BY subject LIMIT $2`, after, atMost)
+}

@@ -103,24 +103,3 @@ func (q Queries) Unowned(ctx context.Context) iter.Seq2[Object, error] {
 			selectObjects+`WHERE subject IS NULL AND revision IS NOT NULL AND id > $1 ORDER BY id LIMIT $2`, last.ID, viewPage)
 	})
 }
-
-// walk yields the rows of each page, until one is empty. The first page follows the zero row.
-func walk[T any](pageAfter func(last T) ([]T, error)) iter.Seq2[T, error] {
-	return func(yield func(T, error) bool) {
-		var last T
-		for {
-			page, err := pageAfter(last)
-			if err != nil {
-				yield(last, err)
-			}
-			if err != nil || len(page) == 0 {
-				return
-			}
-			for _, last = range page {
-				if !yield(last, nil) {
-					return
-				}
-			}
-		}
-	}
-}
