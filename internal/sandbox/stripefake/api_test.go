@@ -2,6 +2,7 @@ package stripefake_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -155,5 +156,17 @@ func TestAnInvoiceMarksWhatIsProrated(t *testing.T) {
 		if strings.Join(got, " ") != want {
 			t.Errorf("%s gave %s, want %s", proration, got, want)
 		}
+	}
+}
+
+func TestTheFlagUndoesItsCancellationAfterARestart(t *testing.T) {
+	a, restarted := newAccount(t), newAccount(t)
+	a.want("POST "+subscription+" cancel_at_period_end=true", "", "200")
+	if err := errors.Join(restarted.Restore(books.JSON(a.State())), restarted.Recall(a.Memory())); err != nil {
+		t.Fatal(err)
+	}
+	restarted.want("POST "+subscription+" cancel_at_period_end=false", "", "200")
+	if s := restarted.State().Subscriptions[0]; !s.Renews() {
+		t.Errorf("the subscription is still set to %s", s.Scheduled)
 	}
 }
