@@ -78,8 +78,9 @@ func (d *Desk) onPayment(a Action) error {
 	case a.Verb == Bounce && p.Status == Pending:
 		p.Status = Void
 	case a.Verb == FailRefund:
-		c.Refund = moveLast(p.Refunds, moves[a.Verb])
-		ok = c.Refund != nil
+		if c.Refund = moveLast(p.Refunds, moves[a.Verb]); c.Refund == nil {
+			return refuse("the order has no refund to take back")
+		}
 	case moves[a.Verb][0] != "":
 		c.Dispute = moveLast(p.Disputes, moves[a.Verb])
 		ok = c.Dispute != nil

@@ -135,8 +135,11 @@ func (d *Desk) onSubscription(a Action) error {
 	case Reinstate:
 		s.become(Active, d.Now)
 		s.EndedBy = ""
-		if d.rules().ByPayment {
+		if d.rules().ByPayment || a.FromNow {
 			s.ScheduledAt = time.Time{}
+			if s.Prepaid {
+				s.Scheduled, s.ScheduledAt = Cancel, d.Now
+			}
 			s.restart(d.Now)
 			c.Payment = d.billSubscription(&s, Reinstate, Total(s.Items))
 		}

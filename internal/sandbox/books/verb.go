@@ -45,7 +45,7 @@ const (
 	Cancel   Verb = "cancel at period end"
 	Uncancel Verb = "undo a cancellation"
 	Revoke   Verb = "end at once"
-	// Reinstate makes an ended subscription active again, as a provider's staff can.
+	// Reinstate makes an ended subscription active again, as a provider's staff or a store's buyer can.
 	Reinstate Verb = "reinstate"
 	PauseNow  Verb = "pause at once"
 	// PauseLater schedules a pause for the period's end.
@@ -92,7 +92,8 @@ type Action struct {
 	Amount int64
 	// Until is for ExtendTrial.
 	Until time.Time
-	// FromNow is for Renew and FailRenewal: a period that is billed ahead of its day begins now.
+	// FromNow has a period begin now. With Renew and FailRenewal it is one that is billed ahead of
+	// its day, and with Reinstate a new one in place of the old.
 	FromNow bool
 }
 

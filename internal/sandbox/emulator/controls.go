@@ -54,7 +54,7 @@ func (e *Emulator) Pay(ctx context.Context, checkoutID string, buyer books.Buyer
 // Act does something to a subscription.
 func (e *Emulator) Act(ctx context.Context, subscriptionID string, action Action) (Outcome, error) {
 	if verb := storeVerbs[action]; verb != "" {
-		return e.inStore(ctx, books.OfSubscription, subscriptionID, books.Action{Verb: verb})
+		return e.inStore(ctx, books.OfSubscription, subscriptionID, books.Action{Verb: verb, FromNow: verb == books.Reinstate})
 	}
 	if verbs[action] == "" {
 		return Outcome{}, fault.New(fault.NotFound, "unknown_control",

@@ -2,11 +2,13 @@ package emulator_test
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 
@@ -102,6 +104,7 @@ func TestAStoreRefusesWhatItDoesNotHaveAndChangesNothing(t *testing.T) {
 		{apple, "purchases/nothing/restore", ``, 404, "not_found"},
 		{apple, "subscriptions/" + ios.Subscription.ID + "/pause", ``, 409, "no way to pause"},
 		{apple, "subscriptions/" + ios.Subscription.ID + "/change", `{"product_id":"life"}`, 409, "cannot have it"},
+		{apple, "orders/" + ios.Order.ID + "/reverse-refund", ``, 409, "no refund to take back"},
 		{google, "orders/" + android.Order.ID + "/dispute", `{"outcome":"won"}`, 409, "no way to win"},
 		{google, "orders/" + android.Order.ID + "/reverse-refund", ``, 409, "takes no refund back"},
 	} {
@@ -112,6 +115,29 @@ func TestAStoreRefusesWhatItDoesNotHaveAndChangesNothing(t *testing.T) {
 	apple.server.Close()
 	apple.want(apple.do("POST", "/emulator/purchases", `{"subject":"u","product_id":"life"}`), 409, "is paidup serve running?")
 	same(t, "orders", len(apple.state().Orders), 1)
+}
+
+func TestAResubscriberPaysOnceAndNotForTheTimeAway(t *testing.T) {
+	t.Parallel()
+	apple, google := newStorefront(t, "appstore"), newStorefront(t, "googleplay")
+	for _, tt := range []struct {
+		at      *storefront
+		subject string
+		prepaid bool
+	}{{apple, "ios", false}, {google, "android", false}, {google, "prepaid", true}} {
+		s := tt.at
+		id := s.control("purchases", fmt.Sprintf(`{"subject":%q,"product_id":"month","prepaid":%t}`, tt.subject, tt.prepaid)).Subscription.ID
+		s.control("subscriptions/"+id+"/revoke", "")
+		s.control("time", `{"advance":"100d"}`)
+		before := len(s.state().Orders)
+		back := s.control("subscriptions/"+id+"/resubscribe", "")
+		same(t, tt.subject+": new orders", len(s.state().Orders)-before, 1)
+		same(t, tt.subject+": reason", back.Order.Reason, "resubscription")
+		same(t, tt.subject+": prepaid", back.Subscription.Prepaid, tt.prepaid)
+		same(t, tt.subject+": the period's age", back.Now.Sub(back.Order.PeriodStart).Truncate(time.Minute), 0)
+		s.control("purchases/"+id+"/restore", fmt.Sprintf(`{"subject":%q}`, tt.subject))
+		same(t, tt.subject+": seats", s.seats(tt.subject), 1)
+	}
 }
 
 func TestGooglesAcknowledgementsAndNewerIdsOutlastARestart(t *testing.T) {

@@ -135,7 +135,7 @@ func (d *dialect) accountOf(s books.State, sub books.Subscription, after []succe
 	return accountIDs{s.StoreToken(sub.Checkout)}
 }
 
-// isPrepaid is false of one that was reinstated, which the books renew.
+// isPrepaid is false of one that was reinstated into its old period, which the books renew.
 func isPrepaid(sub books.Subscription) bool {
 	return sub.Prepaid && (sub.Scheduled == books.Cancel || sub.Status == books.Ended)
 }
