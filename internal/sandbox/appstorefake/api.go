@@ -2,9 +2,6 @@ package appstorefake
 
 import (
 	"crypto/ecdsa"
-	"crypto/sha256"
-	"encoding/base64"
-	"encoding/json"
 	"math/big"
 	"net/http"
 	"slices"
@@ -70,29 +67,16 @@ func (d *dialect) Fail(w http.ResponseWriter, status int) {
 // authorized checks the bearer JWT: its signature, its key, and every claim.
 func (d *dialect) authorized(r *http.Request) bool {
 	token, bearer := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
-	parts := strings.Split(token, ".")
-	if !bearer || len(parts) != 3 {
-		return false
-	}
 	var header struct{ Alg, Kid string }
 	var claims struct {
 		Iss, Aud, Bid string
 		Iat, Exp      int64
 	}
-	signature, err := base64.RawURLEncoding.DecodeString(parts[2])
-	if err != nil || len(signature) != 64 || !decode(parts[0], &header) || !decode(parts[1], &claims) {
-		return false
-	}
-	digest := sha256.Sum256([]byte(parts[0] + "." + parts[1]))
-	return header.Alg == "ES256" && header.Kid == KeyID &&
+	digest, signature, ok := books.OpenJWT(token, &header, &claims)
+	return bearer && ok && len(signature) == 64 && header.Alg == "ES256" && header.Kid == KeyID &&
 		claims.Iss == IssuerID && claims.Aud == "appstoreconnect-v1" && claims.Bid == d.bundleID &&
 		claims.Exp-claims.Iat <= 3600 && d.realNow().Unix() < claims.Exp &&
-		ecdsa.Verify(&apiKey().PublicKey, digest[:], new(big.Int).SetBytes(signature[:32]), new(big.Int).SetBytes(signature[32:]))
-}
-
-func decode(part string, into any) bool {
-	text, err := base64.RawURLEncoding.DecodeString(part)
-	return err == nil && json.Unmarshal(text, into) == nil
+		ecdsa.Verify(&apiKey().PublicKey, digest, new(big.Int).SetBytes(signature[:32]), new(big.Int).SetBytes(signature[32:]))
 }
 
 func withPayment(s books.State, id string, answer func(books.State, books.Payment) any) any {

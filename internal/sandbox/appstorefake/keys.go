@@ -11,6 +11,8 @@ import (
 	"math/big"
 	"sync"
 	"time"
+
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 // Apple's chain is told from any other under its root by these extensions.
@@ -22,20 +24,13 @@ var (
 // keyOf returns the same key for a name in every process. So none of them is a secret.
 func keyOf(name string) *ecdsa.PrivateKey {
 	raw := sha256.Sum256([]byte("Paidup's fake App Store: " + name))
-	return must(ecdsa.ParseRawPrivateKey(elliptic.P256(), raw[:]))
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
+	return books.Must(ecdsa.ParseRawPrivateKey(elliptic.P256(), raw[:]))
 }
 
 var apiKey = sync.OnceValue(func() *ecdsa.PrivateKey { return keyOf("In-App Purchase key") })
 
 func privateKeyPEM() string {
-	return string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(apiKey()))}))
+	return string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: books.Must(x509.MarshalPKCS8PrivateKey(apiKey()))}))
 }
 
 // Root returns the certificate that stands for Apple's root.
@@ -69,5 +64,5 @@ func templates() Templates {
 // issue signs a certificate. With no source of randomness, the signature is always the same.
 func issue(subject, issuer *x509.Certificate) *x509.Certificate {
 	public, signer := keyOf(subject.Subject.CommonName).Public(), keyOf(issuer.Subject.CommonName)
-	return must(x509.ParseCertificate(must(x509.CreateCertificate(nil, subject, issuer, public, signer))))
+	return books.Must(x509.ParseCertificate(books.Must(x509.CreateCertificate(nil, subject, issuer, public, signer))))
 }

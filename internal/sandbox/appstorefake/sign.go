@@ -64,10 +64,10 @@ func (s Signer) Sign(payload any) string {
 	}
 	signed := s.header + "." + encode(books.JSON(payload))
 	digest := sha256.Sum256([]byte(signed))
-	signature := must(s.Key.Sign(nil, digest[:], crypto.SHA256))
+	signature := books.Must(s.Key.Sign(nil, digest[:], crypto.SHA256))
 	if !s.ASN1 {
 		var parts struct{ R, S *big.Int }
-		must(asn1.Unmarshal(signature, &parts))
+		books.Must(asn1.Unmarshal(signature, &parts))
 		signature = slices.Concat(parts.R.FillBytes(make([]byte, 32)), parts.S.FillBytes(make([]byte, 32)))
 	}
 	return signed + "." + encode(signature)

@@ -3,6 +3,7 @@ package books
 import (
 	"cmp"
 	"slices"
+	"strings"
 )
 
 // Pricing is what a price is counted in.
@@ -110,6 +111,15 @@ func (p Price) AsTiers() []Tier {
 		return []Tier{{Min: 1, Amount: p.Amount}}
 	}
 	return p.Tiers
+}
+
+// IDs returns those of the product's price and of the product, where a provider tells the two
+// apart by prefixes. An offer may name either.
+func (p Product) IDs(pricePrefix, productPrefix string) (price, product string) {
+	if name, ok := strings.CutPrefix(p.ID, productPrefix); ok {
+		return pricePrefix + "of_" + name, p.ID
+	}
+	return p.ID, productPrefix + strings.TrimPrefix(p.ID, pricePrefix)
 }
 
 // Bounds returns the least and the most that can be bought.

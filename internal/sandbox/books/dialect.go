@@ -84,7 +84,7 @@ type Setup struct {
 	TrialsLackQuantity bool
 	// Unversioned is true where a read does not say when a subscription last changed.
 	Unversioned bool
-	// KeepsEvents is for how long an app store lists its past events. None lists its purchases.
+	// KeepsEvents is for how long an app store lists its past events. No store lists its purchases.
 	KeepsEvents time.Duration
 }
 

@@ -28,19 +28,3 @@ func (a *Account) Recall(memory json.RawMessage) (err error) {
 	})
 	return err
 }
-
-// Acknowledging is a Store that wants each purchase acknowledged, and makes a new one of each change.
-type Acknowledging interface {
-	// Succession returns the ids that a purchase has had, oldest first, and whether the newest is acknowledged.
-	Succession(s State, purchase string) (ids []string, acknowledged bool)
-}
-
-// Succession is the dialect's, given the id that Sell returned. There are no ids where it is not Acknowledging.
-func (a *Account) Succession(purchase string) (ids []string, acknowledged bool) {
-	a.Locked(func(d *Desk) {
-		if dialect, ok := d.dialect.(Acknowledging); ok {
-			ids, acknowledged = dialect.Succession(d.State, purchase)
-		}
-	})
-	return ids, acknowledged
-}

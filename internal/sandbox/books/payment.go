@@ -5,9 +5,7 @@ import "slices"
 // bill numbers a payment, and has its total paid.
 func (d *Desk) bill(p *Payment, total int64) {
 	p.Record, p.Status, p.PaidAt, p.Total = d.record(OfPayment), Paid, d.Now, total
-	for _, item := range p.Items {
-		p.Tax += p.Share(item.Tax())
-	}
+	p.Tax = p.TaxShare()
 	p.ID = d.dialect.PaymentID(*p)
 	p.InvoiceURL = d.opts.BaseURL + "/invoice/" + p.ID + "/" + LinkSecret
 }
@@ -15,6 +13,14 @@ func (d *Desk) bill(p *Payment, total int64) {
 // Share returns what an amount of the items' prices comes to in a payment, which may be
 // for a trial or a part of a period.
 func (p Payment) Share(amount int64) int64 { return scale(amount, p.Total, Total(p.Items)) }
+
+// TaxShare works out the Tax in a payment's Total.
+func (p Payment) TaxShare() (tax int64) {
+	for _, item := range p.Items {
+		tax += p.Share(item.Tax())
+	}
+	return tax
+}
 
 // WithoutTax returns the part of an amount of the payment that is not tax.
 func (p Payment) WithoutTax(amount int64) int64 { return amount - scale(amount, p.Tax, p.Total) }

@@ -18,13 +18,14 @@ func (a *Account) Tick() {
 func (a *Account) NextDue() (next time.Time) {
 	a.Locked(func(d *Desk) {
 		for i := range d.Subscriptions {
-			next = earliest(next, d.due(&d.Subscriptions[i]))
+			next = Earliest(next, d.due(&d.Subscriptions[i]))
 		}
 	})
 	return next
 }
 
-func earliest(a, b time.Time) time.Time {
+// Earliest takes a zero time for none.
+func Earliest(a, b time.Time) time.Time {
 	if a.IsZero() || !b.IsZero() && b.Before(a) {
 		return b
 	}
@@ -36,10 +37,10 @@ func (d *Desk) due(s *Subscription) (at time.Time) {
 		at = s.PeriodEnd
 	}
 	if !s.Held {
-		at = earliest(at, s.GraceUntil)
+		at = Earliest(at, s.GraceUntil)
 	}
 	if s.Status == PastDue && d.opts.GivesUp {
-		at = earliest(at, s.StatusAt.Add(d.rules().Retries))
+		at = Earliest(at, s.StatusAt.Add(d.rules().Retries))
 	}
 	return at
 }

@@ -120,7 +120,7 @@ func (d *Desk) onSubscription(a Action) error {
 			c.Subscription.PeriodStart, c.Payment.PeriodStart = d.Now, d.Now
 		}
 	case Hold:
-		s.GraceUntil, s.Held = earliest(s.GraceUntil, d.Now), true
+		s.GraceUntil, s.Held = Earliest(s.GraceUntil, d.Now), true
 	case TopUp:
 		s.nextPeriod()
 		c.Payment = d.billSubscription(&s, TopUp, Total(s.Items))

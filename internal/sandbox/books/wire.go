@@ -3,21 +3,17 @@ package books
 import (
 	"crypto/hmac"
 	"crypto/sha256"
+	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 )
 
 // JSON encodes a fake's own value, which cannot fail.
-func JSON(v any) []byte {
-	text, err := json.Marshal(v)
-	if err != nil {
-		panic(err)
-	}
-	return text
-}
+func JSON(v any) []byte { return Must(json.Marshal(v)) }
 
 // Answer writes a JSON answer.
 func Answer(w http.ResponseWriter, status int, v any) {
@@ -58,4 +54,29 @@ func OrNull[T comparable](value T) *T {
 		return nil
 	}
 	return &value
+}
+
+// Must is for work on a fake's own constants, which cannot fail.
+func Must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// OpenJWT decodes a token's header and claims. It returns the signature unchecked, with the
+// SHA-256 of what that signs.
+func OpenJWT(token string, header, claims any) (digest, signature []byte, ok bool) {
+	parts := strings.Split(token, ".")
+	if len(parts) != 3 {
+		return nil, nil, false
+	}
+	for i, into := range []any{header, claims} {
+		if text, err := base64.RawURLEncoding.DecodeString(parts[i]); err != nil || json.Unmarshal(text, into) != nil {
+			return nil, nil, false
+		}
+	}
+	sum := sha256.Sum256([]byte(parts[0] + "." + parts[1]))
+	signature, err := base64.RawURLEncoding.DecodeString(parts[2])
+	return sum[:], signature, err == nil
 }

@@ -90,7 +90,7 @@ func Run(ctx context.Context, opts Options) (err error) {
 			return err
 		}
 		level.Set(slog.LevelInfo)
-		token, err := a.Sessions.Link(ctx, keyName)
+		token, err := a.Sessions.Link(ctx, operator)
 		if err != nil {
 			return fmt.Errorf("make the link to the console: %w", err)
 		}

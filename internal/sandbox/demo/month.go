@@ -124,7 +124,7 @@ func (m *month) live(ctx context.Context) {
 	m.agenda = append(m.agenda, happening{m.end, func(context.Context) {}})
 	for len(m.agenda) > 0 && m.err == nil {
 		next := m.agenda[0]
-		if due := m.nextDue(); !due.IsZero() && due.Before(next.at) {
+		if due := books.Earliest(m.polar.NextDue(), m.store.NextDue()); !due.IsZero() && due.Before(next.at) {
 			m.clock.advance(due)
 		} else {
 			m.agenda = m.agenda[1:]
@@ -139,15 +139,6 @@ func (m *month) live(ctx context.Context) {
 		}
 		m.settle(ctx)
 	}
-}
-
-// nextDue is when a period next ends at either provider, or zero.
-func (m *month) nextDue() time.Time {
-	polar, store := m.polar.NextDue(), m.store.NextDue()
-	if polar.IsZero() || !store.IsZero() && store.Before(polar) {
-		return store
-	}
-	return polar
 }
 
 // settle does the background work of the next few seconds.

@@ -50,9 +50,6 @@ func newStore(now func() time.Time) *books.Account {
 	}})
 }
 
-// keyName is the admin key below.
-const keyName = "demo"
-
 const configFormat = `listen = %[1]q
 database = "paidup.db"
 

@@ -28,9 +28,9 @@ const (
 )
 
 type acknowledgement struct {
-	at time.Time
-	// account is the obfuscated id that came with it.
-	account string
+	At time.Time
+	// Account is the obfuscated id that came with it.
+	Account string
 }
 
 // answer is one that a test has set.
@@ -130,7 +130,7 @@ func (d *dialect) acknowledge(w http.ResponseWriter, r *http.Request, p purchase
 			Account string `json:"obfuscatedAccountId"`
 		} `json:"externalAccountIds"`
 	}
-	switch _, done := d.acknowledged[p.token]; {
+	switch _, done := d.Acknowledged[p.token]; {
 	case json.NewDecoder(r.Body).Decode(&request) != nil:
 		refuse(w, http.StatusBadRequest, "parseError", "The body is not JSON.")
 	case p.products != nil && !slices.Contains(p.products, product):
@@ -138,13 +138,13 @@ func (d *dialect) acknowledge(w http.ResponseWriter, r *http.Request, p purchase
 	case done || p.unpaid:
 		refuse(w, http.StatusBadRequest, "invalidPurchaseState", "The purchase is unpaid, or acknowledged already.")
 	default:
-		d.acknowledged[p.token] = acknowledgement{now, request.IDs.Account}
+		d.Acknowledged[p.token] = acknowledgement{now, request.IDs.Account}
 		w.WriteHeader(http.StatusNoContent)
 	}
 }
 
 func (d *dialect) acknowledgementState(purchaseToken string) string {
-	if _, ok := d.acknowledged[purchaseToken]; ok {
+	if _, ok := d.Acknowledged[purchaseToken]; ok {
 		return acknowledged
 	}
 	return unacknowledged

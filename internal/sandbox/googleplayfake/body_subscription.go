@@ -86,13 +86,13 @@ type replacement struct {
 func (d *dialect) subscription(s books.State, purchaseToken string) (subscriptionBody, bool) {
 	n, nth := numbersIn(purchaseToken)
 	sub, ok := books.Nth(s.Subscriptions, n)
-	successions := d.successionsOf(s, sub)
+	successions := d.successionsOf(sub)
 	if !ok || nth < 0 || nth > len(successions) || purchaseToken != token(subscription, sub.Record, nth) {
 		return subscriptionBody{}, false
 	}
 	replaced := nth < len(successions)
 	if replaced {
-		sub = successions[nth].before
+		sub = successions[nth].Before
 	}
 	body := subscriptionBody{
 		Kind: "androidpublisher#subscriptionPurchaseV2", RegionCode: "US", StartTime: millis(sub.Created), State: stateOf(sub),
@@ -112,16 +112,16 @@ func (d *dialect) subscription(s books.State, purchaseToken string) (subscriptio
 		return body, true
 	}
 	from, oldToken := successions[nth-1], token(subscription, sub.Record, nth-1)
-	body.StartTime = millis(from.at)
-	if _, acknowledged := d.acknowledged[purchaseToken]; !from.resubscribed {
+	body.StartTime = millis(from.At)
+	if _, acknowledged := d.Acknowledged[purchaseToken]; !from.Resubscribed {
 		body.LinkedPurchaseToken = oldToken
 	} else if !acknowledged {
 		body.OutOfApp = &outOfApp{oldToken, d.accountOf(s, sub, successions[:nth-1])}
 	}
 	// After a deferred change the old item stays on the list, once it has expired.
-	if old := from.before; from.deferred && len(old.Items) > 0 && old.Items[0].ID != sub.Items[0].ID {
+	if old := from.Before; from.Deferred && old.Items[0].ID != sub.Items[0].ID {
 		item := itemOf(old, old.Items[0], false)
-		item.ExpiryTime, item.LatestOrder = millis(earlier(old.PeriodEnd, s.Now)), latestOrder(s, old)
+		item.ExpiryTime, item.LatestOrder = millis(books.Earliest(old.PeriodEnd, s.Now)), s.LastPaid(old).ID
 		body.LineItems = append([]lineItem{item}, body.LineItems...)
 	}
 	return body, true
@@ -129,8 +129,8 @@ func (d *dialect) subscription(s books.State, purchaseToken string) (subscriptio
 
 // accountOf is for the token that follows some successions. The Play Store passes no account id.
 func (d *dialect) accountOf(s books.State, sub books.Subscription, after []succession) accountIDs {
-	if last, ok := books.Nth(after, len(after)); ok && last.resubscribed {
-		return accountIDs{d.acknowledged[token(subscription, sub.Record, len(after))].account}
+	if last, ok := books.Nth(after, len(after)); ok && last.Resubscribed {
+		return accountIDs{d.Acknowledged[token(subscription, sub.Record, len(after))].Account}
 	}
 	return accountIDs{s.StoreToken(sub.Checkout)}
 }
@@ -161,7 +161,7 @@ func expiryOf(sub books.Subscription) time.Time {
 	case sub.Status == books.PastDue:
 		return sub.GraceUntil
 	case sub.Status == books.Ended && !sub.PastDueAt.IsZero():
-		return earlier(sub.StatusAt, sub.PastDueAt.Add(setup.Grace))
+		return books.Earliest(sub.StatusAt, sub.PastDueAt.Add(setup.Grace))
 	case !sub.Live():
 		return sub.StatusAt
 	}
@@ -185,7 +185,7 @@ func lineItems(s books.State, sub books.Subscription) []lineItem {
 	renews := sub.Status != books.Ended && sub.Scheduled != books.Cancel
 	changes := sub.NextItems()[0].ID != sub.Items[0].ID
 	item := itemOf(sub, sub.Items[0], renews && !changes)
-	item.ExpiryTime, item.LatestOrder = millis(expiryOf(sub)), latestOrder(s, sub)
+	item.ExpiryTime, item.LatestOrder = millis(expiryOf(sub)), s.LastPaid(sub).ID
 	item.Phase = map[string]struct{}{"basePrice": {}}
 	if sub.Status == books.Trialing {
 		item.Phase = map[string]struct{}{"freeTrial": {}}
@@ -208,22 +208,6 @@ func itemOf(sub books.Subscription, of books.Item, renews bool) lineItem {
 		item.AutoRenewing = &autoRenewing{renews, money{strings.ToUpper(sub.Currency), of.Net() / 100, of.Net() % 100 * 1e7}}
 	}
 	return item
-}
-
-func latestOrder(s books.State, sub books.Subscription) string {
-	for n := sub.LastPayment.N; n > 0; n-- {
-		if p, _ := books.Nth(s.Payments, n); p.Subscription.N == sub.N && p.Status == books.Paid {
-			return p.ID
-		}
-	}
-	return ""
-}
-
-func earlier(a, b time.Time) time.Time {
-	if b.Before(a) {
-		return b
-	}
-	return a
 }
 
 func millis(t time.Time) time.Time { return t.Truncate(time.Millisecond) }

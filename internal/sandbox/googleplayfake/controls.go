@@ -47,20 +47,9 @@ func (p *Play) Tokens(purchase string) (tokens []string) {
 	return tokens
 }
 
-func (d *dialect) tokens(s books.State, purchase string) (tokens []string) {
-	if sub, ok := books.ByID(s.Subscriptions, purchase); ok {
-		for nth := range 1 + len(d.successionsOf(s, sub)) {
-			tokens = append(tokens, token(subscription, sub.Record, nth))
-		}
-	} else if proof, ok := d.Proof(s, purchase); ok {
-		tokens = []string{proof.PurchaseToken}
-	}
-	return tokens
-}
-
 // Acknowledged reports whether a token has been.
 func (p *Play) Acknowledged(purchaseToken string) (done bool) {
-	p.locked(func() { _, done = p.d.acknowledged[purchaseToken] })
+	p.locked(func() { _, done = p.d.Acknowledged[purchaseToken] })
 	return done
 }
 
@@ -69,14 +58,14 @@ func (p *Play) Acknowledged(purchaseToken string) (done bool) {
 func (p *Play) Forfeited() (ids []string) {
 	p.Locked(func(desk *books.Desk) {
 		check := func(purchaseToken string, paid time.Time) {
-			if cmp.Or(p.d.acknowledged[purchaseToken].at, desk.Now).Sub(paid) > acknowledgeWithin {
+			if cmp.Or(p.d.Acknowledged[purchaseToken].At, desk.Now).Sub(paid) > acknowledgeWithin {
 				ids = append(ids, PurchaseID(purchaseToken))
 			}
 		}
 		for _, sub := range desk.Subscriptions {
 			check(token(subscription, sub.Record, 0), sub.Created)
-			for i, next := range p.d.successionsOf(desk.State, sub) {
-				check(token(subscription, sub.Record, i+1), next.at)
+			for i, next := range p.d.successionsOf(sub) {
+				check(token(subscription, sub.Record, i+1), next.At)
 			}
 		}
 		for _, payment := range desk.Payments {

@@ -87,8 +87,8 @@ func (d *dialect) Tell(c books.Occurrence, s books.State, send books.Send) {
 	}
 	switch p := c.Payment; {
 	case c.Subscription != nil:
-		for _, t := range d.follow(c, s) {
-			tell(t.name, Notification{Subscription: &SubscriptionNotification{version, t.number, d.newestToken(s, *c.Subscription)}})
+		for _, t := range d.follow(c) {
+			tell(t.name, Notification{Subscription: &SubscriptionNotification{version, t.number, d.newestToken(*c.Subscription)}})
 		}
 	case c.Refund != nil || c.Dispute != nil:
 		voids := voidsOf(*p)
@@ -111,20 +111,16 @@ func (d *dialect) Tell(c books.Occurrence, s books.State, send books.Send) {
 }
 
 // follow notes what happened to a subscription, and returns the notifications of it.
-func (d *dialect) follow(c books.Occurrence, s books.State) []notificationType {
+func (d *dialect) follow(c books.Occurrence) []notificationType {
 	sub, types := *c.Subscription, sequences[c.Verb]
-	before, known := d.last[sub.N]
-	if !known {
-		// The account was restored, and only the present is known.
-		before = sub
-		before.Revision--
-	}
-	d.last[sub.N] = sub
+	before := d.Last[sub.N]
+	d.Last[sub.N] = sub
 	switch {
 	case c.Verb == books.Recover && !before.Held:
 		return []notificationType{renewed}
 	case c.Verb != books.Subscribe && len(types) > 0 && types[0] == purchased:
-		d.succeed(c, s, before)
+		next := succession{Before: before, At: c.At, Resubscribed: c.Verb == books.Reinstate, Deferred: len(sub.Next) > 0}
+		d.Successions[sub.N] = append(d.Successions[sub.N], next)
 	}
 	return types
 }

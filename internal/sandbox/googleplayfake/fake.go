@@ -33,9 +33,8 @@ func (app App) New(opts books.Options) *Play {
 	app.PushAudience = cmp.Or(app.PushAudience, opts.PushAudience, "https://paidup.example.com/webhooks/android")
 	app.PushServiceAccount = cmp.Or(app.PushServiceAccount, opts.PushServiceAccount, "push@example-project.iam.gserviceaccount.com")
 	d := &dialect{
-		App: app, setup: setup,
-		last: map[int]books.Subscription{}, successions: map[int][]succession{},
-		acknowledged: map[string]acknowledgement{}, answers: map[string]answer{},
+		App: app, setup: setup, answers: map[string]answer{},
+		memory: memory{map[int]books.Subscription{}, map[int][]succession{}, map[string]acknowledgement{}},
 	}
 	d.setup.StoreKeys = app.keys
 	return &Play{Account: books.New(d, opts), App: app, d: d}
@@ -52,15 +51,12 @@ func (app App) keys(apiURL string) config.Connection {
 type dialect struct {
 	App
 	setup books.Setup
-	// last holds each subscription as its latest occurrence left it. It and successions are by N.
-	last        map[int]books.Subscription
-	successions map[int][]succession
-	// acknowledged and answers are by purchase token.
-	acknowledged map[string]acknowledgement
-	answers      map[string]answer
-	realMoney    bool
-	pageSize     int64
-	push         pusher
+	memory
+	// answers are by purchase token.
+	answers   map[string]answer
+	realMoney bool
+	pageSize  int64
+	push      pusher
 }
 
 var setup = books.Setup{
@@ -109,7 +105,7 @@ func (*dialect) Link(books.Kind, books.Record) string { return "" }
 // Proof holds a subscription's newest token.
 func (d *dialect) Proof(s books.State, purchase string) (books.Proof, bool) {
 	if sub, ok := books.ByID(s.Subscriptions, purchase); ok {
-		return books.Proof{PurchaseToken: d.newestToken(s, sub), ProductType: subscription}, true
+		return books.Proof{PurchaseToken: d.newestToken(sub), ProductType: subscription}, true
 	}
 	if p, ok := books.ByID(s.Payments, purchase); ok && p.Cause == books.Buy {
 		return books.Proof{PurchaseToken: token(oneTime, p.Record, 0), ProductType: oneTime}, true

@@ -2,6 +2,7 @@ package googleplayfake_test
 
 import (
 	"encoding/json"
+	"errors"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -91,7 +92,7 @@ func TestAPlanChangeAndAResubscriptionEachMakeANewToken(t *testing.T) {
 	}
 
 	restored := newWorld(t)
-	if err := restored.Restore(books.JSON(w.State())); err != nil {
+	if err := errors.Join(restored.Restore(books.JSON(w.State())), restored.Recall(w.Memory())); err != nil {
 		t.Fatal(err)
 	}
 	if proof, _ := restored.Proof(id); proof.PurchaseToken != tokens[2] {

@@ -5,6 +5,8 @@ import (
 	"encoding/base64"
 	"math/big"
 	"sync"
+
+	"github.com/paidup-dev/paidup/internal/sandbox/books"
 )
 
 // The keys guard nothing. They are fixed so that a key file written by one process suits the fake
@@ -30,8 +32,8 @@ var (
 func keyOf(first, second string) func() *rsa.PrivateKey {
 	return sync.OnceValue(func() *rsa.PrivateKey {
 		const exponent = 65537
-		p := new(big.Int).SetBytes(must(base64.StdEncoding.DecodeString(first)))
-		q := new(big.Int).SetBytes(must(base64.StdEncoding.DecodeString(second)))
+		p := new(big.Int).SetBytes(books.Must(base64.StdEncoding.DecodeString(first)))
+		q := new(big.Int).SetBytes(books.Must(base64.StdEncoding.DecodeString(second)))
 		one := big.NewInt(1)
 		totient := new(big.Int).Mul(new(big.Int).Sub(p, one), new(big.Int).Sub(q, one))
 		key := &rsa.PrivateKey{
@@ -44,11 +46,3 @@ func keyOf(first, second string) func() *rsa.PrivateKey {
 }
 
 func keyID(key *rsa.PrivateKey) string { return PurchaseID(string(key.N.Bytes()))[:40] }
-
-// must is for the fake's own constants, which cannot fail.
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}

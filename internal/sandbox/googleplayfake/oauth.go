@@ -3,10 +3,7 @@ package googleplayfake
 import (
 	"crypto"
 	"crypto/rsa"
-	"crypto/sha256"
 	"crypto/x509"
-	"encoding/base64"
-	"encoding/json"
 	"encoding/pem"
 	"net/http"
 	"slices"
@@ -27,7 +24,7 @@ func serviceAccount(tokenURI string) string {
 }
 
 var accountKeyFile = sync.OnceValue(func() string {
-	return string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(accountKey()))}))
+	return string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: books.Must(x509.MarshalPKCS8PrivateKey(accountKey()))}))
 })
 
 // grant trades a service account's assertion for the access token.
@@ -52,14 +49,10 @@ func grant(w http.ResponseWriter, r *http.Request, accessToken string) {
 func faultIn(assertion string) string {
 	var header struct{ Alg string }
 	var claims struct{ Iss, Scope, Aud string }
-	parts := strings.Split(assertion, ".")
-	if len(parts) != 3 || !decode(parts[0], &header) || !decode(parts[1], &claims) {
+	switch digest, signature, ok := books.OpenJWT(assertion, &header, &claims); {
+	case !ok:
 		return "Invalid JWT."
-	}
-	signature, err := base64.RawURLEncoding.DecodeString(parts[2])
-	sum := sha256.Sum256([]byte(parts[0] + "." + parts[1]))
-	switch {
-	case err != nil || header.Alg != "RS256" || rsa.VerifyPKCS1v15(&accountKey().PublicKey, crypto.SHA256, sum[:], signature) != nil:
+	case header.Alg != "RS256" || rsa.VerifyPKCS1v15(&accountKey().PublicKey, crypto.SHA256, digest, signature) != nil:
 		return "Invalid JWT Signature."
 	case claims.Iss != clientEmail:
 		return "Invalid grant: account not found"
@@ -69,9 +62,4 @@ func faultIn(assertion string) string {
 		return "Invalid JWT: Failed audience check."
 	}
 	return ""
-}
-
-func decode(part string, into any) bool {
-	text, err := base64.RawURLEncoding.DecodeString(part)
-	return err == nil && json.Unmarshal(text, into) == nil
 }

@@ -68,10 +68,10 @@ func (p *pusher) sign(t PushToken) string {
 	switch t.Algorithm {
 	case "RS256":
 		sum := sha256.Sum256([]byte(signed))
-		signature = must(rsa.SignPKCS1v15(nil, key, crypto.SHA256, sum[:]))
+		signature = books.Must(rsa.SignPKCS1v15(nil, key, crypto.SHA256, sum[:]))
 	case "RS512":
 		sum := sha512.Sum512([]byte(signed))
-		signature = must(rsa.SignPKCS1v15(nil, key, crypto.SHA512, sum[:]))
+		signature = books.Must(rsa.SignPKCS1v15(nil, key, crypto.SHA512, sum[:]))
 	case "HS256":
 		mac := hmac.New(sha256.New, x509.MarshalPKCS1PublicKey(&key.PublicKey))
 		mac.Write([]byte(signed))

@@ -55,41 +55,24 @@ func orderID(p books.Payment) string {
 
 // succession is a subscription's move to a new token.
 type succession struct {
-	// before is the subscription as the old token last showed it.
-	before books.Subscription
-	at     time.Time
-	// resubscribed is true of one bought again in the Play Store, and deferred of a change for the next period.
-	resubscribed, deferred bool
+	// Before is the subscription as the old token last showed it.
+	Before books.Subscription
+	At     time.Time
+	// Resubscribed is true of one bought again in the Play Store, and Deferred of a change for the next period.
+	Resubscribed, Deferred bool
 }
 
-// laterTokens is counted in the State, so that a restored account goes on with the newest token.
-func laterTokens(sub books.Subscription) books.Kind { return books.Kind("tokens after " + sub.ID) }
-
-func (d *dialect) succeed(c books.Occurrence, s books.State, before books.Subscription) {
-	sub := *c.Subscription
-	d.successions[sub.N] = append(d.successionsOf(s, sub), succession{
-		before: before, at: c.At, resubscribed: c.Verb == books.Reinstate, deferred: len(sub.Next) > 0,
-	})
-	s.Counts[laterTokens(sub)]++
-}
-
-// successionsOf returns those that a subscription has had, as a state that may lag shows it.
-// Of those from before a Restore only the number is known, and their old tokens have expired.
-func (d *dialect) successionsOf(s books.State, sub books.Subscription) []succession {
-	all := d.successions[sub.N]
-	for len(all) < s.Counts[laterTokens(sub)] {
-		ended := sub
-		ended.Revision, ended.Status, ended.StatusAt = 0, books.Ended, sub.Created
-		all = append(all, succession{before: ended, at: sub.Created})
-	}
-	if i := slices.IndexFunc(all, func(next succession) bool { return next.before.Revision >= sub.Revision }); i >= 0 {
+// successionsOf returns those that a subscription has had, as of its revision, which may lag.
+func (d *dialect) successionsOf(sub books.Subscription) []succession {
+	all := d.Successions[sub.N]
+	if i := slices.IndexFunc(all, func(next succession) bool { return next.Before.Revision >= sub.Revision }); i >= 0 {
 		return all[:i:i]
 	}
 	return all
 }
 
-func (d *dialect) newestToken(s books.State, sub books.Subscription) string {
-	return token(subscription, sub.Record, len(d.successionsOf(s, sub)))
+func (d *dialect) newestToken(sub books.Subscription) string {
+	return token(subscription, sub.Record, len(d.successionsOf(sub)))
 }
 
 // tokenOf returns the token that a payment was made under.
@@ -98,9 +81,28 @@ func (d *dialect) tokenOf(s books.State, p books.Payment) string {
 	if !ok {
 		return token(oneTime, p.Record, 0)
 	}
-	successions := d.successionsOf(s, sub)
-	if nth := slices.IndexFunc(successions, func(next succession) bool { return next.before.LastPayment.N >= p.N }); nth >= 0 {
+	successions := d.successionsOf(sub)
+	if nth := slices.IndexFunc(successions, func(next succession) bool { return next.Before.LastPayment.N >= p.N }); nth >= 0 {
 		return token(subscription, sub.Record, nth)
 	}
-	return d.newestToken(s, sub)
+	return d.newestToken(sub)
+}
+
+func (d *dialect) Succession(s books.State, purchase string) (ids []string, acknowledged bool) {
+	for _, purchaseToken := range d.tokens(s, purchase) {
+		ids = append(ids, PurchaseID(purchaseToken))
+		_, acknowledged = d.Acknowledged[purchaseToken]
+	}
+	return ids, acknowledged
+}
+
+func (d *dialect) tokens(s books.State, purchase string) (tokens []string) {
+	if sub, ok := books.ByID(s.Subscriptions, purchase); ok {
+		for nth := range 1 + len(d.successionsOf(sub)) {
+			tokens = append(tokens, token(subscription, sub.Record, nth))
+		}
+	} else if proof, ok := d.Proof(s, purchase); ok {
+		tokens = []string{proof.PurchaseToken}
+	}
+	return tokens
 }

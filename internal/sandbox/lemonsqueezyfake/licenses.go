@@ -107,10 +107,6 @@ func (k Key) show(now time.Time) resource {
 	case k.used > 0:
 		status = "active"
 	}
-	var limit *int
-	if k.Limit != 0 {
-		limit = &k.Limit
-	}
 	p := k.payment
 	s := saleOf(p.Record, p.Customer, status, nil)
 	s.StoreID, s.TestMode, s.dated = cmp.Or(k.StoreID, storeID), !k.Live, k.dated
@@ -126,6 +122,6 @@ func (k Key) show(now time.Time) resource {
 		Disabled    int    `json:"disabled"`
 		ExpiresAt   stamp  `json:"expires_at"`
 	}{
-		s, orderBase + p.N, p.N, productID(p.Items[0].Product), k.Text, "XXXX-" + k.Text[len(k.Text)-12:], limit, k.used, disabled, stamp(k.ExpiresAt),
+		s, orderBase + p.N, p.N, productID(p.Items[0].Product), k.Text, "XXXX-" + k.Text[len(k.Text)-12:], books.OrNull(k.Limit), k.used, disabled, stamp(k.ExpiresAt),
 	}, "store", "customer", "order", "order-item", "product", "license-key-instances")
 }

@@ -69,9 +69,7 @@ type bill struct {
 
 func billOf(items []books.Item, total int64, period *span) *bill {
 	p := books.Payment{Items: items, Total: total}
-	for _, i := range items {
-		p.Tax += p.Share(i.Tax())
-	}
+	p.Tax = p.TaxShare()
 	return &bill{Period: period, Details: detailsOf(p)}
 }
 

@@ -10,7 +10,6 @@ import (
 	"cmp"
 	"net/http"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
@@ -59,13 +58,7 @@ func (dialect) Link(kind books.Kind, r books.Record) string {
 	return "/portal/" + r.ID + "?token=" + books.LinkSecret
 }
 
-// idsOf returns the ids of a product's price, and of the product. An offer may name either.
-func idsOf(p books.Product) (price, product string) {
-	if name, ok := strings.CutPrefix(p.ID, "pro_"); ok {
-		return "pri_of_" + name, p.ID
-	}
-	return p.ID, "pro_" + strings.TrimPrefix(p.ID, "pri_")
-}
+func idsOf(p books.Product) (price, product string) { return p.IDs("pri_", "pro_") }
 
 func (dialect) Sign(e books.Event, to books.Endpoint, now time.Time) http.Header {
 	at := strconv.FormatInt(now.Unix(), 10)

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"net/http"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/paidup-dev/paidup/internal/sandbox/books"
@@ -82,13 +81,7 @@ func (*dialect) Link(kind books.Kind, r books.Record) string {
 	return "/" + string(kind) + "/" + r.ID + "/" + books.LinkSecret
 }
 
-// idsOf returns the ids of a product's price, and of the product. An offer may name either.
-func idsOf(p books.Product) (price, product string) {
-	if name, ok := strings.CutPrefix(p.ID, "prod_"); ok {
-		return "price_of_" + name, p.ID
-	}
-	return p.ID, "prod_" + strings.TrimPrefix(p.ID, "price_")
-}
+func idsOf(p books.Product) (price, product string) { return p.IDs("price_", "prod_") }
 
 func (*dialect) Sign(e books.Event, to books.Endpoint, now time.Time) http.Header {
 	at := strconv.FormatInt(now.Unix(), 10)
