@@ -120,7 +120,7 @@ func (d *Desk) onSubscription(a Action) error {
 			c.Subscription.PeriodStart, c.Payment.PeriodStart = d.Now, d.Now
 		}
 	case Hold:
-		s.GraceUntil, s.Held = earliest(s.GraceUntil, d.Now), true
+		s.GraceUntil, s.Held = Earliest(s.GraceUntil, d.Now), true
 	case TopUp:
 		s.nextPeriod()
 		c.Payment = d.billSubscription(&s, TopUp, Total(s.Items))
@@ -135,8 +135,11 @@ func (d *Desk) onSubscription(a Action) error {
 	case Reinstate:
 		s.become(Active, d.Now)
 		s.EndedBy = ""
-		if d.rules().ByPayment {
+		if d.rules().ByPayment || a.FromNow {
 			s.ScheduledAt = time.Time{}
+			if s.Prepaid {
+				s.Scheduled, s.ScheduledAt = Cancel, d.Now
+			}
 			s.restart(d.Now)
 			c.Payment = d.billSubscription(&s, Reinstate, Total(s.Items))
 		}
