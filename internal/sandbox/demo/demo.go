@@ -21,6 +21,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/paidup-dev/paidup/internal/core/fault"
+	"github.com/paidup-dev/paidup/internal/ledger/alert"
 )
 
 // AnyPort is a free port on loopback.
@@ -88,6 +89,11 @@ func Run(ctx context.Context, opts Options) (err error) {
 		if err := s.tell(ctx, steps); err != nil || opts.Exit {
 			stop()
 			return err
+		}
+		// The forgery's alert belongs in the console. In the log it would read as a fault of the demo.
+		a.Overseer.Counter.Flush(ctx)
+		if err := (alert.Logger{DB: a.DB, Log: log}).Step(ctx); err != nil {
+			return fmt.Errorf("open the story's alerts: %w", err)
 		}
 		level.Set(slog.LevelInfo)
 		token, err := a.Sessions.Link(ctx, operator)

@@ -13,7 +13,8 @@ import (
 
 const introduction = `Paidup tells your application what a customer has paid for. This is the real
 server, with imitations of Polar and the App Store. ">" is a request with
-Paidup's answer, and "=" is what your application is told.`
+Paidup's answer, and "=" is what your application is told. A webhook that is
+"pending" is stored, and Paidup will check it with Polar.`
 
 // steps are told in order. Provider reads run in the background meanwhile, so a
 // step delivers what it did at a provider before it expects anything.

@@ -97,6 +97,16 @@ func TestDemoSuggestsCommandsThatWorkWhenPasted(t *testing.T) {
 	defer page.Body.Close()
 	html, _ := io.ReadAll(page.Body)
 	wantText(t, string(html), "alerts need you", "Sign out")
+	alerts, err := browser.Get(page.Request.URL.JoinPath("alerts").String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer alerts.Body.Close()
+	html, _ = io.ReadAll(alerts.Body)
+	wantText(t, string(html), "bad_signature")
+	if strings.Contains(p.String(), "alert opened") {
+		t.Errorf("the story's alerts are in the log: %s", p)
+	}
 
 	p.signal(os.Interrupt)
 	p.wantExit(0)
