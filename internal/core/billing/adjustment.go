@@ -140,12 +140,9 @@ func (o *Object) refundsDisagree() bool {
 	if o.State.Status != Refunded {
 		return o.refundsCover()
 	}
+	// No reconciliation lists charges, so nothing else would find a failure that only seems old.
 	_, failed := o.refunds(Failed)
-	if o.Kind == Charge && !failed.IsZero() {
-		// A charge is dated by its read, so it can seem newer than a failure that it does not show.
-		failed = failed.Add(MaxSkew)
-	}
-	return !failed.IsZero() && !failed.Before(o.StateVersion) && !o.refundsCover()
+	return !failed.IsZero() && (o.Kind == Charge || !failed.Before(o.StateVersion)) && !o.refundsCover()
 }
 
 // Contested reports whether something newer speaks against what stands: a copy of
@@ -153,7 +150,13 @@ func (o *Object) refundsDisagree() bool {
 // say which is right.
 func (o *Object) Contested() bool {
 	_, succeeded := o.refunds(Succeeded)
-	return o.Version.After(o.StateVersion) || o.refundsDisagree() && (o.State.Status == Refunded || o.Version.After(succeeded))
+	newer := o.Version.After(succeeded)
+	if o.State.Status == Refunded {
+		// A charge is dated by its read, so it can seem newer than a failure that it does not show.
+		_, failed := o.refunds(Failed)
+		newer = !failed.Add(MaxSkew).Before(o.StateVersion)
+	}
+	return o.Version.After(o.StateVersion) || o.refundsDisagree() && newer
 }
 
 // overruleRefunds lets the order's settled status sum up its refunds. Disputes
