@@ -50,6 +50,19 @@ func TestARetryKeepsItsIdAndItsSequence(t *testing.T) {
 	})
 }
 
+// A target that fails may have acted first, and knows a repeat only by its id.
+func TestAReminderThatFailedKeepsItsIdThroughACancellationThatIsUndone(t *testing.T) {
+	atPolar(t, func(t *testing.T, s shop) {
+		s.refusing.Store(true)
+		id := s.subscribed("acme", 2*day)
+		s.do(books.Cancel, id)
+		s.do(books.Uncancel, id)
+		s.refusing.Store(false)
+		s.Pass(15 * time.Minute)
+		apptest.Want(t, "the id", s.want(ending)[0].id, s.refused[0].id)
+	})
+}
+
 func TestNobodyIsDunnedAfterPaying(t *testing.T) {
 	atPolar(t, func(t *testing.T, s shop) {
 		s.refusing.Store(true)

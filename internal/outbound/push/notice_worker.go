@@ -39,6 +39,15 @@ type noticeAttempt struct {
 	failed *failure
 }
 
+// id of a trial's reminder goes by the trial's end. One that failed may have been acted on,
+// and is queued anew if a cancellation is undone.
+func (a *noticeAttempt) id() string {
+	if a.Mark != 0 {
+		return fmt.Sprintf("%s %s %d", a.Type, a.About, a.Mark)
+	}
+	return fmt.Sprintf("%s %s %d %d", a.Type, a.About, a.ID, a.CreatedAt.UnixMicro())
+}
+
 // Step sends the notices that have waited longest, and drops those that are no longer true.
 func (l *NoticeWorker) Step(ctx context.Context) error {
 	b := noticeBreaker(l.Target)
@@ -65,8 +74,7 @@ func (l *NoticeWorker) Step(ctx context.Context) error {
 	var all sync.WaitGroup
 	for i := range attempts {
 		a := &attempts[i]
-		id := fmt.Sprintf("%s %s %d %d", a.Type, a.About, a.ID, a.CreatedAt.UnixMicro())
-		all.Go(func() { a.failed = l.post(ctx, id, NoticeBody{Type: a.Type, Timestamp: a.DueAt, Data: a.data}) })
+		all.Go(func() { a.failed = l.post(ctx, a.id(), NoticeBody{Type: a.Type, Timestamp: a.DueAt, Data: a.data}) })
 	}
 	all.Wait()
 	if ctx.Err() != nil {

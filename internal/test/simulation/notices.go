@@ -44,7 +44,8 @@ func (r *run) takeNotice(id string, t topic, data json.RawMessage) (status int) 
 	var n sentNotice
 	r.must(json.Unmarshal(data, &n))
 	r.tracef("NOTICE %v of %s %s", t, n.Subject, n.Purchase)
-	if before, tried := r.notices.sequences[id]; tried && n.Sequence != before || !tried && n.Sequence <= r.notices.highest {
+	// A reminder that is queued anew has its old id.
+	if before, tried := r.notices.sequences[id]; n.Sequence != before && (tried && t != trialEnding || n.Sequence <= r.notices.highest) {
 		r.failf(Noticed, "%v has the sequence %d; its last try had %d, and the highest is %d", t, n.Sequence, before, r.notices.highest)
 	}
 	r.notices.sequences[id], r.notices.highest = n.Sequence, max(r.notices.highest, n.Sequence)
