@@ -85,7 +85,10 @@ func boughtInGroup(held []holding) bool {
 func (r *run) giving(subject string, held []holding) []holding {
 	if t := r.trials[subject]; r.clock.Now().Before(t.EndsAt) {
 		r.countIf(boughtInGroup(held), "trials cut short by a purchase")
-		if !boughtInGroup(held) {
+		if boughtInGroup(held) {
+			t.cutShort = true
+			r.trials[subject] = t
+		} else {
 			held = append(slices.Clip(held), holding{
 				plan: t.Plan, quantity: trialSeats, gives: true, since: t.EndsAt.Add(-trialLength), ends: ending{t.EndsAt, t.EndsAt},
 			})

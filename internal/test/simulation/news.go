@@ -110,7 +110,7 @@ func (r *run) checkNoticesOwed() {
 	}
 	for _, subject := range r.subjects {
 		end := r.trials[subject].EndsAt
-		if r.ownTrialEnding(subject) == yes && owed(end.Add(-trialWarning)) && !r.notices.reminded[reminder{subject, end.Unix()}] {
+		if !r.trials[subject].cutShort && r.ownTrialEnding(subject) == yes && owed(end.Add(-trialWarning)) && !r.notices.reminded[reminder{subject, end.Unix()}] {
 			r.failf(Noticed, "the trial of %s ends at %s, and its notice was never sent", subject, stamp(end))
 		}
 	}

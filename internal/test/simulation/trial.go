@@ -15,6 +15,8 @@ const trialLength, trialSeats = 10 * day, 12
 type trial struct {
 	Plan   string    `json:"plan"`
 	EndsAt time.Time `json:"ends_at"`
+	// cutShort is set once it may have given way to a purchase. A change of plan can bring it back.
+	cutShort bool
 }
 
 // startTrial asks for a trial for any subject, and holds the answer to the witness. One
@@ -25,7 +27,7 @@ func (r *run) startTrial() bool {
 	}
 	r.tick()
 	subject, now := pick(r, r.subjects...), r.clock.Now()
-	want, status := trial{pick(r, "team", "team", "solo"), now.Add(trialLength)}, http.StatusCreated
+	want, status := trial{Plan: pick(r, "team", "team", "solo"), EndsAt: now.Add(trialLength)}, http.StatusCreated
 	if had, ok := r.trials[subject]; ok {
 		status = http.StatusConflict
 		if had.Plan == want.Plan && now.Before(had.EndsAt) {
