@@ -162,9 +162,10 @@ func googleSubscription(c shownCopy, o gjson.Result) []shownCopy {
 		if expiry := timeOf(item.Get("expiryTime")); !expiry.Before(c.periodEnd) {
 			c.product, c.periodEnd = item.Get("productId").Str, expiry
 		}
+		c.runsOut = c.runsOut || item.Get("prepaidPlan").Exists()
 	}
-	if word == "CANCELED" || o.Get("lineItems.0.prepaidPlan").Exists() {
-		c.stopsAt, c.runsOut = c.periodEnd, o.Get("lineItems.0.prepaidPlan").Exists()
+	if word == "CANCELED" || c.runsOut {
+		c.stopsAt = c.periodEnd
 	}
 	if o.Get("canceledStateContext.replacementCancellation").Exists() {
 		c.status, c.stopsAt, c.runsOut = "active", c.periodEnd.Add(3*day), true
