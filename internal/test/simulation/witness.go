@@ -102,7 +102,7 @@ func (r *run) showState(a *account, o *object, s shownCopy) {
 	if s.listed && !gives && o.believes(func(b belief) bool { return b.terms != s.terms && (b.status != "" || s.of != "") }) != no {
 		o.loss, s.sure = new(s), false
 	}
-	a.believe(o, s)
+	r.believe(a, o, s)
 	o.items = max(o.items, items)
 }
 
@@ -122,14 +122,14 @@ func (s shownCopy) counted() time.Time {
 func (r *run) showLosses(a *account) {
 	for _, o := range a.objects {
 		if o.loss != nil && o.loss.at.After(o.heard) && r.clock.Now().Sub(o.loss.at) < 15*time.Minute {
-			a.believe(o, *o.loss)
+			r.believe(a, o, *o.loss)
 			r.noteNews(a, o)
 		}
 		o.loss = nil
 	}
 }
 
-func (a *account) believe(o *object, s shownCopy) {
+func (r *run) believe(a *account, o *object, s shownCopy) {
 	var next []belief
 	for _, b := range o.beliefs {
 		if !s.sure {
@@ -153,8 +153,8 @@ func (a *account) believe(o *object, s shownCopy) {
 	}
 	about := a.object(s.of)
 	if s.kind == refund && !slices.Equal(before, o.beliefs) {
-		// News of a refund puts off its order's settled read, and may make it count again.
-		about.heard = latest(about.heard, s.at)
+		// News of a refund puts off its order's read from when it is merged, and may make it count again.
+		about.heard = r.clock.Now()
 		for _, b := range about.beliefs {
 			if slices.Index(about.refunds, o) < b.overruled {
 				b.overruled = 0
