@@ -89,6 +89,8 @@ type shownCopy struct {
 	via   string
 	// madeAt dates a payment or a subscription's start, and paidAt is a payment of this subscription.
 	madeAt, paidAt time.Time
+	// initial marks a payment that counts only where a read looks for the newest.
+	initial bool
 	// partial marks an order whose event lacks something that its receipt needs.
 	partial bool
 	// itemless marks an order that does not say what it sold, refundsApart one that never

@@ -127,7 +127,9 @@ func lemonSqueezyObject(o gjson.Result) []shownCopy {
 	case "subscription-invoices":
 		// The first is the same money as the subscription's order.
 		if a.Get("billing_reason").Str == "initial" {
-			return []shownCopy{{id: a.Get("subscription_id").String()}}
+			mention := c.paying(a.Get("subscription_id").String(), c.version, false)[1]
+			mention.initial = true
+			return []shownCopy{mention}
 		}
 		c.id = "invoice:" + c.id
 		return c.paying(a.Get("subscription_id").String(), c.version, false)

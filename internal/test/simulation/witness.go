@@ -51,7 +51,7 @@ func (r *run) show(a *account, copies []shownCopy, when occasion) {
 		if s.named {
 			o.owner = max(o.owner, known(s.sure))
 		}
-		if !s.paidAt.IsZero() {
+		if !s.paidAt.IsZero() && !s.initial {
 			o.notePayment(s.dated(s.paidAt), s.sure)
 		}
 		if s.kind != "" {
