@@ -182,6 +182,15 @@ func does(verb books.Verb, weight int) move {
 }
 
 func (r *run) do(a *account, verb books.Verb, id string) bool {
+	// At Stripe a refund can fail for about 30 days, and a scheduled reconciliation relies on that.
+	if verb == books.FailRefund && a.Provider == "stripe" {
+		p, _ := books.ByID(a.State().Payments, id)
+		if slices.ContainsFunc(p.Refunds, func(refund books.Adjustment) bool {
+			return refund.Status == books.Succeeded && r.clock.Now().Sub(refund.Created) > 40*day
+		}) {
+			return false
+		}
+	}
 	return r.did(a.Do(books.Action{
 		Verb: verb, Purchase: id, Quantity: r.seats(), Product: pick(r, books.Monthly, books.Yearly, books.Solo),
 		Proration: pick(r, books.BillLater, books.BillLater, books.BillNow, books.BillNothing, books.NextPeriod),
