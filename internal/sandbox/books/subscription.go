@@ -142,6 +142,9 @@ func (d *Desk) onSubscription(a Action) error {
 			}
 			s.restart(d.Now)
 			c.Payment = d.billSubscription(&s, Reinstate, Total(s.Items))
+		} else {
+			// Back in its old period, it renews.
+			s.Prepaid = false
 		}
 	case Cancel, PauseLater:
 		s.Scheduled, s.ScheduledAt = a.Verb, d.Now

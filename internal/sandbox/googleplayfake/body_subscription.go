@@ -135,11 +135,6 @@ func (d *dialect) accountOf(s books.State, sub books.Subscription, after []succe
 	return accountIDs{s.StoreToken(sub.Checkout)}
 }
 
-// isPrepaid is false of one that was reinstated into its old period, which the books renew.
-func isPrepaid(sub books.Subscription) bool {
-	return sub.Prepaid && (sub.Scheduled == books.Cancel || sub.Status == books.Ended)
-}
-
 func stateOf(sub books.Subscription) string {
 	switch {
 	case sub.Status == books.Ended:
@@ -202,7 +197,7 @@ func lineItems(s books.State, sub books.Subscription) []lineItem {
 func itemOf(sub books.Subscription, of books.Item, renews bool) lineItem {
 	product, basePlan, _ := strings.Cut(of.ID, ":")
 	item := lineItem{ProductID: product, Offer: offer{cmp.Or(basePlan, fmt.Sprintf("p%dm", of.Months))}}
-	if isPrepaid(sub) {
+	if sub.Prepaid {
 		item.Prepaid = &struct{}{}
 	} else {
 		item.AutoRenewing = &autoRenewing{renews, money{strings.ToUpper(sub.Currency), of.Net() / 100, of.Net() % 100 * 1e7}}
